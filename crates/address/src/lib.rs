@@ -1,0 +1,1 @@
+//! Which IP addresses are public, internal or sealed.

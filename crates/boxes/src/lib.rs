@@ -1,0 +1,1 @@
+//! Locked boxes, and the confinement of the other parts.

@@ -1,0 +1,1 @@
+//! Bounded reads, inert text and confined paths.

@@ -1,0 +1,1 @@
+//! The core: journal, meter and the life of one job.

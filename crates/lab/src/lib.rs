@@ -1,0 +1,1 @@
+//! A sealed network of decoys to test sandcastle in.
