@@ -1,1 +1,15 @@
-//! Bounded reads, inert text and confined paths.
+//! Bounded reads, inert text and confined paths: the first things that touch a stranger's bytes.
+//!
+//! - [`Untrusted`] is text with no `Display`; it prints only through [`Untrusted::line`].
+//! - [`json`] writes JSON in which no character can steer a terminal.
+//! - [`read`] reads files, streams and lines up to a limit.
+//! - [`decode`] turns saved bytes into text.
+
+#![forbid(unsafe_code)]
+
+pub mod decode;
+pub mod json;
+pub mod read;
+mod text;
+
+pub use text::{TerminalFilter, Untrusted, line};

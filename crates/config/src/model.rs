@@ -1,0 +1,149 @@
+//! The checked configuration. Every name in it resolves and every path is absolute.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::money::{MicroUsd, Price};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Config {
+    /// `None` for the built-in defaults.
+    pub file: Option<PathBuf>,
+    pub data_dir: PathBuf,
+    pub secrets_dir: PathBuf,
+    pub concurrency: usize,
+    pub retention: Duration,
+    /// The budget of all jobs together, per UTC day.
+    pub usd_per_day: Option<MicroUsd>,
+    /// The `[box]` table: the settings of `exec`, and each capability's defaults.
+    pub box_defaults: BoxSettings,
+    pub accept_missing: Vec<Lock>,
+    pub destinations: BTreeMap<String, Destination>,
+    pub models: BTreeMap<String, Model>,
+    pub capabilities: BTreeMap<String, Capability>,
+    pub sources: BTreeMap<String, Source>,
+}
+
+/// Sizes are in bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BoxSettings {
+    pub memory: u64,
+    pub pids: u32,
+    pub cpus: f64,
+    pub time: Duration,
+    pub tmp: u64,
+    /// The cap on stdout and stderr together.
+    pub output: u64,
+}
+
+/// A lock that a machine may lack while boxes still run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lock {
+    Cgroups,
+    Subuid,
+    Landlock,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Destination {
+    pub tls: bool,
+    /// A lower-case ASCII name without a trailing dot, or an IP address without brackets.
+    pub host: String,
+    pub port: u16,
+    /// Empty, or starts with `/` and does not end with one.
+    pub base_path: String,
+    pub reach: Reach,
+    /// PEM certificates that replace the public roots for this destination.
+    pub ca_pem: Option<String>,
+    pub secret: Option<SecretSource>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reach {
+    Public,
+    Internal(address::Exception),
+    Local(Local),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Local {
+    Loopback(SocketAddr),
+    Unix(PathBuf),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SecretSource {
+    Env(String),
+    /// A file directly in `secrets_dir`.
+    File(PathBuf),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Model {
+    pub api: Api,
+    pub destination: String,
+    pub name: String,
+    pub price: Price,
+    /// The limit on one request, from its first byte out to the answer's last byte in.
+    pub timeout: Duration,
+    pub token_cap: TokenCap,
+    pub temperature: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Api {
+    Anthropic,
+    Openai,
+}
+
+/// The field that caps a reply's length on an OpenAI-compatible server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TokenCap {
+    MaxCompletionTokens,
+    MaxTokens,
+    Both,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Capability {
+    /// `None` runs the built-in program.
+    pub command: Option<Vec<String>>,
+    pub directory: Option<PathBuf>,
+    /// Each appears read-only in the box under the same path.
+    pub mounts: Vec<PathBuf>,
+    pub model: Option<String>,
+    pub prompt: Option<String>,
+    /// Checks the model's reply. Present whenever `model` is.
+    pub schema: Option<Value>,
+    /// Checks the result: `result_schema`, or else `schema`.
+    pub result_schema: Option<Value>,
+    /// The cap on a job's content, in bytes.
+    pub max_content: u64,
+    /// The cap on `system` and `user` of an `ask` together, in bytes.
+    pub max_input: u64,
+    pub max_output_tokens: u32,
+    pub settings: BoxSettings,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Source {
+    pub destination: String,
+    pub capabilities: Vec<String>,
+    pub limits: SourceLimits,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceLimits {
+    pub jobs_per_hour: Option<u32>,
+    pub usd_per_day: Option<MicroUsd>,
+    pub max_content: u64,
+    pub jobs_at_once: Option<usize>,
+}
