@@ -1,1 +1,23 @@
-//! Request and reply shapes of the model APIs.
+//! Request and reply shapes of the model APIs, as pure functions on bytes.
+//!
+//! - [`Format`] is what a capability's schema becomes for one API.
+//! - [`request`] writes a request's body.
+//! - [`reply`] reads a 2xx answer, and [`rejection`] any other.
+//!
+//! Nothing here validates: the caller checks a reply's value against the whole schema.
+
+#![forbid(unsafe_code)]
+
+mod anthropic;
+mod format;
+mod json;
+mod openai;
+mod rejection;
+mod reply;
+mod request;
+mod schema;
+
+pub use format::Format;
+pub use rejection::{Rejection, RejectionKind, rejection};
+pub use reply::{Fault, Reply, Tokens, reply};
+pub use request::{Prompt, request};

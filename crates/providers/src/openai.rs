@@ -1,0 +1,77 @@
+//! OpenAI's Chat Completions API, which llama.cpp, Ollama and vLLM also speak.
+
+use config::{Model, TokenCap};
+use serde_json::{Value, json};
+
+use crate::format::{Format, Mode};
+use crate::json::words;
+use crate::reply::{Fault, Tokens, Turn};
+use crate::request::Prompt;
+
+pub fn request(model: &Model, format: &Format, prompt: &Prompt) -> Value {
+    // llama.cpp turns `response_format` into a grammar and never shows it to the model.
+    let system = format.explain(prompt.system);
+    let mut messages = Vec::new();
+    if !system.trim().is_empty() {
+        messages.push(json!({"role": "system", "content": system}));
+    }
+    messages.push(json!({"role": "user", "content": prompt.user}));
+
+    let mut body = json!({"model": model.name, "messages": messages});
+    if model.token_cap != TokenCap::MaxTokens {
+        body["max_completion_tokens"] = prompt.max_output_tokens.into();
+    }
+    if model.token_cap != TokenCap::MaxCompletionTokens {
+        body["max_tokens"] = prompt.max_output_tokens.into();
+    }
+    if let Some(temperature) = model.temperature {
+        body["temperature"] = temperature.into();
+    }
+    match &format.0 {
+        Mode::Enforced(subset) => {
+            body["response_format"] = json!({
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "strict": true, "schema": subset.schema},
+            });
+        }
+        // JSON mode yields nothing but objects.
+        Mode::Described(schema) if schema["type"] == "object" => {
+            body["response_format"] = json!({"type": "json_object"});
+        }
+        Mode::Described(_) | Mode::Text => {}
+    }
+    body
+}
+
+/// Cached and reasoning tokens are inside these two counts.
+pub fn tokens(usage: &Value) -> Option<Tokens> {
+    let input = usage["prompt_tokens"].as_u64()?;
+    Some(Tokens { input, output: usage["completion_tokens"].as_u64()? })
+}
+
+/// `None` if `answer` is not a completion with one choice.
+pub fn turn(answer: &Value) -> Option<Turn> {
+    let [choice] = answer["choices"].as_array()?.as_slice() else { return None };
+    let message = choice.get("message").filter(|message| message.is_object())?;
+    let content = text_or_nothing(&message["content"])?;
+    let refusal = text_or_nothing(&message["refusal"])?;
+    // vLLM writes an empty list where OpenAI writes nothing.
+    let calls_tool = [&message["tool_calls"], &message["function_call"]]
+        .iter()
+        .any(|calls| !calls.is_null() && !calls.as_array().is_some_and(Vec::is_empty));
+    let text = match choice["finish_reason"].as_str() {
+        _ if calls_tool => Err(Fault::tool_call()),
+        _ if !refusal.is_empty() => Err(Fault::refused(Some(refusal))),
+        Some("stop") => Ok(content.to_owned()),
+        Some("length" | "model_length") => Err(Fault::Truncated),
+        Some("content_filter") => Err(Fault::refused(Some("the provider's content filter"))),
+        Some("tool_calls" | "function_call") => Err(Fault::tool_call()),
+        _ => Err(Fault::unknown_stop(&choice["finish_reason"])),
+    };
+    let reasoning = words(&message["reasoning_content"]).or(words(&message["reasoning"]));
+    Some(Turn { reasoning: reasoning.unwrap_or_default().to_owned(), text })
+}
+
+fn text_or_nothing(field: &Value) -> Option<&str> {
+    if field.is_null() { Some("") } else { field.as_str() }
+}

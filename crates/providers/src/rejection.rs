@@ -1,0 +1,110 @@
+//! What an answer outside 2xx means.
+
+use config::Api;
+use serde_json::Value;
+
+use crate::json::{self, words};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rejection {
+    pub kind: RejectionKind,
+    /// One inert line with the HTTP status and the provider's message.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RejectionKind {
+    /// A 429 that waiting cures.
+    RateLimit,
+    /// 529.
+    Overloaded,
+    /// 401 or 403.
+    Key,
+    /// An empty account or a spend cap.
+    Account,
+    /// 404.
+    NoModel,
+    /// 413, or more tokens than the model takes.
+    TooLarge,
+    /// Any other 4xx.
+    Request,
+    Redirect,
+    /// 5xx and the rest.
+    Server,
+}
+
+const ACCOUNT_CODES: &[&str] = &[
+    "billing",
+    "credit_balance",
+    "insufficient_quota",
+    "organization_on_hold",
+    "spend_limit",
+    "usage_limit",
+];
+
+/// Anthropic's 400s for these have no code. Only a message's start counts, because the rest may
+/// quote a job's content, and an account fault pauses every job.
+const ACCOUNT_OPENINGS: &[&str] =
+    &["your credit balance is too low", "you have reached your specified"];
+
+const SIZE_CODES: &[&str] = &["context_length", "context_size", "string_above_max_length"];
+
+const SIZE_PHRASES: &[&str] =
+    &["prompt is too long", "context length", "context size", "context window", "context limit"];
+
+/// The most that is shown of a body without a message, such as a proxy's page.
+const EXCERPT_BYTES: usize = 200;
+
+pub fn rejection(api: Api, status: u16, has_retry_after: bool, body: &[u8]) -> Rejection {
+    let answer = json::parse(body).unwrap_or_default();
+    let excerpt = String::from_utf8_lossy(&body[..body.len().min(EXCERPT_BYTES)]);
+    let said = message(&answer).unwrap_or(excerpt.trim());
+    let gap = if said.is_empty() { "" } else { ": " };
+    Rejection {
+        kind: kind(api, status, has_retry_after, &answer),
+        message: inert::line(&format!("HTTP {status}{gap}{said}")),
+    }
+}
+
+/// Ollama's `error` may be a plain string, and vLLM's fields may stand at the top.
+pub(crate) fn message(answer: &Value) -> Option<&str> {
+    [&answer["error"]["message"], &answer["error"], &answer["message"], &answer["detail"]]
+        .into_iter()
+        .find_map(words)
+}
+
+fn kind(api: Api, status: u16, has_retry_after: bool, answer: &Value) -> RejectionKind {
+    let error = &answer["error"];
+    let codes = [&error["type"], &error["code"], &error["details"]["error_code"]];
+    let coded = |parts: &[&str]| {
+        codes.iter().filter_map(|code| code.as_str()).any(|code| contains_any(code, parts))
+    };
+    let said = message(answer).unwrap_or_default().to_lowercase();
+    match status {
+        300..400 => RejectionKind::Redirect,
+        402 => RejectionKind::Account,
+        400..500 if coded(ACCOUNT_CODES) => RejectionKind::Account,
+        400 if ACCOUNT_OPENINGS.iter().any(|start| said.starts_with(start)) => {
+            RejectionKind::Account
+        }
+        400 | 422 if coded(SIZE_CODES) || contains_any(&said, SIZE_PHRASES) => {
+            RejectionKind::TooLarge
+        }
+        401 | 403 => RejectionKind::Key,
+        404 => RejectionKind::NoModel,
+        413 => RejectionKind::TooLarge,
+        // OpenAI's answer to one request above the account's tokens per minute.
+        429 if said.starts_with("request too large") => RejectionKind::TooLarge,
+        429 if api == Api::Anthropic && !has_retry_after && !coded(&["ramp_limit"]) => {
+            RejectionKind::Account
+        }
+        429 => RejectionKind::RateLimit,
+        400..500 => RejectionKind::Request,
+        529 => RejectionKind::Overloaded,
+        _ => RejectionKind::Server,
+    }
+}
+
+fn contains_any(text: &str, parts: &[&str]) -> bool {
+    parts.iter().any(|part| text.contains(part))
+}

@@ -1,0 +1,94 @@
+//! The subset of a JSON Schema that a provider can enforce.
+//!
+//! [`lower`] turns the schema into a [`Shape`], [`render`] writes that as the schema to send, and
+//! [`restore`] takes out of a reply what only the subset put there. [`dialect`] holds the facts
+//! about each provider.
+
+mod dialect;
+mod lower;
+mod merge;
+mod original;
+mod render;
+mod restore;
+
+use config::Api;
+use serde_json::{Map, Value};
+
+/// The one field of the object that stands in for a root of another type.
+const WRAPPER: &str = "value";
+
+#[derive(Clone, Debug)]
+pub struct Subset {
+    pub schema: Value,
+    root: Shape,
+    definitions: Vec<Shape>,
+    wrapped: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Shape {
+    /// The keywords that hold no schema: `type`, `enum`, bounds and annotations.
+    keywords: Map<String, Value>,
+    kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+enum Kind {
+    Scalar,
+    Array(Box<Shape>),
+    Object(Vec<Field>),
+    Union(Vec<Shape>),
+    /// An index into the definitions, which are only the recursive ones.
+    Reference(usize),
+}
+
+#[derive(Clone, Debug)]
+struct Field {
+    name: String,
+    shape: Shape,
+    optional: bool,
+    /// Null is how the subset says "left out", and the original schema forbids it.
+    null_means_absent: bool,
+}
+
+impl Shape {
+    fn bare(kind: Kind) -> Self {
+        Self { keywords: Map::new(), kind }
+    }
+
+    fn typed(name: &str, kind: Kind) -> Self {
+        Self { keywords: Map::from_iter([("type".into(), name.into())]), kind }
+    }
+}
+
+impl Subset {
+    /// `None` if `api` has no subset that can express `schema`.
+    pub fn derive(api: Api, schema: &Value) -> Option<Self> {
+        let (mut root, definitions) = lower::lower(api, schema)?;
+        if let Kind::Reference(index) = root.kind {
+            root = definitions.get(index)?.clone();
+        }
+        let wrapped = !matches!(root.kind, Kind::Object(_));
+        if wrapped {
+            let name = WRAPPER.into();
+            let field = Field { name, shape: root, optional: false, null_means_absent: false };
+            root = Shape::typed("object", Kind::Object(vec![field]));
+        }
+        let schema = render::document(api, &root, &definitions);
+        let fits = dialect::within_limits(api, &root, &definitions, &schema);
+        fits.then_some(Self { schema, root, definitions, wrapped })
+    }
+
+    /// A reply to the subset as a reply to the original schema.
+    pub fn restore(&self, mut value: Value) -> Value {
+        restore::remove_nulls(&mut value, &[&self.root], &self.definitions);
+        // A wrapper with a second field stays on, so that the caller's check sees that field.
+        if self.wrapped
+            && value.as_object().is_some_and(|fields| fields.len() == 1)
+            && let Some(inner) = value.get_mut(WRAPPER)
+        {
+            return inner.take();
+        }
+        value
+    }
+}

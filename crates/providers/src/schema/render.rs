@@ -1,0 +1,56 @@
+//! From a [`Shape`] to the schema that is sent.
+
+use config::Api;
+use serde_json::{Map, Value, json};
+
+use super::{Field, Kind, Shape, dialect};
+
+pub fn document(api: Api, root: &Shape, definitions: &[Shape]) -> Value {
+    let mut document = schema(api, root);
+    for (index, shape) in definitions.iter().enumerate() {
+        document["$defs"][format!("d{index}")] = schema(api, shape);
+    }
+    document
+}
+
+fn schema(api: Api, shape: &Shape) -> Value {
+    let mut out = Value::Object(shape.keywords.clone());
+    match &shape.kind {
+        Kind::Scalar => {}
+        Kind::Array(items) => out["items"] = schema(api, items),
+        Kind::Union(branches) => {
+            out["anyOf"] = branches.iter().map(|branch| schema(api, branch)).collect();
+        }
+        Kind::Reference(index) => {
+            let reference = json!({"$ref": format!("#/$defs/d{index}")});
+            // OpenAI allows no keyword next to `$ref`.
+            if shape.keywords.is_empty() {
+                return reference;
+            }
+            out["anyOf"] = json!([reference]);
+        }
+        Kind::Object(fields) => {
+            let properties = fields.iter().map(|field| (field.name.clone(), property(api, field)));
+            let required =
+                fields.iter().filter(|field| !field.optional || dialect::requires_every_field(api));
+            out["properties"] = Map::from_iter(properties).into();
+            out["required"] = required.map(|field| field.name.as_str()).collect();
+            out["additionalProperties"] = false.into();
+        }
+    }
+    out
+}
+
+fn property(api: Api, field: &Field) -> Value {
+    let mut out = schema(api, &field.shape);
+    if !field.optional || !dialect::requires_every_field(api) {
+        return out;
+    }
+    let null = json!({"type": "null"});
+    match out.get_mut("anyOf").and_then(Value::as_array_mut) {
+        Some(branches) if branches.iter().any(|branch| branch["type"] == "null") => {}
+        Some(branches) => branches.push(null),
+        None => out = json!({"anyOf": [out, null]}),
+    }
+    out
+}
