@@ -1,0 +1,84 @@
+//! Keeps the configuration file, the secrets and the journal out of every box's sight.
+
+use std::path::{Path, PathBuf};
+
+use crate::Config;
+use crate::paths::{lexical, overlap, resolve, show};
+
+const KERNEL_TREES: [&str; 3] = ["/proc", "/sys", "/dev"];
+const TOO_WIDE: [&str; 2] = ["/", "/tmp"];
+
+/// A path that lies where it must not.
+pub(crate) struct Misplaced {
+    /// The key that moves it; `None` for the configuration file itself.
+    pub key: Option<&'static str>,
+    pub message: String,
+}
+
+impl Config {
+    /// `path` as an absolute path without `.` and `..`, if a box may see what it leads to.
+    pub fn check_mount(&self, path: &Path) -> Result<PathBuf, String> {
+        let path = std::path::absolute(path)
+            .map(|path| lexical(&path))
+            .map_err(|error| format!("cannot mount `{}`: {error}", show(path)))?;
+        let refuse = |why: String| format!("cannot mount {}: {why}", show(&path));
+        let real =
+            path.canonicalize().map_err(|error| refuse(format!("{error}; check the path")))?;
+
+        // The spelling counts as well, because it is the place of the mount inside the box.
+        for spelling in [&path, &real] {
+            if let Some(tree) = KERNEL_TREES.iter().find(|tree| spelling.starts_with(tree)) {
+                return Err(refuse(format!("no part of the machine's {tree} may enter a box")));
+            }
+            if let Some(wide) = TOO_WIDE.iter().find(|wide| spelling == Path::new(wide)) {
+                return Err(refuse(format!("a box has its own {wide}; name a folder inside it")));
+            }
+        }
+        let private = [
+            ("the configuration file", self.file.as_ref()),
+            ("secrets_dir", Some(&self.secrets_dir)),
+            ("data_dir", Some(&self.data_dir)),
+        ];
+        for (name, hidden) in private {
+            if let Some(hidden) = hidden.filter(|hidden| overlap(&real, &resolve(hidden))) {
+                return Err(refuse(format!(
+                    "it overlaps {name} ({}); put what the box needs in a folder of its own",
+                    show(hidden)
+                )));
+            }
+        }
+        Ok(path)
+    }
+
+    pub(crate) fn check_layout(&self) -> Result<(), Misplaced> {
+        let file = self.file.as_deref().map(resolve);
+        let (secrets, data) = (resolve(&self.secrets_dir), resolve(&self.data_dir));
+        let refuse = |key, path: &Path, why: &str| {
+            Err(Misplaced { key, message: format!("{} {why}", show(path)) })
+        };
+
+        let usr = resolve(Path::new("/usr"));
+        for (key, path) in [
+            (None, file.as_ref()),
+            (Some("secrets_dir"), Some(&secrets)),
+            (Some("data_dir"), Some(&data)),
+        ] {
+            if let Some(path) = path.filter(|path| path.starts_with(&usr)) {
+                return refuse(key, path, "lies under /usr, which every box sees; move it");
+            }
+        }
+        if file.is_some_and(|file| file.starts_with(&data)) {
+            let why = "holds the configuration file; give it a folder of its own";
+            return refuse(Some("data_dir"), &data, why);
+        }
+        if secrets.starts_with(&data) {
+            let why = "overlaps data_dir; give each a folder of its own";
+            return refuse(Some("secrets_dir"), &secrets, why);
+        }
+        if data.starts_with(&secrets) {
+            let why = "overlaps secrets_dir; give each a folder of its own";
+            return refuse(Some("data_dir"), &data, why);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,98 @@
+//! `[box]`, and a capability's overrides of it.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use super::{TIME_LIMIT, without_repeats};
+use crate::reader::{Field, Table, within};
+use crate::units::{KIB, MIB, TIB, format_duration, format_size};
+use crate::{BoxSettings, Error, Lock};
+
+pub const KEYS: &[&str] = &["backend", "memory", "pids", "cpus", "time", "tmp", "output"];
+
+const MAX_SIZE: u64 = 16 * TIB;
+const MEMORY: RangeInclusive<u64> = 4 * MIB..=MAX_SIZE;
+/// The kernel takes no higher `pids.max`.
+const PIDS: RangeInclusive<u32> = 1..=4_194_304;
+const CPUS: RangeInclusive<f64> = 0.01..=1024.0;
+/// A tmpfs of size 0 has no limit at all.
+const TMP: RangeInclusive<u64> = 4 * KIB..=MAX_SIZE;
+const OUTPUT: RangeInclusive<u64> = 1..=MAX_SIZE;
+
+impl Default for BoxSettings {
+    fn default() -> Self {
+        Self {
+            memory: 256 * MIB,
+            pids: 64,
+            cpus: 1.0,
+            time: Duration::from_secs(60),
+            tmp: 16 * MIB,
+            output: MIB,
+        }
+    }
+}
+
+impl BoxSettings {
+    /// Holds settings that came from elsewhere to the ranges of the file. The message starts with
+    /// the setting's name.
+    pub fn check(&self) -> Result<(), String> {
+        let name = |key: &'static str| move |why| format!("{key}: {why}");
+        within(self.memory, MEMORY, format_size).map_err(name("memory"))?;
+        within(self.pids, PIDS, |end| end).map_err(name("pids"))?;
+        within(self.cpus, CPUS, |end| end).map_err(name("cpus"))?;
+        within(self.time, TIME_LIMIT, format_duration).map_err(name("time"))?;
+        within(self.tmp, TMP, format_size).map_err(name("tmp"))?;
+        within(self.output, OUTPUT, format_size).map_err(name("output"))?;
+        Ok(())
+    }
+}
+
+impl Lock {
+    pub const ALL: [Self; 3] = [Self::Cgroups, Self::Subuid, Self::Landlock];
+
+    /// As written in `box.accept_missing`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cgroups => "cgroups",
+            Self::Subuid => "subuid",
+            Self::Landlock => "landlock",
+        }
+    }
+}
+
+pub fn read_defaults(field: &Field) -> Result<(BoxSettings, Vec<Lock>), Error> {
+    let table = field.table(&[KEYS, &["accept_missing"]].concat())?;
+    let locks = Lock::ALL.map(|lock| (lock.name(), lock));
+    let accepted =
+        table.optional("accept_missing", |list| list.list(|item| item.choice(&locks)))?;
+    Ok((overlay(&table, &BoxSettings::default())?, without_repeats(accepted.unwrap_or_default())))
+}
+
+/// A capability's settings, written in the capability itself or in its `box`.
+pub fn read_overrides(capability: &Table, defaults: &BoxSettings) -> Result<BoxSettings, Error> {
+    let direct = overlay(capability, defaults)?;
+    let Some(nested) = capability.optional("box", |field| field.table(KEYS))? else {
+        return Ok(direct);
+    };
+    for key in KEYS.iter().filter(|key| capability.get(key).is_some()) {
+        nested.forbid(key, "also set directly in the capability; keep one of the two")?;
+    }
+    overlay(&nested, &direct)
+}
+
+fn overlay(table: &Table, base: &BoxSettings) -> Result<BoxSettings, Error> {
+    if let Some(backend) = table.get("backend") {
+        if backend.text()? == "podman" {
+            return Err(backend.error("this build has no Podman back end; use \"native\""));
+        }
+        backend.choice(&[("native", ())])?;
+    }
+    Ok(BoxSettings {
+        memory: table.optional("memory", |field| field.size(MEMORY))?.unwrap_or(base.memory),
+        pids: table.optional("pids", |field| field.integer(PIDS))?.unwrap_or(base.pids),
+        cpus: table.optional("cpus", |field| field.number(CPUS))?.unwrap_or(base.cpus),
+        time: table.optional("time", |field| field.duration(TIME_LIMIT))?.unwrap_or(base.time),
+        tmp: table.optional("tmp", |field| field.size(TMP))?.unwrap_or(base.tmp),
+        output: table.optional("output", |field| field.size(OUTPUT))?.unwrap_or(base.output),
+    })
+}

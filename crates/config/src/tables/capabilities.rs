@@ -1,0 +1,101 @@
+//! `[capabilities.NAME]`.
+
+use std::path::PathBuf;
+
+use super::{CONTENT, box_settings, files, without_repeats};
+use crate::paths::show;
+use crate::reader::{Field, Table};
+use crate::units::{KIB, MIB, format_size};
+use crate::{Capability, Config, Error};
+
+const KEYS: &[&str] = &[
+    "command",
+    "directory",
+    "mounts",
+    "model",
+    "prompt",
+    "schema",
+    "result_schema",
+    "max_content",
+    "max_input",
+    "max_output_tokens",
+    "box",
+];
+/// Below the kernel's limit on one argument of a program, which is 128 KiB.
+const MAX_ARGUMENT: u64 = 100 * KIB;
+const MAX_OUTPUT_TOKENS: u32 = 1_000_000;
+
+pub fn read(field: &Field, config: &Config) -> Result<Capability, Error> {
+    let table = field.table(&[KEYS, box_settings::KEYS].concat())?;
+    check_combination(&table)?;
+    let model = table.optional("model", |field| field.reference("models", &config.models))?;
+    let schema = table.optional("schema", |field| files::schema(field, config))?;
+    let result_schema = table.optional("result_schema", |field| files::schema(field, config))?;
+    let mounts = table.optional("mounts", |field| field.list(|item| mount(item, config)))?;
+    let size = |key| table.optional(key, |field| field.size(CONTENT));
+    let tokens =
+        table.optional("max_output_tokens", |field| field.integer(1..=MAX_OUTPUT_TOKENS))?;
+    Ok(Capability {
+        command: table.optional("command", command)?,
+        directory: table.optional("directory", |field| directory(field, config))?,
+        mounts: without_repeats(mounts.unwrap_or_default()),
+        model: model.map(|(name, _)| name),
+        prompt: table.optional("prompt", prompt)?,
+        result_schema: result_schema.or_else(|| schema.clone()),
+        schema,
+        max_content: size("max_content")?.unwrap_or(16 * MIB),
+        max_input: size("max_input")?.unwrap_or(64 * KIB),
+        max_output_tokens: tokens.unwrap_or(1024),
+        settings: box_settings::read_overrides(&table, &config.box_defaults)?,
+    })
+}
+
+fn check_combination(table: &Table) -> Result<(), Error> {
+    if table.get("command").is_none() {
+        for key in ["directory", "mounts"] {
+            table.forbid(key, "the built-in program reads no files; remove it or add `command`")?;
+        }
+        for key in ["model", "prompt", "schema"] {
+            table.required(key, "a capability without `command` needs model, prompt and schema")?;
+        }
+    } else if table.get("model").is_some() {
+        table.required("schema", "name the JSON Schema file that checks the model's reply")?;
+    }
+    Ok(())
+}
+
+fn argument(field: &Field) -> Result<String, Error> {
+    let text = field.text()?;
+    if text.len() as u64 > MAX_ARGUMENT {
+        return Err(field.error(format!("longer than {}; shorten it", format_size(MAX_ARGUMENT))));
+    }
+    Ok(text.into())
+}
+
+fn command(field: &Field) -> Result<Vec<String>, Error> {
+    let words = field.list(argument)?;
+    if words.first().is_none_or(String::is_empty) {
+        return Err(field.error("names no program; write [\"PROGRAM\", \"ARGUMENT\", …]"));
+    }
+    Ok(words)
+}
+
+fn prompt(field: &Field) -> Result<String, Error> {
+    let prompt = argument(field)?;
+    if prompt.trim().is_empty() {
+        return Err(field.error("is empty; say what the model should do"));
+    }
+    Ok(prompt)
+}
+
+fn mount(field: &Field, config: &Config) -> Result<PathBuf, Error> {
+    config.check_mount(&field.path()?).map_err(|why| field.error(why))
+}
+
+fn directory(field: &Field, config: &Config) -> Result<PathBuf, Error> {
+    let path = mount(field, config)?;
+    if !path.is_dir() {
+        return Err(field.error(format!("{} is not a folder; name its folder", show(&path))));
+    }
+    Ok(path)
+}

@@ -1,0 +1,194 @@
+//! `[destinations.NAME]`. No message here repeats a URL or anything under `secret`.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr};
+
+use address::Class;
+use url::{Host, Url};
+
+use super::files;
+use crate::reader::{Field, Table};
+use crate::{Config, Destination, Error, Local, Reach, SecretSource, nearest};
+
+const KEYS: &[&str] = &["url", "internal", "local", "ca", "secret"];
+/// `sun_path`, without its NUL.
+const MAX_SOCKET_PATH: usize = 107;
+const USE_LOCAL: &str = "for a server on this machine add local = \"127.0.0.1:PORT\"";
+
+pub fn read_all(field: &Field, config: &Config) -> Result<BTreeMap<String, Destination>, Error> {
+    // The gate knows a destination only by host and port, so that pair must mean one thing.
+    let mut at_gate = BTreeMap::new();
+    field.named(|name, field| {
+        let table = field.table(KEYS)?;
+        let destination = read(&table, config)?;
+        if !matches!(destination.reach, Reach::Local(_)) {
+            let (first, reach) = at_gate
+                .entry((destination.host.clone(), destination.port))
+                .or_insert((name, destination.reach.clone()));
+            if *reach != destination.reach {
+                let message = format!(
+                    "[destinations.{first}] reaches the same host and port another way; give both \
+                     the same `internal`"
+                );
+                return Err(table.error("url", message));
+            }
+        }
+        Ok(destination)
+    })
+}
+
+fn read(table: &Table, config: &Config) -> Result<Destination, Error> {
+    let url = table.required("url", "add url = \"https://HOST/PATH\"")?;
+    let reach = reach(table)?;
+    let mut destination = parse_url(url.text()?, reach).map_err(|why| url.error(why))?;
+    check_reach(&destination).map_err(|why| url.error(why))?;
+    if !destination.tls {
+        table.forbid("ca", "has no effect without TLS; use an https URL or remove it")?;
+    }
+    destination.ca_pem = table.optional("ca", |field| files::certificates(field, config))?;
+    destination.secret = table.optional("secret", |field| secret(field, config))?;
+    Ok(destination)
+}
+
+fn reach(table: &Table) -> Result<Reach, Error> {
+    match (table.get("internal"), table.get("local")) {
+        (None, None) => Ok(Reach::Public),
+        (Some(field), None) => {
+            field.text()?.parse().map(Reach::Internal).map_err(|e| field.error(e))
+        }
+        (None, Some(field)) => local(field).map(Reach::Local),
+        (Some(_), Some(field)) => {
+            Err(field.error("`internal` and `local` exclude each other; keep one"))
+        }
+    }
+}
+
+fn local(field: &Field) -> Result<Local, Error> {
+    let text = field.text()?;
+    if let Some(path) = text.strip_prefix("unix:") {
+        let path = field.path_from(path)?;
+        if path.as_os_str().len() > MAX_SOCKET_PATH {
+            return Err(field.error(format!(
+                "a socket's absolute path has at most {MAX_SOCKET_PATH} bytes; use a shorter one"
+            )));
+        }
+        return Ok(Local::Unix(path));
+    }
+    let address =
+        text.parse::<SocketAddr>().ok().filter(|at| at.port() != 0 && !text.contains('%'));
+    match address {
+        Some(address) if address.ip().is_loopback() => Ok(Local::Loopback(address)),
+        Some(address) => Err(field.error(format!(
+            "{} is not a loopback address; use 127.0.0.1 or [::1], or `internal` for a private \
+             address",
+            address.ip()
+        ))),
+        None => Err(field.error(
+            "expected a loopback ip:port, such as 127.0.0.1:11434, or unix:PATH; names are not \
+             resolved",
+        )),
+    }
+}
+
+fn parse_url(text: &str, reach: Reach) -> Result<Destination, String> {
+    let form = "write it as https://HOST[:PORT][/PATH]";
+    // The parser would drop or rewrite these in silence.
+    if text.contains(|c: char| c.is_whitespace() || c.is_control() || c == '\\') {
+        return Err(format!("holds white space, a control character or a backslash; {form}"));
+    }
+    let url = Url::parse(text).map_err(|error| format!("not a URL ({error}); {form}"))?;
+    if !matches!(url.scheme(), "https" | "http") {
+        return Err(format!("the scheme must be https or http; {form}"));
+    }
+    if !url.username().is_empty() || url.password().is_some() {
+        return Err("must not hold a user name or password; use `secret`".into());
+    }
+    if url.query().is_some() || url.fragment().is_some() {
+        return Err(format!("must not hold a query or fragment; {form}"));
+    }
+    let host = match url.host() {
+        Some(Host::Ipv4(ip)) => Some(ip.to_string()),
+        Some(Host::Ipv6(ip)) => Some(ip.to_string()),
+        Some(Host::Domain(name)) => host_name(name).map(Into::into),
+        None => None,
+    };
+    let port = url.port_or_known_default().filter(|&port| port != 0);
+    Ok(Destination {
+        tls: url.scheme() == "https",
+        host: host.ok_or("the host is not one DNS name or IP address; check its spelling")?,
+        port: port.ok_or("port 0 cannot be reached; use 1 to 65535")?,
+        base_path: url.path().trim_end_matches('/').into(),
+        reach,
+        ca_pem: None,
+        secret: None,
+    })
+}
+
+fn host_name(name: &str) -> Option<&str> {
+    let name = name.strip_suffix('.').unwrap_or(name);
+    let is_label = |label: &str| {
+        (1..=63).contains(&label.len())
+            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    };
+    (name.len() <= 253 && name.split('.').all(is_label)).then_some(name)
+}
+
+fn check_reach(Destination { tls, host, reach, .. }: &Destination) -> Result<(), String> {
+    let ip = host.parse::<IpAddr>().ok();
+    let class = ip.map(address::classify);
+    let is_this_machine = ip.is_some_and(|ip| ip.to_canonical().is_loopback())
+        || host.rsplit('.').next() == Some("localhost");
+    match reach {
+        Reach::Public if is_this_machine => Err(format!("the host is this machine; {USE_LOCAL}")),
+        Reach::Public | Reach::Internal(_) if class == Some(Class::Sealed) => {
+            Err(format!("{host} is a sealed address, which no exception can open"))
+        }
+        Reach::Public if class == Some(Class::Private) => {
+            Err(format!("{host} is a private address; open it with internal = \"IP:PORT\""))
+        }
+        Reach::Public if !tls => {
+            Err("a public destination must use https; plain http needs `internal` or `local`"
+                .into())
+        }
+        _ => Ok(()),
+    }
+}
+
+fn secret(field: &Field, config: &Config) -> Result<SecretSource, Error> {
+    let misshapen = || {
+        field.error(
+            "a secret's value does not belong in this file; write { env = \"VARIABLE\" } or \
+             { file = \"NAME\" }",
+        )
+    };
+    match field.entries().map_err(|_| misshapen())?.as_slice() {
+        [("env", field)] => variable(field).map(SecretSource::Env),
+        [("file", field)] => {
+            file_name(field).map(|name| SecretSource::File(config.secrets_dir.join(name)))
+        }
+        [(key, _)] => Err(nearest(key, ["env", "file"]).map_or_else(misshapen, |near| {
+            field.error(format!("unknown key; did you mean `{near}`?"))
+        })),
+        _ => Err(field.error("expected exactly one of `env` and `file`")),
+    }
+}
+
+fn variable(field: &Field) -> Result<String, Error> {
+    let name = field.text()?;
+    if name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    {
+        return Ok(name.into());
+    }
+    Err(field.error("not a variable's name; give the name, such as API_KEY, and not the value"))
+}
+
+fn file_name<'a>(field: &Field<'a>) -> Result<&'a str, Error> {
+    let name = field.text()?;
+    let is_plain = !matches!(name, "" | "." | "..")
+        && name.len() <= 255
+        && !name.contains(|c: char| c == '/' || c.is_control());
+    is_plain
+        .then_some(name)
+        .ok_or_else(|| field.error("not a plain file name; name a file directly in secrets_dir"))
+}

@@ -1,0 +1,63 @@
+//! The files that the configuration names: schemas and certificates.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::paths::{resolve, show};
+use crate::reader::Field;
+use crate::units::{KIB, MIB};
+use crate::{Config, Error, compile_schema};
+
+const MAX_SCHEMA: u64 = 256 * KIB;
+const MAX_CA: u64 = MIB;
+
+pub fn schema(field: &Field, config: &Config) -> Result<Value, Error> {
+    let (path, text) = read(field, config, MAX_SCHEMA)?;
+    let schema = serde_json::from_str(&text).map_err(|error| {
+        field.error(format!("{}:{}: not valid JSON: {error}", show(&path), error.line()))
+    })?;
+    compile_schema(&schema).map_err(|why| field.error(format!("{}: {why}", show(&path))))?;
+    Ok(schema)
+}
+
+pub fn certificates(field: &Field, config: &Config) -> Result<String, Error> {
+    let (path, pem) = read(field, config, MAX_CA)?;
+    check_pem(&pem).map_err(|why| field.error(format!("{} {why}", show(&path))))?;
+    Ok(pem)
+}
+
+fn check_pem(pem: &str) -> Result<(), &'static str> {
+    // The text goes to parts that must hold no secret.
+    if pem.contains("PRIVATE KEY") {
+        return Err("holds a private key; name a file with only the certificate");
+    }
+    let mut blocks = pem.split("-----BEGIN CERTIFICATE-----").skip(1).peekable();
+    if blocks.peek().is_none() {
+        return Err("holds no PEM certificate; it needs a BEGIN CERTIFICATE block");
+    }
+    let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/= \t\n".contains(c);
+    let is_whole = |block: &str| {
+        let body = block.split_once("-----END CERTIFICATE-----").map_or("", |(body, _)| body);
+        !body.trim().is_empty() && body.chars().all(is_base64)
+    };
+    if blocks.all(is_whole) { Ok(()) } else { Err("holds a damaged certificate; copy it again") }
+}
+
+fn read(field: &Field, config: &Config, limit: u64) -> Result<(PathBuf, String), Error> {
+    let path = field.path()?;
+    let refuse = |why: &str| field.error(format!("cannot read {}: {why}", show(&path)));
+    if resolve(&path).starts_with(resolve(&config.secrets_dir)) {
+        return Err(refuse("it lies in secrets_dir, which only the keep reads; move it"));
+    }
+    // Opening a named pipe would wait for ever.
+    match path.metadata() {
+        Ok(found) if found.is_file() => {}
+        Ok(_) => return Err(refuse("it is not a regular file")),
+        Err(error) => {
+            return Err(refuse(&format!("{error}; relative paths start at this file's folder")));
+        }
+    }
+    let text = inert::read::text_file(&path, limit).map_err(|why| refuse(&why.to_string()))?;
+    Ok((path, text))
+}

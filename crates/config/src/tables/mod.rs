@@ -1,0 +1,120 @@
+//! From TOML to checked types: the top level here, and one module for each kind of table.
+
+mod box_settings;
+mod capabilities;
+mod destinations;
+mod files;
+mod models;
+mod sources;
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::reader::{Document, Field, Table};
+use crate::units::MIB;
+use crate::{BoxSettings, Config, Error};
+
+const DAY: u64 = 86_400;
+const CONCURRENCY: RangeInclusive<usize> = 1..=4096;
+const CONTENT: RangeInclusive<u64> = 1..=256 * MIB;
+const RETENTION: RangeInclusive<Duration> = Duration::ZERO..=Duration::from_secs(36_500 * DAY);
+const TIME_LIMIT: RangeInclusive<Duration> =
+    Duration::from_millis(1)..=Duration::from_secs(365 * DAY);
+
+const KEYS: &[&str] = &[
+    "data_dir",
+    "secrets_dir",
+    "concurrency",
+    "retention",
+    "usd_per_day",
+    "box",
+    "destinations",
+    "models",
+    "capabilities",
+    "sources",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Whole,
+    /// The top-level keys and `[box]`.
+    BoxOnly,
+}
+
+pub fn defaults(file: Option<PathBuf>, data_dir: PathBuf, secrets_dir: PathBuf) -> Config {
+    Config {
+        file,
+        data_dir,
+        secrets_dir,
+        concurrency: 16,
+        retention: Duration::from_secs(7 * DAY),
+        usd_per_day: None,
+        box_defaults: BoxSettings::default(),
+        accept_missing: Vec::new(),
+        destinations: BTreeMap::new(),
+        models: BTreeMap::new(),
+        capabilities: BTreeMap::new(),
+        sources: BTreeMap::new(),
+    }
+}
+
+/// `file` is absolute.
+pub fn parse(text: &str, file: &Path, scope: Scope) -> Result<Config, Error> {
+    let document = Document { text, file };
+    let value = document.parse()?;
+    let root = document.root(&value).table(KEYS)?;
+    let mut config = top_level(document, &root)?;
+    if let Some(field) = root.get("box") {
+        (config.box_defaults, config.accept_missing) = box_settings::read_defaults(field)?;
+    }
+    if scope == Scope::BoxOnly {
+        return Ok(config);
+    }
+    // Each kind of table refers only to the kinds before it.
+    if let Some(field) = root.get("destinations") {
+        config.destinations = destinations::read_all(field, &config)?;
+    }
+    if let Some(field) = root.get("models") {
+        config.models = field.named(|_, field| models::read(field, &config))?;
+    }
+    if let Some(field) = root.get("capabilities") {
+        config.capabilities = field.named(|_, field| capabilities::read(field, &config))?;
+    }
+    if let Some(field) = root.get("sources") {
+        config.sources = field.named(|_, field| sources::read(field, &config))?;
+    }
+    Ok(config)
+}
+
+fn top_level(document: Document, root: &Table) -> Result<Config, Error> {
+    let folder = document.folder();
+    let base = defaults(
+        Some(document.file.into()),
+        root.optional("data_dir", Field::path)?.unwrap_or_else(|| folder.join("data")),
+        root.optional("secrets_dir", Field::path)?.unwrap_or_else(|| folder.join("secrets")),
+    );
+    base.check_layout().map_err(|misplaced| match misplaced.key {
+        Some(key) => root.error(key, misplaced.message),
+        None => Error::in_file(document.file, misplaced.message),
+    })?;
+    let concurrency = root.optional("concurrency", |field| field.integer(CONCURRENCY))?;
+    let retention = root.optional("retention", |field| field.duration(RETENTION))?;
+    Ok(Config {
+        concurrency: concurrency.unwrap_or(base.concurrency),
+        retention: retention.unwrap_or(base.retention),
+        usd_per_day: root.optional("usd_per_day", Field::usd)?,
+        ..base
+    })
+}
+
+fn without_repeats<T: PartialEq>(items: Vec<T>) -> Vec<T> {
+    let mut kept = Vec::new();
+    for item in items {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+    }
+    kept
+}

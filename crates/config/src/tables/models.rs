@@ -1,0 +1,71 @@
+//! `[models.NAME]`.
+
+use std::time::Duration;
+
+use super::TIME_LIMIT;
+use crate::reader::Field;
+use crate::{Api, Config, Error, Model, Price, Reach, TokenCap};
+
+const KEYS: &[&str] =
+    &["api", "destination", "name", "price", "timeout", "temperature", "token_cap"];
+const APIS: &[(&str, Api)] = &[("anthropic", Api::Anthropic), ("openai", Api::Openai)];
+const TOKEN_CAPS: &[(&str, TokenCap)] = &[
+    ("max_completion_tokens", TokenCap::MaxCompletionTokens),
+    ("max_tokens", TokenCap::MaxTokens),
+    ("both", TokenCap::Both),
+];
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+const MAX_NAME: usize = 256;
+const ADD_PRICE: &str = "write price = { input = 1.0, output = 5.0 }, in USD per million tokens";
+
+pub fn read(field: &Field, config: &Config) -> Result<Model, Error> {
+    let table = field.table(KEYS)?;
+    let api = table.required("api", "add api = \"anthropic\" or \"openai\"")?.choice(APIS)?;
+    if api != Api::Openai {
+        for key in ["temperature", "token_cap"] {
+            table.forbid(key, "applies only to api = \"openai\"; remove it")?;
+        }
+    }
+    let (destination, target) = table
+        .required("destination", "name one of [destinations]")?
+        .reference("destinations", &config.destinations)?;
+    let name = provider_id(table.required("name", "add the provider's id of the model")?)?;
+    let price = match target.reach {
+        Reach::Local(_) => table.optional("price", price)?.unwrap_or_default(),
+        _ => price(table.required("price", ADD_PRICE)?)?,
+    };
+    // OpenAI refuses `max_tokens` on newer models; some self-hosted servers know nothing else.
+    let usual_cap = match target.reach {
+        Reach::Public => TokenCap::MaxCompletionTokens,
+        _ => TokenCap::Both,
+    };
+    let timeout = table.optional("timeout", |field| field.duration(TIME_LIMIT))?;
+    let token_cap = table.optional("token_cap", |field| field.choice(TOKEN_CAPS))?;
+    Ok(Model {
+        api,
+        destination,
+        name,
+        price,
+        timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
+        token_cap: token_cap.unwrap_or(usual_cap),
+        temperature: table.optional("temperature", |field| field.number(0.0..=2.0))?,
+    })
+}
+
+fn provider_id(field: &Field) -> Result<String, Error> {
+    let name = field.text()?;
+    if name.trim().is_empty() || name.len() > MAX_NAME || name.contains(char::is_control) {
+        return Err(
+            field.error(format!("expected a model's id: one line of 1 to {MAX_NAME} bytes"))
+        );
+    }
+    Ok(name.into())
+}
+
+fn price(field: &Field) -> Result<Price, Error> {
+    let table = field.table(&["input", "output"])?;
+    Ok(Price {
+        input: table.required("input", ADD_PRICE)?.usd()?,
+        output: table.required("output", ADD_PRICE)?.usd()?,
+    })
+}
