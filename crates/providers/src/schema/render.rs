@@ -46,11 +46,11 @@ fn property(api: Api, field: &Field) -> Value {
     if !field.optional || !dialect::requires_every_field(api) {
         return out;
     }
-    let null = json!({"type": "null"});
+    let nothing = json!({"type": "null"});
     match out.get_mut("anyOf").and_then(Value::as_array_mut) {
         Some(branches) if branches.iter().any(|branch| branch["type"] == "null") => {}
-        Some(branches) => branches.push(null),
-        None => out = json!({"anyOf": [out, null]}),
+        Some(branches) => branches.push(nothing),
+        None => out = json!({"anyOf": [out, nothing]}),
     }
     out
 }

@@ -1,0 +1,60 @@
+//! The crate through its public functions: bodies in, bodies out.
+
+mod rejections;
+mod replies;
+mod requests;
+mod round_trip;
+mod schemas;
+
+use std::time::Duration;
+
+use config::{Api, MicroUsd, Model, Price, TokenCap};
+use sandcastle_providers::{Fault, Format, Prompt, reply, request};
+use serde_json::{Value, json};
+
+const APIS: [Api; 2] = [Api::Anthropic, Api::Openai];
+
+fn model(api: Api) -> Model {
+    Model {
+        api,
+        destination: "provider".into(),
+        name: "m".into(),
+        price: Price { input: MicroUsd(1), output: MicroUsd(5) },
+        timeout: Duration::from_secs(1),
+        token_cap: TokenCap::MaxCompletionTokens,
+        temperature: None,
+    }
+}
+
+fn body(model: &Model, format: &Format) -> Value {
+    let prompt = Prompt { system: "Sort.", user: "a ticket", max_output_tokens: 9 };
+    serde_json::from_slice(&request(model, format, &prompt)).expect("a request is JSON")
+}
+
+/// The schema that `api` is asked to enforce, or null.
+fn sent(api: Api, schema: &Value) -> Value {
+    let body = body(&model(api), &Format::json(api, schema));
+    match api {
+        Api::Anthropic => body["output_config"]["format"]["schema"].clone(),
+        Api::Openai => body["response_format"]["json_schema"]["schema"].clone(),
+    }
+}
+
+/// A complete answer that holds `text`.
+fn answer(api: Api, text: &str) -> Value {
+    match api {
+        Api::Anthropic => json!({
+            "content": [{"type": "text", "text": text}],
+            "stop_reason": "end_turn",
+            "usage": {"input_tokens": 4, "output_tokens": 2},
+        }),
+        Api::Openai => json!({
+            "choices": [{"message": {"content": text, "refusal": null}, "finish_reason": "stop"}],
+            "usage": {"prompt_tokens": 4, "completion_tokens": 2},
+        }),
+    }
+}
+
+fn read(api: Api, schema: &Value, text: &str) -> Result<Value, Fault> {
+    reply(api, &Format::json(api, schema), answer(api, text).to_string().as_bytes()).value
+}

@@ -1,0 +1,67 @@
+use config::Api::{Anthropic, Openai};
+use sandcastle_providers::RejectionKind::*;
+use sandcastle_providers::rejection;
+
+use super::*;
+
+#[test]
+fn a_bare_status_has_its_kind() {
+    for (status, kind) in [
+        (101, Server),
+        (307, Redirect),
+        (400, Request),
+        (401, Key),
+        (402, Account),
+        (403, Key),
+        (404, NoModel),
+        (413, TooLarge),
+        (429, RateLimit),
+        (500, Server),
+        (503, Server),
+        (529, Overloaded),
+    ] {
+        for api in APIS {
+            let rejection = rejection(api, status, true, b"");
+            assert_eq!((rejection.kind, rejection.message), (kind, format!("HTTP {status}")));
+        }
+    }
+}
+
+#[test]
+fn the_body_tells_an_empty_account_and_a_long_prompt_from_the_rest() {
+    let said = |message: &str| json!({"message": message});
+    let detail = |code: &str| json!({"details": {"error_code": code}});
+    for (api, status, has_retry_after, error, kind) in [
+        (Anthropic, 429, false, json!({"type": "rate_limit_error"}), Account),
+        (Anthropic, 429, true, detail("enforced_spend_limit_reached"), Account),
+        (Anthropic, 429, false, detail("ramp_limit_exceeded"), RateLimit),
+        (Anthropic, 400, false, said("Your credit balance is too low."), Account),
+        (Anthropic, 400, false, said("You have reached your specified API usage limits."), Account),
+        (Anthropic, 400, false, said("bad text: your credit balance is too low"), Request),
+        (Anthropic, 400, false, said("prompt is too long: 9 tokens > 8 maximum"), TooLarge),
+        (Openai, 429, false, json!({"code": "rate_limit_exceeded"}), RateLimit),
+        (Openai, 429, true, json!({"type": "insufficient_quota"}), Account),
+        (Openai, 429, false, json!({"code": "credit_balance_exhausted"}), Account),
+        (Openai, 429, false, said("Request too large for m on tokens per min"), TooLarge),
+        (Openai, 400, false, json!({"code": "context_length_exceeded"}), TooLarge),
+        (Openai, 400, false, json!({"code": 400, "type": "exceed_context_size_error"}), TooLarge),
+        (Openai, 400, false, said("This model's maximum context length is 8 tokens"), TooLarge),
+        (Openai, 500, false, json!({"type": "insufficient_quota"}), Server),
+    ] {
+        let body = json!({"error": error}).to_string();
+        assert_eq!(rejection(api, status, has_retry_after, body.as_bytes()).kind, kind, "{body}");
+    }
+}
+
+#[test]
+fn the_message_is_found_in_every_servers_shape_and_is_inert() {
+    for body in [
+        r#"{"type": "error", "error": {"message": "no\n\u001b[2Jmodel"}}"#,
+        r#"{"error": "no model"}"#,
+        r#"{"object": "error", "message": "no model"}"#,
+        r#"{"detail": "no model"}"#,
+        "no\r\nmodel\n",
+    ] {
+        assert_eq!(rejection(Openai, 404, false, body.as_bytes()).message, "HTTP 404: no model");
+    }
+}
