@@ -1,0 +1,189 @@
+//! One cgroup per box, below the process's own, on cgroup v1 or v2.
+
+mod delegate;
+mod mounts;
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use config::{BoxSettings, Lock};
+use rustix::fs::Access;
+use rustix::process::{Pid, test_kill_process};
+
+use crate::error::{Error, Step};
+use crate::host::Missing;
+
+const CONTROLLERS: [&str; 3] = ["memory", "pids", "cpu"];
+const CPU_PERIOD_MICROS: f64 = 100_000.0;
+
+/// Where boxes' cgroups are made.
+pub(crate) struct Cgroups {
+    /// On v1, a folder for each of [`CONTROLLERS`]; on v2, the one folder.
+    parents: Vec<PathBuf>,
+    /// `sandcastle-<pid namespace>-`. A cgroup's name goes on with its owner's pid.
+    prefix: String,
+}
+
+impl Cgroups {
+    pub(crate) fn find() -> Result<Self, Missing> {
+        let missing =
+            |cause: String, fix: &str| Missing { lock: Lock::Cgroups, cause, fix: fix.into() };
+        let own = mounts::Own::read().map_err(|error| {
+            missing(format!("cannot read this process's cgroups: {error}"), "mount /proc")
+        })?;
+        let parents = match CONTROLLERS.iter().map(|name| own.v1(name)).collect::<Option<Vec<_>>>()
+        {
+            Some(parents) => match parents.iter().find(|parent| !is_writable(parent)) {
+                None => parents,
+                Some(parent) => {
+                    return Err(missing(
+                        format!("the cgroup {} is not writable", parent.display()),
+                        "run as root, or in memory, pids and cpu cgroups that are chowned to you, \
+                         or boot with cgroup v2",
+                    ));
+                }
+            },
+            None => vec![delegate::v2_parent(&own).map_err(|cause| missing(cause, delegate::FIX))?],
+        };
+        let namespace = fs::metadata("/proc/self/ns/pid").map_or(0, |metadata| metadata.ino());
+        let cgroups = Self { parents, prefix: format!("sandcastle-{namespace}-") };
+        cgroups.remove_those_of_dead_owners();
+        Ok(cgroups)
+    }
+
+    pub(crate) fn describe(&self) -> String {
+        format!("v{}, below {}", if self.is_v2() { 2 } else { 1 }, self.parents[0].display())
+    }
+
+    fn is_v2(&self) -> bool {
+        self.parents.len() == 1
+    }
+
+    /// A killed owner's boxes die with it, but their empty cgroups stay.
+    fn remove_those_of_dead_owners(&self) {
+        let is_dead = |name: &str| {
+            let pid = name.strip_prefix(&self.prefix)?.split('-').next()?.parse::<u32>().ok()?;
+            // This process has no box yet, so its own pid stands for an earlier holder of it.
+            let gone = test_kill_process(Pid::from_raw(pid.try_into().ok()?)?);
+            Some(pid == std::process::id() || gone == Err(rustix::io::Errno::SRCH))
+        };
+        for entry in self.parents.iter().flat_map(fs::read_dir).flatten().flatten() {
+            if entry.file_name().to_str().and_then(is_dead) == Some(true) {
+                let _ = fs::remove_dir(entry.path());
+            }
+        }
+    }
+
+    pub(crate) fn create(&self, number: u64, settings: &BoxSettings) -> Result<Cgroup, Error> {
+        let name = format!("{}{}-{number}", self.prefix, std::process::id());
+        let mut cgroup = Cgroup { folders: Vec::new(), v2: self.is_v2() };
+        for folder in self.parents.iter().map(|parent| parent.join(&name)) {
+            // Controllers that are mounted together share a folder.
+            if !cgroup.folders.contains(&folder) {
+                fs::create_dir(&folder)
+                    .step(format_args!("create the cgroup {}", folder.display()))?;
+            }
+            cgroup.folders.push(folder);
+        }
+        cgroup.limit(settings)?;
+        Ok(cgroup)
+    }
+}
+
+fn is_writable(path: &Path) -> bool {
+    rustix::fs::access(path, Access::WRITE_OK).is_ok()
+}
+
+fn write(folder: &Path, file: &str, value: impl ToString) -> io::Result<()> {
+    OpenOptions::new().write(true).open(folder.join(file))?.write_all(value.to_string().as_bytes())
+}
+
+/// One box's cgroup, removed when dropped.
+pub(crate) struct Cgroup {
+    folders: Vec<PathBuf>,
+    v2: bool,
+}
+
+/// How a new process gets into a cgroup. Both ways avoid the kernel's machine-wide lock on moving
+/// whole processes, which costs milliseconds.
+#[derive(Default)]
+pub(crate) struct Entrance {
+    /// v2: the folder to be born in.
+    pub(crate) folder: Option<File>,
+    /// v1: files to which the process writes `0`.
+    pub(crate) tasks: Vec<File>,
+}
+
+impl Entrance {
+    pub(crate) fn birthplace(&self) -> Option<BorrowedFd<'_>> {
+        self.folder.as_ref().map(AsFd::as_fd)
+    }
+}
+
+impl Cgroup {
+    fn limit(&self, settings: &BoxSettings) -> Result<(), Error> {
+        let quota = (settings.cpus * CPU_PERIOD_MICROS).ceil() as u64;
+        // The box's own first process does not count against the program.
+        let pids = u64::from(settings.pids) + 1;
+        let is = |result: &io::Result<()>, kind| result.as_ref().is_err_and(|e| e.kind() == kind);
+        match &self.folders[..] {
+            [memory, tasks, cpu] => {
+                write(memory, "memory.limit_in_bytes", settings.memory).step("limit memory")?;
+                let mut swap = write(memory, "memory.memsw.limit_in_bytes", settings.memory);
+                if is(&swap, io::ErrorKind::NotFound) {
+                    swap = write(memory, "memory.swappiness", 0);
+                }
+                swap.step("forbid swap")?;
+                write(tasks, "pids.max", pids).step("limit processes")?;
+                let quota = write(cpu, "cpu.cfs_quota_us", quota);
+                // v1 refuses a quota above the parent's, which then is the tighter limit.
+                if is(&quota, io::ErrorKind::InvalidInput) {
+                    Ok(())
+                } else {
+                    quota.step("limit CPU")
+                }
+            }
+            folders => {
+                let all = &folders[0];
+                write(all, "memory.max", settings.memory).step("limit memory")?;
+                let swap = write(all, "memory.swap.max", 0);
+                // The file is absent where the kernel does not count swap: safe only without any.
+                if !is(&swap, io::ErrorKind::NotFound) || rustix::system::sysinfo().totalswap > 0 {
+                    swap.step("forbid swap")?;
+                }
+                write(all, "memory.oom.group", 1).step("limit memory")?;
+                write(all, "pids.max", pids).step("limit processes")?;
+                write(all, "cpu.max", format_args!("{quota} {CPU_PERIOD_MICROS}")).step("limit CPU")
+            }
+        }
+    }
+
+    pub(crate) fn entrance(&self) -> io::Result<Entrance> {
+        if self.v2 {
+            return Ok(Entrance { folder: Some(File::open(&self.folders[0])?), tasks: Vec::new() });
+        }
+        let open = |folder: &PathBuf| OpenOptions::new().write(true).open(folder.join("tasks"));
+        Ok(Entrance {
+            folder: None,
+            tasks: self.folders.iter().map(open).collect::<Result<_, _>>()?,
+        })
+    }
+
+    pub(crate) fn ran_out_of_memory(&self) -> bool {
+        let file = if self.v2 { "memory.events" } else { "memory.oom_control" };
+        let counts = fs::read_to_string(self.folders[0].join(file)).unwrap_or_default();
+        counts.lines().filter_map(|line| line.strip_prefix("oom_kill ")).any(|count| count != "0")
+    }
+}
+
+impl Drop for Cgroup {
+    fn drop(&mut self) {
+        // One that is still busy is removed at the next start.
+        for folder in &self.folders {
+            let _ = fs::remove_dir(folder);
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! The locks that the keep, the gate, the relay and the core close on themselves as they start,
+//! before they have a second thread or a stranger's byte.
+
+use std::path::{Path, PathBuf};
+
+use rustix::process::{Signal, getegid, geteuid};
+use sys::process::{Namespaces, unshare};
+
+use crate::error::{Error, Step};
+use crate::root::{self, Contents};
+use crate::spec::System;
+use crate::{ids, landlock, privileges, seccomp};
+
+/// What the C library reads to resolve a name.
+pub const RESOLVER_FILES: [&str; 5] =
+    ["/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/host.conf", "/etc/gai.conf"];
+
+const DNS_PORT: u16 = 53;
+
+pub enum Part<'a> {
+    /// No network and no files.
+    Keep,
+    /// The network, a resolver, and TCP to these ports.
+    Gate { ports: &'a [u16] },
+    /// TCP to these ports and the Unix sockets at these paths. It can open no file.
+    Relay { ports: &'a [u16], sockets: &'a [PathBuf] },
+    /// No network, and no files outside these folders.
+    Core { folders: &'a [PathBuf] },
+}
+
+pub fn confine(part: &Part<'_>) -> Result<(), Error> {
+    let always = Namespaces::NEWNS | Namespaces::NEWIPC | Namespaces::NEWUTS;
+    let offline = matches!(part, Part::Keep | Part::Core { .. });
+    enter(if offline { always | Namespaces::NEWNET } else { always })?;
+
+    let mut contents = Contents::default();
+    let mut files: Vec<(&Path, _)> = Vec::new();
+    let mut allowed_ports = Vec::new();
+    match *part {
+        Part::Keep => {}
+        Part::Gate { ports } => {
+            contents.add_system(System::Libraries)?;
+            RESOLVER_FILES.iter().try_for_each(|file| contents.add_if_present(file))?;
+            files.push((Path::new("/"), landlock::READ));
+            allowed_ports = [ports, &[DNS_PORT]].concat();
+        }
+        Part::Relay { ports, sockets } => {
+            // A server makes its socket anew at each start, so the rule is on a folder above it.
+            let folders =
+                sockets.iter().filter_map(|path| path.ancestors().skip(1).find(|up| up.is_dir()));
+            files.extend(
+                folders.map(|folder| (folder, landlock::SOCKET | ::landlock::AccessFs::ReadDir)),
+            );
+            allowed_ports = ports.to_vec();
+        }
+        Part::Core { folders } => {
+            folders.iter().try_for_each(|folder| contents.add(folder, root::DATA))?;
+            files.extend(folders.iter().map(|folder| (&**folder, landlock::everything())));
+        }
+    }
+    if !matches!(part, Part::Relay { sockets: [_, ..], .. }) {
+        root::enter_empty(false)?;
+        contents.attach()?;
+        root::seal()?;
+    }
+    rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
+
+    privileges::drop_all()?;
+    // A new user namespace clears what the supervisor set. If it died meanwhile, the part learns
+    // so from its control door.
+    rustix::process::set_parent_process_death_signal(Some(Signal::KILL))
+        .step("tie this part's life to the supervisor's")?;
+    if sys::host::landlock_version().is_some() {
+        landlock::restrict(&files, &allowed_ports)?;
+    }
+    seccomp::apply(&seccomp::for_part(part))
+}
+
+/// Root makes namespaces as it is; anyone else makes a user namespace to own them.
+fn enter(namespaces: Namespaces) -> Result<(), Error> {
+    if unshare(namespaces).is_ok() {
+        return Ok(());
+    }
+    let (uid, gid) = (geteuid().as_raw(), getegid().as_raw());
+    unshare(namespaces | Namespaces::NEWUSER).namespace_step("create namespaces")?;
+    ids::map_own("/proc/self", uid, gid).namespace_step("map the uid")
+}

@@ -1,0 +1,90 @@
+//! What this machine can lock.
+
+use std::cell::Cell;
+
+use config::Lock;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use seccompiler::BpfProgram;
+
+use crate::cgroup::Cgroups;
+use crate::error::{Error, Step};
+use crate::ids::Ids;
+use crate::seccomp;
+
+/// The variables that [`Host::prepare`] needs to find `newuidmap` and the user's systemd.
+const KEPT_VARIABLES: &[&str] = &["PATH", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"];
+
+/// A lock that this machine does not give.
+#[derive(Clone, Debug)]
+pub struct Missing {
+    pub lock: Lock,
+    pub cause: String,
+    pub fix: String,
+}
+
+impl Missing {
+    /// What boxes do without the lock, and which promise that weakens.
+    pub fn effect(&self) -> &'static str {
+        match self.lock {
+            Lock::Cgroups => {
+                "memory is limited for each process and not for the whole box, and CPU only by time (B5)"
+            }
+            Lock::Subuid => "boxes run under your own uid (B0)",
+            Lock::Landlock => "only their mounts limit the files that boxes reach (B0)",
+        }
+    }
+}
+
+/// Starts boxes. It forks, so its process must have a single thread.
+pub struct Host {
+    pub(crate) cgroups: Option<Cgroups>,
+    pub(crate) ids: Ids,
+    pub(crate) landlock: Option<i64>,
+    pub(crate) filter: BpfProgram,
+    pub(crate) started: Cell<u64>,
+    missing: Vec<Missing>,
+}
+
+impl Host {
+    /// Finds the locks, and makes this process fit to be the parent of boxes. That wipes its
+    /// environment, because a box's first process is a copy of this one.
+    pub fn prepare() -> Result<Self, Error> {
+        sys::env::wipe_except(KEPT_VARIABLES).namespace_step("wipe the environment")?;
+        // An inherited SIG_IGN would make the kernel discard every box's exit status.
+        sys::signal::restore(libc::SIGCHLD);
+        let files = getrlimit(Resource::Nofile).maximum;
+        setrlimit(Resource::Nofile, Rlimit { current: files, maximum: files })
+            .step("raise the limit on open files")?;
+
+        let mut missing = Vec::new();
+        let cgroups = Cgroups::find().map_err(|lack| missing.push(lack)).ok();
+        let ids = Ids::acquire().unwrap_or_else(|lack| {
+            missing.push(lack);
+            Ids::Operator
+        });
+        let landlock = sys::host::landlock_version();
+        if landlock.is_none() {
+            missing.push(Missing {
+                lock: Lock::Landlock,
+                cause: "the kernel has Landlock turned off".into(),
+                fix: "add `landlock` to the kernel's `lsm=` boot parameter".into(),
+            });
+        }
+        sys::env::wipe_except(&[]).step("wipe the environment")?;
+        let filter = seccomp::for_box();
+        Ok(Self { cgroups, ids, landlock, filter, started: Cell::new(0), missing })
+    }
+
+    pub fn missing(&self) -> &[Missing] {
+        &self.missing
+    }
+
+    /// How this machine gives a lock, for the operator to read.
+    pub fn describe(&self, lock: Lock) -> Option<String> {
+        match lock {
+            Lock::Cgroups => self.cgroups.as_ref().map(Cgroups::describe),
+            Lock::Subuid => self.ids.describe(),
+            Lock::Landlock => self.landlock.map(|version| format!("ABI {version}")),
+        }
+    }
+}

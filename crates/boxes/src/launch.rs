@@ -1,0 +1,110 @@
+//! Starting a box and seeing it end, from the outside.
+
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+
+use protocol::supervisor::BoxEnd;
+use rustix::pipe::{PipeFlags, pipe_with};
+use sys::process::{Child, Fork, Namespaces};
+
+use crate::cgroup::{Cgroup, Entrance};
+use crate::error::{Error, Step};
+use crate::host::Host;
+use crate::inside::Inside;
+use crate::root::{READ_ONLY, Tree};
+use crate::spec::Spec;
+
+/// A pipe for a box's stdin, stdout or stderr. Its mode lets the box, under another uid, open it
+/// again as `/dev/stdout`.
+pub fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
+    let (reader, writer) = io::pipe()?;
+    rustix::fs::fchmod(&reader, rustix::fs::Mode::from_raw_mode(0o666))?;
+    Ok((reader, writer))
+}
+
+impl Host {
+    /// Starts a box on the given stdin, stdout and stderr, without waiting for its program.
+    /// Time and output are for the holder of the pipes to limit.
+    pub fn start(&self, spec: &Spec, stdio: [BorrowedFd<'_>; 3]) -> Result<Running, Error> {
+        let number = self.started.replace(self.started.get() + 1);
+        let cgroup =
+            self.cgroups.as_ref().map(|all| all.create(number, &spec.settings)).transpose()?;
+        let entrance = cgroup.as_ref().map_or(Ok(Entrance::default()), Cgroup::entrance);
+        let entrance = entrance.step("open the box's cgroup")?;
+        // Root's power to pass through other users' folders does not enter the box, so root opens
+        // the mounts here. For anyone else this fails, and the box opens them itself.
+        let trees: Vec<_> =
+            spec.mounts.iter().map(|m| Tree::open(&m.source, READ_ONLY).ok()).collect();
+        let (mapped, mut announce_mapped) = io::pipe().step("make a pipe")?;
+        let (report, reporter) =
+            pipe_with(PipeFlags::CLOEXEC | PipeFlags::NONBLOCK).step("make a pipe")?;
+
+        let inside = Inside {
+            host: self,
+            spec,
+            stdio,
+            tasks: &entrance.tasks,
+            trees: &trees,
+            mapped: &mapped,
+            reporter: reporter.as_fd(),
+        };
+        let fork = Fork {
+            namespaces: Some(Namespaces::NEWUSER | Namespaces::NEWPID),
+            cgroup: entrance.birthplace(),
+            keep: &inside.descriptors(),
+        };
+        let first = fork.run(|| inside.run()).namespace_step("create the box's namespaces")?;
+        let running = Running { first, report: report.into(), cgroup, reaped: false };
+        self.ids.map(running.first.pid).namespace_step("map the box's uid")?;
+        announce_mapped.write_all(&[0]).step("wake the box")?;
+        Ok(running)
+    }
+}
+
+/// A box that has started. Its descriptor becomes readable once all its processes are gone.
+/// Dropping it kills them.
+pub struct Running {
+    /// Pid 1 of the box: when it dies, the kernel kills the rest.
+    first: Child,
+    /// Holds a [`BoxEnd`] if the program never ran.
+    report: File,
+    cgroup: Option<Cgroup>,
+    reaped: bool,
+}
+
+impl Running {
+    pub fn kill(&self) {
+        self.first.kill();
+    }
+
+    /// Waits for the box's end and removes its cgroup.
+    pub fn finish(mut self) -> BoxEnd {
+        let status = self.first.wait();
+        self.reaped = true;
+        if self.cgroup.as_ref().is_some_and(Cgroup::ran_out_of_memory) {
+            return BoxEnd::OutOfMemory;
+        }
+        let mut report = Vec::new();
+        let _ = self.report.read_to_end(&mut report);
+        serde_json::from_slice(&report).unwrap_or_else(|_| match status {
+            Ok(status) => BoxEnd::Exited(status),
+            Err(error) => BoxEnd::NotLocked(format!("cannot wait for the box: {error}")),
+        })
+    }
+}
+
+impl AsFd for Running {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.first.pidfd.as_fd()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if !self.reaped {
+            self.first.kill();
+            let _ = self.first.wait();
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! A new root that holds only what was put into it.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{CWD, FileType, Mode};
+use rustix::io::Errno;
+use rustix::mount::{
+    MountAttrFlags as Attr, MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags,
+    UnmountFlags, mount, mount_bind, mount_change, mount_remount, move_mount, open_tree, unmount,
+};
+
+use crate::error::{Error, Step};
+use crate::spec::System;
+
+pub(crate) const READ_ONLY: Attr =
+    DATA.union(Attr::MOUNT_ATTR_RDONLY).difference(Attr::MOUNT_ATTR_NOEXEC);
+pub(crate) const DATA: Attr =
+    Attr::MOUNT_ATTR_NOSUID.union(Attr::MOUNT_ATTR_NODEV).union(Attr::MOUNT_ATTR_NOEXEC);
+/// A read-only mount still lets a device be written to, but not have its mode changed.
+const DEVICE: Attr = READ_ONLY.difference(Attr::MOUNT_ATTR_NODEV);
+const PLAIN: MountFlags = MountFlags::NOSUID.union(MountFlags::NODEV);
+
+pub(crate) const DEVICES: [&str; 5] =
+    ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+
+/// A copy of one of the machine's mounts that is attached nowhere yet.
+pub(crate) struct Tree(pub(crate) OwnedFd);
+
+impl Tree {
+    pub(crate) fn open(source: &Path, attributes: Attr) -> io::Result<Self> {
+        let flags = OpenTreeFlags::OPEN_TREE_CLONE
+            | OpenTreeFlags::OPEN_TREE_CLOEXEC
+            | OpenTreeFlags::AT_RECURSIVE;
+        let tree = open_tree(CWD, source, flags)?;
+        sys::mount::restrict_tree(tree.as_fd(), attributes)?;
+        Ok(Self(tree))
+    }
+
+    pub(crate) fn attach(&self, target: &Path) -> Result<(), Error> {
+        let attach = || {
+            if !target.exists() {
+                if FileType::from_raw_mode(rustix::fs::fstat(&self.0)?.st_mode).is_dir() {
+                    fs::create_dir_all(target)?;
+                } else {
+                    target.parent().map_or(Ok(()), fs::create_dir_all)?;
+                    File::create(target)?;
+                }
+            }
+            let flags =
+                MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH | MoveMountFlags::MOVE_MOUNT_T_SYMLINKS;
+            io::Result::Ok(move_mount(&self.0, "", CWD, target, flags)?)
+        };
+        attach().step(format_args!("mount {}", target.display()))
+    }
+}
+
+/// What a new root will hold, gathered while the machine's own root is still in reach.
+#[derive(Default)]
+pub(crate) struct Contents {
+    trees: Vec<(Tree, PathBuf)>,
+    links: Vec<(PathBuf, PathBuf)>,
+}
+
+impl Contents {
+    pub(crate) fn add(&mut self, path: &Path, attributes: Attr) -> Result<(), Error> {
+        let tree = Tree::open(path, attributes).step(format_args!("open {}", path.display()))?;
+        self.trees.push((tree, path.into()));
+        Ok(())
+    }
+
+    pub(crate) fn add_if_present(&mut self, path: &str) -> Result<(), Error> {
+        if Path::new(path).exists() { self.add(path.as_ref(), READ_ONLY) } else { Ok(()) }
+    }
+
+    pub(crate) fn add_system(&mut self, system: System) -> Result<(), Error> {
+        let (trees, top_level): (&[&str], &[&str]) = match system {
+            // Debian reaches awk and others through /etc/alternatives.
+            System::Whole => (&["/usr", "/etc/alternatives"], &["/bin", "/sbin", "/lib", "/lib64"]),
+            System::Libraries => {
+                (&["/usr/lib", "/usr/lib64", "/usr/local/lib"], &["/lib", "/lib64"])
+            }
+        };
+        for path in top_level {
+            match fs::read_link(path) {
+                Ok(points_to) => self.links.push((points_to, path.into())),
+                Err(_) => self.add_if_present(path)?,
+            }
+        }
+        trees.iter().chain(&["/etc/ld.so.cache"]).try_for_each(|path| self.add_if_present(path))
+    }
+
+    pub(crate) fn add_devices(&mut self) -> Result<(), Error> {
+        for (points_to, link) in [
+            ("/proc/self/fd", "/dev/fd"),
+            ("/proc/self/fd/0", "/dev/stdin"),
+            ("/proc/self/fd/1", "/dev/stdout"),
+            ("/proc/self/fd/2", "/dev/stderr"),
+            ("/tmp", "/dev/shm"),
+        ] {
+            self.links.push((points_to.into(), link.into()));
+        }
+        DEVICES.iter().try_for_each(|device| self.add(device.as_ref(), DEVICE))
+    }
+
+    /// Fills the root that [`enter_empty`] made.
+    pub(crate) fn attach(self) -> Result<(), Error> {
+        self.trees.iter().try_for_each(|(tree, target)| tree.attach(target))?;
+        self.links.iter().try_for_each(|(points_to, link)| {
+            symlink(points_to, link).step(format_args!("link {}", link.display()))
+        })
+    }
+}
+
+/// Swaps the root for an empty one and lets go of the machine's. With `proc`, the new root has a
+/// `/proc` if the machine allows one: a container that hides parts of its own does not.
+pub(crate) fn enter_empty(proc: bool) -> Result<(), Error> {
+    rustix::process::umask(Mode::from_raw_mode(0o022));
+    mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)
+        .namespace_step("stop mounts from spreading")?;
+    // Any folder that exists would do as the place to stand on.
+    mount("tmpfs", "/dev", "tmpfs", PLAIN, c"mode=755,size=1m").step("make an empty root")?;
+    std::env::set_current_dir("/dev").step("enter the empty root")?;
+    if proc {
+        fs::create_dir("proc").step("make /proc")?;
+        let flags = PLAIN | MountFlags::NOEXEC | MountFlags::RDONLY;
+        match mount("proc", "proc", "proc", flags, c"hidepid=ptraceable") {
+            Ok(()) | Err(Errno::PERM) => {}
+            Err(error) => return Err(error).step("mount /proc"),
+        }
+    }
+    rustix::process::pivot_root(".", ".").step("change the root")?;
+    unmount(".", UnmountFlags::DETACH).step("let go of the machine's root")?;
+    std::env::set_current_dir("/").step("enter the new root")
+}
+
+/// Covers the files in `/proc` that show the machine's boot line and the operator's keyring.
+pub(crate) fn mask_proc() -> Result<(), Error> {
+    ["/proc/cmdline", "/proc/keys"].iter().try_for_each(|path| {
+        match mount_bind("/dev/null", *path) {
+            Err(Errno::NOENT) => Ok(()),
+            other => other.step(format_args!("cover {path}")),
+        }
+    })
+}
+
+pub(crate) fn mount_tmp(bytes: u64) -> Result<(), Error> {
+    // Empty files take no blocks, so their number needs a limit of its own.
+    let options = format!("mode=1777,size={},nr_inodes={}", bytes.max(1), (bytes / 4096).max(1024));
+    let options = std::ffi::CString::new(options).step("size /tmp")?;
+    fs::create_dir("/tmp").step("make /tmp")?;
+    mount("tmpfs", "/tmp", "tmpfs", PLAIN, &*options).step("mount /tmp")
+}
+
+pub(crate) fn seal() -> Result<(), Error> {
+    mount_remount("/", PLAIN | MountFlags::BIND | MountFlags::RDONLY, "")
+        .step("make the root read-only")
+}

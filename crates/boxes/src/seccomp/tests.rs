@@ -1,0 +1,75 @@
+use super::bpf::{ALLOW, ARCHITECTURE, DENY, KILL, UNKNOWN};
+use super::*;
+
+/// Runs a filter as the kernel would.
+fn run(filter: &BpfProgram, architecture: u32, call: i64, arguments: [i32; 3]) -> u32 {
+    let [a, b, c] = arguments.map(|argument| argument as u32);
+    let data = [call as u32, architecture, 0, 0, a, 0, b, 0, c, 0];
+    let (mut at, mut register) = (0, 0);
+    loop {
+        let op = &filter[at];
+        let branch = |taken| usize::from(if taken { op.jt } else { op.jf });
+        at += 1;
+        match op.code {
+            0x20 => register = data[op.k as usize / 4],
+            0x54 => register &= op.k,
+            0x05 => at += op.k as usize,
+            0x15 => at += branch(register == op.k),
+            0x35 => at += branch(register >= op.k),
+            0x06 => return op.k,
+            code => panic!("unknown instruction {code:#x}"),
+        }
+    }
+}
+
+/// Promise B6.
+#[test]
+fn a_box_may_make_exactly_the_listed_calls() {
+    let filter = for_box();
+    let listed =
+        [calls::RUNTIME, calls::FILES, calls::PROGRAMS, calls::CLIENT, calls::SERVER].concat();
+    for call in (0..1024).chain([0x4000_0000, 0x4000_0001, u32::MAX.into()]) {
+        let unlisted = if call < libc::SYS_clone3 { DENY } else { UNKNOWN };
+        let expected = if listed.contains(&call) { ALLOW } else { unlisted };
+        assert_eq!(run(&filter, ARCHITECTURE, call, [-1; 3]), expected, "call {call}");
+    }
+    assert_eq!(run(&filter, 0x4000_0003, libc::SYS_read, [0; 3]), KILL);
+}
+
+/// Promise B6.
+#[test]
+fn arguments_decide_for_clone_socket_and_ioctl() {
+    let filter = for_box();
+    for (call, arguments, expected) in [
+        (libc::SYS_clone, [libc::SIGCHLD, 0, 0], ALLOW),
+        (libc::SYS_clone, [libc::SIGCHLD | libc::CLONE_NEWUSER, 0, 0], DENY),
+        (libc::SYS_unshare, [libc::CLONE_NEWUSER, 0, 0], DENY),
+        (libc::SYS_socket, [AF_INET6, SOCK_DGRAM | libc::SOCK_CLOEXEC, 0], ALLOW),
+        (libc::SYS_socket, [AF_INET, SOCK_STREAM, libc::IPPROTO_SCTP], DENY),
+        (libc::SYS_socket, [libc::AF_VSOCK, SOCK_STREAM, 0], DENY),
+        (libc::SYS_socket, [AF_NETLINK, SOCK_RAW, 0], DENY),
+        (libc::SYS_ioctl, [0, libc::FIONREAD as i32, 0], ALLOW),
+        (libc::SYS_ioctl, [0, libc::TIOCSTI as i32, 0], DENY),
+    ] {
+        assert_eq!(run(&filter, ARCHITECTURE, call, arguments), expected, "{call} {arguments:?}");
+    }
+}
+
+/// Promise N7.
+#[test]
+fn only_the_gate_and_the_relay_can_connect_and_no_part_can_listen_or_exec() {
+    for (part, connects, opens) in [
+        (Part::Keep, DENY, DENY),
+        (Part::Core { folders: &[] }, DENY, ALLOW),
+        (Part::Relay { ports: &[], sockets: &[] }, ALLOW, DENY),
+        (Part::Gate { ports: &[] }, ALLOW, ALLOW),
+    ] {
+        let filter = for_part(&part);
+        let verdict = |call| run(&filter, ARCHITECTURE, call, [AF_INET, SOCK_STREAM, 0]);
+        assert_eq!([libc::SYS_socket, libc::SYS_connect].map(verdict), [connects; 2]);
+        assert_eq!(verdict(libc::SYS_openat), opens);
+        let never =
+            [libc::SYS_listen, libc::SYS_execve, libc::SYS_ptrace, libc::SYS_kill, libc::SYS_clone];
+        assert_eq!(never.map(verdict), [DENY; 5]);
+    }
+}

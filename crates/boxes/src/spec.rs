@@ -1,0 +1,57 @@
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use config::BoxSettings;
+
+/// Everything that decides what one box is.
+#[derive(Clone, Debug)]
+pub struct Spec {
+    /// The program and its arguments. A bare name is looked up in the box's `PATH`.
+    pub argv: Vec<OsString>,
+    /// Added to `PATH`, `HOME`, `TMPDIR` and `LANG`. Nothing is inherited.
+    pub env: Vec<(OsString, OsString)>,
+    pub workdir: PathBuf,
+    pub system: System,
+    pub mounts: Vec<Mount>,
+    pub settings: BoxSettings,
+}
+
+impl Spec {
+    pub fn new(argv: impl IntoIterator<Item: Into<OsString>>, settings: BoxSettings) -> Self {
+        Self {
+            argv: argv.into_iter().map(Into::into).collect(),
+            env: Vec::new(),
+            workdir: "/tmp".into(),
+            system: System::Whole,
+            mounts: Vec::new(),
+            settings,
+        }
+    }
+}
+
+/// How much of the machine's software a box sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum System {
+    /// All of `/usr`.
+    Whole,
+    /// Its shared libraries only: no `bin` folder, and so no shell.
+    Libraries,
+}
+
+/// A file or folder of the machine that appears read-only in a box.
+#[derive(Clone, Debug)]
+pub struct Mount {
+    pub source: PathBuf,
+    pub target: PathBuf,
+}
+
+impl Mount {
+    pub fn new(source: impl Into<PathBuf>, target: impl Into<PathBuf>) -> Self {
+        Self { source: source.into(), target: target.into() }
+    }
+
+    pub fn in_place(path: impl Into<PathBuf>) -> Self {
+        let source = path.into();
+        Self { target: source.clone(), source }
+    }
+}

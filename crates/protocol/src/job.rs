@@ -1,0 +1,80 @@
+//! A job's result, as its source or the operator receives it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct JobResult {
+    pub id: String,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Outcome {
+    Ok { result: Value },
+    Failed { error: JobError },
+}
+
+impl From<Result<Value, JobError>> for Outcome {
+    fn from(result: Result<Value, JobError>) -> Self {
+        result.map_or_else(|error| Self::Failed { error }, |result| Self::Ok { result })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub usd: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobError {
+    pub code: Code,
+    pub message: String,
+    /// Whether a new job with the same content could succeed.
+    pub retryable: bool,
+}
+
+impl JobError {
+    /// A failure that the same content would meet again. The message is made inert.
+    pub fn lasting(code: Code, message: impl AsRef<str>) -> Self {
+        Self { code, message: inert::line(message.as_ref()), retryable: false }
+    }
+
+    /// A failure that is not the content's fault. The message is made inert.
+    pub fn passing(code: Code, message: impl AsRef<str>) -> Self {
+        Self { retryable: true, ..Self::lasting(code, message) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    InvalidJob,
+    CapabilityNotAllowed,
+    ContentTooLarge,
+    InputTooLarge,
+    OverLimit,
+    BoxMemory,
+    BoxTime,
+    BoxOutput,
+    BoxProtocol,
+    BoxFailed,
+    ReplyTruncated,
+    ReplyRefused,
+    ReplyInvalid,
+    ResultInvalid,
+    ProviderError,
+    EgressRefused,
+    Interrupted,
+}
+
+impl std::fmt::Display for Code {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}

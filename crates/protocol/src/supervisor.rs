@@ -1,0 +1,34 @@
+//! What the core may ask of the supervisor. It picks from lists that the operator made, and
+//! cannot name a program or a path.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// Starts the named box. Carries its stdin, stdout and stderr, and a door on which its
+    /// [`BoxEnd`] will arrive. Hanging up that door kills the box.
+    StartBox(String),
+    /// Opens this input file. Carries a door for the answer: `Ok` with the file, or the reason.
+    OpenInput(usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BoxEnd {
+    /// The program's status as a shell reports it: 128 plus the signal, if one ended it.
+    Exited(i32),
+    /// The kernel killed one of the box's processes at the memory limit.
+    OutOfMemory,
+    NotFound(String),
+    NotExecutable(String),
+    /// A lock could not be set, so nothing ran.
+    NotLocked(String),
+}
+
+/// What the supervisor tells a part on its control door.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Order {
+    /// Take no new work, finish what is under way, and exit.
+    Drain,
+    /// Give up what is under way, record that, and exit.
+    Stop,
+}

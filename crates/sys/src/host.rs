@@ -1,0 +1,59 @@
+//! Facts about the machine that only the C library gives.
+
+use std::ffi::CStr;
+use std::io;
+use std::mem::MaybeUninit;
+use std::net::IpAddr;
+use std::ptr;
+
+/// Every IP address of every interface in this network namespace.
+pub fn own_addresses() -> io::Result<Vec<IpAddr>> {
+    let mut first = ptr::null_mut();
+    // SAFETY: `first` is a valid place for the list's head.
+    crate::check(unsafe { libc::getifaddrs(&mut first) })?;
+    let mut addresses = Vec::new();
+    // SAFETY: the list is valid until it is freed, and each address is of the type that its
+    // family names.
+    unsafe {
+        let mut next = first;
+        while let Some(interface) = next.as_ref() {
+            let address = interface.ifa_addr;
+            match address.as_ref().map(|address| i32::from(address.sa_family)) {
+                Some(libc::AF_INET) => {
+                    let v4 = address.cast::<libc::sockaddr_in>().read_unaligned();
+                    addresses.push(v4.sin_addr.s_addr.to_ne_bytes().into());
+                }
+                Some(libc::AF_INET6) => {
+                    let v6 = address.cast::<libc::sockaddr_in6>().read_unaligned();
+                    addresses.push(v6.sin6_addr.s6_addr.into());
+                }
+                _ => {}
+            }
+            next = interface.ifa_next;
+        }
+        libc::freeifaddrs(first);
+    }
+    Ok(addresses)
+}
+
+/// The account's name, from whichever user database the machine has.
+pub fn user_name(uid: u32) -> Option<String> {
+    let mut entry = MaybeUninit::uninit();
+    let mut strings = vec![0; 16 * 1024];
+    let mut found = ptr::null_mut();
+    // SAFETY: the buffers are as large as stated; on success `found` points to `entry`, whose
+    // name is a C string inside `strings`.
+    unsafe {
+        libc::getpwuid_r(uid, entry.as_mut_ptr(), strings.as_mut_ptr(), strings.len(), &mut found);
+        Some(CStr::from_ptr(found.as_ref()?.pw_name).to_str().ok()?.to_owned())
+    }
+}
+
+/// The kernel's Landlock ABI version, or `None` where Landlock is off.
+pub fn landlock_version() -> Option<i64> {
+    const ASK_VERSION: u32 = 1;
+    // SAFETY: with this flag the call reads no memory and creates nothing.
+    let version =
+        unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION) };
+    crate::check(version).ok()
+}

@@ -1,0 +1,128 @@
+//! Forking into namespaces, and the descriptors that a new process starts with.
+
+use std::io;
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
+pub use rustix::thread::UnshareFlags as Namespaces;
+
+use crate::check;
+
+/// The exit status of a forked child that panicked or could not close its descriptors.
+const CHILD_FAULT: i32 = 125;
+
+/// A forked process. Its descriptor becomes readable when it ends.
+pub struct Child {
+    pub pid: Pid,
+    pub pidfd: OwnedFd,
+}
+
+impl Child {
+    /// Sends SIGKILL. A child that has already ended is left as it is.
+    pub fn kill(&self) {
+        let _ = rustix::process::pidfd_send_signal(&self.pidfd, Signal::KILL);
+    }
+
+    /// Reaps the child and gives its status as a shell would: 128 plus the signal, if one ended it.
+    pub fn wait(&self) -> io::Result<i32> {
+        use std::os::fd::AsFd;
+        let wait =
+            || rustix::process::waitid(WaitId::PidFd(self.pidfd.as_fd()), WaitIdOptions::EXITED);
+        let status = rustix::io::retry_on_intr(wait)?;
+        status
+            .and_then(|s| s.exit_status().or(s.terminating_signal().map(|signal| 128 + signal)))
+            .ok_or_else(|| io::Error::other("the child has no exit status"))
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Fork<'a> {
+    pub namespaces: Option<Namespaces>,
+    /// A cgroup v2 folder to be born in.
+    pub cgroup: Option<BorrowedFd<'a>>,
+    /// The only descriptors that stay open in the child, beside 0, 1 and 2.
+    pub keep: &'a [BorrowedFd<'a>],
+}
+
+impl Fork<'_> {
+    /// Runs `child` in a copy of this process, which then exits with what `child` returns.
+    /// Refuses a process with several threads, so the child may allocate and take locks.
+    pub fn run(self, child: impl FnOnce() -> i32) -> io::Result<Child> {
+        crate::require_one_thread()?;
+        let namespaces = only_namespaces(self.namespaces.unwrap_or(Namespaces::empty()));
+        let flags = u64::from(namespaces.bits()) | libc::CLONE_PIDFD as u64;
+        let mut pidfd: RawFd = -1;
+        // SAFETY: no flag shares memory or descriptors, so this is a fork, and there is one thread.
+        let pid = check(unsafe {
+            match self.cgroup {
+                Some(cgroup) => {
+                    const INTO_CGROUP: u64 = 1 << 33;
+                    let mut args: libc::clone_args = std::mem::zeroed();
+                    args.flags = flags | INTO_CGROUP;
+                    args.pidfd = &raw mut pidfd as u64;
+                    args.exit_signal = libc::SIGCHLD as u64;
+                    args.cgroup = cgroup.as_raw_fd() as u64;
+                    libc::syscall(libc::SYS_clone3, &args, size_of_val(&args))
+                }
+                // Filters, a box's own among them, often hide clone3.
+                None => {
+                    let flags = flags | libc::SIGCHLD as u64;
+                    libc::syscall(libc::SYS_clone, flags, 0usize, &raw mut pidfd, 0usize, 0usize)
+                }
+            }
+        })?;
+        if let Some(pid) = Pid::from_raw(pid as i32) {
+            // SAFETY: the kernel made this descriptor for the caller alone.
+            return Ok(Child { pid, pidfd: unsafe { OwnedFd::from_raw_fd(pidfd) } });
+        }
+        let status =
+            close_all_but(self.keep).ok().and_then(|()| catch_unwind(AssertUnwindSafe(child)).ok());
+        // SAFETY: `_exit` runs no destructor, so the owners of the closed descriptors never act.
+        unsafe { libc::_exit(status.unwrap_or(CHILD_FAULT)) }
+    }
+}
+
+fn close_all_but(keep: &[BorrowedFd<'_>]) -> io::Result<()> {
+    let mut kept: Vec<u32> = keep.iter().map(|fd| fd.as_raw_fd().unsigned_abs()).collect();
+    kept.sort_unstable();
+    let mut first = 3;
+    for fd in kept.into_iter().chain([u32::MAX]) {
+        if fd > first {
+            // SAFETY: only a forked child that never returns to the descriptors' owners calls this.
+            check(unsafe { libc::syscall(libc::SYS_close_range, first, fd - 1, 0u32) })?;
+        }
+        first = first.max(fd.saturating_add(1));
+    }
+    Ok(())
+}
+
+fn only_namespaces(flags: Namespaces) -> Namespaces {
+    use Namespaces as N;
+    flags & (N::NEWUSER | N::NEWPID | N::NEWNS | N::NEWNET | N::NEWIPC | N::NEWUTS | N::NEWCGROUP)
+}
+
+/// Moves this process into new namespaces.
+pub fn unshare(namespaces: Namespaces) -> io::Result<()> {
+    // SAFETY: only `FILES` makes `unshare` unsafe, and it is masked out.
+    Ok(unsafe { rustix::thread::unshare_unsafe(only_namespaces(namespaces)) }?)
+}
+
+/// Lets a descriptor stay open across `exec`.
+pub fn bequeath(fd: BorrowedFd<'_>) -> io::Result<()> {
+    Ok(rustix::io::fcntl_setfd(fd, rustix::io::FdFlags::empty())?)
+}
+
+/// Takes the descriptor that the parent bequeathed. Works once in a process.
+pub fn inherit(fd: RawFd) -> io::Result<OwnedFd> {
+    static TAKEN: AtomicBool = AtomicBool::new(false);
+    // SAFETY: `F_GETFD` only reads a flag.
+    let flags = check(unsafe { libc::fcntl(fd, libc::F_GETFD) })?;
+    // Everything that this program opens is close-on-exec, so any other descriptor has no owner.
+    if fd < 3 || flags & libc::FD_CLOEXEC != 0 || TAKEN.swap(true, Ordering::Relaxed) {
+        return Err(io::Error::other("the descriptor was not inherited"));
+    }
+    // SAFETY: it is open and, as shown above, has no other owner.
+    Ok(unsafe { OwnedFd::from_raw_fd(fd) })
+}
