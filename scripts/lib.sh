@@ -1,0 +1,91 @@
+# What the scripts in this folder share. Source it; do not run it.
+# shellcheck shell=bash disable=SC2034
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/sandcastle
+model_name=SmolLM2-135M-Instruct
+model_file=$cache/$model_name-Q8_0.gguf
+llama_prefix=$cache/llama.cpp
+
+say() { printf '%s\n' "$@" >&2; }
+die() { say "$@"; exit 1; }
+step() { say "" "== $*"; }
+have() { command -v "$1" >/dev/null; }
+
+# Whether a Debian package, or its counterpart on another system, is there. A box sees only
+# /usr, so the programs that run in one do not count from elsewhere on PATH.
+installed() {
+    case $1 in
+        build-essential) have cc ;;
+        iproute2) PATH=$PATH:/usr/sbin:/sbin have ip ;;
+        poppler-utils) have /usr/bin/pdftotext ;;
+        procps) have ps ;;
+        python3) have /usr/bin/python3 ;;
+        python3-venv) python3 -c 'import ensurepip, venv' 2>/dev/null ;;
+        uidmap) have newuidmap ;;
+        util-linux) have flock && have setpriv && have unshare ;;
+        *) have "$1" ;;
+    esac
+}
+
+# Installs those of the given packages that are missing, or says why it cannot and fails.
+need() {
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    for package; do
+        installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ! have apt-get; then
+        say "Install your system's counterpart of these Debian packages: ${missing[*]}"
+        return 1
+    fi
+    if ((EUID != 0)); then
+        if ! sudo -n true 2>/dev/null; then
+            say "Packages are missing, and installing takes root: sudo apt-get install ${missing[*]}"
+            return 1
+        fi
+        apt=(sudo -n "${apt[@]}")
+    fi
+    say "Installing ${missing[*]}"
+    # One unreachable source fails the update, yet the others may have the packages.
+    "${apt[@]}" update >&2 || true
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# Runs a command while no other script changes the cache.
+with_cache_lock() {
+    mkdir -p "$cache"
+    {
+        flock 9
+        "$@" 9>&-
+    } 9>"$cache/lock"
+}
+
+# Makes the virtual environment $cache/NAME from the given requirements files. One cannot be
+# moved into place, so a stamp, written last, says that it is complete and what it holds.
+make_venv() {
+    local venv=$cache/$1 file wanted options=()
+    shift
+    wanted=$(cat "$@")
+    if [[ -x $venv/bin/python && -f $venv/complete && $(<"$venv/complete") == "$wanted" ]]; then
+        return
+    fi
+    for file; do
+        options+=(--requirement "$file")
+    done
+    say "Installing Python tools in $venv"
+    python3 -m venv --clear "$venv"
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "${options[@]}" >&2
+    printf '%s\n' "$wanted" >"$venv/complete"
+}
+
+# Prints the path of llama.cpp's server: the one on PATH, or else the cached one.
+find_llama() {
+    local found
+    if found=$(command -v llama-server) && [[ ! $found -ef $root/scripts/llama-server ]]; then
+        echo "$found"
+    else
+        [[ -f $llama_prefix/complete ]] && echo "$llama_prefix/bin/llama-server"
+    fi
+}
