@@ -22,4 +22,4 @@ mod spec;
 pub use error::Error;
 pub use host::{Host, Missing};
 pub use launch::{Running, pipe};
-pub use spec::{Mount, Spec, System};
+pub use spec::{Mount, Spec, System, is_readable_by_others};

@@ -1,5 +1,6 @@
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use config::BoxSettings;
 
@@ -54,4 +55,12 @@ impl Mount {
         let source = path.into();
         Self { target: source.clone(), source }
     }
+}
+
+/// Whether a box, which has a uid of its own, could open this file or folder once it is mounted.
+pub fn is_readable_by_others(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| {
+        let needed = if metadata.is_dir() { 0o005 } else { 0o004 };
+        metadata.mode() & needed == needed
+    })
 }

@@ -9,6 +9,7 @@
 
 pub mod decode;
 pub mod json;
+pub mod log;
 pub mod read;
 mod text;
 

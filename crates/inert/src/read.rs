@@ -23,11 +23,17 @@ pub fn bounded(reader: impl Read, limit: u64) -> Result<Vec<u8>, ReadError> {
 
 /// All of `file`; one whose size is known to pass `limit` is not read at all.
 pub fn file(file: &File, limit: u64) -> Result<Vec<u8>, ReadError> {
+    refuse_if_larger(file, limit)?;
+    bounded(file, limit)
+}
+
+pub fn refuse_if_larger(file: &File, limit: u64) -> Result<(), ReadError> {
     let metadata = file.metadata()?;
     if metadata.is_file() && metadata.len() > limit {
-        return Err(ReadError::TooLarge(limit));
+        Err(ReadError::TooLarge(limit))
+    } else {
+        Ok(())
     }
-    bounded(file, limit)
 }
 
 /// A text file as people save it: UTF-8 or UTF-16, with or without a BOM, with any line ends.

@@ -1,6 +1,6 @@
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
 use rustix::io::{Errno, retry_on_intr};
@@ -63,12 +63,10 @@ impl Door {
         self.connect_with(SendFlags::DONTWAIT)
     }
 
-    /// The other side of [`Door::connect`], set not to block; `WouldBlock` if none is waiting.
+    /// The other side of [`Door::connect`]; `WouldBlock` if none is waiting.
     pub fn try_accept(&self) -> io::Result<UnixStream> {
         let stream = self.try_receive::<()>()?.and_then(|((), mut fds)| fds.pop());
-        let stream = UnixStream::from(stream.ok_or(io::ErrorKind::UnexpectedEof)?);
-        stream.set_nonblocking(true)?;
-        Ok(stream)
+        Ok(stream.ok_or(io::ErrorKind::UnexpectedEof)?.into())
     }
 
     /// Tells the other end that no more will come, while its answer can still be received.
@@ -133,11 +131,5 @@ impl From<OwnedFd> for Door {
 impl AsFd for Door {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.0.as_fd()
-    }
-}
-
-impl AsRawFd for Door {
-    fn as_raw_fd(&self) -> RawFd {
-        self.0.as_raw_fd()
     }
 }

@@ -7,6 +7,8 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "accept")]
+pub mod accept;
 pub mod boxed;
 mod door;
 pub mod job;

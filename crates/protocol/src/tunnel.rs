@@ -14,3 +14,6 @@ pub const UNREACHABLE: u16 = 502;
 pub fn authority(host: &str, port: u16) -> String {
     if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
 }
+
+/// The relay knows its sockets as this name, with a socket's index for the port.
+pub const LOCAL: &str = "local";

@@ -1,1 +1,80 @@
-fn main() {}
+//! The `sandcastle` binary: arguments, terminal output and wiring.
+//!
+//! The same file also runs as each part and as the built-in capability, chosen by its first
+//! argument before anything else is parsed.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod builtin;
+mod commands;
+mod core;
+mod output;
+mod status;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use supervisor::part::{self, Role};
+
+use crate::args::{Arguments, Command};
+use crate::status::Status;
+
+fn main() -> ExitCode {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    let word = |index: usize| words.get(index).and_then(|word| word.to_str());
+    exit_on_panic(Status::INTERNAL);
+    match word(1) {
+        Some(supervisor::BUILTIN_ARGUMENT) => builtin::main(),
+        Some(part::ARGUMENT) => run_part(word(2), word(3)).unwrap_or(Status::USAGE),
+        _ => match Arguments::try_parse_from(&words) {
+            Ok(arguments) => run_command(arguments),
+            Err(error) => explain_usage(&error, &words),
+        },
+    }
+    .into()
+}
+
+fn run_part(role: Option<&str>, fd: Option<&str>) -> Option<Status> {
+    let fd = fd?.parse().ok()?;
+    let outcome = match Role::named(role?)? {
+        Role::Core => return core::main(fd),
+        Role::Keep => part::run_keep(fd),
+        Role::Gate => part::run_gate(fd),
+        Role::Relay => part::run_relay(fd),
+    };
+    Some(output::conclude(outcome?.map(|()| Status::DONE).map_err(Into::into), Status::INTERNAL))
+}
+
+fn run_command(arguments: Arguments) -> Status {
+    let mut fault = Status::USAGE;
+    if let Command::Exec(_) = arguments.command {
+        fault = Status::EXEC_FAULT;
+        exit_on_panic(fault);
+    }
+    output::conclude(commands::dispatch(arguments), fault)
+}
+
+fn explain_usage(error: &clap::Error, words: &[OsString]) -> Status {
+    if !error.use_stderr() {
+        let _ = error.print();
+        return Status::DONE;
+    }
+    // The message quotes arguments, and a glob can bring a stranger's file name.
+    output::note(inert::TerminalFilter::default().filter(error.to_string().as_bytes()).trim_end());
+    let parsed = Arguments::command().ignore_errors(true).try_get_matches_from(words);
+    if parsed.is_ok_and(|matches| matches.subcommand_name() == Some("exec")) {
+        Status::EXEC_FAULT
+    } else {
+        Status::USAGE
+    }
+}
+
+/// A panic in any thread ends the process at once: nothing carries on from a broken assumption.
+fn exit_on_panic(status: Status) {
+    std::panic::set_hook(Box::new(move |panic| {
+        output::note(format!("sandcastle: internal fault: {}", inert::line(&panic.to_string())));
+        std::process::exit(status.0.into());
+    }));
+}

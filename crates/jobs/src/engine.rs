@@ -1,0 +1,263 @@
+//! One job's life: content into a fresh box, at most one question to the model, a checked result out.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use base64::Engine as _;
+use config::Config;
+use config::units::{format_duration, format_size};
+use jsonschema::Validator;
+use protocol::boxed::{Ask, FromBox, ToBox};
+use protocol::job::{Code, JobError};
+use protocol::supervisor::BoxEnd;
+use providers::{Format, Prompt};
+use serde_json::Value;
+
+use crate::job::{BASE64, Content};
+use crate::meter::Meter;
+use crate::model::{Model, interrupted};
+use crate::session::{Break, Session};
+use crate::{Keep, Stop, Supervisor};
+
+/// How long a program may take to exit after its result, before it is killed and the result stands.
+const EXIT_GRACE: Duration = Duration::from_secs(1);
+
+pub struct Engine {
+    pub supervisor: Supervisor,
+    pub keep: Keep,
+    pub stop: Stop,
+    capabilities: BTreeMap<String, Capability>,
+    models: BTreeMap<String, Model>,
+}
+
+struct Capability {
+    config: config::Capability,
+    question: Option<Question>,
+    result_schema: Option<Validator>,
+}
+
+struct Question {
+    model: String,
+    format: Format,
+    schema: Validator,
+}
+
+/// How a job failed.
+pub(crate) struct Failed {
+    pub(crate) error: JobError,
+    /// Nothing was billed and the job is not at fault, so it can wait and run again.
+    pub(crate) outage: bool,
+}
+
+impl From<JobError> for Failed {
+    fn from(error: JobError) -> Self {
+        Self { error, outage: false }
+    }
+}
+
+impl Engine {
+    pub fn new(
+        config: &Config,
+        supervisor: Supervisor,
+        keep: Keep,
+        stop: Stop,
+    ) -> Result<Self, String> {
+        let mut capabilities = BTreeMap::new();
+        for (name, capability) in &config.capabilities {
+            let model =
+                capability.model.as_ref().and_then(|model| config.models.get_key_value(model));
+            let question = model.zip(capability.schema.as_ref()).map(|((name, model), schema)| {
+                let (format, schema) =
+                    (Format::json(model.api, schema), config::compile_schema(schema)?);
+                Ok::<_, String>(Question { model: name.clone(), format, schema })
+            });
+            let result_schema =
+                capability.result_schema.as_ref().map(config::compile_schema).transpose()?;
+            let prepared = Capability {
+                config: capability.clone(),
+                question: question.transpose()?,
+                result_schema,
+            };
+            capabilities.insert(name.clone(), prepared);
+        }
+        let models = config
+            .models
+            .iter()
+            .map(|(name, model)| (name.clone(), Model::new(name, model)))
+            .collect();
+        Ok(Self { supervisor, keep, stop, capabilities, models })
+    }
+
+    pub(crate) fn capability(&self, name: &str) -> Result<&config::Capability, JobError> {
+        self.prepared(name).map(|capability| &capability.config)
+    }
+
+    fn prepared(&self, name: &str) -> Result<&Capability, JobError> {
+        let unknown = || {
+            JobError::lasting(Code::CapabilityNotAllowed, format!("there is no capability {name}"))
+        };
+        self.capabilities.get(name).ok_or_else(unknown)
+    }
+
+    pub(crate) fn run(
+        &self,
+        name: &str,
+        content: Content,
+        meter: &impl Meter,
+    ) -> Result<Value, Failed> {
+        let capability = self.prepared(name)?;
+        let config = &capability.config;
+        let mut output = config.settings.output;
+        if config.command.is_none() {
+            // The built-in program only passes the content on, so its `ask` is judged here and now.
+            if let Content::Text(text) = &content {
+                check_input(config, text.len() + config.prompt.as_ref().map_or(0, String::len))?;
+            }
+            output += crate::job::json_limit(content.bytes().len() as u64 + config.max_input);
+        }
+        let mut session = Session::start(&self.supervisor, name, config.settings.time, output)
+            .map_err(|error| broken(config, error.into(), ""))?;
+        session.send(&match content {
+            Content::Text(text) => ToBox::Content(text),
+            Content::Bytes(bytes) => ToBox::ContentBase64(BASE64.encode(bytes)),
+        });
+
+        let mut question = capability.question.as_ref();
+        loop {
+            // With no question left, nothing more will be sent, so a program may read to the end.
+            let line = session.line(question.is_none(), &self.stop);
+            let line = line.map_err(|reason| broken(config, reason, &session.stderr()))?;
+            let error = match FromBox::parse(&line) {
+                Ok(FromBox::Result(result)) => return self.conclude(capability, session, result),
+                Ok(FromBox::Ask(ask)) => match question.take() {
+                    Some(question) => {
+                        session
+                            .send(&ToBox::<&str>::Reply(self.ask(config, question, &ask, meter)?));
+                        continue;
+                    }
+                    None if config.model.is_some() => {
+                        JobError::lasting(Code::BoxProtocol, "a box may ask only once")
+                    }
+                    None => JobError::lasting(
+                        Code::BoxProtocol,
+                        "the box asked, but its capability has no model",
+                    ),
+                },
+                Ok(FromBox::Error(message)) => JobError::lasting(Code::BoxFailed, message.line()),
+                Err(cause) => JobError::lasting(Code::BoxProtocol, cause),
+            };
+            return Err(match session.kill() {
+                BoxEnd::OutOfMemory => broken(config, Break::Ended(BoxEnd::OutOfMemory), ""),
+                _ => error.into(),
+            });
+        }
+    }
+
+    fn ask(
+        &self,
+        config: &config::Capability,
+        question: &Question,
+        ask: &Ask,
+        meter: &impl Meter,
+    ) -> Result<Value, Failed> {
+        check_input(config, ask.system.len() + ask.user.len())?;
+        let prompt = Prompt {
+            system: &ask.system,
+            user: &ask.user,
+            max_output_tokens: config.max_output_tokens,
+        };
+        let asked = self.models[&question.model].ask(
+            &self.keep,
+            meter,
+            &question.format,
+            &prompt,
+            &self.stop,
+        );
+        let reply = asked.reply.map_err(|error| Failed { error, outage: asked.outage })?;
+        match misfit(&question.schema, &reply) {
+            Some(cause) => {
+                Err(JobError::passing(Code::ReplyInvalid, format!("the reply {cause}")).into())
+            }
+            None => Ok(reply),
+        }
+    }
+
+    fn conclude(
+        &self,
+        capability: &Capability,
+        mut session: Session,
+        result: Value,
+    ) -> Result<Value, Failed> {
+        session.time_left = EXIT_GRACE;
+        match session.line(true, &self.stop) {
+            Err(Break::Ended(BoxEnd::Exited(0)) | Break::Time | Break::Stopped) => {}
+            Err(reason) => return Err(broken(&capability.config, reason, &session.stderr())),
+            Ok(_) => {
+                return Err(JobError::lasting(
+                    Code::BoxProtocol,
+                    "the box wrote on after its result",
+                )
+                .into());
+            }
+        }
+        match capability.result_schema.as_ref().and_then(|schema| misfit(schema, &result)) {
+            Some(cause) => {
+                Err(JobError::lasting(Code::ResultInvalid, format!("the result {cause}")).into())
+            }
+            None => Ok(result),
+        }
+    }
+}
+
+fn check_input(config: &config::Capability, bytes: usize) -> Result<(), JobError> {
+    if bytes as u64 <= config.max_input {
+        return Ok(());
+    }
+    let message = format!(
+        "the prompt has {bytes} bytes, more than max_input ({})",
+        format_size(config.max_input)
+    );
+    Err(JobError::lasting(Code::InputTooLarge, message))
+}
+
+/// The offending value is left out, or the message would carry what the schema refused.
+fn misfit(schema: &Validator, value: &Value) -> Option<String> {
+    let error = schema.validate(value).err()?;
+    let place = error.instance_path().to_string();
+    Some(format!(
+        "does not fit the schema at {}: {}",
+        if place.is_empty() { "/" } else { &place },
+        error.masked()
+    ))
+}
+
+fn broken(config: &config::Capability, reason: Break, stderr: &str) -> Failed {
+    let settings = &config.settings;
+    let passed = |code, what: &str, limit: String| {
+        JobError::lasting(code, format!("the box passed its {what} limit of {limit}"))
+    };
+    let said = if stderr.is_empty() { String::new() } else { format!(": {stderr}") };
+    match reason {
+        Break::Stopped => interrupted(),
+        Break::Time => passed(Code::BoxTime, "time", format_duration(settings.time)),
+        Break::Output => passed(Code::BoxOutput, "output", format_size(settings.output)),
+        Break::Ended(BoxEnd::OutOfMemory) => {
+            passed(Code::BoxMemory, "memory", format_size(settings.memory))
+        }
+        Break::Ended(BoxEnd::Exited(0)) => JobError::lasting(
+            Code::BoxProtocol,
+            format!("the program ended without a result{said}"),
+        ),
+        Break::Ended(BoxEnd::Exited(status)) => JobError::lasting(
+            Code::BoxFailed,
+            format!("the program ended with status {status}{said}"),
+        ),
+        Break::Ended(BoxEnd::NotFound(cause) | BoxEnd::NotExecutable(cause)) => {
+            JobError::lasting(Code::BoxFailed, cause)
+        }
+        Break::Ended(BoxEnd::NotLocked(cause)) => {
+            return Failed { error: JobError::passing(Code::BoxFailed, cause), outage: true };
+        }
+    }
+    .into()
+}

@@ -1,0 +1,66 @@
+-- Format 1. Times are milliseconds since 1970, days are UTC, money is whole micro-USD.
+
+-- A process that runs jobs. It is alive while it holds the lock on its file in `owners/`.
+CREATE TABLE owners (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    spent INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+CREATE TABLE jobs (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    source TEXT,                      -- null for `run`, whose ids may repeat
+    id TEXT NOT NULL,
+    capability TEXT NOT NULL,
+    sha256 TEXT,                      -- of the content; null where none could be read
+    state TEXT NOT NULL CHECK (state IN ('queued', 'running', 'ok', 'failed')),
+    owner INTEGER,                    -- while running
+    starts INTEGER NOT NULL DEFAULT 0,
+    asked INTEGER NOT NULL DEFAULT 0, -- a request that can be billed may have left
+    received INTEGER NOT NULL,
+    finished INTEGER,
+    code TEXT,
+    result TEXT,                      -- the whole result line; null until finished, and once erased
+    input_tokens INTEGER NOT NULL DEFAULT 0,
+    output_tokens INTEGER NOT NULL DEFAULT 0,
+    spent INTEGER NOT NULL DEFAULT 0,
+    delivery TEXT CHECK (delivery IN ('pending', 'delivered', 'parked')),
+    delivery_error TEXT
+) STRICT;
+
+CREATE UNIQUE INDEX jobs_by_id ON jobs (id, source);
+CREATE INDEX jobs_by_source ON jobs (source, received) WHERE source IS NOT NULL;
+CREATE INDEX jobs_running ON jobs (owner) WHERE state = 'running';
+CREATE INDEX jobs_queued ON jobs (source) WHERE state = 'queued';
+CREATE INDEX jobs_pending ON jobs (source) WHERE delivery = 'pending';
+CREATE INDEX jobs_unerased ON jobs (finished) WHERE result IS NOT NULL;
+
+-- Apart from `jobs`, so that changing a job's state does not rewrite its content.
+CREATE TABLE contents (
+    job INTEGER PRIMARY KEY,
+    is_text INTEGER NOT NULL,
+    bytes BLOB NOT NULL
+) STRICT;
+
+-- Open reservations only. Settling one moves it into `spend`.
+CREATE TABLE reservations (
+    job INTEGER PRIMARY KEY,
+    owner INTEGER NOT NULL,
+    day TEXT NOT NULL,
+    source TEXT NOT NULL,             -- empty for `run`
+    model TEXT NOT NULL,
+    amount INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE spend (
+    day TEXT NOT NULL,
+    source TEXT NOT NULL,             -- empty for `run`
+    model TEXT NOT NULL,
+    requests INTEGER NOT NULL,
+    input_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL,
+    spent INTEGER NOT NULL,
+    PRIMARY KEY (day, source, model)
+) STRICT, WITHOUT ROWID;
+
+PRAGMA application_id = 0x53434a4c;
+PRAGMA user_version = 1;

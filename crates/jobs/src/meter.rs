@@ -1,0 +1,81 @@
+//! Reserving money before a request leaves, and settling afterwards.
+
+use config::{MicroUsd, Price};
+use protocol::job::JobError;
+use providers::Tokens;
+
+/// Tokens that a provider adds to a request: its chat template, and its own words on the schema.
+const MARGIN_TOKENS: u64 = 1024;
+
+/// One token for each byte of the request, plus the margin, plus the longest reply allowed.
+pub fn worst_case(price: Price, request_bytes: usize, max_output_tokens: u32) -> MicroUsd {
+    price.cost(request_bytes as u64 + MARGIN_TOKENS, max_output_tokens.into())
+}
+
+/// Whether a request fits a budget. The worst verdict of several budgets is their maximum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    Now,
+    /// It may, once open reservations settle for less.
+    Later,
+    Never,
+}
+
+pub fn fit(budget: MicroUsd, spent: MicroUsd, reserved: MicroUsd, wanted: MicroUsd) -> Fit {
+    if wanted == MicroUsd::ZERO || spent + reserved + wanted <= budget {
+        Fit::Now
+    } else if spent + wanted <= budget {
+        Fit::Later
+    } else {
+        Fit::Never
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Charge {
+    pub tokens: Tokens,
+    pub usd: MicroUsd,
+}
+
+/// Whoever pays for a request. A request is sent only between a reservation and its settlement.
+pub trait Meter {
+    type Reservation;
+
+    /// Returns once the reservation would survive a crash, waiting for room if there may be some.
+    fn reserve(&self, model: &str, amount: MicroUsd) -> Result<Self::Reservation, JobError>;
+
+    /// `None` for a request that was not billed.
+    fn settle(
+        &self,
+        reservation: Self::Reservation,
+        charge: Option<Charge>,
+    ) -> Result<(), JobError>;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Promise S4.
+    #[test]
+    fn a_request_fits_only_beside_all_that_is_spent_and_reserved() {
+        for (spent, reserved, wanted, expected) in [
+            (50, 30, 20, Fit::Now),
+            (50, 30, 21, Fit::Later),
+            (50, 30, 50, Fit::Later),
+            (50, 0, 51, Fit::Never),
+            (150, 0, 0, Fit::Now),
+        ] {
+            assert_eq!(
+                fit(MicroUsd(100), MicroUsd(spent), MicroUsd(reserved), MicroUsd(wanted)),
+                expected
+            );
+        }
+    }
+
+    #[test]
+    fn the_worst_case_counts_a_token_for_each_byte() {
+        let price = Price { input: MicroUsd(1_000_000), output: MicroUsd(5_000_000) };
+        assert_eq!(worst_case(price, 300, 512), MicroUsd(300 + 1024 + 5 * 512));
+    }
+}

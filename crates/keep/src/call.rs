@@ -1,0 +1,181 @@
+//! One call from the core: at most one request leaves, and the core learns whether it did.
+
+use std::error::Error;
+use std::io;
+use std::time::{Duration, Instant, SystemTime};
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Limited};
+use hyper::body::Incoming;
+use hyper::header::{CONTENT_ENCODING, RETRY_AFTER};
+use hyper::{HeaderMap, Response};
+use protocol::keep::{Call, Event, Failure, frame, frame_length};
+use serde_json::json;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::UnixStream;
+use tokio::net::unix::{ReadHalf, WriteHalf};
+use tokio::time::{timeout, timeout_at};
+
+use crate::Keep;
+use crate::link::{Link, network};
+use crate::request::Route;
+
+/// For the core to state its call, and to take the answer.
+const CORE_TIME: Duration = Duration::from_secs(30);
+/// For the gate's lookup and connection, and the TLS handshake.
+const CONNECT_TIME: Duration = Duration::from_secs(30);
+
+struct Answer {
+    status: u16,
+    retry_after_ms: Option<u64>,
+    body: Result<Bytes, String>,
+}
+
+pub(crate) async fn serve(keep: &Keep, link: &Link, mut core: UnixStream) {
+    let (mut from_core, mut to_core) = core.split();
+    let Ok(Ok((call, body))) = timeout(CORE_TIME, read_call(&mut from_core)).await else { return };
+    let route = match Route::find(keep, &call) {
+        Ok(route) => route,
+        Err(failure) => return drop(tell(&mut to_core, &Event::Failed(failure)).await),
+    };
+    let (started, sent) = (Instant::now(), body.len());
+    let outcome = tokio::select! {
+        biased;
+        _ = from_core.read_u8() => Err(network("the core gave the call up")),
+        outcome = exchange(link, &route, body, &mut to_core) => outcome,
+    };
+    let (event, body) = redact(keep, &route, outcome);
+    let (status, error) = match &event {
+        Event::Answer { status, cut, .. } => (Some(status), cut.as_ref()),
+        Event::Failed(failure) => (None, Some(&failure.message)),
+        Event::Leaving | Event::Stayed => (None, None),
+    };
+    inert::log::event(
+        "request",
+        json!({
+            "destination": route.destination, "method": route.method.as_str(), "path": route.path,
+            "status": status, "error": error, "bytes_out": sent, "bytes_in": body.len(),
+            "ms": started.elapsed().as_millis(),
+        }),
+    );
+    let answer = async {
+        tell(&mut to_core, &event).await?;
+        to_core.write_all(&frame(&body)).await
+    };
+    let _ = timeout(CORE_TIME, answer).await;
+}
+
+/// The only way from a peer's bytes to the core's.
+fn redact(keep: &Keep, route: &Route<'_>, outcome: Result<Answer, Failure>) -> (Event, Vec<u8>) {
+    let clean = |text: &str| {
+        inert::line(&String::from_utf8_lossy(&keep.redactor.error(text.as_bytes(), None)))
+    };
+    match outcome {
+        Err(Failure { kind, message }) => {
+            (Event::Failed(Failure { kind, message: clean(&message) }), Vec::new())
+        }
+        Ok(Answer { status, retry_after_ms, body }) => {
+            let cut = body.as_ref().err().map(|cause| clean(cause));
+            let body = body.unwrap_or_default();
+            let body = match status {
+                200..=299 => keep.redactor.success(&body),
+                401 | 403 => keep.redactor.error(&body, route.peer.secret.as_ref()),
+                _ => keep.redactor.error(&body, None),
+            };
+            (Event::Answer { status, retry_after_ms, cut }, body)
+        }
+    }
+}
+
+async fn exchange(
+    link: &Link,
+    route: &Route<'_>,
+    body: Bytes,
+    core: &mut WriteHalf<'_>,
+) -> Result<Answer, Failure> {
+    let mut request = route.request(body)?;
+    let too_late = |time: Duration| format!("no whole answer within {time:?}");
+    loop {
+        let pooled = route.peer.pool.take();
+        let was_pooled = pooled.is_some();
+        let mut connection = match pooled {
+            Some(connection) => connection,
+            None => {
+                let time = CONNECT_TIME.min(route.timeout);
+                let connected = timeout(time, link.connect(route.peer)).await;
+                connected.map_err(|_| network(format_args!("no connection within {time:?}")))??
+            }
+        };
+        let deadline = (Instant::now() + route.timeout).into();
+        // If this fails, so does sending, and the request comes back unsent.
+        let _ = timeout_at(deadline, connection.sender.ready()).await;
+        tell(core, &Event::Leaving).await.map_err(network)?;
+        let sent = timeout_at(deadline, connection.sender.try_send_request(request)).await;
+        match sent.map_err(|_| network(too_late(route.timeout)))? {
+            Ok(response) => {
+                let (status, retry_after_ms) =
+                    (response.status().as_u16(), retry_after_ms(response.headers()));
+                let body = timeout_at(deadline, read_body(response, route.max_answer)).await;
+                let body = body.unwrap_or_else(|_| Err(too_late(route.timeout)));
+                if body.is_ok() {
+                    route.peer.pool.put(connection);
+                }
+                return Ok(Answer { status, retry_after_ms, body });
+            }
+            Err(mut error) => {
+                let unsent = error.take_message();
+                if unsent.is_some() {
+                    tell(core, &Event::Stayed).await.map_err(network)?;
+                }
+                request =
+                    unsent.filter(|_| was_pooled).ok_or_else(|| network(causes(error.error())))?;
+            }
+        }
+    }
+}
+
+async fn read_body(response: Response<Incoming>, limit: usize) -> Result<Bytes, String> {
+    // None was asked for, and a secret inside one could not be found.
+    if response.headers().get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
+        return Err("the answer is compressed".into());
+    }
+    match Limited::new(response.into_body(), limit).collect().await {
+        Ok(body) => Ok(body.to_bytes()),
+        Err(error) if error.is::<http_body_util::LengthLimitError>() => {
+            Err(format!("the answer is larger than {limit} bytes"))
+        }
+        Err(error) => Err(causes(&*error)),
+    }
+}
+
+fn retry_after_ms(headers: &HeaderMap) -> Option<u64> {
+    let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
+    let wait = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok()?,
+        Err(_) => httpdate::parse_http_date(text)
+            .ok()?
+            .duration_since(SystemTime::now())
+            .unwrap_or_default(),
+    };
+    Some(wait.as_millis().try_into().unwrap_or(u64::MAX))
+}
+
+fn causes(error: &(dyn Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+async fn read_call(core: &mut ReadHalf<'_>) -> io::Result<(Call, Bytes)> {
+    let call = serde_json::from_slice(&read_frame(core).await?)?;
+    Ok((call, read_frame(core).await?.into()))
+}
+
+async fn read_frame(core: &mut ReadHalf<'_>) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; frame_length(core.read_u32().await?.to_be_bytes())?];
+    core.read_exact(&mut bytes).await?;
+    Ok(bytes)
+}
+
+async fn tell(core: &mut WriteHalf<'_>, event: &Event) -> io::Result<()> {
+    core.write_all(&frame(&serde_json::to_vec(event)?)).await
+}

@@ -1,0 +1,56 @@
+//! All that the keep can be asked to reach. It is fixed when the keep starts.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Table {
+    pub destinations: BTreeMap<String, Destination>,
+    pub models: BTreeMap<String, Model>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Destination {
+    pub tls: bool,
+    pub host: String,
+    pub port: u16,
+    pub base_path: String,
+    pub way: Way,
+    /// Replaces the public roots.
+    pub ca_pem: Option<String>,
+    pub secret: Option<SecretSlot>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Way {
+    /// Through the gate, to the internet.
+    Public,
+    /// Through the gate, to an exception.
+    Internal,
+    /// Through the relay, to its socket of this index.
+    Local(u16),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SecretSlot {
+    /// Which of the files that the keep was handed holds the secret.
+    pub index: usize,
+    /// The variable or file, as errors name it.
+    pub origin: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Model {
+    pub destination: String,
+    pub api: Api,
+    pub timeout: Duration,
+    pub max_answer: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Api {
+    Anthropic,
+    Openai,
+}

@@ -1,0 +1,206 @@
+//! The command line. Help and completions come from these definitions.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueHint, value_parser};
+use config::MicroUsd;
+use config::units::{parse_duration, parse_size};
+
+/// Run programs and language models on hostile text, in locked boxes
+#[derive(Parser)]
+#[command(
+    name = "sandcastle",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  sandcastle init && echo hello | sandcastle run echo
+  sandcastle run triage --jsonl tickets.jsonl --max-usd 0.50
+  sandcastle exec -- pdftotext - - < untrusted.pdf
+
+Exit status: 0 done; 1 a usage, configuration or environment fault; 2 an internal fault;
+3 the command worked, but a job failed. `exec` passes on its program's."
+)]
+pub struct Arguments {
+    /// The configuration file [default: ./sandcastle.toml, then ~/.config/sandcastle/sandcastle.toml]
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub config: Option<PathBuf>,
+
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write a commented starter configuration
+    #[command(
+        after_help = "Examples:\n  sandcastle init\n  sandcastle --config ~/.config/sandcastle/sandcastle.toml init"
+    )]
+    Init,
+    /// Work on the configuration
+    #[command(subcommand)]
+    Config(ConfigCommand),
+    /// Say which locks this machine gives, and how to get each missing one
+    #[command(after_help = "Examples:\n  sandcastle doctor\n  sandcastle doctor --json")]
+    Doctor(Doctor),
+    /// Run one job for each file, for stdin, or for each line of a JSON Lines file
+    Run(Run),
+    /// Run any program in a box
+    Exec(Exec),
+    /// Look at the jobs in the journal
+    #[command(subcommand)]
+    Jobs(JobsCommand),
+    /// Print a completion script for a shell
+    #[command(after_help = "Examples:\n  source <(sandcastle completions bash)\n  \
+        sandcastle completions fish > ~/.config/fish/completions/sandcastle.fish")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum ConfigCommand {
+    /// Check the configuration, its schemas and its secrets, without touching the network
+    #[command(after_help = "Example:\n  sandcastle --config examples/sandcastle.toml config check")]
+    Check(Format),
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Format {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+#[command(after_help = "\
+Prints one line of JSON for each job, in the order of the inputs.
+
+Examples:
+  echo 'I was charged twice.' | sandcastle run triage
+  sandcastle run invoice inbox/*.pdf --jobs 4
+  sandcastle run triage --jsonl tickets.jsonl --max-usd 0.50 > results.jsonl")]
+pub struct Run {
+    /// A capability of the configuration
+    pub capability: String,
+    /// One job each; `-` is stdin [default: stdin]
+    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub files: Vec<PathBuf>,
+    /// One job for each line, such as {"id": "t-1", "content": "…"}; `-` is stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "files", value_hint = ValueHint::FilePath)]
+    pub jsonl: Option<PathBuf>,
+    /// How many jobs run at once [default: the configuration's `concurrency`]
+    #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
+    pub jobs: Option<u16>,
+    /// Never spend more than this; a job whose worst case does not fit fails as over_limit
+    #[arg(long, value_name = "X")]
+    pub max_usd: Option<MicroUsd>,
+    /// Log each connection and request to stderr, as JSON
+    #[arg(long, short)]
+    pub verbose: bool,
+}
+
+#[derive(Args)]
+#[command(after_help = "\
+The box has no network, a read-only /usr and an empty /tmp. Limits default to the configuration's [box].
+
+Exit status: the program's own; 137 at the memory limit; 124 at the time limit; 153 at the output
+limit; 126 or 127 if the program cannot start; 125 for sandcastle's own fault.
+
+Examples:
+  sandcastle exec -- pdftotext - - < untrusted.pdf
+  sandcastle exec --memory 1GiB --time 5m --ro ./scripts -- python3 scripts/convert.py")]
+pub struct Exec {
+    /// Memory for the whole box, /tmp included
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub memory: Option<u64>,
+    /// Wall time
+    #[arg(long, value_name = "D", value_parser = parse_duration)]
+    pub time: Option<Duration>,
+    /// Processes and threads
+    #[arg(long, value_name = "N")]
+    pub pids: Option<u32>,
+    /// CPU cores, such as 0.5
+    #[arg(long, value_name = "N")]
+    pub cpus: Option<f64>,
+    /// The size of /tmp
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub tmp: Option<u64>,
+    /// Bytes on stdout and stderr together
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub output: Option<u64>,
+    /// Show this file or folder in the box, read-only, under the same path
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub ro: Vec<PathBuf>,
+    /// Set a variable in the box; none is inherited
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_variable)]
+    pub env: Vec<(String, String)>,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM", value_hint = ValueHint::CommandWithArguments)]
+    pub argv: Vec<OsString>,
+}
+
+fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name.into(), value.into()))
+}
+
+#[derive(Subcommand)]
+pub enum JobsCommand {
+    /// List jobs, the newest first
+    #[command(
+        after_help = "Examples:\n  sandcastle jobs list --status failed --since 2h\n  sandcastle jobs list --all --json"
+    )]
+    List(JobsList),
+    /// Show one job with its result
+    #[command(
+        after_help = "Examples:\n  sandcastle jobs show t-1\n  sandcastle jobs show --number 42 --content --json"
+    )]
+    Show(JobsShow),
+}
+
+#[derive(Args)]
+pub struct JobsList {
+    /// Only jobs in this state
+    #[arg(long, value_parser = ["queued", "running", "ok", "failed"])]
+    pub status: Option<String>,
+    /// Only jobs that failed with this code
+    #[arg(long)]
+    pub code: Option<String>,
+    /// Only this capability's jobs
+    #[arg(long, value_name = "NAME")]
+    pub capability: Option<String>,
+    /// Only jobs received within this time, such as 2h
+    #[arg(long, value_name = "D", value_parser = parse_duration)]
+    pub since: Option<Duration>,
+    /// The most jobs to list [default: 50, or all with --json]
+    #[arg(long, value_name = "N")]
+    pub limit: Option<u32>,
+    /// List every job
+    #[arg(long, conflicts_with = "limit")]
+    pub all: bool,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct JobsShow {
+    /// The job's id; of several jobs with this id, the newest is shown
+    #[arg(required_unless_present = "number")]
+    pub id: Option<String>,
+    /// The job's number in the journal, as `jobs list` shows it
+    #[arg(long, value_name = "N", conflicts_with = "id")]
+    pub number: Option<i64>,
+    /// Show the job's content too
+    #[arg(long)]
+    pub content: bool,
+    #[command(flatten)]
+    pub format: Format,
+}

@@ -1,0 +1,45 @@
+//! The built-in capability. It runs in a box like any other program, and speaks the same protocol.
+
+use std::io::{self, BufRead};
+
+use anyhow::{Context, Result, bail, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use protocol::boxed::{Ask, FromBox, PROMPT_VARIABLE, ToBox};
+use serde_json::Value;
+
+use crate::output;
+use crate::status::Status;
+
+pub fn main() -> Status {
+    let last = answer().map_or_else(
+        |error| FromBox::Error(inert::Untrusted::new(error.to_string())),
+        FromBox::Result,
+    );
+    if send(&last).is_ok() { Status::DONE } else { Status::USAGE }
+}
+
+fn answer() -> Result<Value> {
+    let user = match receive()? {
+        ToBox::Content(text) => text,
+        ToBox::ContentBase64(encoded) => {
+            inert::decode::text(BASE64_STANDARD.decode(encoded)?).ok().context(
+                "the built-in capability takes text, and this content is not UTF-8; \
+             convert it, or use a capability with a program that reads its format",
+            )?
+        }
+        ToBox::Reply(_) => bail!("expected content"),
+    };
+    ensure!(!user.trim().is_empty(), "the content is empty");
+    send(&FromBox::Ask(Ask { system: std::env::var(PROMPT_VARIABLE)?, user }))?;
+    let ToBox::Reply(reply) = receive()? else { bail!("expected a reply") };
+    Ok(reply)
+}
+
+fn receive() -> Result<ToBox> {
+    let line = io::stdin().lock().lines().next().context("stdin is closed")??;
+    Ok(serde_json::from_str(&line)?)
+}
+
+fn send(message: &FromBox) -> io::Result<()> {
+    output::print(serde_json::to_string(message)?)
+}

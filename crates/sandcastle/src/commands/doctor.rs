@@ -1,0 +1,129 @@
+//! Tries each lock for real, and gives the fix for each that is missing.
+
+use std::fs::File;
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
+
+use anyhow::Result;
+use boxes::{Host, Spec};
+use config::{BoxSettings, Config, Lock};
+use protocol::supervisor::BoxEnd;
+use serde::Serialize;
+use serde_json::json;
+use supervisor::Egress;
+
+use crate::args::Doctor;
+use crate::output;
+use crate::status::Status;
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    Ok,
+    /// Jobs run, under a weaker promise.
+    Weaker,
+    Failed,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    name: String,
+    status: Verdict,
+    detail: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<String>,
+}
+
+impl Finding {
+    fn of(name: &str, outcome: Result<String, impl ToString>) -> Self {
+        let status = if outcome.is_ok() { Verdict::Ok } else { Verdict::Failed };
+        Self {
+            name: name.into(),
+            status,
+            detail: outcome.unwrap_or_else(|error| error.to_string()),
+            fix: None,
+        }
+    }
+
+    fn weaker(name: &str, detail: String, fix: String) -> Self {
+        Self { name: name.into(), status: Verdict::Weaker, detail, fix: Some(fix) }
+    }
+}
+
+pub fn doctor(config: Result<Config, config::Error>, options: &Doctor) -> Result<Status> {
+    // The secrets come first, since preparing the host wipes the environment.
+    let of_config = config
+        .as_ref()
+        .map_or_else(|error| vec![Finding::of("configuration", Err(error))], configuration);
+    let mut findings = Host::prepare()
+        .map_or_else(|error| vec![Finding::of("namespaces", Err(error))], |host| locks(&host));
+    findings.extend(of_config);
+
+    let ok = findings.iter().all(|finding| finding.status != Verdict::Failed);
+    if options.format.json {
+        output::print(inert::json::line(&json!({"ok": ok, "checks": findings})))?;
+    } else {
+        output::table(findings.into_iter().flat_map(|Finding { name, status, detail, fix }| {
+            let status = json!(status).as_str().unwrap_or_default().to_owned();
+            let fix = fix.map(|fix| [String::new(), String::new(), format!("fix: {fix}")]);
+            std::iter::once([status, name, detail]).chain(fix)
+        }))?;
+    }
+    Ok(if ok { Status::DONE } else { Status::USAGE })
+}
+
+fn locks(host: &Host) -> Vec<Finding> {
+    let trial = try_a_box(host).map_err(|error| format!("{error:#}"));
+    let shown = |detail: &str| trial.clone().map(|()| detail.into());
+    let mut findings = vec![Finding::of(
+        "namespaces",
+        shown("user, pid, mount, network, IPC, UTS and cgroup: a box ran"),
+    )];
+    findings
+        .extend(trial.is_ok().then(|| Finding::of("seccomp", shown("the allow-list is in force"))));
+    for lock in Lock::ALL {
+        findings.push(match host.missing().iter().find(|missing| missing.lock == lock) {
+            Some(missing) => Finding::weaker(
+                lock.name(),
+                format!("{}, so {}", missing.cause, missing.effect()),
+                missing.fix.clone(),
+            ),
+            None => Finding::of(lock.name(), host.describe(lock).ok_or("it is not in use")),
+        });
+    }
+    findings
+}
+
+fn try_a_box(host: &Host) -> Result<()> {
+    let null = File::options().read(true).write(true).open("/dev/null")?;
+    match host.start(&Spec::new(["true"], BoxSettings::default()), [null.as_fd(); 3])?.finish() {
+        BoxEnd::Exited(0) => Ok(()),
+        BoxEnd::NotLocked(cause) | BoxEnd::NotFound(cause) | BoxEnd::NotExecutable(cause) => {
+            anyhow::bail!(cause)
+        }
+        other => anyhow::bail!("`true` ended in a box as {other:?}"),
+    }
+}
+
+fn configuration(config: &Config) -> Vec<Finding> {
+    let Some(file) = &config.file else {
+        return vec![Finding::of(
+            "configuration",
+            Ok::<_, &str>("none found; `sandcastle init` writes one".into()),
+        )];
+    };
+    let valid = Egress::check_all(config).map(|()| file.display().to_string());
+    let mut findings =
+        vec![Finding::of("configuration", valid.map_err(|error| format!("{error:#}")))];
+    for (path, mode) in [(file, "600"), (&config.secrets_dir, "700"), (&config.data_dir, "700")] {
+        if path.metadata().is_ok_and(|metadata| metadata.mode() & 0o077 != 0) {
+            let detail = format!("{} is open to other accounts (A1)", path.display());
+            findings.push(Finding::weaker(
+                "permissions",
+                detail,
+                format!("run `chmod {mode} {}`", path.display()),
+            ));
+        }
+    }
+    findings
+}

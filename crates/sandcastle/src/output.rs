@@ -1,0 +1,74 @@
+//! Printing. Results go to stdout, all else to stderr, and a closed pipe is never a panic.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::status::Status;
+
+pub fn print(text: impl Display) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(format!("{text}\n").as_bytes())?;
+    stdout.flush()
+}
+
+pub fn note(text: impl Display) {
+    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+/// Prints a command's error, if it had one, and gives its status.
+pub fn conclude(outcome: Result<Status>, fault: Status) -> Status {
+    outcome.unwrap_or_else(|error| {
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
+            return Status::DONE;
+        }
+        note(inert::TerminalFilter::default().filter(format!("sandcastle: {error:#}").as_bytes()));
+        fault
+    })
+}
+
+/// Prints rows in aligned columns. Every cell is made inert.
+pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> io::Result<()> {
+    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|cell| inert::line(&cell))).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|i| rows.iter().map(|row| row[i].chars().count()).max().unwrap_or(0));
+    rows.iter().try_for_each(|row| {
+        let line: String =
+            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+        print(line.trim_end())
+    })
+}
+
+/// A count with its noun: `1 job`, `2 jobs`.
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+/// A progress bar on stderr. It draws nothing where that is not a terminal.
+pub fn progress(total: Option<u64>, noun: &str) -> ProgressBar {
+    let template = match total {
+        Some(_) => format!("{{bar:24}} {{pos}}/{{len}} {noun}, {{eta}} left  {{wide_msg}}"),
+        None => format!("{{spinner}} {{pos}} {noun}, {{elapsed}}  {{wide_msg}}"),
+    };
+    let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new);
+    bar.set_style(ProgressStyle::with_template(&template).expect("the template is valid"));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    bar
+}
+
+pub fn print_above(bar: &ProgressBar, text: impl Display) -> io::Result<()> {
+    if bar.is_hidden() || !io::stdout().is_terminal() {
+        print(text)
+    } else {
+        bar.suspend(|| print(text))
+    }
+}

@@ -1,0 +1,98 @@
+//! The supervisor's answers to the core: boxes and input files.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::os::fd::{AsFd, OwnedFd};
+
+use boxes::{Host, Running};
+use protocol::Door;
+use protocol::supervisor::{BoxEnd, Request};
+
+use crate::events::{Event, Events};
+use crate::plan::Plan;
+use crate::secrets::open_without_waiting;
+
+#[derive(Default)]
+pub(crate) struct Boxes {
+    running: HashMap<u64, (Running, Door)>,
+    started: u64,
+}
+
+impl Boxes {
+    pub(crate) fn answer(
+        &mut self,
+        request: Request,
+        mut fds: Vec<OwnedFd>,
+        host: &Host,
+        plan: &Plan,
+        events: &mut Events,
+    ) {
+        let Some(door) = fds.pop().map(Door::from) else { return };
+        // Sending never waits, and its failure means only that the core has gone.
+        match request {
+            Request::OpenInput(index) => drop(match open_input(plan, index) {
+                Ok(file) => door.try_send(&Ok::<_, ()>(()), &[file.as_fd()]),
+                Err(cause) => door.try_send(&Err::<(), _>(cause), &[]),
+            }),
+            Request::StartBox(name) => {
+                let started = match (plan.boxes.get(&name), &fds[..]) {
+                    (Some(spec), [stdin, stdout, stderr]) => host
+                        .start(spec, [stdin, stdout, stderr].map(AsFd::as_fd))
+                        .map_err(|e| e.to_string()),
+                    _ => Err("the supervisor has no such box".into()),
+                };
+                match started {
+                    Ok(running) => self.adopt(running, door, events),
+                    Err(cause) => drop(door.try_send(&BoxEnd::NotLocked(cause), &[])),
+                }
+            }
+        }
+    }
+
+    fn adopt(&mut self, running: Running, door: Door, events: &mut Events) {
+        self.started += 1;
+        let number = self.started;
+        let watched = events
+            .watch(&running, Event::BoxEnded(number))
+            .and_then(|()| events.watch(&door, Event::BoxUnwanted(number)));
+        self.running.insert(number, (running, door));
+        if watched.is_err() {
+            self.kill(number, events);
+            self.finish(number, events);
+        }
+    }
+
+    pub(crate) fn kill(&self, number: u64, events: &mut Events) {
+        if let Some((running, door)) = self.running.get(&number) {
+            events.forget(door);
+            running.kill();
+        }
+    }
+
+    /// The core hears of the end only once nothing of the box is left.
+    pub(crate) fn finish(&mut self, number: u64, events: &mut Events) {
+        if let Some((running, door)) = self.running.remove(&number) {
+            events.forget(&running);
+            events.forget(&door);
+            let _ = door.try_send(&running.finish(), &[]);
+        }
+    }
+}
+
+impl Drop for Boxes {
+    /// All are killed first, so that they die side by side and not one after another.
+    fn drop(&mut self) {
+        self.running.values().for_each(|(running, _)| running.kill());
+    }
+}
+
+fn open_input(plan: &Plan, index: usize) -> Result<File, String> {
+    let path = plan.inputs.get(index).ok_or("the supervisor has no such input")?;
+    let secrets = plan.secrets_dir.as_ref().and_then(|folder| folder.canonicalize().ok());
+    if secrets
+        .is_some_and(|secrets| path.canonicalize().is_ok_and(|path| path.starts_with(secrets)))
+    {
+        return Err("it lies in secrets_dir".into());
+    }
+    open_without_waiting(path).map_err(|error| error.to_string())
+}

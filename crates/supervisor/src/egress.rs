@@ -1,0 +1,116 @@
+//! What the keep, the gate and the relay each learn of the configuration.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::os::fd::AsFd;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use config::{Config, Local, Reach, SecretSource};
+use gate::relay::{Socket, Sockets};
+use gate::{Rule, Rules};
+use keep::{SecretSlot, Table, Way};
+use sys::process::Fork;
+
+use crate::secrets;
+
+/// The cap on the body of a model's answer.
+const MAX_MODEL_ANSWER: usize = 4 << 20;
+/// How much longer than the slowest call a tunnel may be silent.
+const IDLE_MARGIN: Duration = Duration::from_secs(60);
+
+/// The destinations that one command may reach. It starts empty: only what is added is opened.
+#[derive(Default)]
+pub struct Egress {
+    pub(crate) table: Table,
+    pub(crate) secrets: Vec<(SecretSource, File)>,
+    rules: Vec<Rule>,
+    sockets: Vec<Socket>,
+}
+
+impl Egress {
+    /// Opens the model's secret too, so this must come before `Host::prepare`.
+    pub fn add_model(&mut self, config: &Config, name: &str) -> Result<()> {
+        let model = config.models.get(name).with_context(|| format!("there is no model {name}"))?;
+        self.add_destination(config, &model.destination)?;
+        let api = match model.api {
+            config::Api::Anthropic => keep::Api::Anthropic,
+            config::Api::Openai => keep::Api::Openai,
+        };
+        let destination = model.destination.clone();
+        let entry =
+            keep::Model { destination, api, timeout: model.timeout, max_answer: MAX_MODEL_ANSWER };
+        self.table.models.insert(name.into(), entry);
+        Ok(())
+    }
+
+    /// Finds what would stop a keep from starting: a missing or malformed secret, or a bad `ca`.
+    /// This reads the secrets, so a child does it and the caller can still go on to start boxes.
+    pub fn check_all(config: &Config) -> Result<()> {
+        let mut all = Self::default();
+        config.destinations.keys().try_for_each(|name| all.add_destination(config, name))?;
+        let files: Vec<_> = all.secrets.into_iter().map(|(_, file)| file).collect();
+        let (mut reader, writer) = std::io::pipe()?;
+        let keep: Vec<_> = files.iter().map(AsFd::as_fd).chain([writer.as_fd()]).collect();
+        let child = Fork { keep: &keep, ..Fork::default() }.run(|| {
+            let cause = keep::Keep::new(all.table, &files).err();
+            cause.map_or(0, |cause| (&writer).write_all(cause.as_bytes()).map_or(2, |()| 1))
+        })?;
+        drop(writer);
+        let mut cause = String::new();
+        reader.read_to_string(&mut cause)?;
+        ensure!(child.wait()? == 0, "{cause}");
+        Ok(())
+    }
+
+    fn add_destination(&mut self, config: &Config, name: &str) -> Result<()> {
+        if self.table.destinations.contains_key(name) {
+            return Ok(());
+        }
+        let config::Destination { tls, host, port, base_path, reach, ca_pem, secret } = config
+            .destinations
+            .get(name)
+            .with_context(|| format!("there is no destination {name}"))?
+            .clone();
+        let mut allow = |way, internal| {
+            self.rules.push(Rule { host: host.clone(), port, internal });
+            way
+        };
+        let way = match reach {
+            Reach::Public => allow(Way::Public, None),
+            Reach::Internal(exception) => allow(Way::Internal, Some(exception)),
+            Reach::Local(local) => {
+                self.sockets.push(match local {
+                    Local::Loopback(address) => Socket::Loopback(address),
+                    Local::Unix(path) => Socket::Unix(path),
+                });
+                Way::Local(u16::try_from(self.sockets.len() - 1)?)
+            }
+        };
+        let secret = secret.map(|source| self.add_secret(source)).transpose();
+        let secret = secret.with_context(|| format!("destinations.{name}.secret"))?;
+        let entry = keep::Destination { tls, host, port, base_path, way, ca_pem, secret };
+        self.table.destinations.insert(name.into(), entry);
+        Ok(())
+    }
+
+    fn add_secret(&mut self, source: SecretSource) -> Result<SecretSlot> {
+        let slot = SecretSlot { index: self.secrets.len(), origin: secrets::origin(&source) };
+        let file = secrets::open(&source)?;
+        self.secrets.push((source, file));
+        Ok(slot)
+    }
+
+    pub(crate) fn rules(&self) -> Rules {
+        Rules { allow: self.rules.clone(), idle: self.idle() }
+    }
+
+    pub(crate) fn sockets(&self) -> Sockets {
+        Sockets { list: self.sockets.clone(), idle: self.idle() }
+    }
+
+    fn idle(&self) -> Duration {
+        self.table.models.values().map(|model| model.timeout).max().unwrap_or_default()
+            + IDLE_MARGIN
+    }
+}

@@ -1,0 +1,20 @@
+//! Starts the parts and the boxes, and outlives them.
+//!
+//! The supervisor is the process that the operator started. It has one thread, because every box
+//! begins as a fork of it. For the same reason it never reads a secret or a job: it only opens
+//! their files and hands the descriptors on. When it dies, the kernel kills all that it started.
+
+#![forbid(unsafe_code)]
+
+mod boxing;
+mod egress;
+mod events;
+pub mod part;
+mod plan;
+pub mod secrets;
+mod spawn;
+mod watch;
+
+pub use egress::Egress;
+pub use plan::{BUILTIN_ARGUMENT, Plan, capability_spec, own_program};
+pub use watch::{Ending, supervise};

@@ -1,0 +1,138 @@
+//! A part's own start: take the brief, close the locks, say so, and work.
+
+use std::fs::File;
+use std::io::{BufReader, Seek};
+use std::os::fd::OwnedFd;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use boxes::confine::{Part, confine};
+use gate::relay::{Socket, Sockets};
+use protocol::Door;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sys::signal::{SIGHUP, SIGINT, SIGTERM};
+
+/// Makes sandcastle's binary act as a part. Its role and its control door's descriptor follow.
+pub const ARGUMENT: &str = "__part";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Core,
+    Keep,
+    Gate,
+    Relay,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Core => "core",
+            Self::Keep => "keep",
+            Self::Gate => "gate",
+            Self::Relay => "relay",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Core, Self::Keep, Self::Gate, Self::Relay]
+            .into_iter()
+            .find(|role| role.name() == name)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Setup<T> {
+    pub(crate) log: bool,
+    pub(crate) task: T,
+}
+
+/// A core that is under its locks.
+pub struct Core<T> {
+    pub task: T,
+    pub keep: Door,
+    pub supervisor: Door,
+    /// Brings the supervisor's orders.
+    pub control: Door,
+}
+
+/// Starts the core. `folders` picks from its task the only folders that it will see.
+pub fn start_core<T: DeserializeOwned>(
+    fd: i32,
+    folders: impl FnOnce(&T) -> Vec<PathBuf>,
+) -> Option<Core<T>> {
+    let ((task, keep, supervisor), control) = start(Role::Core, fd, |task: T, fds| {
+        confine(&Part::Core { folders: &folders(&task) })?;
+        Ok((task, door(fds)?, door(fds)?))
+    })?;
+    Some(Core { task, keep, supervisor, control })
+}
+
+pub fn run_keep(fd: i32) -> Option<std::io::Result<()>> {
+    let ((keep, door, doors), control) = start(Role::Keep, fd, |table, fds| {
+        confine(&Part::Keep)?;
+        let (own, doors) = (door(fds)?, keep::Doors { gate: door(fds)?, relay: door(fds)? });
+        let secrets: Vec<_> = fds.map(File::from).collect();
+        Ok((keep::Keep::new(table, &secrets).map_err(|cause| anyhow!(cause))?, own, doors))
+    })?;
+    Some(keep.run(door, control, doors))
+}
+
+pub fn run_gate(fd: i32) -> Option<std::io::Result<()>> {
+    let ((rules, door), control) = start(Role::Gate, fd, |rules: gate::Rules, fds| {
+        let port =
+            |rule: &gate::Rule| rule.internal.map_or(rule.port, |open| open.address().port());
+        confine(&Part::Gate { ports: &rules.allow.iter().map(port).collect::<Vec<_>>() })?;
+        Ok((rules, door(fds)?))
+    })?;
+    Some(gate::run(rules, door, control))
+}
+
+pub fn run_relay(fd: i32) -> Option<std::io::Result<()>> {
+    let ((list, door), control) = start(Role::Relay, fd, |list: Sockets, fds| {
+        let (mut ports, mut sockets) = (Vec::new(), Vec::new());
+        for socket in &list.list {
+            match socket {
+                Socket::Loopback(address) => ports.push(address.port()),
+                Socket::Unix(path) => {
+                    sockets.push(path.canonicalize().unwrap_or_else(|_| path.clone()))
+                }
+            }
+        }
+        confine(&Part::Relay { ports: &ports, sockets: &sockets })?;
+        Ok((list, door(fds)?))
+    })?;
+    Some(gate::relay::run(list, door, control))
+}
+
+type Fds = std::vec::IntoIter<OwnedFd>;
+
+fn door(fds: &mut Fds) -> Result<Door> {
+    fds.next().map(Door::from).context("the brief lacks a door")
+}
+
+/// `None` if the part cannot start. The supervisor, if there is one, has then been told why.
+fn start<T: DeserializeOwned, R>(
+    role: Role,
+    fd: i32,
+    prepare: impl FnOnce(T, &mut Fds) -> Result<R>,
+) -> Option<(R, Door)> {
+    // Ctrl-C reaches the whole process group, but only the supervisor decides what stops when.
+    sys::signal::block_only(&[SIGINT, SIGTERM, SIGHUP]);
+    let name = std::ffi::CString::new(format!("sandcastle-{}", role.name())).ok()?;
+    rustix::thread::set_name(&name).ok()?;
+    let control = Door::from(sys::process::inherit(fd).ok()?);
+    let prepared = (|| {
+        let mut fds = control.receive::<()>()?.context("the supervisor is gone")?.1.into_iter();
+        let mut file = File::from(fds.next().context("the brief is empty")?);
+        file.rewind()?;
+        let setup: Setup<T> = serde_json::from_reader(BufReader::new(file))?;
+        if setup.log {
+            inert::log::enable(role.name());
+        }
+        prepare(setup.task, &mut fds)
+    })();
+    let said = prepared.as_ref().map(drop).map_err(|error| format!("{}: {error:#}", role.name()));
+    control.send(&said, &[]).ok()?;
+    Some((prepared.ok()?, control))
+}

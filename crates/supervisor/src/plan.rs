@@ -1,0 +1,46 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use boxes::{Mount, Spec, System};
+use config::{BoxSettings, Capability};
+use protocol::boxed::PROMPT_VARIABLE;
+
+use crate::Egress;
+
+/// Makes sandcastle's binary act as the built-in capability.
+pub const BUILTIN_ARGUMENT: &str = "__builtin";
+
+/// All that the core of one command can have done for it.
+#[derive(Default)]
+pub struct Plan {
+    pub boxes: BTreeMap<String, Spec>,
+    pub inputs: Vec<PathBuf>,
+    /// No input is opened from here, so that a wide glob cannot feed a secret to the core.
+    pub secrets_dir: Option<PathBuf>,
+    pub egress: Egress,
+    /// Whether the parts log their events.
+    pub log: bool,
+}
+
+pub fn capability_spec(capability: &Capability) -> Result<Spec> {
+    let settings = capability.settings.clone();
+    let mut spec = match &capability.command {
+        Some(command) => Spec::new(command, settings),
+        None => own_program(BUILTIN_ARGUMENT, settings)?,
+    };
+    spec.env.extend(capability.prompt.iter().map(|prompt| (PROMPT_VARIABLE.into(), prompt.into())));
+    spec.mounts.extend(capability.mounts.iter().map(Mount::in_place));
+    if let Some(directory) = &capability.directory {
+        spec.workdir = "/capability".into();
+        spec.mounts.push(Mount::new(directory, &spec.workdir));
+    }
+    Ok(spec)
+}
+
+/// A box that holds sandcastle's own binary and the libraries that it needs.
+pub fn own_program(argument: &str, settings: BoxSettings) -> Result<Spec> {
+    let binary = std::env::current_exe().context("cannot find sandcastle's own binary")?;
+    let mounts = vec![Mount::new(binary, "/sandcastle")];
+    Ok(Spec { system: System::Libraries, mounts, ..Spec::new(["/sandcastle", argument], settings) })
+}

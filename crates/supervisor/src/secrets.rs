@@ -1,0 +1,49 @@
+//! Opens secrets without reading them.
+
+use std::fs::File;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use config::SecretSource;
+use rustix::fs::{Mode, OFlags};
+
+/// The variable or file, as messages name it.
+pub fn origin(source: &SecretSource) -> String {
+    match source {
+        SecretSource::Env(name) => format!("the variable {name}"),
+        SecretSource::File(path) => format!("the secret file {}", path.display()),
+    }
+}
+
+/// For a variable, this must come before `Host::prepare` wipes the environment.
+pub fn open(source: &SecretSource) -> Result<File> {
+    let origin = origin(source);
+    let file = match source {
+        SecretSource::Env(name) => sys::env::to_file(name)?.with_context(|| {
+            format!("{origin} is not set; export it, or use `secret = {{ file = … }}`")
+        })?,
+        SecretSource::File(path) => {
+            let file =
+                open_without_waiting(path).with_context(|| format!("cannot open {origin}"))?;
+            let metadata = file.metadata()?;
+            ensure!(metadata.is_file(), "{origin} is not a regular file");
+            let mode = metadata.mode() & 0o777;
+            if mode & 0o077 != 0 {
+                bail!(
+                    "{origin} is open to others (mode {mode:03o}); run `chmod 600 {}`",
+                    path.display()
+                );
+            }
+            file
+        }
+    };
+    ensure!(file.metadata()?.len() > 0, "{origin} is empty");
+    Ok(file)
+}
+
+/// A named pipe without a writer would otherwise stall the supervisor.
+pub(crate) fn open_without_waiting(path: &Path) -> std::io::Result<File> {
+    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOCTTY | OFlags::NONBLOCK;
+    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+}

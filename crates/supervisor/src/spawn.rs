@@ -1,0 +1,87 @@
+//! Starting one part: a fresh image of this binary, with no environment and one descriptor.
+
+use std::fs::File;
+use std::io::Write;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, anyhow, bail};
+use protocol::Door;
+use protocol::supervisor::Order;
+use rustix::fs::{MemfdFlags, memfd_create};
+use serde::Serialize;
+use sys::process::{Child, Fork};
+
+use crate::part::{ARGUMENT, Role, Setup};
+
+/// A part's process, killed when dropped.
+pub(crate) struct Process {
+    pub(crate) role: Role,
+    pub(crate) child: Child,
+    control: Door,
+}
+
+impl Process {
+    /// The part loads, and then waits for [`Process::brief`].
+    pub(crate) fn spawn(role: Role) -> Result<Self> {
+        let (control, theirs) = Door::pair()?;
+        let exec = || {
+            let mut command = Command::new("/proc/self/exe");
+            command.arg0("sandcastle").args([
+                ARGUMENT,
+                role.name(),
+                &theirs.as_fd().as_raw_fd().to_string(),
+            ]);
+            if role != Role::Core {
+                command.stdin(Stdio::null()).stdout(Stdio::null());
+            }
+            let error = sys::process::bequeath(theirs.as_fd())
+                .err()
+                .unwrap_or_else(|| command.env_clear().exec());
+            let _ = theirs
+                .send(&Err::<(), _>(format!("cannot start the {}: {error}", role.name())), &[]);
+            1
+        };
+        let child = Fork { keep: &[theirs.as_fd()], ..Fork::default() }.run(exec);
+        Ok(Self {
+            role,
+            child: child.with_context(|| format!("cannot start the {}", role.name()))?,
+            control,
+        })
+    }
+
+    pub(crate) fn brief(
+        &self,
+        task: &impl Serialize,
+        log: bool,
+        fds: &[BorrowedFd<'_>],
+    ) -> Result<()> {
+        let mut setup = File::from(memfd_create("setup", MemfdFlags::CLOEXEC)?);
+        setup.write_all(&serde_json::to_vec(&Setup { log, task })?)?;
+        // If the part is already dead, waiting for it gives the better message.
+        let sent = self.control.send(&(), &[&[setup.as_fd()], fds].concat());
+        Ok(sent.or_else(|error| {
+            if error.kind() == std::io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
+        })?)
+    }
+
+    /// Waits until the part is under its locks.
+    pub(crate) fn ready(&self) -> Result<()> {
+        match self.control.receive::<Result<(), String>>() {
+            Ok(Some((outcome, _))) => outcome.map_err(|cause| anyhow!(inert::line(&cause))),
+            Ok(None) | Err(_) => bail!("the {} died as it started", self.role.name()),
+        }
+    }
+
+    pub(crate) fn order(&self, order: Order) {
+        let _ = self.control.try_send(&order, &[]);
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.child.kill();
+        let _ = self.child.wait();
+    }
+}
