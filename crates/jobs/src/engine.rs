@@ -46,6 +46,7 @@ struct Question {
 pub(crate) struct Failed {
     pub(crate) error: JobError,
     /// Nothing was billed and the job is not at fault, so it can wait and run again.
+    #[expect(dead_code, reason = "`run` has no queue to wait in")]
     pub(crate) outage: bool,
 }
 

@@ -51,6 +51,11 @@ pub fn count(number: impl Display, noun: &str) -> String {
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
+/// Whether stderr is a terminal that can redraw a line. Must be asked before the environment is wiped.
+pub fn is_watched() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|name| name != "dumb")
+}
+
 /// A progress bar on stderr. It draws nothing where that is not a terminal.
 pub fn progress(total: Option<u64>, noun: &str) -> ProgressBar {
     let template = match total {

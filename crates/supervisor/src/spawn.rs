@@ -1,4 +1,4 @@
-//! Starting one part: a fresh image of this binary, with no environment and one descriptor.
+//! Starting one part: a fresh image of this binary, with nothing of the environment and one descriptor.
 
 use std::fs::File;
 use std::io::Write;
@@ -33,12 +33,14 @@ impl Process {
                 role.name(),
                 &theirs.as_fd().as_raw_fd().to_string(),
             ]);
-            if role != Role::Core {
-                command.stdin(Stdio::null()).stdout(Stdio::null());
-            }
-            let error = sys::process::bequeath(theirs.as_fd())
-                .err()
-                .unwrap_or_else(|| command.env_clear().exec());
+            command.env_clear();
+            match role {
+                // Progress bars draw nothing without it.
+                Role::Core => command.env("TERM", "ansi"),
+                _ => command.stdin(Stdio::null()).stdout(Stdio::null()),
+            };
+            let error =
+                sys::process::bequeath(theirs.as_fd()).err().unwrap_or_else(|| command.exec());
             let _ = theirs
                 .send(&Err::<(), _>(format!("cannot start the {}: {error}", role.name())), &[]);
             1

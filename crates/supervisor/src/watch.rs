@@ -21,6 +21,9 @@ use crate::spawn::Process;
 /// The least time between two starts of a part that keeps dying.
 const RESTART_GAP: Duration = Duration::from_millis(200);
 
+/// The core ignores it, and exits with its status when stdout closes.
+const SIGPIPE: u8 = 13;
+
 pub enum Ending {
     /// The core exited with this status.
     Exited(u8),
@@ -167,11 +170,13 @@ impl<T: Serialize> Supervisor<'_, T> {
         self.events.forget(&process.child.pidfd);
         let status = process.child.wait()? as u8;
         if process.role == Role::Core {
-            return Ok(Some(match (self.signal, status.checked_sub(128)) {
-                (Some(signal), _) => Ending::Stopped(signal),
-                (None, Some(signal)) => Ending::Crashed(signal),
-                (None, None) => Ending::Exited(status),
-            }));
+            return Ok(Some(
+                match (self.signal, status.checked_sub(128).filter(|&signal| signal != SIGPIPE)) {
+                    (Some(signal), _) => Ending::Stopped(signal),
+                    (None, Some(signal)) => Ending::Crashed(signal),
+                    (None, None) => Ending::Exited(status),
+                },
+            ));
         }
         inert::log::event("part_died", json!({"which": process.role.name(), "status": status}));
         self.due.push((process.role, started + RESTART_GAP));

@@ -23,7 +23,7 @@ pub struct Task {
     capability: String,
     inputs: Inputs,
     max_usd: Option<MicroUsd>,
-    verbose: bool,
+    watched: bool,
 }
 
 pub fn run(mut config: Config, options: Run) -> Result<Status> {
@@ -57,23 +57,18 @@ pub fn run(mut config: Config, options: Run) -> Result<Status> {
     }
     let inputs = if is_lines { Inputs::Lines(names.remove(0)) } else { Inputs::Files(names) };
 
+    let watched = output::is_watched() && !options.verbose;
     journal::prepare_folder(&config.data_dir)?;
     let host = super::prepare_host(&config)?;
     config.capabilities.retain(|other, _| *other == name);
     config.concurrency = options.jobs.map_or(config.concurrency, usize::from);
-    let task = Task {
-        config,
-        capability: name,
-        inputs,
-        max_usd: options.max_usd,
-        verbose: options.verbose,
-    };
+    let task = Task { config, capability: name, inputs, max_usd: options.max_usd, watched };
     core::Task::Run(task).supervise(&host, plan)
 }
 
 impl Task {
     pub fn run(self, Links { supervisor, keep, stop }: Links) -> Result<Status> {
-        let Self { config, capability, inputs, max_usd, verbose } = self;
+        let Self { config, capability, inputs, max_usd, watched } = self;
         let journal = Journal::open(&config.data_dir)?;
         let engine =
             Engine::new(&config, supervisor, keep, stop).map_err(|cause| anyhow!(cause))?;
@@ -86,13 +81,8 @@ impl Task {
             workers: config.concurrency,
             budgets,
         };
-        let mut printer = Printer {
-            watched: io::stderr().is_terminal() && !verbose,
-            bar: ProgressBar::hidden(),
-            ok: 0,
-            failed: 0,
-            usd: 0.0,
-        };
+        let mut printer =
+            Printer { watched, bar: ProgressBar::hidden(), ok: 0, failed: 0, usd: 0.0 };
         let outcome = batch.run(&mut printer);
         printer.bar.finish_and_clear();
         journal.erase_older_than(config.retention)?;

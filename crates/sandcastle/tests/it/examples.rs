@@ -1,0 +1,38 @@
+//! The README's first command, with a real llama.cpp server and a real model.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::support::*;
+
+#[test]
+fn the_demo_gets_schema_valid_results_from_a_real_model() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let project = Project::empty();
+    let mut demo = project.program(root.join("scripts/demo"));
+    demo.env("SANDCASTLE_BIN", binary())
+        .env("SANDCASTLE_DEMO_DIR", project.path("demo"))
+        .env_remove("SANDCASTLE_DEMO_SERVER");
+    let ran = Ran::of(&mut demo, b"").expect(0);
+    if ran.stderr.contains("No model can be had") {
+        return cannot_run(&ran.stderr);
+    }
+
+    let read = |name: &str| std::fs::read_to_string(root.join("examples").join(name)).unwrap();
+    let tickets = read("tickets.jsonl").lines().count();
+    let expected: Vec<_> =
+        std::iter::repeat_n("triage", tickets).chain(["invoice", "links"]).collect();
+    let results = ran.lines();
+    assert_eq!(results.len(), expected.len(), "{ran:#?}");
+    for (result, capability) in results.iter().zip(expected) {
+        let schema: Value =
+            serde_json::from_str(&read(&format!("{capability}.schema.json"))).unwrap();
+        assert!(config::compile_schema(&schema).unwrap().is_valid(&result["result"]), "{result}");
+        assert_eq!(
+            result["usage"]["output_tokens"].as_u64().unwrap() > 0,
+            capability != "links",
+            "{result}"
+        );
+    }
+}

@@ -1,0 +1,158 @@
+//! Files and lines as people really save them.
+
+use lab::{Server, model};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// Has the capability `echo`, whose result is the line that its box received.
+fn echo() -> Project {
+    let project = Project::empty();
+    project.call(&["init"]).expect(0);
+    project
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+}
+
+fn summary(results: &[Value]) -> Vec<(&str, &str)> {
+    results.iter().map(|result| (result["id"].as_str().unwrap(), code(result))).collect()
+}
+
+#[test]
+fn each_file_is_one_job_and_a_bad_one_fails_alone() {
+    let project = echo();
+    project
+        .write("plain", "größe")
+        .write("bom", "\u{feff}größe")
+        .write("wide", utf16("größe"))
+        .write("latin", b"gr\xf6\xdfe");
+    project.write("secrets/key", DECOY).write("folder/file", "");
+    std::fs::File::create(project.path("huge")).unwrap().set_len(1 << 40).unwrap();
+    let names = [
+        "plain",
+        "bom",
+        "wide",
+        "latin",
+        "absent",
+        "folder",
+        "huge",
+        "/dev/zero",
+        "secrets/key",
+        "-",
+    ];
+    let results = project.feed(&[&["run", "echo"], &names[..]].concat(), "piped").expect(3).lines();
+
+    results[..3]
+        .iter()
+        .for_each(|result| assert_eq!(result["result"], json!({"content": "größe"})));
+    assert_eq!(
+        (&results[3]["id"], &results[3]["result"]),
+        (&json!("latin"), &json!({"content_base64": "Z3L232U="}))
+    );
+    assert_failed(&results[4], "invalid_job", "cannot read absent: No such file");
+    assert_failed(&results[5], "invalid_job", "Is a directory");
+    results[6..8].iter().for_each(|result| assert_failed(result, "content_too_large", "16MiB"));
+    assert_failed(&results[8], "invalid_job", "secrets_dir");
+    assert_eq!(
+        (&results[9]["id"], &results[9]["result"]["content"]),
+        (&json!("stdin"), &json!("piped"))
+    );
+}
+
+#[test]
+fn configuration_schema_and_lines_read_the_same_with_a_bom_crlf_blank_lines_or_utf16() {
+    let server = Server::loopback(|request| {
+        model::says(request, json!({"label": model::user_text(request)}))
+    })
+    .unwrap();
+    let project = Project::with_local_model(&server);
+    let files = ["sandcastle.toml", "schema.json", "jobs"];
+    project.write("jobs", jsonl(["é", "🏰"]));
+    let clean = files.map(|name| project.read(name));
+    let run = || project.call(&["run", "label", "--jsonl", "jobs"]).expect(0).stdout;
+    let expected = run();
+    assert_has(&expected, r#""label":"🏰""#);
+    let windows =
+        |text: &str| format!("\u{feff}\r\n{}", text.replace('\n', "\r\n \r\n")).into_bytes();
+    for save in [&windows as &dyn Fn(&str) -> Vec<u8>, &utf16, &|text| text.trim_end().into()] {
+        for (name, text) in files.iter().zip(&clean) {
+            project.write(name, save(text));
+        }
+        assert_eq!(run(), expected);
+    }
+}
+
+#[test]
+fn a_bad_line_fails_alone_and_is_named() {
+    let project = echo();
+    project.append("max_content = 16\n");
+    let long = format!(r#"{{"id": "long", "content": "{}"}}"#, "x".repeat(10_000));
+    let lines: [&[u8]; 11] = [
+        br#"{"id": "a", "capability": "echo", "content": "fine"}"#,
+        br#"{"id": "cut", "content": "#,
+        b"not json",
+        br#"{"id": "extra", "content": "x", "url": "y"}"#,
+        br#"{"id": "other", "capability": "triage", "content": "x"}"#,
+        br#"{"id": "big", "content": "seventeen letters"}"#,
+        long.as_bytes(),
+        b"{\"id\": \"latin\", \"content\": \"\xe9\"}",
+        br#"{"id": [], "content": "x"}"#,
+        br#"{"id": 7, "content_base64": "/w=="}"#,
+        br#"{"content": "x"}"#,
+    ];
+    let results =
+        project.feed(&["run", "echo", "--jsonl", "-"], lines.join(&b'\n')).expect(3).lines();
+    let expected = [
+        ("a", "ok"),
+        ("cut", "invalid_job"),
+        ("line-3", "invalid_job"),
+        ("extra", "invalid_job"),
+        ("other", "capability_not_allowed"),
+        ("big", "content_too_large"),
+        ("long", "content_too_large"),
+        ("latin", "invalid_job"),
+        ("line-9", "invalid_job"),
+        ("7", "ok"),
+        ("line-11", "ok"),
+    ];
+    assert_eq!(summary(&results), expected);
+    assert_failed(&results[3], "invalid_job", "line 4: unknown field `url`");
+    assert_has(
+        project.call(&["run", "echo", "--jsonl", "absent"]).expect(1).stderr,
+        "cannot read absent",
+    );
+}
+
+#[test]
+fn the_built_in_capability_says_that_it_takes_text() {
+    let server = Server::loopback(|request| model::says(request, FITTING)).unwrap();
+    let project = Project::with_local_model(&server);
+    assert_failed(&project.job("label", b"%PDF-1.7\n%\xe2\xe3"), "box_failed", "takes text");
+    assert_failed(&project.job("label", " \n"), "box_failed", "is empty");
+    assert_eq!(server.request_count(), 0);
+}
+
+/// Promise H4.
+#[test]
+fn no_escape_in_an_id_a_result_or_an_argument_reaches_the_terminal() {
+    const HOSTILE: &str = "a\x1b]0;title\x07\u{9b}2J\u{202e}b";
+    let project = echo();
+    project.write(HOSTILE, HOSTILE);
+    let flag = format!("--{HOSTILE}");
+    for arguments in [
+        &["run", "echo", HOSTILE][..],
+        &["jobs", "list"],
+        &["jobs", "show", HOSTILE, "--content"],
+        &["run", HOSTILE],
+        &["run", &flag],
+    ] {
+        let shown = project.on_terminal(arguments).stdout;
+        assert!(
+            !shown.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']) && shown.contains('a'),
+            "{shown:?}"
+        );
+    }
+    assert_eq!(project.call(&["run", "echo", HOSTILE]).json()["result"]["content"], HOSTILE);
+}

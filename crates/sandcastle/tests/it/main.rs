@@ -1,0 +1,14 @@
+//! Tests of the built binary, with real boxes, keep and gate.
+
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
+mod boxes;
+mod commands;
+mod examples;
+mod inputs;
+mod models;
+mod network;
+mod parts;
+mod programs;
+mod support;
+mod unprivileged;

@@ -1,0 +1,77 @@
+//! Looking at processes from the outside, through `/proc`.
+
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+pub fn proc(pid: u32, file: &str) -> String {
+    String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default()).into()
+}
+
+/// A field of the process's `status`.
+pub fn status_of(pid: u32, field: &str) -> String {
+    let status = proc(pid, "status");
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix(field)?.strip_prefix(':'))
+        .unwrap_or_default()
+        .trim()
+        .into()
+}
+
+pub fn is_alive(pid: u32) -> bool {
+    !matches!(status_of(pid, "State").chars().next(), None | Some('Z' | 'X'))
+}
+
+pub fn descendants(pid: u32) -> Vec<u32> {
+    let all = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let parents: Vec<(u32, String)> = all.map(|other| (other, status_of(other, "PPid"))).collect();
+    let mut found = vec![pid];
+    let mut next = 0;
+    while let Some(parent) = found.get(next).map(u32::to_string) {
+        found.extend(parents.iter().filter(|(_, its)| *its == parent).map(|&(child, _)| child));
+        next += 1;
+    }
+    found.split_off(1)
+}
+
+/// A live descendant of `pid` with this name, once there is one.
+#[track_caller]
+pub fn find(pid: u32, name: &str) -> u32 {
+    let name = &name[..name.len().min(15)];
+    super::eventually(name, || {
+        descendants(pid)
+            .into_iter()
+            .find(|&child| status_of(child, "Name") == name && is_alive(child))
+    })
+}
+
+pub fn signal(pid: u32, signal: Signal) {
+    kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+}
+
+/// Whether any writable memory of the process holds `needle`.
+pub fn memory_holds(pid: u32, needle: &str) -> bool {
+    let memory = File::open(format!("/proc/{pid}/mem")).unwrap();
+    proc(pid, "maps").lines().filter(|line| line.contains(" rw")).any(|line| {
+        let mut bounds = line.split([' ', '-']).map(|hex| u64::from_str_radix(hex, 16).unwrap());
+        let (start, end) = (bounds.next().unwrap(), bounds.next().unwrap());
+        let mut bytes = vec![0; (end - start) as usize];
+        memory.read_exact_at(&mut bytes, start).is_ok()
+            && String::from_utf8_lossy(&bytes).contains(needle)
+    })
+}
+
+/// The folder of the process's cgroup for a controller, on v1 or v2.
+pub fn cgroup_of(pid: u32, controller: &str) -> PathBuf {
+    let cgroups = proc(pid, "cgroup");
+    let entries = || cgroups.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
+    let v1 = entries().find(|(names, _)| names.split(',').any(|name| name == controller));
+    let (names, path) = v1.or(entries().find(|(names, _)| names.is_empty())).unwrap();
+    format!("/sys/fs/cgroup/{names}{path}").into()
+}

@@ -1,0 +1,134 @@
+//! sandcastle as an ordinary user. The account exists only in a mount namespace of the test's own.
+
+use std::fs;
+use std::os::unix::fs::chown;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::boxes::probe_command;
+use crate::support::*;
+
+const UID: u32 = 61234;
+
+struct Account {
+    home: Project,
+    cgroups: Vec<PathBuf>,
+}
+
+impl Account {
+    /// With `complete`, the account has subordinate ids and cgroups of its own.
+    fn new(complete: bool) -> Option<Self> {
+        let v1 =
+            ["memory", "pids", "cpu"].map(|controller| cgroup_of(std::process::id(), controller));
+        if !is_root() || !v1.iter().all(|folder| folder.join("tasks").exists()) {
+            cannot_run("only root on cgroup v1 can set up the account");
+            return None;
+        }
+        let home = Project::empty();
+        home.write("passwd", format!("root:x:0:0::/:/bin/sh\ntester:x:{UID}:{UID}::/:/bin/sh\n"));
+        home.write("subuid", if complete { "tester:3000000:65536\n" } else { "" });
+        for (from, to) in [(binary(), "sandcastle"), (std::env::current_exe().unwrap(), "tests")] {
+            // By another process, so that no child of this one holds the copy open for writing.
+            Ran::of(home.program("install").arg(from).arg(to), b"").expect(0);
+        }
+        chown(home.path(""), Some(UID), Some(UID)).unwrap();
+        let name = format!("tester-{}", std::process::id());
+        let cgroups: Vec<_> =
+            v1.iter().filter(|_| complete).map(|folder| folder.join(&name)).collect();
+        for folder in &cgroups {
+            fs::create_dir_all(folder).unwrap();
+            chown(folder, Some(UID), Some(UID)).unwrap();
+        }
+        Some(Self { home, cgroups })
+    }
+
+    fn command(&self, program: &str, arguments: &[&str]) -> Command {
+        let joins: String = self
+            .cgroups
+            .iter()
+            .map(|folder| format!("echo $$ > {}/tasks; ", folder.display()))
+            .collect();
+        let script = format!(
+            "set -e; {joins} mount --bind passwd /etc/passwd; mount --bind subuid /etc/subuid
+             mount --bind subuid /etc/subgid; exec setpriv --reuid {UID} --regid {UID} --groups 4 \"$@\""
+        );
+        let mut command = self.home.program("unshare");
+        command
+            .args(["--mount", "sh", "-c", &script, "sh"])
+            .arg(self.home.path(program))
+            .args(arguments);
+        command
+            .env("SANDCASTLE_BIN", self.home.path("sandcastle"))
+            .env("PATH", "/usr/bin:/bin")
+            .env("HOME", self.home.path(""));
+        command
+    }
+
+    fn sandcastle(&self, arguments: &[&str]) -> Ran {
+        Ran::of(&mut self.command("sandcastle", arguments), b"text")
+    }
+}
+
+impl Drop for Account {
+    fn drop(&mut self) {
+        for folder in &self.cgroups {
+            fs::read_dir(folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .for_each(|entry| drop(fs::remove_dir(entry.path())));
+            let _ = fs::remove_dir(folder);
+        }
+    }
+}
+
+/// Promises B0, B1, B2, B3, B4, B5 and B6.
+#[test]
+fn the_tests_of_boxes_programs_and_models_pass_without_root() {
+    let Some(account) = Account::new(true) else { return };
+    let mut tests = account.command("tests", &["boxes::", "programs::", "models::each_way"]);
+    let ran = Ran::of(tests.env("CI", "true"), b"");
+    assert!(ran.status == 0, "{}{}", ran.stdout, ran.stderr);
+    assert_has(ran.stdout, "boxes::a_running_box_is_under_every_lock ... ok");
+}
+
+/// Promises B0 and B5.
+#[test]
+fn a_missing_lock_is_named_once_and_limits_still_hold() {
+    let Some(account) = Account::new(false) else { return };
+    account.sandcastle(&["init"]).expect(0);
+    let run = account.sandcastle(&["run", "echo", "passwd", "subuid", "-"]).expect(0);
+    let doctor = account.sandcastle(&["doctor", "--json"]).expect(0).json();
+    for (lock, promise, fix) in [("cgroups", "B5", "cgroup v2"), ("subuid", "B0", "usermod")] {
+        assert_eq!(run.stderr.matches(&format!("the lock `{lock}` is missing")).count(), 1);
+        let finding = doctor["checks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|check| check["name"] == lock)
+            .unwrap();
+        assert_eq!(finding["status"], "weaker");
+        assert_has(finding["detail"].to_string(), promise);
+        assert_has(finding["fix"].to_string(), fix);
+    }
+    for (limit, attempt, reason) in [
+        (["--memory", "64MiB"], ["memory", "100"], "ENOMEM\n"),
+        (["--memory", "256MiB"], ["memory", "100"], "ok\n"),
+        (["--pids", "8"], ["processes", "16"], "EAGAIN\n"),
+        (["--pids", "32"], ["processes", "16"], "ok\n"),
+    ] {
+        assert_eq!(account.sandcastle(&probe_command(&limit, &attempt)).stdout, reason);
+    }
+}
+
+#[test]
+fn without_namespaces_nothing_runs_and_the_message_gives_the_fix() {
+    let project = Project::empty();
+    let script = r#"echo 0 > /proc/sys/user/max_user_namespaces; exec "$0" exec -- echo ran"#;
+    let ran = Ran::of(
+        project.program("unshare").args(["--map-root-user", "sh", "-c", script]).arg(binary()),
+        b"",
+    );
+    assert_eq!((ran.status, &*ran.stdout), (125, ""));
+    assert_has(ran.stderr, "sysctl user.max_user_namespaces");
+}
