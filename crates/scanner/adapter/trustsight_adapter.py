@@ -1,0 +1,202 @@
+"""Answers JSON lines with TrustSight's reports. Runs in a box, whose HOME is empty.
+
+The one argument is a JSON object from src/setup.rs. The lines are those of src/lines.rs.
+"""
+
+import hashlib
+import json
+import os
+import platform
+import shutil
+import sys
+import threading
+from collections.abc import Callable
+from importlib import import_module, metadata
+from pathlib import Path
+from typing import Any, BinaryIO
+
+Json = dict[str, Any]
+
+SEEDS = Path("/input/seeds")
+
+
+class Refusal(Exception):
+    """A fault in the campaign's settings, worded for its author."""
+
+
+class Memos:
+    """TrustSight's caches of texts. A hit could skip the code that notes a coverage gap."""
+
+    def __init__(self) -> None:
+        self.modules = 0
+        self.clearers: dict[int, Callable[[], None]] = {}
+
+    def clear(self) -> None:
+        if self.modules != len(sys.modules):
+            self.modules = len(sys.modules)
+            ours = [it for name, it in sys.modules.items() if name.startswith("trustsight.")]
+            for value in (value for module in ours for value in vars(module).values()):
+                if type(value) is threading.local:
+                    self.clearers[id(value)] = value.__dict__.clear
+                elif hasattr(type(value), "cache_clear"):
+                    self.clearers[id(value)] = value.cache_clear
+        for clear in self.clearers.values():
+            clear()
+
+
+class Scanner:
+    def __init__(self, options: Json) -> None:
+        self.api = import_module("trustsight.api")
+        self.accumulate: bool = options["accumulate"]
+        self.memos = Memos()
+        self.client = self.api.TrustSight(auto_import_seed=False)
+        self.database = Path(self.client.database_path)
+        self.data = self.database.parent
+        self.pristine = Path.home() / "pristine"
+        self.seed = self.import_seed(options["seed"]) if options["seed"] else ""
+        if not self.seed:
+            self.start_from(options["snapshot"])
+        if options["iocs"]:
+            import_iocs(options["iocs"])
+        self.client.close()
+        # With a date in the past, any write to a copy shows.
+        for file in self.data.iterdir():
+            os.utime(file, (0, 0))
+        shutil.copytree(self.data, self.pristine)
+
+    def start_from(self, snapshot: str | None) -> None:
+        self.client.close()
+        shutil.rmtree(self.data, ignore_errors=True)
+        self.data.mkdir(parents=True)
+        if snapshot:
+            with Path(snapshot).open("rb") as file:
+                if file.read(16) != b"SQLite format 3\0":
+                    raise Refusal("db_snapshot is not an SQLite database; copy a trustsight.db")
+            shutil.copyfile(snapshot, self.database)
+        # A client's first call writes the default settings, and creates or migrates the database.
+        self.client = self.api.TrustSight(auto_import_seed=False)
+        self.client.status()
+
+    def import_seed(self, seed: Json) -> str:
+        """A seed goes by the hash of its file, or by the one that TrustSight records for it."""
+        db = import_module("trustsight.db")
+        wanted: str = seed["sha256"]
+        files = [*sorted(SEEDS.glob("*")), db.bundled_seed_path()]
+        hashes = {it: hashlib.sha256(it.read_bytes()).hexdigest() for it in files if it.is_file()}
+        others = []
+        for file in sorted(hashes, key=lambda file: hashes[file] != wanted):
+            self.start_from(None)
+            try:
+                db.import_seed(file)
+            except Exception as error:
+                if hashes[file] == wanted:
+                    raise Refusal(f"cannot import {file.name}: {describe(error)}") from error
+                others.append(f"{file.name} is not a seed")
+                continue
+            if wanted in (hashes[file], db.get_metadata("seed_sha256")):
+                return wanted
+            others.append(f"{file.name} has {hashes[file]}")
+        found = ", ".join(others) or "this TrustSight ships none"
+        raise Refusal(
+            f"no seed has the hash {wanted} ({found}); "
+            f"put the seed's file into {seed['from']}, or correct seed_sha256"
+        )
+
+    def ready(self) -> Json:
+        return {
+            "version": metadata.version("trustsight"),
+            "python_version": platform.python_version(),
+            "config_fingerprint": self.client.config_fingerprint,
+            "flag_threshold": self.api.FLAG_THRESHOLD,
+            "seed_sha256": self.seed,
+            "aliases": aliases(),
+        }
+
+    def answer(self, request: Json) -> Json:
+        if not self.accumulate:
+            self.restore()
+            return self.analyse(request, record=False)
+        if not request.get("canary"):
+            return self.analyse(request, record=True)
+        accumulated = self.data.rename(Path.home() / "accumulated")
+        try:
+            self.restore()
+            return self.analyse(request, record=False)
+        finally:
+            shutil.rmtree(self.data, ignore_errors=True)
+            accumulated.rename(self.data)
+
+    def restore(self) -> None:
+        # A seeded database is too large to copy when nothing wrote to it.
+        if listing(self.data) != listing(self.pristine):
+            shutil.rmtree(self.data, ignore_errors=True)
+            shutil.copytree(self.pristine, self.data)
+
+    def analyse(self, request: Json, *, record: bool) -> Json:
+        self.memos.clear()
+        with self.client:
+            report = self.client.analyze_text(
+                request["package"], request["new"], request["old"], record=record
+            )
+            return {
+                "report": report.to_dict(include_score=True, verbose=True),
+                "config_fingerprint": self.client.config_fingerprint,
+            }
+
+
+def listing(folder: Path) -> dict[Path, tuple[int, int]]:
+    stats = {path.relative_to(folder): path.stat() for path in folder.rglob("*")}
+    return {path: (stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()}
+
+
+def import_iocs(folder: str) -> None:
+    # A campaign's indicators are its author's own, so nobody has signed them.
+    result = import_module("trustsight.ioc_baseline").import_baseline(folder, allow_unsigned=True)
+    if not result["entries_imported"]:
+        raise Refusal("ioc_baseline has no usable line; each needs a type, a value and a source")
+
+
+def aliases() -> dict[str, list[str]]:
+    """What `trustsight rules --json` lists, also for the versions without that command."""
+    history = import_module("trustsight.rule_id_history")
+    former: dict[str, list[str]] = {}
+    for table in ("RENAMED_RULE_IDS", "RETIRED_RULE_IDS"):
+        for old, new in sorted(getattr(history, table, {}).items()):
+            former.setdefault(new, []).append(old)
+    return former
+
+
+def describe(error: BaseException) -> str:
+    text = str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
+    return text[:2000]
+
+
+def send(replies: BinaryIO, message: Json) -> None:
+    # Lone surrogates and NaN are not JSON that the reader accepts.
+    line = json.dumps(message, ensure_ascii=False, allow_nan=False)
+    replies.write(line.encode(errors="replace") + b"\n")
+    replies.flush()
+
+
+def main() -> int:
+    # Neither TrustSight nor its children may read a request or write among the replies.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    try:
+        scanner = Scanner(json.loads(sys.argv[1]))
+        with scanner.client:
+            send(replies, {"ready": scanner.ready()})
+    except (Exception, SystemExit) as error:
+        send(replies, {"error": describe(error)})
+        return 1
+    for line in requests:
+        try:
+            send(replies, scanner.answer(json.loads(line)))
+        except (Exception, SystemExit) as error:
+            send(replies, {"error": describe(error)})
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

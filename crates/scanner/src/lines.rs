@@ -1,0 +1,44 @@
+//! The JSON lines that pass between a campaign and the adapter.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The adapter's first line. After an error, it exits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hello {
+    Ready(Ready),
+    Error(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ready {
+    pub version: String,
+    pub python_version: String,
+    pub config_fingerprint: String,
+    pub flag_threshold: i64,
+    /// 64 hexadecimal digits for a seeded database, and otherwise empty.
+    pub seed_sha256: String,
+    /// The former ids of each renamed rule, by its present id.
+    #[serde(default)]
+    pub aliases: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Analysis<'a> {
+    pub package: &'a str,
+    pub old: &'a str,
+    pub new: &'a str,
+    /// Sees the pristine database even when others accumulate, and leaves no trace in theirs.
+    pub canary: bool,
+}
+
+/// The reply to one [`Analysis`]. After an error, the adapter goes on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Answer {
+    Report { report: Value, config_fingerprint: String },
+    Error { error: String },
+}
