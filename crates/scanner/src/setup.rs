@@ -127,6 +127,8 @@ impl Installed {
             ("TRUSTSIGHT_OFFLINE", "1"),
             // The order of a set must not reach a report.
             ("PYTHONHASHSEED", "0"),
+            // pygit2 cannot be imported without a folder of certificates, even one that has none.
+            ("SSL_CERT_DIR", "/scanner"),
             ("TZ", timezone),
             ("LC_ALL", locale),
         ];
