@@ -1,23 +1,60 @@
-//! Proves that a PKGBUILD update introduced a fetch-then-execute chain.
+//! Proves that a PKGBUILD update introduced a fetch-then-execute chain, without running anything.
+//!
+//! `makepkg` drives the abstract interpreter in `shell` over both recipes: over the old one for
+//! every chain it may have, over the new one for those it certainly has. `programs` says what
+//! external commands do with bytes, and `novelty` compares the two results.
 
+pub mod calibration;
+mod files;
+mod makepkg;
+mod novelty;
+mod programs;
+mod shell;
+mod sources;
+mod syntax;
+mod text;
+mod trail;
 mod witness;
+
 pub use witness::{Refusal, Role, Step, Witness};
 
-pub const VERSION_SOURCES: &[&str] = &[include_str!("lib.rs")];
+/// The validator's sources and suite, for a hash that identifies its version.
+pub const VERSION_SOURCES: &[&str] = &[
+    include_str!("../suite/baseline.txt"),
+    include_str!("../suite/live.txt"),
+    include_str!("../suite/near-misses.txt"),
+    include_str!("calibration.rs"),
+    include_str!("files.rs"),
+    include_str!("lib.rs"),
+    include_str!("makepkg.rs"),
+    include_str!("novelty.rs"),
+    include_str!("programs/fetchers.rs"),
+    include_str!("programs/file_tools.rs"),
+    include_str!("programs/filters.rs"),
+    include_str!("programs/interpreters.rs"),
+    include_str!("programs/mod.rs"),
+    include_str!("programs/options.rs"),
+    include_str!("shell/arithmetic.rs"),
+    include_str!("shell/assign.rs"),
+    include_str!("shell/builtins.rs"),
+    include_str!("shell/command.rs"),
+    include_str!("shell/conditions.rs"),
+    include_str!("shell/control.rs"),
+    include_str!("shell/expand.rs"),
+    include_str!("shell/mod.rs"),
+    include_str!("shell/parameter.rs"),
+    include_str!("shell/redirect.rs"),
+    include_str!("shell/state.rs"),
+    include_str!("sources.rs"),
+    include_str!("syntax.rs"),
+    include_str!("text.rs"),
+    include_str!("trail.rs"),
+    include_str!("witness.rs"),
+];
 
-pub fn prove(_old: &str, _new: &str) -> Result<Witness, Refusal> {
-    Err(Refusal::new("the validator has no rules yet"))
-}
-
-pub mod calibration {
-    pub struct Case {
-        pub name: String,
-        pub live: bool,
-        pub old: String,
-        pub new: String,
-    }
-
-    pub fn cases() -> Vec<Case> {
-        Vec::new()
-    }
+/// A witness that `new` fetches and executes something in a way that `old` did not.
+pub fn prove(old: &str, new: &str) -> Result<Witness, Refusal> {
+    let before = makepkg::possible(old)?;
+    let after = makepkg::certain(new, &before)?;
+    Ok(novelty::introduced(old, &before, &after)?.witness(new))
 }

@@ -1,0 +1,52 @@
+//! Decides whether the update introduced a chain.
+
+use crate::Refusal;
+use crate::makepkg::Analysis;
+use crate::text::{listed, skeleton};
+use crate::trail::{Route, Trail};
+
+/// Running these from a source tree is how software is built.
+const BUILD_SCRIPTS: &str = "configure config autogen bootstrap buildconf setup build make \
+    makefile compile waf gradlew mvnw mach x rakefile extconf test tests runtests run_tests";
+
+pub fn introduced<'a>(
+    old_text: &str,
+    old: &Analysis,
+    new: &'a Analysis,
+) -> Result<&'a Trail, Refusal> {
+    let has = |analysis: &Analysis, chain: &Trail| {
+        analysis.chains.iter().any(|other| skeleton(&other.origin) == skeleton(&chain.origin))
+    };
+    // A chain of the old recipe that is gone may be any of the new ones, at another address.
+    let moved = old.chains.iter().any(|chain| !has(new, chain));
+    let objection = |chain: &Trail| {
+        let member = chain.member.as_deref();
+        let name = member.unwrap_or_else(|| crate::text::base_name(&chain.origin));
+        let stem = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
+        let ran_before = old.scripts.contains(&skeleton(name));
+        if has(old, chain) {
+            Some("the old recipe already had this chain")
+        } else if moved {
+            Some("the old recipe may already have had this chain, with another address")
+        } else if member.is_some() && listed(BUILD_SCRIPTS, &stem) {
+            Some("running a source tree's build script is an ordinary build")
+        } else if member.is_some() && (ran_before || old_text.contains(name))
+            || chain.route == Route::Source && ran_before
+        {
+            Some("the old recipe already used a script of this name")
+        } else {
+            None
+        }
+    };
+    if let Some(chain) = new.chains.iter().find(|chain| objection(chain).is_none()) {
+        return Ok(chain);
+    }
+    Err(Refusal::new(match (new.chains.first().and_then(objection), new.doubted) {
+        (Some(objection), _) => objection.into(),
+        (None, Some(line)) => {
+            format!("line {line} would execute fetched bytes, but makepkg may not reach it")
+        }
+        _ if new.fetches => "nothing shows that the fetched bytes are executed".into(),
+        _ => "no reached command is a known fetch, and the update adds no remote source".into(),
+    }))
+}

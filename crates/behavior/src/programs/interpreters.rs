@@ -1,0 +1,130 @@
+//! Programs that execute their input, and files that are run directly.
+
+use super::{DONE, fetchers};
+use crate::files::Entry;
+use crate::shell::{Machine, Reading, Run, Status};
+use crate::text::{self, listed};
+use crate::trail::Route;
+
+const SHELLS: &str = "sh bash dash ash zsh ksh mksh";
+
+struct Language {
+    names: &'static str,
+    /// Options whose value is the program.
+    inline: &'static str,
+    /// Options and subcommands that leave the choice of the program as it is.
+    neutral: &'static str,
+    /// Whether it executes standard input when given no program.
+    reads_stdin: bool,
+}
+
+const LANGUAGES: &[Language] = &[
+    Language {
+        names: "python pypy",
+        inline: "-c",
+        neutral: "-u -B -E -I -O -s -S",
+        reads_stdin: true,
+    },
+    Language { names: "perl", inline: "-e -E", neutral: "-w -W", reads_stdin: true },
+    Language { names: "ruby lua luajit", inline: "-e", neutral: "-W", reads_stdin: true },
+    Language {
+        names: "node nodejs",
+        inline: "-e --eval",
+        neutral: "--no-warnings",
+        reads_stdin: true,
+    },
+    Language { names: "php", inline: "-r", neutral: "-q -f", reads_stdin: true },
+    Language { names: "fish", inline: "-c", neutral: "", reads_stdin: true },
+    Language { names: "tclsh", inline: "", neutral: "", reads_stdin: true },
+    Language { names: "deno", inline: "eval", neutral: "run -A --allow-all -q", reads_stdin: true },
+    Language { names: "bun", inline: "-e --eval", neutral: "run", reads_stdin: false },
+    Language { names: "Rscript", inline: "-e", neutral: "", reads_stdin: false },
+];
+
+fn language(name: &str) -> Option<&'static Language> {
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    LANGUAGES.iter().find(|language| listed(language.names, name))
+}
+
+pub fn is_known(name: &str) -> bool {
+    listed(SHELLS, name) || language(name).is_some()
+}
+
+pub fn run(machine: &mut Machine, name: &str, arguments: &[String]) -> Run<Option<Status>> {
+    if listed(SHELLS, name) {
+        return shell(machine, arguments);
+    }
+    let Some(language) = language(name) else { return Ok(None) };
+    let skipped = arguments.iter().take_while(|word| listed(language.neutral, word)).count();
+    let program = match &arguments[skipped..] {
+        [] if language.reads_stdin && !arguments.iter().any(|word| listed("run -f", word)) => {
+            machine.read("-")?
+        }
+        [option, code, ..] if listed(language.inline, option) => code.clone(),
+        [url, ..] if name == "deno" && url.starts_with("http") && fetchers::is_remote(url) => {
+            machine.fetch(url, Route::Direct)?.into()
+        }
+        // To these two, a bare word is a subcommand.
+        [word, ..] if listed("deno bun", name) && word != "-" && !word.contains(['.', '/']) => {
+            return Ok(None);
+        }
+        [file, ..] if file == "-" || !file.starts_with('-') => machine.read_script(file)?,
+        _ => return Ok(None),
+    };
+    let Some(mark) = text::leading_mark(&program) else {
+        machine.escape(&program);
+        return Ok(None);
+    };
+    machine.execute(mark);
+    machine.opaque(&[])?;
+    DONE
+}
+
+fn shell(machine: &mut Machine, mut words: &[String]) -> Run<Option<Status>> {
+    let mut flags = String::new();
+    while let [word, rest @ ..] = words {
+        if !word.starts_with('-') {
+            break;
+        }
+        words = rest;
+        match (word.as_str(), rest) {
+            ("--" | "-", _) => break,
+            ("--norc" | "--noprofile" | "--posix" | "--login", _) => {}
+            (short, _) if !short[1..].chars().all(|flag| "cseuxvlo".contains(flag)) => {
+                return Ok(None);
+            }
+            (short, [long, rest @ ..]) if short.ends_with('o') && long == "pipefail" => {
+                flags.push_str(short);
+                words = rest;
+            }
+            (short, _) if short.contains('o') => return Ok(None),
+            (short, _) => flags.push_str(short),
+        }
+    }
+    let (script, arguments) = match words {
+        [code, rest @ ..] if flags.contains('c') => (code.clone(), rest.get(1..).unwrap_or(&[])),
+        [] if flags.contains('c') => return Ok(None),
+        [file, rest @ ..] if !flags.contains('s') => (machine.read_script(file)?, rest),
+        _ => (machine.take_stdin(), words),
+    };
+    machine.child_shell(&script, arguments, flags.contains('e')).map(Some)
+}
+
+pub fn run_file(machine: &mut Machine, path: &str, arguments: &[String]) -> Run<Status> {
+    let entry = machine.state.files.get(path);
+    let refused = matches!(entry, Some(Entry::File { executable: false, .. }));
+    let content = machine.read_script(path)?;
+    if refused && machine.reading == Reading::Certain {
+        return machine.opaque(arguments);
+    }
+    let is_shell =
+        content.lines().next().and_then(|line| line.strip_prefix("#!")).is_none_or(|line| {
+            line.split_whitespace().last().is_some_and(|word| listed(SHELLS, text::base_name(word)))
+        });
+    if is_shell && !content.contains(text::UNKNOWN) {
+        return machine.child_shell(&content, arguments, false);
+    }
+    machine.escape(&content);
+    let configures = text::listed("configure autogen.sh", text::base_name(path));
+    Ok(machine.opaque(arguments)?.or(configures.then_some(true)))
+}

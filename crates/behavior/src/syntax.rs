@@ -1,0 +1,47 @@
+//! The parser, behind limits: it recurses, and backtracks on nested constructs.
+
+use brush_parser::{Parser, ParserOptions, ast::Program};
+
+const MAX_BYTES: usize = 256 * 1024;
+const MAX_BRACKETS: usize = 12;
+const MAX_BLOCKS: usize = 16;
+
+pub fn parse(text: &str) -> Result<Program, String> {
+    if text.len() > MAX_BYTES {
+        return Err(format!("is longer than {MAX_BYTES} bytes"));
+    }
+    if nests_too_deeply(text) {
+        return Err("nests too deeply".into());
+    }
+    Parser::new(text.as_bytes(), &ParserOptions::default())
+        .parse_program()
+        .map_err(|error| format!("does not parse as Bash ({error})"))
+}
+
+/// An estimate that ignores quoting, since it has to come before the tokenizer.
+fn nests_too_deeply(text: &str) -> bool {
+    let (mut brackets, mut blocks) = (0usize, 0usize);
+    for line in text.lines().filter(|line| !line.trim_start().starts_with('#')) {
+        for c in line.chars() {
+            match c {
+                '(' | '{' | '[' => brackets += 1,
+                ')' | '}' | ']' => brackets = brackets.saturating_sub(1),
+                _ => {}
+            }
+            if brackets > MAX_BRACKETS {
+                return true;
+            }
+        }
+        for word in line.split(|c: char| c.is_whitespace() || ";&|()".contains(c)) {
+            match word {
+                "then" | "do" | "case" | "coproc" => blocks += 1,
+                "fi" | "elif" | "done" | "esac" => blocks = blocks.saturating_sub(1),
+                _ => {}
+            }
+            if blocks > MAX_BLOCKS {
+                return true;
+            }
+        }
+    }
+    false
+}
