@@ -4,12 +4,14 @@
 //! - [`json`] writes JSON in which no character can steer a terminal.
 //! - [`read`] reads files, streams and lines up to a limit.
 //! - [`decode`] turns saved bytes into text.
+//! - [`path`] keeps a path under a root.
 
 #![forbid(unsafe_code)]
 
 pub mod decode;
 pub mod json;
 pub mod log;
+pub mod path;
 pub mod read;
 mod text;
 
