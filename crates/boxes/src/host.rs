@@ -18,21 +18,10 @@ const KEPT_VARIABLES: &[&str] = &["PATH", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_A
 #[derive(Clone, Debug)]
 pub struct Missing {
     pub lock: Lock,
+    /// What boxes do without it, and which promise that weakens.
+    pub effect: &'static str,
     pub cause: String,
     pub fix: String,
-}
-
-impl Missing {
-    /// What boxes do without the lock, and which promise that weakens.
-    pub fn effect(&self) -> &'static str {
-        match self.lock {
-            Lock::Cgroups => {
-                "memory is limited for each process and not for the whole box, and CPU only by time (B5)"
-            }
-            Lock::Subuid => "boxes run under your own uid (B0)",
-            Lock::Landlock => "only their mounts limit the files that boxes reach (B0)",
-        }
-    }
 }
 
 /// Starts boxes. It forks, so its process must have a single thread.
@@ -58,6 +47,7 @@ impl Host {
 
         let mut missing = Vec::new();
         let cgroups = Cgroups::find().map_err(|lack| missing.push(lack)).ok();
+        missing.extend(cgroups.as_ref().and_then(Cgroups::missing_cpu));
         let ids = Ids::acquire().unwrap_or_else(|lack| {
             missing.push(lack);
             Ids::Operator
@@ -66,12 +56,13 @@ impl Host {
         if landlock.is_none() {
             missing.push(Missing {
                 lock: Lock::Landlock,
+                effect: "only their mounts limit the files that boxes reach (B0)",
                 cause: "the kernel has Landlock turned off".into(),
                 fix: "add `landlock` to the kernel's `lsm=` boot parameter".into(),
             });
         }
         sys::env::wipe_except(&[]).step("wipe the environment")?;
-        let filter = seccomp::for_box();
+        let filter = seccomp::for_box(cgroups.is_some());
         Ok(Self { cgroups, ids, landlock, filter, started: Cell::new(0), missing })
     }
 

@@ -19,6 +19,8 @@ const FOR_ROOT: Range = Range { first: 0x7000_0000, count: 1 << 22 };
 /// What they get in a container that maps fewer ids.
 const NOBODY: Range = Range { first: 65534, count: 1 };
 
+const WITHOUT: &str = "boxes run under your own uid (B0)";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Range {
     first: u32,
@@ -66,6 +68,7 @@ impl Ids {
         let gids = choose("/proc/self/gid_map", getegid().as_raw());
         uids.zip(gids).map(|(uids, gids)| Self::Apart { uids, gids }).ok_or_else(|| Missing {
             lock: Lock::Subuid,
+            effect: WITHOUT,
             cause: "this user namespace has no spare uid".into(),
             fix: "start the container with at least 65536 mapped ids".into(),
         })
@@ -81,6 +84,7 @@ impl Ids {
         let Some((uids, gids)) = find("/etc/subuid", uid).zip(find("/etc/subgid", gid)) else {
             return Err(Missing {
                 lock: Lock::Subuid,
+                effect: WITHOUT,
                 cause: format!("{name} has no range in /etc/subuid and /etc/subgid"),
                 fix: format!(
                     "give the account an unused range, for example `sudo usermod \
@@ -91,6 +95,7 @@ impl Ids {
         enter_namespace([("newuidmap", uid, uids), ("newgidmap", gid, gids)]).map_err(|error| {
             Missing {
                 lock: Lock::Subuid,
+                effect: WITHOUT,
                 cause: error.to_string(),
                 fix:
                     "install newuidmap and newgidmap (Debian and Ubuntu: `sudo apt install uidmap`)"

@@ -3,12 +3,12 @@
 //! It stays, rather than becoming the program, because the kernel shields pid 1 from the signals
 //! of its own box: the program cannot end it, or undo its promise to die with the supervisor.
 
-use std::fs::File;
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
+use std::time::Instant;
 
 use protocol::supervisor::BoxEnd;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -16,6 +16,9 @@ use rustix::process::{Gid, Resource, Signal, Uid, WaitOptions};
 use rustix::{stdio, thread};
 use sys::process::{Fork, Namespaces, unshare};
 
+use sys::signal::Signals;
+
+use crate::cgroup::Entrance;
 use crate::error::{Error, Step};
 use crate::host::Host;
 use crate::ids::{INSIDE, Ids};
@@ -35,7 +38,7 @@ pub(crate) struct Inside<'a> {
     pub(crate) host: &'a Host,
     pub(crate) spec: &'a Spec,
     pub(crate) stdio: [BorrowedFd<'a>; 3],
-    pub(crate) tasks: &'a [File],
+    pub(crate) entrance: &'a Entrance,
     /// For each of the spec's mounts, its tree if the parent could open it.
     pub(crate) trees: &'a [Option<Tree>],
     /// Yields a byte once the parent has mapped the box's ids.
@@ -46,7 +49,7 @@ pub(crate) struct Inside<'a> {
 impl<'a> Inside<'a> {
     /// All that the first process keeps open. The program gets `stdio` alone.
     pub(crate) fn descriptors(&self) -> Vec<BorrowedFd<'a>> {
-        let tasks = self.tasks.iter().map(AsFd::as_fd);
+        let tasks = self.entrance.tasks.iter().chain(&self.entrance.out_of_memory).map(AsFd::as_fd);
         let trees = self.trees.iter().flatten().map(|tree| tree.0.as_fd());
         let pipes = [self.mapped.as_fd(), self.reporter];
         self.stdio.into_iter().chain(pipes).chain(tasks).chain(trees).collect()
@@ -73,7 +76,8 @@ impl<'a> Inside<'a> {
         unshare(Namespaces::NEWNS | Namespaces::NEWNET | Namespaces::NEWIPC | Namespaces::NEWUTS)
             .namespace_step("create the box's namespaces")?;
         rustix::system::sethostname(b"box").namespace_step("name the box")?;
-        self.tasks
+        self.entrance
+            .tasks
             .iter()
             .try_for_each(|mut tasks| tasks.write_all(b"0"))
             .step("join the cgroup")?;
@@ -159,14 +163,29 @@ impl<'a> Inside<'a> {
     fn start_and_reap(&self) -> Result<i32, Error> {
         let fork = Fork { keep: &[self.reporter], ..Fork::default() };
         let program = fork.run(|| self.exec()).step("start the program")?;
+        let deadline = self.spec.deadline.map(|time| Instant::now() + time);
+        let children = Signals::catch(&[libc::SIGCHLD]).step("watch the program")?;
         loop {
-            let ended = rustix::io::retry_on_intr(|| rustix::process::wait(WaitOptions::empty()));
-            if let Some((pid, status)) = ended.step("wait for the program")?
-                && pid == program.pid
+            while let Some((pid, status)) =
+                rustix::process::wait(WaitOptions::NOHANG).step("wait for the program")?
             {
-                let signal = status.terminating_signal().map(|signal| 128 + signal);
-                return Ok(status.exit_status().or(signal).unwrap_or(1));
+                if pid == program.pid {
+                    let signal = status.terminating_signal().map(|signal| 128 + signal);
+                    return Ok(status.exit_status().or(signal).unwrap_or(1));
+                }
             }
+            let watched = std::iter::once(children.as_fd())
+                .chain(self.entrance.out_of_memory.iter().map(AsFd::as_fd));
+            let mut fds: Vec<_> =
+                watched.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+            let left = || deadline?.saturating_duration_since(Instant::now()).try_into().ok();
+            let ready = rustix::io::retry_on_intr(|| poll(&mut fds, left().as_ref()))
+                .step("watch the program")?;
+            if ready == 0 || fds.get(1).is_some_and(|fd| !fd.revents().is_empty()) {
+                self.report(if ready == 0 { &BoxEnd::OutOfTime } else { &BoxEnd::OutOfMemory });
+                return Ok(1);
+            }
+            children.next().step("watch the program")?;
         }
     }
 
@@ -187,20 +206,29 @@ impl<'a> Inside<'a> {
             return 1;
         }
         let error = command.current_dir(workdir).exec();
-        let message = format!("cannot start {}: {error}", program.display());
-        self.report(&match error.kind() {
-            io::ErrorKind::NotFound => {
-                BoxEnd::NotFound(format!("{message}; a box has only /usr and its mounts"))
-            }
-            io::ErrorKind::PermissionDenied => BoxEnd::NotExecutable(format!(
-                "{message}; a box runs under another uid, so its files need `chmod -R o+rX`"
-            )),
-            _ => BoxEnd::NotExecutable(message),
-        });
+        self.report(&explain(Path::new(program), &error));
         1
     }
 
     fn report(&self, end: &BoxEnd) {
         let _ = rustix::io::write(self.reporter, &serde_json::to_vec(end).unwrap_or_default());
+    }
+}
+
+fn explain(program: &Path, error: &io::Error) -> BoxEnd {
+    let because = |cause: &str| format!("cannot start {}: {cause}", program.display());
+    let is_path = program.as_os_str().as_encoded_bytes().contains(&b'/');
+    match error.kind() {
+        _ if is_path && program.is_dir() => BoxEnd::NotExecutable(because("it is a folder")),
+        io::ErrorKind::NotFound if is_path && program.exists() => BoxEnd::NotExecutable(because(
+            "the interpreter on its first line is not in the box, or that line ends in a carriage return",
+        )),
+        io::ErrorKind::NotFound => {
+            BoxEnd::NotFound(because("it was not found; a box has only /usr and its mounts"))
+        }
+        io::ErrorKind::PermissionDenied => BoxEnd::NotExecutable(because(
+            "a box runs under another uid, so it must be executable by others (`chmod o+rx`)",
+        )),
+        _ => BoxEnd::NotExecutable(because(&error.to_string())),
     }
 }

@@ -44,7 +44,7 @@ impl Host {
             host: self,
             spec,
             stdio,
-            tasks: &entrance.tasks,
+            entrance: &entrance,
             trees: &trees,
             mapped: &mapped,
             reporter: reporter.as_fd(),

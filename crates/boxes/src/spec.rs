@@ -15,6 +15,8 @@ pub struct Spec {
     pub system: System,
     pub mounts: Vec<Mount>,
     pub settings: BoxSettings,
+    /// After this long the box ends itself, even if whoever watches its time has been suspended.
+    pub deadline: Option<std::time::Duration>,
 }
 
 impl Spec {
@@ -26,6 +28,7 @@ impl Spec {
             system: System::Whole,
             mounts: Vec::new(),
             settings,
+            deadline: None,
         }
     }
 }

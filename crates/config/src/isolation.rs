@@ -34,20 +34,32 @@ impl Config {
                 return Err(refuse(format!("a box has its own {wide}; name a folder inside it")));
             }
         }
-        let private = [
-            ("the configuration file", self.file.as_ref()),
-            ("secrets_dir", Some(&self.secrets_dir)),
-            ("data_dir", Some(&self.data_dir)),
-        ];
-        for (name, hidden) in private {
-            if let Some(hidden) = hidden.filter(|hidden| overlap(&real, &resolve(hidden))) {
+        for (name, hidden) in self.private_paths() {
+            if overlap(&real, &hidden) {
                 return Err(refuse(format!(
                     "it overlaps {name} ({}); put what the box needs in a folder of its own",
-                    show(hidden)
+                    show(&hidden)
                 )));
             }
         }
         Ok(path)
+    }
+
+    /// What no box and no job may see, by name, with links resolved. A link in `secrets_dir`, as
+    /// secret managers make them, keeps its target private too.
+    pub fn private_paths(&self) -> Vec<(&'static str, PathBuf)> {
+        let named = [
+            ("the configuration file", self.file.clone()),
+            ("secrets_dir", Some(self.secrets_dir.clone())),
+            ("data_dir", Some(self.data_dir.clone())),
+        ];
+        let entries = self.secrets_dir.read_dir().into_iter().flatten().flatten();
+        let secrets = entries.map(|entry| ("a secret of secrets_dir", Some(entry.path())));
+        named
+            .into_iter()
+            .chain(secrets)
+            .filter_map(|(name, path)| Some((name, resolve(&path?))))
+            .collect()
     }
 
     pub(crate) fn check_layout(&self) -> Result<(), Misplaced> {

@@ -7,6 +7,7 @@ use serde_json::Value;
 /// Checks `schema` against its meta-schema and compiles it. The validator asserts `format`,
 /// matches patterns in linear time and never fetches a `$ref`.
 pub fn compile_schema(schema: &Value) -> Result<Validator, String> {
+    misspelt(schema, "")?;
     let options = jsonschema::options()
         .offline()
         .should_validate_formats(true)
@@ -30,11 +31,56 @@ pub fn compile_schema(schema: &Value) -> Result<Validator, String> {
     })
 }
 
+const KEYWORDS: &str = "$defs $ref additionalItems additionalProperties allOf anyOf const contains \
+    definitions dependencies dependentRequired dependentSchemas else enum exclusiveMaximum exclusiveMinimum \
+    format if items maxContains maxItems maxLength maxProperties maximum minContains minItems minLength \
+    minProperties minimum multipleOf not oneOf pattern patternProperties prefixItems properties propertyNames \
+    required then type unevaluatedItems unevaluatedProperties uniqueItems";
+
+/// JSON Schema ignores a keyword that it does not know, so a slip would drop a check in silence.
+fn misspelt(schema: &Value, place: &str) -> Result<(), String> {
+    for (key, value) in schema.as_object().into_iter().flatten() {
+        let here = inert::line(&format!("{place}/{key}"));
+        let fold = |word: &str| word.to_lowercase().replace(['_', '$'], "");
+        let is_close = |known: &&str| {
+            strsim::osa_distance(&fold(key), &fold(known)) <= usize::from(known.len() > 3)
+        };
+        match (key.as_str(), value) {
+            ("const" | "enum" | "dependentRequired", _) => {}
+            (
+                "properties" | "patternProperties" | "$defs" | "definitions" | "dependentSchemas"
+                | "dependencies",
+                Value::Object(named),
+            ) => {
+                named
+                    .iter()
+                    .try_for_each(|(name, inner)| misspelt(inner, &format!("{here}/{name}")))?;
+            }
+            _ if !KEYWORDS.split(' ').any(|known| known == key) => {
+                if let Some(known) = KEYWORDS.split(' ').find(is_close) {
+                    return Err(format!("not a keyword at {here}; did you mean `{known}`?"));
+                }
+            }
+            (_, Value::Array(list)) => list.iter().try_for_each(|inner| misspelt(inner, &here))?,
+            _ => misspelt(value, &here)?,
+        }
+    }
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_misspelt_keyword_is_refused_and_other_unknown_words_are_not() {
+        let error = compile_schema(&json!({"properties": {"a": {"maxLenght": 1}}})).unwrap_err();
+        assert!(error.contains("/properties/a/maxLenght; did you mean `maxLength`"), "{error}");
+        let harmless = json!({"$id": "a:b", "title": "t", "x-order": 1, "properties": {"requierd": {"const": {"tpye": 1}}}});
+        assert!(compile_schema(&harmless).is_ok());
+    }
 
     #[test]
     fn formats_and_inner_references_are_enforced() {

@@ -57,5 +57,5 @@ pub(crate) async fn connect(address: SocketAddr) -> Result<TcpStream, Denial> {
     within(CONNECT_TIME, TcpStream::connect(address))
         .await
         .and_then(|stream| stream.set_nodelay(true).map(|()| stream))
-        .map_err(|error| Denial::Unreachable(format!("cannot connect: {error}")))
+        .map_err(|error| Denial::Unreachable(format!("cannot connect to {address}: {error}")))
 }

@@ -45,7 +45,9 @@ async fn dial(sockets: &Sockets, target: Target) -> Result<Box<dyn Stream>, Deni
         }
         Some(Socket::Unix(path)) => match UnixStream::connect(path).await {
             Ok(stream) => Ok(Box::new(stream)),
-            Err(error) => Err(Denial::Unreachable(format!("cannot connect: {error}"))),
+            Err(error) => {
+                Err(Denial::Unreachable(format!("cannot connect to {}: {error}", path.display())))
+            }
         },
         _ => Err(Denial::Refused(format!("{target} is not a local destination"))),
     }

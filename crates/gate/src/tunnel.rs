@@ -47,7 +47,10 @@ pub(crate) async fn serve<S, F>(
         Err(Denial::Unreachable(reason)) => (UNREACHABLE, &**reason),
     };
     inert::log::event("tunnel", json!({"target": name, "status": status, "reason": reason}));
-    let answer = format!("HTTP/1.1 {status} {}\r\n\r\n", inert::line(reason));
+    let answer = format!(
+        "HTTP/1.1 {status} {}\r\n\r\n",
+        inert::line(reason).replace(|c: char| !c.is_ascii(), "?")
+    );
     if let (Ok(()), Ok(server)) = (client.write_all(answer.as_bytes()).await, server) {
         join(client, server, idle).await;
     }

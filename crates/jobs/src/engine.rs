@@ -7,6 +7,7 @@ use base64::Engine as _;
 use config::Config;
 use config::units::{format_duration, format_size};
 use jsonschema::Validator;
+use jsonschema::error::ValidationErrorKind;
 use protocol::boxed::{Ask, FromBox, ToBox};
 use protocol::job::{Code, JobError};
 use protocol::supervisor::BoxEnd;
@@ -87,6 +88,10 @@ impl Engine {
             .map(|(name, model)| (name.clone(), Model::new(name, model)))
             .collect();
         Ok(Self { supervisor, keep, stop, capabilities, models })
+    }
+
+    pub fn paused_models(&self) -> impl Iterator<Item = &String> {
+        self.models.iter().filter(|(_, model)| model.is_paused()).map(|(name, _)| name)
     }
 
     pub(crate) fn capability(&self, name: &str) -> Result<&config::Capability, JobError> {
@@ -221,15 +226,14 @@ fn check_input(config: &config::Capability, bytes: usize) -> Result<(), JobError
     Err(JobError::lasting(Code::InputTooLarge, message))
 }
 
-/// The offending value is left out, or the message would carry what the schema refused.
+/// Quotes the schema only. Any part of the value, even a key, would carry what the schema refused.
 fn misfit(schema: &Validator, value: &Value) -> Option<String> {
     let error = schema.validate(value).err()?;
-    let place = error.instance_path().to_string();
-    Some(format!(
-        "does not fit the schema at {}: {}",
-        if place.is_empty() { "/" } else { &place },
-        error.masked()
-    ))
+    let detail = match error.kind() {
+        ValidationErrorKind::Required { property } => format!(": {property} is missing"),
+        _ => String::new(),
+    };
+    Some(format!("does not fit the schema at {}{detail}", error.schema_path()))
 }
 
 fn broken(config: &config::Capability, reason: Break, stderr: &str) -> Failed {
@@ -240,7 +244,9 @@ fn broken(config: &config::Capability, reason: Break, stderr: &str) -> Failed {
     let said = if stderr.is_empty() { String::new() } else { format!(": {stderr}") };
     match reason {
         Break::Stopped => interrupted(),
-        Break::Time => passed(Code::BoxTime, "time", format_duration(settings.time)),
+        Break::Time | Break::Ended(BoxEnd::OutOfTime) => {
+            passed(Code::BoxTime, "time", format_duration(settings.time))
+        }
         Break::Output => passed(Code::BoxOutput, "output", format_size(settings.output)),
         Break::Ended(BoxEnd::OutOfMemory) => {
             passed(Code::BoxMemory, "memory", format_size(settings.memory))

@@ -20,6 +20,9 @@ const BACK_OFF: [Duration; 3] =
 /// A longer `retry-after` ends the tries.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
+/// No request has more. A larger count is no usage at all, and must not block a whole day's budget.
+const MOST_TOKENS: u64 = 100_000_000;
+
 pub struct Model {
     name: String,
     config: config::Model,
@@ -72,6 +75,15 @@ impl Model {
         Self { name: name.into(), config: config.clone(), paused: AtomicBool::new(false) }
     }
 
+    pub fn is_paused(&self) -> bool {
+        self.paused.load(Ordering::SeqCst)
+    }
+
+    fn pause(&self) {
+        self.paused.store(true, Ordering::SeqCst);
+        inert::log::event("model_paused", serde_json::json!({"model": self.name}));
+    }
+
     pub fn ask(
         &self,
         keep: &Keep,
@@ -112,7 +124,7 @@ impl Model {
         };
         let whole_reservation = Charge { usd: worst, ..Charge::default() };
         // Checked after reserving, since the request that sets it may be the one that was waited for.
-        let mut asked = if self.paused.load(Ordering::SeqCst) {
+        let mut asked = if self.is_paused() {
             let message = format!(
                 "the model {} is paused: it billed more than was reserved for a request",
                 self.name
@@ -128,8 +140,7 @@ impl Model {
             }
         };
         if asked.charge.is_some_and(|charge| charge.usd > worst) {
-            self.paused.store(true, Ordering::SeqCst);
-            inert::log::event("model_paused", serde_json::json!({"model": self.name}));
+            self.pause();
         }
         if let Err(error) = meter.settle(reservation, asked.charge) {
             asked = Asked::failed(error, asked.charge);
@@ -138,7 +149,7 @@ impl Model {
     }
 
     fn unanswered(&self, NoAnswer { failure, left }: NoAnswer, whole_reservation: Charge) -> Asked {
-        let message = format!("{}: {}", self.config.destination, failure.message);
+        let message = format!("destinations.{}: {}", self.config.destination, failure.message);
         let error = JobError::passing(Code::ProviderError, &message);
         match failure.kind {
             _ if left => Asked::failed(error, Some(whole_reservation)),
@@ -171,7 +182,7 @@ impl Model {
                     Asked::failed(JobError::lasting(Code::InputTooLarge, rejection.message), billed)
                 }
                 RejectionKind::Request | RejectionKind::Redirect => {
-                    Asked::failed(JobError { retryable: false, ..passing }, billed)
+                    Asked::failed(JobError { retryable: matches!(status, 408 | 409), ..passing }, billed)
                 }
                 _ if billed.is_some() => Asked::failed(passing, billed),
                 RejectionKind::RateLimit | RejectionKind::Overloaded => {
@@ -180,7 +191,10 @@ impl Model {
                 _ => Asked::outage(passing, Again::No),
             };
         }
-        let reply = providers::reply(api, format, &body);
+        let mut reply = providers::reply(api, format, &body);
+        if reply.tokens.take_if(|tokens| tokens.input.max(tokens.output) > MOST_TOKENS).is_some() {
+            self.pause();
+        }
         let priced = |tokens: providers::Tokens| Charge {
             tokens,
             usd: self.config.price.cost(tokens.input, tokens.output),

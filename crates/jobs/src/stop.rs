@@ -32,6 +32,12 @@ impl Stop {
         !self.is_set()
     }
 
+    /// Sets `other` when this stop is set, unless `over` is set first.
+    pub fn pass_on(&self, other: &Self, over: &Self) {
+        let _ = wait(&mut [self, over].map(|stop| PollFd::new(stop, PollFlags::IN)), None);
+        other.set();
+    }
+
     pub(crate) fn until_writable(&self, fd: impl AsFd, deadline: Instant) -> io::Result<()> {
         self.until(PollFd::new(&fd, PollFlags::OUT), Some(deadline))
     }

@@ -18,6 +18,8 @@ pub enum BoxEnd {
     Exited(i32),
     /// The kernel killed one of the box's processes at the memory limit.
     OutOfMemory,
+    /// The box outlived its own deadline.
+    OutOfTime,
     NotFound(String),
     NotExecutable(String),
     /// A lock could not be set, so nothing ran.

@@ -98,7 +98,7 @@ pub struct Run {
     /// How many jobs run at once [default: the configuration's `concurrency`]
     #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
     pub jobs: Option<u16>,
-    /// Never spend more than this; a job whose worst case does not fit fails as over_limit
+    /// The budget; a job whose worst case does not fit into it fails as over_limit
     #[arg(long, value_name = "X")]
     pub max_usd: Option<MicroUsd>,
     /// Log each connection and request to stderr, as JSON

@@ -1,7 +1,6 @@
 //! The supervisor's answers to the core: boxes and input files.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::os::fd::{AsFd, OwnedFd};
 
 use boxes::{Host, Running};
@@ -10,7 +9,6 @@ use protocol::supervisor::{BoxEnd, Request};
 
 use crate::events::{Event, Events};
 use crate::plan::Plan;
-use crate::secrets::open_without_waiting;
 
 #[derive(Default)]
 pub(crate) struct Boxes {
@@ -30,7 +28,7 @@ impl Boxes {
         let Some(door) = fds.pop().map(Door::from) else { return };
         // Sending never waits, and its failure means only that the core has gone.
         match request {
-            Request::OpenInput(index) => drop(match open_input(plan, index) {
+            Request::OpenInput(index) => drop(match crate::inputs::open(plan, index) {
                 Ok(file) => door.try_send(&Ok::<_, ()>(()), &[file.as_fd()]),
                 Err(cause) => door.try_send(&Err::<(), _>(cause), &[]),
             }),
@@ -84,15 +82,4 @@ impl Drop for Boxes {
     fn drop(&mut self) {
         self.running.values().for_each(|(running, _)| running.kill());
     }
-}
-
-fn open_input(plan: &Plan, index: usize) -> Result<File, String> {
-    let path = plan.inputs.get(index).ok_or("the supervisor has no such input")?;
-    let secrets = plan.secrets_dir.as_ref().and_then(|folder| folder.canonicalize().ok());
-    if secrets
-        .is_some_and(|secrets| path.canonicalize().is_ok_and(|path| path.starts_with(secrets)))
-    {
-        return Err("it lies in secrets_dir".into());
-    }
-    open_without_waiting(path).map_err(|error| error.to_string())
 }

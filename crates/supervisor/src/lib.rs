@@ -9,6 +9,7 @@
 mod boxing;
 mod egress;
 mod events;
+mod inputs;
 pub mod part;
 mod plan;
 pub mod secrets;

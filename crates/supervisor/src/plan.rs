@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use boxes::{Mount, Spec, System};
@@ -16,8 +17,10 @@ pub const BUILTIN_ARGUMENT: &str = "__builtin";
 pub struct Plan {
     pub boxes: BTreeMap<String, Spec>,
     pub inputs: Vec<PathBuf>,
-    /// No input is opened from here, so that a wide glob cannot feed a secret to the core.
-    pub secrets_dir: Option<PathBuf>,
+    /// No input is opened from these, so that a wide glob or a stranger's link feeds no secret to the core.
+    pub private: Vec<(&'static str, PathBuf)>,
+    /// How long the core may take to stop before it is killed. `None` leaves that to a second signal.
+    pub grace: Option<Duration>,
     pub egress: Egress,
     /// Whether the parts log their events.
     pub log: bool,

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use config::SecretSource;
@@ -24,8 +23,9 @@ pub fn open(source: &SecretSource) -> Result<File> {
             format!("{origin} is not set; export it, or use `secret = {{ file = … }}`")
         })?,
         SecretSource::File(path) => {
-            let file =
-                open_without_waiting(path).with_context(|| format!("cannot open {origin}"))?;
+            let file = rustix::fs::open(path, WITHOUT_WAITING, Mode::empty())
+                .map(File::from)
+                .with_context(|| format!("cannot open {origin}"))?;
             let metadata = file.metadata()?;
             ensure!(metadata.is_file(), "{origin} is not a regular file");
             let mode = metadata.mode() & 0o777;
@@ -43,7 +43,5 @@ pub fn open(source: &SecretSource) -> Result<File> {
 }
 
 /// A named pipe without a writer would otherwise stall the supervisor.
-pub(crate) fn open_without_waiting(path: &Path) -> std::io::Result<File> {
-    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOCTTY | OFlags::NONBLOCK;
-    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
-}
+pub(crate) const WITHOUT_WAITING: OFlags =
+    OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NOCTTY).union(OFlags::NONBLOCK);

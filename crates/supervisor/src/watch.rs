@@ -59,7 +59,8 @@ struct Supervisor<'a, T> {
     gate: Doorway,
     relay: Doorway,
     own: Doorway,
-    signal: Option<u8>,
+    /// The first signal, and when it came.
+    signal: Option<(u8, Instant)>,
 }
 
 /// Runs a core on `task` until it ends. Only the parts that the plan needs are started.
@@ -139,8 +140,15 @@ impl<T: Serialize> Supervisor<'_, T> {
 
     fn step(&mut self, signals: &Signals) -> Result<Option<Ending>> {
         self.restart_those_due();
-        let next_due =
-            self.due.iter().map(|(_, when)| when.saturating_duration_since(Instant::now())).min();
+        let give_up = self
+            .signal
+            .zip(self.plan.grace)
+            .map(|((signal, since), grace)| (signal, since + grace));
+        if let Some((signal, _)) = give_up.filter(|&(_, when)| when <= Instant::now()) {
+            return Ok(Some(Ending::Stopped(signal)));
+        }
+        let times = self.due.iter().map(|&(_, when)| when).chain(give_up.map(|(_, when)| when));
+        let next_due = times.min().map(|when| when.saturating_duration_since(Instant::now()));
         match self.events.next(next_due)? {
             None => {}
             Some(Event::Signal) => return Ok(self.on_signal(signals.next()? as u8)),
@@ -161,7 +169,7 @@ impl<T: Serialize> Supervisor<'_, T> {
     fn on_signal(&mut self, signal: u8) -> Option<Ending> {
         let cores = self.parts.iter().filter(|(process, _)| process.role == Role::Core);
         cores.for_each(|(core, _)| core.order(Order::Stop));
-        self.signal.replace(signal).map(Ending::Stopped)
+        self.signal.replace((signal, Instant::now())).map(|(first, _)| Ending::Stopped(first))
     }
 
     fn on_part_ended(&mut self, pid: Pid) -> Result<Option<Ending>> {
@@ -172,7 +180,7 @@ impl<T: Serialize> Supervisor<'_, T> {
         if process.role == Role::Core {
             return Ok(Some(
                 match (self.signal, status.checked_sub(128).filter(|&signal| signal != SIGPIPE)) {
-                    (Some(signal), _) => Ending::Stopped(signal),
+                    (Some((signal, _)), _) => Ending::Stopped(signal),
                     (None, Some(signal)) => Ending::Crashed(signal),
                     (None, None) => Ending::Exited(status),
                 },

@@ -10,9 +10,9 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::mounts::Own;
-use super::{CONTROLLERS, is_writable, write};
+use super::{is_writable, write};
 
-pub(super) const FIX: &str = "log in through systemd 252 or later (or run `loginctl enable-linger`), \
+pub(super) const FIX: &str = "log in through systemd (or run `loginctl enable-linger`), \
     or start sandcastle in a unit with `Delegate=memory pids cpu`";
 
 const LEAF: &str = "supervisor";
@@ -38,17 +38,26 @@ pub(super) fn v2_parent(own: &Own) -> Result<PathBuf, String> {
             folder.display()
         ));
     }
+    let controllers = if lists(&folder, "cgroup.controllers", "cpu") {
+        "+memory +pids +cpu"
+    } else {
+        "+memory +pids"
+    };
     let leaf = folder.join(LEAF);
     fs::create_dir_all(&leaf)
         .and_then(|()| write(&leaf, "cgroup.procs", 0))
-        .and_then(|()| write(&folder, "cgroup.subtree_control", "+memory +pids +cpu"))
+        .and_then(|()| write(&folder, "cgroup.subtree_control", controllers))
         .map_err(|error| format!("cannot divide the cgroup {}: {error}", folder.display()))?;
     Ok(folder)
 }
 
 fn lacking(folder: &Path, file: &str) -> Option<&'static str> {
-    let listed = fs::read_to_string(folder.join(file)).unwrap_or_default();
-    CONTROLLERS.into_iter().find(|&wanted| !listed.split_whitespace().any(|name| name == wanted))
+    ["memory", "pids"].into_iter().find(|wanted| !lists(folder, file, wanted))
+}
+
+pub(super) fn lists(folder: &Path, file: &str, controller: &str) -> bool {
+    fs::read_to_string(folder.join(file))
+        .is_ok_and(|names| names.split_whitespace().any(|name| name == controller))
 }
 
 fn is_ours_alone(folder: &Path) -> bool {

@@ -5,11 +5,12 @@ mod mounts;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use config::{BoxSettings, Lock};
+use rustix::event::{EventfdFlags, eventfd};
 use rustix::fs::Access;
 use rustix::process::{Pid, test_kill_process};
 
@@ -17,6 +18,7 @@ use crate::error::{Error, Step};
 use crate::host::Missing;
 
 const CONTROLLERS: [&str; 3] = ["memory", "pids", "cpu"];
+const MOST_PIDS: u64 = 1 << 22;
 const CPU_PERIOD_MICROS: f64 = 100_000.0;
 
 /// Where boxes' cgroups are made.
@@ -25,12 +27,17 @@ pub(crate) struct Cgroups {
     parents: Vec<PathBuf>,
     /// `sandcastle-<pid namespace>-`. A cgroup's name goes on with its owner's pid.
     prefix: String,
+    has_cpu: bool,
 }
 
 impl Cgroups {
     pub(crate) fn find() -> Result<Self, Missing> {
-        let missing =
-            |cause: String, fix: &str| Missing { lock: Lock::Cgroups, cause, fix: fix.into() };
+        let missing = |cause: String, fix: &str| Missing {
+            lock: Lock::Cgroups,
+            effect: "memory is limited only for each process, not for the box or its kernel buffers, and CPU only by time (B5)",
+            cause,
+            fix: fix.into(),
+        };
         let own = mounts::Own::read().map_err(|error| {
             missing(format!("cannot read this process's cgroups: {error}"), "mount /proc")
         })?;
@@ -49,9 +56,21 @@ impl Cgroups {
             None => vec![delegate::v2_parent(&own).map_err(|cause| missing(cause, delegate::FIX))?],
         };
         let namespace = fs::metadata("/proc/self/ns/pid").map_or(0, |metadata| metadata.ino());
-        let cgroups = Self { parents, prefix: format!("sandcastle-{namespace}-") };
+        let has_cpu =
+            parents.len() > 1 || delegate::lists(&parents[0], "cgroup.subtree_control", "cpu");
+        let cgroups = Self { has_cpu, parents, prefix: format!("sandcastle-{namespace}-") };
         cgroups.remove_those_of_dead_owners();
         Ok(cgroups)
+    }
+
+    /// systemd before 252 gives users the memory and pids controllers only.
+    pub(crate) fn missing_cpu(&self) -> Option<Missing> {
+        (!self.has_cpu).then(|| Missing {
+            lock: Lock::Cgroups,
+            effect: "CPU is limited only by time (B5)",
+            cause: "the cpu controller is not delegated".into(),
+            fix: "set `Delegate=memory pids cpu` with `sudo systemctl edit user@.service`, and log in again".into(),
+        })
     }
 
     pub(crate) fn describe(&self) -> String {
@@ -88,7 +107,7 @@ impl Cgroups {
             }
             cgroup.folders.push(folder);
         }
-        cgroup.limit(settings)?;
+        cgroup.limit(settings, self.has_cpu)?;
         Ok(cgroup)
     }
 }
@@ -115,6 +134,8 @@ pub(crate) struct Entrance {
     pub(crate) folder: Option<File>,
     /// v1: files to which the process writes `0`.
     pub(crate) tasks: Vec<File>,
+    /// v1: becomes readable at the memory limit. v2 kills the whole box there by itself.
+    pub(crate) out_of_memory: Option<File>,
 }
 
 impl Entrance {
@@ -124,10 +145,10 @@ impl Entrance {
 }
 
 impl Cgroup {
-    fn limit(&self, settings: &BoxSettings) -> Result<(), Error> {
+    fn limit(&self, settings: &BoxSettings, has_cpu: bool) -> Result<(), Error> {
         let quota = (settings.cpus * CPU_PERIOD_MICROS).ceil() as u64;
         // The box's own first process does not count against the program.
-        let pids = u64::from(settings.pids) + 1;
+        let pids = (u64::from(settings.pids) + 1).min(MOST_PIDS);
         let is = |result: &io::Result<()>, kind| result.as_ref().is_err_and(|e| e.kind() == kind);
         match &self.folders[..] {
             [memory, tasks, cpu] => {
@@ -156,6 +177,9 @@ impl Cgroup {
                 }
                 write(all, "memory.oom.group", 1).step("limit memory")?;
                 write(all, "pids.max", pids).step("limit processes")?;
+                if !has_cpu {
+                    return Ok(());
+                }
                 write(all, "cpu.max", format_args!("{quota} {CPU_PERIOD_MICROS}")).step("limit CPU")
             }
         }
@@ -163,13 +187,21 @@ impl Cgroup {
 
     pub(crate) fn entrance(&self) -> io::Result<Entrance> {
         if self.v2 {
-            return Ok(Entrance { folder: Some(File::open(&self.folders[0])?), tasks: Vec::new() });
+            return Ok(Entrance {
+                folder: Some(File::open(&self.folders[0])?),
+                ..Entrance::default()
+            });
         }
         let open = |folder: &PathBuf| OpenOptions::new().write(true).open(folder.join("tasks"));
-        Ok(Entrance {
-            folder: None,
-            tasks: self.folders.iter().map(open).collect::<Result<_, _>>()?,
-        })
+        let alarm = File::from(eventfd(0, EventfdFlags::CLOEXEC)?);
+        let subject = File::open(self.folders[0].join("memory.oom_control"))?;
+        write(
+            &self.folders[0],
+            "cgroup.event_control",
+            format_args!("{} {}", alarm.as_raw_fd(), subject.as_raw_fd()),
+        )?;
+        let tasks = self.folders.iter().map(open).collect::<Result<_, _>>()?;
+        Ok(Entrance { folder: None, tasks, out_of_memory: Some(alarm) })
     }
 
     pub(crate) fn ran_out_of_memory(&self) -> bool {

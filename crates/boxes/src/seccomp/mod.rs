@@ -112,8 +112,13 @@ fn part_policy(part: &Part<'_>) -> Policy {
     policy
 }
 
-pub(crate) fn for_box() -> BpfProgram {
-    box_policy().compile()
+pub(crate) fn for_box(has_cgroup: bool) -> BpfProgram {
+    let mut policy = box_policy();
+    // Only a cgroup counts what is written to an anonymous file.
+    if has_cgroup {
+        policy.allow(&[libc::SYS_memfd_create]);
+    }
+    policy.compile()
 }
 
 pub(crate) fn for_part(part: &Part<'_>) -> BpfProgram {

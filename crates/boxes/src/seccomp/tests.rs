@@ -25,7 +25,7 @@ fn run(filter: &BpfProgram, architecture: u32, call: i64, arguments: [i32; 3]) -
 /// Promise B6.
 #[test]
 fn a_box_may_make_exactly_the_listed_calls() {
-    let filter = for_box();
+    let filter = for_box(false);
     let listed =
         [calls::RUNTIME, calls::FILES, calls::PROGRAMS, calls::CLIENT, calls::SERVER].concat();
     for call in (0..1024).chain([0x4000_0000, 0x4000_0001, u32::MAX.into()]) {
@@ -39,7 +39,7 @@ fn a_box_may_make_exactly_the_listed_calls() {
 /// Promise B6.
 #[test]
 fn arguments_decide_for_clone_socket_and_ioctl() {
-    let filter = for_box();
+    let filter = for_box(false);
     for (call, arguments, expected) in [
         (libc::SYS_clone, [libc::SIGCHLD, 0, 0], ALLOW),
         (libc::SYS_clone, [libc::SIGCHLD | libc::CLONE_NEWUSER, 0, 0], DENY),

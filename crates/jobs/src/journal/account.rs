@@ -13,8 +13,6 @@ use crate::{Stop, lock};
 
 /// How often a waiting job looks again, since another process's settlement wakes nobody here.
 const LOOK_AGAIN: Duration = Duration::from_millis(250);
-/// More tokens than any request has. A claim beyond it must not overflow the journal's sums.
-const MOST_TOKENS: u64 = 1 << 32;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Budgets {
@@ -154,7 +152,7 @@ fn settle(db: &Connection, job: i64, charge: Option<Charge>) -> rusqlite::Result
             .execute([job])
             .map(drop);
     };
-    let (input, output) = (tokens.input.min(MOST_TOKENS), tokens.output.min(MOST_TOKENS));
+    let (input, output) = (tokens.input, tokens.output);
     db.prepare_cached(
         "UPDATE jobs SET input_tokens = ?2, output_tokens = ?3, spent = ?4 WHERE number = ?1",
     )?

@@ -85,7 +85,7 @@ fn locks(host: &Host) -> Vec<Finding> {
         findings.push(match host.missing().iter().find(|missing| missing.lock == lock) {
             Some(missing) => Finding::weaker(
                 lock.name(),
-                format!("{}, so {}", missing.cause, missing.effect()),
+                format!("{}, so {}", missing.cause, missing.effect),
                 missing.fix.clone(),
             ),
             None => Finding::of(lock.name(), host.describe(lock).ok_or("it is not in use")),

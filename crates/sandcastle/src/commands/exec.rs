@@ -41,7 +41,10 @@ pub fn exec(config: &Config, options: Exec) -> Result<Status> {
         let err = scope.spawn(|| budget.pass_output(stderr, io::stderr()));
         let cut = watch(&running, &signals, &overflow, settings.time);
         running.kill();
-        let end = running.finish();
+        let end = match (running.finish(), &cut) {
+            (BoxEnd::Exited(_), Ok(Some(Cut::Time))) => BoxEnd::OutOfTime,
+            (end, _) => end,
+        };
         // Only a stalled reader can hold things up now, and Ctrl-C must get past that.
         if let Ok(Some(Cut::Signal(signal))) = cut {
             std::process::exit(Status::signal(signal).0.into());
@@ -65,18 +68,17 @@ pub fn exec(config: &Config, options: Exec) -> Result<Status> {
         output::note(format!("sandcastle: {}", inert::line(&cause)));
         Ok(status)
     };
-    match (end, cut?) {
-        (BoxEnd::OutOfMemory, _) => {
-            stopped(Status::EXEC_MEMORY, "memory", format_size(settings.memory))
-        }
+    cut?;
+    match end {
+        BoxEnd::OutOfMemory => stopped(Status::EXEC_MEMORY, "memory", format_size(settings.memory)),
         _ if budget.is_overdrawn() => {
             stopped(Status::EXEC_OUTPUT, "output", format_size(settings.output))
         }
-        (_, Some(Cut::Time)) => stopped(Status::EXEC_TIME, "time", format_duration(settings.time)),
-        (BoxEnd::Exited(status), _) => Ok(Status(status as u8)),
-        (BoxEnd::NotFound(cause), _) => not_started(Status::EXEC_NOT_FOUND, cause),
-        (BoxEnd::NotExecutable(cause), _) => not_started(Status::EXEC_NOT_EXECUTABLE, cause),
-        (BoxEnd::NotLocked(cause), _) => Err(anyhow!(cause)),
+        BoxEnd::OutOfTime => stopped(Status::EXEC_TIME, "time", format_duration(settings.time)),
+        BoxEnd::Exited(status) => Ok(Status(status as u8)),
+        BoxEnd::NotFound(cause) => not_started(Status::EXEC_NOT_FOUND, cause),
+        BoxEnd::NotExecutable(cause) => not_started(Status::EXEC_NOT_EXECUTABLE, cause),
+        BoxEnd::NotLocked(cause) => Err(anyhow!(cause)),
     }
 }
 
@@ -91,7 +93,7 @@ fn spec(config: &Config, options: Exec) -> Result<Spec> {
         output: options.output.unwrap_or(defaults.output),
     };
     settings.check().map_err(|cause| anyhow!("--{cause}"))?;
-    let mut spec = Spec::new(options.argv, settings);
+    let mut spec = Spec { deadline: Some(settings.time), ..Spec::new(options.argv, settings) };
     spec.env = options.env.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
     for path in &options.ro {
         spec.mounts.push(Mount::in_place(

@@ -47,7 +47,7 @@ fn prepare_host(config: &Config) -> Result<Host> {
         output::note(format!(
             "sandcastle: warning: the lock `{}` is missing, so {}: {}. `sandcastle doctor` gives the fix.",
             missing.lock.name(),
-            missing.effect(),
+            missing.effect,
             missing.cause
         ));
     }

@@ -17,6 +17,9 @@ use crate::core::{self, Links};
 use crate::output;
 use crate::status::Status;
 
+/// Stopping takes moments, unless the reader of stdout has stalled.
+const STOP_GRACE: std::time::Duration = std::time::Duration::from_secs(5);
+
 #[derive(Serialize, Deserialize)]
 pub struct Task {
     pub config: Config,
@@ -39,7 +42,8 @@ pub fn run(mut config: Config, options: Run) -> Result<Status> {
     };
     let mut plan = Plan {
         log: options.verbose,
-        secrets_dir: Some(config.secrets_dir.clone()),
+        private: config.private_paths(),
+        grace: Some(STOP_GRACE),
         ..Plan::default()
     };
     plan.boxes.insert(name.clone(), supervisor::capability_spec(capability)?);
@@ -91,6 +95,11 @@ impl Task {
                 return Ok(Status::CLOSED_PIPE);
             }
             other => other?,
+        }
+        for model in engine.paused_models() {
+            output::note(format!(
+                "sandcastle: warning: the model {model} billed more than its worst case, so a budget may have been passed; it was not asked again"
+            ));
         }
         if engine.stop.is_set() {
             output::note(format!("sandcastle: stopped: {}", printer.summary()));

@@ -268,6 +268,26 @@ fn time_has_a_limit_whether_the_program_spins_sleeps_or_stops() {
 
 /// Promise B5.
 #[test]
+fn a_box_ends_at_its_limits_while_sandcastle_is_suspended() {
+    if !has_every_lock() {
+        return;
+    }
+    let project = Project::empty();
+    let glutton = "sleep 1; head -c 200M /dev/zero | tail -n 1; sleep 600";
+    for (limit, script, status) in
+        [("--time=2s", "sleep 600; true", 124), ("--memory=32MiB", glutton, 137)]
+    {
+        let exec = project.start(&["exec", limit, "--", "sh", "-c", script]);
+        let shell = find(exec.pid(), "sh");
+        signal(exec.pid(), Signal::STOP);
+        until("the box to end", || !is_alive(shell));
+        signal(exec.pid(), Signal::CONT);
+        exec.finish().expect(status);
+    }
+}
+
+/// Promise B5.
+#[test]
 fn output_has_a_limit_on_stdout_and_stderr() {
     let flood = shell(&["--output", "1000"], "yes").expect(153);
     assert_eq!(flood.stdout.len(), 1000);

@@ -156,3 +156,49 @@ fn no_escape_in_an_id_a_result_or_an_argument_reaches_the_terminal() {
     }
     assert_eq!(project.call(&["run", "echo", HOSTILE]).json()["result"]["content"], HOSTILE);
 }
+
+/// Promises B1 and B4. The control is a link to an ordinary file, and a shell's `<(…)`.
+#[test]
+fn no_link_among_the_inputs_leads_to_a_secret_the_journal_or_the_configuration() {
+    let project = Project::with_model("openai", "url = 'http://localhost/v1'\nlocal = 'unix:none'");
+    project.script(
+        "show",
+        r#"read -r job; echo "{\"result\": $job}""#,
+        "model = 'm'\nschema = 'schema.json'\nresult_schema = 'any.json'",
+    );
+    project
+        .write("any.json", "{}")
+        .write("vault/key", DECOY)
+        .write("secrets/other", "")
+        .write("plain", "words");
+    let link =
+        |target: &str, name: &str| std::os::unix::fs::symlink(target, project.path(name)).unwrap();
+    link("../vault/key", "secrets/key");
+    let targets = [
+        "plain",
+        "/proc/self/fd/3",
+        "/proc/self/maps",
+        "vault/key",
+        "data/journal.sqlite",
+        "sandcastle.toml",
+    ];
+    targets
+        .iter()
+        .zip(["a", "b", "c", "d", "e", "f"])
+        .for_each(|(target, name)| link(target, name));
+
+    let script = r#""$0" run show <(echo piped) a b c d e f /dev/fd/{3..9}"#;
+    let ran = Ran::of(project.program("bash").args(["-c", script]).arg(binary()), b"");
+    let results = ran.lines();
+    assert_eq!([0, 1].map(|index| &results[index]["result"]["content"]), ["piped\n", "words"]);
+    assert!(
+        results[2..].iter().all(|result| code(result) == "invalid_job")
+            && !ran.stdout.contains(DECOY),
+        "{ran:#?}"
+    );
+    assert_has(&ran.stdout, "it leads to a secret\"");
+    assert_has(
+        project.call(&["exec", "--ro", "vault", "true"]).expect(125).stderr,
+        "overlaps a secret",
+    );
+}

@@ -80,7 +80,7 @@ fn scripted(request: &Request) -> Reply {
         "tool" => stopped(Stop::Tool),
         "empty" => model::says(request, ""),
         "prose" => model::says(request, "Please continue."),
-        "extra field" => model::says(request, r#"{"label": "a", "id": "other"}"#),
+        "extra field" => model::says(request, r#"{"label": "a", "smuggled": "smuggled"}"#),
         "too long" => model::says(request, json!({"label": "x".repeat(201)})),
         "no usage" => {
             let mut body = model::body(request, FITTING, Stop::Complete);
@@ -130,7 +130,7 @@ fn each_way_a_request_can_end_has_its_code_cost_and_number_of_tries() {
         ("empty", "reply_invalid", "empty", Usage, 1),
         ("prose", "reply_invalid", "JSON", Usage, 1),
         ("extra field", "reply_invalid", "does not fit the schema", Usage, 1),
-        ("too long", "reply_invalid", "at /label", Usage, 1),
+        ("too long", "reply_invalid", "at /properties/label/maxLength", Usage, 1),
         ("no usage", "ok", "", Reservation, 1),
         ("html", "provider_error", "", Reservation, 1),
         ("huge", "provider_error", "larger than 4194304 bytes", Reservation, 1),
@@ -178,6 +178,7 @@ fn each_way_a_request_can_end_has_its_code_cost_and_number_of_tries() {
                     "{api} {content}: {result}"
                 );
                 assert_has(result["error"]["message"].as_str().unwrap_or(""), cause);
+                assert!(!result.to_string().contains("smuggled"));
             }
         }
     });

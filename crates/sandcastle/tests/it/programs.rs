@@ -29,7 +29,7 @@ fn each_failure_of_a_program_has_its_code_and_cause() {
             r#"echo '{"result": {"label": 1}}' "#,
             "result_schema = 'schema.json'",
             "result_invalid",
-            "at /label",
+            "at /properties/label/type",
         ),
         ("sleep 60", "time = '200ms'", "box_time", "200ms"),
         ("yes ''", "", "box_output", "1MiB"),

@@ -1,0 +1,43 @@
+//! Opening the operator's input files for the core. A path may be a stranger's link, and this
+//! process holds the secrets' descriptors, so what counts is the file that was really opened.
+
+use std::fs::File;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::path::Path;
+
+use rustix::fs::{CWD, Mode, PROC_SUPER_MAGIC, ResolveFlags, fstat, fstatfs, openat2};
+
+use crate::plan::Plan;
+use crate::secrets::WITHOUT_WAITING;
+
+pub(crate) fn open(plan: &Plan, index: usize) -> Result<OwnedFd, String> {
+    let path = plan.inputs.get(index).ok_or("the supervisor has no such input")?;
+    // Shells pass `<(…)` as /dev/fd/N. No link may lead to a descriptor in that way.
+    let names_descriptor = path == Path::new("/dev/stdin")
+        || path
+            .parent()
+            .is_some_and(|folder| ["/dev/fd", "/proc/self/fd"].map(Path::new).contains(&folder));
+    let resolve =
+        if names_descriptor { ResolveFlags::empty() } else { ResolveFlags::NO_MAGICLINKS };
+    let file = openat2(CWD, path, WITHOUT_WAITING, Mode::empty(), resolve)
+        .map_err(|error| error.to_string())?;
+    match forbidden(plan, &file).map_err(|error| error.to_string())? {
+        Some(what) => Err(format!("it leads to {what}")),
+        None => Ok(file),
+    }
+}
+
+fn forbidden(plan: &Plan, file: &OwnedFd) -> std::io::Result<Option<&'static str>> {
+    let real = std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd()))?;
+    let opened = fstat(file)?;
+    let is_same = |secret: &File| {
+        fstat(secret).map_or(true, |it| (it.st_dev, it.st_ino) == (opened.st_dev, opened.st_ino))
+    };
+    Ok(if plan.egress.secrets.iter().any(|(_, secret)| is_same(secret)) {
+        Some("a secret")
+    } else if fstatfs(file)?.f_type == PROC_SUPER_MAGIC {
+        Some("/proc")
+    } else {
+        plan.private.iter().find(|(_, private)| real.starts_with(private)).map(|&(name, _)| name)
+    })
+}
