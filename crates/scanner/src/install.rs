@@ -50,21 +50,27 @@ pub fn add(
     let _turn = wait_for_turn(&root, progress)?;
     let work = Work::new(&root)?;
     let installed = |version: &str| Installed::load(&store::folder(&root, name, version)).ok();
-    let earlier = version.as_deref().and_then(installed);
-    let earlier_python = earlier.and_then(|it| Python::choose(Some(&it.python.binary)).ok());
-    let python = wanted_python.or(earlier_python).map_or_else(|| Python::choose(None), Ok)?;
+    let python_for = |version: Option<&str>| {
+        let earlier = || Python::choose(Some(&installed(version?)?.python.binary)).ok();
+        wanted_python.clone().or_else(earlier).map_or_else(|| Python::choose(None), Ok)
+    };
+    let mut python = python_for(version.as_deref())?;
 
     let mut pip = None;
     let mut wanted = None;
     if let Some(checkout) = &checkout {
         progress(&format!("building {}", checkout.display()));
-        pip.insert(python.make_pip(&work.path("pip"))?).build(checkout, &work.path("built"))?;
+        let builder = python.make_pip(&work.path("builder"))?;
+        builder.build(checkout, &work.path("built"))?;
         let built = Lock::of_wheels(&work.path("built"))?;
         version = Some(version_in(&built, "the checkout", name, version.as_deref())?);
         if lock.as_ref().is_some_and(|lock| !shares_wheel(lock, &built, name)) {
             refuse!("{} no longer builds the wheel that the lock names", checkout.display());
         }
         wanted = children(&work.path("built"))?.pop();
+        // Only the build tells which version a checkout replaces.
+        let built_with = std::mem::replace(&mut python, python_for(version.as_deref())?);
+        pip = (built_with == python).then_some(builder);
     }
     let version = version.unwrap_or_default();
     check_version(name, &version)?.inspect(|warning| progress(warning));
