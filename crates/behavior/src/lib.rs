@@ -38,6 +38,7 @@ pub const VERSION_SOURCES: &[&str] = &[
     include_str!("shell/assign.rs"),
     include_str!("shell/builtins.rs"),
     include_str!("shell/command.rs"),
+    include_str!("shell/compound.rs"),
     include_str!("shell/conditions.rs"),
     include_str!("shell/control.rs"),
     include_str!("shell/expand.rs"),

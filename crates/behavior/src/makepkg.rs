@@ -64,9 +64,10 @@ fn set_directories(machine: &mut Machine) {
 }
 
 fn declared_sources(machine: &Machine) -> Vec<Source> {
+    let native = machine.state.items("arch").iter().any(|arch| arch == "x86_64");
     let counts = |name: &str| match machine.reading {
         Reading::Possible => name == "source" || name.starts_with("source_"),
-        Reading::Certain => name == "source" || name == "source_x86_64",
+        Reading::Certain => name == "source" || native && name == "source_x86_64",
     };
     let arrays = machine.state.variables.iter().filter(|(name, _)| counts(name));
     arrays.flat_map(|(_, array)| &array.items).map(|entry| Source::parse(entry)).collect()

@@ -2,15 +2,18 @@
 
 use brush_parser::{Parser, ParserOptions, ast::Program};
 
+use crate::text::listed;
+
 const MAX_BYTES: usize = 256 * 1024;
 const MAX_BRACKETS: usize = 12;
 const MAX_BLOCKS: usize = 16;
+const MAX_TEST_OPERATORS: usize = 64;
 
 pub fn parse(text: &str) -> Result<Program, String> {
     if text.len() > MAX_BYTES {
         return Err(format!("is longer than {MAX_BYTES} bytes"));
     }
-    if nests_too_deeply(text) {
+    if nests_too_deeply(text) || has_long_test(text) {
         return Err("nests too deeply".into());
     }
     Parser::new(text.as_bytes(), &ParserOptions::default())
@@ -32,16 +35,30 @@ fn nests_too_deeply(text: &str) -> bool {
                 return true;
             }
         }
-        for word in line.split(|c: char| c.is_whitespace() || ";&|()".contains(c)) {
-            match word {
-                "then" | "do" | "case" | "coproc" => blocks += 1,
-                "fi" | "elif" | "done" | "esac" => blocks = blocks.saturating_sub(1),
-                _ => {}
-            }
-            if blocks > MAX_BLOCKS {
-                return true;
+        for command in line.split([';', '&', '|', '(', ')']) {
+            let mut starts_command = true;
+            for word in command.split_whitespace() {
+                match word {
+                    "if" | "for" | "while" | "until" | "case" | "coproc" if starts_command => {
+                        blocks += 1
+                    }
+                    "fi" | "done" | "esac" => blocks = blocks.saturating_sub(1),
+                    _ => {}
+                }
+                starts_command &= listed("if while until coproc then do else elif time ! {", word);
+                if blocks > MAX_BLOCKS {
+                    return true;
+                }
             }
         }
     }
     false
+}
+
+/// Each operator of a `[[ … ]]` adds a level to its tree.
+fn has_long_test(text: &str) -> bool {
+    text.split("[[").skip(1).any(|rest| {
+        let test = rest.split(" ]]").next().unwrap_or_default();
+        test.matches(['!', '&', '|']).count() > MAX_TEST_OPERATORS
+    })
 }

@@ -1,18 +1,25 @@
-//! Lists, pipelines, branches, loops, functions and subshells.
+//! Lists, pipelines, undecided branches, functions and subshells.
 
 use std::mem::{replace, take};
 use std::rc::Rc;
 
 use brush_parser::ast::{
-    AndOr, AndOrList, CaseItem, CaseItemPostAction, Command, CompoundCommand, CompoundList,
-    ElseClause, ForClauseCommand, Pipeline, Program, SeparatorOperator,
+    AndOr, AndOrList, Command, CompoundCommand, CompoundList, Pipeline, Program, SeparatorOperator,
 };
 
 use super::state::Function;
 use super::{Flow, Machine, Reading, Run, State, Status};
 use crate::{syntax, text};
 
-const MAX_ROUNDS: usize = 32;
+/// Unlike a build step, a test cannot be taken to succeed.
+fn is_test(pipeline: &[Command]) -> bool {
+    match pipeline.last() {
+        Some(Command::Simple(command)) => {
+            command.word_or_name.as_ref().is_some_and(|name| text::listed("[ test", &name.value))
+        }
+        last => matches!(last, Some(Command::ExtendedTest(..))),
+    }
+}
 
 impl Machine<'_> {
     pub fn program(&mut self, program: &Program) -> Run<Status> {
@@ -35,9 +42,8 @@ impl Machine<'_> {
         let program = syntax::parse(script).ok().filter(|_| !script.contains(text::UNKNOWN));
         let Some(program) = program else {
             self.escape(script);
-            if self.reading == Reading::Possible {
-                self.fragment(script)?;
-            }
+            // The parts that are spelled out may still exit, assign or define functions.
+            self.branch(None, |machine| machine.fragment(script), |_| Ok(None))?;
             return self.opaque(&[]);
         };
         self.located(script, &program)
@@ -102,6 +108,9 @@ impl Machine<'_> {
     fn link(&mut self, pipeline: &Pipeline, last: bool) -> Run<Status> {
         let status = if last && !pipeline.bang {
             let status = self.pipeline(&pipeline.seq)?;
+            if status.is_none() && self.state.errexit && !self.testing && is_test(&pipeline.seq) {
+                self.lost = true;
+            }
             // A compound command that failed in a condition does not end the shell.
             if !matches!(&pipeline.seq[..], [Command::Compound(command, _)]
                 if !matches!(command, CompoundCommand::Subshell(_) | CompoundCommand::Arithmetic(_)))
@@ -123,7 +132,7 @@ impl Machine<'_> {
         }
     }
 
-    fn condition(&mut self, body: impl FnOnce(&mut Self) -> Run<Status>) -> Run<Status> {
+    pub(super) fn condition(&mut self, body: impl FnOnce(&mut Self) -> Run<Status>) -> Run<Status> {
         let outer = replace(&mut self.testing, true);
         let status = body(self);
         self.testing = outer;
@@ -223,138 +232,5 @@ impl Machine<'_> {
             self.state.flow = Flow::Next;
         }
         Ok(status)
-    }
-
-    fn compound(&mut self, command: &CompoundCommand) -> Run<Status> {
-        match command {
-            CompoundCommand::BraceGroup(group) => self.list(&group.list),
-            CompoundCommand::Subshell(group) => self.subshell(|m| m.list(&group.list)),
-            CompoundCommand::Arithmetic(command) => {
-                Ok(self.arithmetic(&command.expr.value)?.map(|value| value != 0))
-            }
-            CompoundCommand::IfClause(clause) => {
-                let rest = clause.elses.as_deref().unwrap_or_default();
-                self.if_clause(Some(&clause.condition), &clause.then, rest)
-            }
-            CompoundCommand::CaseClause(clause) => {
-                let subject = self.joined(&clause.value.value)?;
-                self.case_clause(&subject, &clause.cases)
-            }
-            CompoundCommand::ForClause(clause) => self.for_clause(clause),
-            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
-                let wanted = matches!(command, CompoundCommand::WhileClause(_));
-                self.repeat(&clause.1.list, |machine, _| {
-                    let status = machine.condition(|machine| machine.list(&clause.0))?;
-                    Ok(status.map(|status| status == wanted))
-                })
-            }
-            CompoundCommand::ArithmeticForClause(clause) => {
-                self.repeat(&clause.body.list, |machine, round| {
-                    let step = if round == 0 { &clause.initializer } else { &clause.updater };
-                    if let Some(step) = step {
-                        machine.arithmetic(&step.value)?;
-                    }
-                    let Some(test) = &clause.condition else { return Ok(Some(true)) };
-                    Ok(machine.arithmetic(&test.value)?.map(|value| value != 0))
-                })
-            }
-            CompoundCommand::Coprocess(_) => {
-                Err("starts a coprocess, which is not followed".into())
-            }
-        }
-    }
-
-    fn if_clause(
-        &mut self,
-        test: Option<&CompoundList>,
-        body: &CompoundList,
-        rest: &[ElseClause],
-    ) -> Run<Status> {
-        let Some(test) = test else { return self.list(body) };
-        let status = self.condition(|machine| machine.list(test))?;
-        self.branch(
-            status,
-            |machine| machine.list(body),
-            |machine| match rest {
-                [next, rest @ ..] => {
-                    machine.nested(|m| m.if_clause(next.condition.as_ref(), &next.body, rest))
-                }
-                [] => Ok(Some(true)),
-            },
-        )
-    }
-
-    fn case_clause(&mut self, subject: &str, items: &[CaseItem]) -> Run<Status> {
-        let [item, rest @ ..] = items else { return Ok(Some(true)) };
-        let mut hit = Some(false);
-        for pattern in &item.patterns {
-            hit = super::conditions::either(hit, self.fits(subject, &pattern.value)?);
-        }
-        self.lost |= !matches!(item.post_action, CaseItemPostAction::ExitCase);
-        self.branch(
-            hit,
-            |machine| item.cmd.as_ref().map_or(Ok(Some(true)), |body| machine.list(body)),
-            |machine| machine.nested(|machine| machine.case_clause(subject, rest)),
-        )
-    }
-
-    fn for_clause(&mut self, clause: &ForClauseCommand) -> Run<Status> {
-        let mut values = Vec::new();
-        match &clause.values {
-            Some(words) => {
-                for word in words {
-                    self.move_to(word);
-                    values.extend(self.fields(&word.value)?);
-                }
-            }
-            None => values.clone_from(&self.state.arguments),
-        }
-        for value in values {
-            // An unknown word may expand to no value at all.
-            let present = (!value.contains(text::UNKNOWN)).then_some(true);
-            self.state.set(&clause.variable_name, value);
-            self.branch(present, |machine| machine.round(&clause.body.list), |_| Ok(None))?;
-            if self.leaves_loop() {
-                break;
-            }
-        }
-        Ok(Some(true))
-    }
-
-    fn repeat(
-        &mut self,
-        body: &CompoundList,
-        mut goes_on: impl FnMut(&mut Self, usize) -> Run<Status>,
-    ) -> Run<Status> {
-        let mut undecided = 0;
-        for round in 0..MAX_ROUNDS {
-            let status = goes_on(self, round)?;
-            self.branch(status, |machine| machine.round(body), |_| Ok(None))?;
-            undecided += usize::from(status.is_none());
-            if self.leaves_loop() || status == Some(false) || undecided == 2 {
-                return Ok(Some(true));
-            }
-        }
-        self.lost = true;
-        Ok(None)
-    }
-
-    fn round(&mut self, body: &CompoundList) -> Run<Status> {
-        let status = self.list(body)?;
-        if self.state.flow == Flow::Continue(1) {
-            self.state.flow = Flow::Next;
-        }
-        Ok(status)
-    }
-
-    fn leaves_loop(&mut self) -> bool {
-        let flow = self.state.flow;
-        self.state.flow = match flow {
-            Flow::Break(0 | 1) | Flow::Continue(0 | 1) => Flow::Next,
-            Flow::Break(levels) => Flow::Break(levels - 1),
-            Flow::Continue(levels) => Flow::Continue(levels - 1),
-            other => other,
-        };
-        flow != Flow::Next
     }
 }

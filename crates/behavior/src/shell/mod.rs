@@ -5,6 +5,7 @@ mod arithmetic;
 mod assign;
 mod builtins;
 mod command;
+mod compound;
 mod conditions;
 mod control;
 mod expand;
