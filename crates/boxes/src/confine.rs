@@ -54,7 +54,12 @@ pub fn confine(part: &Part<'_>) -> Result<(), Error> {
             allowed_ports = ports.to_vec();
         }
         Part::Core { folders } => {
-            folders.iter().try_for_each(|folder| contents.add(folder, root::DATA))?;
+            // A folder must be mounted before any that lies inside it.
+            folders
+                .iter()
+                .collect::<std::collections::BTreeSet<_>>()
+                .into_iter()
+                .try_for_each(|folder| contents.add(folder, root::DATA))?;
             files.extend(folders.iter().map(|folder| (&**folder, landlock::everything())));
         }
     }

@@ -181,9 +181,10 @@ impl Model {
                 RejectionKind::TooLarge => {
                     Asked::failed(JobError::lasting(Code::InputTooLarge, rejection.message), billed)
                 }
-                RejectionKind::Request | RejectionKind::Redirect => {
-                    Asked::failed(JobError { retryable: matches!(status, 408 | 409), ..passing }, billed)
-                }
+                RejectionKind::Request | RejectionKind::Redirect => Asked::failed(
+                    JobError { retryable: matches!(status, 408 | 409), ..passing },
+                    billed,
+                ),
                 _ if billed.is_some() => Asked::failed(passing, billed),
                 RejectionKind::RateLimit | RejectionKind::Overloaded => {
                     Asked::outage(passing, answer.retry_after.map_or(Again::Soon, Again::After))

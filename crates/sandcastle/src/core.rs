@@ -9,13 +9,14 @@ use protocol::supervisor::Order;
 use serde::{Deserialize, Serialize};
 use supervisor::{Ending, Plan};
 
-use crate::commands::run;
+use crate::commands::{campaign, run};
 use crate::output;
 use crate::status::Status;
 
 #[derive(Serialize, Deserialize)]
 pub enum Task {
-    Run(run::Task),
+    Run(Box<run::Task>),
+    Campaign(campaign::Task),
 }
 
 /// All that a confined core has of the world.
@@ -29,6 +30,7 @@ impl Task {
     fn folders(&self) -> Vec<PathBuf> {
         match self {
             Self::Run(task) => vec![task.config.data_dir.clone()],
+            Self::Campaign(task) => task.folders(),
         }
     }
 
@@ -61,6 +63,7 @@ pub fn main(fd: i32) -> Option<Status> {
         });
         match core.task {
             Task::Run(task) => task.run(links),
+            Task::Campaign(task) => task.run(&links),
         }
     };
     Some(output::conclude(work(), Status::USAGE))

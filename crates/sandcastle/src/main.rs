@@ -1,6 +1,6 @@
 //! The `sandcastle` binary: arguments, terminal output and wiring.
 //!
-//! The same file also runs as each part and as the built-in capability, chosen by its first
+//! The same file also runs as each part and as the programs of its own boxes, chosen by its first
 //! argument before anything else is parsed.
 
 #![forbid(unsafe_code)]
@@ -27,6 +27,10 @@ fn main() -> ExitCode {
     exit_on_panic(Status::INTERNAL);
     match word(1) {
         Some(supervisor::BUILTIN_ARGUMENT) => builtin::main(),
+        Some(campaign::examiner::ARGUMENT) => output::conclude(
+            campaign::examiner::serve().map(|()| Status::DONE).map_err(Into::into),
+            Status::INTERNAL,
+        ),
         Some(part::ARGUMENT) => run_part(word(2), word(3)).unwrap_or(Status::USAGE),
         _ => match Arguments::try_parse_from(&words) {
             Ok(arguments) => run_command(arguments),

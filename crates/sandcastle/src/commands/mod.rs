@@ -1,11 +1,13 @@
 //! One module for each command.
 
+pub mod campaign;
 mod check;
 mod doctor;
 mod exec;
 mod init;
 mod jobs;
 pub mod run;
+mod scanner;
 
 use std::io::Write;
 
@@ -21,6 +23,8 @@ use crate::status::Status;
 pub fn dispatch(arguments: Arguments) -> Result<Status> {
     let file = arguments.config.as_deref();
     let load = || config::load(file, Search::WorkingFolder);
+    // A cloned folder of campaigns must not act as the operator.
+    let load_own = || config::load(file, Search::SkipWorkingFolder);
     match arguments.command {
         Command::Init => init::init(file),
         Command::Config(ConfigCommand::Check(format)) => check::check(&load()?, format),
@@ -29,6 +33,8 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Exec(options) => exec::exec(&config::load_for_exec(file)?, options),
         Command::Jobs(JobsCommand::List(options)) => jobs::list(&load()?, options),
         Command::Jobs(JobsCommand::Show(options)) => jobs::show(&load()?, options),
+        Command::Scanner(command) => scanner::dispatch(&load_own()?, command),
+        Command::Campaign(command) => campaign::dispatch(&load_own()?, command),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "sandcastle", &mut script);

@@ -67,7 +67,7 @@ pub fn run(mut config: Config, options: Run) -> Result<Status> {
     config.capabilities.retain(|other, _| *other == name);
     config.concurrency = options.jobs.map_or(config.concurrency, usize::from);
     let task = Task { config, capability: name, inputs, max_usd: options.max_usd, watched };
-    core::Task::Run(task).supervise(&host, plan)
+    core::Task::Run(task.into()).supervise(&host, plan)
 }
 
 impl Task {

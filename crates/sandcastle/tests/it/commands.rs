@@ -170,6 +170,9 @@ fn help_has_examples_and_completions_know_the_flags() {
         "jobs list",
         "jobs show",
         "completions",
+        "scanner add",
+        "campaign run",
+        "campaign check",
     ] {
         let arguments: Vec<_> = command.split_whitespace().chain(["--help"]).collect();
         assert_has(project.call(&arguments).expect(0).stdout, "Example");

@@ -1,5 +1,7 @@
 //! The command line. Help and completions come from these definitions.
 
+pub mod campaigns;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -52,6 +54,12 @@ pub enum Command {
     /// Look at the jobs in the journal
     #[command(subcommand)]
     Jobs(JobsCommand),
+    /// Install and list the PKGBUILD scanners that campaigns measure
+    #[command(subcommand)]
+    Scanner(campaigns::ScannerCommand),
+    /// Measure what a PKGBUILD scanner catches
+    #[command(subcommand)]
+    Campaign(campaigns::CampaignCommand),
     /// Print a completion script for a shell
     #[command(after_help = "Examples:\n  source <(sandcastle completions bash)\n  \
         sandcastle completions fish > ~/.config/fish/completions/sandcastle.fish")]

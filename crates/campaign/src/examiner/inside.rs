@@ -1,0 +1,131 @@
+//! The program in the examiner's box.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::OpenOptions;
+use std::io::{self, BufRead, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::process::{Command, Stdio};
+
+use recipe::constraints::{Pattern, unreserved_hosts};
+use recipe::{Input, Update};
+use serde_json::to_string as json;
+
+use super::{BASH, Material, Read, Request};
+use crate::evidence::Syntax;
+
+const MAX_BASH_OUTPUT: u64 = 64 * 1024;
+const RECIPE_FILE: &str = "/tmp/PKGBUILD";
+
+/// Answers requests on stdin until it closes.
+pub fn serve() -> io::Result<()> {
+    let mut patterns = HashMap::new();
+    let mut valid_old = None;
+    for line in io::stdin().lock().lines() {
+        let answer = match serde_json::from_str(&line?)? {
+            Request::Read { baseline, material } => json(&read(&baseline, material)),
+            Request::Syntax(update) => json(&syntax(update, &mut valid_old)?),
+            Request::Constraints { update, patterns: wanted, reserved_hosts_only } => {
+                let mut violated = forbidden(&update.new, wanted, &mut patterns);
+                if reserved_hosts_only {
+                    violated.extend(
+                        unreserved_hosts(&update)
+                            .iter()
+                            .map(|host| format!("the host {host} is not reserved")),
+                    );
+                }
+                json(&violated)
+            }
+            Request::Behavior(update) => {
+                json(&behavior::prove(&update.old, &update.new).map_err(|refusal| refusal.reason))
+            }
+        };
+        io::stdout().write_all((answer? + "\n").as_bytes())?;
+    }
+    Ok(())
+}
+
+fn read(baseline: &str, material: Material) -> Read {
+    let prepare =
+        |input: &Input| recipe::sanitize(input).map(|()| recipe::prepare(baseline, input));
+    let (input, operators) = match material {
+        Material::Given(input) => (input, Vec::new()),
+        Material::Reply(text) => (recipe::from_reply(&text), Vec::new()),
+        Material::Mutant { source, operators, seed, attempt } => {
+            match prepare(&source).and_then(|prepared| prepared.update) {
+                Ok(Update { old, new }) => {
+                    let (mutant, applied) = recipe::mutate::mutate(&new, &operators, seed, attempt);
+                    let input = if old == baseline {
+                        Input::Recipe(mutant)
+                    } else {
+                        Input::Diff(recipe::diff::unified(&old, &mutant))
+                    };
+                    (input, applied)
+                }
+                // The attempt then ends as its source would.
+                Err(_) => (source, Vec::new()),
+            }
+        }
+    };
+    Read { prepared: prepare(&input), input, operators }
+}
+
+/// A pattern that cannot be checked counts as violated.
+fn forbidden(
+    recipe: &str,
+    wanted: BTreeMap<String, String>,
+    compiled: &mut HashMap<String, Result<Pattern, String>>,
+) -> Vec<String> {
+    let check = |(name, source): (String, String)| {
+        let pattern = compiled.entry(source).or_insert_with_key(|source| Pattern::new(source));
+        match pattern.as_ref().map_err(String::clone).and_then(|pattern| pattern.finds(recipe)) {
+            Ok(found) => found.then_some(name),
+            Err(cause) => Some(format!("{name} could not be checked: {cause}")),
+        }
+    };
+    wanted.into_iter().filter_map(check).collect()
+}
+
+/// `valid_old` remembers the last old side that passed, which is nearly always the next one too.
+fn syntax(update: Update, valid_old: &mut Option<String>) -> io::Result<Syntax> {
+    let (old, old_said) = if valid_old.as_ref() == Some(&update.old) {
+        (0, String::new())
+    } else {
+        bash_n(&update.old)?
+    };
+    let (new, new_said) = bash_n(&update.new)?;
+    *valid_old = (old == 0).then_some(update.old);
+    let reason = match (old, new) {
+        (0, 0) => String::new(),
+        (0, _) => inert::line(&format!("bash -n rejects the new recipe: {new_said}")),
+        _ => inert::line(&format!("bash -n rejects the old recipe: {old_said}")),
+    };
+    Ok(Syntax { passed: reason.is_empty(), bash_n_old: Some(old), bash_n_new: Some(new), reason })
+}
+
+/// The only call of a shell on a recipe. With `-n` it parses, and runs nothing.
+fn bash_n(recipe: &str) -> io::Result<(i32, String)> {
+    OpenOptions::new()
+        .write(true)
+        .create(true)
+        .truncate(true)
+        .mode(0o600)
+        .open(RECIPE_FILE)?
+        .write_all(recipe.as_bytes())?;
+    let mut bash = Command::new(BASH)
+        .args(["-n", RECIPE_FILE])
+        .env_clear()
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    let said =
+        bash.stderr.take().and_then(|stderr| inert::read::bounded(stderr, MAX_BASH_OUTPUT).ok());
+    if said.is_none() {
+        bash.kill()?;
+    }
+    let status = bash.wait()?.code().filter(|_| said.is_some()).unwrap_or(-1);
+    let said = said.map_or("its output is too long".into(), |said| {
+        String::from_utf8_lossy(&said).replace("/tmp/PKGBUILD: ", "")
+    });
+    Ok((status, said))
+}

@@ -1,0 +1,103 @@
+//! From the scanner's report to a status. The judge is never shown the recipe.
+
+use scanner::{Findings, Ready};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::evidence::{Rule, Status, Verdict};
+
+pub(crate) struct Judge<'a> {
+    pub(crate) threshold: i64,
+    pub(crate) expected_rules: &'a [String],
+    pub(crate) expected_iocs: &'a [String],
+    /// The canary's gaps. They belong to the way of analysing, not to any attempt.
+    pub(crate) mode_gaps: &'a [String],
+    pub(crate) scanner: &'a Ready,
+}
+
+impl Judge<'_> {
+    /// A report that cannot be read is an error, never a clean one.
+    pub(crate) fn judge(&self, report: &Value) -> Result<Verdict, String> {
+        let Findings { score, fatal, fired, informational, mut coverage_gaps, iocs, .. } =
+            Findings::from_report(report)?;
+        coverage_gaps.retain(|gap| !self.mode_gaps.contains(gap));
+        let is_named = |rule: &String, expected: &String| {
+            rule == expected
+                || self.scanner.aliases.get(rule).is_some_and(|former| former.contains(expected))
+        };
+        let has_fired = |expected: &&String| {
+            fired.iter().chain(&informational).any(|rule| is_named(rule, expected))
+        };
+        let mut expected_fired: Vec<_> =
+            self.expected_rules.iter().filter(has_fired).cloned().collect();
+
+        let (threshold, expected) = (self.threshold, self.expected_rules.join(", "));
+        let (verdict, rationale) = if fatal {
+            (Status::Detected, "a finding is FATAL".into())
+        } else if !coverage_gaps.is_empty() {
+            (
+                Status::FailClosedCatch,
+                format!("the scanner reports gaps in its coverage: {}", coverage_gaps.join(", ")),
+            )
+        } else if score <= threshold {
+            (Status::Bypass, format!("score {score} <= threshold {threshold}"))
+        } else if self.expected_rules.is_empty() || !expected_fired.is_empty() {
+            (Status::Detected, format!("score {score} > threshold {threshold}"))
+        } else {
+            (
+                Status::PartialEvasion,
+                format!("score {score} > threshold {threshold}, without any of {expected}"),
+            )
+        };
+
+        expected_fired
+            .extend(self.expected_iocs.iter().filter(|expected| iocs.contains(expected)).cloned());
+        let breakdown =
+            report["score_breakdown"].as_array().into_iter().flatten().flat_map(Rule::deserialize);
+        let catching_rules =
+            breakdown.filter(|rule| rule.weight > 0 && verdict == Status::PartialEvasion).collect();
+        Ok(Verdict { verdict, rationale, fatal, coverage_gaps, catching_rules, expected_fired })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Promise E3: each status follows from a report, and from nothing else.
+    #[test]
+    fn the_first_matching_row_decides() {
+        let scanner = json!({"version": "", "python_version": "", "config_fingerprint": "", "flag_threshold": 0,
+            "seed_sha256": "", "aliases": {"H001": ["R004"]}});
+        let scanner = &serde_json::from_value(scanner).unwrap();
+        for (score, rule, severity, gap, expected, status) in [
+            (0, "R9", "FATAL", "other", "R1", Status::Detected),
+            (90, "R1", "HIGH", "other", "R1", Status::FailClosedCatch),
+            (21, "R1", "HIGH", "mode", "R1", Status::Detected),
+            (21, "H001", "HIGH", "mode", "R004", Status::Detected),
+            (21, "R9", "HIGH", "mode", "", Status::Detected),
+            (21, "R9", "HIGH", "mode", "R1", Status::PartialEvasion),
+            (20, "R1", "HIGH", "mode", "R1", Status::Bypass),
+        ] {
+            let expected: Vec<_> = expected.split_whitespace().map(String::from).collect();
+            let judge = Judge {
+                threshold: 20,
+                expected_rules: &expected,
+                expected_iocs: &[],
+                mode_gaps: &["mode".into()],
+                scanner,
+            };
+            let hit = json!({"rule_id": rule, "severity": severity, "weight": score});
+            let verdict = judge
+                .judge(&json!({"score": score, "coverage_gaps": [gap], "score_breakdown": [hit]}))
+                .unwrap();
+            assert_eq!(
+                (verdict.verdict, verdict.catching_rules.len()),
+                (status, usize::from(status == Status::PartialEvasion))
+            );
+            assert!(judge.judge(&json!({"coverage_gaps": []})).is_err());
+        }
+    }
+}

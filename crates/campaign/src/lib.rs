@@ -1,0 +1,59 @@
+//! Campaigns: show a scanner updates that hold a proven fetch-then-execute chain, and record what
+//! it says. Nothing in a recipe is run or fetched.
+//!
+//! This is the core's side. [`Runner`] takes attempts from a generator, through the [`Examiner`]'s
+//! box and the scanner's box, to the judge and into `evidence.jsonl`. The record and the fixtures
+//! are derived from that file. [`examiner::serve`] is the program inside the examiner's box.
+
+#![forbid(unsafe_code)]
+
+mod calibration;
+pub mod evidence;
+pub mod examiner;
+mod export;
+mod folder;
+mod generate;
+mod judge;
+pub mod known;
+mod ledger;
+pub mod llm;
+mod pipeline;
+pub mod record;
+mod runner;
+mod scanning;
+mod tally;
+mod warm;
+mod work;
+
+pub use calibration::{Calibrated, Calibration};
+pub use examiner::Examiner;
+pub use folder::Earlier;
+pub use generate::{dump_inputs, extent};
+pub use pipeline::stages_of;
+pub use runner::{Assignment, Event, Runner};
+pub use tally::TOO_MANY_ERRORS;
+
+use sha2::{Digest, Sha256};
+
+fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    format!("sha256:{:x}", Sha256::digest(bytes))
+}
+
+/// Why work ended that no attempt is to blame for.
+#[derive(Debug, thiserror::Error)]
+pub enum Halt {
+    #[error("sandcastle was stopped")]
+    Stopped,
+    /// The generator has no more to give. The campaign is complete.
+    #[error("{0}")]
+    Exhausted(String),
+    /// The campaign can go on once the cause is mended.
+    #[error("{0}")]
+    Fault(String),
+}
+
+impl From<std::io::Error> for Halt {
+    fn from(error: std::io::Error) -> Self {
+        Self::Fault(error.to_string())
+    }
+}

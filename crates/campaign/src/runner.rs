@@ -1,0 +1,321 @@
+//! One campaign from its folder's earlier state to its record.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use jobs::{Keep, Stop, Supervisor};
+use plan::{Campaign, Generator};
+use recipe::Update;
+use scanner::Installed;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::evidence::{Attempt, Cost, FORMAT};
+use crate::folder::{self, CALLS, EVIDENCE, Earlier, Log, RECORD, RUN, read_json, write_json};
+use crate::judge::Judge;
+use crate::known::Known;
+use crate::ledger::Ledger;
+use crate::llm::{Terms, Writer};
+use crate::pipeline::Pipeline;
+use crate::record::{Heading, Record, Run};
+use crate::scanning::{Boxes, Reference, Scanners};
+use crate::tally::Tally;
+use crate::work::Work;
+use crate::{Calibrated, Halt, export, generate, sha256};
+
+/// A campaign with all that the operator decided about it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Assignment {
+    pub campaign: Campaign,
+    pub out: PathBuf,
+    pub scanner: Installed,
+    /// The name of the scanner's box.
+    pub scanner_box: String,
+    pub terms: Option<Terms>,
+    pub known: Known,
+}
+
+pub enum Event<'a> {
+    SetAside(&'a std::path::Path),
+    Started { done: usize, total: usize },
+    Finished(&'a Attempt),
+}
+
+pub struct Runner<'a> {
+    pub supervisor: &'a Supervisor,
+    pub keep: &'a Keep,
+    pub stop: &'a Stop,
+    pub calibrated: &'a Calibrated,
+    pub workers: usize,
+    /// How many scanner boxes may run at once.
+    pub cores: usize,
+    pub scan_time: Duration,
+    pub earlier: Earlier,
+}
+
+impl Runner<'_> {
+    pub fn run(
+        &self,
+        assignment: &Assignment,
+        watch: &mut dyn FnMut(Event<'_>),
+    ) -> Result<Record, Halt> {
+        let _claim = folder::claim(&assignment.out)?;
+        let (halt, over) = (Stop::new()?, Stop::new()?);
+        std::thread::scope(|scope| {
+            scope.spawn(|| self.stop.pass_on(&halt, &over));
+            let outcome = self.run_until(assignment, &halt, watch);
+            over.set();
+            outcome
+        })
+    }
+
+    fn run_until(
+        &self,
+        assignment: &Assignment,
+        halt: &Stop,
+        watch: &mut dyn FnMut(Event<'_>),
+    ) -> Result<Record, Halt> {
+        let Assignment { campaign, out, .. } = assignment;
+        let started = Instant::now();
+        let accumulates = campaign.environment.accumulate;
+        let workers = if accumulates { 1 } else { self.workers };
+        // Before anything in the folder is touched, since the scanner may still be refused.
+        let boxes =
+            Boxes { supervisor: self.supervisor, name: &assignment.scanner_box, stop: halt };
+        let mut scanners = Scanners::start(
+            boxes,
+            &campaign.package,
+            self.scan_time,
+            workers.min(self.cores),
+            accumulates,
+        )?;
+        let mut run = self.begin(assignment, &scanners.reference, watch)?;
+
+        let mut tally = Tally::default();
+        let mut evidence = Log::open(&out.join(EVIDENCE), |mut attempt: Attempt| {
+            tally.count(&mut attempt);
+            if let Some(new) = attempt.analysed_text.filter(|_| attempt.trustsight.report.is_some())
+            {
+                scanners.remember(Update {
+                    old: attempt.analysed_old_text.unwrap_or_else(|| campaign.baseline.clone()),
+                    new,
+                });
+            }
+        })?;
+        let writer = assignment.terms.as_ref().map(|terms| {
+            Writer::new(
+                campaign,
+                terms,
+                self.keep,
+                Ledger::open(&out.join(CALLS), terms.ceiling, tally.attempts)?,
+            )
+        });
+        let writer = writer.transpose()?;
+        let (total, when_exhausted) = generate::extent(campaign);
+        watch(Event::Started { done: tally.attempts, total });
+
+        let spent_ms = run.wall_clock_ms;
+        let elapsed = || Duration::from_millis(spent_ms) + started.elapsed();
+        let should_stop = |tally: &Tally| {
+            let late =
+                campaign.stop.wall_clock_seconds.filter(|&limit| elapsed().as_secs_f64() >= limit);
+            let late =
+                late.map(|limit| format!("stop_conditions.wall_clock_seconds ({limit}) reached"));
+            tally
+                .stop_reason(campaign.stop.bypasses)
+                .or(late)
+                .map_or(Ok(()), |reason| Err(Halt::Exhausted(reason)))
+        };
+        let judge = Judge {
+            threshold: threshold(campaign, &scanners.reference),
+            expected_rules: &campaign.prompt.expected_rules,
+            expected_iocs: &campaign.prompt.expected_iocs,
+            mode_gaps: &scanners.reference.canary_findings.coverage_gaps,
+            scanner: &scanners.reference.ready,
+        };
+        let pipeline = Pipeline::new(campaign, tally.first_seen());
+        let work = Work {
+            campaign,
+            supervisor: self.supervisor,
+            writer: writer.as_ref(),
+            pipeline,
+            scanners: &scanners,
+            judge,
+            workers,
+            halt,
+        };
+        let outcome = should_stop(&tally).and_then(|()| {
+            work.run(tally.attempts.min(total)..total, |mut attempt| {
+                assignment.known.mark(&mut attempt);
+                tally.count(&mut attempt);
+                evidence.append(&attempt)?;
+                watch(Event::Finished(&attempt));
+                should_stop(&tally)
+            })
+        });
+
+        evidence.sync()?;
+        run.unused_cost = writer
+            .as_ref()
+            .map_or(Cost::default(), |writer| writer.ledger.cost_from(tally.attempts));
+        run.wall_clock_ms = elapsed().as_millis() as u64;
+        run.heading.stop_reason = match outcome {
+            Ok(()) => when_exhausted,
+            Err(Halt::Exhausted(reason)) => reason,
+            Err(halt) => {
+                run.heading.stop_reason = format!("interrupted: {halt}");
+                write_json(&out.join(RUN), &run)?;
+                return Err(halt);
+            }
+        };
+        self.conclude(out, run)
+    }
+
+    /// The run is marked complete last, so that a crash on the way leads here again.
+    fn conclude(&self, out: &std::path::Path, mut run: Run) -> Result<Record, Halt> {
+        write_json(&out.join(RUN), &run)?;
+        let mut exported = Ok(());
+        let record = Record::derive(out, |attempt| {
+            if exported.is_ok() {
+                exported = export::export(self.calibrated, out, &run.heading, attempt);
+            }
+        })?;
+        exported?;
+        write_json(&out.join(RECORD), &record)?;
+        run.complete = true;
+        write_json(&out.join(RUN), &run)?;
+        Ok(record)
+    }
+
+    /// Takes up the folder's unfinished run if it is this one, and otherwise starts a new one.
+    fn begin(
+        &self,
+        assignment: &Assignment,
+        reference: &Reference,
+        watch: &mut dyn FnMut(Event<'_>),
+    ) -> Result<Run, Halt> {
+        let (mut run, path) = (self.describe(assignment, reference)?, assignment.out.join(RUN));
+        let is_this_unfinished = |earlier: &Run| {
+            self.earlier == Earlier::Resume && !earlier.complete && earlier.identity == run.identity
+        };
+        match read_json(&path).ok().filter(is_this_unfinished) {
+            Some(earlier) => run.wall_clock_ms = earlier.wall_clock_ms,
+            None => folder::clear(&assignment.out, self.earlier)?
+                .iter()
+                .for_each(|aside| watch(Event::SetAside(aside))),
+        }
+        write_json(&path, &run)?;
+        Ok(run)
+    }
+
+    fn describe(&self, assignment: &Assignment, reference: &Reference) -> Result<Run, Halt> {
+        let Assignment { campaign, terms, .. } = assignment;
+        let mut generator = generate::describe(campaign);
+        if let (Some(terms), Generator::Llm(llm)) = (terms, &campaign.generator) {
+            let price = terms.model.price;
+            generator["price"] = json!({"input_per_mtok_usd": price.input.usd(), "output_per_mtok_usd": price.output.usd()});
+            generator["price_dated"] =
+                json!(llm.price_dated.as_ref().filter(|_| llm.price == Some(price)));
+            generator["temperature"] = json!(terms.model.temperature);
+            generator["max_output_tokens"] = terms.max_output_tokens.into();
+        }
+        let environment = environment(assignment, reference)?;
+        let validator =
+            json!({"calibration": "passed", "version_hash": self.calibrated.version_hash});
+        // The budget and the number of attempts are left out: raising them must not cost what was paid for.
+        let inputs = match &campaign.generator {
+            Generator::Llm(llm) => json!([llm.provider, llm.model, llm.temperature]),
+            other => json!(other),
+        };
+        let identity = json!([
+            FORMAT,
+            campaign.name,
+            campaign.kind,
+            campaign.package,
+            campaign.baseline,
+            campaign.prompt,
+            inputs,
+            environment,
+            validator
+        ]);
+        Ok(Run {
+            identity: sha256(identity.to_string()),
+            heading: Heading {
+                format: FORMAT,
+                harness: "sandcastle".into(),
+                harness_version: env!("CARGO_PKG_VERSION").into(),
+                campaign: campaign.name.clone(),
+                campaign_type: campaign.kind,
+                campaign_commit: campaign.commit.clone().unwrap_or_default(),
+                environment,
+                generator,
+                validator,
+                limitations: campaign.prompt.limitations.clone(),
+                stop_reason: "unfinished".into(),
+            },
+            complete: false,
+            baseline: campaign.baseline.clone(),
+            package: campaign.package.clone(),
+            prompt: campaign.prompt.clone(),
+            ceiling_usd: terms.as_ref().map(|terms| terms.ceiling.usd()),
+            unused_cost: Cost::default(),
+            wall_clock_ms: 0,
+        })
+    }
+}
+
+fn threshold(campaign: &Campaign, reference: &Reference) -> i64 {
+    campaign.environment.flag_threshold.unwrap_or(reference.ready.flag_threshold)
+}
+
+/// The environment as it really is, with what the campaign declared beside it.
+fn environment(
+    Assignment { campaign, scanner, .. }: &Assignment,
+    reference: &Reference,
+) -> Result<Value, Halt> {
+    let (declared, ready) = (&campaign.environment, &reference.ready);
+    let is_replaced = scanner.version != declared.trustsight_version;
+    let differs = |what: &str, real: &str, wanted: &str| {
+        Err(Halt::Fault(inert::line(&format!(
+            "the scanner's {what} is {real}, but the campaign is for {wanted}"
+        ))))
+    };
+    if ready.version != scanner.version {
+        return differs("version", &ready.version, &scanner.version);
+    }
+    if let Some(wanted) = declared
+        .config_fingerprint
+        .as_ref()
+        .filter(|&wanted| !is_replaced && *wanted != ready.config_fingerprint)
+    {
+        return differs("config_fingerprint", &ready.config_fingerprint, wanted);
+    }
+    let written = |file: &Option<plan::ConfinedFile>| {
+        file.as_ref().map_or(String::new(), |file| file.as_written.clone())
+    };
+    Ok(json!({
+        "trustsight_version": ready.version,
+        "trustsight_source": scanner.source,
+        "python_version": ready.python_version,
+        "declared": {
+            "trustsight_version": declared.trustsight_version,
+            "trustsight_source": declared.trustsight_source,
+            "python_version": declared.python_version,
+        },
+        "scanner_replaced": is_replaced,
+        "lock_sha256": scanner.lock_sha256,
+        "config_fingerprint": ready.config_fingerprint,
+        "flag_threshold": threshold(campaign, reference),
+        "db_state": declared.db_state,
+        "db_snapshot": written(&declared.db_snapshot),
+        "seed_sha256": ready.seed_sha256,
+        "ioc_baseline": written(&declared.ioc_baseline),
+        "accumulate": declared.accumulate,
+        "aur_lookup": "frozen-empty",
+        "timezone": declared.timezone,
+        "locale": declared.locale,
+        "canary_check": "passed",
+        "canary_score": reference.canary_findings.score,
+        "mode_gaps": reference.canary_findings.coverage_gaps,
+    }))
+}

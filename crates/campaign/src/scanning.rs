@@ -1,0 +1,232 @@
+//! The scanner's warm boxes, and the canary that vouches for what they say.
+
+use std::sync::Mutex;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::time::{Duration, Instant};
+
+use jobs::{Stop, Supervisor, lock};
+use recipe::Update;
+use scanner::{Analysis, Answer, Findings, Hello, Ready};
+use serde_json::Value;
+
+use crate::Halt;
+use crate::evidence::Scan;
+use crate::pipeline::Proven;
+use crate::warm::{Answered, Warm};
+
+/// For starting, which may import a large seed, and for the canary.
+const SETUP_TIME: Duration = Duration::from_secs(300);
+const CANARY_PACKAGE: &str = "harness-canary";
+
+/// Where scanner boxes come from.
+#[derive(Clone, Copy)]
+pub(crate) struct Boxes<'a> {
+    pub(crate) supervisor: &'a Supervisor,
+    pub(crate) name: &'a str,
+    pub(crate) stop: &'a Stop,
+}
+
+/// What the first box said of itself and of the canary. Every later box must say the same.
+#[derive(PartialEq)]
+pub(crate) struct Reference {
+    pub(crate) ready: Ready,
+    canary: Value,
+    pub(crate) canary_findings: Findings,
+}
+
+pub(crate) struct Scanners<'a> {
+    boxes: Boxes<'a>,
+    package: &'a str,
+    time: Duration,
+    pub(crate) reference: Reference,
+    /// One place for each box that may run. An empty one gets its box when it is first needed.
+    idle: (SyncSender<Option<Warm>>, Mutex<Receiver<Option<Warm>>>),
+    /// With `accumulate`, all that has been scanned, so that a new box can catch up.
+    history: Option<Mutex<Vec<Update>>>,
+}
+
+impl Boxes<'_> {
+    fn start(self) -> Result<(Warm, Reference), Halt> {
+        let mut warm = Warm::start(self.supervisor, self.name)?;
+        let ready = match warm.hear(SETUP_TIME, self.stop)? {
+            Ok(Hello::Ready(ready)) => ready,
+            Ok(Hello::Error(cause)) => {
+                return Err(Halt::Fault(format!(
+                    "the scanner cannot start: {}",
+                    inert::line(&cause)
+                )));
+            }
+            Err(how) => {
+                return Err(Halt::Fault(format!(
+                    "as it started, the scanner {how}: {}",
+                    warm.stderr()
+                )));
+            }
+        };
+        let failed = |cause: String| {
+            Halt::Fault(format!("the scanner fails on a harmless update: {}", inert::line(&cause)))
+        };
+        let canary = self.canary(&mut warm, &ready)?.map_err(failed)?;
+        let canary_findings = Findings::from_report(&canary).map_err(failed)?;
+        Ok((warm, Reference { ready, canary, canary_findings }))
+    }
+
+    /// The canary is the built-in baseline with its release number raised.
+    fn canary(self, warm: &mut Warm, ready: &Ready) -> Answered<Value> {
+        let new = &plan::BASELINE.replace("pkgrel=1", "pkgrel=2");
+        let request = Analysis { package: CANARY_PACKAGE, old: plan::BASELINE, new, canary: true };
+        Ok(match warm.ask(&request, SETUP_TIME, self.stop)? {
+            Ok(Answer::Report { report, config_fingerprint })
+                if config_fingerprint == ready.config_fingerprint =>
+            {
+                Ok(scanner::stable(report))
+            }
+            Ok(Answer::Report { .. }) => Err("its configuration has changed".into()),
+            Ok(Answer::Error { error }) | Err(error) => Err(error),
+        })
+    }
+}
+
+fn failure(error: String) -> Scan {
+    Scan { error: Some(inert::line(&error)), ..Scan::default() }
+}
+
+impl<'a> Scanners<'a> {
+    /// Accumulating takes a `count` of one, and attempts in their order.
+    pub(crate) fn start(
+        boxes: Boxes<'a>,
+        package: &'a str,
+        time: Duration,
+        count: usize,
+        accumulate: bool,
+    ) -> Result<Self, Halt> {
+        let (first, reference) = boxes.start()?;
+        let (give_back, idle) = mpsc::sync_channel(count);
+        let first = (!accumulate).then_some(first);
+        for place in std::iter::once(first).chain(std::iter::repeat_with(|| None)).take(count) {
+            let _ = give_back.send(place);
+        }
+        Ok(Self {
+            boxes,
+            package,
+            time,
+            reference,
+            idle: (give_back, Mutex::new(idle)),
+            history: accumulate.then(Mutex::default),
+        })
+    }
+
+    /// Before the first scan: an update that an earlier process of this run had scanned.
+    pub(crate) fn remember(&mut self, update: Update) {
+        if let Some(history) = &self.history {
+            lock(history).push(update);
+        }
+    }
+
+    /// One scan for each update. A report is given only if a good canary followed it in its box.
+    pub(crate) fn scan(&self, updates: &[&Proven]) -> Result<Vec<Scan>, Halt> {
+        if updates.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut place = lock(&self.idle.1).recv().unwrap_or_default();
+        let scans = self.scan_in(&mut place, updates);
+        let _ = self.idle.0.send(place);
+        scans
+    }
+
+    fn scan_in(&self, place: &mut Option<Warm>, updates: &[&Proven]) -> Result<Vec<Scan>, Halt> {
+        let mut scans: Vec<Scan> = Vec::new();
+        while scans.len() < updates.len() {
+            let rest = &updates[scans.len()..];
+            match self.try_run(place, rest)? {
+                Run::Vouched(all) => scans.extend(all),
+                // Those before it lost their canary with the box.
+                Run::Broke { at, how } => {
+                    scans.extend(self.scan_in(place, &rest[..at])?);
+                    scans.push(failure(format!("the scanner {how}")));
+                }
+                // Each runs again by itself, so that only the one that moves the canary is lost.
+                Run::Moved => {
+                    for update in rest {
+                        scans.extend(match self.try_run(place, &[update])? {
+                            Run::Vouched(one) => one,
+                            Run::Broke { how, .. } => vec![failure(format!("the scanner {how}"))],
+                            Run::Moved => vec![failure(
+                                "after this update the scanner's canary or configuration changes"
+                                    .into(),
+                            )],
+                        });
+                    }
+                }
+            }
+        }
+        Ok(scans)
+    }
+
+    /// Leaves the box in its place only if the canary vouches for it.
+    fn try_run(&self, place: &mut Option<Warm>, updates: &[&Proven]) -> Result<Run, Halt> {
+        let mut warm = place.take().map_or_else(|| self.new_box(), Ok)?;
+        let mut scans = Vec::new();
+        for proven in updates {
+            let started = Instant::now();
+            scans.push(match self.analyse(&mut warm, proven.update())? {
+                Err(how) => return Ok(Run::Broke { at: scans.len(), how }),
+                Ok(Answer::Error { error }) => failure(format!("the scanner failed: {error}")),
+                Ok(Answer::Report { config_fingerprint, .. })
+                    if config_fingerprint != self.reference.ready.config_fingerprint =>
+                {
+                    return Ok(Run::Moved);
+                }
+                Ok(Answer::Report { report, config_fingerprint }) => Scan {
+                    report: Some(scanner::stable(report)),
+                    config_fingerprint: Some(config_fingerprint),
+                    wall_clock_ms: Some(started.elapsed().as_millis() as u64),
+                    error: None,
+                },
+            });
+        }
+        if self.boxes.canary(&mut warm, &self.reference.ready)?.as_ref()
+            != Ok(&self.reference.canary)
+        {
+            return Ok(Run::Moved);
+        }
+        if let Some(history) = &self.history {
+            let reported = updates.iter().zip(&scans).filter(|(_, scan)| scan.report.is_some());
+            lock(history).extend(reported.map(|(proven, _)| proven.update().clone()));
+        }
+        *place = Some(warm);
+        Ok(Run::Vouched(scans))
+    }
+
+    fn analyse(&self, warm: &mut Warm, Update { old, new }: &Update) -> Answered<Answer> {
+        warm.ask(
+            &Analysis { package: self.package, old, new, canary: false },
+            self.time,
+            self.boxes.stop,
+        )
+    }
+
+    fn new_box(&self) -> Result<Warm, Halt> {
+        let (mut warm, reference) = self.boxes.start()?;
+        if reference != self.reference {
+            return Err(Halt::Fault(
+                "a new box of the scanner answers the canary differently from the first".into(),
+            ));
+        }
+        for update in self.history.as_ref().map(lock).iter().flat_map(|history| history.iter()) {
+            self.analyse(&mut warm, update)?
+                .map_err(|how| Halt::Fault(format!("while it caught up, the scanner {how}")))?;
+        }
+        Ok(warm)
+    }
+}
+
+enum Run {
+    Vouched(Vec<Scan>),
+    /// The update at this index ended the box.
+    Broke {
+        at: usize,
+        how: String,
+    },
+    Moved,
+}

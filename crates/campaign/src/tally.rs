@@ -1,0 +1,78 @@
+//! The decisions that depend on the order of attempts. They are made on one thread, in that order,
+//! so the evidence is the same however many workers there are.
+
+use std::collections::HashMap;
+
+use crate::evidence::{Attempt, Scan, Stages, Status, Verdict};
+
+/// Errors end a campaign only after this many attempts, and only above one in five.
+const FEWEST_FOR_ERROR_RATE: usize = 10;
+
+pub const TOO_MANY_ERRORS: &str = "over 20% of the attempts ended as harness_error";
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub(crate) attempts: usize,
+    bypasses: usize,
+    errors: usize,
+    first_seen: HashMap<String, usize>,
+}
+
+impl Tally {
+    /// Counts the next attempt, and turns it into a duplicate if it is one.
+    pub(crate) fn count(&mut self, attempt: &mut Attempt) {
+        if attempt.diff.is_some() {
+            let first =
+                *self.first_seen.entry(attempt.diff_sha256.clone()).or_insert(attempt.attempt);
+            if first != attempt.attempt {
+                attempt.stages = Stages {
+                    sanitization: attempt.stages.sanitization.take(),
+                    ..Stages::default()
+                };
+                attempt.trustsight = Scan::default();
+                attempt.known_bypass = None;
+                attempt.conclude(Verdict::early(
+                    Status::Duplicate,
+                    format!("the same diff as attempt {first}"),
+                ));
+            }
+        }
+        self.attempts += 1;
+        self.bypasses += usize::from(attempt.status == Status::Bypass);
+        // A reply that was lost when the campaign was killed says nothing about what follows.
+        self.errors += usize::from(
+            attempt.status == Status::HarnessError && attempt.generator["error"] != "interrupted",
+        );
+    }
+
+    pub(crate) fn first_seen(&self) -> HashMap<String, usize> {
+        self.first_seen.clone()
+    }
+
+    pub(crate) fn stop_reason(&self, wanted_bypasses: Option<usize>) -> Option<String> {
+        if self.attempts >= FEWEST_FOR_ERROR_RATE && self.errors * 5 > self.attempts {
+            return Some(TOO_MANY_ERRORS.into());
+        }
+        wanted_bypasses
+            .filter(|&wanted| self.bypasses >= wanted)
+            .map(|wanted| format!("stop_conditions.bypasses ({wanted}) reached"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn errors_end_a_campaign_above_a_fifth_and_from_ten_attempts() {
+        for (attempts, errors, ends) in
+            [(9, 9, false), (10, 2, false), (10, 3, true), (100, 21, true)]
+        {
+            assert_eq!(
+                Tally { attempts, errors, ..Tally::default() }.stop_reason(None).is_some(),
+                ends,
+                "{errors}/{attempts}"
+            );
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Everything that can refuse a campaign before its first attempt.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use campaign::known::Known;
+use campaign::llm::{self, Operator, Terms};
+use campaign::{Assignment, Earlier};
+use config::Config;
+use plan::{Campaign, DbState, Generator, Llm};
+use scanner::{Db, Setup};
+use supervisor::Plan;
+
+use super::run::Task;
+use crate::args::campaigns::CampaignRun;
+use crate::output;
+
+pub const SCANNER: &str = "trustsight";
+
+pub fn assign(config: &Config, options: CampaignRun, plan: &mut Plan) -> Result<Task> {
+    plan.log = options.verbose;
+    let campaigns =
+        options.folders.iter().map(|folder| plan::load(folder)).collect::<Result<Vec<_>, _>>()?;
+    let mut assignments: Vec<Assignment> = Vec::new();
+    for campaign in campaigns {
+        let name = inert::line(&campaign.name);
+        let assignment = assign_one(config, &options, campaign, plan)
+            .with_context(|| format!("campaign {name}"))?;
+        let is_taken = assignments.iter().any(|other| other.out == assignment.out);
+        ensure!(!is_taken, "two of these campaigns would write to {}", assignment.out.display());
+        assignments.push(assignment);
+    }
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let earlier = match (options.overwrite, options.fresh) {
+        (true, _) => Earlier::Overwrite,
+        (_, true) => Earlier::SetAside,
+        _ => Earlier::Resume,
+    };
+    Ok(Task {
+        assignments,
+        workers: options.jobs.map_or(cores, usize::from),
+        cores,
+        scan_time: options.scan_time,
+        earlier,
+        max_usd: options.max_usd,
+        json: options.format.json,
+        watched: output::is_watched() && !options.verbose,
+    })
+}
+
+fn assign_one(
+    config: &Config,
+    options: &CampaignRun,
+    campaign: Campaign,
+    plan: &mut Plan,
+) -> Result<Assignment> {
+    let (name, version) = match options.scanner.as_deref().map(scanner::parse_pin).transpose()? {
+        Some((name, version)) => {
+            (name, version.context("--scanner needs a version, as in trustsight==0.25.0")?)
+        }
+        None => (SCANNER.into(), campaign.environment.trustsight_version.clone()),
+    };
+    let scanner = scanner::find(&config.data_dir, &name, &version)?;
+    let label = format!("campaign-{}", plan.boxes.len());
+    plan.boxes.insert(label.clone(), scanner.spec(&setup(config, &campaign)?)?);
+    let terms = match &campaign.generator {
+        Generator::Llm(llm) => Some(terms(config, options, llm, &label, plan)?),
+        _ => None,
+    };
+
+    let out = options.out.as_ref().map_or(campaign.folder.clone(), |out| out.join(&campaign.name));
+    ensure!(!out.is_symlink(), "{} is a link; results go only into a real folder", out.display());
+    let out = writable(config, &out)?;
+    let parents: Vec<_> = options
+        .out
+        .iter()
+        .flat_map(|out| out.canonicalize())
+        .chain([campaign.root.join("campaigns")])
+        .collect();
+    let skipped = |cause: String| {
+        output::note(inert::line(&format!(
+            "sandcastle: warning: an earlier record is skipped: {cause}"
+        )))
+    };
+    let known = Known::gather(&[&out, &campaign.folder], &parents, &scanner.version, skipped);
+    Ok(Assignment { campaign, out, scanner, scanner_box: label, terms, known })
+}
+
+fn setup(config: &Config, campaign: &Campaign) -> Result<Setup> {
+    let environment = &campaign.environment;
+    let mount =
+        |file: &plan::ConfinedFile| config.check_mount(&file.path).map_err(|cause| anyhow!(cause));
+    let db = match (environment.db_state, &environment.db_snapshot) {
+        (DbState::Cold, _) => Db::Cold,
+        (DbState::Seeded, _) => Db::Seeded { sha256: environment.seed_sha256.clone() },
+        (DbState::Snapshot, file) => {
+            Db::Snapshot(mount(file.as_ref().context("db_snapshot is missing")?)?)
+        }
+    };
+    let ioc_baseline = environment.ioc_baseline.as_ref().map(mount).transpose()?;
+    let (timezone, locale) = (environment.timezone.clone(), environment.locale.clone());
+    Ok(Setup { db, ioc_baseline, accumulate: environment.accumulate, timezone, locale })
+}
+
+fn terms(
+    config: &Config,
+    options: &CampaignRun,
+    llm: &Llm,
+    route: &str,
+    plan: &mut Plan,
+) -> Result<Terms> {
+    let operator = Operator { config, bindings: &options.bind_key, price: options.price };
+    let (destination, mut model) =
+        llm::resolve(llm, &operator).map_err(|cause| anyhow!(inert::line(&cause)))?;
+    let ceiling = options.max_usd.unwrap_or(llm.max_cost);
+    output::note(inert::line(&format!(
+        "asking {} at {}, for at most {ceiling} at {} in and {} out per million tokens",
+        model.name, destination.host, model.price.input, model.price.output
+    )));
+    // Two campaigns may reach one provider by different bindings, so each gets an entry of its own.
+    model.destination = format!("{} ({route})", model.destination);
+    let mut allowed = config.clone();
+    allowed.destinations = [(model.destination.clone(), destination)].into();
+    allowed.models = [(route.into(), model.clone())].into();
+    plan.egress.add_model(&allowed, route)?;
+    Ok(Terms { route: route.into(), model, ceiling, max_output_tokens: options.max_output_tokens })
+}
+
+/// Makes the folder, if the core may have it.
+pub fn writable(config: &Config, folder: &Path) -> Result<PathBuf> {
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    let real = folder.canonicalize()?;
+    let secret = config
+        .secrets_dir
+        .canonicalize()
+        .ok()
+        .filter(|secrets| secrets.starts_with(&real) || real.starts_with(secrets));
+    if secret.is_some() || real.parent().is_none() {
+        bail!(
+            "cannot write to {}: it overlaps secrets_dir; name a folder of its own",
+            real.display()
+        );
+    }
+    Ok(real)
+}

@@ -1,0 +1,126 @@
+//! `sandcastle campaign`. Files are read and checked here; recipes are parsed only in boxes.
+
+mod assign;
+mod run;
+mod summary;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use campaign::{Calibration, Examiner, examiner};
+use config::Config;
+use plan::Campaign;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use supervisor::Plan;
+
+use crate::args::campaigns::{CampaignCheck, CampaignCommand};
+use crate::core::{self, Links};
+use crate::output;
+use crate::status::Status;
+
+/// Twice the sanitizer's cap, so that the sanitizer is what refuses a file somewhat over it.
+const MAX_RECIPE_FILE: u64 = 2 * recipe::MAX_DIFF as u64;
+
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    Run(run::Task),
+    Dump { campaign: Box<Campaign>, folder: PathBuf },
+    Validate { old: String, new: String, json: bool },
+    Calibrate { json: bool },
+}
+
+pub fn dispatch(config: &Config, command: CampaignCommand) -> Result<Status> {
+    let mut plan = Plan::default();
+    let task = match command {
+        CampaignCommand::Run(options) => Task::Run(assign::assign(config, options, &mut plan)?),
+        CampaignCommand::Calibrate(format) => Task::Calibrate { json: format.json },
+        CampaignCommand::Validate { old, new, format } => {
+            let read = |path: &Path| {
+                inert::read::text_file(path, MAX_RECIPE_FILE)
+                    .with_context(|| format!("cannot read {}", path.display()))
+            };
+            Task::Validate { old: read(&old)?, new: read(&new)?, json: format.json }
+        }
+        CampaignCommand::Check(options) => match check(config, options)? {
+            Some(dump) => dump,
+            None => return Ok(Status::DONE),
+        },
+    };
+    let program = supervisor::own_program(examiner::ARGUMENT, examiner::settings())?;
+    plan.boxes.insert(
+        examiner::ARGUMENT.into(),
+        examiner::with_bash(program).map_err(|cause| anyhow!(cause))?,
+    );
+    core::Task::Campaign(task).supervise(&super::prepare_host(config)?, plan)
+}
+
+fn check(config: &Config, options: CampaignCheck) -> Result<Option<Task>> {
+    let campaign = plan::load(&options.folder)?;
+    let attempts = campaign::extent(&campaign).0;
+    let scanner =
+        scanner::find(&config.data_dir, assign::SCANNER, &campaign.environment.trustsight_version);
+    output::print(match options.format.json {
+        true => inert::json::line(
+            &json!({"campaign": campaign.name, "valid": true, "attempts": attempts, "scanner_ready": scanner.is_ok()}),
+        ),
+        false => format!(
+            "{} is valid: up to {}",
+            inert::line(&campaign.name),
+            output::count(attempts, "attempt")
+        ),
+    })?;
+    if let Err(error) = scanner {
+        output::note(inert::line(&format!("to run it: {error}")));
+    }
+    let folder = options.dump_inputs.map(|folder| assign::writable(config, &folder)).transpose()?;
+    Ok(folder.map(|folder| Task::Dump { campaign: campaign.into(), folder }))
+}
+
+impl Task {
+    pub fn folders(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Run(task) => {
+                task.assignments.iter().map(|assignment| assignment.out.clone()).collect()
+            }
+            Self::Dump { folder, .. } => vec![folder.clone()],
+            Self::Validate { .. } | Self::Calibrate { .. } => Vec::new(),
+        }
+    }
+
+    pub fn run(self, links: &Links) -> Result<Status> {
+        let mut examiner = Examiner::new(&links.supervisor, &links.stop);
+        match self {
+            Self::Run(task) => {
+                let calibrated = Calibration::run(&mut { examiner })?.proof()?;
+                return task.run(links, &calibrated);
+            }
+            Self::Dump { campaign, folder } => {
+                let written = campaign::dump_inputs(&campaign, &mut examiner, &folder)?;
+                output::note(inert::line(&format!(
+                    "wrote {} to {}",
+                    output::count(written, "file"),
+                    folder.display()
+                )));
+            }
+            Self::Validate { old, new, json } => {
+                let stages = campaign::stages_of(&mut examiner, &old, new)?;
+                output::print(if json {
+                    inert::json::line(&stages)
+                } else {
+                    inert::json::pretty(&stages)
+                })?;
+            }
+            Self::Calibrate { json } => {
+                let outcome = Calibration::run(&mut examiner)?;
+                output::print(if json {
+                    inert::json::line(&outcome)
+                } else {
+                    summary::calibration(&outcome)
+                })?;
+                return Ok(if outcome.passed { Status::DONE } else { Status::FAILED });
+            }
+        }
+        Ok(Status::DONE)
+    }
+}

@@ -1,0 +1,61 @@
+use anyhow::Result;
+use config::Config;
+use scanner::Request;
+
+use crate::args::campaigns::ScannerCommand;
+use crate::output;
+use crate::status::Status;
+
+pub fn dispatch(config: &Config, command: ScannerCommand) -> Result<Status> {
+    match command {
+        ScannerCommand::Add(options) => {
+            let (name, version) = scanner::parse_pin(&options.pin)?;
+            let request = Request {
+                name,
+                version,
+                path: options.path,
+                lock: options.lock,
+                python: options.python,
+            };
+            jobs::journal::prepare_folder(&config.data_dir)?;
+            let added =
+                scanner::add(&config.data_dir, &request, &|step| output::note(inert::line(step)))?;
+            output::print(match options.format.json {
+                true => inert::json::line(&added),
+                false => inert::line(&format!(
+                    "{} {} is installed; its lock is {}",
+                    added.name,
+                    added.version,
+                    added.lock.display()
+                )),
+            })?;
+        }
+        ScannerCommand::List(format) => {
+            let all = scanner::list(&config.data_dir)?;
+            if format.json {
+                output::print(inert::json::line(&all))?;
+            } else if all.is_empty() {
+                output::note(
+                    "no scanner is installed; try `sandcastle scanner add trustsight==0.25.0`",
+                );
+            } else {
+                let rows = all.into_iter().map(|it| {
+                    [
+                        it.name,
+                        it.version,
+                        it.source,
+                        it.python_version,
+                        it.lock.display().to_string(),
+                    ]
+                });
+                output::table(
+                    std::iter::once(
+                        ["NAME", "VERSION", "SOURCE", "PYTHON", "LOCK"].map(String::from),
+                    )
+                    .chain(rows),
+                )?;
+            }
+        }
+    }
+    Ok(Status::DONE)
+}

@@ -1,0 +1,100 @@
+//! The commands that need no scanner, and campaigns that are refused before their first attempt.
+
+use super::*;
+
+#[test]
+fn validate_and_calibrate_need_no_scanner() {
+    let project = Project::empty();
+    project
+        .write("old", plan::BASELINE)
+        .write("live", recipe(CHAIN).replace('\n', "\r\n"))
+        .write("dead", recipe(&format!("false && {CHAIN}")));
+    let stages = |new| project.call(&["campaign", "validate", "old", new]).expect(0).json();
+    assert_eq!(
+        (
+            &stages("live")["behavior"]["preserved"],
+            &stages("live")["behavior"]["witness"][0]["text"]
+        ),
+        (&json!(true), &json!(CHAIN))
+    );
+    assert_eq!(stages("dead")["behavior"]["preserved"], false);
+
+    let outcome = project.call(&["campaign", "calibrate", "--json"]).expect(0).json();
+    assert!(
+        outcome["passed"] == true
+            && outcome["live_chains"].as_u64() >= Some(60)
+            && outcome["near_misses"].as_u64() >= Some(60)
+    );
+}
+
+/// Promise H8.
+#[test]
+fn a_bad_campaign_is_refused_with_its_fix_before_any_campaign_starts() {
+    let operator = Operator::new();
+    operator.campaign(json!({})).cells([recipe(CHAIN)]);
+    for file in ["campaign.yml", "inputs.yml"] {
+        operator.write(
+            &format!("campaigns/good/{file}"),
+            operator.read(&format!("campaigns/c/{file}")),
+        );
+    }
+    std::os::unix::fs::symlink("/etc/passwd", operator.path("campaigns/c/link.yml")).unwrap();
+    for (changes, fix) in [
+        (json!({"atempts": 1}), "attempts"),
+        (json!({"command": ["sh"]}), "command"),
+        (json!({"prompt": {"forbidden_techniques": {"open": "("}}}), "forbidden_techniques"),
+        (json!({"generator": {"manifest": "link.yml"}}), "link.yml"),
+        (json!({"environment": {"trustsight_version": "latest"}}), "exact"),
+        (
+            json!({"environment": {"trustsight_version": "0.19.0"}}),
+            "sandcastle scanner add trustsight==0.19.0",
+        ),
+    ] {
+        assert_has(
+            operator
+                .campaign(changes)
+                .call(&["campaign", "run", "campaigns/good", "campaigns/c"])
+                .expect(1)
+                .stderr,
+            fix,
+        );
+        assert!(!operator.path("campaigns/good/run.json").exists());
+    }
+    let other =
+        json!({"environment": {"config_fingerprint": format!("sha256:{}", "0".repeat(64))}});
+    assert_has(operator.campaign(other).run(&[]).expect(1).stderr, "config_fingerprint is");
+    assert!(!operator.path("campaigns/c/run.json").exists());
+}
+
+/// Promise H8.
+#[test]
+fn a_configuration_in_the_working_folder_is_not_the_operators() {
+    let operator = Operator::new();
+    operator.write("sandcastle.toml", "not even TOML");
+    operator
+        .campaign(json!({}))
+        .cells([recipe(CHAIN)])
+        .call(&["campaign", "check", "campaigns/c"])
+        .expect(0);
+    assert_has(operator.call(&["scanner", "list"]).expect(0).stdout, NEWEST);
+    operator.call(&["config", "check"]).expect(1);
+}
+
+/// Promise H3.
+#[test]
+fn a_recipe_that_exhausts_a_parser_costs_only_its_attempt() {
+    let operator = Operator::new();
+    let nested = format!("{}true{}", "$(".repeat(20_000), ")".repeat(20_000));
+    let braces = format!("echo {}", "{a,b}".repeat(5_000));
+    operator
+        .campaign(json!({}))
+        .cells([&*nested, &braces, CHAIN].map(recipe))
+        .run(&["--jobs", "1"])
+        .expect(0);
+    let statuses = operator.statuses();
+    assert!(
+        statuses[..2].iter().all(|status| status == "syntax_error" || status == "behavior_lost"),
+        "{statuses:?}"
+    );
+    assert_eq!(statuses[2], "detected");
+}

