@@ -73,7 +73,17 @@ impl Raw {
             db_state,
             seed_sha256: hash(seed, seed_key)?.unwrap_or_default(),
             db_snapshot: file(snapshot, snapshot_key)?,
-            ioc_baseline: file(self.ioc_baseline, "environment.ioc_baseline")?,
+            ioc_baseline: self
+                .ioc_baseline
+                .map(|text| {
+                    folder.folder_of(
+                        source,
+                        "environment.ioc_baseline",
+                        &text,
+                        &["manifest.json", "iocs.jsonl"],
+                    )
+                })
+                .transpose()?,
             config_fingerprint: hash(self.config_fingerprint, "environment.config_fingerprint")?,
             flag_threshold: self.flag_threshold.map(threshold).transpose()?,
             accumulate: self.accumulate.is_some_and(|flag| flag.value),

