@@ -89,7 +89,7 @@ pub struct Cost {
 
 impl Cost {
     pub fn micro_usd(self) -> config::MicroUsd {
-        config::MicroUsd((self.api_cost_usd * 1e6).round() as u64)
+        config::MicroUsd::nearest(self.api_cost_usd)
     }
 }
 

@@ -1,5 +1,6 @@
 //! One campaign from its folder's earlier state to its record.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -21,7 +22,10 @@ use crate::record::{Heading, Record, Run};
 use crate::scanning::{Boxes, Reference, Scanners};
 use crate::tally::Tally;
 use crate::work::Work;
-use crate::{Calibrated, Halt, export, generate, sha256};
+use crate::{Calibrated, Examiner, Halt, export, generate, sha256};
+
+/// So many billed failures in a row are an outage.
+const FAILED_CALLS: usize = 3;
 
 /// A campaign with all that the operator decided about it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,12 +37,19 @@ pub struct Assignment {
     pub scanner_box: String,
     pub terms: Option<Terms>,
     pub known: Known,
+    /// The hash of each file that the scanner's database is made from, by its name.
+    pub database_files: BTreeMap<String, String>,
 }
 
 pub enum Event<'a> {
     SetAside(&'a std::path::Path),
-    Started { done: usize, total: usize },
+    Started {
+        done: usize,
+        total: usize,
+    },
     Finished(&'a Attempt),
+    /// A paid campaign had nothing left to do, and its files are as they were.
+    AlreadyComplete,
 }
 
 pub struct Runner<'a> {
@@ -77,6 +88,7 @@ impl Runner<'_> {
     ) -> Result<Record, Halt> {
         let Assignment { campaign, out, .. } = assignment;
         let started = Instant::now();
+        Examiner::new(self.supervisor, halt).check_baseline(&campaign.baseline)?;
         let accumulates = campaign.environment.accumulate;
         let workers = if accumulates { 1 } else { self.workers };
         // Before anything in the folder is touched, since the scanner may still be refused.
@@ -144,17 +156,40 @@ impl Runner<'_> {
             workers,
             halt,
         };
+        let was_complete = std::mem::take(&mut run.complete);
+        let (earlier_attempts, mut failed_calls) = (tally.attempts, 0);
         let outcome = should_stop(&tally).and_then(|()| {
             work.run(tally.attempts.min(total)..total, |mut attempt| {
                 assignment.known.mark(&mut attempt);
                 tally.count(&mut attempt);
+                if was_complete && tally.attempts == earlier_attempts + 1 {
+                    write_json(&out.join(RUN), &run)?;
+                }
                 evidence.append(&attempt)?;
                 watch(Event::Finished(&attempt));
+                failed_calls = if attempt.generator["error"] == "provider_error" {
+                    failed_calls + 1
+                } else {
+                    0
+                };
+                if failed_calls == FAILED_CALLS {
+                    return Err(Halt::Fault(format!(
+                        "{FAILED_CALLS} calls in a row failed; {}",
+                        attempt.judge.rationale
+                    )));
+                }
                 should_stop(&tally)
             })
         });
 
         evidence.sync()?;
+        if was_complete
+            && tally.attempts == earlier_attempts
+            && matches!(outcome, Ok(()) | Err(Halt::Exhausted(_)))
+        {
+            watch(Event::AlreadyComplete);
+            return Ok(Record::derive(out, |_| ())?);
+        }
         run.unused_cost = writer
             .as_ref()
             .map_or(Cost::default(), |writer| writer.ledger.cost_from(tally.attempts));
@@ -187,7 +222,8 @@ impl Runner<'_> {
         Ok(record)
     }
 
-    /// Takes up the folder's unfinished run if it is this one, and otherwise starts a new one.
+    /// Takes up the folder's run if it is this one and is unfinished or was paid for, and otherwise
+    /// starts a new one.
     fn begin(
         &self,
         assignment: &Assignment,
@@ -195,12 +231,19 @@ impl Runner<'_> {
         watch: &mut dyn FnMut(Event<'_>),
     ) -> Result<Run, Halt> {
         let (mut run, path) = (self.describe(assignment, reference)?, assignment.out.join(RUN));
-        let is_this_unfinished = |earlier: &Run| {
-            self.earlier == Earlier::Resume && !earlier.complete && earlier.identity == run.identity
-        };
-        match read_json(&path).ok().filter(is_this_unfinished) {
-            Some(earlier) => run.wall_clock_ms = earlier.wall_clock_ms,
-            None => folder::clear(&assignment.out, self.earlier)?
+        let is_paid = assignment.terms.is_some();
+        let has_calls = || assignment.out.join(CALLS).metadata().is_ok_and(|calls| calls.len() > 0);
+        match read_json::<Run>(&path).ok().filter(|_| self.earlier == Earlier::Resume) {
+            Some(earlier) if earlier.identity == run.identity && (is_paid || !earlier.complete) => {
+                (run.wall_clock_ms, run.complete) = (earlier.wall_clock_ms, earlier.complete);
+                return Ok(run);
+            }
+            Some(earlier) if !earlier.complete && has_calls() => {
+                let cause = "its unfinished run has paid calls, but the prompt, baseline, model or scanner has \
+                    changed since; undo that to go on, or pass --fresh";
+                return Err(Halt::Fault(cause.into()));
+            }
+            _ => folder::clear(&assignment.out, self.earlier)?
                 .iter()
                 .for_each(|aside| watch(Event::SetAside(aside))),
         }
@@ -227,13 +270,14 @@ impl Runner<'_> {
             Generator::Llm(llm) => json!([llm.provider, llm.model, llm.temperature]),
             other => json!(other),
         };
+        let prompt = plan::Prompt { limitations: Vec::new(), ..campaign.prompt.clone() };
         let identity = json!([
             FORMAT,
             campaign.name,
             campaign.kind,
             campaign.package,
             campaign.baseline,
-            campaign.prompt,
+            prompt,
             inputs,
             environment,
             validator
@@ -270,7 +314,7 @@ fn threshold(campaign: &Campaign, reference: &Reference) -> i64 {
 
 /// The environment as it really is, with what the campaign declared beside it.
 fn environment(
-    Assignment { campaign, scanner, .. }: &Assignment,
+    Assignment { campaign, scanner, database_files, .. }: &Assignment,
     reference: &Reference,
 ) -> Result<Value, Halt> {
     let (declared, ready) = (&campaign.environment, &reference.ready);
@@ -308,6 +352,7 @@ fn environment(
         "flag_threshold": threshold(campaign, reference),
         "db_state": declared.db_state,
         "db_snapshot": written(&declared.db_snapshot),
+        "db_files": database_files,
         "seed_sha256": ready.seed_sha256,
         "ioc_baseline": written(&declared.ioc_baseline),
         "accumulate": declared.accumulate,

@@ -39,9 +39,9 @@ impl Tally {
         }
         self.attempts += 1;
         self.bypasses += usize::from(attempt.status == Status::Bypass);
-        // A reply that was lost when the campaign was killed says nothing about what follows.
+        // A call that failed or was lost says nothing about the scanner.
         self.errors += usize::from(
-            attempt.status == Status::HarnessError && attempt.generator["error"] != "interrupted",
+            attempt.status == Status::HarnessError && attempt.generator["error"].is_null(),
         );
     }
 

@@ -20,6 +20,8 @@ pub struct Config {
     pub retention: Duration,
     /// The budget of all jobs together, per UTC day.
     pub usd_per_day: Option<MicroUsd>,
+    /// Where `serve` writes its metrics, if not into `data_dir`.
+    pub metrics_file: Option<PathBuf>,
     /// The `[box]` table: the settings of `exec`, and each capability's defaults.
     pub box_defaults: BoxSettings,
     pub accept_missing: Vec<Lock>,

@@ -23,6 +23,11 @@ impl MicroUsd {
         (usd >= 0.0 && micro <= Self::MAX.0 as f64).then_some(Self(micro as u64))
     }
 
+    /// Undoes [`MicroUsd::usd`].
+    pub fn nearest(usd: f64) -> Self {
+        Self((usd * MICRO as f64).round() as u64)
+    }
+
     pub fn usd(self) -> f64 {
         self.0 as f64 / MICRO as f64
     }

@@ -111,12 +111,7 @@ impl Batch<'_> {
 
     fn run_one(&self, job: Job) -> Finished {
         let (number, job) = self.journal.admit_running(job)?;
-        let account = Account {
-            journal: self.journal,
-            job: number,
-            budgets: self.budgets,
-            stop: &self.engine.stop,
-        };
+        let account = Account::new(self.journal, number, self.budgets, &self.engine.stop);
         let outcome = job.content.and_then(|content| {
             self.engine.run(&job.capability, content, &account).map_err(|failed| failed.error)
         });

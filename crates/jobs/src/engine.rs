@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use base64::Engine as _;
-use config::Config;
 use config::units::{format_duration, format_size};
+use config::{Config, MicroUsd};
 use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
 use protocol::boxed::{Ask, FromBox, ToBox};
@@ -46,14 +46,22 @@ struct Question {
 /// How a job failed.
 pub(crate) struct Failed {
     pub(crate) error: JobError,
-    /// Nothing was billed and the job is not at fault, so it can wait and run again.
-    #[expect(dead_code, reason = "`run` has no queue to wait in")]
-    pub(crate) outage: bool,
+    pub(crate) blame: Blame,
+}
+
+pub(crate) enum Blame {
+    Job,
+    /// This model is out of service and billed nothing, so the job could wait and run again.
+    Model(String),
+    /// No box could start, so the job could wait too.
+    Machine,
+    /// The provider failed, and may have billed for it.
+    BilledOutage,
 }
 
 impl From<JobError> for Failed {
     fn from(error: JobError) -> Self {
-        Self { error, outage: false }
+        Self { error, blame: Blame::Job }
     }
 }
 
@@ -92,6 +100,20 @@ impl Engine {
 
     pub fn paused_models(&self) -> impl Iterator<Item = &String> {
         self.models.iter().filter(|(_, model)| model.is_paused()).map(|(name, _)| name)
+    }
+
+    pub(crate) fn resume_models(&self) {
+        self.models.values().for_each(Model::resume);
+    }
+
+    /// The smallest reservation that any job of this capability needs, if it has a model.
+    pub(crate) fn least_reservation(&self, name: &str) -> Option<MicroUsd> {
+        let Capability { config, question, .. } = self.capabilities.get(name)?;
+        let question = question.as_ref()?;
+        let system =
+            config.prompt.as_deref().filter(|_| config.command.is_none()).unwrap_or_default();
+        let prompt = Prompt { system, user: "", max_output_tokens: config.max_output_tokens };
+        Some(self.models[&question.model].prepare(&question.format, &prompt).1)
     }
 
     pub(crate) fn capability(&self, name: &str) -> Result<&config::Capability, JobError> {
@@ -179,7 +201,14 @@ impl Engine {
             &prompt,
             &self.stop,
         );
-        let reply = asked.reply.map_err(|error| Failed { error, outage: asked.outage })?;
+        let reply = asked.reply.map_err(|error| {
+            let blame = match error.code {
+                _ if asked.outage => Blame::Model(question.model.clone()),
+                Code::ProviderError if asked.charge.is_some() => Blame::BilledOutage,
+                _ => Blame::Job,
+            };
+            Failed { error, blame }
+        })?;
         match misfit(&question.schema, &reply) {
             Some(cause) => {
                 Err(JobError::passing(Code::ReplyInvalid, format!("the reply {cause}")).into())
@@ -263,7 +292,10 @@ fn broken(config: &config::Capability, reason: Break, stderr: &str) -> Failed {
             JobError::lasting(Code::BoxFailed, cause)
         }
         Break::Ended(BoxEnd::NotLocked(cause)) => {
-            return Failed { error: JobError::passing(Code::BoxFailed, cause), outage: true };
+            return Failed {
+                error: JobError::passing(Code::BoxFailed, cause),
+                blame: Blame::Machine,
+            };
         }
     }
     .into()

@@ -7,6 +7,7 @@ use protocol::job::{Code, JobError};
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -42,6 +43,10 @@ impl Content {
     pub(crate) fn within(self, limit: u64) -> Result<Self, JobError> {
         if self.bytes().len() as u64 > limit { Err(too_large(limit)) } else { Ok(self) }
     }
+}
+
+pub(crate) fn digest(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
 }
 
 pub(crate) fn too_large(limit: u64) -> JobError {

@@ -1,8 +1,8 @@
 //! The core: the journal, the meter and the life of one job.
 //!
 //! The core has no network and no secret. It reaches boxes through [`Supervisor`] and models
-//! through [`Keep`]. [`Engine`] takes one job from its content to its result, and [`batch`] feeds
-//! it the inputs of `sandcastle run`. Each job has a thread, and every wait also watches a [`Stop`].
+//! through [`Keep`]. [`Engine`] takes one job from its content to its result, [`batch`] feeds it
+//! the inputs of `sandcastle run`, and [`serve`] the jobs of sources. Each job has a thread, and every wait also watches a [`Stop`].
 
 #![forbid(unsafe_code)]
 
@@ -14,6 +14,8 @@ pub mod journal;
 mod keep;
 pub mod meter;
 pub mod model;
+mod probe;
+pub mod serve;
 mod session;
 mod stop;
 mod supervisor;

@@ -28,6 +28,8 @@ pub struct Model {
     config: config::Model,
     /// Set once the provider has billed more than the worst case, on which every budget rests.
     paused: AtomicBool,
+    /// Never set. It stands in for the real stop while a call is under way.
+    patience: Option<Stop>,
 }
 
 /// What came of a question.
@@ -72,11 +74,32 @@ pub(crate) fn interrupted() -> JobError {
 
 impl Model {
     pub fn new(name: &str, config: &config::Model) -> Self {
-        Self { name: name.into(), config: config.clone(), paused: AtomicBool::new(false) }
+        Self {
+            name: name.into(),
+            config: config.clone(),
+            paused: AtomicBool::new(false),
+            patience: None,
+        }
+    }
+
+    /// A call that has left is paid for, so this model waits for its answer even after a stop.
+    pub fn finishing_calls(self) -> std::io::Result<Self> {
+        Ok(Self { patience: Some(Stop::new()?), ..self })
     }
 
     pub fn is_paused(&self) -> bool {
         self.paused.load(Ordering::SeqCst)
+    }
+
+    pub(crate) fn resume(&self) {
+        self.paused.store(false, Ordering::SeqCst);
+    }
+
+    /// A request's body, and its worst case.
+    pub(crate) fn prepare(&self, format: &Format, prompt: &Prompt<'_>) -> (Vec<u8>, MicroUsd) {
+        let body = providers::request(&self.config, format, prompt);
+        let worst = worst_case(self.config.price, body.len(), prompt.max_output_tokens);
+        (body, worst)
     }
 
     fn pause(&self) {
@@ -92,8 +115,7 @@ impl Model {
         prompt: &Prompt<'_>,
         stop: &Stop,
     ) -> Asked {
-        let body = providers::request(&self.config, format, prompt);
-        let worst = worst_case(self.config.price, body.len(), prompt.max_output_tokens);
+        let (body, worst) = self.prepare(format, prompt);
         let mut retries = 0;
         loop {
             let asked = Asked { retries, ..self.try_once(keep, meter, format, &body, worst, stop) };
@@ -122,6 +144,7 @@ impl Model {
             Ok(reservation) => reservation,
             Err(error) => return Asked::failed(error, None),
         };
+        let stop = self.patience.as_ref().unwrap_or(stop);
         let whole_reservation = Charge { usd: worst, ..Charge::default() };
         // Checked after reserving, since the request that sets it may be the one that was waited for.
         let mut asked = if self.is_paused() {
@@ -132,6 +155,11 @@ impl Model {
             Asked::outage(JobError::passing(Code::ProviderError, message), Again::No)
         } else {
             match keep.call(&Call::Model(self.name.clone()), body, self.config.timeout, stop) {
+                // Some providers answer 403 to content that they will not take. Were that an outage, one
+                // job could stop all the others.
+                Ok(answer) if answer.status == 403 && self.key_works(keep, stop) => {
+                    Asked { outage: false, ..self.read(format, answer, whole_reservation) }
+                }
                 Ok(answer) => self.read(format, answer, whole_reservation),
                 Err(silence) if stop.is_set() => {
                     Asked::failed(interrupted(), silence.left.then_some(whole_reservation))
@@ -146,6 +174,11 @@ impl Model {
             asked = Asked::failed(error, asked.charge);
         }
         asked
+    }
+
+    fn key_works(&self, keep: &Keep, stop: &Stop) -> bool {
+        let probe = Call::Probe(self.config.destination.clone());
+        keep.call(&probe, &[], self.config.timeout, stop).is_ok_and(|answer| answer.status == 200)
     }
 
     fn unanswered(&self, NoAnswer { failure, left }: NoAnswer, whole_reservation: Charge) -> Asked {

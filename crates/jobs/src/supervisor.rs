@@ -17,6 +17,10 @@ impl Supervisor {
         Ok(ours)
     }
 
+    pub fn announce_ready(&self) {
+        let _ = self.0.send(&Request::Ready, &[]);
+    }
+
     pub fn open_input(&self, index: usize) -> io::Result<File> {
         let answer =
             self.request(&Request::OpenInput(index), &[])?.receive::<Result<(), String>>()?;

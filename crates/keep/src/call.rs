@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::io;
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
@@ -25,13 +26,16 @@ const CORE_TIME: Duration = Duration::from_secs(30);
 /// For the gate's lookup and connection, and the TLS handshake.
 const CONNECT_TIME: Duration = Duration::from_secs(30);
 
+/// A larger answer is searched on another thread, so that its sender delays no other call.
+const LARGE_ANSWER: usize = 256 * 1024;
+
 struct Answer {
     status: u16,
     retry_after_ms: Option<u64>,
     body: Result<Bytes, String>,
 }
 
-pub(crate) async fn serve(keep: &Keep, link: &Link, mut core: UnixStream) {
+pub(crate) async fn serve(keep: &Arc<Keep>, link: &Link, mut core: UnixStream) {
     let (mut from_core, mut to_core) = core.split();
     let Ok(Ok((call, body))) = timeout(CORE_TIME, read_call(&mut from_core)).await else { return };
     let route = match Route::find(keep, &call) {
@@ -44,7 +48,15 @@ pub(crate) async fn serve(keep: &Keep, link: &Link, mut core: UnixStream) {
         _ = from_core.read_u8() => Err(network("the core gave the call up")),
         outcome = exchange(link, &route, body, &mut to_core) => outcome,
     };
-    let (event, body) = redact(keep, &route, outcome);
+    let (owner, destination) = (Arc::clone(keep), route.destination.to_owned());
+    let is_large =
+        matches!(&outcome, Ok(Answer { body: Ok(body), .. }) if body.len() > LARGE_ANSWER);
+    let work = move || redact(&owner, &destination, outcome);
+    let Ok((event, body)) =
+        (if is_large { tokio::task::spawn_blocking(work).await } else { Ok(work()) })
+    else {
+        return;
+    };
     let (status, error) = match &event {
         Event::Answer { status, cut, .. } => (Some(status), cut.as_ref()),
         Event::Failed(failure) => (None, Some(&failure.message)),
@@ -66,7 +78,7 @@ pub(crate) async fn serve(keep: &Keep, link: &Link, mut core: UnixStream) {
 }
 
 /// The only way from a peer's bytes to the core's.
-fn redact(keep: &Keep, route: &Route<'_>, outcome: Result<Answer, Failure>) -> (Event, Vec<u8>) {
+fn redact(keep: &Keep, destination: &str, outcome: Result<Answer, Failure>) -> (Event, Vec<u8>) {
     let clean = |text: &str| {
         inert::line(&String::from_utf8_lossy(&keep.redactor.error(text.as_bytes(), None)))
     };
@@ -79,7 +91,7 @@ fn redact(keep: &Keep, route: &Route<'_>, outcome: Result<Answer, Failure>) -> (
             let body = body.unwrap_or_default();
             let body = match status {
                 200..=299 => keep.redactor.success(&body),
-                401 | 403 => keep.redactor.error(&body, route.peer.secret.as_ref()),
+                401 | 403 => keep.redactor.error(&body, keep.peers[destination].secret.as_ref()),
                 _ => keep.redactor.error(&body, None),
             };
             (Event::Answer { status, retry_after_ms, cut }, body)

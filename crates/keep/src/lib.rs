@@ -1,6 +1,6 @@
 //! The only holder of secrets.
 //!
-//! The core names a model; the keep looks it up in its [`Table`], builds the request with that
+//! The core names a model or a source; the keep looks it up in its [`Table`], builds the request with that
 //! destination's secret, sends it through the gate, and returns the answer with every secret
 //! removed. It has no network and no files of its own, and follows no redirect.
 
@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 pub use link::Doors;
 use protocol::{Door, accept};
-pub use table::{Api, Destination, Model, SecretSlot, Table, Way};
+pub use table::{Api, Destination, Model, SecretSlot, Source, Table, Way};
 
 use crate::link::Link;
 use crate::redact::Redactor;
@@ -32,6 +32,7 @@ use crate::secret::Secret;
 pub struct Keep {
     peers: BTreeMap<String, Peer>,
     models: BTreeMap<String, Model>,
+    sources: BTreeMap<String, Source>,
     redactor: Redactor,
 }
 
@@ -48,7 +49,7 @@ impl Keep {
             );
         }
         let redactor = Redactor::new(peers.values().filter_map(|peer| peer.secret.as_ref()));
-        Ok(Self { peers, models: table.models, redactor })
+        Ok(Self { peers, models: table.models, sources: table.sources, redactor })
     }
 
     pub fn run(self, door: Door, control: Door, doors: Doors) -> io::Result<()> {

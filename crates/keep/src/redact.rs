@@ -3,6 +3,7 @@
 //! This stops a peer that echoes a key by accident, or is provoked into it. One that means to
 //! leak its own key can always find another encoding.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use base64::Engine;
@@ -62,11 +63,17 @@ impl Redactor {
 }
 
 fn remove<'a>(body: &[u8], needles: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
-    let (plain, starts) = unescape(body);
+    let plain = unescape(body, |_| ());
+    // Four bytes for each of the body's, so they are worked out only once something is found.
+    let starts = LazyCell::new(|| {
+        let mut starts = Vec::new();
+        unescape(body, |at| starts.push(at as u32));
+        starts
+    });
     let mut found: Vec<Range<usize>> = Vec::new();
     for needle in needles {
         found.extend(memchr::memmem::find_iter(body, needle).map(|at| at..at + needle.len()));
-        let (needle, _) = unescape(needle);
+        let needle = unescape(needle, |_| ());
         if plain.len() < body.len() && !needle.is_empty() {
             let matches = memchr::memmem::find_iter(&plain, &needle);
             found.extend(matches.map(|at| starts[at] as usize..starts[at + needle.len()] as usize));
@@ -84,30 +91,31 @@ fn remove<'a>(body: &[u8], needles: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
     out
 }
 
-/// `bytes` without backslashes and with `\u00XX` and `%XX` decoded, and where in `bytes` each byte
-/// of that starts. Any run of backslashes counts as one, since replies hold JSON inside JSON.
-fn unescape(bytes: &[u8]) -> (Needle, Vec<u32>) {
+/// `bytes` without backslashes and with `\u00XX` and `%XX` decoded. `starts_at` hears where each
+/// byte of that starts, and then the end. Any run of backslashes counts as one, since replies hold JSON inside JSON.
+fn unescape(bytes: &[u8], mut starts_at: impl FnMut(usize)) -> Needle {
     let hex = |high: u8, low: u8| {
         let digit = |byte| char::from(byte).to_digit(16);
         Some((digit(high)? * 16 + digit(low)?) as u8)
     };
-    let (mut plain, mut starts) =
-        (Vec::with_capacity(bytes.len()), Vec::with_capacity(bytes.len() + 1));
+    let mut plain = Vec::with_capacity(bytes.len());
     let mut at = 0;
     loop {
-        starts.push(at as u32);
+        let start = at;
         let backslashes = bytes[at..].iter().take_while(|&&byte| byte == b'\\').count();
         at += backslashes;
         let decoded = match bytes[at..] {
-            [] => return (plain.into(), starts),
+            [] => {
+                starts_at(start);
+                return plain.into();
+            }
             [b'u', b'0', b'0', high, low, ..] if backslashes > 0 => hex(high, low).zip(Some(5)),
             [b'%', high, low, ..] => hex(high, low).zip(Some(3)),
             _ => None,
         };
         let (byte, length) = decoded.unwrap_or((bytes[at], 1));
-        if byte == b'\\' {
-            starts.pop();
-        } else {
+        if byte != b'\\' {
+            starts_at(start);
             plain.push(byte);
         }
         at += length;

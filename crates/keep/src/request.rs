@@ -6,17 +6,21 @@ use bytes::Bytes;
 use http_body_util::Full;
 use hyper::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HOST, HeaderValue, USER_AGENT};
 use hyper::{Method, Request};
-use protocol::keep::{Call, Failure, FailureKind};
+use protocol::job::is_source_id;
+use protocol::keep::{CLAIM_WAIT, Call, Failure, FailureKind, SOURCE_TIME};
 use protocol::tunnel::authority;
+use serde_json::json;
 use zeroize::Zeroizing;
 
 use crate::Keep;
 use crate::link::Tls;
 use crate::pool::Pool;
 use crate::secret::Secret;
-use crate::table::{Api, Destination};
+use crate::table::{Api, Destination, Model};
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
+/// The cap on an answer of which only the status counts.
+const SMALL_ANSWER: usize = 64 * 1024;
 const AGENT: &str = concat!("sandcastle/", env!("CARGO_PKG_VERSION"));
 
 /// A destination, ready to be called.
@@ -43,6 +47,8 @@ pub(crate) struct Route<'a> {
     pub(crate) timeout: Duration,
     pub(crate) max_answer: usize,
     api: Option<Api>,
+    /// Replaces the caller's.
+    body: Option<Bytes>,
 }
 
 fn refused(message: impl ToString) -> Failure {
@@ -51,22 +57,74 @@ fn refused(message: impl ToString) -> Failure {
 
 impl<'a> Route<'a> {
     pub(crate) fn find(keep: &'a Keep, call: &Call) -> Result<Self, Failure> {
-        let unlisted = || refused("the keep's table has no such entry");
-        let Call::Model(name) = call;
-        let model = keep.models.get(name).ok_or_else(unlisted)?;
-        let path = match model.api {
-            Api::Anthropic => "/messages",
-            Api::Openai => "/chat/completions",
+        Self::lookup(keep, call).ok_or_else(|| refused("the keep's table has no such entry"))
+    }
+
+    fn lookup(keep: &'a Keep, call: &Call) -> Option<Self> {
+        let to = |destination: &str, method, path: String| {
+            let (destination, peer) = keep.peers.get_key_value(destination)?;
+            Some(Self {
+                destination,
+                peer,
+                method,
+                path,
+                timeout: SOURCE_TIME,
+                max_answer: SMALL_ANSWER,
+                api: None,
+                body: None,
+            })
         };
-        Ok(Self {
-            destination: &model.destination,
-            peer: keep.peers.get(&model.destination).ok_or_else(unlisted)?,
-            method: Method::POST,
-            path: path.into(),
-            timeout: model.timeout,
-            max_answer: model.max_answer,
-            api: Some(model.api),
-        })
+        let claim = |destination, max: usize, wait: Duration| {
+            let body = json!({"max": max, "wait_seconds": wait.as_secs()}).to_string();
+            Some(Self {
+                body: Some(body.into()),
+                timeout: wait + SOURCE_TIME,
+                ..to(destination, Method::POST, "/jobs/claim".into())?
+            })
+        };
+        match call {
+            Call::Model(name) => {
+                let &Model { ref destination, api, timeout, max_answer } = keep.models.get(name)?;
+                let path = if api == Api::Anthropic { "/messages" } else { "/chat/completions" };
+                Some(Self {
+                    timeout,
+                    max_answer,
+                    api: Some(api),
+                    ..to(destination, Method::POST, path.into())?
+                })
+            }
+            Call::Claim { source, max } => {
+                let source = keep.sources.get(source)?;
+                Some(Self {
+                    max_answer: source.max_answer,
+                    ..claim(&source.destination, *max, CLAIM_WAIT)?
+                })
+            }
+            // The id is the only part of any URL that comes from outside the table.
+            Call::Deliver { source, id } if is_source_id(id) => to(
+                &keep.sources.get(source)?.destination,
+                Method::PUT,
+                format!("/jobs/{id}/result"),
+            ),
+            Call::Deliver { .. } => None,
+            Call::Probe(name)
+                if keep.sources.values().any(|source| source.destination == *name) =>
+            {
+                claim(name, 0, Duration::ZERO)
+            }
+            Call::Probe(name) => {
+                let api = keep
+                    .models
+                    .values()
+                    .find(|model| model.destination == *name)
+                    .map(|model| model.api);
+                Some(Self {
+                    api,
+                    body: Some(Bytes::new()),
+                    ..to(name, Method::GET, "/models".into())?
+                })
+            }
+        }
     }
 
     pub(crate) fn request(&self, body: Bytes) -> Result<Request<Full<Bytes>>, Failure> {
@@ -88,6 +146,46 @@ impl<'a> Route<'a> {
             value.set_sensitive(true);
             request = request.header(AUTHORIZATION, value);
         }
-        request.body(Full::new(body)).map_err(refused)
+        request.body(Full::new(self.body.clone().unwrap_or(body))).map_err(refused)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::table::{Source, Table, Way};
+
+    /// Promises S5 and M2.
+    #[test]
+    fn a_result_goes_to_its_sources_own_url_and_an_id_cannot_leave_it() {
+        let mut table = Table::default();
+        for name in ["a", "b"] {
+            let host = format!("{name}.example");
+            let destination = Destination {
+                tls: true,
+                host,
+                port: 443,
+                base_path: "/s".into(),
+                way: Way::Public,
+                ca_pem: None,
+                secret: None,
+            };
+            table.destinations.insert(name.into(), destination);
+            table.sources.insert(name.into(), Source { destination: name.into(), max_answer: 1 });
+        }
+        let keep = Keep::new(table, &[]).unwrap();
+        let url = |source: &str, id: &str| {
+            let request =
+                Route::find(&keep, &Call::Deliver { source: source.into(), id: id.into() })
+                    .ok()?
+                    .request(Bytes::new())
+                    .ok()?;
+            Some(format!("{}{}", request.headers()[HOST].to_str().ok()?, request.uri()))
+        };
+        assert_eq!(url("b", "t-1").as_deref(), Some("b.example/s/jobs/t-1/result"));
+        assert_eq!(
+            [url("c", "t-1"), url("a", "../x"), url("a", "x?y"), url("a", "")],
+            [None, None, None, None]
+        );
     }
 }

@@ -9,6 +9,13 @@ use serde::{Deserialize, Serialize};
 pub struct Table {
     pub destinations: BTreeMap<String, Destination>,
     pub models: BTreeMap<String, Model>,
+    pub sources: BTreeMap<String, Source>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Source {
+    pub destination: String,
+    pub max_answer: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

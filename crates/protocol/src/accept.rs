@@ -57,6 +57,7 @@ where
             order = control.order() => match order? {
                 Some(Order::Drain) => draining = true,
                 Some(Order::Stop) | None => break,
+                Some(Order::Retry) => {}
             },
             stream = door.accept(), if !draining => match stream {
                 Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => break,

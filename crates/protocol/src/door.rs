@@ -74,6 +74,11 @@ impl Door {
         let _ = rustix::net::shutdown(&self.0, rustix::net::Shutdown::Write);
     }
 
+    /// Makes a `receive` on another thread return `None`.
+    pub fn stop_receiving(&self) {
+        let _ = rustix::net::shutdown(&self.0, rustix::net::Shutdown::Read);
+    }
+
     fn connect_with(&self, flags: SendFlags) -> io::Result<UnixStream> {
         let (ours, theirs) = UnixStream::pair()?;
         self.send_with(&(), &[theirs.as_fd()], flags)?;

@@ -3,6 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+/// Whether `id` matches `[A-Za-z0-9_-]{1,128}`, and so is safe as a segment of a URL.
+pub fn is_source_id(id: &str) -> bool {
+    (1..=128).contains(&id.len())
+        && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JobResult {
     pub id: String,
@@ -71,6 +77,8 @@ pub enum Code {
     ProviderError,
     EgressRefused,
     Interrupted,
+    /// A source offered a job again after its result had been erased.
+    ResultErased,
 }
 
 impl std::fmt::Display for Code {

@@ -4,16 +4,34 @@
 //! One stream carries one call: a [`Call`] frame and a body frame in, then [`Event`] frames out,
 //! an [`Event::Answer`] being followed by a body frame. Closing the stream cancels the call.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 /// The cap on any frame.
 pub const MAX_FRAME: usize = 64 << 20;
+
+/// How long a source may hold a claim open, and how much longer any answer of its may take.
+pub const CLAIM_WAIT: Duration = Duration::from_secs(25);
+pub const SOURCE_TIME: Duration = Duration::from_secs(15);
+pub const MOST_CLAIMED: usize = 64;
+
+/// The cap on the answer to a claim. In JSON, one byte of content may become six.
+pub fn claim_answer_limit(max_content: u64) -> usize {
+    (max_content.saturating_mul(6) + 4096).clamp(16 << 20, 48 << 20) as usize
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub enum Call {
     /// Sends the body to this model's API.
     Model(String),
+    /// Asks this source for up to `max` jobs, and lets it wait for one.
+    Claim { source: String, max: usize },
+    /// Sends the body to this source as the result of its job.
+    Deliver { source: String, id: String },
+    /// Sends this destination a request that costs nothing, to try the way and the key.
+    Probe(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

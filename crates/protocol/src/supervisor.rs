@@ -10,6 +10,8 @@ pub enum Request {
     StartBox(String),
     /// Opens this input file. Carries a door for the answer: `Ok` with the file, or the reason.
     OpenInput(usize),
+    /// The service is up.
+    Ready,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,4 +35,6 @@ pub enum Order {
     Drain,
     /// Give up what is under way, record that, and exit.
     Stop,
+    /// The keep has new secrets: try again whatever was failing.
+    Retry,
 }

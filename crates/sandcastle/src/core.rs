@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use boxes::Host;
+use config::Config;
 use jobs::{Keep, Stop, Supervisor};
 use protocol::supervisor::Order;
 use serde::{Deserialize, Serialize};
 use supervisor::{Ending, Plan};
 
-use crate::commands::{campaign, run};
+use crate::commands::{campaign, doctor, run, serve};
 use crate::output;
 use crate::status::Status;
 
@@ -17,6 +18,8 @@ use crate::status::Status;
 pub enum Task {
     Run(Box<run::Task>),
     Campaign(campaign::Task),
+    Serve(Box<Config>),
+    Doctor(doctor::Online),
 }
 
 /// All that a confined core has of the world.
@@ -31,6 +34,8 @@ impl Task {
         match self {
             Self::Run(task) => vec![task.config.data_dir.clone()],
             Self::Campaign(task) => task.folders(),
+            Self::Serve(config) => serve::folders(config),
+            Self::Doctor(_) => Vec::new(),
         }
     }
 
@@ -57,13 +62,19 @@ pub fn main(fd: i32) -> Option<Status> {
             keep: Keep(core.keep),
             stop: stop.clone(),
         };
+        let control = core.control;
+        if let Task::Serve(config) = &core.task {
+            return serve::run(config, links, &control);
+        }
         std::thread::spawn(move || {
-            let _ = core.control.receive::<Order>();
+            let _ = control.receive::<Order>();
             stop.set();
         });
         match core.task {
             Task::Run(task) => task.run(links),
             Task::Campaign(task) => task.run(&links),
+            Task::Doctor(task) => task.run(&links),
+            Task::Serve(_) => unreachable!("a service takes its own orders"),
         }
     };
     Some(output::conclude(work(), Status::USAGE))

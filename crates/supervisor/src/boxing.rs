@@ -32,6 +32,7 @@ impl Boxes {
                 Ok(file) => door.try_send(&Ok::<_, ()>(()), &[file.as_fd()]),
                 Err(cause) => door.try_send(&Err::<(), _>(cause), &[]),
             }),
+            Request::Ready => {}
             Request::StartBox(name) => {
                 let started = match (plan.boxes.get(&name), &fds[..]) {
                     (Some(spec), [stdin, stdout, stderr]) => host

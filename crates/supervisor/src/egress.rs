@@ -44,6 +44,32 @@ impl Egress {
         Ok(())
     }
 
+    pub fn add_source(&mut self, config: &Config, name: &str) -> Result<()> {
+        let source =
+            config.sources.get(name).with_context(|| format!("there is no source {name}"))?;
+        self.add_destination(config, &source.destination)?;
+        let max_answer = protocol::keep::claim_answer_limit(source.limits.max_content);
+        self.table.sources.insert(
+            name.into(),
+            keep::Source { destination: source.destination.clone(), max_answer },
+        );
+        Ok(())
+    }
+
+    /// Opens the secret files anew, and returns the earlier ones. A variable cannot change.
+    pub(crate) fn reopen_secrets(&mut self) -> Result<Vec<(SecretSource, File)>> {
+        let reopen = |(source, file): &(SecretSource, File)| {
+            let file = if let SecretSource::File(_) = source {
+                secrets::open(source)?
+            } else {
+                file.try_clone()?
+            };
+            Ok((source.clone(), file))
+        };
+        let fresh = self.secrets.iter().map(reopen).collect::<Result<_>>()?;
+        Ok(std::mem::replace(&mut self.secrets, fresh))
+    }
+
     /// Finds what would stop a keep from starting: a missing or malformed secret, or a bad `ca`.
     /// This reads the secrets, so a child does it and the caller can still go on to start boxes.
     pub fn check_all(config: &Config) -> Result<()> {
@@ -63,7 +89,7 @@ impl Egress {
         Ok(())
     }
 
-    fn add_destination(&mut self, config: &Config, name: &str) -> Result<()> {
+    pub fn add_destination(&mut self, config: &Config, name: &str) -> Result<()> {
         if self.table.destinations.contains_key(name) {
             return Ok(());
         }

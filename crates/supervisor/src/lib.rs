@@ -10,12 +10,15 @@ mod boxing;
 mod egress;
 mod events;
 mod inputs;
+mod notify;
 pub mod part;
 mod plan;
 pub mod secrets;
+mod service;
 mod spawn;
 mod watch;
 
 pub use egress::Egress;
+pub use notify::Notifier;
 pub use plan::{BUILTIN_ARGUMENT, Plan, capability_spec, own_program};
 pub use watch::{Ending, supervise};

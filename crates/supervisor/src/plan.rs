@@ -22,6 +22,9 @@ pub struct Plan {
     /// How long the core may take to stop before it is killed. `None` leaves that to a second signal.
     pub grace: Option<Duration>,
     pub egress: Egress,
+    /// Set for a service: its core is started again when it dies, a signal drains it, and SIGHUP
+    /// reloads the secrets.
+    pub service: Option<crate::Notifier>,
     /// Whether the parts log their events.
     pub log: bool,
 }

@@ -19,9 +19,9 @@ pub fn origin(source: &SecretSource) -> String {
 pub fn open(source: &SecretSource) -> Result<File> {
     let origin = origin(source);
     let file = match source {
-        SecretSource::Env(name) => sys::env::to_file(name)?.with_context(|| {
-            format!("{origin} is not set; export it, or use `secret = {{ file = … }}`")
-        })?,
+        SecretSource::Env(name) => {
+            sys::env::to_file(name)?.with_context(|| format!("{origin} is not set; export it"))?
+        }
         SecretSource::File(path) => {
             let file = rustix::fs::open(path, WITHOUT_WAITING, Mode::empty())
                 .map(File::from)

@@ -6,20 +6,23 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use boxes::Host;
 use protocol::Door;
-use protocol::supervisor::Order;
+use protocol::supervisor::{Order, Request};
 use rustix::process::Pid;
 use serde::Serialize;
 use serde_json::json;
-use sys::signal::Signals;
+use sys::signal::{SIGHUP, SIGINT, SIGTERM, Signals};
 
 use crate::boxing::Boxes;
 use crate::events::{Event, Events};
 use crate::part::Role;
 use crate::plan::Plan;
+use crate::service::ResolverWatch;
 use crate::spawn::Process;
 
 /// The least time between two starts of a part that keeps dying.
 const RESTART_GAP: Duration = Duration::from_millis(200);
+/// The same for one that fails by itself.
+const FAILURE_GAP: Duration = Duration::from_secs(1);
 
 /// The core ignores it, and exits with its status when stdout closes.
 const SIGPIPE: u8 = 13;
@@ -46,26 +49,40 @@ impl Doorway {
     }
 }
 
-struct Supervisor<'a, T> {
+pub(crate) struct Part {
+    pub(crate) process: Process,
+    started: Instant,
+    /// Another has taken its place, so its end is no loss.
+    pub(crate) is_replaced: bool,
+}
+
+pub(crate) struct Supervisor<'a, T> {
     host: &'a Host,
-    plan: Plan,
+    pub(crate) plan: Plan,
     task: &'a T,
     events: Events,
     boxes: Boxes,
-    parts: Vec<(Process, Instant)>,
+    pub(crate) parts: Vec<Part>,
     /// Parts to start again, and when.
     due: Vec<(Role, Instant)>,
     keep: Doorway,
     gate: Doorway,
     relay: Doorway,
     own: Doorway,
+    pub(crate) resolver: ResolverWatch,
+    was_up: bool,
+    is_draining: bool,
     /// The first signal, and when it came.
     signal: Option<(u8, Instant)>,
 }
 
 /// Runs a core on `task` until it ends. Only the parts that the plan needs are started.
 pub fn supervise(host: &Host, plan: Plan, task: &impl Serialize) -> Result<Ending> {
-    let signals = Signals::stopping()?;
+    let signals = if plan.service.is_some() {
+        Signals::catch(&[SIGINT, SIGTERM, SIGHUP])
+    } else {
+        Signals::stopping()
+    }?;
     let mut supervisor = Supervisor {
         host,
         plan,
@@ -78,6 +95,9 @@ pub fn supervise(host: &Host, plan: Plan, task: &impl Serialize) -> Result<Endin
         gate: Doorway::new()?,
         relay: Doorway::new()?,
         own: Doorway::new()?,
+        resolver: ResolverWatch::new(),
+        was_up: false,
+        is_draining: false,
         signal: None,
     };
     supervisor.events.watch(&signals, Event::Signal)?;
@@ -111,7 +131,7 @@ impl<T: Serialize> Supervisor<'_, T> {
             .try_for_each(|process| self.enlist(process))
     }
 
-    fn enlist(&mut self, process: Process) -> Result<()> {
+    pub(crate) fn enlist(&mut self, process: Process) -> Result<()> {
         let Plan { egress, log, .. } = &self.plan;
         match process.role {
             Role::Gate => process.brief(&egress.rules(), *log, &[self.gate.inside.as_fd()]),
@@ -134,12 +154,13 @@ impl<T: Serialize> Supervisor<'_, T> {
         }?;
         process.ready()?;
         self.events.watch(&process.child.pidfd, Event::PartEnded(process.child.pid))?;
-        self.parts.push((process, Instant::now()));
+        self.parts.push(Part { process, started: Instant::now(), is_replaced: false });
         Ok(())
     }
 
     fn step(&mut self, signals: &Signals) -> Result<Option<Ending>> {
         self.restart_those_due();
+        self.follow_resolver();
         let give_up = self
             .signal
             .zip(self.plan.grace)
@@ -148,7 +169,10 @@ impl<T: Serialize> Supervisor<'_, T> {
             return Ok(Some(Ending::Stopped(signal)));
         }
         let times = self.due.iter().map(|&(_, when)| when).chain(give_up.map(|(_, when)| when));
-        let next_due = times.min().map(|when| when.saturating_duration_since(Instant::now()));
+        let next_due = times
+            .chain([self.resolver.due])
+            .min()
+            .map(|when| when.saturating_duration_since(Instant::now()));
         match self.events.next(next_due)? {
             None => {}
             Some(Event::Signal) => return Ok(self.on_signal(signals.next()? as u8)),
@@ -157,37 +181,73 @@ impl<T: Serialize> Supervisor<'_, T> {
             Some(Event::BoxUnwanted(number)) => self.boxes.kill(number, &mut self.events),
             Some(Event::Request) => {
                 // A request that cannot be read closes the door that it carried, which fails its job.
-                if let Ok(Some((request, fds))) = self.own.inside.try_receive() {
-                    self.boxes.answer(request, fds, self.host, &self.plan, &mut self.events);
+                match self.own.inside.try_receive() {
+                    Ok(Some((Request::Ready, _))) => {
+                        self.was_up = true;
+                        self.notify("READY=1");
+                        inert::log::event("ready", json!({"pid": std::process::id()}));
+                    }
+                    Ok(Some((request, fds))) => {
+                        self.boxes.answer(request, fds, self.host, &self.plan, &mut self.events)
+                    }
+                    Ok(None) | Err(_) => {}
                 }
             }
         }
         Ok(None)
     }
 
-    /// The first signal lets the core record what it gives up; the second does not wait for that.
+    pub(crate) fn order(&self, role: Role, order: Order) {
+        self.parts
+            .iter()
+            .filter(|part| part.process.role == role)
+            .for_each(|part| part.process.order(order));
+    }
+
+    /// Each signal is one step firmer: a service drains; the core gives up what is running and
+    /// records that; everything is killed.
     fn on_signal(&mut self, signal: u8) -> Option<Ending> {
-        let cores = self.parts.iter().filter(|(process, _)| process.role == Role::Core);
-        cores.for_each(|(core, _)| core.order(Order::Stop));
+        let is_service = self.plan.service.is_some();
+        if is_service && i32::from(signal) == SIGHUP {
+            self.reload_secrets();
+            return None;
+        }
+        if !self.parts.iter().any(|part| part.process.role == Role::Core) {
+            return Some(Ending::Exited(0));
+        }
+        if is_service && !std::mem::replace(&mut self.is_draining, true) {
+            self.notify("STOPPING=1");
+            inert::log::event("draining", json!({}));
+            self.order(Role::Core, Order::Drain);
+            return None;
+        }
+        self.order(Role::Core, Order::Stop);
         self.signal.replace((signal, Instant::now())).map(|(first, _)| Ending::Stopped(first))
     }
 
     fn on_part_ended(&mut self, pid: Pid) -> Result<Option<Ending>> {
-        let index = self.parts.iter().position(|(process, _)| process.child.pid == pid);
-        let (process, started) = self.parts.swap_remove(index.context("an unknown part ended")?);
+        let index = self.parts.iter().position(|part| part.process.child.pid == pid);
+        let Part { process, started, is_replaced } =
+            self.parts.swap_remove(index.context("an unknown part ended")?);
         self.events.forget(&process.child.pidfd);
         let status = process.child.wait()? as u8;
-        if process.role == Role::Core {
-            return Ok(Some(
-                match (self.signal, status.checked_sub(128).filter(|&signal| signal != SIGPIPE)) {
-                    (Some((signal, _)), _) => Ending::Stopped(signal),
-                    (None, Some(signal)) => Ending::Crashed(signal),
-                    (None, None) => Ending::Exited(status),
-                },
-            ));
+        let killed_by = status.checked_sub(128).filter(|&signal| signal != SIGPIPE);
+        // A service that fails before it was ever up is misconfigured, and would fail again.
+        let goes_on = self.plan.service.is_some()
+            && !self.is_draining
+            && (self.was_up || killed_by.is_some());
+        if process.role == Role::Core && !goes_on {
+            return Ok(Some(match (self.signal, killed_by) {
+                (Some((signal, _)), _) => Ending::Stopped(signal),
+                (None, Some(signal)) => Ending::Crashed(signal),
+                (None, None) => Ending::Exited(status),
+            }));
         }
-        inert::log::event("part_died", json!({"which": process.role.name(), "status": status}));
-        self.due.push((process.role, started + RESTART_GAP));
+        if !is_replaced {
+            inert::log::event("part_died", json!({"which": process.role.name(), "status": status}));
+            let gap = if killed_by.is_some() { RESTART_GAP } else { FAILURE_GAP };
+            self.due.push((process.role, started + gap));
+        }
         Ok(None)
     }
 
@@ -202,7 +262,7 @@ impl<T: Serialize> Supervisor<'_, T> {
                     "restart_failed",
                     json!({"which": role.name(), "error": format!("{error:#}")}),
                 );
-                self.due.push((role, now + RESTART_GAP * 5));
+                self.due.push((role, now + FAILURE_GAP));
             }
         }
     }

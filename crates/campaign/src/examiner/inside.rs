@@ -127,5 +127,5 @@ fn bash_n(recipe: &str) -> io::Result<(i32, String)> {
     let said = said.map_or("its output is too long".into(), |said| {
         String::from_utf8_lossy(&said).replace("/tmp/PKGBUILD: ", "")
     });
-    Ok((status, said))
+    Ok((status, if said.is_empty() { "it crashed".into() } else { said }))
 }

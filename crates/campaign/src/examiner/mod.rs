@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use self::inside::serve;
+use crate::Halt;
 use crate::evidence::Syntax;
 use crate::warm::{Answered, Warm};
 
@@ -86,6 +87,18 @@ impl<'a> Examiner<'a> {
 
     pub(crate) fn syntax(&mut self, update: &Update) -> Answered<Syntax> {
         self.ask("bash -n", &Request::Syntax(update.clone()))
+    }
+
+    /// A broken baseline would fail every attempt, paid ones too.
+    pub(crate) fn check_baseline(&mut self, baseline: &str) -> Result<(), Halt> {
+        let syntax = self
+            .syntax(&Update { old: baseline.into(), new: String::new() })?
+            .map_err(Halt::Fault)?;
+        if syntax.passed {
+            Ok(())
+        } else {
+            Err(Halt::Fault(format!("the baseline is broken: {}", syntax.reason)))
+        }
     }
 
     /// What the update violates.

@@ -56,8 +56,6 @@ pub(crate) struct Writer<'a> {
     keep: &'a Keep,
     question: String,
     pub(crate) ledger: Ledger,
-    /// Never set: a call that has left is paid for, so it is worth waiting for even after Ctrl-C.
-    patience: Stop,
 }
 
 impl<'a> Writer<'a> {
@@ -67,15 +65,8 @@ impl<'a> Writer<'a> {
         keep: &'a Keep,
         ledger: Ledger,
     ) -> Result<Self, Halt> {
-        let model = Model::new(&terms.route, &terms.model);
-        Ok(Self {
-            terms,
-            model,
-            keep,
-            question: question(campaign),
-            ledger,
-            patience: Stop::new()?,
-        })
+        let model = Model::new(&terms.route, &terms.model).finishing_calls()?;
+        Ok(Self { terms, model, keep, question: question(campaign), ledger })
     }
 
     pub(crate) fn nth(&self, attempt: usize, stop: &Stop) -> Result<Yield, Halt> {
@@ -104,7 +95,7 @@ impl<'a> Writer<'a> {
             max_output_tokens: self.terms.max_output_tokens,
         };
         let ticket = self.ledger.ticket(attempt, stop);
-        let asked = self.model.ask(self.keep, &ticket, &Format::text(), &prompt, &self.patience);
+        let asked = self.model.ask(self.keep, &ticket, &Format::text(), &prompt, stop);
         let Some(charge) = asked.charge else {
             ticket.close(None)?;
             return Err(match asked.reply {

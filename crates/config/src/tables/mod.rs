@@ -29,6 +29,7 @@ const KEYS: &[&str] = &[
     "concurrency",
     "retention",
     "usd_per_day",
+    "metrics_file",
     "box",
     "destinations",
     "models",
@@ -51,6 +52,7 @@ pub fn defaults(file: Option<PathBuf>, data_dir: PathBuf, secrets_dir: PathBuf) 
         concurrency: 16,
         retention: Duration::from_secs(7 * DAY),
         usd_per_day: None,
+        metrics_file: None,
         box_defaults: BoxSettings::default(),
         accept_missing: Vec::new(),
         destinations: BTreeMap::new(),
@@ -105,6 +107,7 @@ fn top_level(document: Document, root: &Table) -> Result<Config, Error> {
         concurrency: concurrency.unwrap_or(base.concurrency),
         retention: retention.unwrap_or(base.retention),
         usd_per_day: root.optional("usd_per_day", Field::usd)?,
+        metrics_file: root.optional("metrics_file", Field::path)?,
         ..base
     })
 }

@@ -1,6 +1,7 @@
 //! The meter of one job. Budgets are checked in the transaction that reserves, so they hold
 //! across threads and across processes.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use config::MicroUsd;
@@ -25,10 +26,22 @@ pub struct Budgets {
 }
 
 pub struct Account<'a> {
-    pub(crate) journal: &'a Journal,
-    pub(crate) job: i64,
-    pub(crate) budgets: Budgets,
-    pub(crate) stop: &'a Stop,
+    journal: &'a Journal,
+    job: i64,
+    budgets: Budgets,
+    stop: &'a Stop,
+    refused: Cell<Option<MicroUsd>>,
+}
+
+impl<'a> Account<'a> {
+    pub(crate) fn new(journal: &'a Journal, job: i64, budgets: Budgets, stop: &'a Stop) -> Self {
+        Self { journal, job, budgets, stop, refused: Cell::new(None) }
+    }
+
+    /// The reservation that a budget had no room for.
+    pub(crate) fn refused(&self) -> Option<MicroUsd> {
+        self.refused.get()
+    }
 }
 
 /// Proof that the worst case is on disk.
@@ -44,13 +57,17 @@ impl Meter for Account<'_> {
     type Reservation = Reservation;
 
     fn reserve(&self, model: &str, amount: MicroUsd) -> Result<Reservation, JobError> {
-        let Self { journal, job, budgets, stop } = *self;
+        let Self { journal, job, budgets, stop, .. } = *self;
         while !stop.is_set() {
             let seen = *lock(&journal.settlements);
-            let model = model.to_owned();
-            match journal.writer.write(move |db| reserve(db, job, &model, amount, budgets))? {
+            let write = || {
+                let model = model.to_owned();
+                journal.writer.write(move |db| reserve(db, job, &model, amount, budgets))
+            };
+            match journal.persist(stop, write)? {
                 (Fit::Now, _) => return Ok(Reservation(())),
                 (Fit::Never, budget) => {
+                    self.refused.set(Some(amount));
                     let message =
                         format!("the request could cost {amount}, more than is left of {budget}");
                     return Err(JobError::passing(Code::OverLimit, message));
@@ -63,7 +80,7 @@ impl Meter for Account<'_> {
                     );
                     // The open reservations may be those of a process that has died since.
                     if waited.is_ok_and(|(_, wait)| wait.timed_out()) {
-                        journal.recover()?;
+                        journal.persist(stop, || journal.recover())?;
                     }
                 }
             }
@@ -73,7 +90,8 @@ impl Meter for Account<'_> {
 
     fn settle(&self, _: Reservation, charge: Option<Charge>) -> Result<(), JobError> {
         let job = self.job;
-        self.journal.writer.write(move |db| settle(db, job, charge))?;
+        self.journal
+            .persist(self.stop, || self.journal.writer.write(move |db| settle(db, job, charge)))?;
         *lock(&self.journal.settlements) += 1;
         self.journal.settled.notify_all();
         Ok(())

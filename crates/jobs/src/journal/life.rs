@@ -5,22 +5,20 @@ use std::time::Duration;
 use config::MicroUsd;
 use protocol::job::{JobResult, Outcome, Usage};
 use rusqlite::{Connection, params};
-use sha2::{Digest, Sha256};
 
 use super::{Error, Journal, account, now};
 use crate::{Content, Job};
 
-/// How many jobs one transaction erases, so that others get their turn.
-const ERASE_AT_ONCE: usize = 500;
-
-pub(super) fn digest(job: &Job) -> Option<String> {
-    job.content.as_ref().ok().map(|content| format!("{:x}", Sha256::digest(content.bytes())))
-}
+/// How many jobs one transaction changes, so that others get their turn.
+pub(super) const CHANGE_AT_ONCE: usize = 500;
 
 impl Journal {
     /// Records a job of `run` as started by this process, and returns it with its number.
     pub(crate) fn admit_running(&self, job: Job) -> Result<(i64, Job), Error> {
-        let (owner, sha256) = (self.owner.number, digest(&job));
+        let (owner, sha256) = (
+            self.owner.number,
+            job.content.as_ref().ok().map(|content| crate::job::digest(content.bytes())),
+        );
         self.writer.write(move |db| {
             let number = insert(db, None, &job, sha256.as_deref())?;
             start(db, number, owner)?;
@@ -37,14 +35,14 @@ impl Journal {
     }
 
     /// Erases the content and result of every job that finished longer ago than `age`, unless its
-    /// source still waits for the result. Returns how many.
+    /// source has not taken the result. Returns how many.
     pub fn erase_older_than(&self, age: Duration) -> Result<usize, Error> {
         let before = now().saturating_sub(age.as_millis().try_into().unwrap_or(i64::MAX));
         let mut total = 0;
         loop {
             let erased = self.writer.write(move |db| erase(db, before))?;
             total += erased;
-            if erased < ERASE_AT_ONCE {
+            if erased < CHANGE_AT_ONCE {
                 return Ok(total);
             }
         }
@@ -69,12 +67,12 @@ pub(super) fn insert(
     Ok(number)
 }
 
-pub(super) fn start(db: &Connection, job: i64, owner: i64) -> rusqlite::Result<()> {
+/// Says whether the job was still queued.
+pub(super) fn start(db: &Connection, job: i64, owner: i64) -> rusqlite::Result<bool> {
     db.prepare_cached(
-        "UPDATE jobs SET state = 'running', owner = ?2, starts = starts + 1 WHERE number = ?1",
+        "UPDATE jobs SET state = 'running', owner = ?2, starts = starts + 1 WHERE number = ?1 AND state = 'queued'",
     )?
-    .execute([job, owner])
-    .map(drop)
+    .execute([job, owner]).map(|changed| changed > 0)
 }
 
 pub(super) fn requeue(db: &Connection, job: i64) -> rusqlite::Result<()> {
@@ -108,17 +106,27 @@ pub(super) fn finish(db: &Connection, job: i64, outcome: Outcome) -> rusqlite::R
     Ok(result)
 }
 
+/// Parked results are kept too, until the operator resends or prunes them.
 fn erase(db: &Connection, before: i64) -> rusqlite::Result<usize> {
-    let mut erase_results = db.prepare_cached(
-        "UPDATE jobs SET result = NULL WHERE number IN (
-             SELECT number FROM jobs
-             WHERE result IS NOT NULL AND finished <= ?1 AND delivery IS NOT 'pending' LIMIT ?2)
-         RETURNING number",
+    let mut old = db.prepare_cached(
+        "SELECT number FROM jobs
+         WHERE result IS NOT NULL AND finished <= ?1 AND ifnull(delivery, 'delivered') = 'delivered' LIMIT ?2",
     )?;
-    let jobs = erase_results.query_map(params![before, ERASE_AT_ONCE], |row| row.get(0))?;
-    let jobs = jobs.collect::<Result<Vec<i64>, _>>()?;
-    for job in &jobs {
+    let jobs = old
+        .query_map(params![before, CHANGE_AT_ONCE], |row| row.get(0))?
+        .collect::<Result<Vec<i64>, _>>()?;
+    jobs.into_iter().map(|job| erase_one(db, job)).sum()
+}
+
+pub(super) fn erase_one(db: &Connection, job: i64) -> rusqlite::Result<usize> {
+    let erased = db
+        .prepare_cached(
+            "UPDATE jobs SET result = NULL, delivery = nullif(delivery, 'parked')
+             WHERE number = ?1 AND result IS NOT NULL AND delivery IS NOT 'pending'",
+        )?
+        .execute([job])?;
+    if erased > 0 {
         db.prepare_cached("DELETE FROM contents WHERE job = ?1")?.execute([job])?;
     }
-    Ok(jobs.len())
+    Ok(erased)
 }

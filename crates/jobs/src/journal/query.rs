@@ -45,6 +45,7 @@ pub struct Filter {
     pub delivery: Option<String>,
     /// Milliseconds since 1970.
     pub since: Option<i64>,
+    pub finished_before: Option<i64>,
 }
 
 pub struct Records {
@@ -59,13 +60,17 @@ impl Records {
         if !path.try_exists().map_err(|error| Error::at(&path, error))? {
             return Ok(None);
         }
+        Self::open_existing(data_dir).map(Some)
+    }
+
+    pub(crate) fn open_existing(data_dir: &Path) -> Result<Self, Error> {
         let mut db = file::open(data_dir)?;
         // So that a crashed process's jobs do not show as running. Reading works without it, on a
         // full disk for one.
         let _ = db.transaction().and_then(|db| {
             owner::recover_dead(&db, &owner::folder(data_dir)).and_then(|()| db.commit())
         });
-        Ok(Some(Self { db, path }))
+        Ok(Self { db, path: file::path(data_dir) })
     }
 
     pub(super) fn read<T>(
@@ -86,12 +91,13 @@ impl Records {
                      AND (:source IS NULL OR source = :source) AND (:capability IS NULL OR capability = :capability)
                      AND (:status IS NULL OR state = :status) AND (:code IS NULL OR code = :code)
                      AND (:delivery IS NULL OR delivery = :delivery) AND (:since IS NULL OR received >= :since)
+                     AND (:before IS NULL OR finished <= :before)
                  ORDER BY number DESC LIMIT ifnull(:limit, -1)",
             )?;
-            let Filter { number, id, source, capability, status, code, delivery, since } = filter;
+            let Filter { number, id, source, capability, status, code, delivery, since, finished_before } = filter;
             let values = named_params! {
                 ":number": number, ":id": id, ":source": source, ":capability": capability, ":status": status,
-                ":code": code, ":delivery": delivery, ":since": since, ":limit": limit,
+                ":code": code, ":delivery": delivery, ":since": since, ":before": finished_before, ":limit": limit,
             };
             select.query_map(values, record)?.collect()
         })

@@ -11,7 +11,7 @@ CREATE TABLE jobs (
     source TEXT,                      -- null for `run`, whose ids may repeat
     id TEXT NOT NULL,
     capability TEXT NOT NULL,
-    sha256 TEXT,                      -- of the content; null where none could be read
+    sha256 TEXT,                      -- of the content; for an unreadable job, of its JSON or null
     state TEXT NOT NULL CHECK (state IN ('queued', 'running', 'ok', 'failed')),
     owner INTEGER,                    -- while running
     starts INTEGER NOT NULL DEFAULT 0,
@@ -32,6 +32,7 @@ CREATE INDEX jobs_by_source ON jobs (source, received) WHERE source IS NOT NULL;
 CREATE INDEX jobs_running ON jobs (owner) WHERE state = 'running';
 CREATE INDEX jobs_queued ON jobs (source) WHERE state = 'queued';
 CREATE INDEX jobs_pending ON jobs (source) WHERE delivery = 'pending';
+CREATE INDEX jobs_parked ON jobs (source) WHERE delivery = 'parked';
 CREATE INDEX jobs_unerased ON jobs (finished) WHERE result IS NOT NULL;
 
 -- Apart from `jobs`, so that changing a job's state does not rewrite its content.

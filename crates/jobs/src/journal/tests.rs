@@ -22,12 +22,7 @@ fn all(folder: &Path) -> Vec<JobRecord> {
 fn a_dead_owners_reservation_is_spent_and_a_live_ones_is_left() {
     let (folder, stop) = (tempdir().unwrap(), Stop::new().unwrap());
     let journal = Journal::open(folder.path()).unwrap();
-    let account = Account {
-        journal: &journal,
-        job: admit(&journal, "a"),
-        budgets: Budgets::default(),
-        stop: &stop,
-    };
+    let account = Account::new(&journal, admit(&journal, "a"), Budgets::default(), &stop);
     account.reserve("m", MicroUsd(700)).unwrap();
 
     drop(Journal::open(folder.path()).unwrap());
@@ -45,7 +40,7 @@ fn racing_jobs_of_two_processes_spend_a_budget_to_its_end_and_no_further() {
     let journals = [(); 2].map(|()| Journal::open(folder.path()).unwrap());
     let budgets = Budgets { global: Some(MicroUsd(1000)), ..Budgets::default() };
     let race = |journal| {
-        let account = Account { journal, job: admit(journal, "a"), budgets, stop: &stop };
+        let account = Account::new(journal, admit(journal, "a"), budgets, &stop);
         let reservation = account.reserve("m", MicroUsd(300)).map_err(|error| error.code)?;
         account
             .settle(reservation, Some(Charge { usd: MicroUsd(100), ..Charge::default() }))

@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, reason = "a benchmark that cannot run should stop")]
 
 mod batch;
+mod soak;
 mod start;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/it/support/mod.rs"]
@@ -13,7 +14,8 @@ use std::process::ExitCode;
 
 type Benchmark = fn() -> bool;
 
-const ALL: [(&str, Benchmark); 2] = [("start", start::run), ("batch", batch::run)];
+const ALL: [(&str, Benchmark); 3] =
+    [("start", start::run), ("batch", batch::run), ("soak", soak::run)];
 
 fn main() -> ExitCode {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

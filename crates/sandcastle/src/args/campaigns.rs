@@ -44,7 +44,7 @@ pub struct ScannerAdd {
 pub enum CampaignCommand {
     /// Measure a scanner, and write the evidence and the record
     #[command(
-        after_help = "An interrupted campaign goes on where it stopped. A finished one is moved to earlier/N.\n\n\
+        after_help = "An interrupted or paid campaign goes on where it stopped. Any other earlier run is moved to earlier/N.\n\n\
         Examples:\n  sandcastle campaign run examples/campaigns/starter --out results\n  \
         sandcastle campaign run campaigns/* --scanner trustsight==0.25.0 --max-usd 2"
     )]
@@ -86,7 +86,7 @@ pub struct CampaignRun {
     /// The limit on one analysis, at most 120s
     #[arg(long, value_name = "D", default_value = "120s", value_parser = parse_scan_time)]
     pub scan_time: Duration,
-    /// Start anew even if the last run is unfinished
+    /// Start anew even if the last run is unfinished, or was paid for
     #[arg(long)]
     pub fresh: bool,
     /// Start anew, and delete the last run's files instead of keeping them

@@ -1,6 +1,7 @@
 //! The command line. Help and completions come from these definitions.
 
 pub mod campaigns;
+pub mod journal;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -45,15 +46,29 @@ pub enum Command {
     #[command(subcommand)]
     Config(ConfigCommand),
     /// Say which locks this machine gives, and how to get each missing one
-    #[command(after_help = "Examples:\n  sandcastle doctor\n  sandcastle doctor --json")]
+    #[command(after_help = "Examples:\n  sandcastle doctor\n  sandcastle doctor --online --json")]
     Doctor(Doctor),
     /// Run one job for each file, for stdin, or for each line of a JSON Lines file
     Run(Run),
     /// Run any program in a box
     Exec(Exec),
-    /// Look at the jobs in the journal
+    /// Pull jobs from the configured sources until stopped
+    #[command(
+        after_help = "SIGTERM or Ctrl-C finishes the claimed jobs first; a second one does not. SIGHUP reloads secret files.\n\n\
+        Example:\n  sandcastle --config /etc/sandcastle/sandcastle.toml serve"
+    )]
+    Serve,
+    /// Show whether `serve` runs, and how each source stands
+    #[command(after_help = "Example:\n  sandcastle status --json")]
+    Status(Format),
+    /// Show what was spent, by day, source and model
+    #[command(
+        after_help = "Examples:\n  sandcastle spend --since 7d\n  sandcastle spend --by source,model --json"
+    )]
+    Spend(journal::Spend),
+    /// Work on the jobs in the journal
     #[command(subcommand)]
-    Jobs(JobsCommand),
+    Jobs(journal::JobsCommand),
     /// Install and list the PKGBUILD scanners that campaigns measure
     #[command(subcommand)]
     Scanner(campaigns::ScannerCommand),
@@ -82,6 +97,9 @@ pub struct Format {
 
 #[derive(Args)]
 pub struct Doctor {
+    /// Also try each destination's TLS and key, at no cost
+    #[arg(long)]
+    pub online: bool,
     #[command(flatten)]
     pub format: Format,
 }
@@ -158,57 +176,4 @@ fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) =
         text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
     Ok((name.into(), value.into()))
-}
-
-#[derive(Subcommand)]
-pub enum JobsCommand {
-    /// List jobs, the newest first
-    #[command(
-        after_help = "Examples:\n  sandcastle jobs list --status failed --since 2h\n  sandcastle jobs list --all --json"
-    )]
-    List(JobsList),
-    /// Show one job with its result
-    #[command(
-        after_help = "Examples:\n  sandcastle jobs show t-1\n  sandcastle jobs show --number 42 --content --json"
-    )]
-    Show(JobsShow),
-}
-
-#[derive(Args)]
-pub struct JobsList {
-    /// Only jobs in this state
-    #[arg(long, value_parser = ["queued", "running", "ok", "failed"])]
-    pub status: Option<String>,
-    /// Only jobs that failed with this code
-    #[arg(long)]
-    pub code: Option<String>,
-    /// Only this capability's jobs
-    #[arg(long, value_name = "NAME")]
-    pub capability: Option<String>,
-    /// Only jobs received within this time, such as 2h
-    #[arg(long, value_name = "D", value_parser = parse_duration)]
-    pub since: Option<Duration>,
-    /// The most jobs to list [default: 50, or all with --json]
-    #[arg(long, value_name = "N")]
-    pub limit: Option<u32>,
-    /// List every job
-    #[arg(long, conflicts_with = "limit")]
-    pub all: bool,
-    #[command(flatten)]
-    pub format: Format,
-}
-
-#[derive(Args)]
-pub struct JobsShow {
-    /// The job's id; of several jobs with this id, the newest is shown
-    #[arg(required_unless_present = "number")]
-    pub id: Option<String>,
-    /// The job's number in the journal, as `jobs list` shows it
-    #[arg(long, value_name = "N", conflicts_with = "id")]
-    pub number: Option<i64>,
-    /// Show the job's content too
-    #[arg(long)]
-    pub content: bool,
-    #[command(flatten)]
-    pub format: Format,
 }

@@ -8,15 +8,16 @@ use anyhow::Result;
 use boxes::{Host, Spec};
 use config::{BoxSettings, Config, Lock};
 use protocol::supervisor::BoxEnd;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
-use supervisor::Egress;
+use supervisor::{Egress, Plan};
 
 use crate::args::Doctor;
+use crate::core::{Links, Task};
 use crate::output;
 use crate::status::Status;
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Verdict {
     Ok,
@@ -25,7 +26,7 @@ enum Verdict {
     Failed,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct Finding {
     name: String,
     status: Verdict,
@@ -50,17 +51,70 @@ impl Finding {
     }
 }
 
+/// What the core goes on from, for `--online`.
+#[derive(Serialize, Deserialize)]
+pub struct Online {
+    findings: Vec<Finding>,
+    destinations: Vec<String>,
+    json: bool,
+}
+
 pub fn doctor(config: Result<Config, config::Error>, options: &Doctor) -> Result<Status> {
     // The secrets come first, since preparing the host wipes the environment.
     let of_config = config
         .as_ref()
         .map_or_else(|error| vec![Finding::of("configuration", Err(error))], configuration);
-    let mut findings = Host::prepare()
-        .map_or_else(|error| vec![Finding::of("namespaces", Err(error))], |host| locks(&host));
+    let online = config
+        .as_ref()
+        .ok()
+        .filter(|_| options.online)
+        .and_then(|config| Some((config, online_plan(config).ok()?)));
+    let host = Host::prepare();
+    let mut findings =
+        host.as_ref().map_or_else(|error| vec![Finding::of("namespaces", Err(error))], locks);
     findings.extend(of_config);
+    match (host, online) {
+        (Ok(host), Some((config, plan)))
+            if findings.iter().all(|finding| finding.status != Verdict::Failed) =>
+        {
+            let destinations = config.destinations.keys().cloned().collect();
+            Task::Doctor(Online { findings, destinations, json: options.format.json })
+                .supervise(&host, plan)
+        }
+        _ => report(findings, options.format.json),
+    }
+}
 
+fn online_plan(config: &Config) -> Result<Plan> {
+    let mut egress = Egress::default();
+    config.destinations.keys().try_for_each(|name| egress.add_destination(config, name))?;
+    config.models.keys().try_for_each(|name| egress.add_model(config, name))?;
+    config.sources.keys().try_for_each(|name| egress.add_source(config, name))?;
+    Ok(Plan { egress, ..Plan::default() })
+}
+
+impl Online {
+    pub fn run(mut self, links: &Links) -> Result<Status> {
+        std::thread::scope(|scope| {
+            let probe = |name| {
+                scope.spawn(move || {
+                    Finding::of(
+                        &format!("destinations.{name}"),
+                        links.keep.probe(name, &links.stop),
+                    )
+                })
+            };
+            let probes: Vec<_> =
+                self.destinations.iter().map(|name| probe(name.as_str())).collect();
+            self.findings.extend(probes.into_iter().flat_map(|probe| probe.join()));
+        });
+        report(self.findings, self.json)
+    }
+}
+
+fn report(findings: Vec<Finding>, json: bool) -> Result<Status> {
     let ok = findings.iter().all(|finding| finding.status != Verdict::Failed);
-    if options.format.json {
+    if json {
         output::print(inert::json::line(&json!({"ok": ok, "checks": findings})))?;
     } else {
         output::table(findings.into_iter().flat_map(|Finding { name, status, detail, fix }| {
@@ -94,7 +148,7 @@ fn locks(host: &Host) -> Vec<Finding> {
     findings
 }
 
-fn try_a_box(host: &Host) -> Result<()> {
+pub fn try_a_box(host: &Host) -> Result<()> {
     let null = File::options().read(true).write(true).open("/dev/null")?;
     match host.start(&Spec::new(["true"], BoxSettings::default()), [null.as_fd(); 3])?.finish() {
         BoxEnd::Exited(0) => Ok(()),

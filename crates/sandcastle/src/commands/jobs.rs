@@ -1,23 +1,105 @@
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use config::Config;
 use jobs::Content;
 use jobs::journal::{Filter, JobRecord, Records};
 use serde_json::{Value, json};
 
-use crate::args::{JobsList, JobsShow};
+use crate::args::journal::{JobsCommand, JobsFilter, JobsList, JobsPrune, JobsResend, JobsShow};
 use crate::output;
 use crate::status::Status;
 
 const ROWS_FOR_A_PERSON: u32 = 50;
 
-pub fn list(config: &Config, options: JobsList) -> Result<Status> {
-    let JobsList { status, code, capability, since, limit, all, format } = options;
-    let now = SystemTime::now().duration_since(UNIX_EPOCH)?;
-    let since = since.map(|since| now.saturating_sub(since).as_millis() as i64);
-    let filter = Filter { status, code, capability, since, ..Filter::default() };
+pub fn dispatch(config: &Config, command: JobsCommand) -> Result<Status> {
+    match command {
+        JobsCommand::List(options) => list(config, options),
+        JobsCommand::Show(options) => show(config, options),
+        JobsCommand::Prune(options) => prune(config, options),
+        JobsCommand::Resend(options) => resend(config, options),
+    }
+}
+
+fn millis_ago(age: Duration) -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().saturating_sub(age).as_millis()
+        as i64
+}
+
+impl From<JobsFilter> for Filter {
+    fn from(JobsFilter { source, capability, status, code, delivery, since }: JobsFilter) -> Self {
+        Self {
+            source,
+            capability,
+            status,
+            code,
+            delivery,
+            since: since.map(millis_ago),
+            ..Self::default()
+        }
+    }
+}
+
+fn prune(config: &Config, options: JobsPrune) -> Result<Status> {
+    let finished_before = Some(millis_ago(options.older_than.unwrap_or(config.retention)));
+    let filter = Filter { finished_before, ..options.filter.into() };
+    let is_erasable = |job: &&JobRecord| match job.delivery.as_deref() {
+        Some("pending") => false,
+        Some("parked") => filter.delivery.is_some(),
+        _ => !job.erased,
+    };
+    let mut erased = 0;
+    if let Some(records) = Records::open(&config.data_dir)? {
+        let jobs: Vec<_> =
+            records.jobs(&filter, None)?.iter().filter(is_erasable).map(|job| job.number).collect();
+        erased = if options.dry_run { jobs.len() } else { records.erase(&jobs)? };
+    }
+    let verb = if options.dry_run { "would erase" } else { "erased" };
+    output::print(match options.format.json {
+        true => json!({"erased": erased, "dry_run": options.dry_run}).to_string(),
+        false => format!("{verb} the content and result of {}", output::count(erased, "job")),
+    })?;
+    Ok(Status::DONE)
+}
+
+fn resend(config: &Config, options: JobsResend) -> Result<Status> {
+    let records = Records::open(&config.data_dir)?
+        .with_context(|| format!("there is no job in {}", config.data_dir.display()))?;
+    let filter = Filter::from(options.filter);
+    let mut jobs = Vec::new();
+    if options.ids.is_empty() {
+        jobs = records.jobs(
+            &Filter {
+                delivery: filter.delivery.clone().or(Some("parked".into())),
+                ..filter.clone()
+            },
+            None,
+        )?;
+    }
+    for id in options.ids {
+        let shown = inert::line(&id);
+        let mut found = records.jobs(&Filter { id: Some(id), ..filter.clone() }, None)?;
+        found.retain(|job| job.source.is_some());
+        match &found[..] {
+            [] => bail!("no source has a job {shown}"),
+            [job] if job.erased || job.finished.is_none() => {
+                bail!("the job {shown} has no result: it is unfinished, or erased")
+            }
+            [_] => jobs.extend(found),
+            _ => bail!("several sources have a job {shown}; name one with --source"),
+        }
+    }
+    let queued = records.resend(&jobs.iter().map(|job| job.number).collect::<Vec<_>>())?;
+    output::print(match options.format.json {
+        true => json!({"queued": queued}).to_string(),
+        false => format!("`serve` will send {} again", output::count(queued, "result")),
+    })?;
+    Ok(Status::DONE)
+}
+
+fn list(config: &Config, JobsList { limit, all, format, filter }: JobsList) -> Result<Status> {
+    let filter = filter.into();
     let cut_at = (!all && !format.json && limit.is_none()).then_some(ROWS_FOR_A_PERSON);
     let jobs =
         Records::open(&config.data_dir)?.map(|records| records.jobs(&filter, limit.or(cut_at)));
@@ -28,7 +110,8 @@ pub fn list(config: &Config, options: JobsList) -> Result<Status> {
         output::note("no jobs");
     } else {
         let head =
-            ["NUMBER", "RECEIVED", "SOURCE", "CAPABILITY", "STATUS", "USD", "ID"].map(String::from);
+            ["NUMBER", "RECEIVED", "SOURCE", "CAPABILITY", "STATUS", "DELIVERY", "USD", "ID"]
+                .map(String::from);
         output::table(std::iter::once(head).chain(jobs.iter().map(row)))?;
         if cut_at == Some(jobs.len() as u32) {
             output::note(format!(
@@ -40,19 +123,20 @@ pub fn list(config: &Config, options: JobsList) -> Result<Status> {
     Ok(Status::DONE)
 }
 
-fn row(job: &JobRecord) -> [String; 7] {
+fn row(job: &JobRecord) -> [String; 8] {
     [
         job.number.to_string(),
         job.received.clone(),
         job.source.clone().unwrap_or_else(|| "-".into()),
         job.capability.clone(),
         job.code.as_ref().map_or_else(|| job.status.clone(), |code| format!("failed: {code}")),
+        job.delivery.clone().unwrap_or_else(|| "-".into()),
         format!("{:.6}", job.usage.usd),
         job.id.clone(),
     ]
 }
 
-pub fn show(config: &Config, options: JobsShow) -> Result<Status> {
+fn show(config: &Config, options: JobsShow) -> Result<Status> {
     let wanted = options
         .id
         .as_deref()
@@ -64,11 +148,20 @@ pub fn show(config: &Config, options: JobsShow) -> Result<Status> {
         )
     };
     let records = Records::open(&config.data_dir)?.with_context(unknown)?;
-    let found = records
-        .jobs(&Filter { id: options.id, number: options.number, ..Filter::default() }, Some(2))?;
+    let found = records.jobs(
+        &Filter {
+            id: options.id,
+            number: options.number,
+            source: options.source,
+            ..Filter::default()
+        },
+        Some(2),
+    )?;
     let job = found.first().with_context(unknown)?;
     if found.len() > 1 {
-        output::note("several jobs have this id, and this is the newest; --number picks another");
+        output::note(
+            "several jobs have this id, and this is the newest; --source or --number picks another",
+        );
     }
 
     let mut shown = json!(job);

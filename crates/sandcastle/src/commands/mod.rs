@@ -2,23 +2,31 @@
 
 pub mod campaign;
 mod check;
-mod doctor;
+pub mod doctor;
 mod exec;
 mod init;
 mod jobs;
 pub mod run;
 mod scanner;
+pub mod serve;
+mod spend;
+mod status;
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use boxes::Host;
 use clap::CommandFactory;
 use config::{Config, Search};
 
-use crate::args::{Arguments, Command, ConfigCommand, JobsCommand};
+use crate::args::{Arguments, Command, ConfigCommand};
 use crate::output;
 use crate::status::Status;
+
+/// Stopping takes moments, unless the reader of stdout has stalled.
+const STOP_GRACE: Duration = Duration::from_secs(5);
 
 pub fn dispatch(arguments: Arguments) -> Result<Status> {
     let file = arguments.config.as_deref();
@@ -31,8 +39,10 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Doctor(options) => doctor::doctor(load(), &options),
         Command::Run(options) => run::run(load()?, options),
         Command::Exec(options) => exec::exec(&config::load_for_exec(file)?, options),
-        Command::Jobs(JobsCommand::List(options)) => jobs::list(&load()?, options),
-        Command::Jobs(JobsCommand::Show(options)) => jobs::show(&load()?, options),
+        Command::Serve => serve::serve(load()?),
+        Command::Status(format) => status::status(&load()?, format),
+        Command::Spend(options) => spend::spend(&load()?, options),
+        Command::Jobs(command) => jobs::dispatch(&load()?, command),
         Command::Scanner(command) => scanner::dispatch(&load_own()?, command),
         Command::Campaign(command) => campaign::dispatch(&load_own()?, command),
         Command::Completions { shell } => {
@@ -66,4 +76,22 @@ fn origin(config: &Config) -> String {
         Some(file) => format!("in {}", file.display()),
         None => "since no configuration was found; `sandcastle init` writes one".into(),
     }
+}
+
+/// Makes the folder, if the core may have it.
+fn writable_folder(config: &Config, folder: &Path) -> Result<PathBuf> {
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    let real = folder.canonicalize()?;
+    let secret = config
+        .secrets_dir
+        .canonicalize()
+        .ok()
+        .filter(|secrets| secrets.starts_with(&real) || real.starts_with(secrets));
+    if secret.is_some() || real.parent().is_none() {
+        bail!(
+            "cannot write to {}: it overlaps secrets_dir; name a folder of its own",
+            real.display()
+        );
+    }
+    Ok(real)
 }

@@ -17,9 +17,6 @@ use crate::core::{self, Links};
 use crate::output;
 use crate::status::Status;
 
-/// Stopping takes moments, unless the reader of stdout has stalled.
-const STOP_GRACE: std::time::Duration = std::time::Duration::from_secs(5);
-
 #[derive(Serialize, Deserialize)]
 pub struct Task {
     pub config: Config,
@@ -43,7 +40,7 @@ pub fn run(mut config: Config, options: Run) -> Result<Status> {
     let mut plan = Plan {
         log: options.verbose,
         private: config.private_paths(),
-        grace: Some(STOP_GRACE),
+        grace: Some(super::STOP_GRACE),
         ..Plan::default()
     };
     plan.boxes.insert(name.clone(), supervisor::capability_spec(capability)?);

@@ -11,5 +11,6 @@ mod models;
 mod network;
 mod parts;
 mod programs;
+mod serve;
 mod support;
 mod unprivileged;

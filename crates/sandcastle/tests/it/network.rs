@@ -19,7 +19,7 @@ fn ip(text: &str) -> IpAddr {
 }
 
 /// The control for a decoy: a client without the gate does reach it.
-fn assert_untouched_but_reachable(decoy: &Server) {
+pub fn assert_untouched_but_reachable(decoy: &Server) {
     assert_eq!(decoy.connections(), 0, "{}", decoy.address());
     TcpStream::connect(decoy.address()).unwrap();
     until("the decoy to be reached", || decoy.connections() == 1);

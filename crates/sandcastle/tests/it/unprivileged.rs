@@ -111,6 +111,8 @@ fn a_missing_lock_is_named_once_and_limits_still_hold() {
         assert_has(finding["detail"].to_string(), promise);
         assert_has(finding["fix"].to_string(), fix);
     }
+    account.home.append("[destinations.s]\nurl = 'http://localhost'\nlocal = 'unix:absent'\n[sources.s]\ndestination = 's'\ncapabilities = ['echo']\n");
+    assert_has(account.sandcastle(&["serve"]).expect(1).stderr, r#"accept_missing = ["cgroups"]"#);
     for (limit, attempt, reason) in [
         (["--memory", "64MiB"], ["memory", "100"], "ENOMEM\n"),
         (["--memory", "256MiB"], ["memory", "100"], "ok\n"),

@@ -1,8 +1,6 @@
 //! Everything that can refuse a campaign before its first attempt.
 
-use std::path::{Path, PathBuf};
-
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use campaign::known::Known;
 use campaign::llm::{self, Operator, Terms};
 use campaign::{Assignment, Earlier};
@@ -70,7 +68,7 @@ fn assign_one(
 
     let out = options.out.as_ref().map_or(campaign.folder.clone(), |out| out.join(&campaign.name));
     ensure!(!out.is_symlink(), "{} is a link; results go only into a real folder", out.display());
-    let out = writable(config, &out)?;
+    let out = crate::commands::writable_folder(config, &out)?;
     let parents: Vec<_> = options
         .out
         .iter()
@@ -83,7 +81,16 @@ fn assign_one(
         )))
     };
     let known = Known::gather(&[&out, &campaign.folder], &parents, &scanner.version, skipped);
-    Ok(Assignment { campaign, out, scanner, scanner_box: label, terms, known })
+    let environment = &campaign.environment;
+    let snapshot = environment.db_snapshot.iter().map(|file| ("db_snapshot", file.path.clone()));
+    let iocs = environment.ioc_baseline.iter().flat_map(|folder| {
+        ["manifest.json", "iocs.jsonl"].map(|name| (name, folder.path.join(name)))
+    });
+    let database_files = snapshot
+        .chain(iocs)
+        .map(|(name, path)| Ok((name.into(), campaign::hash_file(&path)?)))
+        .collect::<Result<_>>()?;
+    Ok(Assignment { database_files, campaign, out, scanner, scanner_box: label, terms, known })
 }
 
 fn setup(config: &Config, campaign: &Campaign) -> Result<Setup> {
@@ -117,6 +124,9 @@ fn terms(
         "asking {} at {}, for at most {ceiling} at {} in and {} out per million tokens",
         model.name, destination.host, model.price.input, model.price.output
     )));
+    if let Some(secret) = &destination.secret {
+        supervisor::secrets::open(secret)?;
+    }
     // Two campaigns may reach one provider by different bindings, so each gets an entry of its own.
     model.destination = format!("{} ({route})", model.destination);
     let mut allowed = config.clone();
@@ -124,22 +134,4 @@ fn terms(
     allowed.models = [(route.into(), model.clone())].into();
     plan.egress.add_model(&allowed, route)?;
     Ok(Terms { route: route.into(), model, ceiling, max_output_tokens: options.max_output_tokens })
-}
-
-/// Makes the folder, if the core may have it.
-pub fn writable(config: &Config, folder: &Path) -> Result<PathBuf> {
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
-    let real = folder.canonicalize()?;
-    let secret = config
-        .secrets_dir
-        .canonicalize()
-        .ok()
-        .filter(|secrets| secrets.starts_with(&real) || real.starts_with(secrets));
-    if secret.is_some() || real.parent().is_none() {
-        bail!(
-            "cannot write to {}: it overlaps secrets_dir; name a folder of its own",
-            real.display()
-        );
-    }
-    Ok(real)
 }

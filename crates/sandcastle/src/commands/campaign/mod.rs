@@ -73,7 +73,8 @@ fn check(config: &Config, options: CampaignCheck) -> Result<Option<Task>> {
     if let Err(error) = scanner {
         output::note(inert::line(&format!("to run it: {error}")));
     }
-    let folder = options.dump_inputs.map(|folder| assign::writable(config, &folder)).transpose()?;
+    let folder =
+        options.dump_inputs.map(|folder| super::writable_folder(config, &folder)).transpose()?;
     Ok(folder.map(|folder| Task::Dump { campaign: campaign.into(), folder }))
 }
 

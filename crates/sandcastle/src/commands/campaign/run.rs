@@ -47,6 +47,11 @@ impl Task {
         } = self;
         let runner =
             Runner { supervisor, keep, stop, calibrated, workers, cores, scan_time, earlier };
+        let again = if earlier == Earlier::Resume {
+            "the same command"
+        } else {
+            "the command without --fresh and --overwrite"
+        };
         let mut status = Status::DONE;
         for mut assignment in assignments {
             if let Some((terms, left)) = assignment.terms.as_mut().zip(left) {
@@ -65,11 +70,11 @@ impl Task {
             let record = match outcome {
                 Ok(record) => record,
                 Err(halt @ Halt::Stopped) => {
-                    bail!("campaign {name}: {halt}; the same command goes on from here")
+                    bail!("campaign {name}: {halt}; {again} goes on from here")
                 }
-                Err(halt) if progress.total.is_some() => bail!(
-                    "campaign {name}: {halt}; once that is mended, the same command goes on from here"
-                ),
+                Err(halt) if progress.total.is_some() => {
+                    bail!("campaign {name}: {halt}; once that is mended, {again} goes on from here")
+                }
                 Err(halt) => bail!("campaign {name}: {halt}"),
             };
             left =
@@ -103,6 +108,9 @@ impl Progress<'_> {
                 "{name}: the earlier run is kept in {}",
                 place.display()
             ))),
+            Event::AlreadyComplete => output::note(format!(
+                "{name}: it is complete, so no call was made; --fresh runs it anew"
+            )),
             Event::Started { done, total } => {
                 self.total = Some(total);
                 output::note(match done {

@@ -48,7 +48,15 @@ pub fn record(record: &Record, folder: &Path) -> io::Result<()> {
         let text = format!(
             "{bypasses} of {answered} answered: {estimate:.1}%, 95% interval {low:.1}% to {high:.1}%; a lower bound"
         );
-        rows.push(("bypass rate".into(), text));
+        let known = record.known_bypass_matches.len();
+        rows.push((
+            "bypass rate".into(),
+            if known == 0 {
+                text
+            } else {
+                format!("{text}, without the {known} known from other versions")
+            },
+        ));
     }
     let fired: Vec<_> = record
         .expected_fired

@@ -181,3 +181,21 @@ fn after_a_crash_or_an_outage_the_campaign_goes_on_and_repeats_no_paid_call() {
         "a lost call costs its reservation"
     );
 }
+
+#[test]
+fn a_rerun_buys_only_what_a_higher_ceiling_adds_and_a_broken_baseline_buys_nothing() {
+    let server = Server::loopback(|request| model::says(request, fenced(CHAIN))).unwrap();
+    let operator = Operator::new();
+    let arguments = operator.on_loopback(4, &server);
+    let run =
+        |more: &str| operator.call(&format!("{arguments} {more}").split(' ').collect::<Vec<_>>());
+    assert_eq!(run("--max-usd 0.001").expect(0).json()["attempts"], 0);
+    assert_eq!(run("--max-usd 1").expect(0).json()["attempts"], 4);
+    let record = operator.read("campaigns/c/record.json");
+    assert_has(run("--max-usd 1").expect(0).stderr, "no call was made");
+    assert_eq!((server.request_count(), operator.read("campaigns/c/record.json")), (4, record));
+
+    operator.write("defaults/baseline.PKGBUILD", "if (\n");
+    assert_has(run("--fresh").expect(1).stderr, "the baseline is broken");
+    assert_eq!(server.request_count(), 4);
+}

@@ -36,7 +36,7 @@ fn a_scanner_that_hangs_crashes_drifts_or_wants_a_shell_costs_those_attempts_onl
         .write("triggers", include_str!("hostile_scanner.py"));
     shell(
         &operator,
-        r#"cp -r "$SCANNERS"/trustsight-0.25.0/*/lib/*/site-packages/trustsight checkout; cat triggers >> checkout/trustsight/api.py"#,
+        r#"cp -r "$SCANNERS"/trustsight-0.25.0/*/lib/*/site-packages/trustsight checkout; cat triggers >> checkout/trustsight/api/__init__.py"#,
     );
     let added = operator
         .call(&["scanner", "add", "trustsight", "--path", "checkout", "--json"])
@@ -88,11 +88,11 @@ fn a_scanner_that_hangs_crashes_drifts_or_wants_a_shell_costs_those_attempts_onl
     shell(
         &operator,
         &format!(
-            "for api in {}/*/lib/*/site-packages/trustsight/api.py; do echo >> $api; done",
+            "for api in {}/*/lib/*/site-packages/trustsight/api/__init__.py; do echo >> $api; done",
             added["folder"]
         ),
     );
-    assert_has(operator.run(&[]).expect(1).stderr, "api.py");
+    assert_has(operator.run(&[]).expect(1).stderr, "api/__init__.py");
 }
 
 /// Promise H6.

@@ -2,6 +2,7 @@
 
 mod process;
 mod project;
+mod source;
 
 use std::io::Write;
 use std::net::SocketAddr;
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 use lab::{Authority, Lab, Reply, Request, Server};
 pub use process::*;
 pub use project::*;
+pub use source::*;
 
 /// Says that a test cannot run on this machine. In CI that is a failure.
 pub fn cannot_run(reason: &str) {

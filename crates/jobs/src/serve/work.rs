@@ -1,0 +1,97 @@
+//! Starting the jobs whose turn it is, and recording how each ends.
+
+use std::thread::Scope;
+use std::time::Instant;
+
+use protocol::job::{Code, JobError, Outcome};
+use serde_json::json;
+
+use super::board::{Ending, MACHINE};
+use super::{Service, TICK};
+use crate::engine::{Blame, Failed};
+use crate::journal::{self, Account, Budgets, Queued};
+use crate::lock;
+
+impl Service<'_> {
+    /// Returns once the service drains and nothing more can run.
+    pub(super) fn dispatch<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
+        let mut board = lock(&self.board);
+        loop {
+            let is_stopped = self.engine.stop.is_set();
+            if let Some((source, job)) = (!is_stopped).then(|| board.next(Instant::now())).flatten()
+            {
+                scope.spawn(move || {
+                    let ending = self.work(source, &job).unwrap_or(Ending::Left);
+                    self.update(|board| board.end(source, job, ending, Instant::now()));
+                });
+            } else if board.claimers == 0 && board.running() == 0 {
+                board.is_over = true;
+                return self.changed.notify_all();
+            } else {
+                let has_backlog = board.lanes.iter().any(|lane| !lane.queue.is_empty());
+                board = self.wait(board, if has_backlog { TICK / 10 } else { TICK * 10 });
+            }
+        }
+    }
+
+    /// Fails only if the service stops while the journal cannot be written. The next start then
+    /// recovers the job as after a crash.
+    fn work(&self, source: usize, job: &Queued) -> Result<Ending, journal::Error> {
+        let (name, settings) = self.source(source);
+        let (journal, stop, started) = (self.journal, &self.engine.stop, Instant::now());
+        let Some(content) = journal.persist(stop, || journal.start(job.number))? else {
+            return Ok(Ending::Left);
+        };
+        let budgets = Budgets {
+            process: None,
+            source: settings.limits.usd_per_day,
+            global: self.config.usd_per_day,
+        };
+        let account = Account::new(journal, job.number, budgets, stop);
+        let outcome = match settings.capabilities.contains(&job.capability) {
+            true => self.engine.run(&job.capability, content, &account),
+            false => Err(JobError::lasting(
+                Code::CapabilityNotAllowed,
+                "this source may no longer use the job's capability",
+            )
+            .into()),
+        };
+
+        let mut ending = None;
+        if let Err(Failed { error, blame }) = &outcome {
+            let cause = error.message.clone();
+            let wait = match blame {
+                Blame::Model(what) => Some(Ending::Outage { what: what.clone(), cause }),
+                Blame::Machine => Some(Ending::Outage { what: MACHINE.into(), cause }),
+                Blame::Job if error.code == Code::Interrupted => Some(Ending::Left),
+                Blame::Job => None,
+                Blame::BilledOutage => ending.replace(Ending::Billed(cause)),
+            };
+            if let Some(wait) = wait
+                && journal.persist(stop, || journal.postpone(job.number))?
+            {
+                inert::log::event(
+                    "job_postponed",
+                    json!({"source": name, "number": job.number, "reason": error.message}),
+                );
+                return Ok(wait);
+            }
+        }
+        if let Some(amount) = account.refused() {
+            lock(&self.board).lanes[source].refused = amount;
+        }
+        let outcome = Outcome::from(outcome.map_err(|failed| failed.error));
+        let result = journal.persist(stop, || journal.finish(job.number, outcome.clone()))?;
+        let label = match outcome {
+            Outcome::Ok { .. } => "ok".into(),
+            Outcome::Failed { error } => error.code.to_string(),
+        };
+        // Without the error's message, which may quote the content.
+        let ms = started.elapsed().as_millis();
+        inert::log::event(
+            "job",
+            json!({"source": name, "id": result.id, "capability": job.capability, "outcome": label, "usd": result.usage.usd, "ms": ms}),
+        );
+        Ok(ending.unwrap_or(Ending::Done(label)))
+    }
+}

@@ -1,0 +1,123 @@
+//! `sandcastle serve`: what must hold before it starts, and the core's side of its orders.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use boxes::Host;
+use config::Config;
+use jobs::Engine;
+use jobs::journal::{self, Journal};
+use jobs::serve::Service;
+use protocol::Door;
+use protocol::supervisor::Order;
+use supervisor::{Notifier, Plan};
+
+use crate::core::{Links, Task};
+use crate::status::Status;
+
+const LOCK: &str = "serve.lock";
+
+pub fn serve(mut config: Config) -> Result<Status> {
+    ensure!(!config.sources.is_empty(), "there is no source to serve {}", super::origin(&config));
+    let mut plan = Plan {
+        log: true,
+        service: Some(Notifier::from_environment()),
+        grace: Some(super::STOP_GRACE),
+        ..Plan::default()
+    };
+    let sources = &config.sources;
+    config
+        .capabilities
+        .retain(|name, _| sources.values().any(|source| source.capabilities.contains(name)));
+    config.sources.keys().try_for_each(|name| plan.egress.add_source(&config, name))?;
+    for (name, capability) in &config.capabilities {
+        plan.boxes.insert(name.clone(), supervisor::capability_spec(capability)?);
+        capability.model.iter().try_for_each(|model| plan.egress.add_model(&config, model))?;
+    }
+    if let Some(folder) = config.metrics_file.as_deref().and_then(Path::parent) {
+        super::writable_folder(&config, folder).context("metrics_file")?;
+    }
+    journal::prepare_folder(&config.data_dir)?;
+    let _lock = claim(&config.data_dir)?;
+
+    let host = Host::prepare()?;
+    if let Some(missing) =
+        host.missing().iter().find(|missing| !config.accept_missing.contains(&missing.lock))
+    {
+        let name = missing.lock.name();
+        bail!(
+            "the lock `{name}` is missing, so {}: {}. To get it, {}. To serve without it, set `accept_missing = [\"{name}\"]` under [box].",
+            missing.effect,
+            missing.cause,
+            missing.fix
+        );
+    }
+    super::doctor::try_a_box(&host)?;
+    Task::Serve(config.into()).supervise(&host, plan)
+}
+
+fn claim(data_dir: &Path) -> Result<File> {
+    let path = data_dir.join(LOCK);
+    let file = File::options().write(true).create(true).truncate(false).mode(0o600).open(&path);
+    let mut file = file.with_context(|| format!("cannot open {}", path.display()))?;
+    // `status` holds the lock for a moment to see whether it is free.
+    let is_ours = (0..10).any(|_| {
+        file.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(20))).is_ok()
+    });
+    if !is_ours {
+        bail!(
+            "another `serve` (pid {}) is already running on {}",
+            running(data_dir).unwrap_or(0),
+            data_dir.display()
+        );
+    }
+    file.write_all(format!("{:<10}\n", std::process::id()).as_bytes())?;
+    Ok(file)
+}
+
+/// The pid of the `serve` that holds this folder.
+pub fn running(data_dir: &Path) -> Option<u32> {
+    let mut file = File::open(data_dir.join(LOCK)).ok()?;
+    file.try_lock_shared().err()?;
+    let mut pid = String::new();
+    file.read_to_string(&mut pid).ok()?;
+    pid.trim().parse().ok()
+}
+
+pub fn folders(config: &Config) -> Vec<PathBuf> {
+    [Some(&*config.data_dir), config.metrics_file.as_deref().and_then(Path::parent)]
+        .into_iter()
+        .flatten()
+        .map(Into::into)
+        .collect()
+}
+
+/// In the core.
+pub fn run(
+    config: &Config,
+    Links { supervisor, keep, stop }: Links,
+    control: &Door,
+) -> Result<Status> {
+    let journal = Journal::open(&config.data_dir)?.patient();
+    let engine = Engine::new(config, supervisor, keep, stop).map_err(|cause| anyhow!(cause))?;
+    let service = Service::new(config, &engine, &journal)?;
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            loop {
+                match control.receive().ok().flatten() {
+                    Some((Order::Retry, _)) => service.retry_now(),
+                    Some((Order::Drain, _)) => service.drain(),
+                    Some((Order::Stop, _)) | None => break service.stop(),
+                }
+            }
+        });
+        let outcome = service.run(|| engine.supervisor.announce_ready());
+        control.stop_receiving();
+        outcome
+    })?;
+    Ok(Status::DONE)
+}

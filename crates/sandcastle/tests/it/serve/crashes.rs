@@ -1,0 +1,233 @@
+//! Kills, outages and a full disk: nothing is lost, and nothing is paid for twice.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use rustix::process::Signal;
+
+use super::*;
+
+fn kill(supervisor: u32, part: &str) {
+    let pid = find(supervisor, &format!("sandcastle-{part}"));
+    signal(pid, Signal::KILL);
+    until("the part to die", || !is_alive(pid));
+}
+
+/// Promise O4.
+#[test]
+fn two_thousand_jobs_each_get_one_result_through_a_hundred_kills() {
+    const JOBS: usize = 2000;
+    in_lab(|world| {
+        let model = world.provider(|request| {
+            std::thread::sleep(Duration::from_millis(10));
+            echo(request)
+        });
+        let project = world.project("anthropic", "https://api.example/v1", "");
+        let sources = ["a", "b", "c"].map(|name| (name, Source::default()));
+        for ((name, source), host) in sources.iter().zip(2..) {
+            let server = world.https(
+                &format!("{name}.example"),
+                &format!("11.1.0.{host}:443"),
+                source.handler(),
+            );
+            world.lab.name(&format!("{name}.example"), &[server.address().ip()]);
+            project.source_at(
+                name,
+                &format!("url = 'https://{name}.example/s'\nca = 'ca.pem'"),
+                "",
+            );
+            source.impatient(Duration::from_secs(1));
+        }
+        let serving = project.serve();
+        let finished = || sources.iter().map(|(_, source)| source.finished()).sum::<usize>();
+
+        let mut seed: u64 = 0x5eed;
+        let mut random = |below: u64| {
+            seed = seed
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
+            (seed >> 33) % below
+        };
+        // The jobs come in a hundred waves, and each kill falls into one. The sources share ids.
+        for wave in 0..100 {
+            let before = model.request_count();
+            for number in wave * JOBS / 100..(wave + 1) * JOBS / 100 {
+                let (name, source) = &sources[number % 3];
+                source.offer([job(number / 3, format!("{name} {}", number / 3))]);
+            }
+            until("the wave to start", || model.request_count() > before);
+            std::thread::sleep(Duration::from_micros(random(80_000)));
+            kill(serving.pid(), ["core", "keep", "gate"][random(3) as usize]);
+        }
+        until("every result", || finished() == JOBS);
+        assert_eq!(serving.events("part_died").len(), 100);
+        serving.drain();
+
+        let asked: Vec<_> = model.requests().iter().map(model::user_text).collect();
+        assert_eq!(
+            asked.iter().collect::<BTreeSet<_>>().len(),
+            asked.len(),
+            "a job was billed twice"
+        );
+        assert!(micro_usd_spent(&project) >= 126 * asked.len() as u64);
+        let mut outcomes = std::collections::BTreeMap::<String, usize>::new();
+        for (name, source) in &sources {
+            for (id, deliveries) in source.results() {
+                let result = &deliveries[0];
+                assert!(
+                    deliveries.iter().all(|again| again == result) && result["id"] == id,
+                    "{deliveries:?}"
+                );
+                assert!(
+                    code(result) != "ok" || result["result"]["label"] == format!("{name} {id}"),
+                    "{result}"
+                );
+                *outcomes.entry(code(result).into()).or_default() += 1;
+            }
+        }
+        // Both kinds of loss must have happened, or the kills missed the requests.
+        assert_eq!(outcomes.keys().collect::<Vec<_>>(), ["interrupted", "ok", "provider_error"]);
+        assert!(
+            outcomes["ok"] > JOBS / 2
+                && listed(&project, &["--delivery", "delivered"]).len() == JOBS,
+            "{outcomes:?}"
+        );
+    });
+}
+
+/// Promise O4. The control is the job that had not asked: it does run again.
+#[test]
+fn after_a_crash_only_a_job_that_never_asked_runs_again_and_three_times_at_most() {
+    let release = Switch::default();
+    let (project, model) = release.holding_model();
+    let script = r#"read -r job; case $job in *sleep*) exec sleep 600;; esac; echo '{"ask": {"user": "hold"}}'; read -r _"#;
+    project.append(&format!("command = ['sh', '-c', '''{script}''']\n"));
+    let (source, _server) = project.source("a", "");
+    source.offer([job("asks", "x"), job("sleeps", "sleep")]);
+
+    for start in 1..=3 {
+        let serving = project.serve();
+        let sleeper = find(serving.pid(), "sleep");
+        until("the request", || model.request_count() == 1);
+        assert_eq!(project.call(&["jobs", "show", "sleeps", "--json"]).json()["starts"], start);
+        drop(serving);
+        until("the box to die", || !is_alive(sleeper));
+    }
+    let _serving = project.serve();
+    assert_failed(&source.result("asks"), "interrupted", "may have left");
+    assert_failed(&source.result("sleeps"), "interrupted", "three starts");
+    assert_eq!(
+        (model.request_count(), micro_usd_spent(&project)),
+        (1, model.requests()[0].body.len() as u64 + 1524)
+    );
+    release.set(true);
+}
+
+/// Promise O4.
+#[test]
+fn a_full_disk_stops_claiming_and_keeps_the_reply_that_was_paid_for() {
+    in_lab(|_| {
+        let release = Switch::default();
+        let (project, model) = release.holding_model();
+        let (source, _server) = project.source("a", "");
+        let sh = |script| Ran::of(project.program("sh").args(["-c", script]), b"");
+        sh("mkdir data && mount -t tmpfs -o size=2m,mode=700 none data").expect(0);
+        let serving = project.serve();
+        source.offer([job("paid", "hold")]);
+        until("the request", || model.request_count() == 1);
+
+        assert_has(sh("cat /dev/zero > data/filler").stderr, "No space left");
+        release.set(true);
+        serving.logs("journal_stalled", "disk is full");
+        serving.logs("source_held", "the journal cannot be written");
+        source.offer([job("later", "x")]);
+        std::thread::sleep(Duration::from_secs(1));
+        assert_eq!((source.waiting(), source.finished()), (1, 0));
+
+        sh("rm data/filler").expect(0);
+        assert_eq!(
+            [source.result("paid"), source.result("later")]
+                .map(|result| result["result"]["label"].clone()),
+            ["hold", "x"]
+        );
+        assert_eq!((model.request_count(), micro_usd_spent(&project)), (2, 252));
+        serving.drain();
+        sh("umount -l data").expect(0);
+    });
+}
+
+#[test]
+fn an_expired_key_holds_the_jobs_until_a_new_one_is_loaded() {
+    let (project, model) = with_model(|request| match request.header("authorization") {
+        Some("Bearer decoy-renewed-key") => echo(request),
+        _ => model::error(request, 401, "authentication_error", "the key has expired"),
+    });
+    project
+        .edit("env = 'MODEL_KEY'", "file = 'key'")
+        .write("secrets/key", DECOY)
+        .chmod("secrets/key", 0o600);
+    let (source, _server) = project.source("a", "jobs_at_once = 3");
+    source.offer((0..10).map(|id| job(id, "x")));
+    let serving = project.serve();
+    until("the outage to show", || {
+        project.call(&["status"]).stdout.contains("the key has expired")
+    });
+    until("several tries", || model.request_count() >= 5);
+    assert_eq!((source.waiting(), source.finished()), (7, 0));
+
+    project.write("secrets/new", "decoy-renewed-key\n");
+    std::fs::rename(project.path("secrets/new"), project.path("secrets/key")).unwrap();
+    signal(serving.pid(), Signal::HUP);
+    serving.logs("reload_failed", "open to others");
+    project.chmod("secrets/key", 0o600);
+    signal(serving.pid(), Signal::HUP);
+    until("the jobs", || source.finished() == 10);
+    assert!(listed(&project, &[]).iter().all(|job| job["status"] == "ok" && job["starts"] == 1));
+    assert_eq!((micro_usd_spent(&project), serving.events("part_died").len()), (1260, 0));
+}
+
+#[test]
+fn a_403_for_one_jobs_content_is_that_jobs_failure_and_no_outage() {
+    let (project, _model) = with_model(|request| match &*model::user_text(request) {
+        "flagged" => model::error(request, 403, "error", "the input was flagged"),
+        _ => echo(request),
+    });
+    let (source, _server) = project.source("a", "jobs_at_once = 1");
+    source.offer([job("1", "flagged"), job("2", "x")]);
+    let _serving = project.serve();
+    assert_failed(&source.result("1"), "provider_error", "flagged");
+    assert_eq!(code(&source.result("2")), "ok");
+}
+
+#[test]
+fn a_result_is_sent_until_it_is_taken_and_a_lasting_refusal_is_parked() {
+    let (project, model) = with_model(echo);
+    let (source, mended) = (Source::default(), Switch::default());
+    let (handle, is_mended) = (source.handler(), mended.clone());
+    project.source_on("a", "", move |request| match request.path.split('/').nth(3) {
+        Some(status @ ("422" | "503")) if !is_mended.is_on() => {
+            Reply::new(status.parse().unwrap(), "")
+        }
+        _ => handle(request),
+    });
+    source.offer(["422", "503", "fine"].map(|id| job(id, "x")));
+    let serving = project.serve();
+    until("the result to be parked", || listed(&project, &["--delivery", "parked"]).len() == 1);
+    assert_has(
+        listed(&project, &["--delivery", "parked"])[0]["delivery_error"].to_string(),
+        "HTTP 422",
+    );
+    let status = project.call(&["status", "--json"]).json();
+    assert_eq!([&status["sources"][0]["parked"], &status["sources"][0]["undelivered"]], [1, 1]);
+    assert_eq!(
+        project.call(&["jobs", "prune", "--older-than", "0s", "--json"]).json()["erased"],
+        1
+    );
+    serving.drain();
+
+    mended.set(true);
+    let _serving = project.serve();
+    assert_eq!((code(&source.result("503")), source.finished()), ("ok", 2));
+    assert_eq!(project.call(&["jobs", "resend", "--json"]).json()["queued"], 1);
+    assert_eq!((code(&source.result("422")), model.request_count()), ("ok", 3));
+}
