@@ -3,7 +3,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -167,8 +168,13 @@ impl Metrics {
 /// A reader never sees half a file.
 fn replace(path: &Path, text: &str, mode: u32) -> Result<(), String> {
     let draft = path.with_extension("part");
-    fs::write(&draft, text)
-        .and_then(|()| fs::set_permissions(&draft, Permissions::from_mode(mode)))
+    // Made anew, since others may be able to leave a link in a collector's folder.
+    let _ = fs::remove_file(&draft);
+    File::create_new(&draft)
+        .and_then(|mut file| {
+            file.set_permissions(Permissions::from_mode(mode))?;
+            io::Write::write_all(&mut file, text.as_bytes())
+        })
         .and_then(|()| fs::rename(&draft, path))
         .map_err(|error| format!("cannot write {}: {error}", path.display()))
 }

@@ -105,20 +105,40 @@ fn after_a_crash_only_a_job_that_never_asked_runs_again_and_three_times_at_most(
     let (source, _server) = project.source("a", "");
     source.offer([job("asks", "x"), job("sleeps", "sleep")]);
 
+    let serving = project.serve();
     for start in 1..=3 {
-        let serving = project.serve();
         let sleeper = find(serving.pid(), "sleep");
         until("the request", || model.request_count() == 1);
         assert_eq!(project.call(&["jobs", "show", "sleeps", "--json"]).json()["starts"], start);
-        drop(serving);
+        kill(serving.pid(), "core");
         until("the box to die", || !is_alive(sleeper));
     }
-    let _serving = project.serve();
     assert_failed(&source.result("asks"), "interrupted", "may have left");
     assert_failed(&source.result("sleeps"), "interrupted", "three starts");
     assert_eq!(
         (model.request_count(), micro_usd_spent(&project)),
         (1, model.requests()[0].body.len() as u64 + 1524)
+    );
+    release.set(true);
+}
+
+/// Promise O4.
+#[test]
+fn a_killed_supervisor_takes_its_parts_along_and_the_next_takes_up_its_jobs() {
+    let release = Switch::default();
+    let (project, model) = release.holding_model();
+    let (source, _server) = project.top("concurrency = 1").source("a", "jobs_at_once = 2");
+    source.offer([job("asked", "hold"), job("queued", "x")]);
+    let serving = project.serve();
+    until("the request", || model.request_count() == 1);
+    let parts = descendants(serving.pid());
+    drop(serving);
+    until("every part to die", || !parts.iter().any(|&pid| is_alive(pid)));
+
+    let _serving = project.serve();
+    assert_eq!(
+        ([code(&source.result("asked")), code(&source.result("queued"))], model.request_count()),
+        (["interrupted", "ok"], 2)
     );
     release.set(true);
 }

@@ -103,6 +103,7 @@ fn a_second_serve_is_refused_while_run_the_listings_and_the_metrics_work() {
     ] {
         until(line, || project.read("metrics/sandcastle.prom").lines().any(|other| other == line));
     }
+    assert_eq!(serving.events("report_failed"), [Value::Null; 0]);
     serving.drain();
     assert_has(project.call(&["status"]).stdout, "not running");
 }
