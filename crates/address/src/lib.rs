@@ -50,6 +50,14 @@ static SEALED: LazyLock<Vec<IpNet>> = LazyLock::new(|| {
     ])
 });
 
+/// Every internal IPv4 range but loopback, which has no route.
+pub fn routed_internal_ranges() -> impl Iterator<Item = ipnet::Ipv4Net> {
+    PRIVATE.iter().chain(SEALED.iter()).filter_map(|net| match net {
+        IpNet::V4(net) if !net.addr().is_loopback() => Some(*net),
+        _ => None,
+    })
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Public,

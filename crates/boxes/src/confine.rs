@@ -81,6 +81,22 @@ pub fn confine(part: &Part<'_>) -> Result<(), Error> {
     seccomp::apply(&seccomp::for_part(part))
 }
 
+/// For a keep or gate in a container, where Podman has made the namespaces and the root. It may
+/// accept on the socket that it already has, and connect to `ports`.
+pub fn confine_in_container(is_gate: bool, ports: &[u16]) -> Result<(), Error> {
+    privileges::drop_held()?;
+    if sys::host::landlock_version().is_some() {
+        match is_gate {
+            true => landlock::restrict(
+                &[(Path::new("/"), landlock::READ)],
+                &[ports, &[DNS_PORT]].concat(),
+            )?,
+            false => landlock::restrict(&[], ports)?,
+        }
+    }
+    seccomp::apply(&seccomp::for_container(is_gate))
+}
+
 /// Root makes namespaces as it is; anyone else makes a user namespace to own them.
 fn enter(namespaces: Namespaces) -> Result<(), Error> {
     if unshare(namespaces).is_ok() {

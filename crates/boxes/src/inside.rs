@@ -1,38 +1,24 @@
-//! A box's first process: it closes every lock on itself, starts the program, and reaps.
-//!
-//! It stays, rather than becoming the program, because the kernel shields pid 1 from the signals
-//! of its own box: the program cannot end it, or undo its promise to die with the supervisor.
+//! A native box's first process, as it closes one lock after another on itself.
 
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::Command;
-use std::time::Instant;
 
 use protocol::supervisor::BoxEnd;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Gid, Resource, Signal, Uid, WaitOptions};
+use rustix::process::{Gid, Resource, Signal, Uid};
 use rustix::{stdio, thread};
-use sys::process::{Fork, Namespaces, unshare};
-
-use sys::signal::Signals;
+use sys::process::{Namespaces, unshare};
 
 use crate::cgroup::Entrance;
 use crate::error::{Error, Step};
 use crate::host::Host;
 use crate::ids::{INSIDE, Ids};
+use crate::init::{self, Init, Memory};
+use crate::privileges;
 use crate::root::{self, Contents, READ_ONLY, Tree};
-use crate::spec::{Spec, System};
-use crate::{landlock, privileges, seccomp};
+use crate::spec::Spec;
 
-const OPEN_FILES: u64 = 1024;
-const ENVIRONMENT: [(&str, &str); 4] = [
-    ("PATH", "/usr/local/bin:/usr/bin:/bin"),
-    ("HOME", "/tmp"),
-    ("TMPDIR", "/tmp"),
-    ("LANG", "C.UTF-8"),
-];
+pub(crate) const OPEN_FILES: u64 = 1024;
 
 pub(crate) struct Inside<'a> {
     pub(crate) host: &'a Host,
@@ -56,10 +42,22 @@ impl<'a> Inside<'a> {
     }
 
     pub(crate) fn run(&self) -> i32 {
-        self.lock().and_then(|()| self.start_and_reap()).unwrap_or_else(|error| {
-            self.report(&BoxEnd::NotLocked(error.to_string()));
-            1
-        })
+        let memory = match (&self.host.cgroups, &self.entrance.out_of_memory) {
+            (None, _) => Memory::Rlimit,
+            (_, Some(alarm)) => Memory::Alarm(alarm.as_fd()),
+            (_, None) => Memory::Kernel,
+        };
+        let Self { spec, reporter, host, .. } = *self;
+        let init = Init {
+            spec,
+            reporter,
+            memory,
+            has_landlock: host.landlock.is_some(),
+            filter: &host.filter,
+        };
+        let end = self.lock().and_then(|()| init.run());
+        init::report(reporter, &end.unwrap_or_else(|error| BoxEnd::NotLocked(error.to_string())));
+        0
     }
 
     fn lock(&self) -> Result<(), Error> {
@@ -91,11 +89,7 @@ impl<'a> Inside<'a> {
             privileges::lower(Resource::Nproc, u64::from(settings.pids) + 1)?;
         }
         privileges::drop_all()?;
-        self.die_with_parent()?;
-        if self.host.landlock.is_some() {
-            self.apply_landlock()?;
-        }
-        seccomp::apply(&self.host.filter)
+        self.die_with_parent()
     }
 
     fn enter_root(&self) -> Result<(), Error> {
@@ -148,87 +142,5 @@ impl<'a> Inside<'a> {
             0 => Ok(()),
             _ => Err(io::Error::from(io::ErrorKind::BrokenPipe)).step(step),
         }
-    }
-
-    fn apply_landlock(&self) -> Result<(), Error> {
-        let mut files =
-            vec![(Path::new("/"), landlock::RUN), (Path::new("/tmp"), landlock::everything())];
-        if self.spec.system == System::Libraries {
-            files[1].1 &= !::landlock::AccessFs::Execute;
-        }
-        files.extend(root::DEVICES.map(|device| (Path::new(device), landlock::DEVICE)));
-        landlock::restrict(&files, &[])
-    }
-
-    fn start_and_reap(&self) -> Result<i32, Error> {
-        let fork = Fork { keep: &[self.reporter], ..Fork::default() };
-        let program = fork.run(|| self.exec()).step("start the program")?;
-        let deadline = self.spec.deadline.map(|time| Instant::now() + time);
-        let children = Signals::catch(&[libc::SIGCHLD]).step("watch the program")?;
-        loop {
-            while let Some((pid, status)) =
-                rustix::process::wait(WaitOptions::NOHANG).step("wait for the program")?
-            {
-                if pid == program.pid {
-                    let signal = status.terminating_signal().map(|signal| 128 + signal);
-                    return Ok(status.exit_status().or(signal).unwrap_or(1));
-                }
-            }
-            let watched = std::iter::once(children.as_fd())
-                .chain(self.entrance.out_of_memory.iter().map(AsFd::as_fd));
-            let mut fds: Vec<_> =
-                watched.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
-            let left = || deadline?.saturating_duration_since(Instant::now()).try_into().ok();
-            let ready = rustix::io::retry_on_intr(|| poll(&mut fds, left().as_ref()))
-                .step("watch the program")?;
-            if ready == 0 || fds.get(1).is_some_and(|fd| !fd.revents().is_empty()) {
-                self.report(if ready == 0 { &BoxEnd::OutOfTime } else { &BoxEnd::OutOfMemory });
-                return Ok(1);
-            }
-            children.next().step("watch the program")?;
-        }
-    }
-
-    /// Returns only if the program cannot start.
-    fn exec(&self) -> i32 {
-        let Spec { argv, env, workdir, settings, .. } = self.spec;
-        let Some((program, arguments)) = argv.split_first() else {
-            self.report(&BoxEnd::NotFound("no program was named".into()));
-            return 1;
-        };
-        let mut command = Command::new(program);
-        command.args(arguments).env_clear().envs(ENVIRONMENT).envs(env.iter().cloned());
-        // Last of all: this copy of the supervisor may be larger than the program is allowed to be.
-        if self.host.cgroups.is_none()
-            && let Err(error) = privileges::lower(Resource::As, settings.memory)
-        {
-            self.report(&BoxEnd::NotLocked(error.to_string()));
-            return 1;
-        }
-        let error = command.current_dir(workdir).exec();
-        self.report(&explain(Path::new(program), &error));
-        1
-    }
-
-    fn report(&self, end: &BoxEnd) {
-        let _ = rustix::io::write(self.reporter, &serde_json::to_vec(end).unwrap_or_default());
-    }
-}
-
-fn explain(program: &Path, error: &io::Error) -> BoxEnd {
-    let because = |cause: &str| format!("cannot start {}: {cause}", program.display());
-    let is_path = program.as_os_str().as_encoded_bytes().contains(&b'/');
-    match error.kind() {
-        _ if is_path && program.is_dir() => BoxEnd::NotExecutable(because("it is a folder")),
-        io::ErrorKind::NotFound if is_path && program.exists() => BoxEnd::NotExecutable(because(
-            "the interpreter on its first line is not in the box, or that line ends in a carriage return",
-        )),
-        io::ErrorKind::NotFound => {
-            BoxEnd::NotFound(because("it was not found; a box has only /usr and its mounts"))
-        }
-        io::ErrorKind::PermissionDenied => BoxEnd::NotExecutable(because(
-            "a box runs under another uid, so it must be executable by others (`chmod o+rx`)",
-        )),
-        _ => BoxEnd::NotExecutable(because(&error.to_string())),
     }
 }

@@ -6,6 +6,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 
 use protocol::supervisor::BoxEnd;
 use rustix::pipe::{PipeFlags, pipe_with};
+use rustix::process::Signal;
 use sys::process::{Child, Fork, Namespaces};
 
 use crate::cgroup::{Cgroup, Entrance};
@@ -28,6 +29,18 @@ impl Host {
     /// Time and output are for the holder of the pipes to limit.
     pub fn start(&self, spec: &Spec, stdio: [BorrowedFd<'_>; 3]) -> Result<Running, Error> {
         let number = self.started.replace(self.started.get() + 1);
+        let (report, reporter) =
+            pipe_with(PipeFlags::CLOEXEC | PipeFlags::NONBLOCK).step("make a pipe")?;
+        if let Some(podman) = &self.podman {
+            let first = podman.start(number, spec, stdio, reporter.as_fd())?;
+            return Ok(Running {
+                first,
+                end_with: Signal::TERM,
+                report: report.into(),
+                cgroup: None,
+                reaped: false,
+            });
+        }
         let cgroup =
             self.cgroups.as_ref().map(|all| all.create(number, &spec.settings)).transpose()?;
         let entrance = cgroup.as_ref().map_or(Ok(Entrance::default()), Cgroup::entrance);
@@ -37,8 +50,6 @@ impl Host {
         let trees: Vec<_> =
             spec.mounts.iter().map(|m| Tree::open(&m.source, READ_ONLY).ok()).collect();
         let (mapped, mut announce_mapped) = io::pipe().step("make a pipe")?;
-        let (report, reporter) =
-            pipe_with(PipeFlags::CLOEXEC | PipeFlags::NONBLOCK).step("make a pipe")?;
 
         let inside = Inside {
             host: self,
@@ -55,7 +66,8 @@ impl Host {
             keep: &inside.descriptors(),
         };
         let first = fork.run(|| inside.run()).namespace_step("create the box's namespaces")?;
-        let running = Running { first, report: report.into(), cgroup, reaped: false };
+        let running =
+            Running { first, end_with: Signal::KILL, report: report.into(), cgroup, reaped: false };
         self.ids.map(running.first.pid).namespace_step("map the box's uid")?;
         announce_mapped.write_all(&[0]).step("wake the box")?;
         Ok(running)
@@ -65,9 +77,10 @@ impl Host {
 /// A box that has started. Its descriptor becomes readable once all its processes are gone.
 /// Dropping it kills them.
 pub struct Running {
-    /// Pid 1 of the box: when it dies, the kernel kills the rest.
+    /// Pid 1 of a native box, with which the kernel kills the rest; or the minder of a container.
     first: Child,
-    /// Holds a [`BoxEnd`] if the program never ran.
+    end_with: Signal,
+    /// Holds a [`BoxEnd`] unless the box was killed.
     report: File,
     cgroup: Option<Cgroup>,
     reaped: bool,
@@ -75,7 +88,7 @@ pub struct Running {
 
 impl Running {
     pub fn kill(&self) {
-        self.first.kill();
+        let _ = rustix::process::pidfd_send_signal(&self.first.pidfd, self.end_with);
     }
 
     /// Waits for the box's end and removes its cgroup.
@@ -87,10 +100,14 @@ impl Running {
         }
         let mut report = Vec::new();
         let _ = self.report.read_to_end(&mut report);
-        serde_json::from_slice(&report).unwrap_or_else(|_| match status {
-            Ok(status) => BoxEnd::Exited(status),
-            Err(error) => BoxEnd::NotLocked(format!("cannot wait for the box: {error}")),
-        })
+        serde_json::Deserializer::from_slice(&report)
+            .into_iter()
+            .next()
+            .and_then(Result::ok)
+            .unwrap_or_else(|| match status {
+                Ok(status) => BoxEnd::Exited(status),
+                Err(error) => BoxEnd::NotLocked(format!("cannot wait for the box: {error}")),
+            })
     }
 }
 
@@ -103,7 +120,7 @@ impl AsFd for Running {
 impl Drop for Running {
     fn drop(&mut self) {
         if !self.reaped {
-            self.first.kill();
+            self.kill();
             let _ = self.first.wait();
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! [`Host::prepare`] finds the locks that this machine gives. [`Host::start`] makes one box from
 //! a [`Spec`]; `inside.rs` is the list of its locks, in the order in which they close.
+//! With the other back end, [`podman`] makes the namespaces and the cgroup instead.
 //! [`confine`] puts the keep, the gate, the relay and the core under locks of the same kinds.
 
 #![forbid(unsafe_code)]
@@ -11,9 +12,12 @@ pub mod confine;
 mod error;
 mod host;
 mod ids;
+mod init;
 mod inside;
 mod landlock;
 mod launch;
+mod owner;
+pub mod podman;
 mod privileges;
 mod root;
 mod seccomp;

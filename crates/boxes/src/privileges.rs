@@ -14,6 +14,11 @@ pub(crate) fn drop_all() -> Result<(), Error> {
             other => other.step("empty the capability bounding set")?,
         }
     }
+    drop_held()
+}
+
+/// The part of [`drop_all`] that takes no privilege, for where Podman has done the rest.
+pub(crate) fn drop_held() -> Result<(), Error> {
     let none = CapabilitySet::empty();
     thread::set_capabilities(
         None,

@@ -14,7 +14,7 @@ use rustix::mount::{
 };
 
 use crate::error::{Error, Step};
-use crate::spec::System;
+use crate::spec::{System, TOP_LEVEL};
 
 pub(crate) const READ_ONLY: Attr =
     DATA.union(Attr::MOUNT_ATTR_RDONLY).difference(Attr::MOUNT_ATTR_NOEXEC);
@@ -77,20 +77,15 @@ impl Contents {
     }
 
     pub(crate) fn add_system(&mut self, system: System) -> Result<(), Error> {
-        let (trees, top_level): (&[&str], &[&str]) = match system {
-            // Debian reaches awk and others through /etc/alternatives.
-            System::Whole => (&["/usr", "/etc/alternatives"], &["/bin", "/sbin", "/lib", "/lib64"]),
-            System::Libraries => {
-                (&["/usr/lib", "/usr/lib64", "/usr/local/lib"], &["/lib", "/lib64"])
-            }
-        };
-        for path in top_level {
+        for path in system.paths() {
             match fs::read_link(path) {
-                Ok(points_to) => self.links.push((points_to, path.into())),
-                Err(_) => self.add_if_present(path)?,
+                Ok(points_to) if TOP_LEVEL.contains(&path) => {
+                    self.links.push((points_to, path.into()))
+                }
+                _ => self.add_if_present(path)?,
             }
         }
-        trees.iter().chain(&["/etc/ld.so.cache"]).try_for_each(|path| self.add_if_present(path))
+        Ok(())
     }
 
     pub(crate) fn add_devices(&mut self) -> Result<(), Error> {

@@ -3,9 +3,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use config::BoxSettings;
+use serde::{Deserialize, Serialize};
 
 /// Everything that decides what one box is.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Spec {
     /// The program and its arguments. A bare name is looked up in the box's `PATH`.
     pub argv: Vec<OsString>,
@@ -13,6 +14,8 @@ pub struct Spec {
     pub env: Vec<(OsString, OsString)>,
     pub workdir: PathBuf,
     pub system: System,
+    /// With Podman: an image to use as the root, instead of the machine's software.
+    pub image: Option<String>,
     pub mounts: Vec<Mount>,
     pub settings: BoxSettings,
     /// After this long the box ends itself, even if whoever watches its time has been suspended.
@@ -26,6 +29,7 @@ impl Spec {
             env: Vec::new(),
             workdir: "/tmp".into(),
             system: System::Whole,
+            image: None,
             mounts: Vec::new(),
             settings,
             deadline: None,
@@ -34,7 +38,7 @@ impl Spec {
 }
 
 /// How much of the machine's software a box sees.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum System {
     /// All of `/usr`.
     Whole,
@@ -42,8 +46,23 @@ pub enum System {
     Libraries,
 }
 
+/// On most machines these are links into `/usr`.
+pub(crate) const TOP_LEVEL: [&str; 4] = ["/lib", "/lib64", "/bin", "/sbin"];
+
+impl System {
+    /// What the box gets of the machine, where the machine has it.
+    pub(crate) fn paths(self) -> impl Iterator<Item = &'static str> {
+        let (top_level, trees): (&[&str], &[&str]) = match self {
+            // Debian reaches awk and others through /etc/alternatives.
+            Self::Whole => (&TOP_LEVEL, &["/usr", "/etc/alternatives"]),
+            Self::Libraries => (&TOP_LEVEL[..2], &["/usr/lib", "/usr/lib64", "/usr/local/lib"]),
+        };
+        top_level.iter().chain(trees).chain(&["/etc/ld.so.cache"]).copied()
+    }
+}
+
 /// A file or folder of the machine that appears read-only in a box.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mount {
     pub source: PathBuf,
     pub target: PathBuf,

@@ -24,6 +24,7 @@ pub struct Config {
     pub metrics_file: Option<PathBuf>,
     /// The `[box]` table: the settings of `exec`, and each capability's defaults.
     pub box_defaults: BoxSettings,
+    pub backend: Backend,
     pub accept_missing: Vec<Lock>,
     pub destinations: BTreeMap<String, Destination>,
     pub models: BTreeMap<String, Model>,
@@ -41,6 +42,13 @@ pub struct BoxSettings {
     pub tmp: u64,
     /// The cap on stdout and stderr together.
     pub output: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Backend {
+    #[default]
+    Native,
+    Podman,
 }
 
 /// A lock that a machine may lack while boxes still run.
@@ -118,6 +126,8 @@ pub enum TokenCap {
 pub struct Capability {
     /// `None` runs the built-in program.
     pub command: Option<Vec<String>>,
+    /// A Podman image, pinned by digest, to use as the root of the box.
+    pub image: Option<String>,
     pub directory: Option<PathBuf>,
     /// Each appears read-only in the box under the same path.
     pub mounts: Vec<PathBuf>,

@@ -26,3 +26,22 @@ pub fn run(rules: Rules, door: Door, control: Door) -> std::io::Result<()> {
         async move { tunnel::serve(client, rules.idle, |target| dial::dial(&rules, target)).await }
     }))
 }
+
+/// Installed: serves the keep on the link network, for as long as the process lives.
+pub fn listen(rules: Rules, listener: std::net::TcpListener) -> std::io::Result<()> {
+    let rules = Arc::new(rules);
+    listener.set_nonblocking(true)?;
+    accept::block_on(async {
+        let listener = tokio::net::TcpListener::from_std(listener)?;
+        loop {
+            let Ok((client, _)) = listener.accept().await else {
+                tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+                continue;
+            };
+            let (rules, _) = (Arc::clone(&rules), client.set_nodelay(true));
+            tokio::spawn(async move {
+                tunnel::serve(client, rules.idle, |target| dial::dial(&rules, target)).await
+            });
+        }
+    })
+}

@@ -23,6 +23,14 @@ pub struct Rule {
 }
 
 impl Rules {
+    /// Every port that the gate may have to dial.
+    pub fn ports(&self) -> Vec<u16> {
+        self.allow
+            .iter()
+            .map(|rule| rule.internal.map_or(rule.port, |open| open.address().port()))
+            .collect()
+    }
+
     pub(crate) fn find(&self, target: &Target) -> Result<&Rule, Denial> {
         let rule =
             self.allow.iter().find(|rule| rule.host == target.host && rule.port == target.port);

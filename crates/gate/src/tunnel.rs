@@ -6,7 +6,6 @@ use std::time::Duration;
 use protocol::tunnel::{MAX_HEAD, OPEN, REFUSED, UNREACHABLE};
 use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::net::UnixStream;
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
@@ -28,7 +27,7 @@ pub(crate) async fn within<T>(
 }
 
 pub(crate) async fn serve<S, F>(
-    mut client: UnixStream,
+    mut client: impl AsyncRead + AsyncWrite + Unpin,
     idle: Duration,
     dial: impl FnOnce(Target) -> F,
 ) where
@@ -56,7 +55,7 @@ pub(crate) async fn serve<S, F>(
     }
 }
 
-async fn read_request(client: &mut UnixStream) -> io::Result<Target> {
+async fn read_request(client: &mut (impl AsyncRead + Unpin)) -> io::Result<Target> {
     let mut head = [0; MAX_HEAD];
     let mut length = 0;
     loop {
@@ -71,8 +70,12 @@ async fn read_request(client: &mut UnixStream) -> io::Result<Target> {
 }
 
 /// Copies both ways until either side closes or nothing has moved for `idle`.
-async fn join(mut client: UnixStream, server: impl AsyncRead + AsyncWrite, idle: Duration) {
-    let (from_client, to_client) = client.split();
+async fn join(
+    client: impl AsyncRead + AsyncWrite,
+    server: impl AsyncRead + AsyncWrite,
+    idle: Duration,
+) {
+    let (from_client, to_client) = tokio::io::split(client);
     let (from_server, to_server) = tokio::io::split(server);
     let moved = Notify::new();
     let outward = async {

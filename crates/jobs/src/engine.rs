@@ -293,7 +293,7 @@ fn broken(config: &config::Capability, reason: Break, stderr: &str) -> Failed {
         }
         Break::Ended(BoxEnd::NotLocked(cause)) => {
             return Failed {
-                error: JobError::passing(Code::BoxFailed, cause),
+                error: JobError::passing(Code::BoxFailed, format!("{cause}{said}")),
                 blame: Blame::Machine,
             };
         }

@@ -1,6 +1,7 @@
 //! The keep's only ways to anywhere: a door to the gate and a door to the relay.
 
 use std::io;
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use hyper::client::conn::http1;
@@ -13,7 +14,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::net::UnixStream;
+use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
 use crate::pool::Connection;
@@ -26,12 +27,18 @@ const MAX_HEADERS: usize = 64 * 1024;
 pub struct Doors {
     pub gate: Door,
     pub relay: Door,
+    /// Installed: the gate is at this address on the link network, and not behind its door.
+    pub gate_address: Option<SocketAddr>,
 }
 
 pub(crate) struct Link {
     gate: AsyncDoor,
     relay: AsyncDoor,
+    gate_address: Option<SocketAddr>,
 }
+
+trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
 
 pub(crate) fn network(message: impl ToString) -> Failure {
     Failure { kind: FailureKind::Network, message: message.to_string() }
@@ -39,7 +46,11 @@ pub(crate) fn network(message: impl ToString) -> Failure {
 
 impl Link {
     pub(crate) fn new(doors: Doors) -> io::Result<Self> {
-        Ok(Self { gate: AsyncDoor::new(doors.gate)?, relay: AsyncDoor::new(doors.relay)? })
+        Ok(Self {
+            gate: AsyncDoor::new(doors.gate)?,
+            relay: AsyncDoor::new(doors.relay)?,
+            gate_address: doors.gate_address,
+        })
     }
 
     pub(crate) async fn connect(&self, peer: &Peer) -> Result<Connection, Failure> {
@@ -54,7 +65,7 @@ impl Link {
         }
     }
 
-    async fn tunnel(&self, destination: &Destination) -> Result<UnixStream, Failure> {
+    async fn tunnel(&self, destination: &Destination) -> Result<Box<dyn Stream>, Failure> {
         let (door, target) = match destination.way {
             Way::Local(index) => (&self.relay, authority(tunnel::LOCAL, index)),
             Way::Public | Way::Internal => {
@@ -62,7 +73,15 @@ impl Link {
             }
         };
         let ask = async {
-            let mut stream = door.connect().await?;
+            let mut stream: Box<dyn Stream> =
+                match self.gate_address.filter(|_| !matches!(destination.way, Way::Local(_))) {
+                    Some(address) => Box::new(
+                        TcpStream::connect(address)
+                            .await
+                            .and_then(|stream| stream.set_nodelay(true).map(|()| stream))?,
+                    ),
+                    None => Box::new(door.connect().await?),
+                };
             stream.write_all(format!("CONNECT {target} HTTP/1.1\r\n\r\n").as_bytes()).await?;
             io::Result::Ok((read_status(&mut stream).await?, stream))
         };
@@ -81,7 +100,7 @@ impl Link {
 }
 
 /// Byte by byte, so that nothing of the tunnel behind the answer is taken.
-async fn read_status(stream: &mut UnixStream) -> io::Result<(u16, String)> {
+async fn read_status(stream: &mut impl Stream) -> io::Result<(u16, String)> {
     let mut head = Vec::new();
     while !head.ends_with(b"\r\n\r\n") && head.len() < tunnel::MAX_HEAD {
         head.push(stream.read_u8().await?);

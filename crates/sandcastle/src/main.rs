@@ -27,10 +27,12 @@ fn main() -> ExitCode {
     exit_on_panic(Status::INTERNAL);
     match word(1) {
         Some(supervisor::BUILTIN_ARGUMENT) => builtin::main(),
-        Some(campaign::examiner::ARGUMENT) => output::conclude(
-            campaign::examiner::serve().map(|()| Status::DONE).map_err(Into::into),
-            Status::INTERNAL,
-        ),
+        Some(campaign::examiner::ARGUMENT) => internal(campaign::examiner::serve()),
+        Some(boxes::podman::ARGUMENT) => {
+            internal(boxes::podman::run_init(word(2).unwrap_or_default()))
+        }
+        Some(install::GATE_ARGUMENT) => internal(install::run_gate(word(2).unwrap_or_default())),
+        Some(install::KEEP_ARGUMENT) => internal(install::run_keep()),
         Some(part::ARGUMENT) => run_part(word(2), word(3)).unwrap_or(Status::USAGE),
         _ => match Arguments::try_parse_from(&words) {
             Ok(arguments) => run_command(arguments),
@@ -48,7 +50,11 @@ fn run_part(role: Option<&str>, fd: Option<&str>) -> Option<Status> {
         Role::Gate => part::run_gate(fd),
         Role::Relay => part::run_relay(fd),
     };
-    Some(output::conclude(outcome?.map(|()| Status::DONE).map_err(Into::into), Status::INTERNAL))
+    outcome.map(internal)
+}
+
+fn internal(outcome: Result<(), impl Into<anyhow::Error>>) -> Status {
+    output::conclude(outcome.map(|()| Status::DONE).map_err(Into::into), Status::INTERNAL)
 }
 
 fn run_command(arguments: Arguments) -> Status {

@@ -44,6 +44,20 @@ impl Egress {
         Ok(())
     }
 
+    /// All that `serve` reaches: each source, and the model of each capability that one may use.
+    pub fn for_service(config: &Config) -> Result<Self> {
+        let mut egress = Self::default();
+        for (name, source) in &config.sources {
+            egress.add_source(config, name)?;
+            let mut models = source
+                .capabilities
+                .iter()
+                .filter_map(|name| config.capabilities.get(name)?.model.as_ref());
+            models.try_for_each(|model| egress.add_model(config, model))?;
+        }
+        Ok(egress)
+    }
+
     pub fn add_source(&mut self, config: &Config, name: &str) -> Result<()> {
         let source =
             config.sources.get(name).with_context(|| format!("there is no source {name}"))?;
@@ -127,7 +141,7 @@ impl Egress {
         Ok(slot)
     }
 
-    pub(crate) fn rules(&self) -> Rules {
+    pub fn rules(&self) -> Rules {
         Rules { allow: self.rules.clone(), idle: self.idle() }
     }
 

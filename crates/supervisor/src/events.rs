@@ -11,8 +11,8 @@ use rustix::event::epoll::{self, CreateFlags, EventData, EventFlags};
 pub(crate) enum Event {
     Signal,
     Request,
-    /// The part with this pid has ended.
-    PartEnded(rustix::process::Pid),
+    /// The part that is watched through this descriptor has ended.
+    PartEnded(RawFd),
     BoxEnded(u64),
     /// The core has hung up on this box.
     BoxUnwanted(u64),

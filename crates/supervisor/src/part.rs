@@ -2,11 +2,12 @@
 
 use std::fs::File;
 use std::io::{BufReader, Seek};
+use std::net::SocketAddr;
 use std::os::fd::OwnedFd;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use boxes::confine::{Part, confine};
+use boxes::confine::{Part, confine, confine_in_container};
 use gate::relay::{Socket, Sockets};
 use protocol::Door;
 use serde::de::DeserializeOwned;
@@ -71,18 +72,41 @@ pub fn start_core<T: DeserializeOwned>(
 pub fn run_keep(fd: i32) -> Option<std::io::Result<()>> {
     let ((keep, door, doors), control) = start(Role::Keep, fd, |table, fds| {
         confine(&Part::Keep)?;
-        let (own, doors) = (door(fds)?, keep::Doors { gate: door(fds)?, relay: door(fds)? });
-        let secrets: Vec<_> = fds.map(File::from).collect();
-        Ok((keep::Keep::new(table, &secrets).map_err(|cause| anyhow!(cause))?, own, doors))
+        prepare_keep(table, fds, None)
     })?;
     Some(keep.run(door, control, doors))
 }
 
+/// Installed: a keep that systemd started is briefed like any other, but once for each supervisor
+/// that knocks. Each brief's secrets are wiped when its supervisor hangs up.
+pub fn run_installed_keep(socket: &Path, gate: SocketAddr) -> Result<()> {
+    let listener =
+        Door::listen(socket).with_context(|| format!("cannot listen at {}", socket.display()))?;
+    confine_in_container(false, &[gate.port()])?;
+    loop {
+        let control = Door::accept(&listener)?;
+        std::thread::spawn(move || {
+            let ((keep, door, doors), control) =
+                take_brief(Role::Keep, control, |table, fds| prepare_keep(table, fds, Some(gate)))?;
+            keep.run(door, control, doors).ok()
+        });
+    }
+}
+
+fn prepare_keep(
+    table: keep::Table,
+    fds: &mut Fds,
+    gate_address: Option<SocketAddr>,
+) -> Result<(keep::Keep, Door, keep::Doors)> {
+    let (own, doors) =
+        (door(fds)?, keep::Doors { gate: door(fds)?, relay: door(fds)?, gate_address });
+    let secrets: Vec<_> = fds.map(File::from).collect();
+    Ok((keep::Keep::new(table, &secrets).map_err(|cause| anyhow!(cause))?, own, doors))
+}
+
 pub fn run_gate(fd: i32) -> Option<std::io::Result<()>> {
     let ((rules, door), control) = start(Role::Gate, fd, |rules: gate::Rules, fds| {
-        let port =
-            |rule: &gate::Rule| rule.internal.map_or(rule.port, |open| open.address().port());
-        confine(&Part::Gate { ports: &rules.allow.iter().map(port).collect::<Vec<_>>() })?;
+        confine(&Part::Gate { ports: &rules.ports() })?;
         Ok((rules, door(fds)?))
     })?;
     Some(gate::run(rules, door, control))
@@ -121,7 +145,14 @@ fn start<T: DeserializeOwned, R>(
     sys::signal::block_only(&[SIGINT, SIGTERM, SIGHUP]);
     let name = std::ffi::CString::new(format!("sandcastle-{}", role.name())).ok()?;
     rustix::thread::set_name(&name).ok()?;
-    let control = Door::from(sys::process::inherit(fd).ok()?);
+    take_brief(role, Door::from(sys::process::inherit(fd).ok()?), prepare)
+}
+
+fn take_brief<T: DeserializeOwned, R>(
+    role: Role,
+    control: Door,
+    prepare: impl FnOnce(T, &mut Fds) -> Result<R>,
+) -> Option<(R, Door)> {
     let prepared = (|| {
         let mut fds = control.receive::<()>()?.context("the supervisor is gone")?.1.into_iter();
         let mut file = File::from(fds.next().context("the brief is empty")?);

@@ -25,6 +25,8 @@ pub struct Plan {
     /// Set for a service: its core is started again when it dies, a signal drains it, and SIGHUP
     /// reloads the secrets.
     pub service: Option<crate::Notifier>,
+    /// Installed: the socket of a keep that systemd runs, beside its gate.
+    pub installed_keep: Option<PathBuf>,
     /// Whether the parts log their events.
     pub log: bool,
 }
@@ -35,6 +37,7 @@ pub fn capability_spec(capability: &Capability) -> Result<Spec> {
         Some(command) => Spec::new(command, settings),
         None => own_program(BUILTIN_ARGUMENT, settings)?,
     };
+    spec.image.clone_from(&capability.image);
     spec.env.extend(capability.prompt.iter().map(|prompt| (PROMPT_VARIABLE.into(), prompt.into())));
     spec.mounts.extend(capability.mounts.iter().map(Mount::in_place));
     if let Some(directory) = &capability.directory {

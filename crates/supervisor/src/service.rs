@@ -10,7 +10,6 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::part::Role;
-use crate::spawn::Process;
 use crate::watch::Supervisor;
 
 const RESOLVER_CHECK: Duration = Duration::from_secs(5);
@@ -78,7 +77,7 @@ impl<T: Serialize> Supervisor<'_, T> {
             return Ok(());
         }
         let earlier = self.parts.len();
-        self.enlist(Process::spawn(role)?)?;
+        self.enlist(self.spawn(role)?)?;
         for part in self.parts[..earlier].iter_mut().filter(|part| part.process.role == role) {
             part.is_replaced = true;
             part.process.order(Order::Drain);

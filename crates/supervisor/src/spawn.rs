@@ -18,7 +18,8 @@ use crate::part::{ARGUMENT, Role, Setup};
 /// A part's process, killed when dropped.
 pub(crate) struct Process {
     pub(crate) role: Role,
-    pub(crate) child: Child,
+    /// `None` for an installed keep, whose process belongs to systemd.
+    child: Option<Child>,
     control: Door,
 }
 
@@ -48,9 +49,24 @@ impl Process {
         let child = Fork { keep: &[theirs.as_fd()], ..Fork::default() }.run(exec);
         Ok(Self {
             role,
-            child: child.with_context(|| format!("cannot start the {}", role.name()))?,
+            child: Some(child.with_context(|| format!("cannot start the {}", role.name()))?),
             control,
         })
+    }
+
+    pub(crate) fn installed_keep(socket: &std::path::Path) -> Result<Self> {
+        let control = Door::knock(socket)
+            .with_context(|| format!("cannot reach the keep at {}", socket.display()))?;
+        Ok(Self { role: Role::Keep, child: None, control })
+    }
+
+    /// Becomes readable when the part has ended.
+    pub(crate) fn end(&self) -> BorrowedFd<'_> {
+        self.child.as_ref().map_or(self.control.as_fd(), |child| child.pidfd.as_fd())
+    }
+
+    pub(crate) fn wait(&self) -> std::io::Result<i32> {
+        self.child.as_ref().map_or(Ok(0), Child::wait)
     }
 
     pub(crate) fn brief(
@@ -83,7 +99,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.child.kill();
-        let _ = self.child.wait();
+        self.child.iter().for_each(Child::kill);
+        let _ = self.wait();
     }
 }

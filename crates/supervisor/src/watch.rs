@@ -1,13 +1,12 @@
 //! The supervisor's life: start the parts, keep them running, and end with the core.
 
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd, RawFd};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use boxes::Host;
 use protocol::Door;
 use protocol::supervisor::{Order, Request};
-use rustix::process::Pid;
 use serde::Serialize;
 use serde_json::json;
 use sys::signal::{SIGHUP, SIGINT, SIGTERM, Signals};
@@ -118,17 +117,24 @@ impl<T: Serialize> Supervisor<'_, T> {
         }
         let egress = &self.plan.egress;
         let needed = [
-            (Role::Gate, !egress.rules().allow.is_empty()),
+            (Role::Gate, !egress.rules().allow.is_empty() && self.plan.installed_keep.is_none()),
             (Role::Relay, !egress.sockets().list.is_empty()),
             (Role::Keep, !egress.table.destinations.is_empty()),
             (Role::Core, true),
         ];
         let spawned =
-            needed.into_iter().filter(|&(_, needed)| needed).map(|(role, _)| Process::spawn(role));
+            needed.into_iter().filter(|&(_, needed)| needed).map(|(role, _)| self.spawn(role));
         spawned
             .collect::<Result<Vec<_>>>()?
             .into_iter()
             .try_for_each(|process| self.enlist(process))
+    }
+
+    pub(crate) fn spawn(&self, role: Role) -> Result<Process> {
+        match &self.plan.installed_keep {
+            Some(socket) if role == Role::Keep => Process::installed_keep(socket),
+            _ => Process::spawn(role),
+        }
     }
 
     pub(crate) fn enlist(&mut self, process: Process) -> Result<()> {
@@ -153,7 +159,7 @@ impl<T: Serialize> Supervisor<'_, T> {
             }
         }?;
         process.ready()?;
-        self.events.watch(&process.child.pidfd, Event::PartEnded(process.child.pid))?;
+        self.events.watch(process.end(), Event::PartEnded(process.end().as_raw_fd()))?;
         self.parts.push(Part { process, started: Instant::now(), is_replaced: false });
         Ok(())
     }
@@ -176,7 +182,7 @@ impl<T: Serialize> Supervisor<'_, T> {
         match self.events.next(next_due)? {
             None => {}
             Some(Event::Signal) => return Ok(self.on_signal(signals.next()? as u8)),
-            Some(Event::PartEnded(pid)) => return self.on_part_ended(pid),
+            Some(Event::PartEnded(fd)) => return self.on_part_ended(fd),
             Some(Event::BoxEnded(number)) => self.boxes.finish(number, &mut self.events),
             Some(Event::BoxUnwanted(number)) => self.boxes.kill(number, &mut self.events),
             Some(Event::Request) => {
@@ -225,12 +231,12 @@ impl<T: Serialize> Supervisor<'_, T> {
         self.signal.replace((signal, Instant::now())).map(|(first, _)| Ending::Stopped(first))
     }
 
-    fn on_part_ended(&mut self, pid: Pid) -> Result<Option<Ending>> {
-        let index = self.parts.iter().position(|part| part.process.child.pid == pid);
+    fn on_part_ended(&mut self, fd: RawFd) -> Result<Option<Ending>> {
+        let index = self.parts.iter().position(|part| part.process.end().as_raw_fd() == fd);
         let Part { process, started, is_replaced } =
             self.parts.swap_remove(index.context("an unknown part ended")?);
-        self.events.forget(&process.child.pidfd);
-        let status = process.child.wait()? as u8;
+        self.events.forget(process.end());
+        let status = process.wait()? as u8;
         let killed_by = status.checked_sub(128).filter(|&signal| signal != SIGPIPE);
         // A service that fails before it was ever up is misconfigured, and would fail again.
         let goes_on = self.plan.service.is_some()
@@ -257,7 +263,7 @@ impl<T: Serialize> Supervisor<'_, T> {
             std::mem::take(&mut self.due).into_iter().partition(|&(_, when)| when <= now);
         self.due = later;
         for (role, _) in Vec::into_iter(due) {
-            if let Err(error) = Process::spawn(role).and_then(|process| self.enlist(process)) {
+            if let Err(error) = self.spawn(role).and_then(|process| self.enlist(process)) {
                 inert::log::event(
                     "restart_failed",
                     json!({"which": role.name(), "error": format!("{error:#}")}),

@@ -2,8 +2,9 @@
 
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::process::CommandExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::process::Command;
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 pub use rustix::thread::UnshareFlags as Namespaces;
@@ -114,15 +115,39 @@ pub fn bequeath(fd: BorrowedFd<'_>) -> io::Result<()> {
     Ok(rustix::io::fcntl_setfd(fd, rustix::io::FdFlags::empty())?)
 }
 
-/// Takes the descriptor that the parent bequeathed. Works once in a process.
+/// Takes a descriptor that the parent bequeathed. Works once for each.
 pub fn inherit(fd: RawFd) -> io::Result<OwnedFd> {
-    static TAKEN: AtomicBool = AtomicBool::new(false);
+    crate::require_one_thread()?;
     // SAFETY: `F_GETFD` only reads a flag.
     let flags = check(unsafe { libc::fcntl(fd, libc::F_GETFD) })?;
     // Everything that this program opens is close-on-exec, so any other descriptor has no owner.
-    if fd < 3 || flags & libc::FD_CLOEXEC != 0 || TAKEN.swap(true, Ordering::Relaxed) {
+    if fd < 3 || flags & libc::FD_CLOEXEC != 0 {
         return Err(io::Error::other("the descriptor was not inherited"));
     }
     // SAFETY: it is open and, as shown above, has no other owner.
-    Ok(unsafe { OwnedFd::from_raw_fd(fd) })
+    let owned = unsafe { OwnedFd::from_raw_fd(fd) };
+    rustix::io::fcntl_setfd(&owned, rustix::io::FdFlags::CLOEXEC)?;
+    Ok(owned)
+}
+
+/// Starts a program with `fds` as its descriptors 3, 4 and so on, and with no signal blocked.
+pub fn spawn_with(
+    command: &mut Command,
+    fds: &[BorrowedFd<'_>],
+) -> io::Result<std::process::Child> {
+    // Above their places, so that putting one there cannot close another.
+    let lift = |fd| rustix::io::fcntl_dupfd_cloexec(fd, 3 + fds.len() as RawFd);
+    let lifted = fds.iter().map(lift).collect::<Result<Vec<_>, _>>()?;
+    // Takes the places that are free, so that `spawn` cannot put its own error pipe there.
+    let fill = |fd| rustix::io::fcntl_dupfd_cloexec(fd, 3);
+    let _fillers = fds.iter().map(fill).collect::<Result<Vec<_>, _>>()?;
+    let place = move || {
+        crate::signal::block_only(&[]);
+        // SAFETY: `dup2` closes only descriptors of the child, which is about to be replaced.
+        (3..).zip(&lifted).try_for_each(|(place, fd)| {
+            check(unsafe { libc::dup2(fd.as_raw_fd(), place) }).map(drop)
+        })
+    };
+    // SAFETY: between fork and exec the closure makes only async-signal-safe calls.
+    unsafe { command.pre_exec(place) }.spawn()
 }

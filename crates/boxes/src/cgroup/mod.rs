@@ -6,16 +6,15 @@ mod mounts;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use config::{BoxSettings, Lock};
 use rustix::event::{EventfdFlags, eventfd};
 use rustix::fs::Access;
-use rustix::process::{Pid, test_kill_process};
 
 use crate::error::{Error, Step};
 use crate::host::Missing;
+use crate::owner;
 
 const CONTROLLERS: [&str; 3] = ["memory", "pids", "cpu"];
 const MOST_PIDS: u64 = 1 << 22;
@@ -25,8 +24,7 @@ const CPU_PERIOD_MICROS: f64 = 100_000.0;
 pub(crate) struct Cgroups {
     /// On v1, a folder for each of [`CONTROLLERS`]; on v2, the one folder.
     parents: Vec<PathBuf>,
-    /// `sandcastle-<pid namespace>-`. A cgroup's name goes on with its owner's pid.
-    prefix: String,
+    owner: String,
     has_cpu: bool,
 }
 
@@ -55,10 +53,9 @@ impl Cgroups {
             },
             None => vec![delegate::v2_parent(&own).map_err(|cause| missing(cause, delegate::FIX))?],
         };
-        let namespace = fs::metadata("/proc/self/ns/pid").map_or(0, |metadata| metadata.ino());
         let has_cpu =
             parents.len() > 1 || delegate::lists(&parents[0], "cgroup.subtree_control", "cpu");
-        let cgroups = Self { has_cpu, parents, prefix: format!("sandcastle-{namespace}-") };
+        let cgroups = Self { has_cpu, parents, owner: owner::own() };
         cgroups.remove_those_of_dead_owners();
         Ok(cgroups)
     }
@@ -83,21 +80,20 @@ impl Cgroups {
 
     /// A killed owner's boxes die with it, but their empty cgroups stay.
     fn remove_those_of_dead_owners(&self) {
-        let is_dead = |name: &str| {
-            let pid = name.strip_prefix(&self.prefix)?.split('-').next()?.parse::<u32>().ok()?;
-            // This process has no box yet, so its own pid stands for an earlier holder of it.
-            let gone = test_kill_process(Pid::from_raw(pid.try_into().ok()?)?);
-            Some(pid == std::process::id() || gone == Err(rustix::io::Errno::SRCH))
-        };
         for entry in self.parents.iter().flat_map(fs::read_dir).flatten().flatten() {
-            if entry.file_name().to_str().and_then(is_dead) == Some(true) {
+            if entry
+                .file_name()
+                .to_string_lossy()
+                .strip_prefix("sandcastle-")
+                .is_some_and(owner::is_dead)
+            {
                 let _ = fs::remove_dir(entry.path());
             }
         }
     }
 
     pub(crate) fn create(&self, number: u64, settings: &BoxSettings) -> Result<Cgroup, Error> {
-        let name = format!("{}{}-{number}", self.prefix, std::process::id());
+        let name = format!("sandcastle-{}-{number}", self.owner);
         let mut cgroup = Cgroup { folders: Vec::new(), v2: self.is_v2() };
         for folder in self.parents.iter().map(|parent| parent.join(&name)) {
             // Controllers that are mounted together share a folder.
@@ -206,9 +202,14 @@ impl Cgroup {
 
     pub(crate) fn ran_out_of_memory(&self) -> bool {
         let file = if self.v2 { "memory.events" } else { "memory.oom_control" };
-        let counts = fs::read_to_string(self.folders[0].join(file)).unwrap_or_default();
-        counts.lines().filter_map(|line| line.strip_prefix("oom_kill ")).any(|count| count != "0")
+        counts_a_kill(&self.folders[0].join(file))
     }
+}
+
+/// Reads `memory.events` or `memory.oom_control`.
+pub(crate) fn counts_a_kill(file: &Path) -> bool {
+    let counts = fs::read_to_string(file).unwrap_or_default();
+    counts.lines().filter_map(|line| line.strip_prefix("oom_kill ")).any(|count| count != "0")
 }
 
 impl Drop for Cgroup {

@@ -125,6 +125,17 @@ pub(crate) fn for_part(part: &Part<'_>) -> BpfProgram {
     part_policy(part).compile()
 }
 
+/// The keep needs what the relay has: to connect, here to the gate, and no file.
+pub(crate) fn for_container(is_gate: bool) -> BpfProgram {
+    let mut policy = part_policy(&if is_gate {
+        Part::Gate { ports: &[] }
+    } else {
+        Part::Relay { ports: &[], sockets: &[] }
+    });
+    policy.allow(&[libc::SYS_accept4]);
+    policy.compile()
+}
+
 pub(crate) fn apply(filter: &BpfProgram) -> Result<(), Error> {
     seccompiler::apply_filter(filter)
         .map_err(std::io::Error::other)

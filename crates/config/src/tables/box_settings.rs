@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{TIME_LIMIT, without_repeats};
 use crate::reader::{Field, Table, within};
 use crate::units::{KIB, MIB, TIB, format_duration, format_size};
-use crate::{BoxSettings, Error, Lock};
+use crate::{Backend, BoxSettings, Config, Error, Lock};
 
 pub const KEYS: &[&str] = &["backend", "memory", "pids", "cpus", "time", "tmp", "output"];
 
@@ -60,17 +60,33 @@ impl Lock {
     }
 }
 
-pub fn read_defaults(field: &Field) -> Result<(BoxSettings, Vec<Lock>), Error> {
+fn backend(table: &Table) -> Result<Option<Backend>, Error> {
+    table.optional("backend", |field| {
+        field.choice(&[("native", Backend::Native), ("podman", Backend::Podman)])
+    })
+}
+
+pub fn read_defaults(field: &Field) -> Result<(BoxSettings, Backend, Vec<Lock>), Error> {
     let table = field.table(&[KEYS, &["accept_missing"]].concat())?;
     let locks = Lock::ALL.map(|lock| (lock.name(), lock));
     let accepted =
         table.optional("accept_missing", |list| list.list(|item| item.choice(&locks)))?;
-    Ok((overlay(&table, &BoxSettings::default())?, without_repeats(accepted.unwrap_or_default())))
+    Ok((
+        overlay(&table, &BoxSettings::default())?,
+        backend(&table)?.unwrap_or_default(),
+        without_repeats(accepted.unwrap_or_default()),
+    ))
 }
 
 /// A capability's settings, written in the capability itself or in its `box`.
-pub fn read_overrides(capability: &Table, defaults: &BoxSettings) -> Result<BoxSettings, Error> {
-    let direct = overlay(capability, defaults)?;
+pub fn read_overrides(capability: &Table, config: &Config) -> Result<BoxSettings, Error> {
+    let overlay = |table: &Table, base: &BoxSettings| {
+        if backend(table)?.is_some_and(|backend| backend != config.backend) {
+            table.forbid("backend", "all boxes have one back end; set it under [box]")?;
+        }
+        overlay(table, base)
+    };
+    let direct = overlay(capability, &config.box_defaults)?;
     let Some(nested) = capability.optional("box", |field| field.table(KEYS))? else {
         return Ok(direct);
     };
@@ -81,12 +97,6 @@ pub fn read_overrides(capability: &Table, defaults: &BoxSettings) -> Result<BoxS
 }
 
 fn overlay(table: &Table, base: &BoxSettings) -> Result<BoxSettings, Error> {
-    if let Some(backend) = table.get("backend") {
-        if backend.text()? == "podman" {
-            return Err(backend.error("this build has no Podman back end; use \"native\""));
-        }
-        backend.choice(&[("native", ())])?;
-    }
     Ok(BoxSettings {
         memory: table.optional("memory", |field| field.size(MEMORY))?.unwrap_or(base.memory),
         pids: table.optional("pids", |field| field.integer(PIDS))?.unwrap_or(base.pids),

@@ -10,6 +10,7 @@ use crate::{Capability, Config, Error};
 
 const KEYS: &[&str] = &[
     "command",
+    "image",
     "directory",
     "mounts",
     "model",
@@ -37,6 +38,7 @@ pub fn read(field: &Field, config: &Config) -> Result<Capability, Error> {
         table.optional("max_output_tokens", |field| field.integer(1..=MAX_OUTPUT_TOKENS))?;
     Ok(Capability {
         command: table.optional("command", command)?,
+        image: table.optional("image", |field| image(field, config))?,
         directory: table.optional("directory", |field| directory(field, config))?,
         mounts: without_repeats(mounts.unwrap_or_default()),
         model: model.map(|(name, _)| name),
@@ -46,13 +48,13 @@ pub fn read(field: &Field, config: &Config) -> Result<Capability, Error> {
         max_content: size("max_content")?.unwrap_or(16 * MIB),
         max_input: size("max_input")?.unwrap_or(64 * KIB),
         max_output_tokens: tokens.unwrap_or(1024),
-        settings: box_settings::read_overrides(&table, &config.box_defaults)?,
+        settings: box_settings::read_overrides(&table, config)?,
     })
 }
 
 fn check_combination(table: &Table) -> Result<(), Error> {
     if table.get("command").is_none() {
-        for key in ["directory", "mounts"] {
+        for key in ["image", "directory", "mounts"] {
             table.forbid(key, "the built-in program reads no files; remove it or add `command`")?;
         }
         for key in ["model", "prompt", "schema"] {
@@ -86,6 +88,24 @@ fn prompt(field: &Field) -> Result<String, Error> {
         return Err(field.error("is empty; say what the model should do"));
     }
     Ok(prompt)
+}
+
+fn image(field: &Field, config: &Config) -> Result<String, Error> {
+    let image = field.text()?;
+    let is_name = |name: &str| {
+        name.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-/:".contains(&b))
+    };
+    let is_digest = |hex: &str| hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if !image.split_once("@sha256:").is_some_and(|(name, hex)| is_name(name) && is_digest(hex)) {
+        return Err(field.error(
+            "a tag can move; pin it as NAME@sha256:DIGEST, which `podman images --digests` shows",
+        ));
+    }
+    if config.backend != crate::Backend::Podman {
+        return Err(field.error("an image needs `backend = \"podman\"` under [box]"));
+    }
+    Ok(image.into())
 }
 
 fn mount(field: &Field, config: &Config) -> Result<PathBuf, Error> {

@@ -54,6 +54,7 @@ pub fn defaults(file: Option<PathBuf>, data_dir: PathBuf, secrets_dir: PathBuf) 
         usd_per_day: None,
         metrics_file: None,
         box_defaults: BoxSettings::default(),
+        backend: crate::Backend::Native,
         accept_missing: Vec::new(),
         destinations: BTreeMap::new(),
         models: BTreeMap::new(),
@@ -69,7 +70,8 @@ pub fn parse(text: &str, file: &Path, scope: Scope) -> Result<Config, Error> {
     let root = document.root(&value).table(KEYS)?;
     let mut config = top_level(document, &root)?;
     if let Some(field) = root.get("box") {
-        (config.box_defaults, config.accept_missing) = box_settings::read_defaults(field)?;
+        (config.box_defaults, config.backend, config.accept_missing) =
+            box_settings::read_defaults(field)?;
     }
     if scope == Scope::BoxOnly {
         return Ok(config);

@@ -10,8 +10,8 @@ fn a_fault_names_its_line_key_and_fix() {
         ("concurrency = '4'", "1: concurrency: expected a whole number, found a string"),
         ("concurrency = 4097", "1: concurrency: out of range; use 1 to 4096"),
         (
-            "box.backend = 'podman'",
-            "1: box.backend: this build has no Podman back end; use \"native\"",
+            "[capabilities.c]\ncommand = ['x']\nimage = 'debian:13'",
+            "3: capabilities.c.image: a tag can move; pin it as NAME@sha256:DIGEST, which `podman images --digests` shows",
         ),
         (
             "box.accept_missing = [\n'subuid',\n'cgroup']",

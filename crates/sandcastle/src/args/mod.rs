@@ -57,7 +57,29 @@ pub enum Command {
         after_help = "SIGTERM or Ctrl-C finishes the claimed jobs first; a second one does not. SIGHUP reloads secret files.\n\n\
         Example:\n  sandcastle --config /etc/sandcastle/sandcastle.toml serve"
     )]
-    Serve,
+    Serve {
+        /// The socket of an installed keep
+        #[arg(long, hide = true)]
+        keep: Option<PathBuf>,
+    },
+    /// Install `serve` as a service on Podman and systemd, or apply a changed configuration
+    #[command(
+        after_help = "Examples:\n  sandcastle setup --dry-run\n  sandcastle --config ~/.config/sandcastle/sandcastle.toml setup"
+    )]
+    Setup {
+        /// Only say what would be done
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Remove all that `setup` made; the configuration, the data and the secrets stay
+    #[command(after_help = "Example:\n  sandcastle uninstall")]
+    Uninstall,
+    /// For the units of an installation: create the container of the gate or the keep
+    #[command(hide = true)]
+    Prepare {
+        #[arg(value_parser = ["gate", "keep"])]
+        part: String,
+    },
     /// Show whether `serve` runs, and how each source stands
     #[command(after_help = "Example:\n  sandcastle status --json")]
     Status(Format),

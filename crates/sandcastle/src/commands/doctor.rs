@@ -69,7 +69,7 @@ pub fn doctor(config: Result<Config, config::Error>, options: &Doctor) -> Result
         .ok()
         .filter(|_| options.online)
         .and_then(|config| Some((config, online_plan(config).ok()?)));
-    let host = Host::prepare();
+    let host = Host::prepare(config.as_ref().map(|config| config.backend).unwrap_or_default());
     let mut findings =
         host.as_ref().map_or_else(|error| vec![Finding::of("namespaces", Err(error))], locks);
     findings.extend(of_config);
@@ -166,9 +166,14 @@ fn configuration(config: &Config) -> Vec<Finding> {
             Ok::<_, &str>("none found; `sandcastle init` writes one".into()),
         )];
     };
+    let drift = install::inspect(config).into_iter().map(|(name, outcome)| Finding {
+        fix: outcome.is_err().then(|| "run `sandcastle setup`".into()),
+        ..Finding::of(&format!("installed {name}"), outcome)
+    });
     let valid = Egress::check_all(config).map(|()| file.display().to_string());
     let mut findings =
         vec![Finding::of("configuration", valid.map_err(|error| format!("{error:#}")))];
+    findings.extend(drift);
     for (path, mode) in [(file, "600"), (&config.secrets_dir, "700"), (&config.data_dir, "700")] {
         if path.metadata().is_ok_and(|metadata| metadata.mode() & 0o077 != 0) {
             let detail = format!("{} is open to other accounts (A1)", path.display());

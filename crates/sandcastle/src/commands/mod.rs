@@ -39,7 +39,13 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Doctor(options) => doctor::doctor(load(), &options),
         Command::Run(options) => run::run(load()?, options),
         Command::Exec(options) => exec::exec(&config::load_for_exec(file)?, options),
-        Command::Serve => serve::serve(load()?),
+        Command::Serve { keep } => serve::serve(load()?, keep),
+        Command::Setup { dry_run } => {
+            install::setup(&load()?, dry_run, &output::note)?;
+            Ok(Status::DONE)
+        }
+        Command::Uninstall => install::uninstall(&output::note).map(|()| Status::DONE),
+        Command::Prepare { part } => install::prepare(&load()?, &part).map(|()| Status::DONE),
         Command::Status(format) => status::status(&load()?, format),
         Command::Spend(options) => spend::spend(&load()?, options),
         Command::Jobs(command) => jobs::dispatch(&load()?, command),
@@ -56,7 +62,7 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
 
 /// Prepares to start boxes, and warns of each missing lock that the operator has not accepted.
 fn prepare_host(config: &Config) -> Result<Host> {
-    let host = Host::prepare()?;
+    let host = Host::prepare(config.backend)?;
     for missing in
         host.missing().iter().filter(|missing| !config.accept_missing.contains(&missing.lock))
     {

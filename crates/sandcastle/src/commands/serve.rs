@@ -14,16 +14,18 @@ use jobs::journal::{self, Journal};
 use jobs::serve::Service;
 use protocol::Door;
 use protocol::supervisor::Order;
-use supervisor::{Notifier, Plan};
+use supervisor::{Egress, Notifier, Plan};
 
 use crate::core::{Links, Task};
 use crate::status::Status;
 
 const LOCK: &str = "serve.lock";
 
-pub fn serve(mut config: Config) -> Result<Status> {
+pub fn serve(mut config: Config, installed_keep: Option<PathBuf>) -> Result<Status> {
     ensure!(!config.sources.is_empty(), "there is no source to serve {}", super::origin(&config));
     let mut plan = Plan {
+        egress: Egress::for_service(&config)?,
+        installed_keep,
         log: true,
         service: Some(Notifier::from_environment()),
         grace: Some(super::STOP_GRACE),
@@ -33,10 +35,8 @@ pub fn serve(mut config: Config) -> Result<Status> {
     config
         .capabilities
         .retain(|name, _| sources.values().any(|source| source.capabilities.contains(name)));
-    config.sources.keys().try_for_each(|name| plan.egress.add_source(&config, name))?;
     for (name, capability) in &config.capabilities {
         plan.boxes.insert(name.clone(), supervisor::capability_spec(capability)?);
-        capability.model.iter().try_for_each(|model| plan.egress.add_model(&config, model))?;
     }
     if let Some(folder) = config.metrics_file.as_deref().and_then(Path::parent) {
         super::writable_folder(&config, folder).context("metrics_file")?;
@@ -44,7 +44,7 @@ pub fn serve(mut config: Config) -> Result<Status> {
     journal::prepare_folder(&config.data_dir)?;
     let _lock = claim(&config.data_dir)?;
 
-    let host = Host::prepare()?;
+    let host = Host::prepare(config.backend)?;
     if let Some(missing) =
         host.missing().iter().find(|missing| !config.accept_missing.contains(&missing.lock))
     {

@@ -1,0 +1,161 @@
+//! What a box's first process does once its root is in place, on either back end: it closes the
+//! last two locks, starts the program, and reaps.
+//!
+//! It stays, rather than becoming the program, because the kernel shields pid 1 from the signals
+//! of its own box: the program cannot end it, or undo its promise to die with the supervisor.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use protocol::supervisor::BoxEnd;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::{Resource, WaitOptions};
+use seccompiler::BpfProgram;
+use sys::process::Fork;
+use sys::signal::Signals;
+
+use crate::error::{Error, Step};
+use crate::spec::{Spec, System};
+use crate::{landlock, privileges, root, seccomp};
+
+const ENVIRONMENT: [(&str, &str); 4] = [
+    ("PATH", "/usr/local/bin:/usr/bin:/bin"),
+    ("HOME", "/tmp"),
+    ("TMPDIR", "/tmp"),
+    ("LANG", "C.UTF-8"),
+];
+const LOOK_AT_MEMORY: Duration = Duration::from_millis(100);
+
+/// How the first process learns that the box has reached its memory limit.
+#[derive(Clone, Copy)]
+pub(crate) enum Memory<'a> {
+    /// There is no cgroup, so the program gets an rlimit.
+    Rlimit,
+    /// The kernel ends the whole box.
+    Kernel,
+    Alarm(BorrowedFd<'a>),
+    /// This file of the box's cgroup counts the kills.
+    Counter(&'a Path),
+}
+
+pub(crate) struct Init<'a> {
+    pub(crate) spec: &'a Spec,
+    pub(crate) reporter: BorrowedFd<'a>,
+    pub(crate) memory: Memory<'a>,
+    pub(crate) has_landlock: bool,
+    pub(crate) filter: &'a BpfProgram,
+}
+
+pub(crate) fn report(reporter: BorrowedFd<'_>, end: &BoxEnd) {
+    let _ = rustix::io::write(reporter, &serde_json::to_vec(end).unwrap_or_default());
+}
+
+impl Init<'_> {
+    /// A program that cannot start reports that first, so the first report is the one that counts.
+    pub(crate) fn run(&self) -> Result<BoxEnd, Error> {
+        if self.has_landlock {
+            self.apply_landlock()?;
+        }
+        seccomp::apply(self.filter)?;
+        self.start_and_reap()
+    }
+
+    fn apply_landlock(&self) -> Result<(), Error> {
+        let mut files =
+            vec![(Path::new("/"), landlock::RUN), (Path::new("/tmp"), landlock::everything())];
+        if self.spec.system == System::Libraries {
+            files[1].1 &= !::landlock::AccessFs::Execute;
+        }
+        files.extend(root::DEVICES.map(|device| (Path::new(device), landlock::DEVICE)));
+        files.extend(Some((Path::new("/dev/shm"), files[1].1)).filter(|(shm, _)| shm.exists()));
+        landlock::restrict(&files, &[])
+    }
+
+    fn start_and_reap(&self) -> Result<BoxEnd, Error> {
+        let fork = Fork { keep: &[self.reporter], ..Fork::default() };
+        let program = fork.run(|| self.exec()).step("start the program")?;
+        let deadline = self.spec.deadline.map(|time| Instant::now() + time);
+        let children = Signals::catch(&[libc::SIGCHLD]).step("watch the program")?;
+        let (alarm, counter) = match self.memory {
+            Memory::Alarm(alarm) => (Some(alarm), None),
+            Memory::Counter(file) => (None, Some(file)),
+            Memory::Rlimit | Memory::Kernel => (None, None),
+        };
+        loop {
+            let mut status = None;
+            while let Ok(Some((pid, ended))) = rustix::process::wait(WaitOptions::NOHANG) {
+                let signal = ended.terminating_signal().map(|signal| 128 + signal);
+                status = status
+                    .or((pid == program.pid).then(|| ended.exit_status().or(signal).unwrap_or(1)));
+            }
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            if counter.is_some_and(crate::cgroup::counts_a_kill) {
+                return Ok(BoxEnd::OutOfMemory);
+            } else if let Some(status) = status {
+                return Ok(BoxEnd::Exited(status));
+            } else if left == Some(Duration::ZERO) {
+                return Ok(BoxEnd::OutOfTime);
+            }
+
+            let watched = std::iter::once(children.as_fd()).chain(alarm);
+            let mut fds: Vec<_> =
+                watched.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+            let wait = left
+                .into_iter()
+                .chain(counter.map(|_| LOOK_AT_MEMORY))
+                .min()
+                .and_then(|wait| wait.try_into().ok());
+            let ready = rustix::io::retry_on_intr(|| poll(&mut fds, wait.as_ref()))
+                .step("watch the program")?;
+            if fds.get(1).is_some_and(|alarm| !alarm.revents().is_empty()) {
+                return Ok(BoxEnd::OutOfMemory);
+            } else if ready > 0 {
+                children.next().step("watch the program")?;
+            }
+        }
+    }
+
+    /// Returns only if the program cannot start.
+    fn exec(&self) -> i32 {
+        report(self.reporter, &self.try_exec());
+        1
+    }
+
+    fn try_exec(&self) -> BoxEnd {
+        let Spec { argv, env, workdir, settings, .. } = self.spec;
+        let Some((program, arguments)) = argv.split_first() else {
+            return BoxEnd::NotFound("no program was named".into());
+        };
+        let mut command = Command::new(program);
+        command.args(arguments).env_clear().envs(ENVIRONMENT).envs(env.iter().cloned());
+        // Last of all: this copy of the supervisor may be larger than the program is allowed to be.
+        if let Memory::Rlimit = self.memory
+            && let Err(error) = privileges::lower(Resource::As, settings.memory)
+        {
+            return BoxEnd::NotLocked(error.to_string());
+        }
+        explain(Path::new(program), &command.current_dir(workdir).exec())
+    }
+}
+
+fn explain(program: &Path, error: &io::Error) -> BoxEnd {
+    let because = |cause: &str| format!("cannot start {}: {cause}", program.display());
+    let is_path = program.as_os_str().as_encoded_bytes().contains(&b'/');
+    match error.kind() {
+        _ if is_path && program.is_dir() => BoxEnd::NotExecutable(because("it is a folder")),
+        io::ErrorKind::NotFound if is_path && program.exists() => BoxEnd::NotExecutable(because(
+            "the interpreter on its first line is not in the box, or that line ends in a carriage return",
+        )),
+        io::ErrorKind::NotFound => {
+            BoxEnd::NotFound(because("it was not found; a box has only /usr and its mounts"))
+        }
+        io::ErrorKind::PermissionDenied => BoxEnd::NotExecutable(because(
+            "a box runs under another uid, so it must be executable by others (`chmod o+rx`)",
+        )),
+        _ => BoxEnd::NotExecutable(because(&error.to_string())),
+    }
+}

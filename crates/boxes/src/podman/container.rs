@@ -1,0 +1,104 @@
+//! A Podman box's first process. It trusts Podman with nothing that it can check.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Seek};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::path::Path;
+
+use config::BoxSettings;
+use protocol::supervisor::BoxEnd;
+use serde::{Deserialize, Serialize};
+
+use super::build_id;
+use crate::error::{Error, Step};
+use crate::init::{Init, Memory, report};
+use crate::spec::Spec;
+use crate::{privileges, seccomp};
+
+/// Makes sandcastle's binary act as that process. The binary's own path follows.
+pub const ARGUMENT: &str = "__init";
+
+const CGROUP: &str = "/sys/fs/cgroup";
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Brief {
+    pub(super) spec: Spec,
+    pub(super) build: String,
+}
+
+pub fn run_init(binary: &str) -> io::Result<()> {
+    let (reporter, mut brief) = (sys::process::inherit(3)?, File::from(sys::process::inherit(4)?));
+    brief.rewind()?;
+    let end = lock_and_run(binary, brief, reporter.as_fd());
+    report(reporter.as_fd(), &end.unwrap_or_else(|error| BoxEnd::NotLocked(error.to_string())));
+    Ok(())
+}
+
+fn lock_and_run(binary: &str, brief: File, reporter: BorrowedFd<'_>) -> Result<BoxEnd, Error> {
+    let Brief { spec, build } =
+        serde_json::from_reader(BufReader::new(brief)).step("read the box's description")?;
+    let check = |holds: bool, cause: &str| {
+        if holds { Ok(()) } else { Err(io::Error::other(cause.to_owned())) }
+    };
+    build_id(binary)
+        .and_then(|own| check(own == build, "it is from another build"))
+        .step("use sandcastle's image")
+        .map_err(|error| error.with_fix("remove it with `podman rmi`, and it is built anew"))?;
+    let counter =
+        check_limits(&spec.settings).step("rely on Podman's limits").map_err(|error| {
+            error.with_fix(
+                "without root, Podman needs cgroup v2 with memory, pids and cpu delegated",
+            )
+        })?;
+
+    sys::signal::restore_all();
+    privileges::drop_held()?;
+    let (memory, filter) =
+        (Memory::Counter(&Path::new(CGROUP).join(counter)), &seccomp::for_box(true));
+    Init {
+        spec: &spec,
+        reporter,
+        memory,
+        has_landlock: sys::host::landlock_version().is_some(),
+        filter,
+    }
+    .run()
+}
+
+/// Returns the file that counts kills at the memory limit.
+fn check_limits(settings: &BoxSettings) -> io::Result<&'static str> {
+    let (memory, pids, quota) =
+        (settings.memory, u64::from(settings.pids) + 1, (settings.cpus * 100_000.0).ceil() as u64);
+    let (limits, counter) = if Path::new(CGROUP).join("cgroup.controllers").exists() {
+        (
+            [
+                ("memory.max", memory),
+                ("memory.swap.max", 0),
+                ("pids.max", pids),
+                ("cpu.max", quota),
+            ],
+            "memory.events",
+        )
+    } else {
+        let swap = ("memory/memory.memsw.limit_in_bytes", memory);
+        (
+            [
+                ("memory/memory.limit_in_bytes", memory),
+                swap,
+                ("pids/pids.max", pids),
+                ("cpu/cpu.cfs_quota_us", quota),
+            ],
+            "memory/memory.oom_control",
+        )
+    };
+    for (file, most) in limits {
+        let value = fs::read_to_string(Path::new(CGROUP).join(file))
+            .ok()
+            .and_then(|text| text.split_whitespace().next()?.parse::<u64>().ok());
+        let is_needless = file.contains("sw") && rustix::system::sysinfo().totalswap == 0;
+        if !is_needless && value.is_none_or(|value| value > most) {
+            return Err(io::Error::other(format!("it has not set {file}")));
+        }
+    }
+    Ok(counter)
+}

@@ -1,0 +1,103 @@
+//! sandcastle's own image: the running binary with its libraries, and nothing from a registry.
+
+use std::fs::{self, File};
+use std::hash::Hasher;
+use std::io::{self, Read};
+use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use super::{Podman, USERS, output_of};
+use crate::spec::TOP_LEVEL;
+
+pub const IMAGE_LABEL: &str = "sandcastle.build";
+
+/// Starts the binary with its own loader and libraries, whatever else the container holds.
+pub const ENTRY: [&str; 4] =
+    ["/.sandcastle/ld.so", "--library-path", "/.sandcastle", "/.sandcastle/sandcastle"];
+
+/// The head of an ELF note that holds a 20-byte build id.
+const BUILD_ID_NOTE: &[u8] = b"\x04\0\0\0\x14\0\0\0\x03\0\0\0GNU\0";
+
+/// The linker's hash of a binary, or else a hash of all its bytes.
+pub fn build_id(binary: impl AsRef<Path>) -> io::Result<String> {
+    let mut head = Vec::new();
+    File::open(&binary)?.take(8192).read_to_end(&mut head)?;
+    if let Some(note) =
+        head.windows(BUILD_ID_NOTE.len() + 20).find(|note| note.starts_with(BUILD_ID_NOTE))
+    {
+        return Ok(note[BUILD_ID_NOTE.len()..].iter().map(|byte| format!("{byte:02x}")).collect());
+    }
+    let mut hasher = std::hash::DefaultHasher::new();
+    hasher.write(&fs::read(binary)?);
+    Ok(format!("{:016x}", hasher.finish()))
+}
+
+pub fn image_name() -> io::Result<String> {
+    Ok(format!("localhost/sandcastle:{}", build_id("/proc/self/exe")?))
+}
+
+impl Podman {
+    pub fn has_image(&self) -> io::Result<bool> {
+        Ok(self.call(["image", "exists", &image_name()?]).is_ok())
+    }
+
+    pub fn ensure_image(&self) -> io::Result<()> {
+        if self.has_image()? {
+            return Ok(());
+        }
+        let folder = tempfile::tempdir()?;
+        lay_out(folder.path())?;
+        // Fixed owners and times make the same layer each time, so two builders do not clash.
+        let mut tar = Command::new("tar");
+        tar.args([
+            "--create",
+            "--owner=0",
+            "--group=0",
+            "--mode=a+rX,go-w",
+            "--mtime=@0",
+            "--sort=name",
+            ".",
+        ]);
+        let mut tar = tar.current_dir(&folder).stdout(Stdio::piped()).spawn()?;
+        let label = format!("--change=LABEL {IMAGE_LABEL}={}", build_id("/proc/self/exe")?);
+        let mut import = self.command(["import", "--quiet", &label, "-", &image_name()?]);
+        let imported =
+            output_of(import.stdin(tar.stdout.take().map_or(Stdio::null(), Stdio::from)));
+        drop(import);
+        if tar.wait()?.success() {
+            imported.map(drop)
+        } else {
+            imported.and(Err(io::Error::other("tar failed")))
+        }
+    }
+}
+
+fn lay_out(root: &Path) -> io::Result<()> {
+    let own = root.join(".sandcastle");
+    for folder in [&own, &root.join("etc"), &root.join("tmp"), &root.join("usr")] {
+        fs::create_dir(folder)?;
+    }
+    fs::copy("/proc/self/exe", own.join("sandcastle"))?;
+    // With this variable the loader lists what it would load, as for `ldd`, and runs nothing.
+    let loaded = output_of(
+        Command::new(std::env::current_exe()?).env_clear().env("LD_TRACE_LOADED_OBJECTS", "1"),
+    )?;
+    for line in loaded.lines() {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [name, "=>", path, _] if !name.starts_with('/') => fs::copy(path, own.join(name))?,
+            [path, ..] if path.starts_with('/') => fs::copy(path, own.join("ld.so"))?,
+            _ => 0,
+        };
+    }
+    for path in TOP_LEVEL {
+        fs::read_link(path)
+            .map_or(Ok(()), |points_to| symlink(points_to, root.join(&path[1..])))?;
+    }
+    fs::write(
+        root.join("etc/passwd"),
+        USERS.map(|id| format!("box:x:{id}:{id}::/tmp:/bin/sh\n")).concat(),
+    )?;
+    fs::write(root.join("etc/group"), USERS.map(|id| format!("box:x:{id}:\n")).concat())?;
+    fs::write(root.join("etc/nsswitch.conf"), "hosts: dns\n")
+}

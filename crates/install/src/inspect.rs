@@ -1,0 +1,100 @@
+//! Comparing an installation with what `setup` would make of this configuration and this binary.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use boxes::podman::{Podman, build_id, is_rootful};
+use config::Config;
+
+use crate::containers::GATE_NAME;
+use crate::network::{EGRESS, LINK};
+use crate::units::{self, SERVICES, TARGET};
+use crate::{places, routes};
+
+/// One line for each part of the installation; none where nothing is installed.
+pub fn inspect(config: &Config) -> Vec<(&'static str, Result<String, String>)> {
+    if !places::units().is_ok_and(|folder| folder.join(TARGET).exists()) {
+        return Vec::new();
+    }
+    let podman = Podman::from_environment();
+    [
+        ("files", files(config)),
+        ("networks", networks(&podman)),
+        ("linger", linger()),
+        ("units", running(config)),
+        ("routes", routes(&podman)),
+    ]
+    .map(|(name, outcome)| (name, outcome.map_err(|error| format!("{error:#}"))))
+    .into()
+}
+
+pub(crate) fn config_file(config: &Config) -> Result<&Path> {
+    config.file.as_deref().context("no configuration was found; `sandcastle init` writes one")
+}
+
+pub(crate) fn files(config: &Config) -> Result<String> {
+    let binary = places::binary()?;
+    ensure!(
+        build_id(&binary).ok() == Some(build_id("/proc/self/exe")?),
+        "{} is not this build",
+        binary.display()
+    );
+    for (name, text) in units::all(config_file(config)?)? {
+        ensure!(
+            fs::read_to_string(places::units()?.join(name)).is_ok_and(|found| found == text),
+            "the unit {name} differs"
+        );
+    }
+    Ok("the binary and the units are as set up".into())
+}
+
+pub(crate) fn networks(podman: &Podman) -> Result<String> {
+    for network in [LINK, EGRESS] {
+        ensure!(network.is_as_set_up(podman), "the network {} is missing or differs", network.name);
+    }
+    Ok(format!("link {}, egress {}", LINK.subnet, EGRESS.subnet))
+}
+
+pub(crate) fn linger() -> Result<String> {
+    let name = sys::host::user_name(rustix::process::geteuid().as_raw())
+        .context("this account has no name")?;
+    ensure!(
+        is_rootful() || Path::new("/var/lib/systemd/linger").join(name).exists(),
+        "the units would stop at logout"
+    );
+    Ok("the units run with nobody logged in".into())
+}
+
+pub(crate) fn stamp_file() -> Result<PathBuf> {
+    Ok(places::state()?.join("applied"))
+}
+
+/// Changes with the binary, the configuration, and any schema or certificate that it names.
+pub(crate) fn stamp(config: &Config) -> Result<String> {
+    let mut hasher = DefaultHasher::new();
+    (build_id("/proc/self/exe")?, serde_json::to_string(config)?).hash(&mut hasher);
+    Ok(format!("{:016x}", hasher.finish()))
+}
+
+pub(crate) fn running(config: &Config) -> Result<String> {
+    ensure!(places::systemctl(&["is-enabled", TARGET]).is_ok(), "{TARGET} is not enabled");
+    for unit in SERVICES {
+        ensure!(places::systemctl(&["is-active", unit]).is_ok(), "{unit} is not running");
+    }
+    ensure!(
+        fs::read_to_string(stamp_file()?).ok() == Some(stamp(config)?),
+        "they were started with another configuration or build"
+    );
+    Ok("the gate, the keep and the core are running".into())
+}
+
+pub(crate) fn routes(podman: &Podman) -> Result<String> {
+    let pid = podman.call(["inspect", "--format={{.State.Pid}}", GATE_NAME])?;
+    let table =
+        fs::read_to_string(format!("/proc/{pid}/net/route")).context("the gate is not running")?;
+    let open = routes::open_ranges(&table);
+    ensure!(open.is_empty(), "the gate's routes leave {} open", open[0]);
+    Ok("every internal range is prohibited".into())
+}
