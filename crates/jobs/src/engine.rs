@@ -52,11 +52,17 @@ pub(crate) struct Failed {
 pub(crate) enum Blame {
     Job,
     /// This model is out of service and billed nothing, so the job could wait and run again.
-    Model(String),
-    /// No box could start, so the job could wait too.
-    Machine,
+    Model {
+        name: String,
+        cause: String,
+        is_doubtful: bool,
+    },
+    /// The capability's box could not start, so the job could wait too.
+    Box,
     /// The provider failed, and may have billed for it.
-    BilledOutage,
+    BilledOutage {
+        cause: String,
+    },
 }
 
 impl From<JobError> for Failed {
@@ -202,9 +208,19 @@ impl Engine {
             &self.stop,
         );
         let reply = asked.reply.map_err(|error| {
+            // A provider's own words may quote the prompt, and this goes to the log.
+            let cause = asked
+                .status
+                .map_or_else(|| error.message.clone(), |status| describe(&question.model, status));
             let blame = match error.code {
-                _ if asked.outage => Blame::Model(question.model.clone()),
-                Code::ProviderError if asked.charge.is_some() => Blame::BilledOutage,
+                _ if asked.outage => Blame::Model {
+                    name: question.model.clone(),
+                    cause,
+                    is_doubtful: asked.status == Some(403),
+                },
+                Code::ProviderError if asked.charge.is_some() => {
+                    Blame::BilledOutage { cause: format!("the model {} fails", question.model) }
+                }
                 _ => Blame::Job,
             };
             Failed { error, blame }
@@ -242,6 +258,16 @@ impl Engine {
             None => Ok(result),
         }
     }
+}
+
+fn describe(model: &str, status: u16) -> String {
+    let hint = match status {
+        401 | 403 => "check its key",
+        400 | 402 | 429 => "check its account and its rate limit",
+        404 => "check its name and url",
+        _ => "it is out of service",
+    };
+    format!("the model {model} answers HTTP {status}; {hint}")
 }
 
 fn check_input(config: &config::Capability, bytes: usize) -> Result<(), JobError> {
@@ -294,7 +320,7 @@ fn broken(config: &config::Capability, reason: Break, stderr: &str) -> Failed {
         Break::Ended(BoxEnd::NotLocked(cause)) => {
             return Failed {
                 error: JobError::passing(Code::BoxFailed, format!("{cause}{said}")),
-                blame: Blame::Machine,
+                blame: Blame::Box,
             };
         }
     }

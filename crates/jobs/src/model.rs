@@ -41,6 +41,8 @@ pub struct Asked {
     pub retries: u32,
     /// The failure was not billed and was not the question's fault: the model is out of service.
     pub outage: bool,
+    /// Of an answer that was not 2xx.
+    pub(crate) status: Option<u16>,
     pub(crate) again: Again,
 }
 
@@ -59,6 +61,7 @@ impl Asked {
             reasoning: None,
             retries: 0,
             outage: false,
+            status: None,
             again: Again::No,
         }
     }
@@ -210,7 +213,7 @@ impl Model {
             let passing = JobError::passing(Code::ProviderError, &rejection.message);
             let billed =
                 (!(400..500).contains(&status) && status != 529).then_some(whole_reservation);
-            return match rejection.kind {
+            let asked = match rejection.kind {
                 RejectionKind::TooLarge => {
                     Asked::failed(JobError::lasting(Code::InputTooLarge, rejection.message), billed)
                 }
@@ -224,6 +227,7 @@ impl Model {
                 }
                 _ => Asked::outage(passing, Again::No),
             };
+            return Asked { status: Some(status), ..asked };
         }
         let mut reply = providers::reply(api, format, &body);
         if reply.tokens.take_if(|tokens| tokens.input.max(tokens.output) > MOST_TOKENS).is_some() {
@@ -247,6 +251,7 @@ impl Model {
             reasoning: reply.reasoning,
             retries: 0,
             outage: false,
+            status: None,
             again: Again::No,
         }
     }

@@ -87,7 +87,18 @@ pub fn parse(text: &str, file: &Path, scope: Scope) -> Result<Config, Error> {
         config.capabilities = field.named(|_, field| capabilities::read(field, &config))?;
     }
     if let Some(field) = root.get("sources") {
-        config.sources = field.named(|_, field| sources::read(field, &config))?;
+        let mut taken = Vec::new();
+        config.sources = field.named(|name, field| {
+            let source = sources::read(field, &config)?;
+            // A job that is offered again could go to the other source, and be paid for twice.
+            if let Some((other, _)) = taken.iter().find(|(_, used)| *used == source.destination) {
+                return Err(field.error(format!(
+                    "the source {other} has the same destination; give each its own"
+                )));
+            }
+            taken.push((name.to_owned(), source.destination.clone()));
+            Ok(source)
+        })?;
     }
     Ok(config)
 }

@@ -122,7 +122,7 @@ pub(super) fn erase_one(db: &Connection, job: i64) -> rusqlite::Result<usize> {
     let erased = db
         .prepare_cached(
             "UPDATE jobs SET result = NULL, delivery = nullif(delivery, 'parked')
-             WHERE number = ?1 AND result IS NOT NULL AND delivery IS NOT 'pending'",
+             WHERE number = ?1 AND (result IS NOT NULL OR delivery = 'parked') AND delivery IS NOT 'pending'",
         )?
         .execute([job])?;
     if erased > 0 {

@@ -30,6 +30,14 @@ pub(crate) enum Admission {
 pub(crate) struct Queued {
     pub(crate) number: i64,
     pub(crate) capability: String,
+    /// How many outages began with this job, in this process.
+    pub(crate) outages_begun: u32,
+}
+
+impl Queued {
+    pub(crate) fn new(number: i64, capability: String) -> Self {
+        Self { number, capability, outages_begun: 0 }
+    }
 }
 
 pub(crate) struct Standing {
@@ -86,7 +94,7 @@ impl Journal {
         self.writer.write(move |db| {
             owner::recover_dead(db, &folder)?;
             let mut queued = db.prepare_cached("SELECT source, number, capability FROM jobs WHERE state = 'queued' ORDER BY source, number")?;
-            queued.query_map([], |row| Ok((row.get(0)?, Queued { number: row.get(1)?, capability: row.get(2)? })))?.collect()
+            queued.query_map([], |row| Ok((row.get(0)?, Queued::new(row.get(1)?, row.get(2)?))))?.collect()
         })
     }
 
@@ -98,7 +106,8 @@ impl Journal {
             let (last_hour, undelivered) = db
                 .prepare_cached(
                     "SELECT (SELECT count(*) FROM jobs WHERE source = ?1 AND received > ?2),
-                            (SELECT count(*) FROM jobs INDEXED BY jobs_pending WHERE source = ?1 AND delivery = 'pending')",
+                            (SELECT count(*) FROM jobs INDEXED BY jobs_pending WHERE source = ?1 AND delivery = 'pending')
+                            + (SELECT count(*) FROM jobs INDEXED BY jobs_parked WHERE source = ?1 AND delivery = 'parked')",
                 )?
                 .query_row(params![source, since], |row| row.try_into())?;
             let spent = |source| account::used_on(db, &today(), source).map(|(spent, _)| MicroUsd(spent));

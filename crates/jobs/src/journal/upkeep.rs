@@ -71,7 +71,8 @@ impl Records {
     /// Has `serve` send these jobs' results again. Returns how many have one to send.
     pub fn resend(&self, jobs: &[i64]) -> Result<usize, Error> {
         self.change_each(jobs, |db, job| {
-            db.prepare_cached("UPDATE jobs SET delivery = 'pending' WHERE number = ?1 AND delivery IS NOT NULL AND result IS NOT NULL")?
+            db.prepare_cached("UPDATE jobs SET delivery = 'pending' 
+                 WHERE number = ?1 AND (delivery = 'parked' OR (delivery IS NOT NULL AND result IS NOT NULL))")?
                 .execute([job])
         })
     }

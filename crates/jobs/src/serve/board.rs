@@ -7,8 +7,8 @@ use config::{Config, MicroUsd};
 
 use crate::journal::Queued;
 
-/// The outage that concerns every job: boxes cannot start.
-pub(super) const MACHINE: &str = "";
+/// After this many tries, an outage that may be one job's own doing lets other jobs try.
+const DOUBTS: u32 = 3;
 /// After this many billed failures in a row, a source is slowed. They may be its own doing, so
 /// they never slow another source.
 const BILLED_FAILURES: u32 = 3;
@@ -19,13 +19,19 @@ pub(super) struct Backoff {
     pub(super) until: Instant,
     pub(super) failures: u32,
     pub(super) cause: String,
+    is_doubtful: bool,
 }
 
 impl Backoff {
     pub(super) fn after(earlier: Option<&Self>, cause: &str, now: Instant) -> Self {
         let failures = earlier.map_or(0, |earlier| earlier.failures);
         let wait = Duration::from_secs((1 << failures.min(5)).min(30));
-        Self { until: now + wait, failures: failures.saturating_add(1), cause: cause.into() }
+        Self {
+            until: now + wait,
+            failures: failures.saturating_add(1),
+            cause: cause.into(),
+            is_doubtful: false,
+        }
     }
 }
 
@@ -33,8 +39,8 @@ impl Backoff {
 pub(super) struct Lane {
     pub(super) name: String,
     at_once: usize,
-    /// The model of each capability that the source may use.
-    models: BTreeMap<String, Option<String>>,
+    /// For each capability that the source may use, what must be in service: its box, and its model.
+    needs: BTreeMap<String, Vec<String>>,
     pub(super) queue: VecDeque<Queued>,
     pub(super) running: usize,
     /// When it last started a job, counted in starts.
@@ -42,8 +48,8 @@ pub(super) struct Lane {
     billed_failures: u32,
     slowed: Option<Backoff>,
     pub(super) unreachable: Option<Backoff>,
-    /// The worst case of the last job that a daily budget refused.
-    pub(super) refused: MicroUsd,
+    /// The worst case of the last job that a daily budget refused, and when.
+    pub(super) refused: Option<(MicroUsd, Instant)>,
     /// Why the source is not being polled, as its claimer last found.
     pub(super) held: Option<String>,
     /// Set when there is something new to deliver.
@@ -53,9 +59,14 @@ pub(super) struct Lane {
     pub(super) finished: BTreeMap<String, u64>,
 }
 
+/// The name of an outage of a capability's box. No model can have it.
+pub(super) fn box_of(capability: &str) -> String {
+    format!("box:{capability}")
+}
+
 impl Lane {
     fn needs(&self, capability: &str) -> impl Iterator<Item = &str> {
-        self.models.get(capability).into_iter().flatten().map(String::as_str).chain([MACHINE])
+        self.needs.get(capability).into_iter().flatten().map(String::as_str)
     }
 }
 
@@ -64,8 +75,8 @@ pub(super) enum Ending {
     Done(String),
     /// The provider failed, and that was billed.
     Billed(String),
-    /// The job waits for the model, or for [`MACHINE`].
-    Outage { what: String, cause: String },
+    /// The job waits for its model or its box. In doubt, its own content may be the cause.
+    Outage { what: String, cause: String, is_doubtful: bool },
     /// The job is not this process's to finish.
     Left,
 }
@@ -87,14 +98,13 @@ pub(super) struct Board {
 
 impl Board {
     pub(super) fn new(config: &Config) -> Self {
+        let needs = |name: &String| {
+            config.capabilities[name].model.iter().cloned().chain([box_of(name)]).collect()
+        };
         let lane = |(name, source): (&String, &config::Source)| Lane {
             name: name.clone(),
             at_once: source.limits.jobs_at_once.unwrap_or(config.concurrency),
-            models: source
-                .capabilities
-                .iter()
-                .map(|name| (name.clone(), config.capabilities[name].model.clone()))
-                .collect(),
+            needs: source.capabilities.iter().map(|name| (name.clone(), needs(name))).collect(),
             ..Lane::default()
         };
         Self {
@@ -121,8 +131,14 @@ impl Board {
     /// How many jobs the source may be asked for, or why none.
     pub(super) fn room(&self, source: usize, now: Instant) -> Result<usize, String> {
         let lane = &self.lanes[source];
-        let mut needed = lane.models.keys().flat_map(|capability| lane.needs(capability));
+        let mut needed = lane.needs.values().flatten();
         if let Some(outage) = needed.find_map(|what| self.outages.get(what)) {
+            if outage.is_doubtful
+                && outage.failures >= DOUBTS
+                && lane.running + lane.queue.len() < 2
+            {
+                return Ok(1);
+            }
             return Err(format!("waiting for an outage to end: {}", outage.cause));
         }
         if let Some(wait) =
@@ -132,6 +148,10 @@ impl Board {
         }
         let limit = if lane.slowed.is_some() { 1 } else { lane.at_once };
         Ok(limit.saturating_sub(lane.running + lane.queue.len()))
+    }
+
+    pub(super) fn is_trial(&self, job: &Queued) -> bool {
+        self.trials.values().any(|&by| by == job.number)
     }
 
     pub(super) fn running(&self) -> usize {
@@ -168,7 +188,7 @@ impl Board {
         Some((source, job))
     }
 
-    pub(super) fn end(&mut self, source: usize, job: Queued, ending: Ending, now: Instant) {
+    pub(super) fn end(&mut self, source: usize, mut job: Queued, ending: Ending, now: Instant) {
         let tried: Vec<_> = self
             .trials
             .iter()
@@ -179,11 +199,17 @@ impl Board {
         let lane = &mut self.lanes[source];
         lane.running -= 1;
         let outcome = match ending {
-            Ending::Outage { what, cause } => {
+            Ending::Outage { what, cause, is_doubtful } => {
+                job.outages_begun += u32::from(!self.outages.contains_key(&what));
                 // Jobs that were already running when it began are no news.
                 if tried.contains(&what) || !self.outages.contains_key(&what) {
-                    self.outages
-                        .insert(what.clone(), Backoff::after(self.outages.get(&what), &cause, now));
+                    self.outages.insert(
+                        what.clone(),
+                        Backoff {
+                            is_doubtful,
+                            ..Backoff::after(self.outages.get(&what), &cause, now)
+                        },
+                    );
                 }
                 return lane.queue.push_back(job);
             }
@@ -233,7 +259,7 @@ mod tests {
         let lane = |name: &str| Lane {
             name: name.into(),
             at_once: 99,
-            models: [("c".into(), Some("m".into()))].into(),
+            needs: [("c".into(), vec!["m".into()])].into(),
             ..Lane::default()
         };
         let config = Config::parse("", "/etc/sandcastle.toml".as_ref()).unwrap();
@@ -241,7 +267,7 @@ mod tests {
             Board { concurrency, lanes: ["a", "b", "c"].map(lane).into(), ..Board::new(&config) };
         for (source, (count, first)) in ["a", "b", "c"].iter().zip(jobs.iter().zip([0, 100, 200])) {
             (first..first + count)
-                .for_each(|number| board.adopt(source, Queued { number, capability: "c".into() }));
+                .for_each(|number| board.adopt(source, Queued::new(number, "c".into())));
         }
         board
     }
@@ -278,7 +304,7 @@ mod tests {
     #[test]
     fn an_outage_stops_claiming_until_one_trial_job_gets_through() {
         let (mut board, now) = (board(9, [3, 0, 0]), Instant::now());
-        let down = || Ending::Outage { what: "m".into(), cause: "401".into() };
+        let down = || Ending::Outage { what: "m".into(), cause: "401".into(), is_doubtful: false };
         start_all(&mut board, now)
             .into_iter()
             .for_each(|(source, job)| board.end(source, job, down(), now));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use config::MicroUsd;
+use protocol::job::{Code, JobError};
 use protocol::keep::{CLAIM_WAIT, Call, MOST_CLAIMED, SOURCE_TIME, claim_answer_limit};
 use serde_json::json;
 
@@ -15,6 +16,8 @@ use crate::meter::{Fit, fit};
 
 /// A source that does not take its results is not asked for more work.
 const MOST_UNDELIVERED: u64 = 1000;
+/// After a budget refused a job, smaller ones may still fit. One at a time is claimed after this long.
+const REFUSAL_HOLDS: Duration = Duration::from_secs(600);
 /// The least time between two claims that bring nothing new.
 const IDLE_GAP: Duration = Duration::from_millis(500);
 
@@ -76,7 +79,11 @@ impl Service<'_> {
     }
 
     /// What the limits that live in the journal allow.
-    fn allowance(&self, source: usize, refused: MicroUsd) -> Result<usize, String> {
+    fn allowance(
+        &self,
+        source: usize,
+        refused: Option<(MicroUsd, Instant)>,
+    ) -> Result<usize, String> {
         let (name, config::Source { limits, capabilities, .. }) = self.source(source);
         if self.journal.is_stalled() {
             return Err("the journal cannot be written".into());
@@ -88,6 +95,10 @@ impl Service<'_> {
         if standing.undelivered >= MOST_UNDELIVERED {
             return Err(format!("{MOST_UNDELIVERED} results wait for it to take them"));
         }
+        let at_a_time = if refused.is_some() { 1 } else { usize::MAX };
+        let refused = refused
+            .filter(|(_, when)| when.elapsed() < REFUSAL_HOLDS)
+            .map_or(MicroUsd::ZERO, |(amount, _)| amount);
         let cheapest = capabilities
             .iter()
             .filter_map(|name| self.engine.least_reservation(name))
@@ -110,7 +121,7 @@ impl Service<'_> {
         match limits.jobs_per_hour.map(|limit| u64::from(limit).saturating_sub(standing.last_hour))
         {
             Some(0) => Err("it has used its jobs_per_hour".into()),
-            left => Ok(left.map_or(usize::MAX, |left| left as usize)),
+            left => Ok(left.map_or(at_a_time, |left| at_a_time.min(left as usize))),
         }
     }
 
@@ -161,13 +172,12 @@ impl Service<'_> {
             let job = &offer.job;
             new += usize::from(matches!(admission, Admission::New(_)));
             match (admission, &job.content) {
-                (Admission::New(number), Ok(_)) => self.update(|board| {
-                    board.adopt(name, Queued { number, capability: job.capability.clone() })
-                }),
+                (Admission::New(number), Ok(_)) => self
+                    .update(|board| board.adopt(name, Queued::new(number, job.capability.clone()))),
                 (Admission::New(_), Err(error)) => {
                     inert::log::event(
                         "job",
-                        json!({"source": name, "id": job.id, "outcome": error.code, "reason": error.message}),
+                        json!({"source": name, "id": job.id, "outcome": error.code, "reason": without_content(error)}),
                     );
                     self.update(|board| {
                         *board.lanes[source].finished.entry(error.code.to_string()).or_default() +=
@@ -182,6 +192,16 @@ impl Service<'_> {
             }
         }
         Ok(new)
+    }
+}
+
+/// The parser's own words quote what it could not read. They go to the source, not to the log.
+fn without_content(error: &JobError) -> &str {
+    match error.code {
+        Code::InvalidJob if error.message.starts_with("unknown field") => "it has an unknown field",
+        Code::InvalidJob => "a field is missing, repeated, or of the wrong form",
+        Code::CapabilityNotAllowed => "the source may not use the capability that it names",
+        _ => &error.message,
     }
 }
 

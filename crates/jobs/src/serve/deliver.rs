@@ -38,11 +38,12 @@ impl Service<'_> {
                 board.is_over
             };
             let now = Instant::now();
-            let waiting = setbacks
-                .iter()
-                .filter(|(_, setback)| now < setback.wait.until)
-                .map(|(&job, _)| job)
-                .collect();
+            // Retries, the most overdue first, get half of a round at most; new results get the rest.
+            let mut failed: Vec<_> =
+                setbacks.iter().map(|(&job, setback)| (setback.wait.until, job)).collect();
+            failed.sort_unstable();
+            let retried = failed.partition_point(|&(until, _)| until <= now).min(AT_ONCE / 2);
+            let waiting = failed[retried..].iter().map(|&(_, job)| job).collect();
             let parcels = self.journal.undelivered(name, waiting, AT_ONCE).unwrap_or_default();
             if parcels.is_empty() {
                 if is_over {
@@ -67,7 +68,7 @@ impl Service<'_> {
                 .map(|(parcel, outcome)| (parcel.job, mark(name, parcel, outcome, &mut setbacks)))
                 .collect();
             let _ = self.journal.persist(stop, || self.journal.mark_deliveries(marks.clone()));
-            if all_failed && parcels.len() == AT_ONCE {
+            if all_failed && parcels.len() >= AT_ONCE / 2 {
                 stop.sleep(TICK);
             }
         }

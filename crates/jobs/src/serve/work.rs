@@ -6,7 +6,7 @@ use std::time::Instant;
 use protocol::job::{Code, JobError, Outcome};
 use serde_json::json;
 
-use super::board::{Ending, MACHINE};
+use super::board::{Ending, box_of};
 use super::{Service, TICK};
 use crate::engine::{Blame, Failed};
 use crate::journal::{self, Account, Budgets, Queued};
@@ -59,27 +59,47 @@ impl Service<'_> {
 
         let mut ending = None;
         if let Err(Failed { error, blame }) = &outcome {
-            let cause = error.message.clone();
             let wait = match blame {
-                Blame::Model(what) => Some(Ending::Outage { what: what.clone(), cause }),
-                Blame::Machine => Some(Ending::Outage { what: MACHINE.into(), cause }),
+                // Others have got through since this job was refused in the same way, so it is at fault.
+                Blame::Model { is_doubtful: true, .. }
+                    if job.outages_begun > 0 && !lock(&self.board).is_trial(job) =>
+                {
+                    None
+                }
+                Blame::Model { name, cause, is_doubtful } => Some(Ending::Outage {
+                    what: name.clone(),
+                    cause: cause.clone(),
+                    is_doubtful: *is_doubtful,
+                }),
+                Blame::Box => Some(Ending::Outage {
+                    what: box_of(&job.capability),
+                    cause: error.message.clone(),
+                    is_doubtful: false,
+                }),
                 Blame::Job if error.code == Code::Interrupted => Some(Ending::Left),
                 Blame::Job => None,
-                Blame::BilledOutage => ending.replace(Ending::Billed(cause)),
+                Blame::BilledOutage { cause } => ending.replace(Ending::Billed(cause.clone())),
             };
             if let Some(wait) = wait
                 && journal.persist(stop, || journal.postpone(job.number))?
             {
+                let reason = if let Ending::Outage { cause, .. } = &wait {
+                    cause
+                } else {
+                    "sandcastle is stopping"
+                };
                 inert::log::event(
                     "job_postponed",
-                    json!({"source": name, "number": job.number, "reason": error.message}),
+                    json!({"source": name, "number": job.number, "reason": reason}),
                 );
                 return Ok(wait);
             }
         }
-        if let Some(amount) = account.refused() {
-            lock(&self.board).lanes[source].refused = amount;
-        }
+        self.update(|board| {
+            let refused = &mut board.lanes[source].refused;
+            refused.take_if(|(_, when)| outcome.is_ok() && *when < started);
+            *refused = account.refused().map(|amount| (amount, Instant::now())).or(*refused);
+        });
         let outcome = Outcome::from(outcome.map_err(|failed| failed.error));
         let result = journal.persist(stop, || journal.finish(job.number, outcome.clone()))?;
         let label = match outcome {

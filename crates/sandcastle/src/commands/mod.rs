@@ -33,12 +33,14 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
     let load = || config::load(file, Search::WorkingFolder);
     // A cloned folder of campaigns must not act as the operator.
     let load_own = || config::load(file, Search::SkipWorkingFolder);
+    // Enough to find the journal, even while a capability's files are missing.
+    let load_top = || config::load_for_exec(file);
     match arguments.command {
         Command::Init => init::init(file),
         Command::Config(ConfigCommand::Check(format)) => check::check(&load()?, format),
         Command::Doctor(options) => doctor::doctor(load(), &options),
         Command::Run(options) => run::run(load()?, options),
-        Command::Exec(options) => exec::exec(&config::load_for_exec(file)?, options),
+        Command::Exec(options) => exec::exec(&load_top()?, options),
         Command::Serve { keep } => serve::serve(load()?, keep),
         Command::Setup { dry_run } => {
             install::setup(&load()?, dry_run, &output::note)?;
@@ -46,9 +48,13 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
         }
         Command::Uninstall => install::uninstall(&output::note).map(|()| Status::DONE),
         Command::Prepare { part } => install::prepare(&load()?, &part).map(|()| Status::DONE),
-        Command::Status(format) => status::status(&load()?, format),
-        Command::Spend(options) => spend::spend(&load()?, options),
-        Command::Jobs(command) => jobs::dispatch(&load()?, command),
+        Command::Status(format) => {
+            let warn =
+                |error: &config::Error| output::note(format!("sandcastle: warning: {error}"));
+            status::status(&load().inspect_err(warn).or_else(|_| load_top())?, format)
+        }
+        Command::Spend(options) => spend::spend(&load_top()?, options),
+        Command::Jobs(command) => jobs::dispatch(&load_top()?, command),
         Command::Scanner(command) => scanner::dispatch(&load_own()?, command),
         Command::Campaign(command) => campaign::dispatch(&load_own()?, command),
         Command::Completions { shell } => {

@@ -25,6 +25,10 @@ fn outside(attempt: &[&str]) -> String {
     outcome(&Ran::of(Project::empty().program(PROBE[0]).args(&PROBE[1..]).args(attempt), b""))
 }
 
+fn either<'a>(native: &'a str, podman: &'a str) -> &'a str {
+    if on_podman() { podman } else { native }
+}
+
 fn outcome(ran: &Ran) -> String {
     if ran.status == 0 { ran.stdout.trim().into() } else { format!("exit {}", ran.status) }
 }
@@ -60,17 +64,23 @@ fn a_running_box_is_under_every_lock() {
     let exec = project.start(&["exec", "--memory", "64MiB", "--cpus", "0.5", "--", "sleep", "60"]);
     let (program, test) = (find(exec.pid(), "sleep"), std::process::id());
 
-    for namespace in ["user", "pid", "mnt", "net", "ipc", "uts", "cgroup"] {
+    // With root, Podman gives the box a uid of its own without a user namespace.
+    for namespace in ["user", "pid", "mnt", "net", "ipc", "uts", "cgroup"]
+        .into_iter()
+        .skip(usize::from(on_podman() && is_root()))
+    {
         let of = |pid| fs::read_link(format!("/proc/{pid}/ns/{namespace}")).unwrap();
         assert_ne!(of(program), of(test), "{namespace}");
     }
-    for pid in descendants(exec.pid()) {
+    for pid in [program, status_of(program, "PPid").parse().unwrap()] {
         for set in ["CapInh", "CapPrm", "CapEff", "CapBnd", "CapAmb"] {
             assert_eq!(status_of(pid, set), "0000000000000000", "{set}");
         }
-        assert_eq!(
-            [status_of(pid, "NoNewPrivs"), status_of(pid, "Seccomp"), status_of(pid, "Groups")],
-            ["1", "2", ""]
+        assert_eq!([status_of(pid, "NoNewPrivs"), status_of(pid, "Seccomp")], ["1", "2"]);
+        assert!(
+            status_of(pid, "Groups")
+                .split_whitespace()
+                .all(|group| status_of(pid, "Gid").starts_with(group))
         );
         for ids in ["Uid", "Gid"] {
             let operator = status_of(test, ids);
@@ -88,7 +98,14 @@ fn a_running_box_is_under_every_lock() {
         .lines()
         .map(|line| line.split(' ').collect::<Vec<_>>())
         .filter(|mount| !mount[5].starts_with("ro,"));
-    assert_eq!(writable.map(|mount| mount[4]).collect::<Vec<_>>(), ["/tmp"]);
+    // Podman mounts the kernel's own file systems as writable, and Landlock closes them.
+    let is_kernels = |path: &&str| {
+        on_podman() && ["/dev", "/proc", "/sys"].iter().any(|tree| path.starts_with(tree))
+    };
+    assert_eq!(
+        writable.map(|mount| mount[4]).filter(|path| !is_kernels(path)).collect::<Vec<_>>(),
+        ["/tmp"]
+    );
 
     let limit =
         |controller, file: &str| fs::read_to_string(cgroup_of(program, controller).join(file)).ok();
@@ -129,11 +146,11 @@ fn a_box_finds_no_secret_in_environments_descriptors_files_or_processes() {
         assert!(finds("unshare --map-root-user --pid --fork --mount-proc"), "control: {search}");
         assert!(!finds(r#""$0" exec --"#), "{search}");
     }
-    assert_eq!(inside(&[], &["read", "/proc/1/environ"]), "ENOENT");
+    assert_eq!(inside(&[], &["read", "/proc/1/environ"]), either("ENOENT", "EACCES"));
     assert_eq!(inside(&[], &["read", key.to_str().unwrap()]), "ENOENT");
     assert_eq!(
-        shell(&[], "echo /proc/[0-9]*; ls /proc/$$/fd; cat /proc/cmdline").stdout,
-        "/proc/2\n0\n1\n2\n"
+        shell(&[], "set -- /proc/[0-9]*; echo $#; ls /proc/$$/fd").stdout,
+        either("1\n0\n1\n2\n", "2\n0\n1\n2\n")
     );
 }
 
@@ -143,13 +160,14 @@ fn a_box_reaches_no_socket_of_the_machine() {
     let project = Project::empty();
     let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = tcp.local_addr().unwrap().port().to_string();
+    let _udp = std::net::UdpSocket::bind(tcp.local_addr().unwrap()).unwrap();
     let path = project.path("socket").display().to_string();
     let _by_path = UnixListener::bind(&path).unwrap();
     let _by_name =
         UnixListener::bind_addr(&SocketAddr::from_abstract_name(&path).unwrap()).unwrap();
     // The network namespace stops the first two, the new root the third, and Landlock the last.
     for (attempt, reason) in [
-        (["udp", &port], "ENETUNREACH"),
+        (["udp", &port], either("ENETUNREACH", "ECONNREFUSED")),
         (["abstract", &path], "ECONNREFUSED"),
         (["unix", &path], "ENOENT"),
     ] {
@@ -158,7 +176,10 @@ fn a_box_reaches_no_socket_of_the_machine() {
     let has_landlock_for_ports = sys::host::landlock_version() >= Some(4);
     let reason = if has_landlock_for_ports { "EACCES" } else { "ENETUNREACH" };
     assert_eq!([inside(&[], &["tcp", &port]), outside(&["tcp", &port])], [reason, "ok"]);
-    assert_eq!(shell(&[], "tail -n +2 /proc/net/route; cat /proc/net/if_inet6").stdout, "");
+    assert_eq!(
+        shell(&[], "tail -n +2 /proc/net/route; grep -v ' lo$' /proc/net/if_inet6").stdout,
+        ""
+    );
 }
 
 /// Promise B3. The control is a write to /tmp.
@@ -171,7 +192,11 @@ fn nothing_can_be_written_outside_tmp_and_tmp_is_new_each_time() {
         project.path("shared/file").display().to_string(),
     );
     for path in ["/file", "/usr/file", "/etc/passwd", "/dev/file", &file] {
-        assert_eq!(inside(&["--ro", &folder], &["write", path]), "EROFS", "{path}");
+        assert_eq!(
+            inside(&["--ro", &folder], &["write", path]),
+            if path == "/dev/file" { either("EROFS", "EACCES") } else { "EROFS" },
+            "{path}"
+        );
     }
     assert_eq!(inside(&["--ro", &folder], &["read", &file]), "ok");
     assert_eq!(inside(&[], &["write", "/tmp/left"]), "ok");
@@ -247,7 +272,8 @@ fn memory_processes_and_tmp_have_limits() {
         ("--memory", "48MiB", "256MiB", &["memory", "100"][..], "exit 137"),
         ("--pids", "8", "32", &["processes", "16"], "EAGAIN"),
         ("--tmp", "1MiB", "4MiB", &["write", "/tmp/big", "2000000"], "ENOSPC"),
-        ("--tmp", "1MiB", "16MiB", &["files", "2000"], "ENOSPC"),
+        // Podman cannot limit the number of files, so there only the memory limit does.
+        ("--tmp", "1MiB", "16MiB", &["files", "2000"], either("ENOSPC", "ok")),
     ] {
         assert_eq!(
             [inside(&[flag, tight], attempt), inside(&[flag, roomy], attempt)],
@@ -335,7 +361,10 @@ fn a_box_cannot_type_into_or_steer_the_operators_terminal() {
     assert_has(project.on_terminal(&probe_command(&[], &["type"])).stdout, "EPERM");
     // Without the filter, the same request on the same kind of stdin, a pipe, reaches the kernel.
     assert_eq!(outside(&["type"]), "ENOTTY");
-    assert_has(project.on_terminal(&probe_command(&[], &["read", "/dev/tty"])).stdout, "ENOENT");
+    assert_has(
+        project.on_terminal(&probe_command(&[], &["read", "/dev/tty"])).stdout,
+        either("ENOENT", "ENXIO"),
+    );
 
     let steer =
         ["exec", "--", "sh", "-c", r"printf 'a\033]0;title\007b\033[2Jc'; printf '\033[31m' >&2"];

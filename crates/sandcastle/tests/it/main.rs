@@ -10,6 +10,7 @@ mod inputs;
 mod models;
 mod network;
 mod parts;
+mod podman;
 mod programs;
 mod serve;
 mod support;

@@ -40,6 +40,14 @@ def processes(count):
             os.execv("/usr/bin/sleep", ["sleep", "30"])
 
 
+def datagrams(port):
+    """The second one fails if nothing took the first."""
+    sender = socket.socket(type=socket.SOCK_DGRAM)
+    sender.connect(("127.0.0.1", int(port)))
+    sender.send(b"1")
+    sender.send(b"2")
+
+
 def write(path, size="1"):
     with open(path, "wb") as file:
         file.write(bytes(int(size)))
@@ -54,7 +62,7 @@ ATTEMPTS = {
     "abstract": lambda name: socket.socket(socket.AF_UNIX).connect("\0" + name),
     "unix": lambda path: socket.socket(socket.AF_UNIX).connect(path),
     "tcp": lambda port: socket.socket().connect(("127.0.0.1", int(port))),
-    "udp": lambda port: socket.socket(type=socket.SOCK_DGRAM).connect(("127.0.0.1", int(port))),
+    "udp": datagrams,
     "read": lambda path: open(path, "rb").close(),
     "write": write,
     "files": files,

@@ -190,7 +190,7 @@ fn an_expired_key_holds_the_jobs_until_a_new_one_is_loaded() {
     source.offer((0..10).map(|id| job(id, "x")));
     let serving = project.serve();
     until("the outage to show", || {
-        project.call(&["status"]).stdout.contains("the key has expired")
+        project.call(&["status"]).stdout.contains("answers HTTP 401; check its key")
     });
     until("several tries", || model.request_count() >= 5);
     assert_eq!((source.waiting(), source.finished()), (7, 0));
@@ -208,15 +208,45 @@ fn an_expired_key_holds_the_jobs_until_a_new_one_is_loaded() {
 
 #[test]
 fn a_403_for_one_jobs_content_is_that_jobs_failure_and_no_outage() {
-    let (project, _model) = with_model(|request| match &*model::user_text(request) {
-        "flagged" => model::error(request, 403, "error", "the input was flagged"),
-        _ => echo(request),
-    });
-    let (source, _server) = project.source("a", "jobs_at_once = 1");
-    source.offer([job("1", "flagged"), job("2", "x")]);
-    let _serving = project.serve();
-    assert_failed(&source.result("1"), "provider_error", "flagged");
-    assert_eq!(code(&source.result("2")), "ok");
+    for lists_models in [200, 404] {
+        let (project, _model) = with_model(move |request| match &*model::user_text(request) {
+            "private" => model::error(request, 403, "error", "the input `private` was flagged"),
+            "" => Reply::new(lists_models, "{}"),
+            _ => echo(request),
+        });
+        let (source, _server) = project.source("a", "jobs_at_once = 1");
+        source.offer([job("1", "private"), job("2", "x")]);
+        let _serving = project.serve();
+        assert_failed(&source.result("1"), "provider_error", "flagged");
+        assert_eq!(code(&source.result("2")), "ok");
+        assert!(!project.read("log").contains("private"));
+    }
+}
+
+#[test]
+fn a_capability_that_cannot_start_holds_only_its_own_sources_jobs() {
+    let (project, _model) = with_model(echo);
+    project.write("code/file", "").chmod("code", 0o755).script(
+        "own",
+        r#"echo '{"result": 1}' "#,
+        "directory = 'code'",
+    );
+    let (source, _a) = project.source("a", "");
+    let (other, _b) = project.edit("['label']", "['own']").source("b", "");
+    let serving = project.serve();
+    std::fs::rename(project.path("code"), project.path("moved")).unwrap();
+    source.offer([json!({"id": "1", "capability": "own", "content": ""})]);
+    serving.logs("job_postponed", "code");
+    other.offer([job("1", "x")]);
+    assert_eq!(
+        (code(&other.result("1")), source.finished(), listed(&project, &[]).len()),
+        ("ok", 0, 2)
+    );
+
+    std::fs::rename(project.path("moved"), project.path("code")).unwrap();
+    assert_eq!(code(&source.result("1")), "ok");
+    project.append("[sources.twin]\ndestination = 'b'\ncapabilities = ['label']\n");
+    assert_has(project.call(&["config", "check"]).expect(1).stderr, "the same destination");
 }
 
 #[test]

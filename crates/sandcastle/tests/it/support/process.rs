@@ -31,7 +31,22 @@ pub fn descendants(pid: u32) -> Vec<u32> {
         .flatten()
         .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     let parents: Vec<(u32, String)> = all.map(|other| (other, status_of(other, "PPid"))).collect();
-    let mut found = vec![pid];
+    // Podman's monitor leaves its parent, but names the container after its owner.
+    let is_monitor = |other: &u32| {
+        status_of(*other, "Name") == "conmon"
+            && proc(*other, "cmdline").split('\0').any(|word| {
+                word.starts_with("sandcastle-") && word.split('-').nth(2) == Some(&pid.to_string())
+            })
+    };
+    let mut found: Vec<_> = [pid]
+        .into_iter()
+        .chain(
+            parents
+                .iter()
+                .map(|&(other, _)| other)
+                .filter(|other| super::on_podman() && is_monitor(other)),
+        )
+        .collect();
     let mut next = 0;
     while let Some(parent) = found.get(next).map(u32::to_string) {
         found.extend(parents.iter().filter(|(_, its)| *its == parent).map(|&(child, _)| child));

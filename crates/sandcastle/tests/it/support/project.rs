@@ -19,17 +19,32 @@ pub fn binary() -> PathBuf {
     std::env::var_os("SANDCASTLE_BIN").map_or(env!("CARGO_BIN_EXE_sandcastle").into(), Into::into)
 }
 
+const PODMAN: &str = "[box]\nbackend = 'podman'\n";
+pub const ON_PODMAN: &str = "SANDCASTLE_TEST_ON_PODMAN";
+
+/// Whether this run of the tests is on the Podman back end.
+pub fn on_podman() -> bool {
+    std::env::var_os(ON_PODMAN).is_some()
+}
+
 /// A scratch folder that sandcastle runs in.
 pub struct Project(TempDir);
 
 impl Project {
     pub fn empty() -> Self {
-        Self(tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir().unwrap())
+        let project = Self(
+            tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir().unwrap(),
+        );
+        if on_podman() {
+            project.write("xdg-config/sandcastle/sandcastle.toml", PODMAN);
+        }
+        project
     }
 
     pub fn new(config: &str) -> Self {
         let project = Self::empty();
-        project.write("sandcastle.toml", config);
+        project
+            .write("sandcastle.toml", format!("{}{config}", if on_podman() { PODMAN } else { "" }));
         project.write("schema.json", SCHEMA);
         project
     }
@@ -91,9 +106,11 @@ impl Project {
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command.current_dir(self.0.path()).env("MODEL_KEY", DECOY).env("TERM", "xterm");
-        command
-            .env("XDG_CONFIG_HOME", self.path("xdg-config"))
-            .env("XDG_DATA_HOME", self.path("xdg-data"));
+        command.env("XDG_CONFIG_HOME", self.path("xdg-config"));
+        // Without root, Podman keeps its images there.
+        if !on_podman() {
+            command.env("XDG_DATA_HOME", self.path("xdg-data"));
+        }
         command.env_remove("ANTHROPIC_API_KEY").env_remove("OPENAI_API_KEY");
         command
     }

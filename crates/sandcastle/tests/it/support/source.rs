@@ -134,11 +134,15 @@ impl Project {
     }
 
     pub fn serve(&self) -> Serving<'_> {
+        self.serve_with(&[])
+    }
+
+    pub fn serve_with(&self, options: &[&str]) -> Serving<'_> {
         // These tests are not about the locks, so they run on a machine that lacks one too.
         if !self.read("sandcastle.toml").contains("accept_missing") {
             self.append("[box]\naccept_missing = ['cgroups', 'subuid', 'landlock']\n");
         }
-        let mut command = self.command(&["serve"]);
+        let mut command = self.command(&[&["serve"], options].concat());
         command
             .env("NOTIFY_SOCKET", self.path("notify"))
             .stderr(File::create(self.path("log")).unwrap());
