@@ -9,7 +9,7 @@ use std::path::Path;
 use protocol::supervisor::BoxEnd;
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::pipe::{PipeFlags, pipe_with};
-use rustix::process::Signal;
+use rustix::process::{Resource, Signal, getrlimit};
 use sys::process::{Child, Fork};
 use sys::signal::{SIGTERM, Signals};
 
@@ -108,6 +108,7 @@ impl Podman {
 
 fn arguments(spec: &Spec, name: &str, owner: &str) -> io::Result<Vec<String>> {
     let config::BoxSettings { memory, pids, cpus, tmp, .. } = spec.settings;
+    let processes = getrlimit(Resource::Nproc).maximum.unwrap_or(1 << 22);
     let mut arguments: Vec<String> =
         ["run", "--rm", "--interactive", "--network=none", "--hostname=box", "--preserve-fds=2"]
             .into_iter()
@@ -120,11 +121,13 @@ fn arguments(spec: &Spec, name: &str, owner: &str) -> io::Result<Vec<String>> {
         stranger(),
         format!("--memory={memory}"),
         format!("--memory-swap={memory}"),
-        format!("--pids-limit={}", pids + 1),
+        format!("--pids-limit={}", (pids + 1).min(1 << 22)),
         format!("--cpus={cpus}"),
         format!("--shm-size={tmp}"),
         format!("--tmpfs=/tmp:rw,exec,nosuid,nodev,notmpcopyup,mode=1777,size={tmp}"),
         format!("--ulimit=nofile={OPEN_FILES}:{OPEN_FILES}"),
+        // Podman would otherwise try to raise it, which fails without CAP_SYS_RESOURCE.
+        format!("--ulimit=nproc={processes}:{processes}"),
         "--workdir=/".into(),
     ]);
     let is_in_own_image = |path: &&str| TOP_LEVEL.contains(path) && Path::new(path).is_symlink();
