@@ -54,8 +54,12 @@ pub(crate) fn report(reporter: BorrowedFd<'_>, end: &BoxEnd) {
     let _ = rustix::io::write(reporter, &serde_json::to_vec(end).unwrap_or_default());
 }
 
+/// A program that cannot start says so before the first process reports its exit.
+pub(crate) fn first_report(reports: &[u8]) -> Option<BoxEnd> {
+    serde_json::Deserializer::from_slice(reports).into_iter().next()?.ok()
+}
+
 impl Init<'_> {
-    /// A program that cannot start reports that first, so the first report is the one that counts.
     pub(crate) fn run(&self) -> Result<BoxEnd, Error> {
         if self.has_landlock {
             self.apply_landlock()?;

@@ -100,14 +100,10 @@ impl Running {
         }
         let mut report = Vec::new();
         let _ = self.report.read_to_end(&mut report);
-        serde_json::Deserializer::from_slice(&report)
-            .into_iter()
-            .next()
-            .and_then(Result::ok)
-            .unwrap_or_else(|| match status {
-                Ok(status) => BoxEnd::Exited(status),
-                Err(error) => BoxEnd::NotLocked(format!("cannot wait for the box: {error}")),
-            })
+        crate::init::first_report(&report).unwrap_or_else(|| match status {
+            Ok(status) => BoxEnd::Exited(status),
+            Err(error) => BoxEnd::NotLocked(format!("cannot wait for the box: {error}")),
+        })
     }
 }
 

@@ -23,6 +23,8 @@ use crate::{Keep, Stop, Supervisor};
 /// How long a program may take to exit after its result, before it is killed and the result stands.
 const EXIT_GRACE: Duration = Duration::from_secs(1);
 
+const KILLED: i32 = 137;
+
 pub struct Engine {
     pub supervisor: Supervisor,
     pub keep: Keep,
@@ -240,7 +242,12 @@ impl Engine {
         result: Value,
     ) -> Result<Value, Failed> {
         session.time_left = EXIT_GRACE;
-        match session.line(true, &self.stop) {
+        // The program may have ended while its container was still being taken down.
+        let end = session.line(true, &self.stop).map_err(|reason| match (reason, session.kill()) {
+            (Break::Time, end) if end != BoxEnd::Exited(KILLED) => Break::Ended(end),
+            (reason, _) => reason,
+        });
+        match end {
             Err(Break::Ended(BoxEnd::Exited(0)) | Break::Time | Break::Stopped) => {}
             Err(reason) => return Err(broken(&capability.config, reason, &session.stderr())),
             Ok(_) => {

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::hash::Hasher;
 use std::io::{self, Read};
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -54,7 +54,7 @@ impl Podman {
             "--create",
             "--owner=0",
             "--group=0",
-            "--mode=a+rX,go-w",
+            "--mode=a+rX",
             "--mtime=@0",
             "--sort=name",
             ".",
@@ -78,6 +78,8 @@ fn lay_out(root: &Path) -> io::Result<()> {
     for folder in [&own, &root.join("etc"), &root.join("tmp"), &root.join("usr")] {
         fs::create_dir(folder)?;
     }
+    // The runtime gives a tmpfs the mode of the folder that it covers.
+    fs::set_permissions(root.join("tmp"), fs::Permissions::from_mode(0o1777))?;
     fs::copy("/proc/self/exe", own.join("sandcastle"))?;
     // With this variable the loader lists what it would load, as for `ldd`, and runs nothing.
     let loaded = output_of(

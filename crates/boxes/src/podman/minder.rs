@@ -16,7 +16,7 @@ use sys::signal::{SIGTERM, Signals};
 use super::container::{ARGUMENT, Brief};
 use super::{ENTRY, LOCKS, OWNER_LABEL, Podman, build_id, image_name, stranger};
 use crate::error::{Error, Step};
-use crate::init::report;
+use crate::init::{first_report, report};
 use crate::inside::OPEN_FILES;
 use crate::owner;
 use crate::spec::{Mount, Spec, TOP_LEVEL};
@@ -80,19 +80,23 @@ impl Podman {
         let mut podman =
             sys::process::spawn_with(&mut command, &[inner_reporter.as_fd(), brief.as_fd()])?;
 
+        let inner_report = File::from(inner_report);
+        let reported = || {
+            let mut reports = Vec::new();
+            let _ = (&inner_report).read_to_end(&mut reports);
+            first_report(&reports)
+        };
         let status = loop {
             if signals.next()? == SIGTERM {
                 // Podman may be anywhere on its way, so the container is removed on both sides of its end.
                 let _ = self.remove(name);
                 podman.kill().and_then(|()| podman.wait())?;
-                return self.remove(name).map(|()| BoxEnd::Exited(KILLED));
+                return self.remove(name).map(|()| reported().unwrap_or(BoxEnd::Exited(KILLED)));
             } else if let Some(status) = podman.try_wait()? {
                 break status;
             }
         };
-        let mut reports = Vec::new();
-        let _ = File::from(inner_report).read_to_end(&mut reports);
-        if let Some(Ok(end)) = serde_json::Deserializer::from_slice(&reports).into_iter().next() {
+        if let Some(end) = reported() {
             return Ok(end);
         }
         self.remove(name)?;
@@ -108,7 +112,12 @@ impl Podman {
 
 fn arguments(spec: &Spec, name: &str, owner: &str) -> io::Result<Vec<String>> {
     let config::BoxSettings { memory, pids, cpus, tmp, .. } = spec.settings;
-    let processes = getrlimit(Resource::Nproc).maximum.unwrap_or(1 << 22);
+    // Podman lowers its own limit to `pid_max`.
+    let pid_max: u64 = std::fs::read_to_string("/proc/sys/kernel/pid_max")?
+        .trim()
+        .parse()
+        .map_err(io::Error::other)?;
+    let processes = getrlimit(Resource::Nproc).maximum.map_or(pid_max, |limit| limit.min(pid_max));
     let mut arguments: Vec<String> =
         ["run", "--rm", "--interactive", "--network=none", "--hostname=box", "--preserve-fds=2"]
             .into_iter()

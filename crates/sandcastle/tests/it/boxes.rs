@@ -235,7 +235,7 @@ fn no_box_or_cgroup_survives_a_killed_core_or_supervisor() {
         run.finish();
         until("every process to end", || !all.iter().any(|&pid| is_alive(pid)));
         project.call(&["exec", "--", "true"]).expect(0);
-        assert!(!cgroup.exists(), "{victim}");
+        until("the cgroup to go", || !cgroup.exists());
         assert_eq!(project.call(&["jobs", "list", "--json"]).json()[0]["code"], "interrupted");
     }
 }

@@ -36,7 +36,8 @@ impl Project {
             tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir().unwrap(),
         );
         if on_podman() {
-            project.write("xdg-config/sandcastle/sandcastle.toml", PODMAN);
+            let file = "xdg-config/sandcastle/sandcastle.toml";
+            project.write(file, PODMAN).chmod(file, 0o600);
         }
         project
     }
