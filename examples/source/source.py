@@ -15,6 +15,7 @@ import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
@@ -113,7 +114,7 @@ def main() -> None:
     options = parser.parse_args()
     token = os.environ.get("SOURCE_TOKEN") or sys.exit("set SOURCE_TOKEN")
 
-    with open(options.file, encoding="utf-8-sig") as file:
+    with Path(options.file).open(encoding="utf-8-sig") as file:
         lines = [json.loads(line) for line in file if line.strip()]
     jobs = Jobs([{"capability": options.capability} | job for job in lines], options.patience)
     server = ThreadingHTTPServer(("127.0.0.1", options.port), handler_for(jobs, token))

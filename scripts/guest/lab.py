@@ -1,6 +1,6 @@
 """The hosts of the guest's lab: a resolver, a model, a source, and a decoy on every address.
 
-It runs in the lab's network namespace. A job is a file in `jobs/`, and its result goes to `results/`.
+It runs in the lab's network namespace. A job is a file in `jobs/`; its result, in `results/`.
 """
 
 import json
@@ -37,7 +37,9 @@ class Host(BaseHTTPRequestHandler):
         if self.path.endswith("/chat/completions"):
             message = {"role": "assistant", "content": '{"label": "billing"}'}
             usage = {"prompt_tokens": 41, "completion_tokens": 17}
-            self.answer({"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage})
+            self.answer(
+                {"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage}
+            )
             return
         time.sleep(1)
         waiting = [job for job in Path("jobs").iterdir() if not Path("results", job.name).exists()]

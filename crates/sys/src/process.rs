@@ -143,8 +143,8 @@ pub fn spawn_with(
     let _fillers = fds.iter().map(fill).collect::<Result<Vec<_>, _>>()?;
     let place = move || {
         crate::signal::block_only(&[]);
-        // SAFETY: `dup2` closes only descriptors of the child, which is about to be replaced.
         (3..).zip(&lifted).try_for_each(|(place, fd)| {
+            // SAFETY: `dup2` closes only descriptors of the child, which is about to be replaced.
             check(unsafe { libc::dup2(fd.as_raw_fd(), place) }).map(drop)
         })
     };

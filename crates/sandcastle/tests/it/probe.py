@@ -9,6 +9,7 @@ import platform
 import socket
 import sys
 import termios
+from pathlib import Path
 
 LIBC = ctypes.CDLL(None, use_errno=True)
 NUMBERS = {
@@ -49,8 +50,7 @@ def datagrams(port):
 
 
 def write(path, size="1"):
-    with open(path, "wb") as file:
-        file.write(bytes(int(size)))
+    Path(path).write_bytes(bytes(int(size)))
 
 
 def files(count):
@@ -63,7 +63,7 @@ ATTEMPTS = {
     "unix": lambda path: socket.socket(socket.AF_UNIX).connect(path),
     "tcp": lambda port: socket.socket().connect(("127.0.0.1", int(port))),
     "udp": datagrams,
-    "read": lambda path: open(path, "rb").close(),
+    "read": lambda path: Path(path).open("rb").close(),
     "write": write,
     "files": files,
     "memory": lambda mib: b"x" * (int(mib) << 20),

@@ -18,7 +18,8 @@ pub fn cannot_run(reason: &str) {
     assert!(std::env::var_os("CI").is_none(), "this test cannot run: {reason}");
     let thread = std::thread::current();
     // Past the test harness, which would swallow the message of a test that passes.
-    writeln!(std::io::stderr(), "NOT RUN: {}: {reason}", thread.name().unwrap()).unwrap();
+    let line = format!("NOT RUN: {}: {reason}\n", thread.name().unwrap());
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 pub fn is_root() -> bool {
