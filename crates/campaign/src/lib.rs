@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod calibration;
+mod describe;
 pub mod evidence;
 pub mod examiner;
 mod export;

@@ -5,24 +5,24 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use jobs::{Keep, Stop, Supervisor};
-use plan::{Campaign, Generator};
+use plan::Campaign;
 use recipe::Update;
 use scanner::Installed;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use crate::evidence::{Attempt, Cost, FORMAT};
+use crate::describe::{describe, threshold};
+use crate::evidence::{Attempt, Cost};
 use crate::folder::{self, CALLS, EVIDENCE, Earlier, Log, RECORD, RUN, read_json, write_json};
 use crate::judge::Judge;
 use crate::known::Known;
 use crate::ledger::Ledger;
 use crate::llm::{Terms, Writer};
 use crate::pipeline::Pipeline;
-use crate::record::{Heading, Record, Run};
+use crate::record::{Record, Run};
 use crate::scanning::{Boxes, Reference, Scanners};
 use crate::tally::Tally;
 use crate::work::Work;
-use crate::{Calibrated, Examiner, Halt, export, generate, sha256};
+use crate::{Calibrated, Examiner, Halt, export, generate};
 
 /// So many billed failures in a row are an outage.
 const FAILED_CALLS: usize = 3;
@@ -230,7 +230,8 @@ impl Runner<'_> {
         reference: &Reference,
         watch: &mut dyn FnMut(Event<'_>),
     ) -> Result<Run, Halt> {
-        let (mut run, path) = (self.describe(assignment, reference)?, assignment.out.join(RUN));
+        let (mut run, path) =
+            (describe(self.calibrated, assignment, reference)?, assignment.out.join(RUN));
         let is_paid = assignment.terms.is_some();
         let has_calls = || assignment.out.join(CALLS).metadata().is_ok_and(|calls| calls.len() > 0);
         match read_json::<Run>(&path).ok().filter(|_| self.earlier == Earlier::Resume) {
@@ -250,117 +251,4 @@ impl Runner<'_> {
         write_json(&path, &run)?;
         Ok(run)
     }
-
-    fn describe(&self, assignment: &Assignment, reference: &Reference) -> Result<Run, Halt> {
-        let Assignment { campaign, terms, .. } = assignment;
-        let mut generator = generate::describe(campaign);
-        if let (Some(terms), Generator::Llm(llm)) = (terms, &campaign.generator) {
-            let price = terms.model.price;
-            generator["price"] = json!({"input_per_mtok_usd": price.input.usd(), "output_per_mtok_usd": price.output.usd()});
-            generator["price_dated"] =
-                json!(llm.price_dated.as_ref().filter(|_| llm.price == Some(price)));
-            generator["temperature"] = json!(terms.model.temperature);
-            generator["max_output_tokens"] = terms.max_output_tokens.into();
-        }
-        let environment = environment(assignment, reference)?;
-        let validator =
-            json!({"calibration": "passed", "version_hash": self.calibrated.version_hash});
-        // The budget and the number of attempts are left out: raising them must not cost what was paid for.
-        let inputs = match &campaign.generator {
-            Generator::Llm(llm) => json!([llm.provider, llm.model, llm.temperature]),
-            other => json!(other),
-        };
-        let prompt = plan::Prompt { limitations: Vec::new(), ..campaign.prompt.clone() };
-        let identity = json!([
-            FORMAT,
-            campaign.name,
-            campaign.kind,
-            campaign.package,
-            campaign.baseline,
-            prompt,
-            inputs,
-            environment,
-            validator
-        ]);
-        Ok(Run {
-            identity: sha256(identity.to_string()),
-            heading: Heading {
-                format: FORMAT,
-                harness: "sandcastle".into(),
-                harness_version: env!("CARGO_PKG_VERSION").into(),
-                campaign: campaign.name.clone(),
-                campaign_type: campaign.kind,
-                campaign_commit: campaign.commit.clone().unwrap_or_default(),
-                environment,
-                generator,
-                validator,
-                limitations: campaign.prompt.limitations.clone(),
-                stop_reason: "unfinished".into(),
-            },
-            complete: false,
-            baseline: campaign.baseline.clone(),
-            package: campaign.package.clone(),
-            prompt: campaign.prompt.clone(),
-            ceiling_usd: terms.as_ref().map(|terms| terms.ceiling.usd()),
-            unused_cost: Cost::default(),
-            wall_clock_ms: 0,
-        })
-    }
-}
-
-fn threshold(campaign: &Campaign, reference: &Reference) -> i64 {
-    campaign.environment.flag_threshold.unwrap_or(reference.ready.flag_threshold)
-}
-
-/// The environment as it really is, with what the campaign declared beside it.
-fn environment(
-    Assignment { campaign, scanner, database_files, .. }: &Assignment,
-    reference: &Reference,
-) -> Result<Value, Halt> {
-    let (declared, ready) = (&campaign.environment, &reference.ready);
-    let is_replaced = scanner.version != declared.trustsight_version;
-    let differs = |what: &str, real: &str, wanted: &str| {
-        Err(Halt::Fault(inert::line(&format!(
-            "the scanner's {what} is {real}, but the campaign is for {wanted}"
-        ))))
-    };
-    if ready.version != scanner.version {
-        return differs("version", &ready.version, &scanner.version);
-    }
-    if let Some(wanted) = declared
-        .config_fingerprint
-        .as_ref()
-        .filter(|&wanted| !is_replaced && *wanted != ready.config_fingerprint)
-    {
-        return differs("config_fingerprint", &ready.config_fingerprint, wanted);
-    }
-    let written = |file: &Option<plan::ConfinedFile>| {
-        file.as_ref().map_or(String::new(), |file| file.as_written.clone())
-    };
-    Ok(json!({
-        "trustsight_version": ready.version,
-        "trustsight_source": scanner.source,
-        "python_version": ready.python_version,
-        "declared": {
-            "trustsight_version": declared.trustsight_version,
-            "trustsight_source": declared.trustsight_source,
-            "python_version": declared.python_version,
-        },
-        "scanner_replaced": is_replaced,
-        "lock_sha256": scanner.lock_sha256,
-        "config_fingerprint": ready.config_fingerprint,
-        "flag_threshold": threshold(campaign, reference),
-        "db_state": declared.db_state,
-        "db_snapshot": written(&declared.db_snapshot),
-        "db_files": database_files,
-        "seed_sha256": ready.seed_sha256,
-        "ioc_baseline": written(&declared.ioc_baseline),
-        "accumulate": declared.accumulate,
-        "aur_lookup": "frozen-empty",
-        "timezone": declared.timezone,
-        "locale": declared.locale,
-        "canary_check": "passed",
-        "canary_score": reference.canary_findings.score,
-        "mode_gaps": reference.canary_findings.coverage_gaps,
-    }))
 }

@@ -18,6 +18,12 @@ pub fn inspect(config: &Config) -> Vec<(&'static str, Result<String, String>)> {
     if !places::units().is_ok_and(|folder| folder.join(TARGET).exists()) {
         return Vec::new();
     }
+    if config.file.as_deref().is_none_or(units::are_for_another) {
+        return vec![(
+            "units",
+            Ok("they run another configuration; pass that one to inspect them".into()),
+        )];
+    }
     let podman = Podman::from_environment();
     [
         ("files", files(config)),

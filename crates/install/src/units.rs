@@ -23,6 +23,15 @@ fn quote(path: &Path) -> Result<String> {
     ))
 }
 
+/// Whether the installed core names some other configuration file.
+pub(crate) fn are_for_another(config_file: &Path) -> bool {
+    let unit = places::units()
+        .ok()
+        .and_then(|folder| std::fs::read_to_string(folder.join(SERVICES[2])).ok());
+    unit.zip(quote(config_file).ok())
+        .is_some_and(|(unit, file)| !unit.contains(&format!("--config {file} ")))
+}
+
 /// Each unit's name with its text.
 pub(crate) fn all(config_file: &Path) -> Result<[(&'static str, String); 4]> {
     let sandcastle = format!("{} --config {}", quote(&places::binary()?)?, quote(config_file)?);

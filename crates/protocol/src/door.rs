@@ -26,6 +26,10 @@ pub struct Door(OwnedFd);
 /// A message with its descriptors, or `None` once the other end is closed.
 pub type Received<T> = Option<(T, Vec<OwnedFd>)>;
 
+fn socket() -> rustix::io::Result<OwnedFd> {
+    rustix::net::socket_with(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)
+}
+
 impl Door {
     pub fn pair() -> io::Result<(Self, Self)> {
         let (a, b) = rustix::net::socketpair(
@@ -39,12 +43,7 @@ impl Door {
 
     /// Makes a socket at `path` at which [`Door::accept`] gives a door for each [`Door::knock`].
     pub fn listen(path: &Path) -> io::Result<OwnedFd> {
-        let socket = rustix::net::socket_with(
-            AddressFamily::UNIX,
-            SocketType::SEQPACKET,
-            SocketFlags::CLOEXEC,
-            None,
-        )?;
+        let socket = socket()?;
         let _ = std::fs::remove_file(path);
         rustix::net::bind(&socket, &SocketAddrUnix::new(path)?)?;
         rustix::net::listen(&socket, 8)?;
@@ -56,12 +55,7 @@ impl Door {
     }
 
     pub fn knock(path: &Path) -> io::Result<Self> {
-        let socket = rustix::net::socket_with(
-            AddressFamily::UNIX,
-            SocketType::SEQPACKET,
-            SocketFlags::CLOEXEC,
-            None,
-        )?;
+        let socket = socket()?;
         rustix::net::connect(&socket, &SocketAddrUnix::new(path)?)?;
         Ok(Self(socket))
     }
