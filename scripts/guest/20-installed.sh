@@ -116,6 +116,10 @@ if [[ $phase == start ]]; then
     closed=("${decoys[@]/%/:8700}" 192.168.1.53:8700)
     all_give EACCES as_part gate "${connect[@]}" "${closed[@]}" {0.1.1.1,224.1.1.1,198.19.255.1,11.0.0.2}:8700
     all_give ok as_part gate "${connect[@]}" 192.168.1.20:8700 11.1.0.1:443
+    for part in gate keep; do
+        all_give 'CapBnd:0000000000000000 NoNewPrivs:1 Seccomp:2' \
+            sed -nE 's/^(CapBnd:|NoNewPrivs:|Seccomp:)\t/\1/p' "/proc/$(pid_of "$part")/status"
+    done
     expect_status 2 as_part gate ip route del prohibit 10.0.0.0/8
     in_network_of gate ip route flush type prohibit
     all_give ok as_part gate "${connect[@]}" "${closed[@]}"
@@ -125,6 +129,18 @@ if [[ $phase == start ]]; then
     sed -i 's/"native"/"podman"/' "$config/sandcastle.toml"
     as_operator sandcastle setup
     job_completes second
+
+    step "B0 on Podman: a running box, from outside"
+    as_operator sandcastle exec --time 5m -- sleep 301 >/dev/null 2>&1 </dev/null &
+    eventually pgrep --exact --full 'sleep 301'
+    box=$(pgrep --exact --full 'sleep 301')
+    all_give 'CapBnd:0000000000000000 NoNewPrivs:1 Seccomp:2' \
+        sed -nE 's/^(CapBnd:|NoNewPrivs:|Seccomp:)\t/\1/p' "/proc/$box/status"
+    (($(ps -o uid= -p "$box") >= 100000)) || fail "the box has no subordinate uid"
+    expect_output ' / / ro,' grep ' / / ro,' "/proc/$box/mountinfo"
+    all_give '' tail -n +2 "/proc/$box/net/route"
+    kill "$box"
+    expect_status 143 wait $!
 
     step "B5 on Podman: the memory limit, with swap free"
     glutton=(python3 -c 'b"x" * (100 << 20)')

@@ -69,6 +69,10 @@ fn prepare_keep(podman: &Podman) -> Result<()> {
 }
 
 fn prepare_gate(podman: &Podman, rules: &Rules) -> Result<()> {
+    // Started too early, the gate would keep a resolver and addresses that are not the machine's.
+    let is_online = routes::has_default(&fs::read_to_string("/proc/net/route")?);
+    let has_public = rules.allow.iter().any(|rule| rule.internal.is_none());
+    ensure!(is_online || !has_public, "the machine has no default route yet");
     EGRESS.ensure(podman)?;
     let options = [
         format!("--network={}:ip={GATE_OUTSIDE}", EGRESS.name),
@@ -88,6 +92,8 @@ fn prepare_gate(podman: &Podman, rules: &Rules) -> Result<()> {
         .filter_map(|line| line.strip_prefix("nameserver")?.trim().parse().ok())
         .collect();
 
+    ensure!(!resolvers.is_empty() || !has_public, "the machine has no IPv4 resolver yet");
+
     let (batch, mut writer) = std::io::pipe()?;
     writeln!(writer, "{}", routes::commands(rules, &resolvers, &sys::host::own_addresses()?))?;
     drop(writer);
@@ -101,14 +107,14 @@ fn prepare_gate(podman: &Podman, rules: &Rules) -> Result<()> {
 }
 
 /// A program with root's rights over Podman's namespaces and files.
-fn as_podmans_root(podman: &Podman, program: &str) -> Command {
+pub(crate) fn as_podmans_root(podman: &Podman, program: &str) -> Command {
     if is_rootful() { Command::new(program) } else { podman.command(["unshare", program]) }
 }
 
 /// In the gate's container.
 pub fn run_gate(rules: &str) -> Result<()> {
     let rules: Rules = serde_json::from_str(rules)?;
-    let open = routes::open_ranges(&fs::read_to_string("/proc/net/route")?);
+    let open = routes::open_ranges(&fs::read_to_string("/proc/net/route")?, &rules, &[]);
     ensure!(open.is_empty(), "the gate does not start without its routes: {} is open", open[0]);
     ensure!(
         sys::host::own_addresses()?.iter().all(|ip| ip.is_ipv4()),

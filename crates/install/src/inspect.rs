@@ -5,10 +5,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use boxes::podman::{Podman, build_id, is_rootful};
+use boxes::podman::{Podman, build_id, is_rootful, output_of};
 use config::Config;
 
-use crate::containers::GATE_NAME;
+use supervisor::Egress;
+
+use crate::containers::{GATE_NAME, as_podmans_root};
 use crate::network::{EGRESS, LINK};
 use crate::units::{self, SERVICES, TARGET};
 use crate::{places, routes};
@@ -30,7 +32,7 @@ pub fn inspect(config: &Config) -> Vec<(&'static str, Result<String, String>)> {
         ("networks", networks(&podman)),
         ("linger", linger()),
         ("units", running(config)),
-        ("routes", routes(&podman)),
+        ("routes", routes(config, &podman)),
     ]
     .map(|(name, outcome)| (name, outcome.map_err(|error| format!("{error:#}"))))
     .into()
@@ -96,11 +98,25 @@ pub(crate) fn running(config: &Config) -> Result<String> {
     Ok("the gate, the keep and the core are running".into())
 }
 
-pub(crate) fn routes(podman: &Podman) -> Result<String> {
+pub(crate) fn routes(config: &Config, podman: &Podman) -> Result<String> {
     let pid = podman.call(["inspect", "--format={{.State.Pid}}", GATE_NAME])?;
     let table =
         fs::read_to_string(format!("/proc/{pid}/net/route")).context("the gate is not running")?;
-    let open = routes::open_ranges(&table);
+    let open = routes::open_ranges(
+        &table,
+        &Egress::for_service(config)?.rules(),
+        &sys::host::own_addresses()?,
+    );
     ensure!(open.is_empty(), "the gate's routes leave {} open", open[0]);
+    let mut list = as_podmans_root(podman, "nsenter");
+    let listed = output_of(list.args([
+        "--net",
+        "--target",
+        &pid,
+        "sh",
+        "-c",
+        "PATH=$PATH:/usr/sbin:/sbin ip rule",
+    ]))?;
+    ensure!(routes::closes_own_subnets(&listed), "the gate's rules leave its own subnets open");
     Ok("every internal range is prohibited".into())
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use boxes::podman::{IMAGE_LABEL, Podman, image_name, is_rootful, output_of};
+use boxes::podman::{Podman, image_name, is_rootful, output_of};
 use config::{Config, Reach, SecretSource};
 use supervisor::Egress;
 
@@ -21,10 +21,20 @@ const START_TIME: Duration = Duration::from_secs(180);
 /// In the state folder, if it was `setup` that turned linger on.
 const LINGER_MARK: &str = "linger";
 
+/// In the state folder: the name of the image that the units use.
+const IMAGE_NOTE: &str = "image";
+
 type Say<'a> = &'a dyn Fn(String);
 
 pub fn setup(config: &Config, dry_run: bool, say: Say<'_>) -> Result<()> {
     check_configuration(config)?;
+    let file = inspect::config_file(config)?;
+    ensure!(
+        !units::are_for_another(file),
+        "another configuration than {} is installed; pass that one with --config, or uninstall first",
+        file.display()
+    );
+    say(format!("installing {}", file.display()));
     let podman = Podman::from_environment();
     check_machine(&podman)?;
     // Returns whether there was something to do.
@@ -55,7 +65,7 @@ pub fn setup(config: &Config, dry_run: bool, say: Say<'_>) -> Result<()> {
         })?;
     step("turn on linger", inspect::linger().is_ok(), &enable_linger)?;
     let is_running =
-        !changed && inspect::running(config).and_then(|_| inspect::routes(&podman)).is_ok();
+        !changed && inspect::running(config).and_then(|_| inspect::routes(config, &podman)).is_ok();
     step("start the units", is_running, &|| start(config, &podman))?;
     Ok(())
 }
@@ -141,9 +151,14 @@ fn start(config: &Config, podman: &Podman) -> Result<()> {
         );
         std::thread::sleep(Duration::from_millis(500));
     }
-    inspect::routes(podman)?;
+    inspect::routes(config, podman)?;
     fs::write(inspect::stamp_file()?, inspect::stamp(config)?)?;
-    remove_images(podman, Some(&image_name()?))
+    // After an upgrade the earlier build's image goes, unless a box is using it.
+    let (note, image) = (places::state()?.join(IMAGE_NOTE), image_name()?);
+    if let Some(earlier) = fs::read_to_string(&note).ok().filter(|earlier| *earlier != image) {
+        let _ = podman.call(["rmi", &earlier]);
+    }
+    Ok(fs::write(note, image)?)
 }
 
 /// The core goes first and drains, while the keep and the gate still serve it.
@@ -152,20 +167,6 @@ fn stop() -> Result<()> {
     let present = [TARGET].into_iter().chain(SERVICES).filter(|unit| folder.join(unit).exists());
     let arguments: Vec<_> = ["stop"].into_iter().chain(present).collect();
     Ok(if arguments.len() > 1 { systemctl(&arguments).map(drop) } else { Ok(()) }?)
-}
-
-/// One that a box is still using stays.
-fn remove_images(podman: &Podman, except: Option<&str>) -> Result<()> {
-    let images = podman.call([
-        "images",
-        &format!("--filter=label={IMAGE_LABEL}"),
-        "--format={{.Repository}}:{{.Tag}}",
-    ])?;
-    images
-        .lines()
-        .filter(|&image| Some(image) != except)
-        .for_each(|image| drop(podman.call(["rmi", image])));
-    Ok(())
 }
 
 fn remove_file(path: &Path) -> std::io::Result<()> {
@@ -196,7 +197,12 @@ pub fn uninstall(say: Say<'_>) -> Result<()> {
     step("remove the containers, networks and images", &|| {
         [GATE_NAME, KEEP_NAME].iter().try_for_each(|name| podman.remove(name))?;
         [LINK, EGRESS].iter().try_for_each(|network| network.remove(&podman))?;
-        remove_images(&podman, None)
+        podman.remove_dead_owners_boxes()?;
+        let images = fs::read_to_string(state.join(IMAGE_NOTE)).into_iter().chain([image_name()?]);
+        for image in images.filter(|image| podman.call(["image", "exists", image]).is_ok()) {
+            podman.call(["rmi", &image])?;
+        }
+        Ok(())
     })?;
     if state.join(LINGER_MARK).exists() {
         step("turn off linger", &|| {

@@ -37,10 +37,11 @@ pub(crate) fn all(config_file: &Path) -> Result<[(&'static str, String); 4]> {
     let sandcastle = format!("{} --config {}", quote(&places::binary()?)?, quote(config_file)?);
     let socket = quote(&places::runtime()?.join(SOCKET))?;
     let [gate, keep, core] = SERVICES;
-    // A user's units cannot wait for the network, so they are started again until it is there.
+    let wants = if is_rootful() { "Wants=network-online.target\n" } else { "" };
+    // A user's units cannot wait for the network, so the gate's `prepare` fails until it is there.
     let service = |part: &str, after: &str, body: String| {
         format!(
-            "# Written by `sandcastle setup`.\n[Unit]\nDescription=sandcastle's {part}\nPartOf={TARGET}\nAfter={after}\n\
+            "# Written by `sandcastle setup`.\n[Unit]\nDescription=sandcastle's {part}\nPartOf={TARGET}\nAfter={after}\n{wants}\
              StartLimitIntervalSec=0\n\n[Service]\n{body}\nDelegate=yes\nKillMode=mixed\nRestart=always\nRestartSec=2\nTimeoutStartSec=5min\n"
         )
     };

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use super::{Podman, USERS, output_of};
 use crate::spec::TOP_LEVEL;
 
-pub const IMAGE_LABEL: &str = "sandcastle.build";
+const IMAGE_LABEL: &str = "sandcastle.build";
 
 /// Starts the binary with its own loader and libraries, whatever else the container holds.
 pub const ENTRY: [&str; 4] =

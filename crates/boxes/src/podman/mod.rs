@@ -12,7 +12,7 @@ use std::io;
 use std::process::{Command, Stdio};
 
 pub use self::container::{ARGUMENT, run_init};
-pub use self::image::{ENTRY, IMAGE_LABEL, build_id, image_name};
+pub use self::image::{ENTRY, build_id, image_name};
 use crate::error::{Error, Step};
 
 /// What Podman needs to find its configuration, its storage and the user's systemd.
@@ -101,6 +101,11 @@ impl Podman {
     }
 
     pub(crate) fn prepare_for_boxes(&self) -> Result<(), Error> {
+        self.remove_dead_owners_boxes()?;
+        self.ensure_image().step("build sandcastle's image")
+    }
+
+    pub fn remove_dead_owners_boxes(&self) -> Result<(), Error> {
         let format = format!("--format={{{{.ID}}}} {{{{index .Labels \"{OWNER_LABEL}\"}}}}");
         let boxes = self.call(["ps", "--all", &format!("--filter=label={OWNER_LABEL}"), &format]);
         let boxes = boxes.step("ask Podman").map_err(|error| {
@@ -111,7 +116,7 @@ impl Podman {
                 self.remove(container).step("remove a dead owner's box")?;
             }
         }
-        self.ensure_image().step("build sandcastle's image")
+        Ok(())
     }
 }
 
