@@ -17,7 +17,7 @@ use crate::network::{EGRESS, LINK};
 use crate::places::{self, systemctl};
 use crate::units::{self, SERVICES, TARGET};
 
-const START_TIME: Duration = Duration::from_secs(180);
+const START_TIME: Duration = Duration::from_secs(300);
 /// In the state folder, if it was `setup` that turned linger on.
 const LINGER_MARK: &str = "linger";
 
