@@ -51,13 +51,18 @@ pub fn run() -> bool {
         samples.push(held);
     }
     assert!(source.results().values().flatten().all(|result| code(result) == "ok"));
+    let most_mib = samples.iter().map(|held| held.pss_mib).fold(0.0, f64::max);
     let (first, last) = (&samples[0], &samples[samples.len() - 1]);
     [
-        at_most("memory after 50,000 jobs / after 5,000", last.pss_mib / first.pss_mib, 1.2),
-        at_most("descriptors, likewise", last.descriptors / first.descriptors, 1.1),
+        at_most("the most memory / that after 5,000 jobs", most_mib / first.pss_mib, 1.2),
+        at_most(
+            "descriptors at the end / after 5,000 jobs",
+            last.descriptors / first.descriptors,
+            1.1,
+        ),
         at_most("mounts, likewise", last.mounts / first.mounts, 1.0),
         at_most("cgroups left", last.cgroups, 0.0),
-        at_most("idle MiB, proportional", last.pss_mib, 40.0),
+        at_most("idle MiB, proportional", most_mib, 40.0),
     ] == [true; 5]
 }
 
