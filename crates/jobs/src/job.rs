@@ -4,8 +4,8 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use config::units::format_size;
 use protocol::job::{Code, JobError};
-use serde::de::{IgnoredAny, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -103,35 +103,9 @@ impl Fields {
 
 /// A job's `id`, even if the JSON after it is broken or cut off.
 pub(crate) fn find_id(json: &[u8]) -> Option<Value> {
-    struct Find<'a>(&'a mut Option<Value>);
-
-    impl<'de> Visitor<'de> for Find<'_> {
-        type Value = ();
-
-        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            f.write_str("a job")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
-            while let Some(key) = fields.next_key::<String>()? {
-                if key == "id" {
-                    let raw: &serde_json::value::RawValue = fields.next_value()?;
-                    let is_scalar = !raw.get().starts_with(['[', '{']);
-                    *self.0 = is_scalar
-                        .then(|| serde_json::from_str(raw.get()).ok())
-                        .flatten()
-                        .or(Some(Value::Null));
-                    break;
-                }
-                fields.next_value::<IgnoredAny>()?;
-            }
-            Ok(())
-        }
-    }
-
-    let mut id = None;
-    let _ = serde_json::Deserializer::from_slice(json).deserialize_map(Find(&mut id));
-    id
+    let id = std::str::from_utf8(crate::raw::field(json, "id")?).ok()?;
+    let is_scalar = !id.starts_with(['[', '{']);
+    Some(is_scalar.then(|| serde_json::from_str(id).ok()).flatten().unwrap_or(Value::Null))
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@ mod keep;
 pub mod meter;
 pub mod model;
 mod probe;
+mod raw;
 pub mod serve;
 mod session;
 mod stop;

@@ -76,6 +76,14 @@ mod tests {
         assert_eq!(ask, Ok(FromBox::Ask(Ask { system: "s".into(), user: "u".into() })));
     }
 
+    /// Fails if any crate in the build turns on serde_json's `raw_value`.
+    #[test]
+    fn no_key_turns_a_string_into_structure() {
+        let line = br#"{"result": {"$serde_json::private::RawValue": "[[1]]"}}"#;
+        let result = serde_json::json!({"$serde_json::private::RawValue": "[[1]]"});
+        assert_eq!(FromBox::parse(line), Ok(FromBox::Result(result)));
+    }
+
     #[test]
     fn deep_nesting_is_refused_not_followed() {
         let line = format!("{{\"result\": {}", "[".repeat(100_000));

@@ -14,8 +14,7 @@ pub fn words(value: &Value) -> Option<&str> {
     value.as_str().filter(|text| !text.trim().is_empty())
 }
 
-/// Builds the value itself, since `Value`'s own parser replaces an object that has serde_json's
-/// private raw-value key by the JSON inside that field.
+/// Builds the value itself, since `Value`'s own parser keeps the last of two equal keys.
 struct Unique(Value);
 
 impl<'de> Deserialize<'de> for Unique {

@@ -156,7 +156,7 @@ impl Service<'_> {
             let allowed = settings.capabilities.iter().find(|allowed| *allowed == capability)?;
             Some(settings.limits.max_content.min(self.config.capabilities[allowed].max_content))
         };
-        let offers = jobs.first.iter().take(max).map(|json| offer::offer(json.get(), limit));
+        let offers = jobs.first.iter().take(max).map(|json| offer::offer(json, limit));
         let malformed = || ignore(None, "its id does not match [A-Za-z0-9_-]{1,128}");
         let offers: Arc<[_]> = offers
             .inspect(|offer| offer.is_none().then(malformed).unwrap_or_default())

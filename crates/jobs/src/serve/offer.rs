@@ -1,60 +1,39 @@
 //! Reading a source's answer to a claim. No cause that is given here quotes content.
 
 use protocol::job::{Code, JobError, is_source_id};
-use serde::de::{SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use crate::job::{Fields, Job, find_id};
 use crate::journal::Offer;
+use crate::raw;
 
 /// More than is ever asked for. The rest is only counted.
 const MOST_KEPT: usize = protocol::keep::MOST_CLAIMED;
 const LONGEST_NAME: usize = 64;
 
 #[derive(Deserialize)]
-struct Answer<'a> {
-    #[serde(borrow)]
-    jobs: Jobs<'a>,
+struct Answer {
+    jobs: Vec<IgnoredAny>,
 }
 
-#[derive(Default)]
 pub(super) struct Jobs<'a> {
-    pub(super) first: Vec<&'a RawValue>,
+    pub(super) first: Vec<&'a str>,
     pub(super) count: usize,
-}
-
-impl<'de: 'a, 'a> Deserialize<'de> for Jobs<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Jobs::default())
-    }
-}
-
-impl<'de> Visitor<'de> for Jobs<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("a list of jobs")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
-        while let Some(job) = list.next_element::<&RawValue>()? {
-            self.first.extend((self.count < MOST_KEPT).then_some(job));
-            self.count += 1;
-        }
-        Ok(self)
-    }
 }
 
 pub(super) fn jobs(body: &[u8]) -> Result<Jobs<'_>, String> {
     const SHAPE: &str = "the answer is not of the form {\"jobs\": […]}";
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    match serde_json::from_slice::<Answer<'_>>(body) {
-        Ok(answer) if body.trim_ascii_start().starts_with(b"{") => Ok(answer.jobs),
-        Err(error) if !error.is_data() => Err(format!("the answer is malformed JSON: {error}")),
-        _ => Err(SHAPE.into()),
-    }
+    let count = match serde_json::from_slice::<Answer>(body) {
+        Ok(answer) => answer.jobs.len(),
+        Err(error) if error.is_data() => return Err(SHAPE.into()),
+        Err(error) => return Err(format!("the answer is malformed JSON: {error}")),
+    };
+    let first = raw::items(raw::field(body, "jobs").ok_or(SHAPE)?).take(MOST_KEPT);
+    let first: Result<_, _> = first.map(std::str::from_utf8).collect();
+    Ok(Jobs { first: first.map_err(|_| "the answer is malformed JSON: it is not UTF-8")?, count })
 }
 
 /// `None` for a job without a usable id, to which no result could be addressed. `limit` gives the
