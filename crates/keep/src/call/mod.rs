@@ -191,3 +191,6 @@ async fn read_frame(core: &mut ReadHalf<'_>) -> io::Result<Vec<u8>> {
 async fn tell(core: &mut WriteHalf<'_>, event: &Event) -> io::Result<()> {
     core.write_all(&frame(&serde_json::to_vec(event)?)).await
 }
+
+#[cfg(test)]
+mod tests;
