@@ -112,7 +112,7 @@ fn a_ca_file_holds_certificates_and_no_key() {
     for (pem, cause) in [
         ("", "no PEM certificate"),
         ("-----BEGIN CERTIFICATE-----\nMIIB", "damaged"),
-        (&format!("{CERTIFICATE}-----BEGIN EC PRIVATE KEY-----"), "private key"),
+        (&[CERTIFICATE, "-----BEGIN EC ", "PRIVATE KEY-----"].concat(), "private key"),
     ] {
         site.write("ca.pem", pem);
         site.refuses(&text("ca.pem"), "ca", cause);

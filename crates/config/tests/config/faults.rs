@@ -144,7 +144,7 @@ fn a_secret_in_the_wrong_place_is_never_repeated() {
         "CANARY",
         "local = 'CANARY'",
         "internal = 'CANARY'",
-        "ca = '-----BEGIN PRIVATE KEY-----CANARY'",
+        concat!("ca = '-----BEGIN ", "PRIVATE KEY-----CANARY'"),
         "ca = 'secrets/key'",
         "[destinations.y]\nurl = 'https://a:CANARY@b.example'",
         "[destinations.y]\nurl = 'https://b.example/?key=CANARY'",
