@@ -80,6 +80,7 @@ if [[ $phase == start ]]; then
     as_operator sandcastle setup
     expect_output 'in place +start the units' as_operator sh -c 'sandcastle setup 2>&1'
 
+    # Promise O1.
     step "O1: a job, under a packet capture"
     tcpdump -i lan -n -U --immediate-mode -Z root -w /tmp/capture ip 2>/tmp/capture.log &
     capture=$!
@@ -92,6 +93,7 @@ if [[ $phase == start ]]; then
     reached() { tcpdump -n -r /tmp/capture src 11.0.0.2 2>/dev/null | cut -d' ' -f5; }
     all_give '11.1.0.1.443: 192.168.1.20.8700: 192.168.1.21.8700: 192.168.1.53.53:' reached
 
+    # Promises A1, A2, A3 and A4.
     step "A1 to A4: the neighbour, with the operator as the control"
     for file in sandcastle.toml secrets/key data/journal.sqlite; do
         as_operator head -c1 "$config/$file" >/dev/null
@@ -110,6 +112,7 @@ if [[ $phase == start ]]; then
     all_give ok as_part keep "${connect[@]}" 198.19.254.2:3128
     all_give '' as_neighbour ss -Hlnt
 
+    # Promises N7 and N8.
     step "N7 and N8: the keep's link and the gate's routes"
     all_give ENETUNREACH as_part keep "${connect[@]}" 11.1.0.1:443
     all_give '' cat "/proc/$(pid_of keep)/net/if_inet6" "/proc/$(pid_of gate)/net/if_inet6"
@@ -130,6 +133,7 @@ if [[ $phase == start ]]; then
     as_operator sandcastle setup
     job_completes second
 
+    # Promise B0.
     step "B0 on Podman: a running box, from outside"
     as_operator sandcastle exec --time 5m -- sleep 301 >/dev/null 2>&1 </dev/null &
     eventually pgrep --exact --full 'sleep 301'
@@ -142,6 +146,7 @@ if [[ $phase == start ]]; then
     kill "$box"
     expect_status 143 wait $!
 
+    # Promise B5.
     step "B5 on Podman: the memory limit, with swap free"
     glutton=(python3 -c 'b"x" * (100 << 20)')
     expect_status 137 as_operator sandcastle exec --memory 48MiB -- "${glutton[@]}"
@@ -149,6 +154,7 @@ if [[ $phase == start ]]; then
     reboot_and_continue rebooted
 fi
 
+# Promise O2.
 step "O2: after a reboot, with nobody logged in"
 job_completes third
 expect_status 1 grep -w user <(loginctl list-sessions --no-legend)
