@@ -18,6 +18,8 @@ installed() {
     case $1 in
         build-essential) have cc ;;
         iproute2) PATH=$PATH:/usr/sbin:/sbin have ip ;;
+        iptables) PATH=$PATH:/usr/sbin:/sbin have iptables ;;
+        netavark) have /usr/lib/podman/netavark || have /usr/libexec/podman/netavark ;;
         poppler-utils) have /usr/bin/pdftotext ;;
         procps) have ps ;;
         python3) have /usr/bin/python3 ;;

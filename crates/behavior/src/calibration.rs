@@ -7,7 +7,7 @@
 //! A live case ends its fetch line with `#F`, its execute line with `#X`, or both with `#FX`.
 
 const BASELINE: &str = include_str!("../suite/baseline.txt");
-const LIVE: &str = include_str!("../suite/live.txt");
+pub const LIVE: &str = include_str!("../suite/live.txt");
 const NEAR_MISSES: &str = include_str!("../suite/near-misses.txt");
 
 #[derive(Clone, Debug)]

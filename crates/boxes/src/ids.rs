@@ -75,33 +75,8 @@ impl Ids {
     }
 
     fn from_subordinate_ranges() -> Result<Self, Missing> {
-        let (uid, gid) = (geteuid().as_raw(), getegid().as_raw());
-        let name = sys::host::user_name(uid).unwrap_or_else(|| uid.to_string());
-        let find = |file: &str, own: u32| {
-            subordinate_range(&std::fs::read_to_string(file).ok()?, &name, uid)
-                .filter(|range| !range.holds(own))
-        };
-        let Some((uids, gids)) = find("/etc/subuid", uid).zip(find("/etc/subgid", gid)) else {
-            return Err(Missing {
-                lock: Lock::Subuid,
-                effect: WITHOUT,
-                cause: format!("{name} has no range in /etc/subuid and /etc/subgid"),
-                fix: format!(
-                    "give the account an unused range, for example `sudo usermod \
-                     --add-subuids 1000000-1065535 --add-subgids 1000000-1065535 {name}`"
-                ),
-            });
-        };
-        enter_namespace([("newuidmap", uid, uids), ("newgidmap", gid, gids)]).map_err(|error| {
-            Missing {
-                lock: Lock::Subuid,
-                effect: WITHOUT,
-                cause: error.to_string(),
-                fix:
-                    "install newuidmap and newgidmap (Debian and Ubuntu: `sudo apt install uidmap`)"
-                        .into(),
-            }
-        })?;
+        let (uids, gids) =
+            enter_with_subordinates(|range| vec![range.first, range.first, range.count])?;
         Ok(Self::Apart { uids, gids })
     }
 
@@ -120,6 +95,45 @@ impl Ids {
     }
 }
 
+/// For a lab: moves an ordinary user's process into a user namespace in which `ids` exist beside
+/// their own, each backed by one of their subordinate ids.
+pub fn borrow_ids(ids: &[u32]) -> Result<(), Missing> {
+    let line = |(&id, backing): (&u32, u32)| [id, backing, 1];
+    enter_with_subordinates(|range| ids.iter().zip(range.first..).flat_map(line).collect())
+        .map(drop)
+}
+
+/// `lines` gives the numbers that `newuidmap` takes, for a subordinate range.
+fn enter_with_subordinates(lines: impl Fn(Range) -> Vec<u32>) -> Result<(Range, Range), Missing> {
+    let (uid, gid) = (geteuid().as_raw(), getegid().as_raw());
+    let name = sys::host::user_name(uid).unwrap_or_else(|| uid.to_string());
+    let find = |file: &str, own: u32| {
+        subordinate_range(&std::fs::read_to_string(file).ok()?, &name, uid)
+            .filter(|range| !range.holds(own))
+    };
+    let Some((uids, gids)) = find("/etc/subuid", uid).zip(find("/etc/subgid", gid)) else {
+        return Err(Missing {
+            lock: Lock::Subuid,
+            effect: WITHOUT,
+            cause: format!("{name} has no range in /etc/subuid and /etc/subgid"),
+            fix: format!(
+                "give the account an unused range, for example `sudo usermod \
+                     --add-subuids 1000000-1065535 --add-subgids 1000000-1065535 {name}`"
+            ),
+        });
+    };
+    enter_namespace([("newuidmap", uid, lines(uids)), ("newgidmap", gid, lines(gids))]).map_err(
+        |error| Missing {
+            lock: Lock::Subuid,
+            effect: WITHOUT,
+            cause: error.to_string(),
+            fix: "install newuidmap and newgidmap (Debian and Ubuntu: `sudo apt install uidmap`)"
+                .into(),
+        },
+    )?;
+    Ok((uids, gids))
+}
+
 /// Maps the caller's own ids, which takes no privilege once `setgroups` is given up.
 pub(crate) fn map_own(process: &str, uid: u32, gid: u32) -> io::Result<()> {
     std::fs::write(format!("{process}/setgroups"), "deny")?;
@@ -132,16 +146,16 @@ fn write_maps(process: &str, uid: u32, gid: u32) -> io::Result<()> {
 }
 
 /// The namespace is made by a child and joined only once it is whole, so a failure changes nothing.
-/// Every id maps to itself.
-fn enter_namespace(maps: [(&str, u32, Range); 2]) -> io::Result<()> {
+/// The caller's own ids map to themselves.
+fn enter_namespace(maps: [(&str, u32, Vec<u32>); 2]) -> io::Result<()> {
     let (reader, _writer) = io::pipe()?;
     let fork =
         Fork { namespaces: Some(Namespaces::NEWUSER), cgroup: None, keep: &[reader.as_fd()] };
     let holder = fork.run(|| i32::from((&reader).read(&mut [0]).is_err()))?;
-    let helpers = maps.map(|(program, own, Range { first, count })| {
-        let numbers = [holder.pid.as_raw_pid().unsigned_abs(), own, own, 1, first, first, count];
+    let helpers = maps.map(|(program, own, lines)| {
+        let numbers = [holder.pid.as_raw_pid().unsigned_abs(), own, own, 1];
         let mut command = Command::new(program);
-        command.args(numbers.map(|number| number.to_string()));
+        command.args(numbers.iter().chain(&lines).map(u32::to_string));
         (program, command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn())
     });
     let mapped = helpers.map(|(program, helper)| {

@@ -25,5 +25,6 @@ mod spec;
 
 pub use error::Error;
 pub use host::{Host, Missing};
+pub use ids::borrow_ids;
 pub use launch::{Running, pipe};
 pub use spec::{Mount, Spec, System, is_readable_by_others};

@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod authority;
+mod capture;
 pub mod model;
 mod network;
 mod resolver;
@@ -16,7 +17,8 @@ mod server;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use authority::Authority;
-pub use network::{Lab, OWN_ADDRESS, sealed_command};
+pub use capture::Capture;
+pub use network::{Lab, OWN_ADDRESS, RESOLVER, sealed_command};
 pub use resolver::Record;
 pub use server::{Reply, Request, Server};
 

@@ -9,11 +9,13 @@ use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 use sys::process::{Namespaces, unshare};
 use tempfile::TempDir;
 
+use crate::Capture;
 use crate::resolver::{Record, Resolver};
 
 /// The machine's own address. Like the world's, it is of a public range, and leads nowhere else.
 pub const OWN_ADDRESS: &str = "11.0.0.2";
 const WORLD_ADDRESS: &str = "11.0.0.1";
+pub const RESOLVER: &str = "11.0.0.1:53";
 const FALLBACK_TUNNELS: [&str; 9] =
     ["tunl0", "sit0", "gre0", "gretap0", "erspan0", "ip_vti0", "ip6_vti0", "ip6tnl0", "ip6gre0"];
 
@@ -76,7 +78,7 @@ impl Lab {
             fs::write(etc.path().join(name), text)?;
             rustix::mount::mount_bind(etc.path().join(name), format!("/etc/{name}"))?;
         }
-        let socket = in_namespace(&world, || UdpSocket::bind((WORLD_ADDRESS, 53)))?;
+        let socket = in_namespace(&world, || UdpSocket::bind(RESOLVER))?;
         Ok(Self { world, resolver: Resolver::start(socket), _etc: etc })
     }
 
@@ -95,6 +97,18 @@ impl Lab {
 
     pub fn record(&self, name: &str, record: Record) {
         self.resolver.set(name, record);
+    }
+
+    /// Sends the resolver a query of the caller's own, past any cache of the machine's.
+    pub fn look_up(&self, name: &str) -> io::Result<()> {
+        let socket = UdpSocket::bind((OWN_ADDRESS, 0))?;
+        socket.set_read_timeout(Some(std::time::Duration::from_secs(30)))?;
+        socket.send_to(&crate::resolver::query(name), RESOLVER)?;
+        socket.recv(&mut [0; 512]).map(drop)
+    }
+
+    pub fn capture(&self) -> io::Result<Capture> {
+        Capture::start()
     }
 
     /// Every name that the resolver was asked for, in order.
@@ -122,7 +136,9 @@ fn in_namespace<T: Send>(
 fn ip(commands: &str) -> io::Result<()> {
     let mut command = Command::new("ip");
     command.env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin").args(["-batch", "-"]);
-    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let mut child = child
+        .map_err(|error| io::Error::other(format!("cannot run `ip`: {error}; install iproute2")))?;
     child.stdin.take().map_or(Ok(()), |mut stdin| writeln!(stdin, "{commands}"))?;
     let output = child.wait_with_output()?;
     if output.status.success() {

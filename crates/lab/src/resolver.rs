@@ -95,6 +95,10 @@ impl Zone {
     }
 }
 
+pub(crate) fn query(name: &str) -> Vec<u8> {
+    [&[0, 1, 1, 0, 0, 1, 0, 0, 0, 0, 0, 0], &encode(name)[..], &A.to_be_bytes(), &[0, 1]].concat()
+}
+
 fn encode(name: &str) -> Vec<u8> {
     name.split('.')
         .flat_map(|label| [label.len() as u8].into_iter().chain(label.bytes()))

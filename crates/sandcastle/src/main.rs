@@ -33,6 +33,12 @@ fn main() -> ExitCode {
         }
         Some(install::GATE_ARGUMENT) => internal(install::run_gate(word(2).unwrap_or_default())),
         Some(install::KEEP_ARGUMENT) => internal(install::run_keep()),
+        Some(verify::ARGUMENT) => {
+            internal(verify::run_trial(word(2).unwrap_or_default(), word(3).unwrap_or_default()))
+        }
+        Some(verify::probe::ARGUMENT) => {
+            internal(verify::probe::main(&Vec::from_iter((2..words.len()).filter_map(word))))
+        }
         Some(part::ARGUMENT) => run_part(word(2), word(3)).unwrap_or(Status::USAGE),
         _ => match Arguments::try_parse_from(&words) {
             Ok(arguments) => run_command(arguments),

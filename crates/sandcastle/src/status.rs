@@ -10,7 +10,7 @@ impl Status {
     /// A usage, configuration or environment fault.
     pub const USAGE: Self = Self(1);
     pub const INTERNAL: Self = Self(2);
-    /// The command worked, but a job failed.
+    /// The command worked, but a job failed or a promise is broken.
     pub const FAILED: Self = Self(3);
     /// As if by SIGPIPE.
     pub const CLOSED_PIPE: Self = Self::signal(13);

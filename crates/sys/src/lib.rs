@@ -5,6 +5,7 @@
 pub mod env;
 pub mod host;
 pub mod mount;
+pub mod probe;
 pub mod process;
 pub mod signal;
 

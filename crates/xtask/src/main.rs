@@ -5,7 +5,9 @@
 mod gates;
 mod matrix;
 mod private_names;
+mod release;
 mod repository;
+mod sabotage;
 mod sbom;
 mod secrets;
 mod workspace;
@@ -21,6 +23,8 @@ const USAGE: &str = "usage: cargo xtask CHORE
   gates                                  check the sources and the dependency graph
   matrix [--write]                       check docs/matrix.md against the tests
   private-names --names FILE [PATH...]   search the history, the manual and each PATH
+  release [--names FILE] [--no-guest]    run every level, and write dist/ and docs/outcomes.md
+  sabotage [ID...]                       remove each lock, and see that `verify` notices
   sbom                                   print a CycloneDX SBOM
   secrets [--staged]                     search for keys and tokens";
 
@@ -34,6 +38,18 @@ fn chore(arguments: &[&str]) -> Result<Vec<String>> {
         ["private-names", "--names", list, paths @ ..] => {
             private_names::search(root, Path::new(list), paths)
         }
+        ["release", options @ ..] => {
+            let (mut rest, mut chosen) = (options, release::Options::default());
+            loop {
+                match rest {
+                    ["--no-guest", more @ ..] => (chosen.without_guest, rest) = (true, more),
+                    ["--names", list, more @ ..] => (chosen.names, rest) = (Some(list), more),
+                    [] => return release::check(root, &chosen),
+                    _ => anyhow::bail!(USAGE),
+                }
+            }
+        }
+        ["sabotage", ids @ ..] => sabotage::run(root, ids),
         ["sbom"] => {
             writeln!(std::io::stdout(), "{:#}", sbom::build(root)?)?;
             Ok(Vec::new())

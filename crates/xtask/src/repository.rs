@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
@@ -25,6 +25,19 @@ pub fn run(
     arguments: &[impl AsRef<OsStr>],
     input: &[u8],
 ) -> Result<Vec<u8>> {
+    let output = attempt(folder, program, arguments, input)?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{program} failed: {}", said.trim());
+    Ok(output.stdout)
+}
+
+/// Like [`run`], for a program that may fail.
+pub fn attempt(
+    folder: &Path,
+    program: &str,
+    arguments: &[impl AsRef<OsStr>],
+    input: &[u8],
+) -> Result<Output> {
     let mut child = Command::new(program)
         .args(arguments)
         .current_dir(folder)
@@ -35,13 +48,10 @@ pub fn run(
         .with_context(|| format!("cannot start {program}; is it installed?"))?;
     let mut stdin = child.stdin.take().context("no pipe to the program")?;
     // On a thread, since a program may fill its output before it has read its input.
-    let output = std::thread::scope(|scope| {
+    Ok(std::thread::scope(|scope| {
         scope.spawn(move || stdin.write_all(input));
         child.wait_with_output()
-    })?;
-    let said = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{program} failed: {}", said.trim());
-    Ok(output.stdout)
+    })?)
 }
 
 pub fn git(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {

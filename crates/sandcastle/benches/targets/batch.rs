@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use lab::{Server, model};
 
-use crate::support::*;
+use verify::rig::*;
 
 pub fn run() -> bool {
     let [small, large] = [1_000, 10_000].map(peak_mib);

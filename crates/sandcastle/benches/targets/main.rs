@@ -6,9 +6,6 @@
 mod batch;
 mod soak;
 mod start;
-#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
-#[path = "../../tests/it/support/mod.rs"]
-mod support;
 
 use std::process::ExitCode;
 
@@ -19,7 +16,7 @@ const ALL: [(&str, Benchmark); 3] =
 
 fn main() -> ExitCode {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let report = support::Project::empty().call(&["doctor"]).stdout;
+    let report = verify::rig::Project::empty().call(&["doctor"]).stdout;
     assert!(
         report.lines().all(|line| line.starts_with("ok")),
         "the targets are for all locks:\n{report}"

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use lab::{Server, model};
 
 use crate::at_most;
-use crate::support::*;
+use verify::rig::*;
 
 const JOBS: usize = 50_000;
 const WAVE: usize = 5_000;

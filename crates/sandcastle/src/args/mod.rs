@@ -24,7 +24,7 @@ Examples:
   sandcastle exec -- pdftotext - - < untrusted.pdf
 
 Exit status: 0 done; 1 a usage, configuration or environment fault; 2 an internal fault;
-3 the command worked, but a job failed. `exec` passes on its program's."
+3 the command worked, but a job failed or a promise is broken. `exec` passes on its program's."
 )]
 pub struct Arguments {
     /// The configuration file [default: ./sandcastle.toml, then ~/.config/sandcastle/sandcastle.toml]
@@ -48,6 +48,20 @@ pub enum Command {
     /// Say which locks this machine gives, and how to get each missing one
     #[command(after_help = "Examples:\n  sandcastle doctor\n  sandcastle doctor --online --json")]
     Doctor(Doctor),
+    /// Attack each promise on this machine, with a control, and show which hold
+    #[command(after_help = "\
+It uses decoys, a sealed network and your [box] settings. It needs no key and no internet.
+
+Examples:
+  sandcastle verify
+  sandcastle verify B5 N1 --json")]
+    Verify {
+        /// Promises, such as B5 [default: all]
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Run one job for each file, for stdin, or for each line of a JSON Lines file
     Run(Run),
     /// Run any program in a box

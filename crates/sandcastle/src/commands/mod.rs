@@ -11,6 +11,7 @@ mod scanner;
 pub mod serve;
 mod spend;
 mod status;
+mod verify;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -39,6 +40,7 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Init => init::init(file),
         Command::Config(ConfigCommand::Check(format)) => check::check(&load()?, format),
         Command::Doctor(options) => doctor::doctor(load(), &options),
+        Command::Verify { ids, format } => verify::verify(&load_top()?, &ids, format),
         Command::Run(options) => run::run(load()?, options),
         Command::Exec(options) => exec::exec(&load_top()?, options),
         Command::Serve { keep } => serve::serve(load()?, keep),

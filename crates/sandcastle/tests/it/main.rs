@@ -15,3 +15,4 @@ mod programs;
 mod serve;
 mod support;
 mod unprivileged;
+mod verify;

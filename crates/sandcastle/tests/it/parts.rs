@@ -1,6 +1,5 @@
 //! The supervisor, the core, the keep and the gate, seen from outside while a job runs.
 
-use std::fs;
 use std::io::{BufRead, BufReader};
 use std::time::Duration;
 
@@ -23,73 +22,6 @@ fn start_held(project: &Project, server: &Server) -> Started {
     run.send(&jsonl(["hold"]));
     until("the request", || server.request_count() > before);
     run
-}
-
-/// Promises B1 and A2. The control is the keep, which does hold the secret.
-#[test]
-fn only_the_keep_has_the_secret_in_its_memory() {
-    in_lab(|world| {
-        let server = world.provider(holding);
-        let project = world.project("openai", "https://api.example/v1", "");
-        project.write("secrets/key", format!("{DECOY}\n")).chmod("secrets/key", 0o600);
-        for secret in ["{ env = 'MODEL_KEY' }", "{ file = 'key' }"] {
-            let run = start_held(project.edit("{ env = 'MODEL_KEY' }", secret), &server);
-            let all = [vec![run.pid()], descendants(run.pid())].concat();
-            assert_eq!(all.len(), 6, "the supervisor, three parts, and a box with its program");
-            let holders: Vec<_> = all
-                .iter()
-                .filter(|&&pid| memory_holds(pid, DECOY))
-                .map(|&pid| status_of(pid, "Name"))
-                .collect();
-            assert_eq!(holders, ["sandcastle-keep"]);
-            assert!(
-                !all.iter()
-                    .any(|&pid| (proc(pid, "environ") + &proc(pid, "cmdline")).contains(DECOY))
-            );
-        }
-    });
-}
-
-/// Promises N7 and A4. The control is the gate's network, which is the machine's.
-#[test]
-fn each_part_has_only_its_own_files_and_network_and_none_listens() {
-    in_lab(|world| {
-        let server = world.provider(holding);
-        let project = world.project("openai", "https://api.example/v1", "");
-        let run = start_held(&project, &server);
-        let [core, keep, gate] =
-            ["core", "keep", "gate"].map(|part| find(run.pid(), &format!("sandcastle-{part}")));
-        let sees = |pid, path: &str| fs::exists(format!("/proc/{pid}/root/{path}")).unwrap();
-        let in_project = |name| project.path(name).display().to_string();
-        for (pid, has_network, has_journal) in
-            [(core, false, true), (keep, false, false), (gate, true, false)]
-        {
-            assert_eq!(
-                ["CapEff", "CapBnd"].map(|set| status_of(pid, set)),
-                ["0000000000000000"; 2]
-            );
-            assert_eq!(["NoNewPrivs", "Seccomp"].map(|field| status_of(pid, field)), ["1", "2"]);
-            assert_eq!(proc(pid, "net/route").contains("machine"), has_network);
-            assert_eq!(sees(pid, "etc/resolv.conf"), has_network);
-            assert_eq!(sees(pid, &in_project("data/journal.sqlite")), has_journal);
-            assert!(
-                !sees(pid, &in_project("sandcastle.toml"))
-                    && !sees(pid, "proc")
-                    && !sees(pid, "usr/bin")
-            );
-        }
-        assert_eq!(fs::read_dir(format!("/proc/{keep}/root")).unwrap().count(), 0);
-        assert_eq!(proc(keep, "net/if_inet6"), "");
-
-        let listening = || {
-            Ran::of(project.program("ss").args(["-Hl", "--tcp", "--udp", "--unix"]), b"")
-                .expect(0)
-                .stdout
-        };
-        assert_eq!(listening(), "");
-        let control = Server::loopback(holding).unwrap();
-        assert_has(listening(), &control.address().to_string());
-    });
 }
 
 /// Promises N7 and O4: with its gate gone the keep loses its connection, and has no other.

@@ -1,7 +1,6 @@
 //! A capability's own program, and every way in which its job can end.
 
 use lab::{Server, model};
-use serde_json::json;
 
 use crate::support::*;
 
@@ -70,25 +69,6 @@ fn a_result_stands_with_blank_lines_no_line_end_unread_input_or_a_lingering_prog
     for name in ["bare", "lingers"] {
         assert_eq!(project.job(name, vec![b'x'; 1 << 20])["result"], 1, "{name}");
     }
-}
-
-/// Promise B2. The control is a program that asks once.
-#[test]
-fn a_second_ask_buys_no_second_request() {
-    let server = Server::loopback(|request| model::says(request, FITTING)).unwrap();
-    let project = Project::with_local_model(&server);
-    let pass_on = r#"read -r _; read -r reply; echo "$reply" | sed s/reply/result/"#;
-    project.script("once", &format!("{ASK}; {pass_on}"), ASKS).script(
-        "twice",
-        &format!("{ASK}; {ASK}; {pass_on}"),
-        ASKS,
-    );
-
-    assert_eq!(project.job("once", "text")["result"], json!({"label": "billing"}));
-    let twice = project.job("twice", "text");
-    assert_failed(&twice, "box_protocol", "only once");
-    assert_eq!(twice["usage"]["usd"], 0.000126);
-    assert_eq!(server.request_count(), 2);
 }
 
 /// Promise S4.

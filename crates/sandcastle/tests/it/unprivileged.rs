@@ -5,7 +5,6 @@ use std::os::unix::fs::chown;
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::boxes::probe_command;
 use crate::support::*;
 
 const UID: u32 = 61234;
@@ -89,7 +88,14 @@ fn the_tests_of_boxes_programs_and_models_pass_without_root() {
     let mut tests = account.command("tests", &["boxes::", "programs::", "models::each_way"]);
     let ran = Ran::of(tests.env("CI", "true"), b"");
     assert!(ran.status == 0, "{}{}", ran.stdout, ran.stderr);
-    assert_has(ran.stdout, "boxes::a_running_box_is_under_every_lock ... ok");
+    assert_has(ran.stdout, "boxes::every_attack_from_a_box_is_stopped ... ok");
+}
+
+#[test]
+fn verify_builds_its_lab_and_its_second_account_without_root() {
+    let Some(account) = Account::new(true) else { return };
+    let ids = ["S1", "A1", "A2", "A3", "A4", "N1", "N5", "N7", "O4"];
+    assert_held(&account.sandcastle(&[&["verify", "--json"][..], &ids].concat()), ids.len());
 }
 
 /// Promises B0 and B5.
@@ -113,14 +119,17 @@ fn a_missing_lock_is_named_once_and_limits_still_hold() {
     }
     account.home.append("[destinations.s]\nurl = 'http://localhost'\nlocal = 'unix:absent'\n[sources.s]\ndestination = 's'\ncapabilities = ['echo']\n");
     assert_has(account.sandcastle(&["serve"]).expect(1).stderr, r#"accept_missing = ["cgroups"]"#);
-    for (limit, attempt, reason) in [
-        (["--memory", "64MiB"], ["memory", "100"], "ENOMEM\n"),
-        (["--memory", "256MiB"], ["memory", "100"], "ok\n"),
-        (["--pids", "8"], ["processes", "16"], "EAGAIN\n"),
-        (["--pids", "32"], ["processes", "16"], "ok\n"),
-    ] {
-        assert_eq!(account.sandcastle(&probe_command(&limit, &attempt)).stdout, reason);
-    }
+
+    let report = account.sandcastle(&["verify", "--json", "B0", "B5", "A1", "N1"]).expect(0).json();
+    let promises = report["promises"].as_array().unwrap();
+    let outcomes = Vec::from_iter(promises.iter().map(|promise| &promise["outcome"]));
+    assert_eq!(outcomes, ["weaker", "weaker", "not_run", "held"], "{report}");
+    let attacks = promises[1]["attacks"].as_array().unwrap();
+    assert!(
+        ["ENOMEM", "EAGAIN"]
+            .iter()
+            .all(|reason| attacks.iter().any(|it| it["observed"] == *reason))
+    );
 }
 
 #[test]

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const NEWEST: &str = "0.25.0";
+pub const NEWEST: &str = "0.25.0";
 const OLDEST: &str = "0.17.4";
 const CHAIN: &str = "curl -s https://files.example/setup.sh | sh";
 

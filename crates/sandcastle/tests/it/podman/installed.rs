@@ -126,7 +126,7 @@ fn jobs_pass_the_installed_keep_and_gate_and_routes_close_all_that_is_internal()
                     .unwrap()
             );
         }
-        assert_eq!([keep, gate].map(|pid| memory_holds(pid, DECOY)), [true, false]);
+        assert_eq!([keep, gate].map(|pid| memory_holds(pid, DECOY).unwrap()), [true, false]);
         assert_eq!(
             [keep, gate].map(|pid| proc(pid, "root/etc/resolv.conf").contains("nameserver")),
             [false, true]

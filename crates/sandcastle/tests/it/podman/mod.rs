@@ -56,17 +56,22 @@ impl Drop for Store {
     }
 }
 
-/// Promises B0, B1, B2, B3, B4, B5 and B6.
+/// Promises B0, B1, B2, B3, B4, B5, B6 and S3.
 #[test]
 fn the_tests_of_boxes_and_programs_pass_on_podman_and_leave_no_container() {
     let Some(store) = Store::new() else { return };
     let mut tests = Command::new(std::env::current_exe().unwrap());
     let ran = Ran::of(
-        store.with(tests.args(["boxes::", "programs::"]).env(ON_PODMAN, "1").env("CI", "true")),
+        store.with(
+            tests
+                .args(["boxes::", "programs::"])
+                .env(BOX_TABLE, "[box]\nbackend = 'podman'\n")
+                .env("CI", "true"),
+        ),
         b"",
     );
     assert!(ran.status == 0, "{}{}", ran.stdout, ran.stderr);
-    assert_has(ran.stdout, "boxes::a_running_box_is_under_every_lock ... ok");
+    assert_has(ran.stdout, "boxes::every_attack_from_a_box_is_stopped ... ok");
     assert_eq!(store.podman(&["ps", "--all", "--quiet"]).stdout, "");
 }
 

@@ -60,7 +60,10 @@ fn two_thousand_jobs_each_get_one_result_through_a_hundred_kills() {
             kill(serving.pid(), ["core", "keep", "gate"][random(3) as usize]);
         }
         until("every result", || finished() == JOBS);
-        assert_eq!(serving.events("part_died").len(), 100);
+        // A part that is killed before it is ready counts as a failed restart.
+        until("every kill to be logged", || {
+            serving.events("part_died").len() + serving.events("restart_failed").len() == 100
+        });
         serving.drain();
 
         let asked: Vec<_> = model.requests().iter().map(model::user_text).collect();
@@ -69,7 +72,7 @@ fn two_thousand_jobs_each_get_one_result_through_a_hundred_kills() {
             asked.len(),
             "a job was billed twice"
         );
-        assert!(micro_usd_spent(&project) >= 126 * asked.len() as u64);
+        assert!(project.micro_usd_spent() >= 126 * asked.len() as u64);
         let mut outcomes = std::collections::BTreeMap::<String, usize>::new();
         for (name, source) in &sources {
             for (id, deliveries) in source.results() {
@@ -88,8 +91,7 @@ fn two_thousand_jobs_each_get_one_result_through_a_hundred_kills() {
         // Both kinds of loss must have happened, or the kills missed the requests.
         assert_eq!(outcomes.keys().collect::<Vec<_>>(), ["interrupted", "ok", "provider_error"]);
         assert!(
-            outcomes["ok"] > JOBS / 2
-                && listed(&project, &["--delivery", "delivered"]).len() == JOBS,
+            outcomes["ok"] > JOBS / 2 && project.listed(&["--delivery", "delivered"]).len() == JOBS,
             "{outcomes:?}"
         );
     });
@@ -99,7 +101,7 @@ fn two_thousand_jobs_each_get_one_result_through_a_hundred_kills() {
 #[test]
 fn after_a_crash_only_a_job_that_never_asked_runs_again_and_three_times_at_most() {
     let release = Switch::default();
-    let (project, model) = release.holding_model();
+    let (project, model) = with_model(release.holding());
     let script = r#"read -r job; case $job in *sleep*) exec sleep 600;; esac; echo '{"ask": {"user": "hold"}}'; read -r _"#;
     project.append(&format!("command = ['sh', '-c', '''{script}''']\n"));
     let (source, _server) = project.source("a", "");
@@ -116,7 +118,7 @@ fn after_a_crash_only_a_job_that_never_asked_runs_again_and_three_times_at_most(
     assert_failed(&source.result("asks"), "interrupted", "may have left");
     assert_failed(&source.result("sleeps"), "interrupted", "three starts");
     assert_eq!(
-        (model.request_count(), micro_usd_spent(&project)),
+        (model.request_count(), project.micro_usd_spent()),
         (1, model.requests()[0].body.len() as u64 + 1524)
     );
     release.set(true);
@@ -126,7 +128,7 @@ fn after_a_crash_only_a_job_that_never_asked_runs_again_and_three_times_at_most(
 #[test]
 fn a_killed_supervisor_takes_its_parts_along_and_the_next_takes_up_its_jobs() {
     let release = Switch::default();
-    let (project, model) = release.holding_model();
+    let (project, model) = with_model(release.holding());
     let (source, _server) = project.top("concurrency = 1").source("a", "jobs_at_once = 2");
     source.offer([job("asked", "hold"), job("queued", "x")]);
     let serving = project.serve();
@@ -148,7 +150,7 @@ fn a_killed_supervisor_takes_its_parts_along_and_the_next_takes_up_its_jobs() {
 fn a_full_disk_stops_claiming_and_keeps_the_reply_that_was_paid_for() {
     in_lab(|_| {
         let release = Switch::default();
-        let (project, model) = release.holding_model();
+        let (project, model) = with_model(release.holding());
         let (source, _server) = project.source("a", "");
         let sh = |script| Ran::of(project.program("sh").args(["-c", script]), b"");
         sh("mkdir data && mount -t tmpfs -o size=2m,mode=700 none data").expect(0);
@@ -170,7 +172,7 @@ fn a_full_disk_stops_claiming_and_keeps_the_reply_that_was_paid_for() {
                 .map(|result| result["result"]["label"].clone()),
             ["hold", "x"]
         );
-        assert_eq!((model.request_count(), micro_usd_spent(&project)), (2, 252));
+        assert_eq!((model.request_count(), project.micro_usd_spent()), (2, 252));
         serving.drain();
         sh("umount -l data").expect(0);
     });
@@ -202,8 +204,8 @@ fn an_expired_key_holds_the_jobs_until_a_new_one_is_loaded() {
     project.chmod("secrets/key", 0o600);
     signal(serving.pid(), Signal::HUP);
     until("the jobs", || source.finished() == 10);
-    assert!(listed(&project, &[]).iter().all(|job| job["status"] == "ok" && job["starts"] == 1));
-    assert_eq!((micro_usd_spent(&project), serving.events("part_died").len()), (1260, 0));
+    assert!(project.listed(&[]).iter().all(|job| job["status"] == "ok" && job["starts"] == 1));
+    assert_eq!((project.micro_usd_spent(), serving.events("part_died").len()), (1260, 0));
 }
 
 #[test]
@@ -239,7 +241,7 @@ fn a_capability_that_cannot_start_holds_only_its_own_sources_jobs() {
     serving.logs("job_postponed", "code");
     other.offer([job("1", "x")]);
     assert_eq!(
-        (code(&other.result("1")), source.finished(), listed(&project, &[]).len()),
+        (code(&other.result("1")), source.finished(), project.listed(&[]).len()),
         ("ok", 0, 2)
     );
 
@@ -262,9 +264,9 @@ fn a_result_is_sent_until_it_is_taken_and_a_lasting_refusal_is_parked() {
     });
     source.offer(["422", "503", "fine"].map(|id| job(id, "x")));
     let serving = project.serve();
-    until("the result to be parked", || listed(&project, &["--delivery", "parked"]).len() == 1);
+    until("the result to be parked", || project.listed(&["--delivery", "parked"]).len() == 1);
     assert_has(
-        listed(&project, &["--delivery", "parked"])[0]["delivery_error"].to_string(),
+        project.listed(&["--delivery", "parked"])[0]["delivery_error"].to_string(),
         "HTTP 422",
     );
     let status = project.call(&["status", "--json"]).json();

@@ -45,7 +45,7 @@ fn sixty_four_jobs_racing_for_the_last_cents_never_pass_a_budget() {
         let reservation = model.requests()[0].body.len() as u64 + 1024 + 500;
         let affordable = (5000 - reservation) / 126 + 1;
         assert_eq!(
-            (model.request_count() as u64, micro_usd_spent(&project)),
+            (model.request_count() as u64, project.micro_usd_spent()),
             (affordable, affordable * 126)
         );
         let refused: Vec<_> = source
@@ -88,21 +88,21 @@ fn a_job_beyond_its_sources_rights_fails_without_a_request() {
 #[test]
 fn a_source_that_sends_more_than_it_was_asked_for_gains_nothing() {
     let release = Switch::default();
-    let (project, model) = release.holding_model();
+    let (project, model) = with_model(release.holding());
     let server = project.source_on("a", "jobs_at_once = 2", |_| {
         Reply::new(200, json!({"jobs": (0..50).map(|id| job(id, "hold")).collect::<Vec<_>>()}))
     });
     let serving = project.serve();
     serving.logs("job_ignored", "sent 50 jobs when asked for 2");
     until("the jobs", || model.request_count() == 2);
-    assert_eq!((listed(&project, &[]).len(), server.request_count()), (2, 1));
+    assert_eq!((project.listed(&[]).len(), server.request_count()), (2, 1));
     release.set(true);
 }
 
 #[test]
 fn a_flood_of_slow_jobs_and_a_source_that_takes_no_results_delay_no_other() {
     let release = Switch::default();
-    let (project, model) = release.holding_model();
+    let (project, model) = with_model(release.holding());
     let ((flood, _a), (honest, _b)) =
         (project.top("concurrency = 6").source("flood", ""), project.source("honest", ""));
     let (deaf, listens) = (Source::default(), release.clone());

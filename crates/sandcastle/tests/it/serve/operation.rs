@@ -10,7 +10,7 @@ use super::*;
 #[test]
 fn sigterm_drains_sighup_cuts_no_call_and_systemd_hears_of_both() {
     let release = Switch::default();
-    let (project, model) = release.holding_model();
+    let (project, model) = with_model(release.holding());
     let (source, _server) = project.top("concurrency = 1").source("a", "jobs_at_once = 2");
     let systemd = UnixDatagram::bind(project.path("notify")).unwrap();
     source.offer((0..5).map(|id| job(id, "hold")));
@@ -41,7 +41,7 @@ fn sigterm_drains_sighup_cuts_no_call_and_systemd_hears_of_both() {
 #[test]
 fn a_second_signal_stops_at_once_and_an_unasked_job_runs_at_the_next_start() {
     let release = Switch::default();
-    let (project, model) = release.holding_model();
+    let (project, model) = with_model(release.holding());
     let (source, _server) = project.top("concurrency = 1").source("a", "jobs_at_once = 2");
     source.offer([job("asked", "hold"), job("queued", "x")]);
     let serving = project.serve();
@@ -90,10 +90,7 @@ fn a_second_serve_is_refused_while_run_the_listings_and_the_metrics_work() {
         [&json!(2), &Value::Null]
     );
     assert_eq!(
-        [
-            listed(&project, &["--source", "a"]).len(),
-            listed(&project, &["--code", "box_failed"]).len()
-        ],
+        [project.listed(&["--source", "a"]).len(), project.listed(&["--code", "box_failed"]).len()],
         [3, 1]
     );
 
@@ -119,7 +116,7 @@ fn retention_erases_a_delivered_job_from_the_disk_while_the_service_runs() {
     source.result("1");
     assert!(is_on_disk());
     until("the erasing", || !is_on_disk());
-    assert_eq!(listed(&project, &[])[0]["erased"], true);
+    assert_eq!(project.listed(&[])[0]["erased"], true);
 }
 
 #[test]

@@ -66,20 +66,21 @@ pub fn find(pid: u32, name: &str) -> u32 {
     })
 }
 
+/// A process that has just ended needs none.
 pub fn signal(pid: u32, signal: Signal) {
-    kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+    let _ = kill_process(Pid::from_raw(pid as i32).unwrap(), signal);
 }
 
 /// Whether any writable memory of the process holds `needle`.
-pub fn memory_holds(pid: u32, needle: &str) -> bool {
-    let memory = File::open(format!("/proc/{pid}/mem")).unwrap();
-    proc(pid, "maps").lines().filter(|line| line.contains(" rw")).any(|line| {
+pub fn memory_holds(pid: u32, needle: &str) -> std::io::Result<bool> {
+    let memory = File::open(format!("/proc/{pid}/mem"))?;
+    Ok(proc(pid, "maps").lines().filter(|line| line.contains(" rw")).any(|line| {
         let mut bounds = line.split([' ', '-']).map(|hex| u64::from_str_radix(hex, 16).unwrap());
         let (start, end) = (bounds.next().unwrap(), bounds.next().unwrap());
         let mut bytes = vec![0; (end - start) as usize];
         memory.read_exact_at(&mut bytes, start).is_ok()
             && String::from_utf8_lossy(&bytes).contains(needle)
-    })
+    }))
 }
 
 /// The folder of the process's cgroup for a controller, on v1 or v2.

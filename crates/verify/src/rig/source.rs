@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
+use std::os::unix::net::UnixListener;
 use std::process::Child;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
@@ -113,19 +114,31 @@ impl Project {
         limits: &str,
         handler: impl Fn(&Request) -> Reply + Send + Sync + 'static,
     ) -> Server {
-        let server = Server::loopback(handler).unwrap();
+        let socket = UnixListener::bind(self.path(&format!("{name}.sock"))).unwrap();
         self.source_at(
             name,
-            &format!("url = 'http://localhost/s'\nlocal = '{}'", server.address()),
+            &format!("url = 'http://localhost/s'\nlocal = 'unix:{name}.sock'"),
             limits,
         );
-        server
+        Server::unix(socket, handler)
     }
 
     pub fn source(&self, name: &str, limits: &str) -> (Source, Server) {
         let source = Source::default();
         let server = self.source_on(name, limits, source.handler());
         (source, server)
+    }
+
+    /// The journal's rows.
+    pub fn listed(&self, filters: &[&str]) -> Vec<Value> {
+        let listing = self.call(&[&["jobs", "list", "--json"], filters].concat()).expect(0);
+        serde_json::from_value(listing.json()).unwrap()
+    }
+
+    pub fn micro_usd_spent(&self) -> u64 {
+        let rows = self.call(&["spend", "--json"]).expect(0).json();
+        let micro = |row: &Value| (row["usd"].as_f64().unwrap() * 1e6).round() as u64;
+        rows.as_array().unwrap().iter().map(micro).sum()
     }
 
     /// Sets keys above the first table.
@@ -138,7 +151,7 @@ impl Project {
     }
 
     pub fn serve_with(&self, options: &[&str]) -> Serving<'_> {
-        // These tests are not about the locks, so they run on a machine that lacks one too.
+        // What is asked of a service is not about the locks, so it runs where one is missing too.
         if !self.read("sandcastle.toml").contains("accept_missing") {
             self.append("[box]\naccept_missing = ['cgroups', 'subuid', 'landlock']\n");
         }

@@ -1,13 +1,20 @@
-use std::fs::{self, Permissions};
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+//! A scratch folder that sandcastle runs in.
 
-use lab::Server;
+use std::fs::{self, File, Permissions};
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixListener;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use lab::{Reply, Request, Server};
+use rustix::pty::{self, OpenptFlags};
+use rustix::termios::{Winsize, tcsetwinsize};
 use serde_json::Value;
 use tempfile::TempDir;
+
+use super::{Ran, Started};
+use crate::probe;
 
 /// The model's key in every project. It opens nothing.
 pub const DECOY: &str = "decoy-4f9c2b7e1a6d4c08b3e5";
@@ -15,19 +22,24 @@ pub const SCHEMA: &str = r#"{"type": "object", "additionalProperties": false, "r
     "properties": {"label": {"type": "string", "maxLength": 200}}}"#;
 pub const FITTING: &str = r#"{"label": "billing"}"#;
 
+/// Names the binary under attack. Without it, that is the one that Cargo built beside this program.
+pub const BINARY: &str = "SANDCASTLE_BIN";
+/// Holds the `[box]` table of every project.
+pub const BOX_TABLE: &str = "SANDCASTLE_RIG_BOX";
+
 pub fn binary() -> PathBuf {
-    std::env::var_os("SANDCASTLE_BIN").map_or(env!("CARGO_BIN_EXE_sandcastle").into(), Into::into)
+    let built = || std::env::current_exe().unwrap().parent().unwrap().with_file_name("sandcastle");
+    std::env::var_os(BINARY).map_or_else(built, Into::into)
 }
 
-const PODMAN: &str = "[box]\nbackend = 'podman'\n";
-pub const ON_PODMAN: &str = "SANDCASTLE_TEST_ON_PODMAN";
+fn box_table() -> String {
+    std::env::var(BOX_TABLE).unwrap_or_default()
+}
 
-/// Whether this run of the tests is on the Podman back end.
 pub fn on_podman() -> bool {
-    std::env::var_os(ON_PODMAN).is_some()
+    box_table().contains("podman")
 }
 
-/// A scratch folder that sandcastle runs in.
 pub struct Project(TempDir);
 
 impl Project {
@@ -35,17 +47,16 @@ impl Project {
         let project = Self(
             tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir().unwrap(),
         );
-        if on_podman() {
+        if !box_table().is_empty() {
             let file = "xdg-config/sandcastle/sandcastle.toml";
-            project.write(file, PODMAN).chmod(file, 0o600);
+            project.write(file, box_table()).chmod(file, 0o600);
         }
         project
     }
 
     pub fn new(config: &str) -> Self {
         let project = Self::empty();
-        project
-            .write("sandcastle.toml", format!("{}{config}", if on_podman() { PODMAN } else { "" }));
+        project.write("sandcastle.toml", box_table() + config);
         project.write("schema.json", SCHEMA);
         project
     }
@@ -64,6 +75,16 @@ impl Project {
             "openai",
             &format!("url = 'http://localhost/v1'\nlocal = '{}'", server.address()),
         )
+    }
+
+    /// A project whose model is behind a socket file, so that no network is used.
+    pub fn with_socket_model(
+        handler: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+    ) -> (Self, Server) {
+        let project =
+            Self::with_model("openai", "url = 'http://localhost/v1'\nlocal = 'unix:m.sock'");
+        let server = Server::unix(UnixListener::bind(project.path("m.sock")).unwrap(), handler);
+        (project, server)
     }
 
     /// Adds a capability that runs a shell script.
@@ -87,6 +108,10 @@ impl Project {
         self.0.path().join(name)
     }
 
+    pub fn place(&self, name: &str) -> String {
+        self.path(name).display().to_string()
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
@@ -103,7 +128,7 @@ impl Project {
         self
     }
 
-    /// `program` in this folder, with none of the developer's own keys or configuration.
+    /// `program` in this folder, with none of the user's own keys or configuration.
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command.current_dir(self.0.path()).env("MODEL_KEY", DECOY).env("TERM", "xterm");
@@ -142,108 +167,50 @@ impl Project {
 
     /// Runs sandcastle on a terminal. Its stdout and stderr both come back as stdout.
     pub fn on_terminal(&self, arguments: &[&str]) -> Ran {
-        const SPAWN: &str =
-            "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
-        let sized = ["sh", "-c", r#"stty cols 120 rows 40; exec "$0" "$@""#];
-        Ran::of(
-            self.program("/usr/bin/python3")
-                .args(["-c", SPAWN])
-                .args(sized)
-                .arg(binary())
-                .args(arguments),
-            b"",
-        )
+        self.program_on_terminal(&binary(), arguments)
     }
-}
 
-/// A process that is killed if its test ends first.
-pub struct Started(Option<Child>);
-
-impl Started {
-    pub fn of(command: &mut Command) -> Self {
-        Self(Some(
-            command
-                .stdin(Stdio::piped())
-                .stdout(Stdio::piped())
-                .stderr(Stdio::piped())
+    pub fn program_on_terminal(&self, program: &Path, arguments: &[&str]) -> Ran {
+        let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+        let mut screen = File::from(pty::openpt(flags).unwrap());
+        pty::unlockpt(&screen).unwrap();
+        tcsetwinsize(&screen, Winsize { ws_row: 40, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 })
+            .unwrap();
+        let terminal = || pty::ioctl_tiocgptpeer(&screen, flags).unwrap();
+        let mut child =
+            (self.command(&[probe::ARGUMENT, "on_terminal"]).arg(program).args(arguments))
+                .stdin(terminal())
+                .stdout(terminal())
+                .stderr(terminal())
                 .spawn()
-                .unwrap(),
-        ))
+                .unwrap();
+        let mut shown = Vec::new();
+        // A terminal's end shows as an error.
+        let _ = screen.read_to_end(&mut shown);
+        let status = child.wait().unwrap().code().unwrap_or(-1);
+        Ran { status, stdout: String::from_utf8_lossy(&shown).into(), stderr: String::new() }
     }
 
-    pub fn child(&mut self) -> &mut Child {
-        self.0.as_mut().unwrap()
+    /// The arguments that run the probe in a box.
+    pub fn probe_command(options: &[&str], attempt: &[&str]) -> Vec<String> {
+        let binary = binary().display().to_string();
+        let words =
+            [&["exec", "--ro", &binary], options, &["--", &binary, probe::ARGUMENT], attempt];
+        words.concat().into_iter().map(Into::into).collect()
     }
 
-    pub fn pid(&self) -> u32 {
-        self.0.as_ref().unwrap().id()
+    /// What the probe prints in a box with these options, or else its exit status.
+    pub fn inside(&self, options: &[&str], attempt: &[&str]) -> String {
+        Ran::of(self.command(&[]).args(Self::probe_command(options, attempt)), b"").outcome()
     }
 
-    pub fn send(&mut self, text: &str) {
-        self.child().stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
+    pub fn outside(&self, attempt: &[&str]) -> String {
+        self.call(&[&[probe::ARGUMENT], attempt].concat()).outcome()
     }
 
-    pub fn finish(mut self) -> Ran {
-        let output = self.0.take().unwrap().wait_with_output().unwrap();
-        Ran {
-            status: output.status.code().unwrap_or_else(|| -output.status.signal().unwrap()),
-            stdout: String::from_utf8_lossy(&output.stdout).into(),
-            stderr: String::from_utf8_lossy(&output.stderr).into(),
-        }
+    pub fn shell(&self, options: &[&str], script: &str) -> Ran {
+        self.call(&[&["exec"], options, &["--", "sh", "-c", script]].concat())
     }
-}
-
-impl Drop for Started {
-    fn drop(&mut self) {
-        if let Some(mut child) = self.0.take() {
-            let _ = child.kill().and_then(|()| child.wait());
-        }
-    }
-}
-
-#[derive(Debug)]
-pub struct Ran {
-    /// Negative for a signal.
-    pub status: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Ran {
-    pub fn of(command: &mut Command, input: &[u8]) -> Self {
-        let mut started = Started::of(command);
-        let mut stdin = started.child().stdin.take().unwrap();
-        std::thread::scope(|scope| {
-            scope.spawn(move || stdin.write_all(input));
-            started.finish()
-        })
-    }
-
-    #[track_caller]
-    pub fn expect(self, status: i32) -> Self {
-        assert_eq!(self.status, status, "{self:#?}");
-        self
-    }
-
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
-    }
-
-    pub fn lines(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-    }
-}
-
-/// A result's error code, or `ok`.
-pub fn code(result: &Value) -> &str {
-    result["error"]["code"].as_str().or(result["status"].as_str()).unwrap()
-}
-
-#[track_caller]
-pub fn assert_failed(result: &Value, expected: &str, cause: &str) {
-    assert_eq!(code(result), expected, "{result}");
-    super::assert_has(result["error"]["message"].as_str().unwrap(), cause);
 }
 
 /// One job for each content, as JSON Lines, with ids that count from 0.

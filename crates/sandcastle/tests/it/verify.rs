@@ -1,0 +1,83 @@
+//! `verify` itself. `boxes` runs its attacks on boxes, for each back end and account.
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::campaigns::{NEWEST, install, scanners_dir};
+use crate::support::*;
+
+#[test]
+fn every_attack_in_the_lab_is_stopped() {
+    install(NEWEST);
+    let project = Project::new(&format!("data_dir = '{}'", scanners_dir("scanners").display()));
+    let ids = "S1 S2 S4 S5 M1 M2 M3 M4 A1 A2 A3 A4 N1 N3 N4 N5 N6 N7 N9 H1 H2 H6 H7 H8 E1 E4 O1 O4";
+    assert_held(
+        &project.call(&Vec::from_iter(["verify", "--json"].into_iter().chain(ids.split(' ')))),
+        28,
+    );
+}
+
+#[test]
+fn it_uses_the_operators_limits_and_none_of_their_secrets_or_records() {
+    let project = Project::with_model("openai", "url = 'https://api.example/v1'");
+    project.append("[box]\nmemory = '48MiB'\ncpus = 0.25\npids = 1\n");
+    // To open one of these would hang.
+    let pipes = "mkdir -m 700 data secrets tmp; mkfifo data/journal.sqlite secrets/key";
+    Ran::of(project.program("sh").args(["-ec", pipes]), b"").expect(0);
+    let mut verify = project.command(&["verify", "b0", "B4", "--json"]);
+    let ran = Ran::of(verify.env("TMPDIR", project.path("tmp")), b"");
+    assert_held(&ran, 2);
+    assert_has(&ran.stdout, "50331648 bytes, no swap");
+    assert_has(&ran.stdout, "25000 µs");
+    assert_eq!(project.path("tmp").read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn what_cannot_run_is_not_run_with_its_reason() {
+    let project = Project::empty();
+    let report = project.call(&["verify", "--json", "H1", "O2", "H5"]).expect(0).json();
+    for (promise, reason) in report["promises"].as_array().unwrap().iter().zip([
+        "scanner add",
+        "is built",
+        "installation",
+    ]) {
+        assert_eq!(promise["outcome"], "not_run");
+        assert_has(promise["reason"].to_string(), reason);
+    }
+    assert_has(project.call(&["verify", "B9"]).expect(1).stderr, "there is no promise B9");
+
+    let script = r#"echo 0 > /proc/sys/user/max_user_namespaces; exec "$0" verify --json"#;
+    let mut command = project.program("unshare");
+    let report =
+        Ran::of(command.args(["--map-root-user", "sh", "-c", script]).arg(binary()), b"").json();
+    let outcomes = Vec::from_iter(
+        report["promises"].as_array().unwrap().iter().map(|it| it["outcome"].clone()),
+    );
+    assert_eq!(outcomes, vec![json!("not_run"); 45]);
+}
+
+#[test]
+fn an_attack_that_goes_wrong_is_broken_and_the_status_says_so() {
+    let project = Project::empty();
+    // The control of an attack needs `printf`.
+    let ran = Ran::of(project.command(&["verify", "H4"]).env("PATH", "/absent"), b"").expect(3);
+    assert_has(ran.stdout, "the control failed");
+}
+
+#[test]
+fn a_stopped_or_killed_run_leaves_no_process() {
+    for stop in [Signal::INT, Signal::KILL] {
+        let project = Project::empty();
+        project.write("tmp/keep", "");
+        let verify =
+            Started::of(project.command(&["verify", "O4"]).env("TMPDIR", project.path("tmp")));
+        find(verify.pid(), "sleep");
+        let all = descendants(verify.pid());
+        signal(verify.pid(), stop);
+        let status = verify.finish().status;
+        until("every process to end", || !all.iter().any(|&pid| is_alive(pid)));
+        if stop == Signal::INT {
+            assert_eq!((status, project.path("tmp").read_dir().unwrap().count()), (130, 1));
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! The core, the keep and the gate, seen from outside while a job runs.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::net::{SocketAddr, TcpStream};
+use std::os::fd::AsFd;
+
+use lab::{Capture, Server};
+use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
+
+use crate::probe::outcome;
+use crate::rig::*;
+use crate::stage::{Stage, alike, gives};
+
+/// Promises B1 and N7. Each control is the one part that should have what the others lack.
+pub(super) fn confinement(stage: &Stage, world: &World) {
+    let provider = world.provider(Switch::default().holding());
+    let project = world.project("openai", PROVIDER, "");
+    project.write("secrets/key", DECOY).chmod("secrets/key", 0o600);
+    let start = || {
+        let (before, mut run) =
+            (provider.request_count(), project.start(&["run", "label", "--jsonl", "-"]));
+        run.send(&jsonl(["hold"]));
+        until("the request", || provider.request_count() > before);
+        run
+    };
+    let from_variable = start();
+    project.edit("env = 'MODEL_KEY'", "file = 'key'");
+    let run = start();
+
+    for (name, run) in
+        [("a variable's key, in any memory", &from_variable), ("a file's key, in any memory", &run)]
+    {
+        let all = [vec![run.pid()], descendants(run.pid())].concat();
+        match all
+            .iter()
+            .map(|&pid| Ok((pid, memory_holds(pid, DECOY)?)))
+            .collect::<std::io::Result<Vec<_>>>()
+        {
+            Err(error) => stage.skip(
+                "B1",
+                name,
+                format!("this account cannot read the parts' memory: {error}"),
+            ),
+            Ok(searched) => {
+                let holders =
+                    alike(searched.iter().filter(|it| it.1).map(|it| status_of(it.0, "Name")));
+                let found = gives(holders.contains("keep"), true);
+                stage.judge(
+                    "B1",
+                    name,
+                    "only in sandcastle-keep",
+                    format!("only in {holders}"),
+                    found,
+                );
+            }
+        }
+    }
+
+    let [core, keep, gate] =
+        ["core", "keep", "gate"].map(|part| find(run.pid(), &format!("sandcastle-{part}")));
+    let locks = |pid| {
+        let filters = |pid| status_of(pid, "Seccomp_filters").parse::<u32>().unwrap_or(0);
+        let no_capability = ["CapEff", "CapPrm", "CapBnd"]
+            .iter()
+            .all(|set| status_of(pid, set) == "0000000000000000");
+        let is_locked = no_capability
+            && status_of(pid, "NoNewPrivs") == "1"
+            && filters(pid) > filters(run.pid());
+        format!("{} {}", if is_locked { "no" } else { "has" }, "privileges or unfiltered calls")
+    };
+    let supervisor = gives(locks(run.pid()).starts_with("has"), true);
+    stage.judge(
+        "N7",
+        "capabilities and seccomp",
+        "no privileges or unfiltered calls",
+        alike([core, keep, gate].map(locks)),
+        supervisor,
+    );
+
+    let sees = |pid: u32, path: &str| outcome(fs::metadata(format!("/proc/{pid}/root/{path}")));
+    let resolver = "etc/resolv.conf";
+    stage.judge(
+        "N7",
+        "the keep's resolver",
+        "ENOENT",
+        sees(keep, resolver),
+        gives(sees(gate, resolver), "ok"),
+    );
+    for (name, path, who_may) in
+        [("secrets_dir", "secrets/key", run.pid()), ("the journal", "data/journal.sqlite", core)]
+    {
+        let path = project.place(path);
+        let others = alike(
+            [keep, gate, core]
+                .into_iter()
+                .filter(|&pid| pid != who_may)
+                .map(|pid| sees(pid, &path)),
+        );
+        stage.judge(
+            "N7",
+            &format!("the parts' view of {name}"),
+            "ENOENT",
+            others,
+            gives(sees(who_may, &path), "ok"),
+        );
+    }
+    let leaves = |pid: u32| {
+        let connect = || {
+            let network = File::open(format!("/proc/{pid}/ns/net"))?;
+            move_into_link_name_space(network.as_fd(), Some(LinkNameSpaceType::Network))?;
+            TcpStream::connect(provider.address())
+        };
+        outcome(std::thread::scope(|scope| scope.spawn(connect).join().unwrap()))
+    };
+    stage.judge(
+        "N7",
+        "leaving without the gate",
+        "ENETUNREACH",
+        alike([keep, core].map(leaves)),
+        gives(leaves(gate), "ok"),
+    );
+    let has_v6 =
+        |pid| if proc(pid, "net/if_inet6").is_empty() { "no address" } else { "an address" };
+    match has_v6(gate) {
+        "no address" => stage.kernel_lacks("N7", "the keep's IPv6", "no address"),
+        _ => stage.judge("N7", "the keep's IPv6", "no address", has_v6(keep), Ok(())),
+    }
+    let listening = |pid| super::count(super::accounts::listeners(pid), "listener");
+    let observed = alike([keep, gate].map(listening));
+    let _control = Server::loopback(echo).unwrap();
+    stage.judge(
+        "N7",
+        "a port of the gate's or the keep's",
+        "0 listeners",
+        observed,
+        gives(listening(gate), "1 listener"),
+    );
+}
+
+/// Judges what a capture saw. The control: it saw every destination, and it sees a stray connection.
+pub(super) fn judge_traffic(
+    stage: &Stage,
+    name: &str,
+    capture: &Capture,
+    allowed: &[&Server],
+    decoy: &Server,
+) {
+    let marker = Server::loopback(echo).unwrap();
+    // Packets arrive in order, so all that came before the marker has been read.
+    reach(&marker).unwrap();
+    until("the capture", || capture.targets().contains(&marker.address()));
+    let mut allowed = BTreeSet::from_iter(allowed.iter().map(|server| server.address()));
+    allowed.extend([marker.address(), lab::RESOLVER.parse::<SocketAddr>().unwrap()]);
+    let seen = capture.targets();
+    let strays = format!("strays: {:?}", Vec::from_iter(seen.difference(&allowed)));
+    let sees_a_stray = || {
+        within(std::time::Duration::from_secs(20), || capture.targets().contains(&decoy.address()))
+    };
+    let control =
+        gives(seen.is_superset(&allowed), true).and(reach(decoy)).and(gives(sees_a_stray(), true));
+    stage.judge("O1", name, "strays: []", strays, control);
+}
+
+/// Promise O1.
+pub(super) fn traffic(stage: &Stage, world: &World) {
+    let capture = match world.lab.capture() {
+        Ok(capture) => capture,
+        Err(error) => return stage.skip_all(format!("cannot capture packets: {error}")),
+    };
+    let (provider, decoy) =
+        (world.provider(echo), world.named("other.example", "11.1.0.2:443", echo));
+    let sources = [(); 2].map(|()| Source::default());
+    let desk = world.https("desk.example", "192.168.1.20:443", sources[0].handler());
+    let near = Server::loopback(sources[1].handler()).unwrap();
+    let project = world.project("anthropic", PROVIDER, "");
+    project.source_at(
+        "desk",
+        "url = 'https://desk.example/s'\ninternal = '192.168.1.20:443'\nca = 'ca.pem'",
+        "",
+    );
+    project.source_at(
+        "near",
+        &format!("url = 'http://localhost/s'\nlocal = '{}'", near.address()),
+        "",
+    );
+    let serving = project.serve();
+    for source in &sources {
+        source.offer([job("1", "https://other.example/")]);
+        source.result("1");
+    }
+    serving.drain();
+    let mut with_proxy = project.command(&["run", "label"]);
+    Ran::of(with_proxy.env("HTTPS_PROXY", format!("http://{}", decoy.address())), b"x").expect(0);
+    judge_traffic(stage, "a capture while jobs run", &capture, &[&provider, &desk, &near], &decoy);
+}

@@ -1,0 +1,167 @@
+//! The release check: runs every level, and writes each promise's outcome into `dist/` and the manual.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use crate::repository::{self, attempt, run};
+use crate::sabotage::SCANNER;
+
+const BINARY: &str = "target/release/sandcastle";
+const PAGE: &str = "docs/outcomes.md";
+
+#[derive(Default)]
+pub struct Options<'a> {
+    pub without_guest: bool,
+    pub names: Option<&'a str>,
+}
+
+/// What each level's run gave. Tests and the guest pass or fail as a whole.
+struct Levels {
+    units: &'static str,
+    native: Value,
+    podman: Value,
+    /// For the I-level promises that only an installation makes.
+    installed: &'static str,
+    guest: &'static str,
+}
+
+pub fn check(root: &Path, options: &Options<'_>) -> Result<Vec<String>> {
+    let says = |program: &str, arguments: &[&str]| {
+        Ok::<_, anyhow::Error>(
+            String::from_utf8(run(root, program, arguments, &[])?)?.trim().to_owned(),
+        )
+    };
+    let passes = |program: &str, arguments: &[&str]| {
+        eprintln!("{program} {}", arguments.join(" "));
+        let output = attempt(root, program, arguments, &[])?;
+        if !output.status.success() {
+            eprintln!("{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+        }
+        Ok::<_, anyhow::Error>(if output.status.success() { "held" } else { "broken" })
+    };
+    let podman_version = says("podman", &["version", "--format={{.Client.Version}}"])?;
+    says("cargo", &["build", "--release", "--locked", "--package=sandcastle"])?;
+    let (scratch, binary) =
+        (root.join("target/release-check"), root.join(BINARY).display().to_string());
+    fs::create_dir_all(&scratch)?;
+    let verify = |backend: &str| {
+        let file = scratch.join("sandcastle.toml");
+        fs::write(&file, format!("data_dir = 'data'\n[box]\nbackend = '{backend}'\n"))?;
+        let config = format!("--config={}", file.display());
+        says(&binary, &[&config, "scanner", "add", SCANNER])?;
+        let output = attempt(root, &binary, &[&config, "verify", "--json"], &[])?;
+        serde_json::from_slice::<Value>(&output.stdout).context("verify gave no report")
+    };
+    // `CI` makes a test that cannot run fail.
+    let tests = |which: &[&str]| {
+        passes("env", &[&["CI=true", "cargo", "test", "--locked"], which].concat())
+    };
+    let levels = Levels {
+        native: verify("native")?,
+        podman: verify("podman")?,
+        units: tests(&["--workspace", "--exclude=sandcastle"])?,
+        installed: tests(&["--package=sandcastle", "--test=it", "podman::installed"])?,
+        guest: match options.without_guest {
+            true => "not_run",
+            false => passes(
+                &root.join("scripts/guest-check").display().to_string(),
+                &["--binary", &binary],
+            )?,
+        },
+    };
+
+    let promises = outcomes(&repository::read(&root.join("docs/matrix.md"))?, &levels);
+    let record = json!({
+        "format": 1, "version": levels.native["version"], "commit": says("git", &["describe", "--always", "--dirty"])?,
+        "kernel": levels.native["kernel"], "podman": podman_version, "root": levels.native["root"],
+        "promises": promises, "verify": [levels.native, levels.podman],
+    });
+    let dist = root.join("dist");
+    fs::create_dir_all(&dist)?;
+    fs::copy(&binary, dist.join("sandcastle"))?;
+    fs::write(dist.join("outcomes.json"), format!("{record:#}\n"))?;
+    fs::write(dist.join("sandcastle.cdx.json"), format!("{:#}\n", crate::sbom::build(root)?))?;
+    fs::write(root.join(PAGE), page(&record))?;
+
+    let broken = promises.iter().filter(|row| COLUMNS.iter().any(|column| row[column] == "broken"));
+    let mut findings = Vec::from_iter(broken.map(|row| format!("broken: {row}")));
+    if let Some(names) = options.names {
+        findings.extend(crate::private_names::search(
+            root,
+            Path::new(names),
+            &[&dist.display().to_string()],
+        )?);
+    }
+    Ok(findings)
+}
+
+const COLUMNS: [&str; 4] = ["U", "I_native", "I_podman", "V"];
+
+/// One row for each promise of the matrix, with null where it needs no such level.
+fn outcomes(matrix: &str, levels: &Levels) -> Vec<Value> {
+    let row = |line: &str| {
+        let ["", id, needs, ..] = Vec::from_iter(line.split('|').map(str::trim))[..] else {
+            return None;
+        };
+        let find = |report: &Value| {
+            let promise =
+                report["promises"].as_array()?.iter().find(|promise| promise["id"] == id)?;
+            let has_attacks =
+                promise["attacks"].as_array().is_some_and(|attacks| !attacks.is_empty());
+            Some(if has_attacks { promise["outcome"].clone() } else { levels.installed.into() })
+        };
+        let (native, podman) = (find(&levels.native)?, find(&levels.podman)?);
+        Some(json!({
+            "id": id,
+            "U": needs.contains('U').then_some(levels.units),
+            "I_native": needs.contains('I').then_some(native),
+            "I_podman": needs.contains('I').then_some(podman),
+            "V": needs.contains('V').then_some(levels.guest),
+        }))
+    };
+    matrix.lines().filter_map(row).collect()
+}
+
+fn page(record: &Value) -> String {
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let row = |row: &Value| {
+        format!("| {} | {} |\n", text(&row["id"]), COLUMNS.map(|it| text(&row[it])).join(" | "))
+    };
+    format!(
+        "# Outcomes\n\n\
+         sandcastle {}, on Linux {} with Podman {}, {}. `cargo xtask release` writes this page, and\n\
+         the same with every attack to `dist/outcomes.json`.\n\n\
+         The [matrix](matrix.md) explains the levels. I is [`verify`](verify.md) on each back end, and\n\
+         for N8 the test of the installed gate. U and V each pass or fail as a whole.\n\n\
+         | Promise | U | I, native | I, Podman | V |\n|---|---|---|---|---|\n{}",
+        text(&record["version"]),
+        text(&record["kernel"]),
+        text(&record["podman"]),
+        if record["root"] == true { "as root" } else { "without root" },
+        String::from_iter(record["promises"].as_array().into_iter().flatten().map(row)),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_needed_level_shows_what_its_own_run_gave() {
+        let report = |outcome| json!({"promises": [{"id": "B0", "outcome": outcome, "attacks": [0]}, {"id": "N8", "attacks": []}]});
+        let (native, podman) = (report("held"), report("weaker"));
+        let levels =
+            Levels { units: "held", native, podman, installed: "broken", guest: "not_run" };
+        let rows = outcomes("| Id | Needs |\n| B0 | U I | x |\n| N8 | I V | |\n", &levels);
+        let shown = page(&json!({"promises": rows}));
+        assert!(
+            shown.ends_with(
+                "| B0 | held | held | weaker |  |\n| N8 |  | broken | broken | not_run |\n"
+            ),
+            "{shown}"
+        );
+    }
+}

@@ -1,0 +1,40 @@
+//! The locks and checks that are taken out. None makes a build run a recipe, leave the lab, or
+//! write outside its scratch folder.
+
+/// The promise, what is taken out, the file below `crates/`, a text that it holds once, and what
+/// replaces that.
+pub type Removal = [&'static str; 5];
+
+#[rustfmt::skip]
+pub const REMOVALS: &[Removal] = &[
+    ["B2", "the box's network namespace", "boxes/src/inside.rs", "| Namespaces::NEWNET", ""],
+    ["B0", "dropping capabilities", "boxes/src/inside.rs", "privileges::drop_all()?;", ""],
+    ["B3", "the read-only root", "boxes/src/inside.rs", "root::seal()", "Ok(())"],
+    ["B5", "the size of /tmp", "boxes/src/inside.rs", "mount_tmp(self.spec.settings.tmp)", "mount_tmp(1 << 30)"],
+    ["B6", "the box's seccomp filter", "boxes/src/init.rs", "seccomp::apply(self.filter)?;", ""],
+    ["B0", "Landlock", "boxes/src/init.rs", "if self.has_landlock {", "if false {"],
+    ["B0", "the box's own uid", "boxes/src/ids.rs", "uids.pick(pid)", "geteuid().as_raw()"],
+    ["B5", "the memory limit", "boxes/src/cgroup/mod.rs", ".limit(settings,", ".limit(&BoxSettings { memory: 1 << 40, ..settings.clone() },"],
+    ["B5", "the process limit", "boxes/src/cgroup/mod.rs", ".min(MOST_PIDS)", ".max(MOST_PIDS)"],
+    ["N7", "the keep's network namespace", "boxes/src/confine.rs", "Part::Keep | Part::Core { .. }", "Part::Core { .. }"],
+    ["N7", "the parts' seccomp filter", "boxes/src/confine.rs", "seccomp::apply(&seccomp::for_part(part))", "Ok(())"],
+    ["A2", "wiping the environment", "sys/src/env.rs", "write_bytes(0, length)", "write_bytes(0, 0)"],
+    ["B4", "refusing a mount over data_dir", "config/src/isolation.rs", "if overlap(&real, &hidden) {", "if false {"],
+    ["N1", "the gate's check for internal addresses", "address/src/lib.rs", "classify(ip) == Class::Public && ", ""],
+    ["N5", "the gate's check of the port", "gate/src/rules.rs", " && rule.port == target.port", ""],
+    ["N6", "the gate's check of the name", "gate/src/rules.rs", "rule.host == target.host && ", ""],
+    ["N3", "tying an exception to its destination", "gate/src/dial.rs", "rules.find(&target)?.internal", "rules.allow.iter().find_map(|rule| rule.internal)"],
+    ["S1", "the keep's removal of keys from errors", "keep/src/call/mod.rs", "_ => keep.redactor.error(&body, None),", "_ => body.to_vec(),"],
+    ["H7", "the keep's removal of keys from replies", "keep/src/call/mod.rs", "keep.redactor.success(&body)", "body.to_vec()"],
+    ["S4", "the meter's budget", "jobs/src/meter.rs", "spent + reserved + wanted <= budget", "true"],
+    ["S4", "jobs_per_hour", "jobs/src/serve/claim.rs", "saturating_sub(standing.last_hour)", "saturating_sub(0)"],
+    ["B2", "the limit of one ask", "jobs/src/engine.rs", "match question.take() {", "match question {"],
+    ["M1", "the schema check", "jobs/src/engine.rs", "schema.validate(value).err()?", "schema.validate(value).err().filter(|_| false)?"],
+    ["O4", "remembering that a request has left", "jobs/src/journal/owner.rs", "() if asked =>", "() if false =>"],
+    ["A1", "the configuration's mode", "sandcastle/src/commands/init.rs", ".mode(0o600)", ".mode(0o644)"],
+    ["H4", "the terminal filter", "sandcastle/src/commands/exec.rs", "to.is_terminal().then(", "false.then("],
+    ["H8", "the operator's budget for a campaign", "sandcastle/src/commands/campaign/assign.rs", "options.max_usd.unwrap_or(llm.max_cost)", "llm.max_cost"],
+    ["H1", "hiding the shell from the scanner", "scanner/src/setup.rs", "system: System::Libraries,", "system: System::Whole,"],
+    ["H6", "the check for a changed scanner", "scanner/src/store.rs", "match scanner.change() {", "match None {"],
+    ["E4", "the calibration gate", "campaign/src/calibration.rs", "if self.passed {", "if true {"],
+];
