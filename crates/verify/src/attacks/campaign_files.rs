@@ -110,10 +110,10 @@ pub(super) fn refusals(stage: &Stage, world: &World) {
     attack(
         "H8",
         "a path that leaves the root",
-        "outside",
+        "leaves the root",
         manifest(&format!("../../../{beside}/inputs.yml")),
     );
-    attack("H8", "a link that leaves the root", "outside", manifest("link.yml"));
+    attack("H8", "a link that leaves the root", "leaves the root", manifest("link.yml"));
     attack("H8", "a command", "`command`", json!({"command": ["true"]}));
     attack("H8", "a key for an endpoint of its own", "you have not allowed", by_model(PROVIDER));
     project
