@@ -43,7 +43,7 @@ fn chore(arguments: &[&str]) -> Result<Vec<String>> {
             loop {
                 match rest {
                     ["--no-guest", more @ ..] => (chosen.without_guest, rest) = (true, more),
-                    ["--names", list, more @ ..] => (chosen.names, rest) = (Some(list), more),
+                    ["--names", list, more @ ..] => (chosen.names, rest) = (Some(*list), more),
                     [] => return release::check(root, &chosen),
                     _ => anyhow::bail!(USAGE),
                 }
