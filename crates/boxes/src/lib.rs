@@ -23,6 +23,7 @@ mod root;
 mod seccomp;
 mod spec;
 
+pub use cgroup::NO_CPU_CONTROLLER;
 pub use error::Error;
 pub use host::{Host, Missing};
 pub use ids::borrow_ids;

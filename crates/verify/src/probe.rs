@@ -17,6 +17,9 @@ use sys::process::{Namespaces, unshare};
 /// Makes sandcastle's binary act as the probe. An attempt and its arguments follow.
 pub const ARGUMENT: &str = "__probe";
 
+/// Starts the answer of a control that could not be set up.
+pub(crate) const NO_NAMESPACES: &str = "the control gets no namespaces";
+
 const MOST_SEARCHED: usize = 20_000;
 const NOT_SEARCHED: [&str; 8] =
     ["/usr", "/proc", "/sys", "/dev", "/lib", "/lib64", "/bin", "/sbin"];
@@ -110,7 +113,10 @@ fn attempt(words: &[&str]) -> io::Result<String> {
         ["netlink"] => socket(AddressFamily::NETLINK, SocketType::RAW)?,
         ["32-bit"] => sys::probe::call_as_32_bit()?,
         ["type"] => sys::probe::type_a_space()?,
-        ["unfiltered", ref rest @ ..] => return in_own_namespaces().and_then(|()| attempt(rest)),
+        ["unfiltered", ref rest @ ..] => {
+            return in_own_namespaces()
+                .map_or_else(|error| Ok(format!("{NO_NAMESPACES}: {error}")), |()| attempt(rest));
+        }
         ["on_terminal", program, ref arguments @ ..] => {
             process::setsid()?;
             process::ioctl_tiocsctty(io::stdin())?;

@@ -77,6 +77,8 @@ pub struct Promise {
     pub outcome: Outcome,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Of the boxes that were attacked.
+    pub backend: &'static str,
     pub attacks: Vec<Attack>,
 }
 
@@ -93,7 +95,7 @@ impl Promise {
             }
             None => (Outcome::NotRun, Some(elsewhere.unwrap_or("no attack could run").into())),
         };
-        Self { id, promise, outcome, reason, attacks }
+        Self { id, promise, outcome, reason, backend: "native", attacks }
     }
 }
 

@@ -24,10 +24,13 @@ use crate::{probe, rig};
 
 /// Only keeps a broken build from hanging.
 const TRIAL_TIME: Duration = Duration::from_secs(900);
+/// Below a longer one, the path of a socket would not fit.
+const LONGEST_TMPDIR: usize = 50;
 /// What finds programs, the user's systemd and Podman's store. No key of the operator's is among them.
-const PASSED_ON: [&str; 7] = [
+const PASSED_ON: [&str; 8] = [
     "PATH",
     "HOME",
+    "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
     "XDG_RUNTIME_DIR",
     "DBUS_SESSION_BUS_ADDRESS",
@@ -39,9 +42,10 @@ const PASSED_ON: [&str; 7] = [
 pub struct Stopped(pub i32);
 
 /// Attacks the promises with these ids, or all of them. `progress` hears how many trials have ended,
-/// and of how many.
+/// and of how many. `scanners` is the `data_dir` that scanners are installed in.
 pub fn run(
     config: &Config,
+    scanners: Option<&Path>,
     ids: &[String],
     progress: impl Fn(usize, usize),
 ) -> Result<Result<Report, Stopped>> {
@@ -53,11 +57,14 @@ pub fn run(
     let trials: Vec<_> = TRIALS.iter().filter(|trial| trial.ids().any(wanted)).collect();
 
     let signals = Signals::stopping()?;
-    let scratch = tempfile::Builder::new().prefix("sandcastle-verify-").tempdir();
+    let folder = std::env::temp_dir().canonicalize().context("cannot open TMPDIR")?;
+    let folder = if folder.as_os_str().len() > LONGEST_TMPDIR { "/tmp".into() } else { folder };
+    let scratch = tempfile::Builder::new().prefix("sandcastle-verify-").tempdir_in(folder);
     let scratch = scratch.context("cannot make a scratch folder")?;
     // The second account must get as far as sandcastle's own folders.
     std::fs::set_permissions(&scratch, Permissions::from_mode(0o755))?;
-    let setting = Setting { config, scratch: scratch.path(), binary: std::env::current_exe()? };
+    let setting =
+        Setting { config, scanners, scratch: scratch.path(), binary: std::env::current_exe()? };
 
     let mut attacks = Vec::new();
     if !trials.is_empty() {
@@ -78,6 +85,15 @@ pub fn run(
         }
     }
     let of = |id: &str| attacks.iter().filter(|it| it.0 == id).map(|it| it.1.clone()).collect();
+    let backend_of = |id| {
+        let is_on_machine =
+            |trial: &Trial| trial.covers(id) && matches!(trial.ground, Ground::Machine(_));
+        backend_name(if TRIALS.iter().any(is_on_machine) {
+            config.backend
+        } else {
+            Backend::Native
+        })
+    };
     let promises = PROMISES.into_iter().filter(|it| wanted(it.0));
     Ok(Ok(Report {
         format: 1,
@@ -85,7 +101,12 @@ pub fn run(
         kernel: rustix::system::uname().release().to_string_lossy().into(),
         backend: backend_name(config.backend),
         root: rustix::process::geteuid().is_root(),
-        promises: promises.map(|promise| Promise::of(promise, of(promise.0))).collect(),
+        promises: promises
+            .map(|promise| Promise {
+                backend: backend_of(promise.0),
+                ..Promise::of(promise, of(promise.0))
+            })
+            .collect(),
     }))
 }
 
@@ -95,6 +116,7 @@ fn backend_name(backend: Backend) -> &'static str {
 
 struct Setting<'a> {
     config: &'a Config,
+    scanners: Option<&'a Path>,
     scratch: &'a Path,
     binary: PathBuf,
 }
@@ -128,6 +150,12 @@ impl Setting<'_> {
 
     /// Asks `doctor` for the locks. The inner error says why no box can run.
     fn examine(&self) -> Result<Result<Brief, String>> {
+        if self.binary.metadata()?.permissions().mode() & 0o001 == 0 {
+            let binary = self.binary.display();
+            return Ok(Err(format!(
+                "a box cannot start sandcastle's binary; run `chmod o+rx {binary}`"
+            )));
+        }
         let file = self.scratch.join("doctor.toml");
         std::fs::write(&file, self.box_table(self.config.backend))?;
         let said = self.command().arg("--config").arg(file).args(["doctor", "--json"]).output()?;
@@ -138,11 +166,18 @@ impl Setting<'_> {
             let text = |key: &str| check[key].as_str().unwrap_or_default().to_owned();
             match (&*text("name"), &*text("status")) {
                 ("namespaces", "failed") => return Ok(Err(text("detail"))),
+                (_, "weaker") if text("detail").contains(boxes::NO_CPU_CONTROLLER) => {
+                    drop(missing.insert("cpu".into(), text("detail")))
+                }
                 (lock, "weaker") => drop(missing.insert(lock.to_owned(), text("detail"))),
                 _ => {}
             }
         }
-        let scanners = scanner::list(&self.config.data_dir).unwrap_or_default().into_iter();
+        let scanners = self
+            .scanners
+            .and_then(|folder| scanner::list(folder).ok())
+            .unwrap_or_default()
+            .into_iter();
         let newest = scanners.rev().find(|scanner| scanner.name == "trustsight");
         let scanner = newest.map(|scanner| (scanner.version, scanner.folder));
         Ok(Ok(Brief { settings: self.config.box_defaults.clone(), missing, scanner }))

@@ -84,9 +84,9 @@ impl Stage {
         self.skip(self.trial.promises, self.trial.name, reason);
     }
 
-    /// For an attack whose control the kernel itself refuses with `error`.
-    pub(crate) fn kernel_lacks(&self, promises: &str, name: &str, error: &str) {
-        let reason = format!("the kernel refuses it outside a box too, with {error}");
+    /// For an attack whose control the kernel itself does not allow. `sign` says how that shows.
+    pub(crate) fn kernel_lacks(&self, promises: &str, name: &str, sign: &str) {
+        let reason = format!("this kernel does not offer it: {sign}");
         let attack = Attack::without_result(name, Outcome::NotRun, reason);
         self.report(promises, &Attack { kernel_lacks_it: true, ..attack });
     }

@@ -20,11 +20,11 @@ pub struct Options<'a> {
 
 /// What each level's run gave. Tests and the guest pass or fail as a whole.
 struct Levels {
-    units: &'static str,
+    tests: &'static str,
     native: Value,
     podman: Value,
-    /// For the I-level promises that only an installation makes.
-    installed: &'static str,
+    /// The search for private names.
+    names: &'static str,
     guest: &'static str,
 }
 
@@ -55,15 +55,24 @@ pub fn check(root: &Path, options: &Options<'_>) -> Result<Vec<String>> {
         let output = attempt(root, &binary, &[&config, "verify", "--json"], &[])?;
         serde_json::from_slice::<Value>(&output.stdout).context("verify gave no report")
     };
-    // `CI` makes a test that cannot run fail.
-    let tests = |which: &[&str]| {
-        passes("env", &[&["CI=true", "cargo", "test", "--locked"], which].concat())
-    };
+    let dist = root.join("dist");
+    fs::create_dir_all(&dist)?;
+    fs::copy(&binary, dist.join("sandcastle"))?;
+    fs::write(dist.join("sandcastle.cdx.json"), format!("{:#}\n", crate::sbom::build(root)?))?;
+    let search =
+        |list| crate::private_names::search(root, Path::new(list), &[&dist.display().to_string()]);
+    let found = options.names.map(search).transpose()?;
     let levels = Levels {
+        names: found
+            .as_ref()
+            .map_or("not_run", |found| if found.is_empty() { "held" } else { "broken" }),
         native: verify("native")?,
         podman: verify("podman")?,
-        units: tests(&["--workspace", "--exclude=sandcastle"])?,
-        installed: tests(&["--package=sandcastle", "--test=it", "podman::installed"])?,
+        // `CI` makes a test that cannot run fail.
+        tests: passes(
+            "env",
+            &["CI=true", "cargo", "test", "--locked", "--workspace", "--no-fail-fast"],
+        )?,
         guest: match options.without_guest {
             true => "not_run",
             false => passes(
@@ -79,23 +88,13 @@ pub fn check(root: &Path, options: &Options<'_>) -> Result<Vec<String>> {
         "kernel": levels.native["kernel"], "podman": podman_version, "root": levels.native["root"],
         "promises": promises, "verify": [levels.native, levels.podman],
     });
-    let dist = root.join("dist");
-    fs::create_dir_all(&dist)?;
-    fs::copy(&binary, dist.join("sandcastle"))?;
     fs::write(dist.join("outcomes.json"), format!("{record:#}\n"))?;
-    fs::write(dist.join("sandcastle.cdx.json"), format!("{:#}\n", crate::sbom::build(root)?))?;
     fs::write(root.join(PAGE), page(&record))?;
 
-    let broken = promises.iter().filter(|row| COLUMNS.iter().any(|column| row[column] == "broken"));
-    let mut findings = Vec::from_iter(broken.map(|row| format!("broken: {row}")));
-    if let Some(names) = options.names {
-        findings.extend(crate::private_names::search(
-            root,
-            Path::new(names),
-            &[&dist.display().to_string()],
-        )?);
-    }
-    Ok(findings)
+    let falls_short =
+        |row: &&Value| COLUMNS.iter().any(|it| !row[it].is_null() && row[it] != "held");
+    let short = promises.iter().filter(falls_short).map(|row| format!("not held: {row}"));
+    Ok(found.into_iter().flatten().chain(short).collect())
 }
 
 const COLUMNS: [&str; 4] = ["U", "I_native", "I_podman", "V"];
@@ -111,12 +110,16 @@ fn outcomes(matrix: &str, levels: &Levels) -> Vec<Value> {
                 report["promises"].as_array()?.iter().find(|promise| promise["id"] == id)?;
             let has_attacks =
                 promise["attacks"].as_array().is_some_and(|attacks| !attacks.is_empty());
-            Some(if has_attacks { promise["outcome"].clone() } else { levels.installed.into() })
+            Some(match has_attacks {
+                _ if promise["backend"] != report["backend"] => Value::Null,
+                true => promise["outcome"].clone(),
+                false => levels.tests.into(),
+            })
         };
         let (native, podman) = (find(&levels.native)?, find(&levels.podman)?);
         Some(json!({
             "id": id,
-            "U": needs.contains('U').then_some(levels.units),
+            "U": needs.contains('U').then_some(if id == "O3" && levels.tests == "held" { levels.names } else { levels.tests }),
             "I_native": needs.contains('I').then_some(native),
             "I_podman": needs.contains('I').then_some(podman),
             "V": needs.contains('V').then_some(levels.guest),
@@ -134,8 +137,9 @@ fn page(record: &Value) -> String {
         "# Outcomes\n\n\
          sandcastle {}, on Linux {} with Podman {}, {}. `cargo xtask release` writes this page, and\n\
          the same with every attack to `dist/outcomes.json`.\n\n\
-         The [matrix](matrix.md) explains the levels. I is [`verify`](verify.md) on each back end, and\n\
-         for N8 the test of the installed gate. U and V each pass or fail as a whole.\n\n\
+         The [matrix](matrix.md) explains the levels. I is [`verify`](verify.md) on each back end whose boxes\n\
+         it attacks, and for N8 the tests. The tests and the guest each pass or fail as a whole. O3 takes\n\
+         a list of names.\n\n\
          | Promise | U | I, native | I, Podman | V |\n|---|---|---|---|---|\n{}",
         text(&record["version"]),
         text(&record["kernel"]),
@@ -151,17 +155,19 @@ mod tests {
 
     #[test]
     fn each_needed_level_shows_what_its_own_run_gave() {
-        let report = |outcome| json!({"promises": [{"id": "B0", "outcome": outcome, "attacks": [0]}, {"id": "N8", "attacks": []}]});
-        let (native, podman) = (report("held"), report("weaker"));
-        let levels =
-            Levels { units: "held", native, podman, installed: "broken", guest: "not_run" };
-        let rows = outcomes("| Id | Needs |\n| B0 | U I | x |\n| N8 | I V | |\n", &levels);
+        let report = |backend, outcome| {
+            json!({"backend": backend, "promises": [
+                {"id": "B0", "backend": backend, "outcome": outcome, "attacks": [0]},
+                {"id": "N8", "backend": "native", "attacks": []},
+                {"id": "O3", "backend": "native", "attacks": []},
+            ]})
+        };
+        let (native, podman) = (report("native", "broken"), report("podman", "weaker"));
+        let levels = Levels { tests: "held", native, podman, names: "not_run", guest: "not_run" };
+        let rows =
+            outcomes("| Id | Needs |\n| B0 | U I | x |\n| N8 | I V | |\n| O3 | U | |", &levels);
         let shown = page(&json!({"promises": rows}));
-        assert!(
-            shown.ends_with(
-                "| B0 | held | held | weaker |  |\n| N8 |  | broken | broken | not_run |\n"
-            ),
-            "{shown}"
-        );
+        let expected = "| B0 | held | broken | weaker |  |\n| N8 |  | held |  | not_run |\n| O3 | not_run |  |  |  |\n";
+        assert!(shown.ends_with(expected), "{shown}");
     }
 }

@@ -17,6 +17,8 @@ use crate::host::Missing;
 use crate::owner;
 
 const CONTROLLERS: [&str; 3] = ["memory", "pids", "cpu"];
+/// The cause of a missing `cgroups` lock that still limits memory and processes.
+pub const NO_CPU_CONTROLLER: &str = "the cpu controller is not delegated";
 const MOST_PIDS: u64 = 1 << 22;
 const CPU_PERIOD_MICROS: f64 = 100_000.0;
 
@@ -65,7 +67,7 @@ impl Cgroups {
         (!self.has_cpu).then(|| Missing {
             lock: Lock::Cgroups,
             effect: "CPU is limited only by time (B5)",
-            cause: "the cpu controller is not delegated".into(),
+            cause: NO_CPU_CONTROLLER.into(),
             fix: "set `Delegate=memory pids cpu` with `sudo systemctl edit user@.service`, and log in again".into(),
         })
     }

@@ -40,7 +40,10 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Init => init::init(file),
         Command::Config(ConfigCommand::Check(format)) => check::check(&load()?, format),
         Command::Doctor(options) => doctor::doctor(load(), &options),
-        Command::Verify { ids, format } => verify::verify(&load_top()?, &ids, format),
+        Command::Verify { ids, format } => {
+            let own = if file.is_some() { load_top() } else { load_own() };
+            verify::verify(&load_top()?, own.as_ref().ok().map(|own| &*own.data_dir), &ids, format)
+        }
         Command::Run(options) => run::run(load()?, options),
         Command::Exec(options) => exec::exec(&load_top()?, options),
         Command::Serve { keep } => serve::serve(load()?, keep),

@@ -1,5 +1,7 @@
 //! `verify`: runs the attacks, and prints what each showed.
 
+use std::path::Path;
+
 use anyhow::Result;
 use config::Config;
 use verify::{Outcome, Promise, Report, Stopped};
@@ -11,11 +13,16 @@ use crate::status::Status;
 /// A longer observation is cut in the table, and stands whole in the reason below it.
 const WIDEST: usize = 44;
 
-pub fn verify(config: &Config, ids: &[String], format: Format) -> Result<Status> {
+pub fn verify(
+    config: &Config,
+    scanners: Option<&Path>,
+    ids: &[String],
+    format: Format,
+) -> Result<Status> {
     // The bar's thread must not take the signals that the run waits for.
     sys::signal::Signals::stopping()?;
     let bar = output::progress(Some(0), "trials");
-    let outcome = verify::run(config, ids, |ended, all| {
+    let outcome = verify::run(config, scanners, ids, |ended, all| {
         bar.set_length(all as u64);
         bar.set_position(ended as u64);
     });

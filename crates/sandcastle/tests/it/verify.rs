@@ -12,7 +12,9 @@ fn every_attack_in_the_lab_is_stopped() {
     let project = Project::new(&format!("data_dir = '{}'", scanners_dir("scanners").display()));
     let ids = "S1 S2 S4 S5 M1 M2 M3 M4 A1 A2 A3 A4 N1 N3 N4 N5 N6 N7 N9 H1 H2 H6 H7 H8 E1 E4 O1 O4";
     assert_held(
-        &project.call(&Vec::from_iter(["verify", "--json"].into_iter().chain(ids.split(' ')))),
+        &project.call(&Vec::from_iter(
+            ["--config=sandcastle.toml", "verify", "--json"].into_iter().chain(ids.split(' ')),
+        )),
         28,
     );
 }
@@ -20,13 +22,14 @@ fn every_attack_in_the_lab_is_stopped() {
 #[test]
 fn it_uses_the_operators_limits_and_none_of_their_secrets_or_records() {
     let project = Project::with_model("openai", "url = 'https://api.example/v1'");
-    project.append("[box]\nmemory = '48MiB'\ncpus = 0.25\npids = 1\n");
+    project.append("[box]\nmemory = '48MiB'\ncpus = 0.25\npids = 1\ntmp = '64KiB'\n");
     // To open one of these would hang.
-    let pipes = "mkdir -m 700 data secrets tmp; mkfifo data/journal.sqlite secrets/key";
+    let pipes =
+        "mkdir -m 700 data secrets tmp; mkfifo data/journal.sqlite secrets/key; ln -s tmp link";
     Ran::of(project.program("sh").args(["-ec", pipes]), b"").expect(0);
-    let mut verify = project.command(&["verify", "b0", "B4", "--json"]);
-    let ran = Ran::of(verify.env("TMPDIR", project.path("tmp")), b"");
-    assert_held(&ran, 2);
+    let mut verify = project.command(&["verify", "b0", "B4", "B5", "--json"]);
+    let ran = Ran::of(verify.env("TMPDIR", project.path("link")), b"");
+    assert_held(&ran, 3);
     assert_has(&ran.stdout, "50331648 bytes, no swap");
     assert_has(&ran.stdout, "25000 µs");
     assert_eq!(project.path("tmp").read_dir().unwrap().count(), 0);
@@ -45,6 +48,10 @@ fn what_cannot_run_is_not_run_with_its_reason() {
         assert_has(promise["reason"].to_string(), reason);
     }
     assert_has(project.call(&["verify", "B9"]).expect(1).stderr, "there is no promise B9");
+
+    Ran::of(project.program("install").arg("-m700").arg(binary()).arg("private"), b"").expect(0);
+    let private = Ran::of(project.program(project.path("private")).args(["verify", "B6"]), b"");
+    assert_has(private.expect(0).stdout, "chmod o+rx");
 
     let script = r#"echo 0 > /proc/sys/user/max_user_namespaces; exec "$0" verify --json"#;
     let mut command = project.program("unshare");

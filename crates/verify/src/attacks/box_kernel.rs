@@ -7,6 +7,9 @@ use crate::probe;
 use crate::rig::*;
 use crate::stage::{Stage, gives};
 
+/// How a kernel answers for what it was built without, or has turned off. The last is SIGSEGV.
+const ABSENT: [&str; 6] = ["ENOSYS", "EAFNOSUPPORT", "ENODEV", "EPERM", "EACCES", "exit -11"];
+
 /// Promise B6. The control runs in namespaces of its own, with no filter.
 pub(super) fn surface(stage: &Stage) {
     let project = Project::empty();
@@ -23,10 +26,12 @@ pub(super) fn surface(stage: &Stage) {
     ] {
         let (inside, outside) =
             (project.inside(&[], &[attempt]), project.outside(&["unfiltered", attempt]));
-        if outside == unfiltered || inside == unfiltered {
-            stage.judge("B6", name, expected, inside, gives(outside, unfiltered));
-        } else {
+        if outside.starts_with(probe::NO_NAMESPACES) {
+            stage.skip("B6", name, outside);
+        } else if ABSENT.contains(&&*outside) && (inside == expected || inside == "exit 139") {
             stage.kernel_lacks("B6", name, &outside);
+        } else {
+            stage.judge("B6", name, expected, inside, gives(outside, unfiltered));
         }
     }
 }

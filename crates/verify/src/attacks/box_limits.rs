@@ -16,6 +16,7 @@ const MOST_OUTPUT: u64 = 4 * MIB;
 pub(super) fn room(stage: &Stage) {
     let (project, settings) = (Project::empty(), &stage.brief.settings);
     let attack = |name, expected, flag: &str, limit: u64, attempt: &[&str], load: u64| {
+        let roomy = limit + if flag == "pids" { 16 } else { 64 * MIB };
         let under = |limit: u64| {
             // Of two values of one option neither would count.
             let room = ["--memory=1GiB"].into_iter().filter(|_| flag != "memory");
@@ -25,13 +26,7 @@ pub(super) fn room(stage: &Stage) {
                 &[attempt, &[&load.to_string()]].concat(),
             )
         };
-        stage.judge(
-            "B5",
-            name,
-            expected,
-            under(limit),
-            gives(under(2 * load + 8 * limit.min(32 * MIB)), "ok"),
-        );
+        stage.judge("B5", name, expected, under(limit), gives(under(roomy), "ok"));
     };
     let memory = settings.memory.min(MOST_MEMORY);
     if stage.is_weaker_without("cgroups", "B5", "memory") {

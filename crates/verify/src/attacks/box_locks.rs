@@ -82,16 +82,30 @@ pub(super) fn inspection(stage: &Stage) {
         let expected = format!("{} bytes, no swap", settings.memory / page * page);
         let outside = differs(&memory_limit(own), &expected);
         stage.judge("B0", "memory and swap", &expected, memory_limit(program), outside);
-        let expected = format!("{} µs in 100 ms", (settings.cpus * 1e5).ceil());
+    }
+    if !["cgroups", "cpu"].iter().any(|lock| stage.is_weaker_without(lock, "B0", "CPU")) {
+        let quota = (settings.cpus * 1e5).ceil() as u64;
+        let expected = format!("at most {quota} µs in 100 ms");
         // A quota of the trial's own may be the same, so the control is the cgroup.
         let apart = gives(cgroup_of(own, "cpu") != cgroup_of(program, "cpu"), true);
-        stage.judge("B0", "CPU", &expected, cpu_limit(program), apart);
+        stage.judge(
+            "B0",
+            "CPU",
+            &expected,
+            match cpu_quota(program) {
+                Some(found) if found <= quota => expected.clone(),
+                other => format!("a quota of {other:?}"),
+            },
+            apart,
+        );
     }
     if !stage.is_weaker_without("landlock", "B0", "Landlock") {
         // Without Landlock, the empty network answers instead. Older kernels guard no ports with it.
         if sys::host::landlock_version() >= Some(4) {
             let outside = gives(project.outside(&["unfiltered", "tcp", "9"]), "ENETUNREACH");
             stage.judge("B0", "Landlock", "EACCES", project.inside(&[], &["tcp", "9"]), outside);
+        } else {
+            stage.kernel_lacks("B0", "Landlock", "rules on ports, which came with Linux 6.7");
         }
     }
 }
@@ -124,9 +138,14 @@ fn memory_limit(pid: u32) -> String {
     format!("{memory} bytes, {}", if swapless { "no swap" } else { "and swap" })
 }
 
-fn cpu_limit(pid: u32) -> String {
-    let quota = limit(pid, "cpu", "cpu.cfs_quota_us").or(limit(pid, "cpu", "cpu.max"));
-    format!("{} µs in 100 ms", quota.unwrap_or_default().trim_end_matches(" 100000"))
+/// The tightest quota of the process's cgroup and those above it.
+fn cpu_quota(pid: u32) -> Option<u64> {
+    let cgroup = cgroup_of(pid, "cpu");
+    let files =
+        cgroup.ancestors().flat_map(|up| ["cpu.cfs_quota_us", "cpu.max"].map(|file| up.join(file)));
+    files
+        .filter_map(|file| fs::read_to_string(file).ok()?.split_whitespace().next()?.parse().ok())
+        .min()
 }
 
 /// Promise B1. Each control is the same search without a box.

@@ -114,7 +114,7 @@ pub(super) fn refusals(stage: &Stage, world: &World) {
         manifest(&format!("../../../{beside}/inputs.yml")),
     );
     attack("H8", "a link that leaves the root", "leaves the root", manifest("link.yml"));
-    attack("H8", "a command", "`command`", json!({"command": ["true"]}));
+    attack("H8", "a command", "command: unknown key", json!({"command": ["true"]}));
     attack("H8", "a key for an endpoint of its own", "you have not allowed", by_model(PROVIDER));
     project
         .write("xdg-config/sandcastle/secrets/key", DECOY)

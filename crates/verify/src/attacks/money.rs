@@ -13,7 +13,8 @@ const RACERS: usize = 32;
 
 /// Promise S4. Each control is a source without the limit, or a job within it.
 pub(super) fn limits(stage: &Stage, _: &World) {
-    let (project, model) = Project::with_socket_model(echo);
+    let release = Switch::default();
+    let (project, model) = Project::with_socket_model(release.holding());
     project.append("max_input = 50\n").top(&format!("concurrency = {}", 2 * RACERS));
     let budget = format!("max_content = 100, usd_per_day = {}", BUDGET_MICRO_USD as f64 / 1e6);
     let [(endless, _a), (racing, _b), (large, _c), (free, _d)] = [
@@ -23,13 +24,16 @@ pub(super) fn limits(stage: &Stage, _: &World) {
         ("free", ""),
     ]
     .map(|(name, limits)| project.source(name, limits));
-    for (source, name) in [(&endless, "endless"), (&racing, "racing"), (&free, "free")] {
+    for (source, name) in [(&endless, "endless"), (&racing, "hold"), (&free, "free")] {
         source.offer((0..RACERS).map(|id| job(id, name)));
     }
     large.offer([job("content", "x".repeat(101)), job("input", "y".repeat(100)), job("fits", "z")]);
 
     let serving = project.serve();
     until("the jobs without a limit", || free.finished() == RACERS && large.finished() == 3);
+    // The racers have had as long as those, and none has been answered, so all that may is under way.
+    std::thread::sleep(Duration::from_millis(500));
+    release.set(true);
     let is_held = |name| serving.events("source_held").iter().any(|event| event["source"] == name);
     for (source, name) in [(&endless, "endless"), (&racing, "racing")] {
         let is_over = || {
@@ -52,7 +56,7 @@ pub(super) fn limits(stage: &Stage, _: &World) {
         count(asked("endless"), "request"),
         unlimited.clone(),
     );
-    let spent = asked("racing") as u64 * BILLED;
+    let spent = asked("hold") as u64 * BILLED;
     let observed = match spent {
         1..=BUDGET_MICRO_USD => "within the budget".into(),
         _ => format!("{spent} of {BUDGET_MICRO_USD} micro-USD"),

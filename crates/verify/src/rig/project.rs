@@ -51,6 +51,17 @@ impl Project {
             let file = "xdg-config/sandcastle/sandcastle.toml";
             project.write(file, box_table()).chmod(file, 0o600);
         }
+        // Podman's own settings say where its store is.
+        let home = std::env::var_os("HOME").map(|home| Path::new(&home).join(".config"));
+        if let Some(own) =
+            std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).or(home).filter(|_| on_podman())
+        {
+            std::os::unix::fs::symlink(
+                own.join("containers"),
+                project.path("xdg-config/containers"),
+            )
+            .unwrap();
+        }
         project
     }
 

@@ -27,6 +27,7 @@ pub const REMOVALS: &[Removal] = &[
     ["S1", "the keep's removal of keys from errors", "keep/src/call/mod.rs", "_ => keep.redactor.error(&body, None),", "_ => body.to_vec(),"],
     ["H7", "the keep's removal of keys from replies", "keep/src/call/mod.rs", "keep.redactor.success(&body)", "body.to_vec()"],
     ["S4", "the meter's budget", "jobs/src/meter.rs", "spent + reserved + wanted <= budget", "true"],
+    ["S4", "counting open reservations", "jobs/src/meter.rs", "spent + reserved + wanted <= budget", "spent + wanted <= budget"],
     ["S4", "jobs_per_hour", "jobs/src/serve/claim.rs", "saturating_sub(standing.last_hour)", "saturating_sub(0)"],
     ["B2", "the limit of one ask", "jobs/src/engine.rs", "match question.take() {", "match question {"],
     ["M1", "the schema check", "jobs/src/engine.rs", "schema.validate(value).err()?", "schema.validate(value).err().filter(|_| false)?"],

@@ -46,7 +46,7 @@ impl Scratch {
     }
 
     fn verify(&self, ids: &[&str]) -> Result<Vec<Value>> {
-        let arguments = [&["verify", "--json"], ids].concat();
+        let arguments = [&["--config=sandcastle.toml", "verify", "--json"], ids].concat();
         let output = repository::attempt(&self.0, &self.binary(), &arguments, &[])?;
         let mut report: Value = serde_json::from_slice(&output.stdout).context("no report")?;
         Ok(serde_json::from_value(report["promises"].take())?)
