@@ -34,7 +34,7 @@ pub const REMOVALS: &[Removal] = &[
     ["O4", "remembering that a request has left", "jobs/src/journal/owner.rs", "() if asked =>", "() if false =>"],
     ["A1", "the configuration's mode", "sandcastle/src/commands/init.rs", ".mode(0o600)", ".mode(0o644)"],
     ["H4", "the terminal filter", "sandcastle/src/commands/exec.rs", "to.is_terminal().then(", "false.then("],
-    ["H8", "the operator's budget for a campaign", "sandcastle/src/commands/campaign/assign.rs", "options.max_usd.unwrap_or(llm.max_cost)", "llm.max_cost"],
+    ["H8", "the operator's budget for a campaign", "sandcastle/src/commands/campaign/run.rs", "terms.ceiling = left;", "terms.ceiling = MicroUsd(1 << 40);"],
     ["H1", "hiding the shell from the scanner", "scanner/src/setup.rs", "system: System::Libraries,", "system: System::Whole,"],
     ["H6", "the check for a changed scanner", "scanner/src/store.rs", "match scanner.change() {", "match None {"],
     ["E4", "the calibration gate", "campaign/src/calibration.rs", "if self.passed {", "if true {"],
