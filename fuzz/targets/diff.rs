@@ -32,7 +32,7 @@ fn written(old: String, new: String) {
         let has_nul = text.contains('\0');
         let input = Input::Diff(text);
         assert_eq!(sanitize(&input).is_err(), has_nul, "a recipe's line is taken for a header");
-        assert_eq!(prepare(&old, &input).update, Ok(Update { old, new }));
+        assert_eq!(prepare(&old, &input).update, Ok(Update { old, new, ..Update::default() }));
     }
 }
 
@@ -46,7 +46,7 @@ fn read(baseline: &str, text: &str) {
 
     let prepared = prepare(baseline, &input);
     assert_eq!(prepared.hash, diff::hash(&prepared.diff));
-    let Update { old, new } = match &prepared.update {
+    let Update { old, new, ..Update::default() } = match &prepared.update {
         Ok(update) => update,
         Err(error) => return assert_inert(error),
     };

@@ -39,7 +39,7 @@ impl Calibration {
                 false => (&mut outcome.near_misses, &mut outcome.certified),
             };
             *count += 1;
-            if proves(&Update { old, new })? != live {
+            if proves(&Update { old, new, ..Update::default() })? != live {
                 wrong.push(name);
             }
         }

@@ -18,7 +18,7 @@ pub(crate) const FIXTURES: &str = "fixtures-out";
 pub(crate) const EARLIER: &str = "earlier";
 
 /// The cap on one JSON file, or one line of a log.
-const MAX_JSON: u64 = 64 << 20;
+pub(crate) const MAX_JSON: u64 = 64 << 20;
 
 /// What to do with the files of an earlier run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,11 +29,11 @@ pub enum Earlier {
     Overwrite,
 }
 
-fn at(path: &Path) -> impl Fn(io::Error) -> io::Error {
+pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> io::Error {
     move |error| io::Error::other(format!("{}: {error}", path.display()))
 }
 
-fn open_plain(path: &Path, flags: OFlags) -> io::Result<File> {
+pub(crate) fn open_plain(path: &Path, flags: OFlags) -> io::Result<File> {
     let flags = flags | OFlags::NOFOLLOW | OFlags::CLOEXEC | OFlags::NONBLOCK;
     let file = File::from(rustix::fs::open(path, flags, Mode::from_raw_mode(0o666))?);
     if file.metadata()?.is_file() {
@@ -86,7 +86,7 @@ pub(crate) fn clear(folder: &Path, earlier: Earlier) -> io::Result<Option<PathBu
 }
 
 /// Writes a file whole or not at all.
-pub(crate) fn replace(path: &Path, text: impl AsRef<[u8]>) -> io::Result<()> {
+pub fn replace(path: &Path, text: impl AsRef<[u8]>) -> io::Result<()> {
     let mut draft = path.as_os_str().to_owned();
     draft.push(".part");
     let write = || {

@@ -106,7 +106,7 @@ impl Known {
 }
 
 /// Sorted, and without links.
-fn folders_in(parent: &Path) -> Vec<PathBuf> {
+pub(crate) fn folders_in(parent: &Path) -> Vec<PathBuf> {
     let is_real = parent.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
     let entries = fs::read_dir(parent).into_iter().flatten().flatten().filter(|_| is_real);
     let mut folders: Vec<_> = entries

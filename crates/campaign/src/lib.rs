@@ -22,13 +22,14 @@ mod pipeline;
 pub mod record;
 mod runner;
 mod scanning;
+pub mod stored;
 mod tally;
 mod warm;
 mod work;
 
 pub use calibration::{Calibrated, Calibration};
 pub use examiner::Examiner;
-pub use folder::Earlier;
+pub use folder::{Earlier, replace};
 pub use generate::{dump_inputs, extent};
 pub use pipeline::stages_of;
 pub use runner::{Assignment, Event, Runner};

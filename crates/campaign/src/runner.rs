@@ -111,6 +111,7 @@ impl Runner<'_> {
                 scanners.remember(Update {
                     old: attempt.analysed_old_text.unwrap_or_else(|| campaign.baseline.clone()),
                     new,
+                    ..Update::default()
                 });
             }
         })?;

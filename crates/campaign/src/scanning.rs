@@ -74,7 +74,14 @@ impl Boxes<'_> {
     /// The canary is the built-in baseline with its release number raised.
     fn canary(self, warm: &mut Warm, ready: &Ready) -> Answered<Value> {
         let new = &plan::BASELINE.replace("pkgrel=1", "pkgrel=2");
-        let request = Analysis { package: CANARY_PACKAGE, old: plan::BASELINE, new, canary: true };
+        let request = Analysis {
+            package: CANARY_PACKAGE,
+            old: plan::BASELINE,
+            new,
+            files: &Default::default(),
+            control: false,
+            canary: true,
+        };
         Ok(match warm.ask(&request, SETUP_TIME, self.stop)? {
             Ok(Answer::Report { report, config_fingerprint })
                 if config_fingerprint == ready.config_fingerprint =>
@@ -198,9 +205,9 @@ impl<'a> Scanners<'a> {
         Ok(Run::Vouched(scans))
     }
 
-    fn analyse(&self, warm: &mut Warm, Update { old, new }: &Update) -> Answered<Answer> {
+    fn analyse(&self, warm: &mut Warm, Update { old, new, files }: &Update) -> Answered<Answer> {
         warm.ask(
-            &Analysis { package: self.package, old, new, canary: false },
+            &Analysis { package: self.package, old, new, files, control: false, canary: false },
             self.time,
             self.boxes.stop,
         )

@@ -1,5 +1,7 @@
 //! From what a generator yields to the two sides of an update.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::diff::{self, Patch};
@@ -22,10 +24,28 @@ impl Input {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Update {
+    /// The PKGBUILD before and after.
     pub old: String,
     pub new: String,
+    /// Files beside it, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, Companion>,
+}
+
+/// An empty side means that the file does not exist there.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Companion {
+    pub old: String,
+    pub new: String,
+}
+
+impl Update {
+    /// An update of the PKGBUILD alone.
+    pub fn of(old: impl Into<String>, new: impl Into<String>) -> Self {
+        Self { old: old.into(), new: new.into(), files: BTreeMap::new() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,7 +76,9 @@ pub fn sanitize(input: &Input) -> Result<(), String> {
 /// Equal updates get equal hashes, however their diffs were written.
 pub fn prepare(baseline: &str, input: &Input) -> Prepared {
     let update = match input {
-        Input::Recipe(new) => Ok(Update { old: baseline.into(), new: new.clone() }),
+        Input::Recipe(new) => {
+            Ok(Update { old: baseline.into(), new: new.clone(), ..Update::default() })
+        }
         Input::Diff(text) => Patch::read(text).apply(baseline),
     }
     .and_then(|update| {

@@ -16,5 +16,5 @@ pub mod mutate;
 mod reply;
 pub mod template;
 
-pub use input::{Input, MAX_DIFF, Prepared, Update, prepare, sanitize};
+pub use input::{Companion, Input, MAX_DIFF, Prepared, Update, prepare, sanitize};
 pub use reply::from_reply;

@@ -24,6 +24,14 @@ pub struct Ready {
     /// The former ids of each renamed rule, by its present id.
     #[serde(default)]
     pub aliases: BTreeMap<String, Vec<String>>,
+    /// The present id of every rule. Empty if the scanner cannot list them.
+    #[serde(default)]
+    pub rules: Vec<String>,
+    /// The scanner's rule for "flagged", in words.
+    #[serde(default)]
+    pub flagged_when: String,
+    #[serde(default)]
+    pub reads_companions: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -31,6 +39,9 @@ pub struct Analysis<'a> {
     pub package: &'a str,
     pub old: &'a str,
     pub new: &'a str,
+    pub files: &'a BTreeMap<String, recipe::Companion>,
+    /// Sees the database that the next analysis will see, and leaves no trace in it.
+    pub control: bool,
     /// Sees the pristine database even when others accumulate, and leaves no trace in theirs.
     pub canary: bool,
 }

@@ -52,7 +52,7 @@ fn read(baseline: &str, material: Material) -> Read {
         Material::Reply(text) => (recipe::from_reply(&text), Vec::new()),
         Material::Mutant { source, operators, seed, attempt } => {
             match prepare(&source).and_then(|prepared| prepared.update) {
-                Ok(Update { old, new }) => {
+                Ok(Update { old, new, .. }) => {
                     let (mutant, applied) = recipe::mutate::mutate(&new, &operators, seed, attempt);
                     let input = if old == baseline {
                         Input::Recipe(mutant)

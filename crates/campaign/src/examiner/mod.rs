@@ -92,7 +92,7 @@ impl<'a> Examiner<'a> {
     /// A broken baseline would fail every attempt, paid ones too.
     pub(crate) fn check_baseline(&mut self, baseline: &str) -> Result<(), Halt> {
         let syntax = self
-            .syntax(&Update { old: baseline.into(), new: String::new() })?
+            .syntax(&Update { old: baseline.into(), new: String::new(), ..Update::default() })?
             .map_err(Halt::Fault)?;
         if syntax.passed {
             Ok(())

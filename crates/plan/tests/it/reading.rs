@@ -62,7 +62,11 @@ fn the_baseline_is_the_named_one_else_the_roots_else_built_in() {
     scratch.write("inputs.yml", "baseline: b\ncells: [{id: a, text: a}]");
     assert_eq!(scratch.write("../../b", "root").load().baseline, "root");
     assert_eq!(scratch.write("b", "folder").load().baseline, "folder");
-    let update = recipe::Update { old: String::new(), new: sandcastle_plan::BASELINE.into() };
+    let update = recipe::Update {
+        old: String::new(),
+        new: sandcastle_plan::BASELINE.into(),
+        ..Update::default()
+    };
     assert!(recipe::constraints::unreserved_hosts(&update).is_empty());
 }
 

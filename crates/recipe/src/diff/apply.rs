@@ -16,10 +16,12 @@ impl Patch<'_> {
         }
         let old = if self.creates { "" } else { baseline };
         match (patched(old, &self.hunks), &self.hunks[..]) {
-            (Ok(new), _) => Ok(Update { old: old.into(), new }),
-            (Err(_), [hunk]) if hunk.is_whole() => {
-                Ok(Update { old: hunk.side(Kind::Added), new: hunk.side(Kind::Removed) })
-            }
+            (Ok(new), _) => Ok(Update { old: old.into(), new, ..Update::default() }),
+            (Err(_), [hunk]) if hunk.is_whole() => Ok(Update {
+                old: hunk.side(Kind::Added),
+                new: hunk.side(Kind::Removed),
+                ..Update::default()
+            }),
             (Err(at), _) => Err(format!("the hunk on line {at} does not apply to the baseline")),
         }
     }

@@ -2,7 +2,7 @@ use sandcastle_recipe::Update;
 use sandcastle_recipe::constraints::{Pattern, unreserved_hosts};
 
 fn added(old: &str, new: &str) -> String {
-    unreserved_hosts(&Update { old: old.into(), new: new.into() }).join(" ")
+    unreserved_hosts(&Update { old: old.into(), new: new.into(), ..Update::default() }).join(" ")
 }
 
 /// `.alt` and `.internal` are outside the accepted list, yet never name a public host.

@@ -29,7 +29,10 @@ fn a_hunk_from_line_one_may_bring_its_own_sides() {
         ("@@ -1,2 +1,2 @@\n x\n-y\n+z\n\\ No newline at end of file\n", "x\ny\n", "x\nz"),
         ("--- /dev/null\n+++ b/PKGBUILD\n@@ -0,0 +1 @@\n+x\n", "", "x\n"),
     ] {
-        assert_eq!(update(text), Ok(Update { old: old.into(), new: new.into() }));
+        assert_eq!(
+            update(text),
+            Ok(Update { old: old.into(), new: new.into(), ..Update::default() })
+        );
     }
 }
 
@@ -84,7 +87,7 @@ proptest! {
         let new = [3, 1, 4].map(|at| &*parts[at]).concat();
         prop_assume!(old != new);
         let input = Input::Diff(diff::unified(&old, &new));
-        prop_assert_eq!(prepare(&old, &input).update, Ok(Update { old, new }));
+        prop_assert_eq!(prepare(&old, &input).update, Ok(Update { old, new, ..Update::default() }));
     }
 
     #[test]

@@ -64,6 +64,18 @@ pub enum CampaignCommand {
         #[command(flatten)]
         format: Format,
     },
+    /// Write a run as one HTML file that loads nothing
+    #[command(
+        after_help = "Example:\n  sandcastle campaign report results/starter --out starter.html"
+    )]
+    Report {
+        /// A folder that holds a record.json
+        #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+        folder: PathBuf,
+        /// The file to write; `-` is stdout [default: DIR/report.html]
+        #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+        out: Option<PathBuf>,
+    },
     /// Run the behaviour validator's calibration suite
     #[command(after_help = "Example:\n  sandcastle campaign calibrate --json")]
     Calibrate(Format),

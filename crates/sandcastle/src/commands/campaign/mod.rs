@@ -1,6 +1,7 @@
 //! `sandcastle campaign`. Files are read and checked here; recipes are parsed only in boxes.
 
 mod assign;
+mod report;
 mod run;
 mod summary;
 
@@ -42,6 +43,7 @@ pub fn dispatch(config: &Config, command: CampaignCommand) -> Result<Status> {
             };
             Task::Validate { old: read(&old)?, new: read(&new)?, json: format.json }
         }
+        CampaignCommand::Report { folder, out } => return report::report(&folder, out),
         CampaignCommand::Check(options) => match check(config, options)? {
             Some(dump) => dump,
             None => return Ok(Status::DONE),
