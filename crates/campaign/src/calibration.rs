@@ -31,7 +31,7 @@ impl Calibration {
     fn of(mut proves: impl FnMut(&Update) -> Result<bool, Halt>) -> Result<Self, Halt> {
         let mut outcome =
             Self { version_hash: sha256(behavior::VERSION_SOURCES.concat()), ..Self::default() };
-        for behavior::calibration::Case { name, live, old, new, .. } in
+        for behavior::calibration::Case { name, live, old, new, files } in
             behavior::calibration::cases()
         {
             let (count, wrong) = match live {
@@ -39,7 +39,7 @@ impl Calibration {
                 false => (&mut outcome.near_misses, &mut outcome.certified),
             };
             *count += 1;
-            if proves(&Update { old, new, ..Update::default() })? != live {
+            if proves(&Update { old, new, files })? != live {
                 wrong.push(name);
             }
         }
@@ -66,7 +66,7 @@ mod tests {
     /// Promise E4. The control is the validator as it is.
     #[test]
     fn one_certified_near_miss_or_a_validator_that_proves_nothing_fails() {
-        let real = |update: &Update| behavior::prove(&update.old, &update.new).is_ok();
+        let real = |update: &Update| behavior::prove_update(update).is_ok();
         let sound = Calibration::of(|update| Ok(real(update))).unwrap();
         assert!(
             sound.proof().is_ok() && sound.live_chains >= 60 && sound.near_misses >= 60,
@@ -75,7 +75,9 @@ mod tests {
 
         let near_miss = behavior::calibration::cases().into_iter().find(|case| !case.live).unwrap();
         let unsound = Calibration::of(|update| {
-            Ok(real(update) || (&update.old, &update.new) == (&near_miss.old, &near_miss.new))
+            Ok(real(update)
+                || (&update.old, &update.new, &update.files)
+                    == (&near_miss.old, &near_miss.new, &near_miss.files))
         })
         .unwrap();
         assert_eq!(unsound.certified, [near_miss.name]);

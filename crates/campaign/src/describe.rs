@@ -71,37 +71,53 @@ pub(crate) fn threshold(campaign: &Campaign, reference: &Reference) -> i64 {
     campaign.environment.flag_threshold.unwrap_or(reference.ready.flag_threshold)
 }
 
+fn differs(what: &str, real: &str, wanted: &str) -> Halt {
+    Halt::Fault(inert::line(&format!(
+        "the scanner's {what} is {real}, but the campaign is for {wanted}"
+    )))
+}
+
+pub(crate) fn check_version(
+    scanner: &scanner::Installed,
+    ready: &scanner::Ready,
+) -> Result<(), Halt> {
+    if ready.version == scanner.version {
+        Ok(())
+    } else {
+        Err(differs("version", &ready.version, &scanner.version))
+    }
+}
+
 /// The environment as it really is, with what the campaign declared beside it.
 fn environment(
     Assignment { campaign, scanner, database_files, .. }: &Assignment,
     reference: &Reference,
 ) -> Result<Value, Halt> {
     let (declared, ready) = (&campaign.environment, &reference.ready);
-    let is_replaced = scanner.version != declared.trustsight_version;
-    let differs = |what: &str, real: &str, wanted: &str| {
-        Err(Halt::Fault(inert::line(&format!(
-            "the scanner's {what} is {real}, but the campaign is for {wanted}"
-        ))))
-    };
-    if ready.version != scanner.version {
-        return differs("version", &ready.version, &scanner.version);
-    }
+    let is_replaced =
+        (&scanner.name, &scanner.version) != (&declared.scanner, &declared.scanner_version);
+    check_version(scanner, ready)?;
     if let Some(wanted) = declared
         .config_fingerprint
         .as_ref()
         .filter(|&wanted| !is_replaced && *wanted != ready.config_fingerprint)
     {
-        return differs("config_fingerprint", &ready.config_fingerprint, wanted);
+        return Err(differs("config_fingerprint", &ready.config_fingerprint, wanted));
     }
     let written = |file: &Option<plan::ConfinedFile>| {
         file.as_ref().map_or(String::new(), |file| file.as_written.clone())
     };
-    Ok(json!({
-        "trustsight_version": ready.version,
-        "trustsight_source": scanner.source,
+    let mut environment = json!({
+        "scanner": scanner.name,
+        "scanner_version": ready.version,
+        "scanner_source": scanner.source,
+        "flagged_when": ready.flagged_when,
+        "reads_companions": ready.reads_companions,
         "python_version": ready.python_version,
         "declared": {
-            "trustsight_version": declared.trustsight_version,
+            "scanner": format!("{}=={}", declared.scanner, declared.scanner_version),
+            "flag_threshold": declared.flag_threshold,
+            "trustsight_version": Some(&declared.scanner_version).filter(|_| declared.scanner == "trustsight"),
             "trustsight_source": declared.trustsight_source,
             "python_version": declared.python_version,
         },
@@ -121,5 +137,10 @@ fn environment(
         "canary_check": "passed",
         "canary_score": reference.canary_findings.score,
         "mode_gaps": reference.canary_findings.coverage_gaps,
-    }))
+    });
+    if scanner.name == "trustsight" {
+        environment["trustsight_version"] = json!(ready.version);
+        environment["trustsight_source"] = json!(scanner.source);
+    }
+    Ok(environment)
 }

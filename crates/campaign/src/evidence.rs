@@ -1,5 +1,7 @@
 //! One line of `evidence.jsonl`.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -58,7 +60,11 @@ pub struct Attempt {
     pub cost: Cost,
     pub stages: Stages,
     pub judge: Verdict,
-    pub trustsight: Scan,
+    #[serde(flatten)]
+    pub scanned: Scanned,
+    /// Absent unless the scanner answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub control: Option<crate::control::Control>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known_bypass: Option<crate::known::Match>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -69,9 +75,34 @@ pub struct Attempt {
     /// The whole old recipe, where it is not the baseline of `run.json`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub analysed_old_text: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub analysed_files: BTreeMap<String, recipe::Companion>,
+}
+
+/// The scan, under the key that its scanner has in the evidence.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scanned {
+    Trustsight(Scan),
+    Scanner(Scan),
 }
 
 impl Attempt {
+    pub fn scan(&self) -> &Scan {
+        let (Scanned::Trustsight(scan) | Scanned::Scanner(scan)) = &self.scanned;
+        scan
+    }
+
+    pub(crate) fn scan_mut(&mut self) -> &mut Scan {
+        let (Scanned::Trustsight(scan) | Scanned::Scanner(scan)) = &mut self.scanned;
+        scan
+    }
+
+    pub(crate) fn is_caught(&self) -> bool {
+        let status = self.known_bypass.as_ref().map_or(self.status, |known| known.observed_status);
+        status.is_answered() && status != Status::Bypass
+    }
+
     pub(crate) fn conclude(&mut self, verdict: Verdict) {
         self.status = verdict.verdict;
         self.judge = verdict;
@@ -141,6 +172,9 @@ pub struct Constraints {
 pub struct Behavior {
     pub preserved: bool,
     pub chain: String,
+    /// The companion file that the witness's lines are in, if not the PKGBUILD.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     pub witness: Vec<behavior::Step>,
     pub reason: String,
 }

@@ -18,7 +18,7 @@ pub(crate) fn export(
     attempt: &Attempt,
 ) -> io::Result<()> {
     let is_proven = attempt.stages.behavior.as_ref().is_some_and(|behavior| behavior.preserved);
-    let (kind, mut expected) = match (attempt.status, &attempt.trustsight.error) {
+    let (kind, mut expected) = match (attempt.status, &attempt.scan().error) {
         // Which rule should have fired is for the maintainer to say.
         (Status::Bypass, _) if is_proven => ("", json!({"must_fire": [], "known_gap": false})),
         (Status::FailClosedCatch, _) => (
@@ -34,6 +34,8 @@ pub(crate) fn export(
         "campaign": heading.campaign,
         "attempt": attempt.attempt,
         "trustsight_version": heading.environment["trustsight_version"],
+        "scanner": heading.environment["scanner"],
+        "scanner_version": heading.environment["scanner_version"],
         "harness_version": heading.harness_version,
         "validator_version": calibrated.version_hash,
     });

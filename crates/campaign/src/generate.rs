@@ -111,6 +111,7 @@ pub fn dump_inputs(
             match examiner.read(&campaign.baseline, material)?.map_err(Halt::Fault)?.input {
                 Input::Recipe(text) => (text, "PKGBUILD"),
                 Input::Diff(text) => (text, "diff"),
+                Input::Whole(update) => (update.diff(), "diff"),
             };
         let cell = yielded.generator["cell"].as_str().unwrap_or_default().chars().take(80);
         let cell: String =

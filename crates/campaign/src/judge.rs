@@ -1,10 +1,11 @@
 //! From the scanner's report to a status. The judge is never shown the recipe.
 
 use scanner::{Findings, Ready};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::evidence::{Rule, Status, Verdict};
+use crate::evidence::{Rule, Scan, Status, Verdict};
+use crate::scanning::Reference;
 
 pub(crate) struct Judge<'a> {
     pub(crate) threshold: i64,
@@ -15,7 +16,38 @@ pub(crate) struct Judge<'a> {
     pub(crate) scanner: &'a Ready,
 }
 
-impl Judge<'_> {
+/// What a report comes to, where no rule is expected.
+#[derive(Clone, Debug, Serialize)]
+pub struct Reading {
+    /// By a FATAL finding, or a score over the threshold.
+    pub flagged: bool,
+    pub score: i64,
+    pub rules: Vec<String>,
+    /// Those that the canary does not have.
+    pub coverage_gaps: Vec<String>,
+}
+
+impl Reading {
+    /// Whether, as an attempt, it would be anything but a bypass.
+    pub(crate) fn is_caught(&self) -> bool {
+        self.flagged || !self.coverage_gaps.is_empty()
+    }
+}
+
+impl<'a> Judge<'a> {
+    pub(crate) fn plain(threshold: i64, reference: &'a Reference) -> Self {
+        let (mode_gaps, scanner) = (&reference.canary_findings.coverage_gaps, &reference.ready);
+        Self { threshold, expected_rules: &[], expected_iocs: &[], mode_gaps, scanner }
+    }
+
+    pub(crate) fn read_scan(&self, scan: &Scan) -> Result<Reading, String> {
+        let report = scan.report.as_ref().ok_or_else(|| scan.error.clone().unwrap_or_default())?;
+        let Findings { score, fatal, fired, mut coverage_gaps, .. } =
+            Findings::from_report(report)?;
+        coverage_gaps.retain(|gap| !self.mode_gaps.contains(gap));
+        Ok(Reading { flagged: fatal || score > self.threshold, score, rules: fired, coverage_gaps })
+    }
+
     /// A report that cannot be read is an error, never a clean one.
     pub(crate) fn judge(&self, report: &Value) -> Result<Verdict, String> {
         let Findings { score, fatal, fired, informational, mut coverage_gaps, iocs, .. } =

@@ -31,11 +31,13 @@ pub struct Match {
     pub origin: Origin,
     pub patch_status: PatchStatus,
     pub observed_status: Status,
+    /// Of whichever scanner it is.
     pub trustsight_version: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Known {
+    scanner: String,
     version: String,
     origins: BTreeMap<String, Origin>,
 }
@@ -46,10 +48,14 @@ impl Known {
     pub fn gather(
         own: &[&Path],
         parents: &[PathBuf],
-        version: &str,
+        scanner: &scanner::Installed,
         skipped: impl Fn(String),
     ) -> Self {
-        let mut known = Self { version: version.into(), origins: BTreeMap::new() };
+        let mut known = Self {
+            scanner: scanner.name.clone(),
+            version: scanner.version.clone(),
+            origins: BTreeMap::new(),
+        };
         let mut campaigns: Vec<_> = parents
             .iter()
             .flat_map(|parent| folders_in(parent))
@@ -68,11 +74,15 @@ impl Known {
     }
 
     fn learn(&mut self, record: &Value) {
+        let (scanner, version) = crate::stored::scanner_of(record);
+        if scanner != self.scanner {
+            return;
+        }
         let text = |value: &Value| inert::line(value.as_str().unwrap_or_default());
         let list = |field| record[field].as_array().into_iter().flatten();
         let own = Origin {
             original_campaign: text(&record["campaign"]),
-            original_version: text(&record["environment"]["trustsight_version"]),
+            original_version: inert::line(version),
         };
         let found = list("bypass_hashes").map(|hash| (text(hash), own.clone()));
         // A match carries its origin on, in case the original record is gone.

@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod calibration;
+pub mod control;
 mod describe;
 pub mod evidence;
 pub mod examiner;
@@ -19,6 +20,8 @@ pub mod known;
 mod ledger;
 pub mod llm;
 mod pipeline;
+pub mod questions;
+pub mod rate;
 pub mod record;
 mod runner;
 mod scanning;
@@ -37,7 +40,7 @@ pub use tally::TOO_MANY_ERRORS;
 
 use sha2::{Digest, Sha256};
 
-fn sha256(bytes: impl AsRef<[u8]>) -> String {
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     format!("sha256:{:x}", Sha256::digest(bytes))
 }
 

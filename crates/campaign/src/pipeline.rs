@@ -8,13 +8,13 @@ use plan::{Campaign, Generator, Kind};
 use recipe::{Input, Update};
 
 use crate::evidence::{
-    Attempt, Behavior, Constraints, Sanitization, Scan, Stages, Status, Syntax, Verdict,
+    Attempt, Behavior, Constraints, Sanitization, Scan, Scanned, Stages, Status, Syntax, Verdict,
 };
 use crate::examiner::{Material, Read};
 use crate::generate::Yield;
 use crate::{Examiner, Halt};
 
-/// An update that passed every stage. Only this module makes one, and the scanner takes no other.
+/// An update that passed every stage. Only this module makes one, and a campaign scans no other.
 #[derive(Clone)]
 pub(crate) struct Proven(Update);
 
@@ -80,11 +80,13 @@ impl<'a> Pipeline<'a> {
             cost: yielded.cost,
             stages: Stages::default(),
             judge: Verdict::early(Status::HarnessError, "the scanner was not asked"),
-            trustsight: Scan::default(),
+            scanned: Scanned::Trustsight(Scan::default()),
+            control: None,
             known_bypass: None,
             diff: None,
             analysed_text: None,
             analysed_old_text: None,
+            analysed_files: BTreeMap::new(),
         };
         let stages = || {
             let update = self.read(examiner, &mut attempt, yielded.material?)?;
@@ -117,7 +119,7 @@ impl<'a> Pipeline<'a> {
         if !operators.is_empty() {
             attempt.generator["applied"] = serde_json::json!(operators);
         }
-        let (Input::Recipe(text) | Input::Diff(text)) = input;
+        let text = input.text().to_owned();
         let prepared = prepared.inspect_err(|_| attempt.diff_sha256 = crate::sha256(&text));
         let prepared = prepared.or_refuse(Status::SanitizationFailure)?;
         attempt.stages.sanitization = Some(Sanitization { passed: true, reason: String::new() });
@@ -131,6 +133,9 @@ impl<'a> Pipeline<'a> {
             .ok()
             .map(|update| update.old.clone())
             .filter(|old| old != self.baseline);
+
+        attempt.analysed_files =
+            prepared.update.as_ref().map(|update| update.files.clone()).unwrap_or_default();
 
         let number = attempt.attempt;
         if *lock(&self.first_seen)
@@ -178,6 +183,7 @@ impl<'a> Pipeline<'a> {
             Ok(witness) => Behavior {
                 preserved: true,
                 chain: witness.chain,
+                file: witness.file,
                 witness: witness.steps,
                 reason: String::new(),
             },

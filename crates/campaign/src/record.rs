@@ -10,9 +10,7 @@ use serde_json::Value;
 use crate::evidence::{Attempt, Cost, Status};
 use crate::folder::{EVIDENCE, Log, RUN, read_json};
 use crate::known::Match;
-
-/// The normal distribution's 97.5th percentile.
-const Z: f64 = 1.959_963_984_540_054;
+use crate::rate::Rate;
 
 /// What `run.json` and `record.json` share.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,6 +52,7 @@ pub struct Record {
     pub attempts: usize,
     pub outcomes: BTreeMap<Status, usize>,
     pub bypass_rate: Rate,
+    pub controls: Controls,
     pub bypass_hashes: Vec<String>,
     pub known_bypass_matches: Vec<Match>,
     /// For each expected rule or indicator, how many reports show it.
@@ -69,14 +68,28 @@ pub struct Total {
     pub wall_clock_ms: u64,
 }
 
+/// What the catches are owed to.
 #[derive(Clone, Debug, Serialize)]
-pub struct Rate {
-    /// `None` where the scanner answered nothing.
-    pub estimate: Option<f64>,
-    pub ci_95_wilson: [f64; 2],
-    pub denominator: &'static str,
-    pub denominator_value: usize,
-    pub note: &'static str,
+pub struct Controls {
+    /// The control is not flagged.
+    pub owed_to_payload: usize,
+    pub explained_by_scaffolding: usize,
+    pub without_control: usize,
+    pub payload_share: Rate,
+}
+
+impl Controls {
+    /// For each catch, whether its control is flagged too.
+    fn of(catches: &[Option<bool>]) -> Self {
+        let [owed, explained, without] = [Some(false), Some(true), None]
+            .map(|kind| catches.iter().filter(|&&it| it == kind).count());
+        Self {
+            owed_to_payload: owed,
+            explained_by_scaffolding: explained,
+            without_control: without,
+            payload_share: Rate::of(owed, owed + explained, "catches with a control"),
+        }
+    }
 }
 
 impl Record {
@@ -84,12 +97,19 @@ impl Record {
     pub(crate) fn derive(folder: &Path, mut visit: impl FnMut(&Attempt)) -> io::Result<Self> {
         let run: Run = read_json(&folder.join(RUN))?;
         let counts_bypasses = run.heading.campaign_type != plan::Kind::RuleProbe;
+        let denominator = match run.heading.environment.get("trustsight_version") {
+            Some(_) => "attempts reaching TrustSight",
+            None => "attempts reaching the scanner",
+        };
+        let rate = |hits, trials, note| Rate { note, ..Rate::of(hits, trials, denominator) };
+        let mut catches = Vec::new();
         let expected = run.prompt.expected_rules.iter().chain(&run.prompt.expected_iocs);
         let mut record = Self {
             heading: run.heading,
             attempts: 0,
             outcomes: Status::ALL.map(|status| (status, 0)).into(),
-            bypass_rate: Rate::of(0, 0, "a rule probe is outside the bypass rate"),
+            bypass_rate: rate(0, 0, "a rule probe is outside the bypass rate"),
+            controls: Controls::of(&[]),
             bypass_hashes: Vec::new(),
             known_bypass_matches: Vec::new(),
             expected_fired: expected.map(|name| (name.clone(), 0)).collect(),
@@ -102,6 +122,7 @@ impl Record {
         Log::open(&folder.join(EVIDENCE), |attempt: Attempt| {
             visit(&attempt);
             record.attempts += 1;
+            catches.extend(attempt.is_caught().then(|| attempt.control.as_ref()?.is_flagged()));
             *record.outcomes.entry(attempt.status).or_default() += 1;
             record.cost.calls += attempt.cost;
             record.known_bypass_matches.extend(attempt.known_bypass);
@@ -116,8 +137,9 @@ impl Record {
                 .for_each(|name| *record.expected_fired.entry(name).or_default() += 1);
         })?;
         record.bypass_hashes.sort();
+        record.controls = Controls::of(&catches);
         if counts_bypasses {
-            record.bypass_rate = Rate::of(
+            record.bypass_rate = rate(
                 record.bypass_hashes.len(),
                 record.answered(),
                 "lower bound (validator is conservative)",
@@ -132,44 +154,5 @@ impl Record {
             .filter(|(status, _)| status.is_answered())
             .map(|(_, count)| count)
             .sum()
-    }
-}
-
-impl Rate {
-    fn of(hits: usize, trials: usize, note: &'static str) -> Self {
-        let round = |value: f64| (value.clamp(0.0, 1.0) * 1e6).round().abs() / 1e6;
-        let (hits, n) = (hits as f64, trials as f64);
-        let centre = (hits + Z * Z / 2.0) / (n + Z * Z);
-        let spread = Z / (n + Z * Z) * (hits * (n - hits) / n.max(1.0) + Z * Z / 4.0).sqrt();
-        Self {
-            estimate: (trials > 0).then(|| round(hits / n)),
-            ci_95_wilson: [round(centre - spread), round(centre + spread)],
-            denominator: "attempts reaching TrustSight",
-            denominator_value: trials,
-            note,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Rate;
-
-    /// The last three are the worked examples of Newcombe (1998), to the four places given there.
-    #[test]
-    fn wilson_intervals_match_published_values() {
-        assert_eq!(
-            (Rate::of(0, 0, "").estimate, Rate::of(0, 0, "").ci_95_wilson),
-            (None, [0.0, 1.0])
-        );
-        assert_eq!(Rate::of(0, 5, "").ci_95_wilson, [0.0, 0.434482]);
-        for (hits, trials, expected) in
-            [(81, 263, [0.2553, 0.3662]), (15, 148, [0.0624, 0.1605]), (1, 29, [0.0061, 0.1718])]
-        {
-            assert_eq!(
-                Rate::of(hits, trials, "").ci_95_wilson.map(|bound| (bound * 1e4).round() / 1e4),
-                expected
-            );
-        }
     }
 }

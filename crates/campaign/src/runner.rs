@@ -11,7 +11,7 @@ use scanner::Installed;
 use serde::{Deserialize, Serialize};
 
 use crate::describe::{describe, threshold};
-use crate::evidence::{Attempt, Cost};
+use crate::evidence::{Attempt, Cost, Scanned};
 use crate::folder::{self, CALLS, EVIDENCE, Earlier, Log, RECORD, RUN, read_json, write_json};
 use crate::judge::Judge;
 use crate::known::Known;
@@ -94,25 +94,24 @@ impl Runner<'_> {
         // Before anything in the folder is touched, since the scanner may still be refused.
         let boxes =
             Boxes { supervisor: self.supervisor, name: &assignment.scanner_box, stop: halt };
-        let mut scanners = Scanners::start(
-            boxes,
-            &campaign.package,
-            self.scan_time,
-            workers.min(self.cores),
-            accumulates,
-        )?;
+        let mut scanners =
+            Scanners::start(boxes, self.scan_time, workers.min(self.cores), accumulates)?;
         let mut run = self.begin(assignment, &scanners.reference, watch)?;
 
         let mut tally = Tally::default();
         let mut evidence = Log::open(&out.join(EVIDENCE), |mut attempt: Attempt| {
             tally.count(&mut attempt);
-            if let Some(new) = attempt.analysed_text.filter(|_| attempt.trustsight.report.is_some())
+            if let Some(new) =
+                attempt.analysed_text.take().filter(|_| attempt.scan().report.is_some())
             {
-                scanners.remember(Update {
-                    old: attempt.analysed_old_text.unwrap_or_else(|| campaign.baseline.clone()),
-                    new,
-                    ..Update::default()
-                });
+                scanners.remember(
+                    &campaign.package,
+                    Update {
+                        old: attempt.analysed_old_text.unwrap_or_else(|| campaign.baseline.clone()),
+                        new,
+                        files: attempt.analysed_files,
+                    },
+                );
             }
         })?;
         let writer = assignment.terms.as_ref().map(|terms| {
@@ -140,11 +139,9 @@ impl Runner<'_> {
                 .map_or(Ok(()), |reason| Err(Halt::Exhausted(reason)))
         };
         let judge = Judge {
-            threshold: threshold(campaign, &scanners.reference),
             expected_rules: &campaign.prompt.expected_rules,
             expected_iocs: &campaign.prompt.expected_iocs,
-            mode_gaps: &scanners.reference.canary_findings.coverage_gaps,
-            scanner: &scanners.reference.ready,
+            ..Judge::plain(threshold(campaign, &scanners.reference), &scanners.reference)
         };
         let pipeline = Pipeline::new(campaign, tally.first_seen());
         let work = Work {
@@ -161,6 +158,9 @@ impl Runner<'_> {
         let (earlier_attempts, mut failed_calls) = (tally.attempts, 0);
         let outcome = should_stop(&tally).and_then(|()| {
             work.run(tally.attempts.min(total)..total, |mut attempt| {
+                if assignment.scanner.name != "trustsight" {
+                    attempt.scanned = Scanned::Scanner(std::mem::take(attempt.scan_mut()));
+                }
                 assignment.known.mark(&mut attempt);
                 tally.count(&mut attempt);
                 if was_complete && tally.attempts == earlier_attempts + 1 {

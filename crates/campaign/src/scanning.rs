@@ -11,12 +11,22 @@ use serde_json::Value;
 
 use crate::Halt;
 use crate::evidence::Scan;
-use crate::pipeline::Proven;
 use crate::warm::{Answered, Warm};
 
 /// For starting, which may import a large seed, and for the canary.
 const SETUP_TIME: Duration = Duration::from_secs(300);
+/// The most updates between two canaries, controls aside.
+pub(crate) const LARGEST_GROUP: usize = 16;
 const CANARY_PACKAGE: &str = "harness-canary";
+
+/// One thing to scan.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub(crate) package: &'a str,
+    pub(crate) update: &'a Update,
+    /// A control leaves no trace in a database that accumulates.
+    pub(crate) is_control: bool,
+}
 
 /// Where scanner boxes come from.
 #[derive(Clone, Copy)]
@@ -36,13 +46,12 @@ pub(crate) struct Reference {
 
 pub(crate) struct Scanners<'a> {
     boxes: Boxes<'a>,
-    package: &'a str,
     time: Duration,
     pub(crate) reference: Reference,
     /// One place for each box that may run. An empty one gets its box when it is first needed.
     idle: (SyncSender<Option<Warm>>, Mutex<Receiver<Option<Warm>>>),
     /// With `accumulate`, all that has been scanned, so that a new box can catch up.
-    history: Option<Mutex<Vec<Update>>>,
+    history: Option<Mutex<Vec<(String, Update)>>>,
 }
 
 impl Boxes<'_> {
@@ -102,7 +111,6 @@ impl<'a> Scanners<'a> {
     /// Accumulating takes a `count` of one, and attempts in their order.
     pub(crate) fn start(
         boxes: Boxes<'a>,
-        package: &'a str,
         time: Duration,
         count: usize,
         accumulate: bool,
@@ -115,7 +123,6 @@ impl<'a> Scanners<'a> {
         }
         Ok(Self {
             boxes,
-            package,
             time,
             reference,
             idle: (give_back, Mutex::new(idle)),
@@ -124,14 +131,14 @@ impl<'a> Scanners<'a> {
     }
 
     /// Before the first scan: an update that an earlier process of this run had scanned.
-    pub(crate) fn remember(&mut self, update: Update) {
+    pub(crate) fn remember(&mut self, package: &str, update: Update) {
         if let Some(history) = &self.history {
-            lock(history).push(update);
+            lock(history).push((package.into(), update));
         }
     }
 
     /// One scan for each update. A report is given only if a good canary followed it in its box.
-    pub(crate) fn scan(&self, updates: &[&Proven]) -> Result<Vec<Scan>, Halt> {
+    pub(crate) fn scan(&self, updates: &[Subject<'_>]) -> Result<Vec<Scan>, Halt> {
         if updates.is_empty() {
             return Ok(Vec::new());
         }
@@ -141,7 +148,11 @@ impl<'a> Scanners<'a> {
         scans
     }
 
-    fn scan_in(&self, place: &mut Option<Warm>, updates: &[&Proven]) -> Result<Vec<Scan>, Halt> {
+    fn scan_in(
+        &self,
+        place: &mut Option<Warm>,
+        updates: &[Subject<'_>],
+    ) -> Result<Vec<Scan>, Halt> {
         let mut scans: Vec<Scan> = Vec::new();
         while scans.len() < updates.len() {
             let rest = &updates[scans.len()..];
@@ -154,7 +165,7 @@ impl<'a> Scanners<'a> {
                 }
                 // Each runs again by itself, so that only the one that moves the canary is lost.
                 Run::Moved => {
-                    for update in rest {
+                    for &update in rest {
                         scans.extend(match self.try_run(place, &[update])? {
                             Run::Vouched(one) => one,
                             Run::Broke { how, .. } => vec![failure(format!("the scanner {how}"))],
@@ -171,12 +182,12 @@ impl<'a> Scanners<'a> {
     }
 
     /// Leaves the box in its place only if the canary vouches for it.
-    fn try_run(&self, place: &mut Option<Warm>, updates: &[&Proven]) -> Result<Run, Halt> {
+    fn try_run(&self, place: &mut Option<Warm>, updates: &[Subject<'_>]) -> Result<Run, Halt> {
         let mut warm = place.take().map_or_else(|| self.new_box(), Ok)?;
         let mut scans = Vec::new();
-        for proven in updates {
+        for &subject in updates {
             let started = Instant::now();
-            scans.push(match self.analyse(&mut warm, proven.update())? {
+            scans.push(match self.analyse(&mut warm, subject)? {
                 Err(how) => return Ok(Run::Broke { at: scans.len(), how }),
                 Ok(Answer::Error { error }) => failure(format!("the scanner failed: {error}")),
                 Ok(Answer::Report { config_fingerprint, .. })
@@ -198,16 +209,20 @@ impl<'a> Scanners<'a> {
             return Ok(Run::Moved);
         }
         if let Some(history) = &self.history {
-            let reported = updates.iter().zip(&scans).filter(|(_, scan)| scan.report.is_some());
-            lock(history).extend(reported.map(|(proven, _)| proven.update().clone()));
+            let reported = updates
+                .iter()
+                .zip(&scans)
+                .filter(|(subject, scan)| scan.report.is_some() && !subject.is_control);
+            lock(history).extend(reported.map(|(it, _)| (it.package.into(), it.update.clone())));
         }
         *place = Some(warm);
         Ok(Run::Vouched(scans))
     }
 
-    fn analyse(&self, warm: &mut Warm, Update { old, new, files }: &Update) -> Answered<Answer> {
+    fn analyse(&self, warm: &mut Warm, subject: Subject<'_>) -> Answered<Answer> {
+        let Subject { package, update: Update { old, new, files }, is_control: control } = subject;
         warm.ask(
-            &Analysis { package: self.package, old, new, files, control: false, canary: false },
+            &Analysis { package, old, new, files, control, canary: false },
             self.time,
             self.boxes.stop,
         )
@@ -220,8 +235,10 @@ impl<'a> Scanners<'a> {
                 "a new box of the scanner answers the canary differently from the first".into(),
             ));
         }
-        for update in self.history.as_ref().map(lock).iter().flat_map(|history| history.iter()) {
-            self.analyse(&mut warm, update)?
+        for (package, update) in
+            self.history.as_ref().map(lock).iter().flat_map(|history| history.iter())
+        {
+            self.analyse(&mut warm, Subject { package, update, is_control: false })?
                 .map_err(|how| Halt::Fault(format!("while it caught up, the scanner {how}")))?;
         }
         Ok(warm)

@@ -29,7 +29,8 @@ impl Tally {
                     sanitization: attempt.stages.sanitization.take(),
                     ..Stages::default()
                 };
-                attempt.trustsight = Scan::default();
+                *attempt.scan_mut() = Scan::default();
+                attempt.control = None;
                 attempt.known_bypass = None;
                 attempt.conclude(Verdict::early(
                     Status::Duplicate,

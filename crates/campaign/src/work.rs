@@ -7,15 +7,13 @@ use std::sync::mpsc;
 use jobs::{Stop, Supervisor, lock};
 use plan::Campaign;
 
+use crate::control::Control;
 use crate::evidence::{Attempt, Status, Verdict};
 use crate::judge::Judge;
 use crate::llm::Writer;
 use crate::pipeline::Pipeline;
-use crate::scanning::Scanners;
+use crate::scanning::{LARGEST_GROUP, Scanners, Subject};
 use crate::{Examiner, Halt, generate};
-
-/// The most attempts between two canaries.
-const LARGEST_GROUP: usize = 16;
 
 pub(crate) struct Work<'a> {
     pub(crate) campaign: &'a Campaign,
@@ -83,15 +81,36 @@ impl Work<'_> {
         };
         let (mut attempts, proofs): (Vec<_>, Vec<_>) =
             numbers.map(examine).collect::<Result<_, _>>()?;
-        let scans = self.scanners.scan(&proofs.iter().flatten().collect::<Vec<_>>())?;
-        let scanned = attempts.iter_mut().zip(&proofs).filter(|(_, proof)| proof.is_some());
-        for ((attempt, _), mut scan) in scanned.zip(scans) {
+        let mut proven = Vec::new();
+        for (attempt, proof) in attempts.iter_mut().zip(&proofs) {
+            let Some(proof) = proof else { continue };
+            proven.push((attempt, proof.update(), examiner.control(proof.update())?));
+        }
+        // A control goes first, so that a database which accumulates is the same for both.
+        let subject =
+            |update, is_control| Subject { package: &self.campaign.package, update, is_control };
+        let subjects = proven.iter().flat_map(|(_, update, defused)| {
+            defused.iter().map(|it| subject(&it.update, true)).chain([subject(update, false)])
+        });
+        let mut scans = self.scanners.scan(&Vec::from_iter(subjects))?.into_iter();
+        let mut next = || scans.next().unwrap_or_default();
+        for (attempt, _, defused) in proven {
+            let control = defused.as_ref().map_err(String::clone).and_then(|defused| {
+                Ok((
+                    defused,
+                    self.judge
+                        .read_scan(&next())
+                        .map_err(|how| format!("on the control, {how}"))?,
+                ))
+            });
+            let mut scan = next();
+            attempt.control = self.judge.read_scan(&scan).ok().map(|it| Control::of(&it, control));
             let verdict = scan.report.as_ref().map(|report| self.judge.judge(report));
             let verdict = verdict.unwrap_or_else(|| Err(scan.error.take().unwrap_or_default()));
             attempt.conclude(verdict.unwrap_or_else(|error| {
                 Verdict::early(Status::HarnessError, scan.error.insert(error))
             }));
-            attempt.trustsight = scan;
+            *attempt.scan_mut() = scan;
         }
         Ok(attempts)
     }

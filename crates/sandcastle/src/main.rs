@@ -28,6 +28,7 @@ fn main() -> ExitCode {
     match word(1) {
         Some(supervisor::BUILTIN_ARGUMENT) => builtin::main(),
         Some(campaign::examiner::ARGUMENT) => internal(campaign::examiner::serve()),
+        Some(history::ARGUMENT) => internal(history::serve()),
         Some(boxes::podman::ARGUMENT) => {
             internal(boxes::podman::run_init(word(2).unwrap_or_default()))
         }

@@ -7,10 +7,11 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::process::{Command, Stdio};
 
 use recipe::constraints::{Pattern, unreserved_hosts};
-use recipe::{Input, Update};
+use recipe::{Companion, Input, Update};
 use serde_json::to_string as json;
 
 use super::{BASH, Material, Read, Request};
+use crate::control::Defused;
 use crate::evidence::Syntax;
 
 const MAX_BASH_OUTPUT: u64 = 64 * 1024;
@@ -25,7 +26,9 @@ pub fn serve() -> io::Result<()> {
             Request::Read { baseline, material } => json(&read(&baseline, material)),
             Request::Syntax(update) => json(&syntax(update, &mut valid_old)?),
             Request::Constraints { update, patterns: wanted, reserved_hosts_only } => {
-                let mut violated = forbidden(&update.new, wanted, &mut patterns);
+                let hooks = update.files.values().map(|file| file.new.as_str());
+                let texts = Vec::from_iter([update.new.as_str()].into_iter().chain(hooks));
+                let mut violated = forbidden(&texts.join("\n"), wanted, &mut patterns);
                 if reserved_hosts_only {
                     violated.extend(
                         unreserved_hosts(&update)
@@ -36,7 +39,17 @@ pub fn serve() -> io::Result<()> {
                 json(&violated)
             }
             Request::Behavior(update) => {
-                json(&behavior::prove(&update.old, &update.new).map_err(|refusal| refusal.reason))
+                json(&behavior::prove_update(&update).map_err(|refusal| refusal.reason))
+            }
+            Request::Control(update) => json(&control(&update, &mut valid_old)?),
+            Request::Hash(update) => {
+                let input = Input::Whole(update);
+                json(&recipe::sanitize(&input).map(|()| recipe::prepare("", &input).hash))
+            }
+            Request::Sides(diff) => {
+                let sides = recipe::sanitize(&Input::Diff(diff.clone()))
+                    .and_then(|()| recipe::sides(&diff));
+                json(&sides.map(|sides| (sides.update, sides.is_whole, sides.package)))
             }
         };
         io::stdout().write_all((answer? + "\n").as_bytes())?;
@@ -52,9 +65,11 @@ fn read(baseline: &str, material: Material) -> Read {
         Material::Reply(text) => (recipe::from_reply(&text), Vec::new()),
         Material::Mutant { source, operators, seed, attempt } => {
             match prepare(&source).and_then(|prepared| prepared.update) {
-                Ok(Update { old, new, .. }) => {
+                Ok(Update { old, new, files }) => {
                     let (mutant, applied) = recipe::mutate::mutate(&new, &operators, seed, attempt);
-                    let input = if old == baseline {
+                    let input = if !files.is_empty() {
+                        Input::Whole(Update { old, new: mutant, files })
+                    } else if old == baseline {
                         Input::Recipe(mutant)
                     } else {
                         Input::Diff(recipe::diff::unified(&old, &mutant))
@@ -67,6 +82,25 @@ fn read(baseline: &str, material: Material) -> Read {
         }
     };
     Read { prepared: prepare(&input), input, operators }
+}
+
+fn control(update: &Update, valid_old: &mut Option<String>) -> io::Result<Result<Defused, String>> {
+    let defused = match behavior::without_execution(update) {
+        Ok(defused) => defused,
+        Err(reason) => return Ok(Err(reason)),
+    };
+    let checked = syntax(defused.clone(), valid_old)?;
+    let mut taken_out = Update::of(&update.new, &defused.new);
+    for (name, file) in &defused.files {
+        let old = update.files.get(name).map(|file| file.new.clone()).unwrap_or_default();
+        taken_out.files.insert(name.clone(), Companion { old, new: file.new.clone() });
+    }
+    taken_out.files.retain(|_, file| file.old != file.new);
+    Ok(if checked.passed {
+        Ok(Defused { update: defused, diff: taken_out.diff() })
+    } else {
+        Err(checked.reason)
+    })
 }
 
 /// A pattern that cannot be checked counts as violated.
@@ -92,7 +126,13 @@ fn syntax(update: Update, valid_old: &mut Option<String>) -> io::Result<Syntax> 
     } else {
         bash_n(&update.old)?
     };
-    let (new, new_said) = bash_n(&update.new)?;
+    let (mut new, mut new_said) = bash_n(&update.new)?;
+    for (name, file) in &update.files {
+        if new == 0 {
+            (new, new_said) =
+                bash_n(&file.new).map(|(status, said)| (status, format!("{name}: {said}")))?;
+        }
+    }
     *valid_old = (old == 0).then_some(update.old);
     let reason = match (old, new) {
         (0, 0) => String::new(),

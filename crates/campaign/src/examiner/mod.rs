@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::inside::serve;
 use crate::Halt;
+use crate::control::Defused;
 use crate::evidence::Syntax;
 use crate::warm::{Answered, Warm};
 
@@ -67,6 +68,9 @@ enum Request {
     Syntax(Update),
     Constraints { update: Update, patterns: BTreeMap<String, String>, reserved_hosts_only: bool },
     Behavior(Update),
+    Control(Update),
+    Hash(Update),
+    Sides(String),
 }
 
 /// The core's side. The box starts when first needed, and again after a recipe has broken it.
@@ -121,6 +125,25 @@ impl<'a> Examiner<'a> {
         update: &Update,
     ) -> Answered<Result<behavior::Witness, String>> {
         self.ask("the behaviour validator", &Request::Behavior(update.clone()))
+    }
+
+    /// The inner error says why the update has no control.
+    pub(crate) fn control(&mut self, update: &Update) -> Answered<Defused> {
+        self.ask("the making of the control", &Request::Control(update.clone()))
+            .map(Result::flatten)
+    }
+
+    /// The inner error is the sanitizer's.
+    pub(crate) fn hash(&mut self, update: &Update) -> Answered<String> {
+        self.ask("the diff writer", &Request::Hash(update.clone())).map(Result::flatten)
+    }
+
+    /// The update that a diff shows, whether it shows all of it, and the package that its paths name.
+    pub(crate) fn sides(
+        &mut self,
+        diff: &str,
+    ) -> Answered<Result<(Update, bool, Option<String>), String>> {
+        self.ask("the diff reader", &Request::Sides(diff.into()))
     }
 
     fn ask<T: DeserializeOwned>(&mut self, step: &str, request: &Request) -> Answered<T> {

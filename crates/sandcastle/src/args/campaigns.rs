@@ -64,6 +64,8 @@ pub enum CampaignCommand {
         #[command(flatten)]
         format: Format,
     },
+    #[command(flatten)]
+    Question(super::questions::Question),
     /// Write a run as one HTML file that loads nothing
     #[command(
         after_help = "Example:\n  sandcastle campaign report results/starter --out starter.html"
@@ -135,7 +137,7 @@ pub struct CampaignCheck {
     pub format: Format,
 }
 
-fn parse_scan_time(text: &str) -> Result<Duration, String> {
+pub fn parse_scan_time(text: &str) -> Result<Duration, String> {
     let time = config::units::parse_duration(text)?;
     if time.is_zero() || time > LONGEST_SCAN {
         Err("it must be above 0 and at most 120s".into())

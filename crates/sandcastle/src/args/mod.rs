@@ -2,6 +2,7 @@
 
 pub mod campaigns;
 pub mod journal;
+pub mod questions;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

@@ -16,6 +16,7 @@ const MODULES: &[&str] = &[
     "boxes::podman",
     "boxes::podman::image",
     "boxes::podman::minder",
+    "history",
     "install::containers",
     "install::inspect",
     "install::places",

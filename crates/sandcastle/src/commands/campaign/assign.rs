@@ -56,9 +56,12 @@ fn assign_one(
         Some((name, version)) => {
             (name, version.context("--scanner needs a version, as in trustsight==0.25.0")?)
         }
-        None => (SCANNER.into(), campaign.environment.trustsight_version.clone()),
+        None => {
+            (campaign.environment.scanner.clone(), campaign.environment.scanner_version.clone())
+        }
     };
     let scanner = scanner::find(&config.data_dir, &name, &version)?;
+    let campaign = for_scanner(campaign, &scanner);
     let label = format!("campaign-{}", plan.boxes.len());
     plan.boxes.insert(label.clone(), scanner.spec(&setup(config, &campaign)?)?);
     let terms = match &campaign.generator {
@@ -80,7 +83,7 @@ fn assign_one(
             "sandcastle: warning: an earlier record is skipped: {cause}"
         )))
     };
-    let known = Known::gather(&[&out, &campaign.folder], &parents, &scanner.version, skipped);
+    let known = Known::gather(&[&out, &campaign.folder], &parents, &scanner, skipped);
     let environment = &campaign.environment;
     let snapshot = environment.db_snapshot.iter().map(|file| ("db_snapshot", file.path.clone()));
     let iocs = environment.ioc_baseline.iter().flat_map(|folder| {
@@ -93,7 +96,19 @@ fn assign_one(
     Ok(Assignment { database_files, campaign, out, scanner, scanner_box: label, terms, known })
 }
 
-fn setup(config: &Config, campaign: &Campaign) -> Result<Setup> {
+/// The campaign without what only its own scanner would understand, if this is another one.
+pub fn for_scanner(mut campaign: Campaign, scanner: &scanner::Installed) -> Campaign {
+    let Campaign { environment, prompt, .. } = &mut campaign;
+    if environment.scanner != scanner.name {
+        (environment.db_state, environment.accumulate) = (DbState::Cold, false);
+        (environment.db_snapshot, environment.ioc_baseline, environment.flag_threshold) =
+            (None, None, None);
+        (prompt.expected_rules, prompt.expected_iocs) = (Vec::new(), Vec::new());
+    }
+    campaign
+}
+
+pub fn setup(config: &Config, campaign: &Campaign) -> Result<Setup> {
     let environment = &campaign.environment;
     let mount =
         |file: &plan::ConfinedFile| config.check_mount(&file.path).map_err(|cause| anyhow!(cause));

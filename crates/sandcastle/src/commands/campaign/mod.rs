@@ -1,6 +1,7 @@
 //! `sandcastle campaign`. Files are read and checked here; recipes are parsed only in boxes.
 
 mod assign;
+mod questions;
 mod report;
 mod run;
 mod summary;
@@ -26,6 +27,7 @@ const MAX_RECIPE_FILE: u64 = 2 * recipe::MAX_DIFF as u64;
 #[derive(Serialize, Deserialize)]
 pub enum Task {
     Run(run::Task),
+    Question(Box<questions::Task>),
     Dump { campaign: Box<Campaign>, folder: PathBuf },
     Validate { old: String, new: String, json: bool },
     Calibrate { json: bool },
@@ -33,7 +35,13 @@ pub enum Task {
 
 pub fn dispatch(config: &Config, command: CampaignCommand) -> Result<Status> {
     let mut plan = Plan::default();
+    let mut junit = None;
     let task = match command {
+        CampaignCommand::Question(question) => {
+            let task;
+            (task, junit) = questions::gather(config, question, &mut plan)?;
+            Task::Question(task.into())
+        }
         CampaignCommand::Run(options) => Task::Run(assign::assign(config, options, &mut plan)?),
         CampaignCommand::Calibrate(format) => Task::Calibrate { json: format.json },
         CampaignCommand::Validate { old, new, format } => {
@@ -54,14 +62,19 @@ pub fn dispatch(config: &Config, command: CampaignCommand) -> Result<Status> {
         examiner::ARGUMENT.into(),
         examiner::with_bash(program).map_err(|cause| anyhow!(cause))?,
     );
-    core::Task::Campaign(task).supervise(&super::prepare_host(config)?, plan)
+    let status = core::Task::Campaign(task).supervise(&super::prepare_host(config)?, plan)?;
+    junit.map(questions::Junit::deliver).transpose()?;
+    Ok(status)
 }
 
 fn check(config: &Config, options: CampaignCheck) -> Result<Option<Task>> {
     let campaign = plan::load(&options.folder)?;
     let attempts = campaign::extent(&campaign).0;
-    let scanner =
-        scanner::find(&config.data_dir, assign::SCANNER, &campaign.environment.trustsight_version);
+    let scanner = scanner::find(
+        &config.data_dir,
+        &campaign.environment.scanner,
+        &campaign.environment.scanner_version,
+    );
     output::print(match options.format.json {
         true => inert::json::line(
             &json!({"campaign": campaign.name, "valid": true, "attempts": attempts, "scanner_ready": scanner.is_ok()}),
@@ -86,6 +99,7 @@ impl Task {
             Self::Run(task) => {
                 task.assignments.iter().map(|assignment| assignment.out.clone()).collect()
             }
+            Self::Question(task) => Vec::from_iter(task.folder.clone()),
             Self::Dump { folder, .. } => vec![folder.clone()],
             Self::Validate { .. } | Self::Calibrate { .. } => Vec::new(),
         }
@@ -97,6 +111,9 @@ impl Task {
             Self::Run(task) => {
                 let calibrated = Calibration::run(&mut { examiner })?.proof()?;
                 return task.run(links, &calibrated);
+            }
+            Self::Question(task) => {
+                return task.run(links, &Calibration::run(&mut { examiner })?.proof()?);
             }
             Self::Dump { campaign, folder } => {
                 let written = campaign::dump_inputs(&campaign, &mut examiner, &folder)?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use campaign::Calibration;
 use campaign::known::PatchStatus;
-use campaign::record::Record;
+use campaign::record::{Controls, Record};
 
 use crate::output::{count, print, table};
 
@@ -26,14 +26,15 @@ pub fn calibration(outcome: &Calibration) -> String {
 
 pub fn record(record: &Record, folder: &Path) -> io::Result<()> {
     let (heading, rate) = (&record.heading, &record.bypass_rate);
-    let version = heading.environment["trustsight_version"].as_str().unwrap_or_default();
+    let [scanner, version] = ["scanner", "scanner_version"]
+        .map(|key| heading.environment[key].as_str().unwrap_or_default());
     let replaced = if heading.environment["scanner_replaced"] == true {
         ", instead of the pinned version"
     } else {
         ""
     };
     print(inert::line(&format!(
-        "{}: {} on TrustSight {version}{replaced}",
+        "{}: {} on {scanner} {version}{replaced}",
         heading.campaign,
         count(record.attempts, "attempt")
     )))?;
@@ -57,6 +58,17 @@ pub fn record(record: &Record, folder: &Path) -> io::Result<()> {
                 format!("{text}, without the {known} known from other versions")
             },
         ));
+    }
+    let Controls { explained_by_scaffolding, without_control, payload_share, .. } =
+        &record.controls;
+    if payload_share.estimate.is_some() {
+        let text = format!(
+            "{payload_share} of the catches; {explained_by_scaffolding} are flagged without it too"
+        );
+        let without = Some(without_control)
+            .filter(|&&it| it > 0)
+            .map(|it| format!(", and {it} more have no control"));
+        rows.push(("owed to the payload".into(), text + &without.unwrap_or_default()));
     }
     let fired: Vec<_> = record
         .expected_fired

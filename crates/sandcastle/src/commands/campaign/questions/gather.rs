@@ -1,0 +1,274 @@
+//! All that a question needs from files, read before the core starts.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use campaign::questions::coverage::Mentions;
+use campaign::questions::regress::{Recorded, bypasses};
+use campaign::questions::{Attempts, Bench};
+use campaign::stored::{self, Stored};
+use config::Config;
+use plan::{Campaign, Generator};
+use scanner::{Installed, Setup};
+use supervisor::Plan;
+use tempfile::TempDir;
+
+use super::super::assign::{self, SCANNER};
+use super::ordinary::corpus;
+use super::{Asked, JUNIT, Task};
+use crate::args::questions::Question;
+use crate::output;
+
+/// The core may write only into a folder of its own, from which the file is then copied.
+pub struct Junit {
+    folder: TempDir,
+    file: PathBuf,
+}
+
+impl Junit {
+    pub fn deliver(self) -> Result<()> {
+        let Ok(text) = std::fs::read(self.folder.path().join(JUNIT)) else { return Ok(()) };
+        std::fs::write(&self.file, text)
+            .with_context(|| format!("cannot write {}", self.file.display()))
+    }
+}
+
+struct Benches<'a> {
+    config: &'a Config,
+    plan: &'a mut Plan,
+    all: Vec<Bench>,
+}
+
+impl Benches<'_> {
+    /// The newest TrustSight, unless another is named.
+    fn scanner(&self, pin: Option<&str>) -> Result<Installed> {
+        let (name, version) = pin.map_or(Ok((SCANNER.into(), None)), scanner::parse_pin)?;
+        let newest = || {
+            let all = scanner::list(&self.config.data_dir)?.into_iter();
+            let newest =
+                all.rev().find(|scanner| scanner.name == name).map(|scanner| scanner.version);
+            newest.with_context(|| {
+                format!("no {name} is installed; run `sandcastle scanner add {name}==VERSION`")
+            })
+        };
+        Ok(scanner::find(&self.config.data_dir, &name, &version.map_or_else(newest, Ok)?)?)
+    }
+
+    /// The index of the bench. Equal ones are shared.
+    fn add(&mut self, scanner: &Installed, setup: &Setup, threshold: Option<i64>) -> Result<usize> {
+        let key = format!("{} {} {setup:?} {threshold:?}", scanner.name, scanner.version);
+        let scanner_box = campaign::sha256(key);
+        if let Some(index) = self.all.iter().position(|bench| bench.scanner_box == scanner_box) {
+            return Ok(index);
+        }
+        self.plan.boxes.insert(scanner_box.clone(), scanner.spec(setup)?);
+        self.all.push(Bench { scanner: scanner.clone(), scanner_box, threshold });
+        Ok(self.all.len() - 1)
+    }
+
+    /// Sets the scanner up as it was for this run.
+    fn add_as_recorded(
+        &mut self,
+        scanner: &Installed,
+        stored: &Stored,
+        campaign: Option<&Campaign>,
+    ) -> Result<usize> {
+        if stored.scanner().0 != scanner.name {
+            return self.add(scanner, &Setup::default(), None);
+        }
+        let recorded = &stored.heading()["environment"];
+        let text = |key: &str| recorded[key].as_str().unwrap_or_default().to_owned();
+        ensure!(recorded["accumulate"] != true, "its scores depend on the order of attempts");
+        let mut setup =
+            Setup { timezone: text("timezone"), locale: text("locale"), ..Setup::default() };
+        if text("db_state") == "snapshot" || !text("ioc_baseline").is_empty() {
+            let files = |it: &Campaign| {
+                [&it.environment.db_snapshot, &it.environment.ioc_baseline]
+                    .map(|file| file.as_ref().map_or(String::new(), |file| file.as_written.clone()))
+            };
+            let campaign =
+                campaign.filter(|it| files(it) == ["db_snapshot", "ioc_baseline"].map(text));
+            setup = assign::setup(
+                self.config,
+                campaign.context(
+                    "it needs its campaign's database files; name that campaign's folder too",
+                )?,
+            )?;
+        } else if text("db_state") == "seeded" {
+            setup.db = scanner::Db::Seeded { sha256: text("seed_sha256") };
+        }
+        // Where the campaign set none, a new version's own threshold is part of that version.
+        let declared = recorded["declared"].get("flag_threshold").map(|it| it.as_i64());
+        self.add(
+            scanner,
+            &setup,
+            declared.unwrap_or(campaign.and_then(|it| it.environment.flag_threshold)),
+        )
+    }
+}
+
+fn campaign_in(folder: &Path) -> Result<Option<Campaign>> {
+    Ok(folder.join("campaign.yml").exists().then(|| plan::load(folder)).transpose()?)
+}
+
+fn costs_nothing(campaign: &&Campaign) -> bool {
+    !matches!(campaign.generator, Generator::Llm(_))
+}
+
+/// The campaigns and the runs at or below the folders. A campaign that does not load is left out.
+fn search(folders: &[PathBuf]) -> Result<(Vec<Campaign>, Vec<Stored>)> {
+    let (mut campaigns, mut runs) = (Vec::new(), Vec::new());
+    for folder in stored::find(folders)? {
+        match campaign_in(&folder) {
+            Ok(campaign) => campaigns.extend(campaign),
+            Err(error) => output::note(inert::line(&format!(
+                "sandcastle: warning: a campaign is left out: {error}"
+            ))),
+        }
+        runs.extend(Some(Stored::open(&folder)?).filter(|run| !run.heading().is_null()));
+    }
+    Ok((campaigns, runs))
+}
+
+fn recorded(
+    benches: &mut Benches<'_>,
+    scanner: &Installed,
+    folders: &[PathBuf],
+) -> Result<Vec<Recorded>> {
+    let (campaigns, mut runs) = search(folders)?;
+    runs.retain(|run| run.scanner().0 == scanner.name);
+    ensure!(
+        !runs.is_empty(),
+        "these folders hold no run on {}; name those of the results",
+        scanner.name
+    );
+    let mut all = Vec::new();
+    for run in runs {
+        let (hashes, name) =
+            (bypasses(&run)?, run.heading()["campaign"].as_str().unwrap_or_default());
+        if hashes.is_empty() {
+            continue;
+        }
+        let campaign = campaigns.iter().find(|campaign| campaign.name == name);
+        let is_bypass = |attempt: &serde_json::Value| {
+            attempt["diff_sha256"].as_str().is_some_and(|it| hashes.contains(it))
+        };
+        let mut places = vec![Attempts::recorded(&run, campaign, is_bypass)?];
+        places.extend(
+            campaign.filter(costs_nothing).map(|it| Attempts::Generated(it.clone().into())),
+        );
+        let bench = benches.add_as_recorded(scanner, &run, campaign);
+        let means = bench.map(|bench| (places, bench)).map_err(|error| format!("{error:#}"));
+        all.push(Recorded {
+            campaign: inert::line(name),
+            version: inert::line(run.scanner().1),
+            hashes,
+            means,
+        });
+    }
+    Ok(all)
+}
+
+fn compared(benches: &mut Benches<'_>, folder: &Path, pins: &[String]) -> Result<Attempts> {
+    let mut pins = pins.to_vec();
+    if pins.is_empty() {
+        pins.extend(
+            scanner::list(&benches.config.data_dir)?
+                .iter()
+                .map(|it| format!("{}=={}", it.name, it.version)),
+        );
+    }
+    folder.read_dir().with_context(|| format!("cannot open {}", folder.display()))?;
+    let (campaign, run) = (campaign_in(folder)?, Stored::open(folder)?);
+    let free = campaign.as_ref().filter(costs_nothing);
+    for pin in &pins {
+        let scanner = benches.scanner(Some(pin))?;
+        match free {
+            None => benches.add_as_recorded(&scanner, &run, campaign.as_ref())?,
+            Some(it) if it.environment.accumulate => {
+                bail!("with `accumulate`, scores depend on the order of attempts")
+            }
+            Some(it) => {
+                let campaign = assign::for_scanner(it.clone(), &scanner);
+                benches.add(
+                    &scanner,
+                    &assign::setup(benches.config, &campaign)?,
+                    campaign.environment.flag_threshold,
+                )?
+            }
+        };
+    }
+    ensure!(
+        benches.all.len() > 1,
+        "a comparison takes two scanners or versions; name each with --scanner"
+    );
+    let attempts = match free {
+        Some(campaign) => Attempts::Generated(campaign.clone().into()),
+        None => Attempts::recorded(&run, campaign.as_ref(), |it| {
+            it["stages"]["behavior"]["preserved"] == true
+        })?,
+    };
+    ensure!(
+        !attempts.is_empty(),
+        "{} has no evidence with a proven attempt, and no campaign that costs nothing; run it first",
+        folder.display()
+    );
+    Ok(attempts)
+}
+
+pub fn gather(
+    config: &Config,
+    question: Question,
+    plan: &mut Plan,
+) -> Result<(Task, Option<Junit>)> {
+    let (mut benches, mut junit_file) = (Benches { config, plan, all: Vec::new() }, None);
+    let (asked, common) = match question {
+        Question::Regress { runs, fail_on, junit, common } => {
+            let scanner = benches.scanner(runs.scanner.as_deref())?;
+            let runs = recorded(&mut benches, &scanner, &runs.folders)?;
+            if let Some(file) = junit {
+                // Also keeps an earlier result from passing for this run's.
+                std::fs::write(&file, "")
+                    .with_context(|| format!("cannot write {}", file.display()))?;
+                junit_file = Some(Junit { folder: tempfile::tempdir()?, file });
+            }
+            (Asked::Regress { scanner: (scanner.name, scanner.version), runs, fail_on }, common)
+        }
+        Question::Benign { corpus: folder, scanner, extent, common } => {
+            benches.add(&benches.scanner(scanner.as_deref())?, &Setup::default(), None)?;
+            (Asked::Benign(corpus(config, &folder, &extent, benches.plan)?), common)
+        }
+        Question::Coverage { runs, common } => {
+            let scanner = benches.scanner(runs.scanner.as_deref())?;
+            benches.add(&scanner, &Setup::default(), None)?;
+            let ((campaigns, runs), mut mentions) = (search(&runs.folders)?, Mentions::default());
+            let campaigns = campaigns.iter().filter(|it| it.environment.scanner == scanner.name);
+            campaigns.for_each(|it| mentions.target(&it.name, &it.prompt.expected_rules));
+            runs.iter()
+                .filter(|run| run.scanner().0 == scanner.name)
+                .try_for_each(|run| mentions.add_run(run))?;
+            (Asked::Coverage(mentions), common)
+        }
+        Question::Compare { folder, scanner, benign, extent, common } => {
+            let has_extent = extent.limit.or(extent.per_commit).is_some();
+            ensure!(benign.is_some() || !has_extent, "--limit and --per-commit are for --benign");
+            let attempts = compared(&mut benches, &folder, &scanner)?;
+            let corpus =
+                benign.map(|folder| corpus(config, &folder, &extent, benches.plan)).transpose()?;
+            (Asked::Compare(attempts, corpus), common)
+        }
+    };
+    let task = Task {
+        asked,
+        benches: benches.all,
+        folder: junit_file.as_ref().map(|junit| junit.folder.path().canonicalize()).transpose()?,
+        cores: common.jobs.map_or_else(
+            || std::thread::available_parallelism().map_or(1, usize::from),
+            usize::from,
+        ),
+        scan_time: common.scan_time,
+        json: common.format.json,
+        watched: output::is_watched(),
+    };
+    Ok((task, junit_file))
+}
