@@ -3,6 +3,7 @@
 mod files;
 mod llm;
 mod pipeline;
+mod questions;
 mod scanners;
 
 use std::path::{Path, PathBuf};
@@ -104,7 +105,8 @@ fn evidence_in(folder: &Path) -> Vec<Value> {
     let lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
     let mut attempts: Vec<Value> = lines.map(|line| serde_json::from_str(line).unwrap()).collect();
     for attempt in &mut attempts {
-        attempt["trustsight"].as_object_mut().unwrap().remove("wall_clock_ms");
+        let key = if attempt.get("scanner").is_some() { "scanner" } else { "trustsight" };
+        attempt[key].as_object_mut().unwrap().remove("wall_clock_ms");
     }
     attempts
 }
