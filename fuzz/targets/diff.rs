@@ -12,6 +12,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (old, other) = input.split_once(SEPARATOR).unwrap_or(("", &input));
     written(patchable(old), patchable(other));
     read(old, other);
+    match recipe::sides(other) {
+        Ok(sides) => assert_eq!(sanitize(&Input::Whole(sides.update)), Ok(())),
+        Err(error) => assert_inert(&error),
+    }
 });
 
 /// Like difflib's, a written diff marks no missing final newline and breaks lines at these too.
@@ -46,13 +50,15 @@ fn read(baseline: &str, text: &str) {
 
     let prepared = prepare(baseline, &input);
     assert_eq!(prepared.hash, diff::hash(&prepared.diff));
-    let Update { old, new, ..Update::default() } = match &prepared.update {
+    let update @ Update { old, new, files } = match &prepared.update {
         Ok(update) => update,
         Err(error) => return assert_inert(error),
     };
-    assert_eq!(prepare(old, &Input::Recipe(new.clone())), prepared, "one update has two hashes");
+    let same =
+        if files.is_empty() { Input::Recipe(new.clone()) } else { Input::Whole(update.clone()) };
+    assert_eq!(prepare(old, &same), prepared, "one update has two hashes");
 
-    let foreign = format!("{text}\ndiff --git a/x.install b/x.install\n");
+    let foreign = format!("{text}\ndiff --git a/x.sh b/x.sh\n");
     assert!(prepare(baseline, &Input::Diff(foreign)).update.is_err(), "another file is hidden");
 
     // A hunk that brings its own sides may join a line without an end to the next.

@@ -2,6 +2,7 @@
 //!
 //! - [`sanitize`] refuses an input before anything parses it.
 //! - [`prepare`] turns an input into an [`Update`], its diff and its hash.
+//! - [`sides`] rebuilds an update from a diff that has no baseline.
 //! - [`constraints`] finds forbidden techniques and hosts that are not reserved.
 //! - [`template`], [`mutate`] and [`from_reply`] make inputs.
 //!
@@ -9,6 +10,7 @@
 
 #![forbid(unsafe_code)]
 
+mod companion;
 pub mod constraints;
 pub mod diff;
 mod input;
@@ -16,5 +18,7 @@ pub mod mutate;
 mod reply;
 pub mod template;
 
-pub use input::{Companion, Input, MAX_DIFF, Prepared, Update, prepare, sanitize};
+pub use companion::{Companion, MAX_COMPANION, MAX_COMPANIONS};
+pub use diff::sides::{Sides, sides};
+pub use input::{Input, MAX_DIFF, Prepared, Update, prepare, sanitize};
 pub use reply::from_reply;

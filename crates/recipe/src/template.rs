@@ -7,43 +7,62 @@ const MAX_FILLED: usize = 64 * 1024 * 1024;
 
 /// A missing or unused variable is an error.
 pub fn fill(template: &str, vars: &BTreeMap<String, String>) -> Result<String, String> {
-    let pieces = pieces(template, vars)?;
+    fill_all(&[template], vars).map(|mut filled| filled.remove(0))
+}
+
+/// Like [`fill`], for templates that share their variables: one of them must use each.
+pub fn fill_all(
+    templates: &[&str],
+    vars: &BTreeMap<String, String>,
+) -> Result<Vec<String>, String> {
+    let pieces = pieces(templates, vars)?;
     if length(&pieces) > MAX_FILLED {
         return Err(format!("the filled template is over {MAX_FILLED} bytes; shorten the values"));
     }
-    Ok(pieces.concat())
+    Ok(pieces.iter().map(|pieces| pieces.concat()).collect())
 }
 
 /// The length of what [`fill`] gives, without building it.
 pub fn filled_len(template: &str, vars: &BTreeMap<String, String>) -> Result<usize, String> {
-    pieces(template, vars).map(|pieces| length(&pieces))
+    all_filled_len(&[template], vars)
 }
 
-fn length(pieces: &[&str]) -> usize {
-    pieces.iter().fold(0, |sum, piece| sum.saturating_add(piece.len()))
+/// The total length of what [`fill_all`] gives, without building it.
+pub fn all_filled_len(
+    templates: &[&str],
+    vars: &BTreeMap<String, String>,
+) -> Result<usize, String> {
+    pieces(templates, vars).map(|pieces| length(&pieces))
+}
+
+fn length(pieces: &[Vec<&str>]) -> usize {
+    pieces.iter().flatten().fold(0, |sum, piece| sum.saturating_add(piece.len()))
 }
 
 fn pieces<'a>(
-    template: &'a str,
+    templates: &[&'a str],
     vars: &'a BTreeMap<String, String>,
-) -> Result<Vec<&'a str>, String> {
-    let mut pieces = Vec::new();
+) -> Result<Vec<Vec<&'a str>>, String> {
+    let mut all = Vec::new();
     let mut used = BTreeSet::new();
-    let mut rest = template;
-    while let Some((before, name, after)) = placeholder(rest) {
-        let value = vars.get(name).ok_or_else(|| {
-            format!("the template needs the variable `{}`; add it to `vars`", inert::line(name))
-        })?;
-        used.insert(name);
-        pieces.extend([before, value]);
-        rest = after;
+    for mut rest in templates.iter().copied() {
+        let mut pieces = Vec::new();
+        while let Some((before, name, after)) = placeholder(rest) {
+            let value = vars.get(name).ok_or_else(|| {
+                format!("the template needs the variable `{}`; add it to `vars`", inert::line(name))
+            })?;
+            used.insert(name);
+            pieces.extend([before, value]);
+            rest = after;
+        }
+        pieces.push(rest);
+        all.push(pieces);
     }
-    pieces.push(rest);
     match vars.keys().find(|name| !used.contains(name.as_str())) {
         Some(name) => {
             Err(format!("the template has no `@@{}@@`; remove it from `vars`", inert::line(name)))
         }
-        None => Ok(pieces),
+        None => Ok(all),
     }
 }
 

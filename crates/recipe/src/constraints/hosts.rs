@@ -22,9 +22,13 @@ const UNKNOWN: char = '*';
 const MAX_VALUE: usize = 1024;
 
 /// The names outside RFC 2606 and 6761, and the addresses outside the documentation ranges, that
-/// the new side has and the old side lacks; sorted, and inert.
+/// the new side has and the old side lacks, in any file; sorted, and inert.
 pub fn unreserved_hosts(update: &Update) -> Vec<String> {
-    let (old, new) = (hosts(&update.old), hosts(&update.new));
+    let (mut old, mut new) = (hosts(&update.old), hosts(&update.new));
+    for file in update.files.values() {
+        old.extend(hosts(&file.old));
+        new.extend(hosts(&file.new));
+    }
     new.difference(&old).filter(|host| !is_reserved(host)).map(|host| inert::line(host)).collect()
 }
 

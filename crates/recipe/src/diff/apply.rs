@@ -1,42 +1,73 @@
 //! The update that a diff describes.
 
-use super::read::{Hunk, Kind, Line, NO_FILE, Patch};
-use crate::Update;
+use super::path::{self, is_recipe};
+use super::read::{File, Hunk, Kind, Line, NO_FILE, Patch};
+use crate::{Companion, Update};
 
 impl Patch<'_> {
     pub(crate) fn apply(&self, baseline: &str) -> Result<Update, String> {
-        if self.hunks.is_empty() {
+        if self.files.iter().all(|file| file.hunks.is_empty()) {
             return Err("it is not a unified diff: no line starts with `@@`".into());
         }
-        if let Some(path) = self.paths.iter().find(|path| !is_recipe(path)) {
-            return Err(format!("it touches `{}`; only PKGBUILD may change", inert::line(path)));
+        let (recipes, others): (Vec<_>, Vec<_>) =
+            self.files.iter().partition(|file| file.named().all(is_recipe));
+        let folder = recipes.iter().find_map(|file| file.path()).map_or("", path::folder);
+        let hooks: Vec<_> =
+            others.iter().map(|file| file.hook(folder)).collect::<Result<_, _>>()?;
+        let mut update = recipe(&recipes, baseline)?;
+        for (name, hook) in hooks {
+            if update.files.insert(name.into(), hook).is_some() {
+                return Err(format!("it changes `{name}` twice"));
+            }
         }
-        if self.deletes {
-            return Err("it deletes the PKGBUILD".into());
+        Ok(update)
+    }
+}
+
+fn recipe(files: &[&File], baseline: &str) -> Result<Update, String> {
+    if files.iter().any(|file| file.deletes()) {
+        return Err("it deletes the PKGBUILD".into());
+    }
+    let old = if files.iter().any(|file| file.creates()) { "" } else { baseline };
+    let hunks: Vec<_> = files.iter().flat_map(|file| &file.hunks).collect();
+    match (patched(old, &hunks), &hunks[..]) {
+        (Ok(new), _) => Ok(Update::of(old, new)),
+        (Err(_), [hunk]) if hunk.is_whole() => {
+            Ok(Update::of(hunk.side(Kind::Added), hunk.side(Kind::Removed)))
         }
-        let old = if self.creates { "" } else { baseline };
-        match (patched(old, &self.hunks), &self.hunks[..]) {
-            (Ok(new), _) => Ok(Update { old: old.into(), new, ..Update::default() }),
-            (Err(_), [hunk]) if hunk.is_whole() => Ok(Update {
-                old: hunk.side(Kind::Added),
-                new: hunk.side(Kind::Removed),
-                ..Update::default()
-            }),
-            (Err(at), _) => Err(format!("the hunk on line {at} does not apply to the baseline")),
+        (Err(at), _) => Err(format!("the hunk on line {at} does not apply to the baseline")),
+    }
+}
+
+impl<'a> File<'a> {
+    fn named(&self) -> impl Iterator<Item = &'a str> {
+        self.paths.iter().copied().filter(|&path| path != NO_FILE)
+    }
+
+    /// The baseline has no hooks, so a hook's one hunk must bring both sides.
+    fn hook(&self, folder: &str) -> Result<(&'a str, Companion), String> {
+        let mut names = self.named().map(path::original);
+        let name = names.find(|&name| name != "PKGBUILD").unwrap_or_default();
+        Companion::check_name(name)?;
+        if self.named().any(|path| path::original(path) != name) {
+            return Err(format!("it renames `{name}`; delete one file and create the other"));
+        }
+        if self.folder() != folder {
+            return Err(format!("`{name}` is not beside the PKGBUILD"));
+        }
+        match &self.hunks[..] {
+            [hunk] if hunk.is_whole() || self.creates() && !hunk.has_prose() => {
+                Ok((name, Companion { old: hunk.side(Kind::Added), new: hunk.side(Kind::Removed) }))
+            }
+            _ => Err(format!(
+                "the baseline has no `{name}`; give the whole file in one hunk from line 1"
+            )),
         }
     }
 }
 
-/// Also takes what `diff -u PKGBUILD.orig PKGBUILD` names, and a date after spaces.
-fn is_recipe(path: &str) -> bool {
-    let path = path.split_whitespace().next().unwrap_or(path);
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let suffix = name.strip_prefix("PKGBUILD");
-    path == NO_FILE || matches!(suffix, Some("" | ".orig" | ".old" | ".new" | ".bak" | "~"))
-}
-
 /// The new text, or the line of the first hunk that fits nowhere.
-fn patched(old: &str, hunks: &[Hunk]) -> Result<String, usize> {
+fn patched(old: &str, hunks: &[&Hunk]) -> Result<String, usize> {
     let old: Vec<_> = old.split_inclusive('\n').collect();
     let mut new = String::new();
     let mut push = |text: &str, end: &str| {
@@ -80,12 +111,15 @@ impl Hunk<'_> {
             .find(|&start| wanted.iter().zip(&old[start..]).all(|(line, old)| line.matches(old)))
     }
 
-    fn is_whole(&self) -> bool {
-        let is_prose = |line: &Line| line.kind == Kind::Unmarked && !line.text.trim().is_empty();
-        self.old_start.is_some_and(|start| start <= 1) && !self.lines.iter().any(is_prose)
+    fn has_prose(&self) -> bool {
+        self.lines.iter().any(|line| line.kind == Kind::Unmarked && !line.text.trim().is_empty())
     }
 
-    fn side(&self, without: Kind) -> String {
+    fn is_whole(&self) -> bool {
+        self.old_start.is_some_and(|start| start <= 1) && !self.has_prose()
+    }
+
+    pub(super) fn side(&self, without: Kind) -> String {
         let lines = self.lines.iter().filter(|line| line.kind != without);
         lines.flat_map(|line| [line.text, line.end()]).collect()
     }

@@ -2,12 +2,15 @@
 
 mod apply;
 mod matcher;
+mod path;
 mod read;
+pub(crate) mod sides;
 
 use std::ops::Range;
 
 use sha2::{Digest, Sha256};
 
+use crate::Companion;
 pub(crate) use read::Patch;
 
 const CONTEXT: usize = 3;
@@ -21,11 +24,22 @@ struct Change {
 /// `"".join(difflib.unified_diff(old.splitlines(True), new.splitlines(True), "a/PKGBUILD",
 /// "b/PKGBUILD"))`, byte for byte. As there, a last line without an end runs into the next one.
 pub fn unified(old: &str, new: &str) -> String {
+    labelled(old, new, "a/PKGBUILD", "b/PKGBUILD")
+}
+
+pub(crate) fn of_companion(name: &str, Companion { old, new }: &Companion) -> String {
+    let label = |side: &str, prefix: &str| {
+        if side.is_empty() { read::NO_FILE.into() } else { format!("{prefix}/{name}") }
+    };
+    labelled(old, new, &label(old, "a"), &label(new, "b"))
+}
+
+fn labelled(old: &str, new: &str, from: &str, to: &str) -> String {
     let (old, new): (Vec<_>, Vec<_>) = (lines(old).collect(), lines(new).collect());
     let changes = matcher::changes(&old, &new);
     let mut out = String::new();
     if !changes.is_empty() {
-        out.push_str("--- a/PKGBUILD\n+++ b/PKGBUILD\n");
+        out.push_str(&format!("--- {from}\n+++ {to}\n"));
     }
     for hunk in changes.chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT) {
         let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);

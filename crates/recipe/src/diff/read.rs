@@ -3,19 +3,27 @@
 
 pub(super) const NO_FILE: &str = "/dev/null";
 
-#[derive(Default)]
 pub(crate) struct Patch<'a> {
+    pub(super) files: Vec<File<'a>>,
+}
+
+/// One group of headers, and the hunks under it.
+#[derive(Default)]
+pub(super) struct File<'a> {
     /// Every path that a header names.
-    pub(super) paths: Vec<&'a str>,
-    pub(super) creates: bool,
-    pub(super) deletes: bool,
-    pub(super) hunks: Vec<Hunk<'a>>,
+    pub paths: Vec<&'a str>,
+    /// The paths after `---` and `+++`.
+    old: Option<&'a str>,
+    new: Option<&'a str>,
+    pub hunks: Vec<Hunk<'a>>,
 }
 
 pub(super) struct Hunk<'a> {
     /// The line of its `@@` in the diff.
     pub at: usize,
     pub old_start: Option<usize>,
+    /// The lines that its header promises on each side.
+    pub counts: Option<[usize; 2]>,
     pub lines: Vec<Line<'a>>,
 }
 
@@ -35,24 +43,39 @@ pub(super) enum Kind {
     Added,
 }
 
-impl<'a> Patch<'a> {
-    pub(crate) fn read(text: &'a str) -> Self {
-        let lines: Vec<_> = text.split_terminator('\n').collect();
-        let mut patch = Self::default();
-        let mut at = 0;
-        while let Some(line) = lines.get(at) {
-            at += 1;
-            if let Some(header) = line.strip_prefix("@@") {
-                let (old, new) = (range(header, '-'), range(header, '+'));
-                let counts = [old, new].map(|range| range.map_or(0, |(_, count)| count));
-                let (body, length) = body(&lines[at..], counts);
-                patch.hunks.push(Hunk { at, old_start: old.map(|(start, _)| start), lines: body });
-                at += length;
-            } else {
-                patch.header(line);
-            }
-        }
-        patch
+impl Kind {
+    pub(super) fn count_off(self, due: &mut [usize; 2]) {
+        due[0] = due[0].saturating_sub(usize::from(self != Self::Added));
+        due[1] = due[1].saturating_sub(usize::from(self != Self::Removed));
+    }
+}
+
+impl<'a> File<'a> {
+    pub fn creates(&self) -> bool {
+        self.old == Some(NO_FILE)
+    }
+
+    pub fn deletes(&self) -> bool {
+        self.new == Some(NO_FILE)
+    }
+
+    /// The paths of the sides that exist, the new one first.
+    pub fn sides(&self) -> impl Iterator<Item = &'a str> {
+        [self.new, self.old].into_iter().flatten().filter(|&path| path != NO_FILE)
+    }
+
+    pub fn path(&self) -> Option<&'a str> {
+        self.sides().chain(self.paths.iter().rev().copied()).find(|&path| path != NO_FILE)
+    }
+
+    pub fn folder(&self) -> &'a str {
+        self.path().map_or("", super::path::folder)
+    }
+
+    fn is_ended_by(&self, line: &str) -> bool {
+        let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
+        starts(&["diff -", "Index: "]) && (!self.paths.is_empty() || !self.hunks.is_empty())
+            || starts(&["--- "]) && (self.old.is_some() || !self.hunks.is_empty())
     }
 
     fn header(&mut self, line: &'a str) {
@@ -64,15 +87,44 @@ impl<'a> Patch<'a> {
             ["--- ", "+++ ", "Index: ", "rename from ", "rename to ", "copy from ", "copy to "]
         {
             if let Some(path) = line.strip_prefix(start).map(path) {
-                self.creates |= start == "--- " && path == NO_FILE;
-                self.deletes |= start == "+++ " && path == NO_FILE;
+                match start {
+                    "--- " => self.old = Some(path),
+                    "+++ " => self.new = Some(path),
+                    _ => {}
+                }
                 self.paths.push(path);
             }
         }
     }
+}
+
+impl<'a> Patch<'a> {
+    pub(crate) fn read(text: &'a str) -> Self {
+        let lines: Vec<_> = text.split_terminator('\n').collect();
+        let (mut files, mut file) = (Vec::new(), File::default());
+        let mut at = 0;
+        while let Some(line) = lines.get(at) {
+            at += 1;
+            if let Some(header) = line.strip_prefix("@@") {
+                let (old, new) = (range(header, '-'), range(header, '+'));
+                let due = [old, new].map(|range| range.map_or(0, |(_, count)| count));
+                let (body, length) = body(&lines[at..], due);
+                let (old_start, counts) = (old.map(|(start, _)| start), old.and(new).map(|_| due));
+                file.hunks.push(Hunk { at, old_start, counts, lines: body });
+                at += length;
+            } else {
+                if file.is_ended_by(line) {
+                    files.push(std::mem::take(&mut file));
+                }
+                file.header(line);
+            }
+        }
+        files.push(file);
+        Self { files }
+    }
 
     pub(crate) fn escaping_path(&self) -> Option<&'a str> {
-        self.paths.iter().copied().find(|&path| {
+        self.files.iter().flat_map(|file| &file.paths).copied().find(|&path| {
             let inner = path.strip_prefix("a/").or(path.strip_prefix("b/")).unwrap_or(path);
             let is_absolute = inner.starts_with(['/', '\\']) && path != NO_FILE;
             is_absolute || path.split(['/', '\\', ' ']).any(|part| part == "..")
@@ -106,8 +158,7 @@ fn body<'a>(lines: &[&'a str], mut due: [usize; 2]) -> (Vec<Line<'a>>, usize) {
             }
             _ => (Kind::Unmarked, line),
         };
-        due[0] = due[0].saturating_sub(usize::from(kind != Kind::Added));
-        due[1] = due[1].saturating_sub(usize::from(kind != Kind::Removed));
+        kind.count_off(&mut due);
         body.push(Line { kind, text, is_ended: true });
     }
     while body.pop_if(|line| line.kind == Kind::Unmarked).is_some() {}

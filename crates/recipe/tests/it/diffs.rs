@@ -42,8 +42,8 @@ fn a_diff_without_an_update_says_why() {
         ("make all\n", "not a unified diff"),
         ("@@ -5 +5 @@\n-x\n+y\n", "line 1 does not apply"),
         (
-            "@@ -4,9 +4,9 @@\n-  make\n+x\n--- a/x.install\n+++ b/x.install\n@@ -1 +1 @@\n+y\n",
-            "x.install",
+            "@@ -4,9 +4,9 @@\n-  make\n+x\n--- a/x.patch\n+++ b/x.patch\n@@ -1 +1 @@\n+y\n",
+            "x.patch",
         ),
         ("@@ -4 +4 @@\n-  make\n+  make\n", "changes nothing"),
         ("--- a/PKGBUILD\n+++ /dev/null\n@@ -1 +0,0 @@\n-a=1\n", "deletes"),

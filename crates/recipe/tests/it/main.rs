@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod companions;
 mod constraints;
 mod diffs;
 mod generators;
