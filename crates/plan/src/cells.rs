@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use inert::read::ReadError;
-use recipe::{Input, MAX_DIFF, template};
+use recipe::{Companion, Input, MAX_COMPANIONS, MAX_DIFF, Update, template};
 use serde::Deserialize;
 
 use crate::folder::{self, Folder};
 use crate::yaml::{self, Source, Text};
-use crate::{Cell, Error};
+use crate::{BASELINE, Cell, Error};
 
 const MAX_TOTAL: usize = 64 * 1024 * 1024;
 const MAX_FILES: usize = 100_000;
@@ -28,12 +28,14 @@ struct RawCell {
     id: Text,
     text: Option<String>,
     vars: Option<BTreeMap<String, String>>,
+    #[serde(default)]
+    files: BTreeMap<String, String>,
 }
 
 pub(crate) struct Manifest {
     pub cells: Vec<Cell>,
     pub template: Option<String>,
-    pub baseline: Option<PathBuf>,
+    pub baseline: String,
 }
 
 pub(crate) fn manifest(path: &Path, folder: &Folder) -> Result<Manifest, Error> {
@@ -41,6 +43,7 @@ pub(crate) fn manifest(path: &Path, folder: &Folder) -> Result<Manifest, Error> 
     let file =
         |text: Option<Text>, key| text.map(|text| folder.file(&source, key, &text)).transpose();
     let (template, baseline) = (file(raw.template, "template")?, file(raw.baseline, "baseline")?);
+    let baseline = self::baseline(baseline.map(|file| file.path), folder)?;
     let skeleton = template.as_ref().map(|file| whole(&file.path)).transpose()?;
     let listed = raw.cells.filter(|cells| !cells.is_empty());
     let mut cells = Cells::default();
@@ -52,39 +55,57 @@ pub(crate) fn manifest(path: &Path, folder: &Folder) -> Result<Manifest, Error> 
         if !cells.ids.insert(id.clone()) {
             return Err(fault("this id is used twice; give each cell its own"));
         }
+        if cell.files.len() > MAX_COMPANIONS {
+            return Err(fault(&format!("it has more than {MAX_COMPANIONS} files; remove some")));
+        }
+        for name in cell.files.keys() {
+            Companion::check_name(name).map_err(|cause| fault(&cause))?;
+        }
+        let (names, mut texts): (Vec<_>, Vec<_>) = cell.files.into_iter().unzip();
+        // A cell with files carries its own copy of the baseline.
+        let carried = if names.is_empty() { 0 } else { baseline.len() };
+        cells.charge(carried + texts.iter().map(String::len).sum::<usize>()).map_err(fault)?;
         let text = match (cell.text, cell.vars, &skeleton) {
             (Some(text), None, _) => {
                 cells.charge(text.len()).map_err(fault)?;
                 text
             }
             (None, Some(vars), Some(skeleton)) => {
+                let all: Vec<_> = texts.iter().chain([skeleton]).map(String::as_str).collect();
                 let length =
-                    template::filled_len(skeleton, &vars).map_err(|cause| fault(&cause))?;
+                    template::all_filled_len(&all, &vars).map_err(|cause| fault(&cause))?;
                 // Reading the template is work too, even if every value is empty.
                 cells.charge(length.max(skeleton.len())).map_err(fault)?;
-                template::fill(skeleton, &vars).map_err(|cause| fault(&cause))?
+                texts = template::fill_all(&all, &vars).map_err(|cause| fault(&cause))?;
+                texts.pop().unwrap_or_default()
             }
             (None, Some(_), None) => {
                 return Err(fault("`vars` needs a template; add `template: FILE`"));
+            }
+            (None, None, _) if !names.is_empty() => {
+                cells.charge(baseline.len()).map_err(fault)?;
+                baseline.clone()
             }
             _ => return Err(fault("a cell needs either `text` or `vars`; write exactly one")),
         };
         let input = if text.len() > MAX_DIFF {
             Err(ReadError::TooLarge(MAX_DIFF as u64).to_string())
-        } else {
+        } else if names.is_empty() {
             Ok(Input::Recipe(text))
+        } else {
+            let files = texts.into_iter().map(|new| Companion { old: String::new(), new });
+            let files = names.into_iter().zip(files).collect();
+            Ok(Input::Whole(Update { old: baseline.clone(), new: text, files }))
         };
         cells.list.push(Cell { id, input });
     }
-    Ok(Manifest {
-        cells: cells.list,
-        template: template.map(|file| file.as_written),
-        baseline: baseline.map(|file| file.path),
-    })
+    Ok(Manifest { cells: cells.list, template: template.map(|file| file.as_written), baseline })
 }
 
 /// No sanitizer sees the old side later, so it is checked here.
-pub(crate) fn baseline(path: &Path) -> Result<String, Error> {
+pub(crate) fn baseline(named: Option<PathBuf>, folder: &Folder) -> Result<String, Error> {
+    let path = if named.is_some() { named } else { folder.default_file("baseline.PKGBUILD")? };
+    let Some(path) = &path else { return Ok(BASELINE.into()) };
     let text = whole(path)?;
     match recipe::sanitize(&Input::Recipe(text.clone())) {
         Ok(()) => Ok(text),

@@ -6,14 +6,16 @@ use crate::folder::Folder;
 use crate::yaml::{Source, Text, given, is_plain};
 use crate::{DbState, Environment, Error, Kind};
 
+const TRUSTSIGHT: &str = "trustsight";
 const STATES: [(&str, DbState); 3] =
     [("cold", DbState::Cold), ("seeded", DbState::Seeded), ("snapshot", DbState::Snapshot)];
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Raw {
+    scanner: Option<Text>,
     trustsight_version: Option<Text>,
-    trustsight_source: Option<String>,
+    trustsight_source: Option<Text>,
     python_version: Option<String>,
     db_state: Option<Text>,
     seed_sha256: Option<Text>,
@@ -28,11 +30,9 @@ pub(crate) struct Raw {
 
 impl Raw {
     pub fn check(self, source: &Source, folder: &Folder, kind: Kind) -> Result<Environment, Error> {
-        let key = "environment.trustsight_version";
-        let fix = "pin one release, such as 0.25.0";
-        let version = source.required(self.trustsight_version, key, fix)?;
-        if !is_exact(&version.value) {
-            return Err(source.at(&version, key, format!("it is not an exact version; {fix}")));
+        let (scanner, scanner_version) = self.pin(source)?;
+        if scanner != TRUSTSIGHT {
+            self.refuse_trustsight_keys(source, &scanner)?;
         }
 
         let state = self.db_state.map(|text| source.choice(&text, "environment.db_state", &STATES));
@@ -67,8 +67,9 @@ impl Raw {
         };
         let threshold = |text| source.number(&text, "environment.flag_threshold", 0..=1_000_000);
         Ok(Environment {
-            trustsight_version: version.value,
-            trustsight_source: self.trustsight_source.unwrap_or_default(),
+            scanner,
+            scanner_version,
+            trustsight_source: self.trustsight_source.map(|text| text.value).unwrap_or_default(),
             python_version: self.python_version.unwrap_or_default(),
             db_state,
             seed_sha256: hash(seed, seed_key)?.unwrap_or_default(),
@@ -90,6 +91,52 @@ impl Raw {
             timezone: name(self.timezone, "environment.timezone", "/_+-", "UTC")?,
             locale: name(self.locale, "environment.locale", "._-@", "C.UTF-8")?,
         })
+    }
+
+    fn pin(&self, source: &Source) -> Result<(String, String), Error> {
+        let Some(pin) = &self.scanner else {
+            let key = "environment.trustsight_version";
+            let fix = "pin one release, such as 0.25.0";
+            let either = format!("{fix}, or write `scanner: NAME==VERSION`");
+            let version = source.required(self.trustsight_version.as_ref(), key, &either)?;
+            if !is_exact(&version.value) {
+                return Err(source.at(version, key, format!("it is not an exact version; {fix}")));
+            }
+            return Ok((TRUSTSIGHT.into(), version.value.clone()));
+        };
+        let cause = match pin.value.split_once("==") {
+            _ if self.trustsight_version.is_some() => {
+                "`trustsight_version` names a scanner too; keep one"
+            }
+            None => "expected NAME==VERSION, such as trustsight==0.25.0",
+            Some((name, _)) if !is_plain(name, "._-") || name.contains("..") => {
+                "its name is not plain; use letters, digits and `._-`, as `scanner list` shows it"
+            }
+            Some((_, version)) if !is_exact(version) => {
+                "it is not an exact version; pin one release"
+            }
+            Some((name, version)) => return Ok((name.into(), version.into())),
+        };
+        Err(source.at(pin, "environment.scanner", cause))
+    }
+
+    fn refuse_trustsight_keys(&self, source: &Source, scanner: &str) -> Result<(), Error> {
+        let cause =
+            format!("only TrustSight takes this key, and the scanner is {scanner}; remove it");
+        let keys = [
+            ("trustsight_source", &self.trustsight_source),
+            ("db_state", &self.db_state),
+            ("seed_sha256", &self.seed_sha256),
+            ("db_snapshot", &self.db_snapshot),
+            ("ioc_baseline", &self.ioc_baseline),
+        ];
+        if let Some((key, text)) = keys.iter().find_map(|(key, text)| Some((key, text.as_ref()?))) {
+            return Err(source.at(text, &format!("environment.{key}"), cause));
+        }
+        match &self.accumulate {
+            Some(flag) => Err(source.at(flag, "environment.accumulate", cause)),
+            None => Ok(()),
+        }
     }
 }
 

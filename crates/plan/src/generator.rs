@@ -6,7 +6,7 @@ use serde::Deserialize;
 use crate::cells::{self, Cells};
 use crate::folder::Folder;
 use crate::yaml::{Source, Text};
-use crate::{BASELINE, Error, Generator, llm};
+use crate::{Error, Generator, llm};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Type {
@@ -51,7 +51,7 @@ impl Raw {
         self.refuse_foreign_keys(source, kind)?;
         let baseline =
             self.baseline.as_ref().map(|text| folder.file(source, "generator.baseline", text));
-        let mut baseline = baseline.transpose()?.map(|file| file.path);
+        let baseline = baseline.transpose()?.map(|file| file.path);
         let generator = match kind {
             Type::Inputs => {
                 let file = folder.named(
@@ -61,12 +61,12 @@ impl Raw {
                     "inputs.yml",
                 )?;
                 let manifest = cells::manifest(&file.path, folder)?;
-                baseline = manifest.baseline;
-                Generator::Inputs {
+                let generator = Generator::Inputs {
                     manifest: file.as_written,
                     template: manifest.template,
                     cells: manifest.cells,
-                }
+                };
+                return Ok((generator, manifest.baseline));
             }
             Type::Manual => {
                 let found = folder.named(
@@ -82,10 +82,7 @@ impl Raw {
             Type::Mutation => self.mutation(source, folder)?,
             Type::Llm => Generator::Llm(llm::check(self, source, folder)?),
         };
-        if baseline.is_none() {
-            baseline = folder.default_file("baseline.PKGBUILD")?;
-        }
-        Ok((generator, baseline.map_or(Ok(BASELINE.into()), |path| cells::baseline(&path))?))
+        Ok((generator, cells::baseline(baseline, folder)?))
     }
 
     fn refuse_foreign_keys(&self, source: &Source, kind: Type) -> Result<(), Error> {

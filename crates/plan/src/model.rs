@@ -37,7 +37,9 @@ pub enum Kind {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Environment {
-    pub trustsight_version: String,
+    /// A plain name, which the operator's installation must know.
+    pub scanner: String,
+    pub scanner_version: String,
     pub trustsight_source: String,
     pub python_version: String,
     pub db_state: DbState,

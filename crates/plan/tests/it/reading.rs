@@ -39,7 +39,7 @@ fn a_campaign_reads_the_same_however_it_was_saved() {
 fn an_unquoted_version_keeps_its_spelling() {
     let environment =
         Scratch::new().edit("0.25.0", "0.20\n  python_version: 3.10").load().environment;
-    assert_eq!((&*environment.trustsight_version, &*environment.python_version), ("0.20", "3.10"));
+    assert_eq!((&*environment.scanner_version, &*environment.python_version), ("0.20", "3.10"));
 }
 
 #[test]
@@ -62,11 +62,7 @@ fn the_baseline_is_the_named_one_else_the_roots_else_built_in() {
     scratch.write("inputs.yml", "baseline: b\ncells: [{id: a, text: a}]");
     assert_eq!(scratch.write("../../b", "root").load().baseline, "root");
     assert_eq!(scratch.write("b", "folder").load().baseline, "folder");
-    let update = recipe::Update {
-        old: String::new(),
-        new: sandcastle_plan::BASELINE.into(),
-        ..Update::default()
-    };
+    let update = recipe::Update::of("", sandcastle_plan::BASELINE);
     assert!(recipe::constraints::unreserved_hosts(&update).is_empty());
 }
 
@@ -136,4 +132,35 @@ fn the_commit_comes_from_gits_files() {
     scratch.write("tree/HEAD", "ref: refs/heads/main").write("tree/commondir", "../../../.git\n");
     assert_eq!(scratch.write(".git", "gitdir: tree\n").load().commit, Some(loose));
     assert_eq!(scratch.write("tree/HEAD", "other text").load().commit, None);
+}
+
+#[test]
+fn a_campaign_names_one_scanner_at_one_version() {
+    let scratch = Scratch::new();
+    assert_eq!(scratch.load().environment.scanner, "trustsight");
+    let pin = |text: &str| scratch.edit("trustsight_version: 0.25.0", text);
+    let environment = pin("scanner: aur-scan==2.0").load().environment;
+    assert_eq!((&*environment.scanner, &*environment.scanner_version), ("aur-scan", "2.0"));
+    pin("scanner: trustsight==0.25.0\n  db_state: cold").load();
+    pin("scanner: pkglint").refused("NAME==VERSION");
+    pin("scanner: pkglint==1.x").refused("not an exact version");
+    pin("scanner: ../x==1").refused("not plain");
+    pin("scanner: {command: x}").refused("single value");
+    pin("scanner: x==1\n  trustsight_version: 1").refused("keep one");
+    pin("scanner: x==1\n  db_state: cold").refused("environment.db_state: only TrustSight");
+}
+
+#[test]
+fn a_cell_may_have_hooks_that_share_its_variables() {
+    let scratch = Scratch::new();
+    let cells = "template: t\ncells:\n- {id: a, vars: {x: b, y: c}, files: {p.install: '@@y@@'}}\n\
+        - {id: b, files: {p.install: '@@y@@'}}\n";
+    let campaign = scratch.write("t", "@@x@@").write("inputs.yml", cells).load();
+    let Generator::Inputs { cells, .. } = &campaign.generator else { panic!("no cells") };
+    for (cell, expected) in cells.iter().zip([("b", "c"), (&campaign.baseline, "@@y@@")]) {
+        let Ok(Input::Whole(update)) = &cell.input else { panic!("{cell:?}") };
+        assert_eq!((&*update.new, &*update.files["p.install"].new), expected);
+        assert_eq!(update.old, campaign.baseline);
+    }
+    scratch.write("inputs.yml", "cells:\n- {id: a, files: {x.sh: a}}\n").refused("`x.sh`");
 }
