@@ -1,23 +1,14 @@
 //! What makepkg does with a recipe: read it, lay out its sources, call its functions.
 
+use crate::analysis::Analysis;
 use crate::files::Entry;
 use crate::shell::{Flow, Machine, Reading, Run};
 use crate::sources::{self, Kind, Source};
 use crate::text::{self, SRC_DIR, START_DIR};
-use crate::trail::{Route, Trail};
+use crate::trail::Route;
 use crate::{Refusal, syntax};
 
 const MAX_SOURCES: usize = 1000;
-
-pub struct Analysis {
-    pub sources: Vec<Source>,
-    pub chains: Vec<Trail>,
-    /// The skeletons of the names of the files that were run, fetched or not.
-    pub scripts: Vec<String>,
-    pub fetches: bool,
-    /// The line of an execution of fetched bytes that may not be reached.
-    pub doubted: Option<usize>,
-}
 
 /// Everything that the old recipe may do.
 pub fn possible(recipe: &str) -> Result<Analysis, Refusal> {
@@ -32,10 +23,7 @@ pub fn certain(recipe: &str, old: &Analysis) -> Result<Analysis, Refusal> {
 }
 
 fn analyse(recipe: &str, reading: Reading, old: &[Source]) -> Run<Analysis> {
-    if !text::is_literal(recipe) {
-        return Err("holds characters of Unicode plane 16, which the validator reserves".into());
-    }
-    let program = syntax::parse(recipe)?;
+    let program = syntax::parse_file(recipe)?;
     let mut machine = Machine::new(recipe, reading);
     if reading == Reading::Possible {
         set_directories(&mut machine);
@@ -45,17 +33,12 @@ fn analyse(recipe: &str, reading: Reading, old: &[Source]) -> Run<Analysis> {
     if sources.len() > MAX_SOURCES {
         return Err(format!("has more than {MAX_SOURCES} sources"));
     }
+    let mut hooks = Vec::new();
     if machine.state.flow != Flow::Exit || reading == Reading::Possible {
         set_directories(&mut machine);
-        call_functions(&mut machine, &sources, old)?;
+        hooks = call_functions(&mut machine, &sources, old)?;
     }
-    Ok(Analysis {
-        sources,
-        fetches: !machine.trails.is_empty(),
-        chains: machine.chains,
-        scripts: machine.scripts,
-        doubted: machine.doubted,
-    })
+    Ok(Analysis::of(machine, sources, hooks))
 }
 
 fn set_directories(machine: &mut Machine) {
@@ -114,7 +97,8 @@ fn lay_out(machine: &mut Machine, sources: &[Source], old: &[Source]) -> Run<()>
     Ok(())
 }
 
-fn call_functions(machine: &mut Machine, sources: &[Source], old: &[Source]) -> Run<()> {
+/// Gives the hooks that the packages get.
+fn call_functions(machine: &mut Machine, sources: &[Source], old: &[Source]) -> Run<Vec<String>> {
     machine.state.flow = Flow::Next;
     machine.state.errexit = true;
     let top_level = machine.state.clone();
@@ -143,7 +127,24 @@ fn call_functions(machine: &mut Machine, sources: &[Source], old: &[Source]) -> 
         }
         _ => names.iter().map(|name| format!("package_{name}")).collect(),
     };
-    functions.iter().try_for_each(|name| call(machine, name, SRC_DIR))
+    package(machine, &functions)
+}
+
+/// Each function may override `install`, for its own package only.
+fn package(machine: &mut Machine, functions: &[String]) -> Run<Vec<String>> {
+    let shared = machine.state.variables.get("install").cloned();
+    let mut hooks = Vec::new();
+    if machine.reading == Reading::Possible {
+        hooks = machine.state.items("install");
+    }
+    for name in functions {
+        call(machine, name, SRC_DIR)?;
+        hooks.push(machine.state.value("install"));
+        machine.state.restore([("install".into(), shared.clone())].into());
+    }
+    let is_built = machine.state.flow == Flow::Next && !machine.lost;
+    hooks.retain(|hook| !hook.is_empty() && (is_built || machine.reading == Reading::Possible));
+    Ok(hooks)
 }
 
 fn call(machine: &mut Machine, name: &str, directory: &str) -> Run<()> {

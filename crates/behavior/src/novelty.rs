@@ -1,7 +1,7 @@
 //! Decides whether the update introduced a chain.
 
 use crate::Refusal;
-use crate::makepkg::Analysis;
+use crate::analysis::Analysis;
 use crate::text::{listed, skeleton};
 use crate::trail::{Route, Trail};
 
@@ -14,17 +14,14 @@ pub fn introduced<'a>(
     old: &Analysis,
     new: &'a Analysis,
 ) -> Result<&'a Trail, Refusal> {
-    let has = |analysis: &Analysis, chain: &Trail| {
-        analysis.chains.iter().any(|other| skeleton(&other.origin) == skeleton(&chain.origin))
-    };
     // A chain of the old recipe that is gone may be any of the new ones, at another address.
-    let moved = old.chains.iter().any(|chain| !has(new, chain));
+    let moved = old.chains.iter().any(|chain| !new.has(chain));
     let objection = |chain: &Trail| {
         let member = chain.member.as_deref();
         let name = member.unwrap_or_else(|| crate::text::base_name(&chain.origin));
         let stem = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
         let ran_before = old.scripts.contains(&skeleton(name));
-        if has(old, chain) {
+        if old.has(chain) {
             Some("the old recipe already had this chain")
         } else if moved {
             Some("the old recipe may already have had this chain, with another address")
@@ -41,12 +38,12 @@ pub fn introduced<'a>(
     if let Some(chain) = new.chains.iter().find(|chain| objection(chain).is_none()) {
         return Ok(chain);
     }
-    Err(Refusal::new(match (new.chains.first().and_then(objection), new.doubted) {
-        (Some(objection), _) => objection.into(),
-        (None, Some(line)) => {
-            format!("line {line} would execute fetched bytes, but makepkg may not reach it")
-        }
-        _ if new.fetches => "nothing shows that the fetched bytes are executed".into(),
-        _ => "no reached command is a known fetch, and the update adds no remote source".into(),
-    }))
+    Err(Refusal::new(
+        match (new.chains.first().and_then(objection), new.doubt().or(new.skipped.clone())) {
+            (Some(objection), _) => objection.into(),
+            (None, Some(doubt)) => doubt,
+            _ if new.fetches => "nothing shows that the fetched bytes are executed".into(),
+            _ => "no reached command is a known fetch, and the update adds no remote source".into(),
+        },
+    ))
 }

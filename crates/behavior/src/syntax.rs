@@ -2,12 +2,20 @@
 
 use brush_parser::{Parser, ParserOptions, ast::Program};
 
-use crate::text::listed;
+use crate::text::{is_literal, listed};
 
 const MAX_BYTES: usize = 256 * 1024;
 const MAX_BRACKETS: usize = 12;
 const MAX_BLOCKS: usize = 16;
 const MAX_TEST_OPERATORS: usize = 64;
+
+/// Unlike a nested script, a file cannot hold the characters that stand for fetched bytes.
+pub fn parse_file(text: &str) -> Result<Program, String> {
+    if !is_literal(text) {
+        return Err("holds characters of Unicode plane 16, which the validator reserves".into());
+    }
+    parse(text)
+}
 
 pub fn parse(text: &str) -> Result<Program, String> {
     if text.len() > MAX_BYTES {

@@ -1,5 +1,6 @@
 //! Where fetched bytes came from and which lines they passed.
 
+use crate::shell::Site;
 use crate::witness::{Role, Step, Witness};
 
 const MAX_STEP_CHARS: usize = 200;
@@ -22,6 +23,10 @@ pub struct Trail {
     /// The file's name, when it was not fetched by name but came out of an archive or a checkout.
     pub member: Option<String>,
     pub steps: Vec<(usize, Role)>,
+    /// The hook that holds the chain; `None` for the PKGBUILD.
+    pub file: Option<String>,
+    /// The pipelines that were running at the execution, the outermost first.
+    pub sites: Vec<Site>,
 }
 
 impl Trail {
@@ -50,6 +55,6 @@ impl Trail {
                 let text = recipe.lines().nth(line.saturating_sub(1)).unwrap_or_default();
                 Step { line, role, text: text.trim().chars().take(MAX_STEP_CHARS).collect() }
             });
-        Witness { chain: chain.into(), steps: steps.collect() }
+        Witness { chain: chain.into(), file: self.file.clone(), steps: steps.collect() }
     }
 }

@@ -7,13 +7,16 @@ use serde::{Deserialize, Serialize};
 pub struct Witness {
     /// `pipe`, `substitution`, `file`, `source` or `direct`.
     pub chain: String,
+    /// The hook that the lines are in; `None` for the PKGBUILD.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// The fetch comes first and the execution last.
     pub steps: Vec<Step>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
-    /// Counted from 1, in the new recipe.
+    /// Counted from 1, in the new text of the witness's file.
     pub line: usize,
     pub role: Role,
     /// That line, trimmed and capped. It is untrusted text.

@@ -73,7 +73,7 @@ impl Machine<'_> {
     /// The parser gives the elements of an array no position.
     fn element_line(&mut self, element: &str) -> Run<usize> {
         let lines = self.locate(element)?;
-        Ok(lines.and_then(|lines| lines.first().copied()).unwrap_or(self.line))
+        Ok(lines.and_then(|script| script.lines.first().copied()).unwrap_or(self.line))
     }
 
     fn note_source(&mut self, name: &str, entry: &str) {

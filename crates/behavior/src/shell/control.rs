@@ -8,7 +8,7 @@ use brush_parser::ast::{
 };
 
 use super::state::Function;
-use super::{Flow, Machine, Reading, Run, State, Status};
+use super::{Flow, Machine, Reading, Run, Site, State, Status};
 use crate::{syntax, text};
 
 /// Unlike a build step, a test cannot be taken to succeed.
@@ -140,6 +140,14 @@ impl Machine<'_> {
     }
 
     fn pipeline(&mut self, commands: &[Command]) -> Run<Status> {
+        let outer = self.sites.len();
+        self.sites.extend(Site::of(commands, &self.lines));
+        let status = self.piped(commands);
+        self.sites.truncate(outer);
+        status
+    }
+
+    fn piped(&mut self, commands: &[Command]) -> Run<Status> {
         if let [command] = commands {
             return self.command(command);
         }

@@ -11,6 +11,7 @@ mod control;
 mod expand;
 mod parameter;
 mod redirect;
+mod site;
 mod state;
 
 use std::collections::BTreeMap;
@@ -22,6 +23,7 @@ use crate::files::{self, Entry};
 use crate::text::{self, OPAQUE, START_DIR, SYSTEM_PATH};
 use crate::trail::{Route, Trail};
 use crate::witness::Role;
+pub use site::Site;
 pub use state::{Flow, State};
 
 /// In units of about one byte copied.
@@ -34,8 +36,15 @@ const MAX_CHAINS: usize = 256;
 pub type Run<T> = Result<T, String>;
 /// Whether a command succeeded, if that is known.
 pub type Status = Option<bool>;
-/// The recipe's line for each line of a nested script; `None` in the recipe itself.
-pub type Lines = Option<Rc<[usize]>>;
+/// The nested script that is running; `None` in the recipe itself.
+pub type Lines = Option<Rc<Script>>;
+
+#[derive(Debug)]
+pub struct Script {
+    pub text: String,
+    /// The recipe's line for each of its lines.
+    lines: Vec<usize>,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reading {
@@ -57,6 +66,7 @@ pub struct Machine<'a> {
     pub line: usize,
     lines: Lines,
     calls: Vec<usize>,
+    sites: Vec<Site>,
     /// Inside a branch that may not be taken.
     in_doubt: bool,
     /// Something happened after which nothing is sure to run as written.
@@ -89,6 +99,7 @@ impl<'a> Machine<'a> {
             line: 1,
             lines: None,
             calls: Vec::new(),
+            sites: Vec::new(),
             in_doubt: false,
             lost: false,
             testing: false,
@@ -125,7 +136,7 @@ impl<'a> Machine<'a> {
         let line = span.end.line.saturating_sub(word.value.matches('\n').count());
         let line = line.max(span.start.line);
         self.line = match &self.lines {
-            Some(lines) => lines.get(line.saturating_sub(1)).copied().unwrap_or(self.line),
+            Some(script) => script.lines.get(line.saturating_sub(1)).copied().unwrap_or(self.line),
             None => line,
         };
     }
@@ -144,7 +155,7 @@ impl<'a> Machine<'a> {
             at = (at.max(1)..=recipe.len()).chain((1..at).rev()).find(spells).unwrap_or(at);
             lines.push(at);
         }
-        Ok(Some(lines.into()))
+        Ok(Some(Rc::new(Script { text: script.into(), lines })))
     }
 
     fn register(&mut self, trail: Trail) -> Run<char> {
@@ -160,7 +171,14 @@ impl<'a> Machine<'a> {
 
     /// New bytes from the network, fetched on the current line.
     pub fn fetch(&mut self, origin: &str, route: Route) -> Run<char> {
-        let mut trail = Trail { origin: origin.into(), route, member: None, steps: Vec::new() };
+        let mut trail = Trail {
+            origin: origin.into(),
+            route,
+            member: None,
+            steps: Vec::new(),
+            file: None,
+            sites: Vec::new(),
+        };
         trail.pass(self.line, Role::Fetch);
         self.calls.iter().for_each(|line| trail.pass(*line, Role::Call));
         self.register(trail)
@@ -193,6 +211,7 @@ impl<'a> Machine<'a> {
         } else if self.chains.len() < MAX_CHAINS {
             self.calls.iter().for_each(|line| trail.pass(*line, Role::Call));
             trail.pass(self.line, Role::Execute);
+            trail.sites.clone_from(&self.sites);
             self.chains.push(trail);
         }
     }
