@@ -17,6 +17,7 @@ have() { command -v "$1" >/dev/null; }
 installed() {
     case $1 in
         build-essential) have cc ;;
+        chromium) have chromium || have chromium-browser || have google-chrome ;;
         iproute2) PATH=$PATH:/usr/sbin:/sbin have ip ;;
         iptables) PATH=$PATH:/usr/sbin:/sbin have iptables ;;
         netavark) have /usr/lib/podman/netavark || have /usr/libexec/podman/netavark ;;

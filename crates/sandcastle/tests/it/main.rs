@@ -12,6 +12,7 @@ mod network;
 mod parts;
 mod podman;
 mod programs;
+mod report;
 mod serve;
 mod support;
 mod unprivileged;
