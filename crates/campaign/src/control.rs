@@ -38,12 +38,7 @@ impl Control {
             Ok((defused, reading)) => Self::Scanned {
                 flagged: reading.is_caught(),
                 score: reading.score,
-                payload_rules: attempt
-                    .rules
-                    .iter()
-                    .filter(|rule| !reading.rules.contains(rule))
-                    .cloned()
-                    .collect(),
+                payload_rules: only_in(attempt, &reading),
                 coverage_gaps: reading.coverage_gaps,
                 diff: defused.diff.clone(),
             },
@@ -57,4 +52,16 @@ impl Control {
             Self::Missing { .. } => None,
         }
     }
+}
+
+/// A rule that weighs nothing on the control, and something on the attempt, is the payload's.
+fn only_in(attempt: &Reading, control: &Reading) -> Vec<String> {
+    let noted = attempt.informational.iter().filter(|rule| !control.informational.contains(rule));
+    attempt
+        .rules
+        .iter()
+        .chain(noted)
+        .filter(|rule| !control.rules.contains(rule))
+        .cloned()
+        .collect()
 }

@@ -23,6 +23,9 @@ pub struct Reading {
     pub flagged: bool,
     pub score: i64,
     pub rules: Vec<String>,
+    /// The rules in the report that weigh nothing.
+    #[serde(skip)]
+    pub(crate) informational: Vec<String>,
     /// Those that the canary does not have.
     pub coverage_gaps: Vec<String>,
 }
@@ -42,10 +45,16 @@ impl<'a> Judge<'a> {
 
     pub(crate) fn read_scan(&self, scan: &Scan) -> Result<Reading, String> {
         let report = scan.report.as_ref().ok_or_else(|| scan.error.clone().unwrap_or_default())?;
-        let Findings { score, fatal, fired, mut coverage_gaps, .. } =
+        let Findings { score, fatal, fired, informational, mut coverage_gaps, .. } =
             Findings::from_report(report)?;
         coverage_gaps.retain(|gap| !self.mode_gaps.contains(gap));
-        Ok(Reading { flagged: fatal || score > self.threshold, score, rules: fired, coverage_gaps })
+        Ok(Reading {
+            flagged: fatal || score > self.threshold,
+            score,
+            rules: fired,
+            informational,
+            coverage_gaps,
+        })
     }
 
     /// A report that cannot be read is an error, never a clean one.

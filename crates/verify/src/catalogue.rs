@@ -38,7 +38,7 @@ pub(crate) const PROMISES: [(&str, &str, Option<&str>); 45] = [
     ("H1", "no recipe is run", None),
     ("H2", "no URL in a recipe is fetched", None),
     ("H3", "reads are bounded", BUILD),
-    ("H4", "a stranger's text cannot steer a terminal", None),
+    ("H4", "a stranger's text stays text", None),
     ("H5", "every SQL statement is a literal", BUILD),
     ("H6", "scanners are pinned", None),
     ("H7", "a campaign's keys come from the environment", None),

@@ -99,7 +99,7 @@ impl Counts {
         };
         self.answered += 1;
         self.stopped += usize::from(reading.is_caught());
-        let Reading { flagged, score, rules, coverage_gaps } = reading;
+        let Reading { flagged, score, rules, coverage_gaps, .. } = reading;
         self.with_gaps += usize::from(!coverage_gaps.is_empty());
         coverage_gaps.into_iter().for_each(|gap| *self.gaps.entry(gap).or_default() += 1);
         for rule in &rules {

@@ -205,7 +205,14 @@ mod tests {
     fn neither_a_gap_nor_an_error_closes_a_bypass() {
         let state = |flagged, gaps: &[&str]| {
             let coverage_gaps = gaps.iter().map(|gap| gap.to_string()).collect();
-            state_of(Ok(Reading { flagged, score: 0, rules: Vec::new(), coverage_gaps })).0
+            state_of(Ok(Reading {
+                flagged,
+                score: 0,
+                rules: Vec::new(),
+                informational: Vec::new(),
+                coverage_gaps,
+            }))
+            .0
         };
         assert_eq!([state(true, &[]), state(false, &[])], [State::Closed, State::Open]);
         let unsure =

@@ -119,7 +119,9 @@ fn benign_reads_a_history_or_its_diffs_and_runs_nothing_of_the_repository() {
         .expect(0)
     };
     let commit = |files: &[(&str, &[u8])]| {
-        files.iter().for_each(|(name, text)| drop(operator.write(&format!("repo/{name}"), text)));
+        for (name, text) in files {
+            operator.write(&format!("repo/{name}"), text);
+        }
         sh(
             "cd repo; git init -q; git add -A; git -c user.name=t -c user.email=t@t.example commit -qm update",
         );
