@@ -15,7 +15,7 @@ use protocol::supervisor::BoxEnd;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Resource, WaitOptions};
 use seccompiler::BpfProgram;
-use sys::process::Fork;
+use sys::process::borrow_for_exec;
 use sys::signal::Signals;
 
 use crate::error::{Error, Step};
@@ -80,8 +80,8 @@ impl Init<'_> {
     }
 
     fn start_and_reap(&self) -> Result<BoxEnd, Error> {
-        let fork = Fork { keep: &[self.reporter], ..Fork::default() };
-        let program = fork.run(|| self.exec()).step("start the program")?;
+        let program =
+            borrow_for_exec(&[self.reporter], &|| self.exec()).step("start the program")?;
         let deadline = self.spec.deadline.map(|time| Instant::now() + time);
         let children = Signals::catch(&[libc::SIGCHLD]).step("watch the program")?;
         let (alarm, counter) = match self.memory {
@@ -94,7 +94,7 @@ impl Init<'_> {
             while let Ok(Some((pid, ended))) = rustix::process::wait(WaitOptions::NOHANG) {
                 let signal = ended.terminating_signal().map(|signal| 128 + signal);
                 status = status
-                    .or((pid == program.pid).then(|| ended.exit_status().or(signal).unwrap_or(1)));
+                    .or((pid == program).then(|| ended.exit_status().or(signal).unwrap_or(1)));
             }
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             if counter.is_some_and(crate::cgroup::counts_a_kill) {

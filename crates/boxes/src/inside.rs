@@ -1,15 +1,15 @@
 //! A native box's first process, as it closes one lock after another on itself.
 
-use std::io::{self, PipeReader, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
+use protocol::Door;
 use protocol::supervisor::BoxEnd;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Gid, Resource, Signal, Uid};
 use rustix::{stdio, thread};
 use sys::process::{Namespaces, unshare};
 
-use crate::cgroup::Entrance;
 use crate::error::{Error, Step};
 use crate::host::Host;
 use crate::ids::{INSIDE, Ids};
@@ -24,43 +24,38 @@ pub(crate) struct Inside<'a> {
     pub(crate) host: &'a Host,
     pub(crate) spec: &'a Spec,
     pub(crate) stdio: [BorrowedFd<'a>; 3],
-    pub(crate) entrance: &'a Entrance,
     /// For each of the spec's mounts, its tree if the parent could open it.
     pub(crate) trees: &'a [Option<Tree>],
-    /// Yields a byte once the parent has mapped the box's ids.
-    pub(crate) mapped: &'a PipeReader,
+    /// Yields a message once the parent has mapped the box's ids. On cgroup v1, it carries the
+    /// cgroup's entrance.
+    pub(crate) woken: &'a Door,
     pub(crate) reporter: BorrowedFd<'a>,
 }
 
 impl<'a> Inside<'a> {
     /// All that the first process keeps open. The program gets `stdio` alone.
     pub(crate) fn descriptors(&self) -> Vec<BorrowedFd<'a>> {
-        let tasks = self.entrance.tasks.iter().chain(&self.entrance.out_of_memory).map(AsFd::as_fd);
         let trees = self.trees.iter().flatten().map(|tree| tree.0.as_fd());
-        let pipes = [self.mapped.as_fd(), self.reporter];
-        self.stdio.into_iter().chain(pipes).chain(tasks).chain(trees).collect()
+        self.stdio.into_iter().chain([self.woken.as_fd(), self.reporter]).chain(trees).collect()
     }
 
     pub(crate) fn run(&self) -> i32 {
-        let memory = match (&self.host.cgroups, &self.entrance.out_of_memory) {
-            (None, _) => Memory::Rlimit,
-            (_, Some(alarm)) => Memory::Alarm(alarm.as_fd()),
-            (_, None) => Memory::Kernel,
-        };
         let Self { spec, reporter, host, .. } = *self;
-        let init = Init {
-            spec,
-            reporter,
-            memory,
-            has_landlock: host.landlock.is_some(),
-            filter: &host.filter,
-        };
-        let end = self.lock().and_then(|()| init.run());
+        let end = self.lock().and_then(|alarm| {
+            let memory = match (&host.cgroups, &alarm) {
+                (None, _) => Memory::Rlimit,
+                (_, Some(alarm)) => Memory::Alarm(alarm.as_fd()),
+                (_, None) => Memory::Kernel,
+            };
+            let has_landlock = host.landlock.is_some();
+            Init { spec, reporter, memory, has_landlock, filter: &host.filter }.run()
+        });
         init::report(reporter, &end.unwrap_or_else(|error| BoxEnd::NotLocked(error.to_string())));
         0
     }
 
-    fn lock(&self) -> Result<(), Error> {
+    /// Returns the alarm of a v1 cgroup.
+    fn lock(&self) -> Result<Option<OwnedFd>, Error> {
         let settings = &self.spec.settings;
 
         stdio::dup2_stdin(self.stdio[0])
@@ -74,13 +69,8 @@ impl<'a> Inside<'a> {
         unshare(Namespaces::NEWNS | Namespaces::NEWNET | Namespaces::NEWIPC | Namespaces::NEWUTS)
             .namespace_step("create the box's namespaces")?;
         rustix::system::sethostname(b"box").namespace_step("name the box")?;
-        self.entrance
-            .tasks
-            .iter()
-            .try_for_each(|mut tasks| tasks.write_all(b"0"))
-            .step("join the cgroup")?;
+        let alarm = self.join_cgroup()?;
         unshare(Namespaces::NEWCGROUP).step("create the cgroup namespace")?;
-        (&mut &*self.mapped).read_exact(&mut [0]).step("learn the box's uid")?;
 
         self.enter_root()?;
 
@@ -89,7 +79,18 @@ impl<'a> Inside<'a> {
             privileges::lower(Resource::Nproc, u64::from(settings.pids) + 1)?;
         }
         privileges::drop_all()?;
-        self.die_with_parent()
+        self.die_with_parent()?;
+        Ok(alarm)
+    }
+
+    fn join_cgroup(&self) -> Result<Option<OwnedFd>, Error> {
+        let message = self.woken.receive::<()>();
+        let message = message.and_then(|it| it.ok_or(io::ErrorKind::UnexpectedEof.into()));
+        let ((), mut entrance) = message.step("learn the box's uid")?;
+        let alarm = entrance.pop();
+        let join = |tasks| rustix::io::write(tasks, b"0").map(drop);
+        entrance.into_iter().try_for_each(join).step("join the cgroup")?;
+        Ok(alarm)
     }
 
     fn enter_root(&self) -> Result<(), Error> {

@@ -1,15 +1,16 @@
 //! Starting a box and seeing it end, from the outside.
 
 use std::fs::File;
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::{AsFd, BorrowedFd};
 
+use protocol::Door;
 use protocol::supervisor::BoxEnd;
 use rustix::pipe::{PipeFlags, pipe_with};
 use rustix::process::Signal;
 use sys::process::{Child, Fork, Namespaces};
 
-use crate::cgroup::{Cgroup, Entrance};
+use crate::cgroup::Cgroup;
 use crate::error::{Error, Step};
 use crate::host::Host;
 use crate::inside::Inside;
@@ -41,35 +42,43 @@ impl Host {
                 reaped: false,
             });
         }
-        let cgroup =
-            self.cgroups.as_ref().map(|all| all.create(number, &spec.settings)).transpose()?;
-        let entrance = cgroup.as_ref().map_or(Ok(Entrance::default()), Cgroup::entrance);
-        let entrance = entrance.step("open the box's cgroup")?;
+        let (v2, v1) = match &self.cgroups {
+            Some(all) if all.is_v2() => (Some(all), None),
+            other => (None, other.as_ref()),
+        };
+        let cgroup = v2.map(|all| all.create(number, &spec.settings)).transpose()?;
+        let birthplace = cgroup.as_ref().map(Cgroup::birthplace).transpose();
+        let birthplace = birthplace.step("open the box's cgroup")?;
         // Root's power to pass through other users' folders does not enter the box, so root opens
         // the mounts here. For anyone else this fails, and the box opens them itself.
         let trees: Vec<_> =
             spec.mounts.iter().map(|m| Tree::open(&m.source, READ_ONLY).ok()).collect();
-        let (mapped, mut announce_mapped) = io::pipe().step("make a pipe")?;
+        let (waker, woken) = Door::pair().step("make a socket pair")?;
 
         let inside = Inside {
             host: self,
             spec,
             stdio,
-            entrance: &entrance,
             trees: &trees,
-            mapped: &mapped,
+            woken: &woken,
             reporter: reporter.as_fd(),
         };
         let fork = Fork {
             namespaces: Some(Namespaces::NEWUSER | Namespaces::NEWPID),
-            cgroup: entrance.birthplace(),
+            cgroup: birthplace.as_ref().map(AsFd::as_fd),
             keep: &inside.descriptors(),
         };
         let first = fork.run(|| inside.run()).namespace_step("create the box's namespaces")?;
-        let running =
+        let mut running =
             Running { first, end_with: Signal::KILL, report: report.into(), cgroup, reaped: false };
         self.ids.map(running.first.pid).namespace_step("map the box's uid")?;
-        announce_mapped.write_all(&[0]).step("wake the box")?;
+        // Only now, while the box is busy making its namespaces.
+        let mut entrance = Vec::new();
+        if let Some(all) = v1 {
+            let cgroup = running.cgroup.insert(all.create(number, &spec.settings)?);
+            entrance = cgroup.entrance().step("open the box's cgroup")?;
+        }
+        waker.send(&(), &Vec::from_iter(entrance.iter().map(AsFd::as_fd))).step("wake the box")?;
         Ok(running)
     }
 }

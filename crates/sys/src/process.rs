@@ -85,6 +85,32 @@ impl Fork<'_> {
     }
 }
 
+/// Runs `child`, which should replace itself with a program, in a process that borrows this one's
+/// memory meanwhile. That saves copying the memory only to throw the copy away. This process sleeps
+/// until then, and whatever `child` had allocated stays allocated here.
+pub fn borrow_for_exec(keep: &[BorrowedFd<'_>], child: &dyn Fn() -> i32) -> io::Result<Pid> {
+    type Task<'a> = (&'a [BorrowedFd<'a>], &'a dyn Fn() -> i32);
+    extern "C" fn enter(task: *mut libc::c_void) -> libc::c_int {
+        // SAFETY: the task lies in the frame of the parent, which sleeps until this process is done.
+        let (keep, child) = unsafe { *task.cast::<Task<'_>>() };
+        let status =
+            close_all_but(keep).ok().and_then(|()| catch_unwind(AssertUnwindSafe(child)).ok());
+        status.unwrap_or(CHILD_FAULT)
+    }
+
+    crate::require_one_thread()?;
+    // Only the pages that are touched cost anything. The C library's search of `PATH` may put a
+    // copy of the argument list here, and the kernel allows 6 MiB of that.
+    let mut stack = Vec::<u128>::with_capacity((8 << 20) / size_of::<u128>());
+    let top = stack.spare_capacity_mut().as_mut_ptr_range().end;
+    let mut task: Task<'_> = (keep, child);
+    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+    // SAFETY: the child has a stack and descriptors of its own, and the only other user of the
+    // memory sleeps, so the child stands in for that thread.
+    let pid = check(unsafe { libc::clone(enter, top.cast(), flags, (&raw mut task).cast()) })?;
+    Pid::from_raw(pid).ok_or_else(|| io::Error::other("the child has no pid"))
+}
+
 fn close_all_but(keep: &[BorrowedFd<'_>]) -> io::Result<()> {
     let mut kept: Vec<u32> = keep.iter().map(|fd| fd.as_raw_fd().unsigned_abs()).collect();
     kept.sort_unstable();

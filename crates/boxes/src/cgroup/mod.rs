@@ -5,7 +5,7 @@ mod mounts;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
 use config::{BoxSettings, Lock};
@@ -76,7 +76,7 @@ impl Cgroups {
         format!("v{}, below {}", if self.is_v2() { 2 } else { 1 }, self.parents[0].display())
     }
 
-    fn is_v2(&self) -> bool {
+    pub(crate) fn is_v2(&self) -> bool {
         self.parents.len() == 1
     }
 
@@ -124,24 +124,6 @@ pub(crate) struct Cgroup {
     v2: bool,
 }
 
-/// How a new process gets into a cgroup. Both ways avoid the kernel's machine-wide lock on moving
-/// whole processes, which costs milliseconds.
-#[derive(Default)]
-pub(crate) struct Entrance {
-    /// v2: the folder to be born in.
-    pub(crate) folder: Option<File>,
-    /// v1: files to which the process writes `0`.
-    pub(crate) tasks: Vec<File>,
-    /// v1: becomes readable at the memory limit. v2 kills the whole box there by itself.
-    pub(crate) out_of_memory: Option<File>,
-}
-
-impl Entrance {
-    pub(crate) fn birthplace(&self) -> Option<BorrowedFd<'_>> {
-        self.folder.as_ref().map(AsFd::as_fd)
-    }
-}
-
 impl Cgroup {
     fn limit(&self, settings: &BoxSettings, has_cpu: bool) -> Result<(), Error> {
         let quota = (settings.cpus * CPU_PERIOD_MICROS).ceil() as u64;
@@ -183,13 +165,15 @@ impl Cgroup {
         }
     }
 
-    pub(crate) fn entrance(&self) -> io::Result<Entrance> {
-        if self.v2 {
-            return Ok(Entrance {
-                folder: Some(File::open(&self.folders[0])?),
-                ..Entrance::default()
-            });
-        }
+    /// v2: the folder to be born in. Like [`Cgroup::entrance`], this avoids the kernel's
+    /// machine-wide lock on moving whole processes, which costs milliseconds.
+    pub(crate) fn birthplace(&self) -> io::Result<File> {
+        File::open(&self.folders[0])
+    }
+
+    /// v1: the files to which a process writes `0` to join, and last one that becomes readable at
+    /// the memory limit. v2 kills the whole box there by itself.
+    pub(crate) fn entrance(&self) -> io::Result<Vec<File>> {
         let open = |folder: &PathBuf| OpenOptions::new().write(true).open(folder.join("tasks"));
         let alarm = File::from(eventfd(0, EventfdFlags::CLOEXEC)?);
         let subject = File::open(self.folders[0].join("memory.oom_control"))?;
@@ -198,8 +182,7 @@ impl Cgroup {
             "cgroup.event_control",
             format_args!("{} {}", alarm.as_raw_fd(), subject.as_raw_fd()),
         )?;
-        let tasks = self.folders.iter().map(open).collect::<Result<_, _>>()?;
-        Ok(Entrance { folder: None, tasks, out_of_memory: Some(alarm) })
+        self.folders.iter().map(open).chain([Ok(alarm)]).collect()
     }
 
     pub(crate) fn ran_out_of_memory(&self) -> bool {

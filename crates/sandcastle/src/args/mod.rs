@@ -36,7 +36,9 @@ pub struct Arguments {
     pub command: Command,
 }
 
+// Only the chosen command's options are built, which `exec` notices.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Write a commented starter configuration
     #[command(

@@ -28,7 +28,7 @@ const MODULES: &[&str] = &[
     EXAMINER,
     INSTALLER,
 ];
-const CRATES: [&str; 2] = ["lab", "verify"];
+const CRATES: [&str; 3] = ["bench", "lab", "verify"];
 
 const COMMAND: &str = "std::process::Command";
 const STARTERS: &[&str] = &[
@@ -36,6 +36,7 @@ const STARTERS: &[&str] = &[
     "std::os::unix::process::CommandExt",
     "tokio::process",
     "sys::process::Fork",
+    "sys::process::borrow_for_exec",
     "sys::process::spawn_with",
     "boxes::podman::output_of",
     "rustix::runtime",
