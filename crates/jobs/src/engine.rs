@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use base64::Engine as _;
 use config::units::{format_duration, format_size};
-use config::{Config, MicroUsd};
+use config::{Backend, Config, MicroUsd};
 use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
 use protocol::boxed::{Ask, FromBox, ToBox};
@@ -18,6 +18,7 @@ use crate::job::{BASE64, Content};
 use crate::meter::Meter;
 use crate::model::{Model, interrupted};
 use crate::session::{Break, Session};
+use crate::spare::Spare;
 use crate::{Keep, Stop, Supervisor};
 
 /// How long a program may take to exit after its result, before it is killed and the result stands.
@@ -37,6 +38,7 @@ struct Capability {
     config: config::Capability,
     question: Option<Question>,
     result_schema: Option<Validator>,
+    spare: Option<Spare>,
 }
 
 struct Question {
@@ -91,7 +93,10 @@ impl Engine {
             });
             let result_schema =
                 capability.result_schema.as_ref().map(config::compile_schema).transpose()?;
+            // A container may take longer to start than a spare is kept.
+            let has_spare = capability.command.is_none() && config.backend != Backend::Podman;
             let prepared = Capability {
+                spare: has_spare.then(Spare::default),
                 config: capability.clone(),
                 question: question.transpose()?,
                 result_schema,
@@ -151,8 +156,11 @@ impl Engine {
             }
             output += crate::job::json_limit(content.bytes().len() as u64 + config.max_input);
         }
-        let mut session = Session::start(&self.supervisor, name, config.settings.time, output)
-            .map_err(|error| broken(config, error.into(), ""))?;
+        let start = || Session::start(&self.supervisor, name, config.settings.time, output);
+        let spare = capability.spare.as_ref().and_then(Spare::take);
+        let mut session =
+            spare.map_or_else(start, Ok).map_err(|error| broken(config, error.into(), ""))?;
+        session.output_left = output;
         session.send(&match content {
             Content::Text(text) => ToBox::Content(text),
             Content::Bytes(bytes) => ToBox::ContentBase64(BASE64.encode(bytes)),
@@ -164,7 +172,11 @@ impl Engine {
             let line = session.line(question.is_none(), &self.stop);
             let line = line.map_err(|reason| broken(config, reason, &session.stderr()))?;
             let error = match FromBox::parse(&line) {
-                Ok(FromBox::Result(result)) => return self.conclude(capability, session, result),
+                Ok(FromBox::Result(result)) => {
+                    let outcome = self.conclude(capability, session, result);
+                    capability.spare.iter().for_each(|spare| spare.refill(|| start().ok()));
+                    return outcome;
+                }
                 Ok(FromBox::Ask(ask)) => match question.take() {
                     Some(question) => {
                         session

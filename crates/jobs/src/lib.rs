@@ -18,6 +18,7 @@ mod probe;
 mod raw;
 pub mod serve;
 mod session;
+mod spare;
 mod stop;
 mod supervisor;
 

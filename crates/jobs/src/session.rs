@@ -106,6 +106,11 @@ impl Session {
         line
     }
 
+    pub(crate) fn is_running(&self) -> bool {
+        let mut end = [PollFd::new(&self.control, PollFlags::IN)];
+        rustix::event::poll(&mut end, Some(&Default::default())) == Ok(0)
+    }
+
     /// The last words on stderr, made inert.
     pub fn stderr(&self) -> String {
         inert::line(&String::from_utf8_lossy(&self.stderr_tail))
