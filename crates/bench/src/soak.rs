@@ -4,8 +4,11 @@ use std::time::{Duration, Instant};
 
 use lab::{Server, model};
 
-use crate::at_most;
 use verify::rig::*;
+
+use crate::figures::at_most;
+use crate::service::ticket;
+use crate::waiting::mib_of;
 
 const JOBS: usize = 50_000;
 const WAVE: usize = 5_000;
@@ -19,7 +22,7 @@ struct Held {
     cgroups: f64,
 }
 
-pub fn run() -> bool {
+pub fn run(_: &World) -> bool {
     let server = Server::loopback(|request| model::says(request, FITTING)).unwrap();
     let project = Project::with_local_model(&server);
     let (source, _server) = project.source("a", "");
@@ -31,7 +34,7 @@ pub fn run() -> bool {
         let started = Instant::now();
         source.offer(
             (done - WAVE..done)
-                .map(|id| job(id, format!("Ticket {id}. {}", "Some words. ".repeat(80)))),
+                .map(|id| job(id, ticket(id))),
         );
         while source.finished() < done {
             assert!(started.elapsed() < Duration::from_secs(600), "the service has stalled");
@@ -71,14 +74,7 @@ fn held(supervisor: u32) -> Held {
     let all = [vec![supervisor], descendants(supervisor)].concat();
     let sum =
         |count: &dyn Fn(u32) -> usize| all.iter().map(|&pid| count(pid)).sum::<usize>() as f64;
-    let mib = |field: &str| {
-        let kib = |pid| {
-            proc(pid, "smaps_rollup").lines().find_map(|line| {
-                line.strip_prefix(field)?.trim_end_matches("kB").trim().parse().ok()
-            })
-        };
-        sum(&|pid| kib(pid).unwrap()) / 1024.0
-    };
+    let mib = |field| all.iter().map(|&pid| mib_of(pid, field)).sum();
     let folders = ["memory", "pids", "cpu"]
         .into_iter()
         .flat_map(|name| std::fs::read_dir(cgroup_of(supervisor, name)).unwrap());

@@ -8,9 +8,12 @@ use lab::{Server, model};
 
 use verify::rig::*;
 
-pub fn run() -> bool {
+use crate::figures::at_most;
+use crate::service::ticket;
+
+pub fn run(_: &World) -> bool {
     let [small, large] = [1_000, 10_000].map(peak_mib);
-    crate::at_most("memory of 10,000 jobs / 1,000 jobs", large / small, 1.2)
+    at_most("memory of 10,000 jobs / 1,000 jobs", large / small, 1.2)
 }
 
 /// The sum of the peak resident sizes of the supervisor and its parts.
@@ -19,7 +22,7 @@ fn peak_mib(count: usize) -> f64 {
     let project = Project::with_local_model(&server);
     project.write(
         "jobs",
-        jsonl((0..count).map(|number| format!("Ticket {number}. {}", "Some words. ".repeat(80)))),
+        jsonl((0..count).map(ticket)),
     );
     let mut command = project.command(&["run", "label", "--jsonl", "jobs"]);
     let started = Instant::now();
