@@ -30,6 +30,7 @@ pub struct Config {
     pub models: BTreeMap<String, Model>,
     pub capabilities: BTreeMap<String, Capability>,
     pub sources: BTreeMap<String, Source>,
+    pub scanners: BTreeMap<String, Scanner>,
 }
 
 /// Sizes are in bytes.
@@ -158,4 +159,30 @@ pub struct SourceLimits {
     pub usd_per_day: Option<MicroUsd>,
     pub max_content: u64,
     pub jobs_at_once: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scanner {
+    /// Writes SARIF to stdout. Empty for a built-in scanner.
+    pub command: Vec<String>,
+    /// Each appears read-only in the box under the same path.
+    pub mounts: Vec<PathBuf>,
+    /// One of [`Scanner::levels`].
+    pub flag_at: Option<String>,
+    pub reads_companions: bool,
+}
+
+impl Scanner {
+    /// As a command's first word: the interpreter that the box has anyway.
+    pub const PYTHON: &str = "python";
+    pub(crate) const SARIF_LEVELS: &[&str] = &["note", "warning", "error"];
+
+    /// The severities of the scanner with this name, from the lowest.
+    pub fn levels(name: &str) -> &'static [&'static str] {
+        match name {
+            "pkglint" => &["info", "warn", "error", "critical"],
+            "aur-scan" => &["info", "low", "medium", "high", "critical"],
+            _ => Self::SARIF_LEVELS,
+        }
+    }
 }

@@ -1,8 +1,9 @@
 """Answers JSON lines with TrustSight's reports. Runs in a box, whose HOME is empty.
 
-The one argument is a JSON object from src/setup.rs. The lines are those of src/lines.rs.
+The one argument is a JSON object from src/setup.rs.
 """
 
+import difflib
 import hashlib
 import json
 import os
@@ -13,15 +14,12 @@ import threading
 from collections.abc import Callable
 from importlib import import_module, metadata
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING
 
-Json = dict[str, Any]
+if TYPE_CHECKING:
+    from .wire import Json, Refusal, companions, describe, serve
 
 SEEDS = Path("/input/seeds")
-
-
-class Refusal(Exception):
-    """A fault in the campaign's settings, worded for its author."""
 
 
 class Memos:
@@ -45,7 +43,7 @@ class Memos:
 
 
 class Scanner:
-    def __init__(self, options: Json) -> None:
+    def __init__(self, options: "Json") -> None:
         self.api = import_module("trustsight.api")
         self.accumulate: bool = options["accumulate"]
         self.memos = Memos()
@@ -77,7 +75,7 @@ class Scanner:
         self.client = self.api.TrustSight(auto_import_seed=False)
         self.client.status()
 
-    def import_seed(self, seed: Json) -> str:
+    def import_seed(self, seed: "Json") -> str:
         """A seed goes by the hash of its file, or by the one that TrustSight records for it."""
         db = import_module("trustsight.db")
         wanted: str = seed["sha256"]
@@ -102,25 +100,30 @@ class Scanner:
             f"put the seed's file into {seed['from']}, or correct seed_sha256"
         )
 
-    def ready(self) -> Json:
+    def ready(self) -> "Json":
+        with self.client:
+            fingerprint = self.client.config_fingerprint
         return {
             "version": metadata.version("trustsight"),
             "python_version": platform.python_version(),
-            "config_fingerprint": self.client.config_fingerprint,
+            "config_fingerprint": fingerprint,
             "flag_threshold": self.api.FLAG_THRESHOLD,
             "seed_sha256": self.seed,
             "aliases": aliases(),
+            "rules": sorted(import_module("trustsight.categories").RULE_CATEGORIES),
+            "flagged_when": f"a FATAL finding, or a score over {self.api.FLAG_THRESHOLD}",
+            "reads_companions": True,
         }
 
-    def answer(self, request: Json) -> Json:
+    def answer(self, request: "Json") -> "Json":
         if not self.accumulate:
             self.restore()
             return self.analyse(request, record=False)
-        if not request.get("canary"):
+        if not request.get("canary") and not request.get("control"):
             return self.analyse(request, record=True)
         accumulated = self.data.rename(Path.home() / "accumulated")
         try:
-            self.restore()
+            shutil.copytree(self.pristine if request.get("canary") else accumulated, self.data)
             return self.analyse(request, record=False)
         finally:
             shutil.rmtree(self.data, ignore_errors=True)
@@ -132,16 +135,31 @@ class Scanner:
             shutil.rmtree(self.data, ignore_errors=True)
             shutil.copytree(self.pristine, self.data)
 
-    def analyse(self, request: Json, *, record: bool) -> Json:
+    def analyse(self, request: "Json", *, record: bool) -> "Json":
+        package, old, new = request["package"], request["old"], request["new"]
+        files = companions(request)
         self.memos.clear()
         with self.client:
-            report = self.client.analyze_text(
-                request["package"], request["new"], request["old"], record=record
-            )
+            if files:
+                diff = unified("PKGBUILD", old, new)
+                diff += "".join(unified(name, it["old"], it["new"]) for name, it in files.items())
+                report = self.client.analyze_diff(diff, package=package, post_pkgbuild=new)
+                # Only analyze_text can record.
+                if record:
+                    self.client.analyze_text(package, new, old, record=True)
+            else:
+                report = self.client.analyze_text(package, new, old, record=record)
             return {
                 "report": report.to_dict(include_score=True, verbose=True),
                 "config_fingerprint": self.client.config_fingerprint,
             }
+
+
+def unified(name: str, old: str, new: str) -> str:
+    # As in git, only a line feed ends a line.
+    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
+    names = f"a/{name}" if old else "/dev/null", f"b/{name}" if new else "/dev/null"
+    return "".join(f"{line}\n" for line in difflib.unified_diff(before, after, *names, lineterm=""))
 
 
 def listing(folder: Path) -> dict[Path, tuple[int, int]]:
@@ -166,37 +184,5 @@ def aliases() -> dict[str, list[str]]:
     return former
 
 
-def describe(error: BaseException) -> str:
-    text = str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
-    return text[:2000]
-
-
-def send(replies: BinaryIO, message: Json) -> None:
-    # Lone surrogates and NaN are not JSON that the reader accepts.
-    line = json.dumps(message, ensure_ascii=False, allow_nan=False)
-    replies.write(line.encode(errors="replace") + b"\n")
-    replies.flush()
-
-
-def main() -> int:
-    # Neither TrustSight nor its children may read a request or write among the replies.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    try:
-        scanner = Scanner(json.loads(sys.argv[1]))
-        with scanner.client:
-            send(replies, {"ready": scanner.ready()})
-    except (Exception, SystemExit) as error:
-        send(replies, {"error": describe(error)})
-        return 1
-    for line in requests:
-        try:
-            send(replies, scanner.answer(json.loads(line)))
-        except (Exception, SystemExit) as error:
-            send(replies, {"error": describe(error)})
-    return 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(serve(lambda: Scanner(json.loads(sys.argv[1]))))

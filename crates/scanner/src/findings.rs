@@ -1,4 +1,4 @@
-//! What a judge needs of a TrustSight report.
+//! What a judge needs of a report.
 
 use std::collections::{BTreeMap, BTreeSet};
 

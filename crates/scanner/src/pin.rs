@@ -2,9 +2,12 @@
 
 use crate::error::{Error, refuse};
 
-const TRUSTSIGHT: &str = "trustsight";
+pub(crate) const TRUSTSIGHT: &str = "trustsight";
+pub(crate) const PKGLINT: &str = "pkglint";
+pub(crate) const AUR_SCAN: &str = "aur-scan";
 const OLDEST: &str = "0.17.4";
 const NEWEST: &str = "0.25.0";
+const TESTED: [(&str, &str); 2] = [(PKGLINT, "1.7.3"), (AUR_SCAN, "2.2.0")];
 
 /// Splits `NAME` or `NAME==VERSION`. Whatever could mean more than one version is refused.
 pub fn parse_pin(text: &str) -> Result<(String, Option<String>), Error> {
@@ -44,16 +47,13 @@ pub(crate) fn release(version: &str) -> Vec<u64> {
     numbers.split('.').map_while(|part| part.parse().ok()).collect()
 }
 
-pub(crate) fn check_name(name: &str) -> Result<(), Error> {
-    if name != TRUSTSIGHT {
-        refuse!("there is no adapter for a scanner named {name:?}; there is one for {TRUSTSIGHT}");
-    }
-    Ok(())
-}
-
 /// Refuses a version that cannot work, and returns a warning for one that is untested.
 pub(crate) fn check_version(name: &str, version: &str) -> Result<Option<String>, Error> {
     parse_pin(&format!("{name}=={version}"))?;
+    if name != TRUSTSIGHT {
+        let other = TESTED.iter().find(|tested| tested.0 == name && tested.1 != version);
+        return Ok(other.map(|(_, tested)| format!("warning: only {name} {tested} is tested")));
+    }
     if release(version) < release(OLDEST) {
         refuse!("{name} {version} is too old to report its scores; use {OLDEST} or later");
     }

@@ -139,7 +139,7 @@ impl Pip {
     }
 }
 
-fn run(command: &mut Command, step: &str) -> Result<String, Error> {
+pub(crate) fn run(command: &mut Command, step: &str) -> Result<String, Error> {
     let output = command.stdin(Stdio::null()).output();
     let output = output.at("start", Path::new(command.get_program()))?;
     let stdout = String::from_utf8_lossy(&output.stdout);

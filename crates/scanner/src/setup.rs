@@ -7,13 +7,21 @@ use std::time::Duration;
 
 use boxes::{Mount, Spec, System};
 use config::BoxSettings;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::error::{At, Error, refuse};
 use crate::files::{children, hash_file, is_sha256};
+use crate::pin::TRUSTSIGHT;
+use crate::program::copy_of;
 use crate::store::{EMPTY, Installed};
 
-const ADAPTER: &str = include_str!("../adapter/trustsight_adapter.py");
+const TRUSTSIGHT_ADAPTER: &str =
+    concat!(include_str!("../adapter/wire.py"), include_str!("../adapter/trustsight_adapter.py"));
+const COMMAND_ADAPTER: &str = concat!(
+    include_str!("../adapter/wire.py"),
+    include_str!("../adapter/formats.py"),
+    include_str!("../adapter/command_adapter.py")
+);
 const MIB: u64 = 1 << 20;
 /// What [`System::Libraries`] shows already.
 const SYSTEM: [&str; 3] = ["/usr/lib", "/usr/lib64", "/usr/local/lib"];
@@ -47,7 +55,67 @@ impl Installed {
     /// A box that runs the adapter. Its `time` and `output` are meant for one answer, and are for
     /// the holder of the pipes to enforce. Files that a box could not read are copied for it.
     pub fn spec(&self, setup: &Setup) -> Result<Spec, Error> {
-        let mut mounts = self.program();
+        self.spec_for(setup, false)
+    }
+
+    pub(crate) fn spec_for(&self, setup: &Setup, trial: bool) -> Result<Spec, Error> {
+        let mut mounts = self.own_files();
+        let (adapter, (options, database_size)) = match self.program()? {
+            None => (TRUSTSIGHT_ADAPTER, self.database(setup, &mut mounts)?),
+            Some(program) => {
+                let environment = self.environment_in(&self.folder);
+                let copies = program.mounts.iter().enumerate();
+                mounts
+                    .extend(copies.map(|(index, at)| Mount::new(copy_of(&environment, index), at)));
+                let levels = config::Scanner::levels(&self.name);
+                let options = json!({ "program": program, "levels": levels, "version": self.version, "trial": trial });
+                (COMMAND_ADAPTER, (options, 0))
+            }
+        };
+        let timezone = match setup.timezone.as_str() {
+            "" | "UTC" => "UTC0",
+            name => {
+                mounts.push(zone(name)?);
+                name
+            }
+        };
+        let locale = if setup.locale.is_empty() { "C.UTF-8" } else { &setup.locale };
+        if !locale.chars().all(|c| c.is_ascii_alphanumeric() || "_-.@".contains(c)) {
+            refuse!("{locale:?} is not a locale; write it like en_US.UTF-8");
+        }
+
+        // Room for the pristine database, the working one and an accumulated one.
+        let tmp = 256 * MIB + 3 * database_size;
+        let settings = BoxSettings {
+            // TrustSight gives its worker 512 MiB.
+            memory: 1024 * MIB + tmp,
+            // Go and Tokio start a thread for each core that they see.
+            pids: if self.name == TRUSTSIGHT { 32 } else { 512 },
+            cpus: 2.0,
+            time: Duration::from_secs(60),
+            tmp,
+            output: 32 * MIB,
+        };
+        let argv = ["/scanner/bin/python", "-sPB", "-Xutf8", "-c", adapter, &options.to_string()];
+        let env = [
+            ("TRUSTSIGHT_OFFLINE", "1"),
+            // The order of a set must not reach a report.
+            ("PYTHONHASHSEED", "0"),
+            // pygit2 cannot be imported without a folder of certificates, even one that has none.
+            ("SSL_CERT_DIR", "/scanner"),
+            ("TZ", timezone),
+            ("LC_ALL", locale),
+        ];
+        Ok(Spec {
+            env: env.map(|(name, value)| (name.into(), value.into())).into(),
+            system: System::Libraries,
+            mounts,
+            ..Spec::new(argv, settings)
+        })
+    }
+
+    /// The options of TrustSight's adapter, and the size that its database may reach.
+    fn database(&self, setup: &Setup, mounts: &mut Vec<Mount>) -> Result<(Value, u64), Error> {
         let (mut seed, mut snapshot, mut database_size) = (None, None, 0);
         match &setup.db {
             Db::Cold => {}
@@ -93,51 +161,13 @@ impl Installed {
                 database_size += 4 * size(&file);
             }
         }
-        let timezone = match setup.timezone.as_str() {
-            "" | "UTC" => "UTC0",
-            name => {
-                mounts.push(zone(name)?);
-                name
-            }
-        };
-        let locale = if setup.locale.is_empty() { "C.UTF-8" } else { &setup.locale };
-        if !locale.chars().all(|c| c.is_ascii_alphanumeric() || "_-.@".contains(c)) {
-            refuse!("{locale:?} is not a locale; write it like en_US.UTF-8");
-        }
-
         let options = json!({
             "seed": seed,
             "snapshot": snapshot,
             "iocs": setup.ioc_baseline.as_ref().map(|_| "/input/iocs"),
             "accumulate": setup.accumulate,
         });
-        // Room for the pristine database, the working one and an accumulated one.
-        let tmp = 256 * MIB + 3 * database_size;
-        let settings = BoxSettings {
-            // TrustSight gives its worker 512 MiB.
-            memory: 1024 * MIB + tmp,
-            pids: 32,
-            cpus: 2.0,
-            time: Duration::from_secs(60),
-            tmp,
-            output: 32 * MIB,
-        };
-        let argv = ["/scanner/bin/python", "-sPB", "-Xutf8", "-c", ADAPTER, &options.to_string()];
-        let env = [
-            ("TRUSTSIGHT_OFFLINE", "1"),
-            // The order of a set must not reach a report.
-            ("PYTHONHASHSEED", "0"),
-            // pygit2 cannot be imported without a folder of certificates, even one that has none.
-            ("SSL_CERT_DIR", "/scanner"),
-            ("TZ", timezone),
-            ("LC_ALL", locale),
-        ];
-        Ok(Spec {
-            env: env.map(|(name, value)| (name.into(), value.into())).into(),
-            system: System::Libraries,
-            mounts,
-            ..Spec::new(argv, settings)
-        })
+        Ok((options, database_size))
     }
 
     /// Where the operator puts seed files. TrustSight's releases hold none: it downloads them.
@@ -145,7 +175,7 @@ impl Installed {
         self.folder.with_file_name("seeds")
     }
 
-    fn program(&self) -> Vec<Mount> {
+    fn own_files(&self) -> Vec<Mount> {
         let hidden = |path: &&PathBuf| !SYSTEM.iter().any(|shown| path.starts_with(shown));
         let mut mounts: Vec<_> = self.python.files().filter(hidden).map(Mount::in_place).collect();
         // Outside Debian, whatever else the operator has installed lies within the standard library.

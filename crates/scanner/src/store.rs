@@ -8,22 +8,23 @@ use serde::{Deserialize, Serialize};
 use crate::error::{At, Error, refuse};
 use crate::files::{children, hash_file};
 use crate::inventory::Inventory;
-use crate::pin::{check_name, check_version, release};
+use crate::pin::{check_version, release};
 use crate::python::Python;
 
 const FORMAT: u64 = 1;
 const MANIFEST: &str = "manifest.json";
 pub(crate) const INVENTORY: &str = "files.json";
 pub(crate) const LOCK: &str = "requirements.lock";
+pub(crate) const FILES_LOCK: &str = "files.lock";
 pub(crate) const EMPTY: &str = "empty";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Installed {
     pub name: String,
     pub version: String,
-    /// `pypi` or `local-path`.
+    /// `pypi`, `crates.io`, `local-path` or `configured`.
     pub source: String,
-    /// The checkout that a `local-path` scanner was built from.
+    /// The checkout or the binary that a `local-path` scanner came from.
     pub path: Option<PathBuf>,
     pub python_version: String,
     /// `sha256:` and the hash of the file `lock`.
@@ -58,7 +59,6 @@ pub fn list(data_dir: &Path) -> Result<Vec<Installed>, Error> {
 
 /// The scanner of exactly this version, if its files are still those that were installed.
 pub fn find(data_dir: &Path, name: &str, version: &str) -> Result<Installed, Error> {
-    check_name(name)?;
     check_version(name, version)?;
     let folder = folder(&root(data_dir)?, name, version);
     if !folder.exists() {
@@ -69,16 +69,20 @@ pub fn find(data_dir: &Path, name: &str, version: &str) -> Result<Installed, Err
         };
         return Err(Error::NotInstalled { name: name.into(), version: version.into(), others });
     }
-    let drift = |change, path: Option<&PathBuf>| {
-        let from = path.map_or(String::new(), |path| format!(" --path {}", path.display()));
-        let fix = format!("sandcastle scanner add {name}=={version}{from}");
+    let drift = |change, path: Option<&Path>| {
+        let fix = add_command(name, version, path);
         Error::Drift { name: name.into(), version: version.into(), change, fix }
     };
     let scanner = Installed::load(&folder).map_err(|error| drift(error.to_string(), None))?;
     match scanner.change() {
-        Some(change) => Err(drift(change, scanner.path.as_ref())),
+        Some(change) => Err(drift(change, scanner.path.as_deref())),
         None => Ok(scanner),
     }
+}
+
+pub(crate) fn add_command(name: &str, version: &str, path: Option<&Path>) -> String {
+    let from = path.map_or(String::new(), |path| format!(" --path {}", path.display()));
+    format!("sandcastle scanner add {name}=={version}{from}")
 }
 
 impl Installed {
@@ -96,7 +100,8 @@ impl Installed {
             refuse!("{} describes {} {}", path.display(), scanner.name, scanner.version);
         }
         // The data folder may have moved.
-        Ok(Self { lock: folder.join(LOCK), folder: folder.into(), ..scanner })
+        let lock = folder.join(if scanner.lock.ends_with(FILES_LOCK) { FILES_LOCK } else { LOCK });
+        Ok(Self { lock, folder: folder.into(), ..scanner })
     }
 
     pub(crate) fn save(&self, folder: &Path) -> Result<(), Error> {

@@ -74,7 +74,7 @@ fn argument(field: &Field) -> Result<String, Error> {
     Ok(text.into())
 }
 
-fn command(field: &Field) -> Result<Vec<String>, Error> {
+pub fn command(field: &Field) -> Result<Vec<String>, Error> {
     let words = field.list(argument)?;
     if words.first().is_none_or(String::is_empty) {
         return Err(field.error("names no program; write [\"PROGRAM\", \"ARGUMENT\", …]"));

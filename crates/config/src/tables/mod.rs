@@ -5,6 +5,7 @@ mod capabilities;
 mod destinations;
 mod files;
 mod models;
+mod scanners;
 mod sources;
 
 use std::collections::BTreeMap;
@@ -35,6 +36,7 @@ const KEYS: &[&str] = &[
     "models",
     "capabilities",
     "sources",
+    "scanners",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,6 +62,7 @@ pub fn defaults(file: Option<PathBuf>, data_dir: PathBuf, secrets_dir: PathBuf) 
         models: BTreeMap::new(),
         capabilities: BTreeMap::new(),
         sources: BTreeMap::new(),
+        scanners: BTreeMap::new(),
     }
 }
 
@@ -85,6 +88,9 @@ pub fn parse(text: &str, file: &Path, scope: Scope) -> Result<Config, Error> {
     }
     if let Some(field) = root.get("capabilities") {
         config.capabilities = field.named(|_, field| capabilities::read(field, &config))?;
+    }
+    if let Some(field) = root.get("scanners") {
+        config.scanners = field.named(scanners::read)?;
     }
     if let Some(field) = root.get("sources") {
         let mut taken = Vec::new();

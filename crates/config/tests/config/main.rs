@@ -5,6 +5,7 @@
 mod destinations;
 mod faults;
 mod mounts;
+mod scanners;
 mod values;
 
 use std::fs;

@@ -18,8 +18,9 @@ pub fn dispatch(config: &Config, command: ScannerCommand) -> Result<Status> {
                 python: options.python,
             };
             jobs::journal::prepare_folder(&config.data_dir)?;
+            let host = super::prepare_host(config)?;
             let added =
-                scanner::add(&config.data_dir, &request, &|step| output::note(inert::line(step)))?;
+                scanner::add(config, &host, &request, &|step| output::note(inert::line(step)))?;
             output::print(match options.format.json {
                 true => inert::json::line(&added),
                 false => inert::line(&format!(

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-# The adapter needs none of these, so it has no list of exceptions.
+# The one file that may call `subprocess.run`, on a list: it starts a scanner inside its box.
+STARTER = "crates/scanner/adapter/command_adapter.py"
 FORBIDDEN = {
     "H1: `{}` can start a process or run text": """
         subprocess multiprocessing pty ctypes cffi posix _posixsubprocess runpy webbrowser
@@ -74,7 +75,7 @@ class Module:
                     return {f"{it}.{attribute}" for it in self.meanings(arguments[0])}
         return set()
 
-    def faults(self) -> Iterator[tuple[int, str]]:
+    def faults(self, *, may_run: bool) -> Iterator[tuple[int, str]]:
         named = list(self.imported)
         # The probe loads modules only to see which libraries they bring, and drops them.
         dropped = {node.value for node in self.nodes if isinstance(node, ast.Expr)}
@@ -86,7 +87,11 @@ class Module:
                     yield node.lineno, "gates: cannot follow an import of a computed name"
                 if isinstance(node.func, ast.Attribute) and node.func.attr in SQL_METHODS:
                     yield node.lineno, "H5: give a literal statement, and values as parameters"
+            if isinstance(node, ast.keyword) and may_run and node.arg in ("shell", None):
+                yield node.lineno, "H1: a scanner is started without a shell"
         for line, name in named:
+            if may_run and name in ("subprocess", "subprocess.run"):
+                continue
             for fault, patterns in FORBIDDEN.items():
                 for pattern in patterns.split():
                     if fnmatchcase(f"{name}.", f"{pattern}.*"):
@@ -97,6 +102,8 @@ if __name__ == "__main__":
     findings = [
         f"{path}:{line}: {fault}"
         for path, text in json.load(sys.stdin)
-        for line, fault in sorted(set(Module(ast.parse(text, path)).faults()))
+        for line, fault in sorted(
+            set(Module(ast.parse(text, path)).faults(may_run=path == STARTER))
+        )
     ]
     print(json.dumps(findings))

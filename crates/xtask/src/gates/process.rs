@@ -6,6 +6,8 @@ use super::tree::{File, Tree, is_within};
 const EXAMINER: &str = "campaign::examiner::inside";
 /// Runs Python and pip when a scanner is installed, and never sees a recipe.
 const INSTALLER: &str = "scanner::python";
+/// Runs cargo, likewise.
+const BUILDER: &str = "scanner::cargo";
 
 /// Each without the modules below it.
 const MODULES: &[&str] = &[
@@ -27,6 +29,7 @@ const MODULES: &[&str] = &[
     "xtask::repository",
     EXAMINER,
     INSTALLER,
+    BUILDER,
 ];
 const CRATES: [&str; 2] = ["lab", "verify"];
 
@@ -69,7 +72,7 @@ pub fn check(tree: &Tree) -> Vec<String> {
     for file in tree.shipped().filter(|file| !CRATES.contains(&file.crate_name())) {
         let faults = match file.module.join("::").as_str() {
             EXAMINER => beyond_bash_n(tree, file),
-            INSTALLER => shells(tree, file),
+            INSTALLER | BUILDER => shells(tree, file),
             module if MODULES.contains(&module) => Vec::new(),
             _ => starts(tree, file),
         };

@@ -313,3 +313,15 @@ fn the_python_adapter_is_held_to_the_same_rules() {
         assert_eq!(rules(&Vec::from_iter(own)), rule, "{text}");
     }
 }
+
+/// Promise H1.
+#[test]
+fn the_command_adapter_may_run_a_list_and_nothing_else() {
+    for (rule, call) in
+        [("", "run(words)"), ("H1", "run(words, shell=True)"), ("H1", "getoutput(x)")]
+    {
+        let path = "crates/scanner/adapter/command_adapter.py".into();
+        let source = Source { path, text: format!("import subprocess\nsubprocess.{call}") };
+        assert_eq!(rules(&python(&this_checkout(), &[source]).unwrap()), rule, "{call}");
+    }
+}

@@ -4,6 +4,7 @@ mod files;
 mod llm;
 mod pipeline;
 mod questions;
+mod rivals;
 mod scanners;
 
 use std::path::{Path, PathBuf};
