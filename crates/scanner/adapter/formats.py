@@ -46,8 +46,10 @@ def read_pkglint(output: Any) -> Reading:
         Hit(it["rule"], it["severity"], it["message"], it.get("path", ""), it.get("line"))
         for it in package["findings"]
     ]
-    is_unread = package.get("error") or package["grade"] == "?"
-    return Reading(hits, {"parse_failed"} if is_unread else set(), output)
+    # PB503 says that a hook could not be parsed, which detects nothing.
+    found = [hit for hit in hits if hit.rule_id != "PB503"]
+    is_unread = package.get("error") or package["grade"] == "?" or found != hits
+    return Reading(found, {"parse_failed"} if is_unread else set(), output)
 
 
 def read_aur_scan(output: Any) -> Reading:

@@ -66,8 +66,14 @@ fn statuses(operator: &Operator, pin: &str, lines: &[&str]) -> Vec<String> {
 fn ask(data: &Path, pin: &str, setup: &scanner::Setup, requests: &[Value]) -> (Value, Vec<Value>) {
     let (name, version) = pin.split_once("==").unwrap();
     let spec = scanner::find(data, name, version).unwrap().spec(setup).unwrap();
-    let files = spec.mounts.last().unwrap().source.to_str().unwrap();
-    let moved = |word: &OsString| word.to_str().unwrap().replace("/scanner", files);
+    let moved = |word: &OsString| {
+        let own = spec.mounts.iter().filter(|mount| {
+            mount.target.starts_with("/scanner") || mount.target.starts_with("/input")
+        });
+        own.fold(word.to_str().unwrap().to_owned(), |word, mount| {
+            word.replace(mount.target.to_str().unwrap(), mount.source.to_str().unwrap())
+        })
+    };
     let mut words = Vec::from(["exec", "--memory=1GiB", "--pids=512"].map(String::from));
     let hidden = spec.mounts.iter().filter(|mount| !mount.source.starts_with("/usr"));
     words.extend(hidden.map(|mount| format!("--ro={}", mount.source.display())));
@@ -145,7 +151,13 @@ fn trustsight_reads_hooks_and_a_control_leaves_no_trace() {
     let requests = [true, true, false, true].map(|control| {
         json!({"package": "harness-pkg", "old": plan::BASELINE, "new": new, "control": control})
     });
-    let setup = scanner::Setup { accumulate: true, ..Default::default() };
+    // A new URL counts only in a database that has seen enough.
+    let project = Project::empty();
+    let mature = "import sqlite3; sqlite3.connect('mature.db').executescript(\"create table metadata(key text primary key, value text); \
+        insert into metadata values('seed_observation_count', '1000')\")";
+    Ran::of(project.program("python3").args(["-c", mature]), b"").expect(0);
+    let db = scanner::Db::Snapshot(project.chmod("mature.db", 0o644).path("mature.db"));
+    let setup = scanner::Setup { db, accumulate: true, ..Default::default() };
     let (_, mut answers) = ask(&scanners_dir("scanners"), &pin, &setup, &requests);
     let [first, second, _, after] =
         [0, 1, 2, 3].map(|at| scanner::stable(answers[at]["report"].take()));
