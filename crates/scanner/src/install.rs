@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use boxes::Host;
 use config::Config;
 
 use crate::error::Error;
 use crate::pin::PKGLINT;
 use crate::program::Program;
-use crate::staging::Work;
+use crate::staging::{PrepareHost, Work};
 use crate::store::{self, Installed};
 use crate::{copied, wheels};
 
@@ -26,7 +25,7 @@ pub struct Request {
 /// Installs a scanner, unless the same one is there and intact. Another of that version is replaced.
 pub fn add(
     config: &Config,
-    host: &Host,
+    host: PrepareHost<'_>,
     request: &Request,
     progress: &dyn Fn(&str),
 ) -> Result<Installed, Error> {

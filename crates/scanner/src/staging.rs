@@ -15,18 +15,21 @@ use crate::trial;
 
 const PREFIX: &str = ".work-";
 
+/// Called last, because preparing a host wipes the environment that pip and cargo need.
+pub(crate) type PrepareHost<'a> = &'a dyn Fn() -> Result<Host, String>;
+
 /// A scratch folder on the scanners' file system, and the turn to change them.
 pub(crate) struct Work<'a> {
     scratch: tempfile::TempDir,
     root: PathBuf,
-    host: &'a Host,
+    host: PrepareHost<'a>,
     _turn: File,
 }
 
 impl<'a> Work<'a> {
     pub(crate) fn new(
         root: PathBuf,
-        host: &'a Host,
+        host: PrepareHost<'a>,
         progress: &dyn Fn(&str),
     ) -> Result<Self, Error> {
         let turn = wait_for_turn(&root, progress)?;
@@ -69,7 +72,7 @@ impl<'a> Work<'a> {
         scanner.save(&new)?;
         progress("trying it in its box on a marker recipe");
         let staged = Installed { folder: new.clone(), ..scanner.clone() };
-        trial::run(self.host, &staged, &self.path("decoys"))?;
+        trial::run(&(self.host)().map_err(Error::Refused)?, &staged, &self.path("decoys"))?;
         swap_in(&new, &scanner.folder)?;
         Ok(scanner)
     }

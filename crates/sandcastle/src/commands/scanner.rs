@@ -18,7 +18,7 @@ pub fn dispatch(config: &Config, command: ScannerCommand) -> Result<Status> {
                 python: options.python,
             };
             jobs::journal::prepare_folder(&config.data_dir)?;
-            let host = super::prepare_host(config)?;
+            let host = || super::prepare_host(config).map_err(|error| format!("{error:#}"));
             let added =
                 scanner::add(config, &host, &request, &|step| output::note(inert::line(step)))?;
             output::print(match options.format.json {
