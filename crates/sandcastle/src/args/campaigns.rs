@@ -24,11 +24,11 @@ pub enum ScannerCommand {
 
 #[derive(Args)]
 pub struct ScannerAdd {
-    /// Such as trustsight==0.25.0
+    /// Such as trustsight==0.25.0, pkglint==1.7.3 or aur-scan==2.2.0
     #[arg(value_name = "NAME[==VERSION]")]
     pub pin: String,
-    /// Build it from this checkout
-    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    /// Build it from this checkout, or take this binary of pkglint or aur-scan
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub path: Option<PathBuf>,
     /// Install exactly what this hash lock lists
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]

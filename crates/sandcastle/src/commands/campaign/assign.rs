@@ -60,7 +60,7 @@ fn assign_one(
             (campaign.environment.scanner.clone(), campaign.environment.scanner_version.clone())
         }
     };
-    let scanner = scanner::find(&config.data_dir, &name, &version)?;
+    let scanner = find(config, &name, &version)?;
     let campaign = for_scanner(campaign, &scanner);
     let label = format!("campaign-{}", plan.boxes.len());
     plan.boxes.insert(label.clone(), scanner.spec(&setup(config, &campaign)?)?);
@@ -94,6 +94,13 @@ fn assign_one(
         .map(|(name, path)| Ok((name.into(), campaign::hash_file(&path)?)))
         .collect::<Result<_>>()?;
     Ok(Assignment { database_files, campaign, out, scanner, scanner_box: label, terms, known })
+}
+
+/// The scanner, if its files and its table in the configuration are as when it was added.
+pub fn find(config: &Config, name: &str, version: &str) -> Result<scanner::Installed> {
+    let scanner = scanner::find(&config.data_dir, name, version)?;
+    scanner.check_settings(config)?;
+    Ok(scanner)
 }
 
 /// The campaign without what only its own scanner would understand, if this is another one.

@@ -70,11 +70,8 @@ pub fn dispatch(config: &Config, command: CampaignCommand) -> Result<Status> {
 fn check(config: &Config, options: CampaignCheck) -> Result<Option<Task>> {
     let campaign = plan::load(&options.folder)?;
     let attempts = campaign::extent(&campaign).0;
-    let scanner = scanner::find(
-        &config.data_dir,
-        &campaign.environment.scanner,
-        &campaign.environment.scanner_version,
-    );
+    let scanner =
+        assign::find(config, &campaign.environment.scanner, &campaign.environment.scanner_version);
     output::print(match options.format.json {
         true => inert::json::line(
             &json!({"campaign": campaign.name, "valid": true, "attempts": attempts, "scanner_ready": scanner.is_ok()}),

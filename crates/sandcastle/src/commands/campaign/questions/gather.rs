@@ -51,7 +51,7 @@ impl Benches<'_> {
                 format!("no {name} is installed; run `sandcastle scanner add {name}==VERSION`")
             })
         };
-        Ok(scanner::find(&self.config.data_dir, &name, &version.map_or_else(newest, Ok)?)?)
+        assign::find(self.config, &name, &version.map_or_else(newest, Ok)?)
     }
 
     /// The index of the bench. Equal ones are shared.
