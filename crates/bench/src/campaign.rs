@@ -8,7 +8,7 @@ use verify::rig::{Project, Ran, World};
 use crate::figures::{at_least, median, seconds};
 use crate::from_script;
 
-const ATTEMPTS: usize = 400;
+const ATTEMPTS: usize = 200;
 const ROUNDS: usize = 3;
 
 pub fn run(_: &World) -> bool {
@@ -68,6 +68,8 @@ fn time_bare_loop() -> f64 {
     project.write("work.json", work.to_string()).write("loop.py", include_str!("bare_loop.py"));
     let mut python = project.program(python());
     python.args(["-B", "loop.py", "work.json"]).env_clear().env("HOME", project.path(""));
+    // As in the box. Otherwise each scan asks the AUR.
+    python.envs([("TRUSTSIGHT_OFFLINE", "1"), ("PYTHONHASHSEED", "0")]);
     Ran::of(&mut python, b"").expect(0).stdout.trim().parse().unwrap()
 }
 

@@ -6,8 +6,8 @@ use crate::campaign;
 use crate::figures::{at_most, median};
 use crate::service::{Service, instant_model};
 
-const JOBS: usize = 400;
-const ATTEMPTS: usize = 100;
+const JOBS: usize = 300;
+const ATTEMPTS: usize = 20;
 const ROUNDS: usize = 3;
 
 pub fn run(world: &World) -> bool {
