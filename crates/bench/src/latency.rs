@@ -17,8 +17,8 @@ const GAP: Duration = Duration::from_millis(20);
 const ROUNDS: usize = 4;
 const CALLS: usize = 250;
 const WARM_UP: usize = 10;
-/// The lab's loopback is this row's alone.
-const PORT: u16 = 4000;
+/// The lab's loopback is this row's alone. On its default port, the proxy looks up `localhost`.
+const PORT: u16 = 4100;
 const PROXY_KEY: &str = "sk-decoy-7d1e4b9a0c2f48e6a3b5d8c1f0e97a24";
 
 pub fn run(world: &World) -> bool {
@@ -36,6 +36,9 @@ pub fn run(world: &World) -> bool {
         theirs.extend(paced(|number| proxy.call(number) * 1e3));
     }
     serving.drain();
+    // Shows how much of the proxy's figure is queueing.
+    let alone = Vec::from_iter((0..CALLS).map(|number| proxy.call(number) * 1e3));
+    median("LiteLLM, one call after another", "ms", &alone);
     let middle = median("sandcastle", "ms", &ours) / median("LiteLLM", "ms", &theirs);
     let [ours, theirs] = [ours, theirs].map(|samples| percentile(&samples, 99));
     println!("  p99: sandcastle {ours:.2} ms, LiteLLM {theirs:.2} ms");
