@@ -62,6 +62,8 @@ pub enum Lock {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Destination {
+    /// Whether its URL is `tls://` or `nats://`.
+    pub is_nats: bool,
     pub tls: bool,
     /// A lower-case ASCII name without a trailing dot, or an IP address without brackets.
     pub host: String,
@@ -150,6 +152,20 @@ pub struct Source {
     pub destination: String,
     pub capabilities: Vec<String>,
     pub limits: SourceLimits,
+    /// `None` for an HTTP source.
+    pub nats: Option<Nats>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Nats {
+    /// What every subject of the source starts with.
+    pub subject: String,
+    /// With one, the destination's secret is a password, and otherwise a token.
+    pub user: Option<String>,
+    pub replicas: u8,
+    /// How long a worker may be silent before its jobs go to another.
+    pub ack_wait: Duration,
+    pub holds_global_budget: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

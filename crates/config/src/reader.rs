@@ -172,6 +172,10 @@ impl<'a> Field<'a> {
         Ok(text)
     }
 
+    pub fn flag(&self) -> Result<bool, Error> {
+        self.value.as_bool().ok_or_else(|| self.error("expected true or false"))
+    }
+
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T, Error> {
         let word = self.text()?;
         choices.iter().find(|(name, _)| *name == word).map(|&(_, value)| value).ok_or_else(|| {

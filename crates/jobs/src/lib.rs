@@ -8,6 +8,7 @@
 
 pub mod batch;
 mod engine;
+mod fleet;
 mod inputs;
 mod job;
 pub mod journal;

@@ -8,6 +8,7 @@
 
 mod call;
 mod link;
+mod nats;
 mod pool;
 mod redact;
 mod request;
@@ -21,7 +22,7 @@ use std::sync::Arc;
 
 pub use link::Doors;
 use protocol::{Door, accept};
-pub use table::{Api, Destination, Model, SecretSlot, Source, Table, Way};
+pub use table::{Api, Destination, Model, Nats, SecretSlot, Source, Table, Way};
 
 use crate::link::Link;
 use crate::redact::Redactor;

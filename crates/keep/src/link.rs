@@ -37,7 +37,7 @@ pub(crate) struct Link {
     gate_address: Option<SocketAddr>,
 }
 
-trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
 
 pub(crate) fn network(message: impl ToString) -> Failure {
@@ -55,17 +55,16 @@ impl Link {
 
     pub(crate) async fn connect(&self, peer: &Peer) -> Result<Connection, Failure> {
         let tunnel = self.tunnel(&peer.destination).await?;
-        let Some(tls) = &peer.tls else { return speak_http(tunnel).await };
-        match tls.connector.connect(tls.name.clone(), tunnel).await {
-            Ok(stream) => speak_http(stream).await,
-            Err(error) if error.get_ref().is_some_and(|inner| inner.is::<rustls::Error>()) => {
-                Err(Failure { kind: FailureKind::Tls, message: format!("TLS failed: {error}") })
-            }
-            Err(error) => Err(network(format_args!("the TLS handshake broke off: {error}"))),
+        match &peer.tls {
+            Some(tls) => speak_http(tls.secure(tunnel).await?).await,
+            None => speak_http(tunnel).await,
         }
     }
 
-    async fn tunnel(&self, destination: &Destination) -> Result<Box<dyn Stream>, Failure> {
+    pub(crate) async fn tunnel(
+        &self,
+        destination: &Destination,
+    ) -> Result<Box<dyn Stream>, Failure> {
         let (door, target) = match destination.way {
             Way::Local(index) => (&self.relay, authority(tunnel::LOCAL, index)),
             Way::Public | Way::Internal => {
@@ -128,7 +127,25 @@ pub(crate) struct Tls {
     name: ServerName<'static>,
 }
 
+#[allow(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but is far smaller than AWS-LC"
+)]
+pub(crate) fn provider() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
+
 impl Tls {
+    pub(crate) async fn secure(&self, tunnel: Box<dyn Stream>) -> Result<Box<dyn Stream>, Failure> {
+        match self.connector.connect(self.name.clone(), tunnel).await {
+            Ok(stream) => Ok(Box::new(stream)),
+            Err(error) if error.get_ref().is_some_and(|inner| inner.is::<rustls::Error>()) => {
+                Err(Failure { kind: FailureKind::Tls, message: format!("TLS failed: {error}") })
+            }
+            Err(error) => Err(network(format_args!("the TLS handshake broke off: {error}"))),
+        }
+    }
+
     pub(crate) fn new(destination: &Destination) -> Result<Self, String> {
         let mut roots = RootCertStore::empty();
         match &destination.ca_pem {
@@ -143,12 +160,7 @@ impl Tls {
                 }
             }
         }
-        #[allow(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but is far smaller than AWS-LC"
-        )]
-        let provider = rustls::crypto::ring::default_provider();
-        let config = ClientConfig::builder_with_provider(Arc::new(provider))
+        let config = ClientConfig::builder_with_provider(Arc::new(provider()))
             .with_safe_default_protocol_versions()
             .map_err(|error| error.to_string())?
             .with_root_certificates(roots)

@@ -29,12 +29,19 @@ pub(crate) struct Peer {
     pub(crate) secret: Option<Secret>,
     pub(crate) tls: Option<Tls>,
     pub(crate) pool: Pool,
+    pub(crate) nats: crate::nats::Client,
 }
 
 impl Peer {
     pub(crate) fn new(destination: Destination, secret: Option<Secret>) -> Result<Self, String> {
         let tls = destination.tls.then(|| Tls::new(&destination)).transpose()?;
-        Ok(Self { pool: Pool::new(destination.way), destination, secret, tls })
+        Ok(Self {
+            pool: Pool::new(destination.way),
+            destination,
+            secret,
+            tls,
+            nats: Default::default(),
+        })
     }
 }
 
@@ -62,6 +69,9 @@ impl<'a> Route<'a> {
 
     fn lookup(keep: &'a Keep, call: &Call) -> Option<Self> {
         let to = |destination: &str, method, path: String| {
+            if keep.sources.values().any(|it| it.destination == destination && it.nats.is_some()) {
+                return None;
+            }
             let (destination, peer) = keep.peers.get_key_value(destination)?;
             Some(Self {
                 destination,
@@ -106,7 +116,7 @@ impl<'a> Route<'a> {
                 Method::PUT,
                 format!("/jobs/{id}/result"),
             ),
-            Call::Deliver { .. } => None,
+            Call::Deliver { .. } | Call::Nats { .. } => None,
             Call::Probe(name)
                 if keep.sources.values().any(|source| source.destination == *name) =>
             {
@@ -171,7 +181,10 @@ mod tests {
                 secret: None,
             };
             table.destinations.insert(name.into(), destination);
-            table.sources.insert(name.into(), Source { destination: name.into(), max_answer: 1 });
+            table.sources.insert(
+                name.into(),
+                Source { destination: name.into(), max_answer: 1, nats: None },
+            );
         }
         let keep = Keep::new(table, &[]).unwrap();
         let url = |source: &str, id: &str| {

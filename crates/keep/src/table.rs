@@ -16,6 +16,19 @@ pub struct Table {
 pub struct Source {
     pub destination: String,
     pub max_answer: usize,
+    pub nats: Option<Nats>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Nats {
+    pub subject: String,
+    pub user: Option<String>,
+    pub replicas: u8,
+    pub ack_wait: Duration,
+    /// How long a result stays in its stream.
+    pub retention: Duration,
+    /// The cap on one job's message, in bytes.
+    pub max_job: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -30,6 +30,8 @@ pub enum Call {
     Claim { source: String, max: usize },
     /// Sends the body to this source as the result of its job.
     Deliver { source: String, id: String },
+    /// Works on this NATS source's streams.
+    Nats { source: String, operation: crate::nats::Operation },
     /// Sends this destination a request that costs nothing, to try the way and the key.
     Probe(String),
 }

@@ -13,6 +13,7 @@ pub mod boxed;
 mod door;
 pub mod job;
 pub mod keep;
+pub mod nats;
 pub mod supervisor;
 pub mod tunnel;
 

@@ -16,6 +16,9 @@ use crate::secrets;
 
 /// The cap on the body of a model's answer.
 const MAX_MODEL_ANSWER: usize = 4 << 20;
+/// A source needs time to read its results, and to JetStream an age of 0 means for ever.
+const LEAST_RESULT_AGE: Duration = Duration::from_secs(600);
+const MAX_NATS_JOB: u64 = 8 << 20;
 /// How much longer than the slowest call a tunnel may be silent.
 const IDLE_MARGIN: Duration = Duration::from_secs(60);
 
@@ -63,9 +66,20 @@ impl Egress {
             config.sources.get(name).with_context(|| format!("there is no source {name}"))?;
         self.add_destination(config, &source.destination)?;
         let max_answer = protocol::keep::claim_answer_limit(source.limits.max_content);
+        let nats = source.nats.clone().map(
+            |config::Nats { subject, user, replicas, ack_wait, .. }| keep::Nats {
+                subject,
+                user,
+                replicas,
+                ack_wait,
+                retention: config.retention.max(LEAST_RESULT_AGE),
+                // In JSON, one byte of content may become six.
+                max_job: (source.limits.max_content * 6 + 4096).min(MAX_NATS_JOB) as usize,
+            },
+        );
         self.table.sources.insert(
             name.into(),
-            keep::Source { destination: source.destination.clone(), max_answer },
+            keep::Source { destination: source.destination.clone(), max_answer, nats },
         );
         Ok(())
     }
@@ -107,7 +121,7 @@ impl Egress {
         if self.table.destinations.contains_key(name) {
             return Ok(());
         }
-        let config::Destination { tls, host, port, base_path, reach, ca_pem, secret } = config
+        let config::Destination { tls, host, port, base_path, reach, ca_pem, secret, .. } = config
             .destinations
             .get(name)
             .with_context(|| format!("there is no destination {name}"))?

@@ -43,7 +43,7 @@ fn read(table: &Table, config: &Config) -> Result<Destination, Error> {
     let mut destination = parse_url(url.text()?, reach).map_err(|why| url.error(why))?;
     check_reach(&destination).map_err(|why| url.error(why))?;
     if !destination.tls {
-        table.forbid("ca", "has no effect without TLS; use an https URL or remove it")?;
+        table.forbid("ca", "has no effect without TLS; use an https or tls URL, or remove it")?;
     }
     destination.ca_pem = table.optional("ca", |field| files::certificates(field, config))?;
     destination.secret = table.optional("secret", |field| secret(field, config))?;
@@ -96,9 +96,22 @@ fn parse_url(text: &str, reach: Reach) -> Result<Destination, String> {
     if text.contains(|c: char| c.is_whitespace() || c.is_control() || c == '\\') {
         return Err(format!("holds white space, a control character or a backslash; {form}"));
     }
-    let url = Url::parse(text).map_err(|error| format!("not a URL ({error}); {form}"))?;
+    // Only for the web's schemes does the parser bring a host into its one spelling.
+    let as_nats =
+        [("tls://", "https"), ("nats://", "http")].into_iter().find_map(|(scheme, like)| {
+            let server = text.strip_prefix(scheme)?.trim_end_matches('/');
+            let has_port = server.rsplit_once(':').is_some_and(|(_, port)| !port.ends_with(']'));
+            Some(format!("{like}://{server}{}", if has_port { "" } else { ":4222" }))
+        });
+    if as_nats.as_ref().is_some_and(|url| url.matches('/').count() > 2 || url.contains(',')) {
+        return Err(
+            "a NATS url is one server, without a path; write it as tls://HOST[:PORT]".into()
+        );
+    }
+    let url = Url::parse(as_nats.as_deref().unwrap_or(text))
+        .map_err(|error| format!("not a URL ({error}); {form}"))?;
     if !matches!(url.scheme(), "https" | "http") {
-        return Err(format!("the scheme must be https or http; {form}"));
+        return Err(format!("the scheme must be https or http, or for NATS tls or nats; {form}"));
     }
     if !url.username().is_empty() || url.password().is_some() {
         return Err("must not hold a user name or password; use `secret`".into());
@@ -114,6 +127,7 @@ fn parse_url(text: &str, reach: Reach) -> Result<Destination, String> {
     };
     let port = url.port_or_known_default().filter(|&port| port != 0);
     Ok(Destination {
+        is_nats: as_nats.is_some(),
         tls: url.scheme() == "https",
         host: host.ok_or("the host is not one DNS name or IP address; check its spelling")?,
         port: port.ok_or("port 0 cannot be reached; use 1 to 65535")?,

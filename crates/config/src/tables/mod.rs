@@ -89,7 +89,7 @@ pub fn parse(text: &str, file: &Path, scope: Scope) -> Result<Config, Error> {
     if let Some(field) = root.get("sources") {
         let mut taken = Vec::new();
         config.sources = field.named(|name, field| {
-            let source = sources::read(field, &config)?;
+            let source = sources::read(name, field, &config)?;
             // A job that is offered again could go to the other source, and be paid for twice.
             if let Some((other, _)) = taken.iter().find(|(_, used)| *used == source.destination) {
                 return Err(field.error(format!(
@@ -99,6 +99,7 @@ pub fn parse(text: &str, file: &Path, scope: Scope) -> Result<Config, Error> {
             taken.push((name.to_owned(), source.destination.clone()));
             Ok(source)
         })?;
+        sources::check_fleet(field, &config)?;
     }
     Ok(config)
 }

@@ -29,6 +29,9 @@ pub fn read(field: &Field, config: &Config) -> Result<Model, Error> {
     let (destination, target) = table
         .required("destination", "name one of [destinations]")?
         .reference("destinations", &config.destinations)?;
+    if target.is_nats {
+        return Err(table.error("destination", "it is a NATS server; name one with an https URL"));
+    }
     let name = provider_id(table.required("name", "add the provider's id of the model")?)?;
     let price = match target.reach {
         Reach::Local(_) => table.optional("price", price)?.unwrap_or_default(),

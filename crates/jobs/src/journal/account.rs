@@ -38,6 +38,10 @@ impl<'a> Account<'a> {
         Self { journal, job, budgets, stop, refused: Cell::new(None) }
     }
 
+    pub(crate) fn refuse(&self, amount: MicroUsd) {
+        self.refused.set(Some(amount));
+    }
+
     /// The reservation that a budget had no room for.
     pub(crate) fn refused(&self) -> Option<MicroUsd> {
         self.refused.get()
@@ -67,7 +71,7 @@ impl Meter for Account<'_> {
             match journal.persist(stop, write)? {
                 (Fit::Now, _) => return Ok(Reservation(())),
                 (Fit::Never, budget) => {
-                    self.refused.set(Some(amount));
+                    self.refuse(amount);
                     let message =
                         format!("the request could cost {amount}, more than is left of {budget}");
                     return Err(JobError::passing(Code::OverLimit, message));

@@ -149,6 +149,32 @@ impl Journal {
     }
 }
 
+impl Journal {
+    pub(crate) fn id_of(&self, job: i64) -> Result<Option<String>, Error> {
+        self.writer.write(move |db| {
+            db.prepare_cached("SELECT id FROM jobs WHERE number = ?1")?
+                .query_row([job], |row| row.get(0))
+                .optional()
+        })
+    }
+
+    /// Removes a fleet's job that has cost nothing here, since another worker may run it.
+    pub(crate) fn forget(&self, job: i64) -> Result<(), Error> {
+        self.writer.write(move |db| {
+            if db
+                .prepare_cached(
+                    "DELETE FROM jobs WHERE number = ?1 AND NOT asked AND finished IS NULL",
+                )?
+                .execute([job])?
+                > 0
+            {
+                db.prepare_cached("DELETE FROM contents WHERE job = ?1")?.execute([job])?;
+            }
+            Ok(())
+        })
+    }
+}
+
 fn admit(
     db: &Connection,
     source: &str,

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::board::Backoff;
 use super::{Service, TICK, offer};
-use crate::journal::{Admission, Queued};
+use crate::journal::{Admission, Offer, Queued};
 use crate::lock;
 use crate::meter::{Fit, fit};
 
@@ -108,16 +108,20 @@ impl Service<'_> {
             ("its usd_per_day", limits.usd_per_day, standing.spent),
             ("the global usd_per_day", self.config.usd_per_day, standing.spent_by_all),
         ];
+        // Claiming jobs like the one that was refused would only turn the source's queue into
+        // failures. One that no day could afford says nothing about today.
+        let needed = |budget| if refused <= budget { cheapest.max(refused) } else { cheapest };
         for (which, budget, spent) in budgets {
-            // Claiming jobs like the one that was refused would only turn the source's queue into
-            // failures. One that no day could afford says nothing about today.
-            let needed = |budget| if refused <= budget { cheapest.max(refused) } else { cheapest };
             if budget.is_some_and(|budget| {
                 fit(budget, spent, MicroUsd::ZERO, needed(budget)) == Fit::Never
             }) {
                 return Err(format!("what is left of {which} does not cover a job"));
             }
         }
+        // If NATS does not answer, the claim that follows fails too, and is backed off.
+        let shared =
+            self.fleet.get(&**name).map(|member| member.allowance(needed).unwrap_or(Ok(1)));
+        let at_a_time = at_a_time.min(shared.unwrap_or(Ok(usize::MAX))?);
         match limits.jobs_per_hour.map(|limit| u64::from(limit).saturating_sub(standing.last_hour))
         {
             Some(0) => Err("it has used its jobs_per_hour".into()),
@@ -127,7 +131,10 @@ impl Service<'_> {
 
     /// Returns how many jobs were new. They are in the journal by then.
     fn claim(&self, source: usize, max: usize) -> Result<usize, String> {
-        let (name, settings) = self.source(source);
+        let name = self.source(source).0;
+        if let Some(member) = self.fleet.get(&**name) {
+            return self.fetch(source, member, max);
+        }
         let call = Call::Claim { source: name.clone(), max };
         let answer = self
             .engine
@@ -140,11 +147,9 @@ impl Service<'_> {
             other => return Err(describe(other)),
         };
         let jobs = offer::jobs(&body)?;
-        let ignore = |id: Option<&str>, reason: &str| {
-            inert::log::event("job_ignored", json!({"source": name, "id": id, "reason": reason}))
-        };
         if jobs.count > max {
             ignore(
+                name,
                 None,
                 &format!(
                     "the source sent {} jobs when asked for {max}; the rest are dropped",
@@ -152,20 +157,30 @@ impl Service<'_> {
                 ),
             );
         }
+        let offers = jobs.first.iter().take(max).filter_map(|json| self.read_offer(source, json));
+        self.admit(source, &offers.collect())
+    }
+
+    /// `None` for a job to which no result could be addressed.
+    pub(super) fn read_offer(&self, source: usize, json: &str) -> Option<Offer> {
+        let (name, settings) = self.source(source);
         let limit = |capability: &str| {
             let allowed = settings.capabilities.iter().find(|allowed| *allowed == capability)?;
             Some(settings.limits.max_content.min(self.config.capabilities[allowed].max_content))
         };
-        let offers = jobs.first.iter().take(max).map(|json| offer::offer(json, limit));
-        let malformed = || ignore(None, "its id does not match [A-Za-z0-9_-]{1,128}");
-        let offers: Arc<[_]> = offers
-            .inspect(|offer| offer.is_none().then(malformed).unwrap_or_default())
-            .flatten()
-            .collect();
+        let offer = offer::offer(json, limit);
+        if offer.is_none() {
+            ignore(name, None, "its id does not match [A-Za-z0-9_-]{1,128}");
+        }
+        offer
+    }
 
+    /// Returns how many jobs were new.
+    pub(super) fn admit(&self, source: usize, offers: &Arc<[Offer]>) -> Result<usize, String> {
+        let name = self.source(source).0;
         let admissions = self
             .journal
-            .persist(&self.draining, || self.journal.admit(name, &offers))
+            .persist(&self.draining, || self.journal.admit(name, offers))
             .map_err(|error| error.to_string())?;
         let mut new = 0;
         for (offer, admission) in offers.iter().zip(admissions) {
@@ -187,12 +202,17 @@ impl Service<'_> {
                 }
                 (Admission::Known, _) => self.update(|board| board.lanes[source].has_news = true),
                 (Admission::Conflict, _) => {
-                    ignore(Some(&job.id), "its id is known, with other content")
+                    ignore(name, Some(&job.id), "its id is known, with other content");
+                    self.fleet.get(&**name).inspect(|member| member.release(&job.id));
                 }
             }
         }
         Ok(new)
     }
+}
+
+pub(super) fn ignore(source: &str, id: Option<&str>, reason: &str) {
+    inert::log::event("job_ignored", json!({"source": source, "id": id, "reason": reason}));
 }
 
 /// The parser's own words quote what it could not read. They go to the source, not to the log.

@@ -85,6 +85,9 @@ impl Service<'_> {
 
     /// The error says whether the source refused this very result, and why it failed.
     fn send(&self, source: &str, parcel: &Parcel) -> Result<(), (bool, String)> {
+        if let Some(member) = self.fleet.get(source) {
+            return member.deliver(&parcel.id, &parcel.result).map_err(|cause| (false, cause));
+        }
         let call = Call::Deliver { source: source.into(), id: parcel.id.clone() };
         match self
             .engine

@@ -7,10 +7,12 @@
 mod board;
 mod claim;
 mod deliver;
+mod fetch;
 mod offer;
 pub mod report;
 mod work;
 
+use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -18,6 +20,7 @@ use config::Config;
 use serde_json::json;
 
 use self::board::Board;
+use crate::fleet::{self, Member};
 use crate::journal::{self, Journal, Records};
 use crate::{Engine, Stop, lock};
 
@@ -31,6 +34,8 @@ pub struct Service<'a> {
     config: &'a Config,
     engine: &'a Engine,
     journal: &'a Journal,
+    /// For each NATS source, by its name.
+    fleet: BTreeMap<&'a str, Member<'a>>,
     board: Mutex<Board>,
     changed: Condvar,
     /// Ends claiming, and cuts the long polls that are open.
@@ -44,7 +49,16 @@ impl<'a> Service<'a> {
         journal: &'a Journal,
     ) -> std::io::Result<Self> {
         let board = Mutex::new(Board::new(config));
-        Ok(Self { config, engine, journal, board, changed: Condvar::new(), draining: Stop::new()? })
+        let fleet = fleet::join(config, &engine.keep, &engine.stop);
+        Ok(Self {
+            config,
+            engine,
+            journal,
+            fleet,
+            board,
+            changed: Condvar::new(),
+            draining: Stop::new()?,
+        })
     }
 
     /// Claim no more, finish what was claimed, deliver it, and return from [`Service::run`].
@@ -68,6 +82,7 @@ impl<'a> Service<'a> {
     /// `ready` is called once the jobs of earlier processes have been taken up.
     pub fn run(&self, ready: impl FnOnce()) -> Result<(), journal::Error> {
         let records = Records::open_existing(&self.config.data_dir)?;
+        self.leave_to_the_fleet()?;
         self.adopt_queued()?;
         let mut reporter = report::Reporter::new(self.config, records);
         reporter.write(self);
@@ -77,6 +92,7 @@ impl<'a> Service<'a> {
             sources.clone().for_each(|source| drop(scope.spawn(move || self.claim_from(source))));
             let deliverers: Vec<_> =
                 sources.map(|source| scope.spawn(move || self.deliver_to(source))).collect();
+            self.fleet.keys().for_each(|name| drop(scope.spawn(|| self.report_progress(name))));
             scope.spawn(|| self.keep_house(&mut reporter));
             self.dispatch(scope);
 
@@ -114,7 +130,8 @@ impl<'a> Service<'a> {
 
     /// Takes up the jobs that a dead process had claimed.
     fn adopt_queued(&self) -> Result<(), journal::Error> {
-        let queued = self.journal.recover_and_list_queued()?;
+        let mut queued = self.journal.recover_and_list_queued()?;
+        queued.retain(|(source, _)| !self.fleet.contains_key(&**source));
         self.update(|board| queued.into_iter().for_each(|(source, job)| board.adopt(&source, job)));
         Ok(())
     }

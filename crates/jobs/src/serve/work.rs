@@ -9,6 +9,7 @@ use serde_json::json;
 use super::board::{Ending, box_of};
 use super::{Service, TICK};
 use crate::engine::{Blame, Failed};
+use crate::fleet::Shared;
 use crate::journal::{self, Account, Budgets, Queued};
 use crate::lock;
 
@@ -48,8 +49,22 @@ impl Service<'_> {
             global: self.config.usd_per_day,
         };
         let account = Account::new(journal, job.number, budgets, stop);
+        let member = self.fleet.get(&**name);
+        let id = member
+            .map(|_| journal.persist(stop, || journal.id_of(job.number)))
+            .transpose()?
+            .flatten();
+        let lease = member.zip(id.as_ref()).and_then(|(member, id)| member.lease(id));
         let outcome = match settings.capabilities.contains(&job.capability) {
-            true => self.engine.run(&job.capability, content, &account),
+            true => match (member, &lease) {
+                (None, _) => self.engine.run(&job.capability, content, &account),
+                (Some(member), Some(lease)) => {
+                    let meter =
+                        Shared { member, lease, account: &account, draining: &self.draining };
+                    self.engine.run(&job.capability, content, &meter)
+                }
+                (Some(_), None) => Err(crate::model::interrupted().into()),
+            },
             false => Err(JobError::lasting(
                 Code::CapabilityNotAllowed,
                 "this source may no longer use the job's capability",
@@ -85,6 +100,8 @@ impl Service<'_> {
             {
                 let reason = if let Ending::Outage { cause, .. } = &wait {
                     cause
+                } else if lease.is_some_and(|lease| lease.is_lost()) {
+                    "another worker has taken it over"
                 } else {
                     "sandcastle is stopping"
                 };
@@ -92,6 +109,10 @@ impl Service<'_> {
                     "job_postponed",
                     json!({"source": name, "number": job.number, "reason": reason}),
                 );
+                if let (Ending::Left, Some((member, id))) = (&wait, member.zip(id)) {
+                    journal.persist(stop, || journal.forget(job.number))?;
+                    member.release(&id);
+                }
                 return Ok(wait);
             }
         }

@@ -11,15 +11,16 @@ use hyper::body::Incoming;
 use hyper::header::{CONTENT_ENCODING, RETRY_AFTER};
 use hyper::{HeaderMap, Response};
 use protocol::keep::{Call, Event, Failure, frame, frame_length};
+use protocol::nats::{Operation, Stream};
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 use tokio::net::unix::{ReadHalf, WriteHalf};
 use tokio::time::{timeout, timeout_at};
 
-use crate::Keep;
 use crate::link::{Link, network};
 use crate::request::Route;
+use crate::{Keep, nats};
 
 /// For the core to state its call, and to take the answer.
 const CORE_TIME: Duration = Duration::from_secs(30);
@@ -35,20 +36,72 @@ struct Answer {
     body: Result<Bytes, String>,
 }
 
+enum Course<'a> {
+    Http(Route<'a>),
+    /// With its destination's name.
+    Nats(&'a str, nats::Exchange<'a>),
+}
+
+impl<'a> Course<'a> {
+    fn find(keep: &'a Keep, call: &Call) -> Result<Self, Failure> {
+        let (source, operation) = match call {
+            Call::Nats { source, operation } => (keep.sources.get(source), operation),
+            Call::Probe(name) => (
+                keep.sources.values().find(|it| it.destination == *name),
+                &Operation::Describe(Stream::Jobs),
+            ),
+            _ => return Route::find(keep, call).map(Self::Http),
+        };
+        let course = source.and_then(|source| {
+            let exchange = nats::Exchange::new(
+                keep.peers.get(&source.destination)?,
+                source.nats.as_ref()?,
+                operation,
+            )?;
+            Some(Self::Nats(&source.destination, exchange))
+        });
+        course.map_or_else(|| Route::find(keep, call).map(Self::Http), Ok)
+    }
+
+    /// For the log: a destination, a method and a path.
+    fn describe(&self) -> [&str; 3] {
+        match self {
+            Self::Http(route) => [route.destination, route.method.as_str(), &route.path],
+            Self::Nats(destination, exchange) => [destination, "NATS", exchange.name()],
+        }
+    }
+
+    async fn follow(
+        &self,
+        link: &Link,
+        body: Bytes,
+        core: &mut WriteHalf<'_>,
+    ) -> Result<Answer, Failure> {
+        match self {
+            Self::Http(route) => exchange(link, route, body, core).await,
+            Self::Nats(_, exchange) => {
+                let (status, body) = exchange.run(link, &body).await?;
+                Ok(Answer { status, retry_after_ms: None, body: Ok(body.into()) })
+            }
+        }
+    }
+}
+
 pub(crate) async fn serve(keep: &Arc<Keep>, link: &Link, mut core: UnixStream) {
     let (mut from_core, mut to_core) = core.split();
     let Ok(Ok((call, body))) = timeout(CORE_TIME, read_call(&mut from_core)).await else { return };
-    let route = match Route::find(keep, &call) {
-        Ok(route) => route,
+    let course = match Course::find(keep, &call) {
+        Ok(course) => course,
         Err(failure) => return drop(tell(&mut to_core, &Event::Failed(failure)).await),
     };
     let (started, sent) = (Instant::now(), body.len());
     let outcome = tokio::select! {
         biased;
         _ = from_core.read_u8() => Err(network("the core gave the call up")),
-        outcome = exchange(link, &route, body, &mut to_core) => outcome,
+        outcome = course.follow(link, body, &mut to_core) => outcome,
     };
-    let (owner, destination) = (Arc::clone(keep), route.destination.to_owned());
+    let [name, method, path] = course.describe();
+    let (owner, destination) = (Arc::clone(keep), name.to_owned());
     let is_large =
         matches!(&outcome, Ok(Answer { body: Ok(body), .. }) if body.len() > LARGE_ANSWER);
     let work = move || redact(&owner, &destination, outcome);
@@ -65,7 +118,7 @@ pub(crate) async fn serve(keep: &Arc<Keep>, link: &Link, mut core: UnixStream) {
     inert::log::event(
         "request",
         json!({
-            "destination": route.destination, "method": route.method.as_str(), "path": route.path,
+            "destination": name, "method": method, "path": path,
             "status": status, "error": error, "bytes_out": sent, "bytes_in": body.len(),
             "ms": started.elapsed().as_millis(),
         }),

@@ -25,7 +25,9 @@ fn keep() -> Arc<Keep> {
         secret: None,
     };
     table.destinations.insert("peer".into(), destination);
-    table.sources.insert("s".into(), Source { destination: "peer".into(), max_answer: 64 });
+    table
+        .sources
+        .insert("s".into(), Source { destination: "peer".into(), max_answer: 64, nats: None });
     let model =
         Model { destination: "peer".into(), api: Api::Openai, timeout: CORE_TIME, max_answer: 64 };
     table.models.insert("m".into(), model);

@@ -1,0 +1,221 @@
+//! A job that this worker holds, from its claim to its acknowledgement.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use config::MicroUsd;
+use protocol::job::{Code, JobError, JobResult, Outcome, Usage};
+use protocol::nats::Acknowledgement;
+
+use super::Member;
+use super::claim::{Claim, State, Step};
+use super::ledger::{Delivered, Published};
+use crate::journal::Offer;
+use crate::lock;
+
+const KIND: &str = "claim";
+
+pub(crate) struct Lease {
+    pub(super) id: String,
+    /// Names its reservation in the books.
+    pub(super) token: String,
+    sequence: u64,
+    /// Where its message is acknowledged.
+    pub(super) subject: Mutex<String>,
+    /// As last written, with its revision.
+    claim: Mutex<(Claim, u64)>,
+    /// What the books have yet to be told it cost.
+    pub(super) unsettled: Mutex<Option<MicroUsd>>,
+    is_lost: AtomicBool,
+}
+
+impl Lease {
+    /// Whether another worker has taken the job over.
+    pub(crate) fn is_lost(&self) -> bool {
+        self.is_lost.load(Ordering::SeqCst)
+    }
+}
+
+fn token(claim: &Claim) -> String {
+    format!("{:016x}", claim.holder)
+}
+
+fn failure(id: &str, error: JobError, usage: Usage) -> String {
+    inert::json::line(&JobResult { id: id.into(), outcome: Outcome::Failed { error }, usage })
+}
+
+impl Member<'_> {
+    pub(crate) fn lease(&self, id: &str) -> Option<Arc<Lease>> {
+        lock(&self.leases).get(id).cloned()
+    }
+
+    /// Lets the job go. Its message comes back by itself.
+    pub(crate) fn release(&self, id: &str) {
+        lock(&self.leases).remove(id);
+    }
+
+    /// Whether the job is now this worker's to run. The inner error says why it gets no result.
+    pub(crate) fn take(
+        &self,
+        message: &Delivered,
+        offer: &Offer,
+    ) -> Result<Result<bool, &'static str>, String> {
+        let id = &offer.job.id;
+        let answer = |how| self.ledger.acknowledge(&message.subject, how).map(|()| Ok(false));
+        if let Some(lease) = self.lease(id).filter(|lease| lease.sequence == message.sequence) {
+            lock(&lease.subject).clone_from(&message.subject);
+            return Ok(Ok(false));
+        }
+        let offered = Claim {
+            sha256: crate::job::digest(
+                format!("{} {}", offer.sha256, offer.job.capability).as_bytes(),
+            ),
+            holder: RandomState::new().hash_one(id),
+            starts: 1,
+            sequence: message.sequence,
+            deliveries: message.deliveries,
+            since: jiff::Timestamp::now().as_second(),
+            state: State::Running,
+        };
+        // Nearly every job is new, so unless it must be counted first, the write is the test.
+        let is_plain = message.deliveries == 1 && self.limits.jobs_per_hour.is_none();
+        if is_plain && self.hold(id, message, offered.clone(), 0)? {
+            return Ok(Ok(true));
+        }
+        let Some((found, revision)) = self.ledger.read::<Claim>(KIND, id)? else {
+            let has_room = self
+                .limits
+                .jobs_per_hour
+                .map_or(Ok(true), |limit| self.own_book.count_job(limit))?;
+            return if has_room && self.hold(id, message, offered, 0)? {
+                Ok(Ok(true))
+            } else {
+                answer(Acknowledgement::OfferLater)
+            };
+        };
+        match found.next_step(&offered) {
+            Step::Refuse => {
+                self.discard(message).map(|()| Err("its id is known, with other content"))
+            }
+            Step::TakeOver
+                if self.hold(
+                    id,
+                    message,
+                    Claim { starts: found.starts + 1, ..offered },
+                    revision,
+                )? =>
+            {
+                // It may have reserved, and then never asked.
+                let released = self
+                    .budgets()
+                    .try_for_each(|book| book.settle(&token(&found), Some(MicroUsd::ZERO)));
+                released.inspect_err(|_| self.release(id)).map(|()| Ok(true))
+            }
+            Step::Interrupt(why) if self.interrupt(id, &found, revision, why)? => {
+                answer(Acknowledgement::Done)
+            }
+            Step::Wait | Step::TakeOver | Step::Interrupt(_) => answer(Acknowledgement::OfferLater),
+            Step::Acknowledge => {
+                // This changes nothing while the stream still has the result.
+                let error = JobError::passing(
+                    Code::ResultErased,
+                    "this job ran earlier, and its result has since been erased",
+                );
+                self.ledger.publish(id, &failure(id, error, Usage::default()))?;
+                answer(Acknowledgement::Done)
+            }
+        }
+    }
+
+    fn hold(
+        &self,
+        id: &str,
+        message: &Delivered,
+        claim: Claim,
+        revision: u64,
+    ) -> Result<bool, String> {
+        let Some(revision) = self.ledger.write(KIND, id, &claim, revision)? else {
+            return Ok(false);
+        };
+        let lease = Lease {
+            id: id.into(),
+            token: token(&claim),
+            sequence: message.sequence,
+            subject: message.subject.clone().into(),
+            claim: (claim, revision).into(),
+            unsettled: Mutex::default(),
+            is_lost: false.into(),
+        };
+        lock(&self.leases).insert(id.into(), lease.into());
+        Ok(true)
+    }
+
+    /// Ends a lost worker's job. The first write fences that worker out, and leaves a claim that
+    /// leads here again should this worker die too. Returns false if the claim has moved.
+    fn interrupt(&self, id: &str, found: &Claim, revision: u64, why: &str) -> Result<bool, String> {
+        let fenced = Claim { since: found.since - 1, ..found.clone() };
+        let Some(revision) = self.ledger.write(KIND, id, &fenced, revision)? else {
+            return Ok(false);
+        };
+        let cost =
+            if let State::Asked(amount) = found.state { MicroUsd(amount) } else { MicroUsd::ZERO };
+        self.budgets().try_for_each(|book| book.settle(&token(found), Some(cost)))?;
+        let usage = Usage { usd: cost.usd(), ..Usage::default() };
+        self.ledger.publish(id, &failure(id, JobError::passing(Code::Interrupted, why), usage))?;
+        self.ledger.write(KIND, id, &Claim { state: State::Done, ..fenced }, revision)?;
+        Ok(true)
+    }
+
+    /// Returns false if the job is no longer this worker's.
+    pub(super) fn advance(&self, lease: &Lease, state: State) -> Result<bool, String> {
+        let mut held = lock(&lease.claim);
+        while !lease.is_lost() {
+            let wanted = Claim { state, ..held.0.clone() };
+            if let Some(revision) = self.ledger.write(KIND, &lease.id, &wanted, held.1)? {
+                *held = (wanted, revision);
+                return Ok(true);
+            }
+            // An earlier write of this worker's may have been stored, with its answer lost.
+            match self.ledger.read::<Claim>(KIND, &lease.id)? {
+                Some((found, revision)) if Claim { state, ..found.clone() } == wanted => {
+                    *held = (found, revision)
+                }
+                _ => lease.is_lost.store(true, Ordering::SeqCst),
+            }
+        }
+        Ok(false)
+    }
+
+    /// Stores the result, and only then acknowledges the job. After a restart there is no lease, and
+    /// whoever gets the message next does that.
+    pub(crate) fn deliver(&self, id: &str, result: &str) -> Result<(), String> {
+        let lease = self.lease(id);
+        lease.iter().try_for_each(|lease| self.settle(lease))?;
+        if let Published::TooLarge = self.ledger.publish(id, result)? {
+            let usage =
+                serde_json::from_str(result).map(|it: JobResult| it.usage).unwrap_or_default();
+            let error = JobError::lasting(
+                Code::ResultInvalid,
+                "the result is larger than the NATS server's max_payload",
+            );
+            self.ledger.publish(id, &failure(id, error, usage))?;
+        }
+        let Some(lease) = lease else { return Ok(()) };
+        if self.advance(&lease, State::Done)? {
+            let subject = lock(&lease.subject).clone();
+            self.ledger.acknowledge(&subject, Acknowledgement::Done)?;
+        }
+        self.release(id);
+        Ok(())
+    }
+
+    pub(super) fn settle(&self, lease: &Lease) -> Result<(), String> {
+        let mut unsettled = lock(&lease.unsettled);
+        if let Some(cost) = *unsettled {
+            self.budgets().try_for_each(|book| book.settle(&lease.token, Some(cost)))?;
+        }
+        *unsettled = None;
+        Ok(())
+    }
+}

@@ -1,0 +1,93 @@
+//! The meter of a fleet's job: the shared books and the claim first, and then the worker's journal.
+
+use std::time::Duration;
+
+use config::MicroUsd;
+use protocol::job::{Code, JobError};
+
+use super::Member;
+use super::claim::State;
+use super::lease::Lease;
+use crate::journal::Account;
+use crate::meter::{Charge, Fit, Meter};
+use crate::model::interrupted;
+use crate::{Stop, lock};
+
+/// Another worker's settlement, or the return of NATS, wakes nobody here.
+const LOOK_AGAIN: Duration = Duration::from_millis(200);
+
+pub(crate) struct Shared<'a> {
+    pub(crate) member: &'a Member<'a>,
+    pub(crate) lease: &'a Lease,
+    pub(crate) account: &'a Account<'a>,
+    /// Once it is set, a job that would have to wait is left to the other workers.
+    pub(crate) draining: &'a Stop,
+}
+
+impl Shared<'_> {
+    /// `None` if the request has to wait.
+    fn try_reserve(&self, amount: MicroUsd) -> Result<Option<Result<(), JobError>>, String> {
+        let Self { member, lease, .. } = *self;
+        member.settle(lease)?;
+        // Until the request is certain to leave, whatever has been reserved is to be given back.
+        *lock(&lease.unsettled) = Some(MicroUsd::ZERO);
+        for book in member.budgets() {
+            match book.reserve(&lease.token, amount)? {
+                Fit::Now => {}
+                Fit::Later => return Ok(None),
+                Fit::Never => {
+                    self.account.refuse(amount);
+                    let message = format!(
+                        "the request could cost {amount}, more than the fleet has left of {}",
+                        book.title
+                    );
+                    return Ok(Some(Err(JobError::passing(Code::OverLimit, message))));
+                }
+            }
+        }
+        Ok(Some(if member.advance(lease, State::Asked(amount.0))? {
+            Ok(())
+        } else {
+            Err(interrupted())
+        }))
+    }
+
+    /// What fails here is tried again at the next reservation, or at delivery.
+    fn give_back(&self) {
+        let _ = self
+            .member
+            .settle(self.lease)
+            .and_then(|()| self.member.advance(self.lease, State::Running));
+    }
+}
+
+impl<'a> Meter for Shared<'a> {
+    type Reservation = <Account<'a> as Meter>::Reservation;
+
+    fn reserve(&self, model: &str, amount: MicroUsd) -> Result<Self::Reservation, JobError> {
+        let granted = loop {
+            match self.try_reserve(amount) {
+                Ok(Some(granted)) => break granted,
+                _ if self.draining.sleep(LOOK_AGAIN) => {}
+                _ => break Err(interrupted()),
+            }
+        };
+        granted.and_then(|()| self.account.reserve(model, amount)).inspect_err(|_| self.give_back())
+    }
+
+    fn settle(
+        &self,
+        reservation: Self::Reservation,
+        charge: Option<Charge>,
+    ) -> Result<(), JobError> {
+        let recorded = self.account.settle(reservation, charge);
+        match charge {
+            Some(charge) => {
+                *lock(&self.lease.unsettled) = Some(charge.usd);
+                let _ = self.member.settle(self.lease);
+            }
+            None => self.give_back(),
+        }
+        recorded
+    }
+}

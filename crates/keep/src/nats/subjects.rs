@@ -1,0 +1,161 @@
+//! From an operation to a NATS request. Every subject and every stream's settings come from the table.
+
+use protocol::job::is_source_id;
+use protocol::nats::{Acknowledgement, Key, Operation, Stream};
+use serde_json::json;
+
+use crate::table::Nats;
+
+const CONSUMER: &str = "workers";
+const EXPECTED: &str = "Nats-Expected-Last-Subject-Sequence";
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Request {
+    /// For the log. The subject may hold the ledger's salt.
+    pub(super) name: &'static str,
+    pub(super) subject: String,
+    pub(super) header: String,
+    /// Replaces the caller's.
+    pub(super) body: Option<String>,
+}
+
+impl Nats {
+    fn stream(&self, stream: Stream) -> String {
+        let kind = ["JOBS", "RESULTS", "LEDGER"][stream as usize];
+        format!("{}_{kind}", self.subject.replace('.', "_"))
+    }
+
+    fn entry(&self, Key { salt, kind, name }: &Key) -> Option<String> {
+        let is_plain = [salt, kind, name].into_iter().all(|part| is_source_id(part));
+        is_plain.then(|| format!("{}.ledger.{salt}.{kind}.{name}", self.subject))
+    }
+
+    /// A client may have the server's answer sent to any subject of its account. So the ledger's
+    /// subjects cannot be guessed, and no stream can be purged.
+    fn settings(&self, stream: Stream, salt: &str) -> String {
+        let subject = &self.subject;
+        let mut settings = match stream {
+            Stream::Jobs => {
+                json!({"subjects": [format!("{subject}.jobs")], "retention": "workqueue", "max_msg_size": self.max_job})
+            }
+            Stream::Results => {
+                json!({"subjects": [format!("{subject}.results.*")], "max_age": self.retention.as_nanos() as u64})
+            }
+            Stream::Ledger => {
+                json!({"subjects": [format!("{subject}.ledger.{salt}.>")], "max_msgs_per_subject": 1})
+            }
+        };
+        settings["name"] = self.stream(stream).into();
+        settings["storage"] = "file".into();
+        settings["num_replicas"] = self.replicas.into();
+        settings["deny_purge"] = true.into();
+        settings.to_string()
+    }
+
+    /// `None` for what would leave this source's subjects. `salt` is for a ledger that is made now.
+    pub(super) fn request(&self, operation: &Operation, salt: &str) -> Option<Request> {
+        let jobs = self.stream(Stream::Jobs);
+        let ask = |name, subject: String, body: String| Request {
+            name,
+            subject,
+            header: String::new(),
+            body: Some(body),
+        };
+        let api = |name, path: String, body| ask(name, format!("$JS.API.{path}"), body);
+        let store = |name, subject, revision| Request {
+            name,
+            subject,
+            header: format!("{EXPECTED}: {revision}"),
+            body: None,
+        };
+        Some(match operation {
+            Operation::Describe(it) => {
+                api("describe", format!("STREAM.INFO.{}", self.stream(*it)), String::new())
+            }
+            Operation::Create(it) => api(
+                "create",
+                format!("STREAM.CREATE.{}", self.stream(*it)),
+                self.settings(*it, salt),
+            ),
+            Operation::Consume => {
+                let config = json!({
+                    "durable_name": CONSUMER, "ack_policy": "explicit", "deliver_policy": "all",
+                    "ack_wait": self.ack_wait.as_nanos() as u64, "max_ack_pending": 65_536,
+                });
+                let body = json!({"stream_name": jobs, "config": config}).to_string();
+                api("consume", format!("CONSUMER.DURABLE.CREATE.{jobs}.{CONSUMER}"), body)
+            }
+            Operation::Fetch { .. } => {
+                api("fetch", format!("CONSUMER.MSG.NEXT.{jobs}.{CONSUMER}"), String::new())
+            }
+            Operation::Acknowledge { subject, how } => {
+                let rest = subject.strip_prefix(&format!("$JS.ACK.{jobs}.{CONSUMER}."))?;
+                let word = match how {
+                    Acknowledgement::Done => "+ACK".into(),
+                    Acknowledgement::StillWorking => "+WPI".into(),
+                    Acknowledgement::OfferLater => {
+                        format!("-NAK {}", json!({"delay": self.ack_wait.as_nanos() as u64}))
+                    }
+                    Acknowledgement::NeverAgain => "+TERM".into(),
+                };
+                rest.split('.')
+                    .all(is_source_id)
+                    .then(|| ask("acknowledge", subject.clone(), word))?
+            }
+            Operation::Read { key } => {
+                let body = json!({"last_by_subj": self.entry(key)?}).to_string();
+                api("read", format!("STREAM.MSG.GET.{}", self.stream(Stream::Ledger)), body)
+            }
+            Operation::Write { key, revision } => store("write", self.entry(key)?, *revision),
+            Operation::Publish { id } => is_source_id(id)
+                .then(|| store("publish", format!("{}.results.{id}", self.subject), 0))?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    /// Promises S5 and M2.
+    #[test]
+    fn nothing_that_the_core_names_leaves_its_sources_subjects() {
+        let (ack_wait, retention) = (Duration::ZERO, Duration::ZERO);
+        let nats = Nats {
+            subject: "s.a".into(),
+            user: None,
+            replicas: 1,
+            ack_wait,
+            retention,
+            max_job: 1,
+        };
+        let subject = |operation| nats.request(&operation, "").map(|request| request.subject);
+        let publish = |id: &str| subject(Operation::Publish { id: id.into() });
+        let acknowledge = |to: &str| {
+            subject(Operation::Acknowledge { subject: to.into(), how: Acknowledgement::Done })
+        };
+        let write = |name: &str| {
+            subject(Operation::Write {
+                key: Key { salt: "0f".into(), kind: "claim".into(), name: name.into() },
+                revision: 0,
+            })
+        };
+        assert_eq!(publish("t-1").unwrap(), "s.a.results.t-1");
+        assert_eq!(write("t-1").unwrap(), "s.a.ledger.0f.claim.t-1");
+        assert!(acknowledge("$JS.ACK.s_a_JOBS.workers.1.2.3").is_some());
+        assert_eq!(
+            [acknowledge("$JS.ACK.s_b_JOBS.workers.1"), acknowledge("$JS.API.STREAM.DELETE.x")],
+            [None, None]
+        );
+        for hostile in ["", "*", ">", "a b", "a\r\nPUB b 0"] {
+            let acknowledged = acknowledge(&format!("$JS.ACK.s_a_JOBS.workers.{hostile}"));
+            assert_eq!(
+                [publish(hostile), write(hostile), acknowledged],
+                [None, None, None],
+                "{hostile:?}"
+            );
+        }
+    }
+}

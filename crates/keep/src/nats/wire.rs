@@ -1,0 +1,275 @@
+//! As much of the NATS client protocol as requests take, on one connection.
+//!
+//! The stock client dials its own sockets and the servers that it is told of. The keep has no
+//! socket but the gate's tunnel, and must go nowhere else.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc::{self, Receiver, Sender, UnboundedSender};
+use tokio::task::AbortHandle;
+use zeroize::Zeroizing;
+
+use crate::link::Stream;
+
+const MAX_LINE: usize = 16 * 1024;
+/// Room for the largest job, and for a ledger's entry in base64.
+pub(super) const MAX_MESSAGE: usize = 9 << 20;
+/// How many answers one request may have waiting.
+const MOST_ANSWERS: usize = protocol::keep::MOST_CLAIMED + 2;
+
+pub(super) struct Message {
+    /// Empty unless it is a stream's message, to be acknowledged there.
+    pub(super) reply: String,
+    pub(super) status: Option<u16>,
+    pub(super) body: Vec<u8>,
+}
+
+#[derive(Default)]
+struct Inboxes {
+    open: HashMap<u64, Sender<Message>>,
+    opened: u64,
+    /// Why the connection ended.
+    end: Option<String>,
+}
+
+pub(super) struct Connection {
+    inboxes: Arc<Mutex<Inboxes>>,
+    out: UnboundedSender<Vec<u8>>,
+    driver: AbortHandle,
+    /// Nobody else can guess it, so nobody else can answer there.
+    inbox: String,
+    pub(super) max_payload: usize,
+}
+
+fn lock(inboxes: &Mutex<Inboxes>) -> MutexGuard<'_, Inboxes> {
+    inboxes.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn fault(cause: impl ToString) -> io::Error {
+    io::Error::other(cause.to_string())
+}
+
+/// The server's first line, which comes before TLS. Byte by byte, so that nothing after it is taken.
+pub(super) async fn greeting(stream: &mut Box<dyn Stream>) -> io::Result<Value> {
+    let mut line = Vec::new();
+    while !line.ends_with(b"\n") && line.len() < MAX_LINE {
+        line.push(stream.read_u8().await?);
+    }
+    let info = line.strip_prefix(b"INFO ").and_then(|json| serde_json::from_slice(json).ok());
+    info.ok_or_else(|| fault("the server does not speak NATS"))
+}
+
+impl Connection {
+    /// With a user, the secret is a password, and otherwise a token.
+    pub(super) async fn log_in(
+        stream: Box<dyn Stream>,
+        info: &Value,
+        user: Option<&str>,
+        secret: Option<&str>,
+    ) -> io::Result<Self> {
+        let mut stream = BufReader::new(stream);
+        let mut hello = Zeroizing::new(Vec::with_capacity(32 * 1024));
+        hello.extend(
+            br#"CONNECT {"verbose":false,"headers":true,"no_responders":true,"name":"sandcastle""#,
+        );
+        for (field, value) in
+            [("user", user), (if user.is_some() { "pass" } else { "auth_token" }, secret)]
+        {
+            if let Some(value) = value {
+                hello.extend(format!(",{}:", json!(field)).bytes());
+                serde_json::to_writer(&mut *hello, value)?;
+            }
+        }
+        hello.extend(b"}\r\nPING\r\n");
+        stream.write_all(&hello).await?;
+        stream.flush().await?;
+        while read_line(&mut stream).await? != "PONG" {}
+
+        let (inboxes, (out, mut unsent)) =
+            (Arc::<Mutex<Inboxes>>::default(), mpsc::unbounded_channel::<Vec<u8>>());
+        let (shared, pongs) = (Arc::clone(&inboxes), out.clone());
+        let driver = tokio::spawn(async move {
+            let (from, mut to) = tokio::io::split(stream);
+            let write = async {
+                while let Some(mut bytes) = unsent.recv().await {
+                    std::iter::from_fn(|| unsent.try_recv().ok())
+                        .for_each(|more| bytes.extend(more));
+                    to.write_all(&bytes).await?;
+                    to.flush().await?;
+                }
+                Ok(())
+            };
+            let end = tokio::select! { end = write => end, end = read_all(BufReader::new(from), &shared, &pongs) => end };
+            let mut inboxes = lock(&shared);
+            inboxes.end = Some(end.err().map_or(String::new(), |error| error.to_string()));
+            inboxes.open.clear();
+        });
+        let max_payload = info["max_payload"].as_u64().map_or(MAX_MESSAGE, |most| most as usize);
+        Ok(Self {
+            inboxes,
+            out,
+            driver: driver.abort_handle(),
+            inbox: super::random()?,
+            max_payload,
+        })
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        lock(&self.inboxes).end.is_none()
+    }
+
+    /// For a server that has gone silent.
+    pub(super) fn close(&self, cause: &str) {
+        self.driver.abort();
+        let mut inboxes = lock(&self.inboxes);
+        inboxes.end.get_or_insert(cause.into());
+        inboxes.open.clear();
+    }
+
+    /// `header` is one line without its end, or empty.
+    pub(super) fn request(&self, subject: &str, header: &str, body: &[u8]) -> Answers<'_> {
+        let ((sender, receiver), mut inboxes) = (mpsc::channel(MOST_ANSWERS), lock(&self.inboxes));
+        inboxes.opened += 1;
+        let number = inboxes.opened;
+        if inboxes.end.is_none() {
+            inboxes.open.insert(number, sender);
+        }
+        let inbox = format!("_SANDCASTLE.{}.{number}", self.inbox);
+        let start = if header.is_empty() {
+            format!("PUB {subject} {inbox} {}\r\n", body.len())
+        } else {
+            let head = format!("NATS/1.0\r\n{header}\r\n\r\n");
+            format!("HPUB {subject} {inbox} {} {}\r\n{head}", head.len(), head.len() + body.len())
+        };
+        let start = format!("SUB {inbox} {number}\r\n{start}");
+        let _ = self.out.send([start.as_bytes(), body, b"\r\n"].concat());
+        Answers { connection: self, number, receiver }
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.driver.abort();
+    }
+}
+
+/// Dropping it tells the server to send no more.
+pub(super) struct Answers<'a> {
+    connection: &'a Connection,
+    number: u64,
+    receiver: Receiver<Message>,
+}
+
+impl Answers<'_> {
+    pub(super) async fn next(&mut self) -> io::Result<Message> {
+        let ended = || fault(lock(&self.connection.inboxes).end.clone().unwrap_or_default());
+        self.receiver.recv().await.ok_or_else(ended)
+    }
+}
+
+impl Drop for Answers<'_> {
+    fn drop(&mut self) {
+        lock(&self.connection.inboxes).open.remove(&self.number);
+        let _ = self.connection.out.send(format!("UNSUB {}\r\n", self.number).into_bytes());
+    }
+}
+
+/// An error from the server is an error here, so that a missing permission is named at once.
+async fn read_line(from: &mut BufReader<impl AsyncRead + Unpin>) -> io::Result<String> {
+    let mut line = Vec::new();
+    from.take(MAX_LINE as u64).read_until(b'\n', &mut line).await?;
+    let text = String::from_utf8_lossy(line.trim_ascii_end());
+    match text.strip_prefix("-ERR ") {
+        _ if line.is_empty() => Err(fault("NATS closed the connection")),
+        _ if !line.ends_with(b"\n") => Err(fault("NATS sent a line that is too long or cut short")),
+        Some(error) => Err(fault(format!("NATS says {error}"))),
+        None => Ok(text.into_owned()),
+    }
+}
+
+/// Later `INFO` lines name other servers, and are ignored.
+async fn read_all(
+    mut from: BufReader<impl AsyncRead + Unpin>,
+    inboxes: &Mutex<Inboxes>,
+    out: &UnboundedSender<Vec<u8>>,
+) -> io::Result<()> {
+    let mut last_pong = None::<std::time::Instant>;
+    loop {
+        let line = read_line(&mut from).await?;
+        // A server that asks without ever reading must not fill the keep with answers.
+        if line == "PING" && last_pong.is_none_or(|when| when.elapsed().as_millis() >= 100) {
+            last_pong = Some(std::time::Instant::now());
+            let _ = out.send(b"PONG\r\n".into());
+        }
+        let Some(Heading { number, reply, head, total }) = heading(&line).map_err(fault)? else {
+            continue;
+        };
+        let mut bytes = vec![0; total + 2];
+        from.read_exact(&mut bytes).await?;
+        let status = bytes[..head]
+            .strip_prefix(b"NATS/1.0 ")
+            .and_then(|rest| std::str::from_utf8(rest.get(..3)?).ok()?.parse().ok());
+        let message = Message { reply: reply.into(), status, body: bytes[head..total].into() };
+        if let Some(inbox) = lock(inboxes).open.get(&number) {
+            let _ = inbox.try_send(message);
+        }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+struct Heading<'a> {
+    number: u64,
+    reply: &'a str,
+    /// The length of its headers, and of those with its body.
+    head: usize,
+    total: usize,
+}
+
+/// `None` for a line that no message follows.
+fn heading(line: &str) -> Result<Option<Heading<'_>>, &'static str> {
+    let (number, reply, head, total) = match Vec::from_iter(line.split_ascii_whitespace())[..] {
+        ["MSG", _, number, total] => (number, "", "0", total),
+        ["MSG", _, number, reply, total] => (number, reply, "0", total),
+        ["HMSG", _, number, head, total] => (number, "", head, total),
+        ["HMSG", _, number, reply, head, total] => (number, reply, head, total),
+        ["PING" | "PONG" | "+OK" | "INFO", ..] => return Ok(None),
+        _ => return Err("NATS sent a line that is not in its protocol"),
+    };
+    match (number.parse(), head.parse(), total.parse()) {
+        (Ok(number), Ok(head), Ok(total)) if head <= total && total <= MAX_MESSAGE => {
+            Ok(Some(Heading { number, reply, head, total }))
+        }
+        _ => Err("NATS sent a message that is malformed or over 9 MiB"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_heading_is_read_whole_or_refused_before_its_message() {
+        let whole = Heading { number: 7, reply: "$JS.ACK.a", head: 12, total: 20 };
+        assert_eq!(heading("HMSG a.b 7 $JS.ACK.a 12 20"), Ok(Some(whole)));
+        assert_eq!(
+            heading("MSG a 1  0"),
+            Ok(Some(Heading { number: 1, reply: "", head: 0, total: 0 }))
+        );
+        assert_eq!(heading(r#"INFO {"connect_urls": ["10.1.1.1:4222"]}"#), Ok(None));
+        for line in [
+            "",
+            "MSG a 1",
+            "MSG a x 1",
+            "MSG a 1 -1",
+            "HMSG a 1 9 8",
+            "MSG a 1 9437185",
+            "HTTP/1.1 200 OK",
+        ] {
+            assert!(heading(line).is_err(), "{line}");
+        }
+    }
+}
