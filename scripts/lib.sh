@@ -20,6 +20,7 @@ installed() {
         chromium) have chromium || have chromium-browser || have google-chrome ;;
         iproute2) PATH=$PATH:/usr/sbin:/sbin have ip ;;
         iptables) PATH=$PATH:/usr/sbin:/sbin have iptables ;;
+        nats-server) PATH=$PATH:/usr/sbin have nats-server ;;
         netavark) have /usr/lib/podman/netavark || have /usr/libexec/podman/netavark ;;
         poppler-utils) have /usr/bin/pdftotext ;;
         procps) have ps ;;

@@ -20,6 +20,13 @@ impl Authority {
         self.0.pem()
     }
 
+    /// A certificate for this name and its key, for a server that is another program.
+    pub fn pem_for(&self, name: &str) -> Result<(String, String), Box<dyn Error>> {
+        let key = KeyPair::generate()?;
+        let certificate = CertificateParams::new([name.to_owned()])?.signed_by(&key, &self.0)?;
+        Ok((certificate.pem(), key.serialize_pem()))
+    }
+
     /// The TLS side of a server that can prove this name.
     pub fn certify(&self, name: &str) -> Result<Arc<ServerConfig>, Box<dyn Error>> {
         let key = KeyPair::generate()?;

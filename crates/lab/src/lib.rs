@@ -10,6 +10,7 @@
 mod authority;
 mod capture;
 pub mod model;
+pub mod nats;
 mod network;
 mod resolver;
 mod server;

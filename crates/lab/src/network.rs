@@ -84,9 +84,17 @@ impl Lab {
 
     /// Makes `address` a host of the world, and listens there.
     pub fn listen(&self, address: SocketAddr) -> io::Result<TcpListener> {
+        self.at_host(address.ip(), || TcpListener::bind(address))
+    }
+
+    /// Makes `address` a host of the world, and does `work` in the world's network.
+    pub fn at_host<T: Send>(
+        &self,
+        address: IpAddr,
+        work: impl FnOnce() -> io::Result<T> + Send,
+    ) -> io::Result<T> {
         in_namespace(&self.world, || {
-            ip(&format!("address replace {} dev lo", address.ip()))?;
-            TcpListener::bind(address)
+            ip(&format!("address replace {address} dev lo")).and_then(|()| work())
         })
     }
 

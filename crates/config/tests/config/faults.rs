@@ -35,8 +35,20 @@ fn a_fault_names_its_line_key_and_fix() {
         ),
         ("\n\n[destinations.x]", "3: destinations.x.url: missing; add url = \"https://HOST/PATH\""),
         (
-            "[sources.x]\nsubject = 'a'\nkind = 'nats'",
-            "3: sources.x.kind: NATS sources are not in this build; use \"http\"",
+            "[sources.x]\nkind = 'nats'\ndestination = 'here'",
+            "3: sources.x.destination: a NATS source needs one whose url is tls://HOST[:PORT]",
+        ),
+        (
+            "[sources.x]\nsubject = 'a'\ndestination = 'here'",
+            "2: sources.x.subject: applies only to kind = \"nats\"; remove it",
+        ),
+        (
+            "[destinations.q]\nurl = 'tls://q.example'\n[sources.x]\nkind = 'nats'\ndestination = 'q'\ncapabilities = ['cat']\nsubject = 'a.>'",
+            "7: sources.x.subject: expected at most 128 letters, digits, _ and -, with single dots between them",
+        ),
+        (
+            "[destinations.q]\nurl = 'tls://q.example,tls://r.example'",
+            "2: destinations.q.url: a NATS url is one server, without a path; write it as tls://HOST[:PORT]",
         ),
         ("concurrency = 1\nconcurrency = 2", "2: not valid TOML: duplicate key"),
     ] {

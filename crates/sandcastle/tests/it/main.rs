@@ -8,6 +8,7 @@ mod commands;
 mod examples;
 mod inputs;
 mod models;
+mod nats;
 mod network;
 mod parts;
 mod podman;

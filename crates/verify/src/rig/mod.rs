@@ -1,6 +1,7 @@
 //! The real binary in a scratch folder, with honest peers. The trials, the tests and the benchmarks
 //! all use it. A step that fails panics.
 
+mod fleet;
 mod part;
 mod process;
 mod project;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
+pub use fleet::*;
 use lab::{Reply, Request, model};
 pub use part::*;
 pub use process::*;

@@ -1,0 +1,142 @@
+//! NATS sources, on a real `nats-server` in the lab, over TLS through the gate.
+
+mod crashes;
+mod hostile;
+
+use lab::model;
+use serde_json::json;
+
+use crate::support::*;
+
+const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/nats");
+
+fn with_fleet(test: impl FnOnce(&World, Fleet<'_>)) {
+    if lab::nats::Server::command().arg("--version").output().is_err() {
+        return cannot_run("it needs nats-server");
+    }
+    let example = std::fs::read_to_string(format!("{EXAMPLES}/server.conf")).unwrap();
+    in_lab(|world| test(world, Fleet::start(world, &example)));
+}
+
+#[test]
+fn the_stock_client_submits_a_job_with_the_least_permissions() {
+    let cache = std::env::var("XDG_CACHE_HOME")
+        .unwrap_or_else(|_| std::env::var("HOME").unwrap() + "/.cache");
+    let python = std::path::Path::new(&cache).join("sandcastle/venv-lint/bin/python");
+    if !python.exists() {
+        return cannot_run("it needs nats-py, which scripts/check installs");
+    }
+    with_fleet(|world, fleet| {
+        let (model, worker) = (world.provider(echo), fleet.worker(""));
+        let _serving = worker.serve();
+        fleet.submit([job("first", "x")]);
+        let submit = || {
+            let mut command = worker.program(&python);
+            command.arg(format!("{EXAMPLES}/submit.py")).args([
+                &format!("nats://{NATS_ADDRESS}"),
+                "t-1",
+                "label",
+            ]);
+            Ran::of(command.env("DESK_PASSWORD", DESK_PASSWORD), "héllo".as_bytes())
+                .expect(0)
+                .json()
+        };
+        let result = submit();
+        assert_eq!((&result["result"]["label"], &submit()), (&json!("héllo"), &result));
+        until("every acknowledgement", || fleet.count("JOBS") == 0);
+        assert_eq!(
+            (model.request_count(), fleet.count("RESULTS"), worker.micro_usd_spent()),
+            (2, 2, 252)
+        );
+        assert!(!fleet.home.read("log").contains("Violation"));
+    });
+}
+
+/// Promises S1 and N7. The control is the right password and authority, which work.
+#[test]
+fn only_the_keep_has_the_password_and_only_a_server_that_proves_its_name_gets_it() {
+    with_fleet(|world, fleet| {
+        let (_model, worker) = (world.provider(echo), fleet.worker(""));
+        let check = || {
+            let report = worker.call(&["doctor", "--online"]).stdout;
+            report.lines().find(|line| line.contains("destinations.nats")).unwrap().to_owned()
+        };
+        assert!(check().starts_with("ok"), "{}", check());
+        let serving = worker.serve();
+        fleet.submit([job("1", WORKER_PASSWORD)]);
+        assert_eq!(fleet.result("1")["result"]["label"], "[secret]");
+        let holders = descendants(serving.pid())
+            .into_iter()
+            .filter(|&pid| memory_holds(pid, WORKER_PASSWORD).unwrap_or(false));
+        assert_eq!(Vec::from_iter(holders.map(|pid| status_of(pid, "Name"))), ["sandcastle-keep"]);
+        serving.logs("tunnel", "nats.example:4222");
+        assert!(!worker.read("log").contains(WORKER_PASSWORD));
+
+        worker.write("secrets/nats", "decoy-wrong").chmod("secrets/nats", 0o600);
+        assert_has(check(), "Authorization Violation");
+        worker.write("ca.pem", lab::Authority::new().unwrap().pem());
+        assert_has(check(), "TLS failed");
+    });
+}
+
+/// Promise M4. The job takes several times `ack_wait`, while another worker asks for work.
+#[test]
+fn a_long_job_stays_with_its_worker_and_is_acknowledged_only_after_its_result() {
+    with_fleet(|world, fleet| {
+        let release = Switch::default();
+        let model = world.provider(release.holding());
+        let workers = [(); 2].map(|()| fleet.worker("ack_wait = '2s'"));
+        let _serving = workers.each_ref().map(Project::serve);
+        fleet.submit([job("1", "hold")]);
+        until("the request", || model.request_count() == 1);
+        std::thread::sleep(std::time::Duration::from_secs(7));
+        assert_eq!([fleet.count("JOBS"), fleet.count("RESULTS")], [1, 0]);
+        release.set(true);
+        assert_eq!((code(&fleet.result("1")), model.request_count()), ("ok", 1));
+        until("the acknowledgement", || fleet.count("JOBS") == 0);
+    });
+}
+
+/// Promise S4. Each worker alone would allow the whole limit, so three would allow it thrice.
+#[test]
+fn three_workers_share_each_limit() {
+    with_fleet(|world, mut fleet| {
+        let model = world.provider(echo);
+        for (top, limit, which) in [
+            ("", "usd_per_day = 0.004", "usd_per_day"),
+            ("usd_per_day = 0.004", "", "global usd_per_day"),
+            ("", "jobs_per_hour = 7", "jobs_per_hour"),
+        ] {
+            fleet.stop();
+            std::fs::remove_dir_all(fleet.home.path("store")).unwrap();
+            fleet.restart();
+            let before = model.request_count();
+            let workers = [(); 3].map(|()| fleet.worker(&format!("limits = {{ {limit} }}")));
+            let serving = workers
+                .each_ref()
+                .map(|worker| worker.top(&format!("concurrency = 4\n{top}")).serve());
+            fleet.submit((0..60).map(|id| job(id, "x")));
+            until("the limit", || {
+                serving.iter().any(|it| {
+                    it.events("source_held").iter().any(|it| it.to_string().contains(which))
+                })
+            });
+            until("the claimed jobs", || {
+                workers
+                    .iter()
+                    .all(|it| it.listed(&[]).iter().all(|job| job["delivery"] == "delivered"))
+            });
+            serving.into_iter().for_each(Serving::drain);
+
+            let reservation = model.requests()[0].body.len() + 1024 + 500;
+            let allowed = if which == "jobs_per_hour" { 7 } else { (4000 - reservation) / 126 + 1 };
+            assert_eq!(model.request_count() - before, allowed, "{which}");
+            let results = fleet.results();
+            assert!(results.values().flatten().all(|it| ["ok", "over_limit"].contains(&code(it))));
+            assert!(
+                results.len() < 40 && fleet.count("JOBS") == 60 - results.len(),
+                "the rest waits"
+            );
+        }
+    });
+}
