@@ -147,7 +147,7 @@ fn host_name(name: &str) -> Option<&str> {
     (name.len() <= 253 && name.split('.').all(is_label)).then_some(name)
 }
 
-fn check_reach(Destination { tls, host, reach, .. }: &Destination) -> Result<(), String> {
+fn check_reach(Destination { is_nats, tls, host, reach, .. }: &Destination) -> Result<(), String> {
     let ip = host.parse::<IpAddr>().ok();
     let class = ip.map(address::classify);
     let is_this_machine = ip.is_some_and(|ip| ip.to_canonical().is_loopback())
@@ -159,6 +159,9 @@ fn check_reach(Destination { tls, host, reach, .. }: &Destination) -> Result<(),
         }
         Reach::Public if class == Some(Class::Private) => {
             Err(format!("{host} is a private address; open it with internal = \"IP:PORT\""))
+        }
+        Reach::Public if !tls && *is_nats => {
+            Err("a public destination must use tls://; nats:// needs `internal` or `local`".into())
         }
         Reach::Public if !tls => {
             Err("a public destination must use https; plain http needs `internal` or `local`"
