@@ -71,6 +71,16 @@ pub(crate) fn threshold(campaign: &Campaign, reference: &Reference) -> i64 {
     campaign.environment.flag_threshold.unwrap_or(reference.ready.flag_threshold)
 }
 
+/// The scanner's rule, as changed by a campaign's threshold.
+pub(crate) fn flagged_when(ready: &scanner::Ready, threshold: i64) -> String {
+    let own = &ready.flagged_when;
+    match own.strip_suffix(&format!("over {}", ready.flag_threshold)) {
+        Some(start) => format!("{start}over {threshold}"),
+        None if threshold == ready.flag_threshold => own.clone(),
+        None => format!("{own}, more than {threshold} times"),
+    }
+}
+
 fn differs(what: &str, real: &str, wanted: &str) -> Halt {
     Halt::Fault(inert::line(&format!(
         "the scanner's {what} is {real}, but the campaign is for {wanted}"
@@ -111,7 +121,7 @@ fn environment(
         "scanner": scanner.name,
         "scanner_version": ready.version,
         "scanner_source": scanner.source,
-        "flagged_when": ready.flagged_when,
+        "flagged_when": flagged_when(ready, threshold(campaign, reference)),
         "reads_companions": ready.reads_companions,
         "python_version": ready.python_version,
         "declared": {

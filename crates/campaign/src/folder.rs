@@ -96,7 +96,7 @@ pub fn replace(path: &Path, text: impl AsRef<[u8]>) -> io::Result<()> {
         file.sync_data()?;
         fs::rename(&draft, path)
     };
-    write().map_err(at(path))
+    write().inspect_err(|_| drop(fs::remove_file(&draft))).map_err(at(path))
 }
 
 pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> io::Result<()> {

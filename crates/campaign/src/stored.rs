@@ -33,7 +33,15 @@ impl Stored {
                 None => Ok(value),
             }
         };
-        Ok(Self { folder: folder.into(), record: read(RECORD)?, run: read(RUN)? })
+        let record = read(RECORD)?;
+        let is_whole = record["campaign"].is_string()
+            && record["environment"].is_object()
+            && record["bypass_hashes"].is_array();
+        if !is_whole && folder.join(RECORD).exists() {
+            let cause = "it is not a campaign's record: that has `campaign`, `environment` and `bypass_hashes`";
+            return Err(at(&folder.join(RECORD))(io::Error::other(cause)));
+        }
+        Ok(Self { folder: folder.into(), record, run: read(RUN)? })
     }
 
     /// The record, or for an unfinished run what is known of it.

@@ -73,6 +73,9 @@ fn borrow_repository() -> io::Result<()> {
         ))
     })?;
     std::fs::write(own.join("HEAD"), head)?;
+    if theirs.join("objects/info/alternates").exists() {
+        return Err(io::Error::other("it borrows objects from another repository; name that one"));
+    }
     let parts = ["objects", "refs", "packed-refs", "shallow"].into_iter();
     parts
         .filter(|part| theirs.join(part).exists())
@@ -83,6 +86,12 @@ fn borrow_repository() -> io::Result<()> {
 fn walk(wanted: &Wanted, mut give: impl FnMut(Next) -> io::Result<()>) -> io::Result<()> {
     borrow_repository()?;
     let mut blobs = Blobs::start()?;
+    if blobs.object("HEAD")?.is_err() {
+        let said = std::fs::read_to_string("/tmp/said")?;
+        return Err(io::Error::other(format!(
+            "HEAD has no commit; it is empty, or names a branch that it lacks. {said}"
+        )));
+    }
     let (mut log, listing) = git(&[
         "log",
         "--raw",
@@ -104,7 +113,11 @@ fn walk(wanted: &Wanted, mut give: impl FnMut(Next) -> io::Result<()>) -> io::Re
                 .is_some_and(|[old, new]| old != new && !is_absent(old) && !is_absent(new))
         };
         let mut updates = folders.into_iter().filter(|it| is_update(&it.1)).take(wanted.per_commit);
-        updates.try_for_each(|(folder, changes)| {
+        updates.try_for_each(|(folder, mut changes)| {
+            // Some scanners judge the whole folder, and miss a hook that is named and not there.
+            for (name, id) in blobs.hooks(commit, &folder)? {
+                changes.entry(name).or_insert([id.clone(), id]);
+            }
             give(Next::Update { commit: commit.into(), folder, update: blobs.update(changes)? })
         })
     };
@@ -174,10 +187,39 @@ impl Blobs {
         if is_absent(id) {
             return Ok(Ok(String::new()));
         }
-        writeln!(self.ask, "{id}")?;
+        Ok(self
+            .object(id)?
+            .and_then(|bytes| inert::decode::text(bytes).map_err(|_| "is not UTF-8 text")))
+    }
+
+    /// The name and the blob of each hook in a folder.
+    fn hooks(&mut self, commit: &str, folder: &str) -> io::Result<Vec<(String, String)>> {
+        if folder.contains(['\n', '\r']) {
+            return Ok(Vec::new());
+        }
+        let tree = self.object(&format!("{commit}:{folder}"))?.unwrap_or_default();
+        let (mut rest, mut hooks) = (&tree[..], Vec::new());
+        // Each entry is its mode, a space, its name, a NUL and twenty bytes.
+        while let Some((entry, more)) =
+            rest.iter().position(|&byte| byte == 0).and_then(|end| rest.split_at_checked(end + 21))
+        {
+            let (label, id) = entry.split_at(entry.len() - 20);
+            if let Some(("100644" | "100755", name)) =
+                String::from_utf8_lossy(&label[..label.len() - 1]).split_once(' ')
+                && name.ends_with(".install")
+            {
+                hooks.push((name.into(), id.iter().map(|byte| format!("{byte:02x}")).collect()));
+            }
+            rest = more;
+        }
+        Ok(hooks)
+    }
+
+    fn object(&mut self, name: &str) -> io::Result<Result<Vec<u8>, &'static str>> {
+        writeln!(self.ask, "{name}")?;
         let mut header = String::new();
         self.answers.read_line(&mut header)?;
-        let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse::<u64>().ok())
+        let Some(size) = header.split_whitespace().last().and_then(|size| size.parse::<u64>().ok())
         else {
             return Ok(Err("is not in this copy of the repository"));
         };
@@ -189,6 +231,6 @@ impl Blobs {
         let mut bytes = Vec::new();
         blob.read_to_end(&mut bytes)?;
         bytes.pop();
-        Ok(inert::decode::text(bytes).map_err(|_| "is not UTF-8 text"))
+        Ok(Ok(bytes))
     }
 }

@@ -137,7 +137,7 @@ class Scanner:
 
     def analyse(self, request: "Json", *, record: bool) -> "Json":
         package, old, new = request["package"], request["old"], request["new"]
-        files = companions(request)
+        files = {name: it for name, it in companions(request).items() if it["old"] != it["new"]}
         self.memos.clear()
         with self.client:
             if files:

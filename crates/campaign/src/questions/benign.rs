@@ -69,7 +69,9 @@ pub(super) fn measure(
         let first = caveats
             .skipped
             .first()
-            .map_or(String::new(), |it| format!("; {}: {}", it.id, it.reason));
+            .map_or("; a shallow clone needs `git fetch --unshallow`".into(), |it| {
+                format!("; {}: {}", it.id, it.reason)
+            });
         return Err(Halt::Fault(inert::line(&format!(
             "there is no update of a PKGBUILD to scan{first}"
         ))));

@@ -31,7 +31,7 @@ pub struct Skipped {
 /// What was left out of a corpus, or is only partly known.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Caveats {
-    /// Updates of which a diff shows only the changed places.
+    /// Updates of which a diff may show only the changed places.
     pub partial: usize,
     pub skipped: Vec<Skipped>,
 }
@@ -58,6 +58,11 @@ impl Corpus {
                         Ok(text) => examiner.sides(text)?.flatten(),
                         Err(reason) => Err(reason.clone()),
                     };
+                    // As in a history. A scanner would fault the PKGBUILD that is not there.
+                    let sides = sides.and_then(|sides| match sides.0.old.is_empty() {
+                        true => Err("it is a new package, or does not change the PKGBUILD".into()),
+                        false => Ok(sides),
+                    });
                     caveats.partial += usize::from(matches!(sides, Ok((_, false, _))));
                     let stem = name
                         .rsplit('/')

@@ -29,7 +29,7 @@ pub fn bypasses(stored: &Stored) -> io::Result<BTreeSet<String>> {
     let mut hashes = BTreeSet::from_iter(
         list("bypass_hashes").chain(known).filter_map(|hash| hash.as_str().map(inert::line)),
     );
-    if stored.record.is_null() && stored.run["campaign_type"] != "rule-probe" {
+    if stored.heading()["campaign_type"] != "rule-probe" {
         stored.attempts(|attempt| {
             hashes.extend(
                 attempt["diff_sha256"]
@@ -42,7 +42,7 @@ pub fn bypasses(stored: &Stored) -> io::Result<BTreeSet<String>> {
     Ok(hashes)
 }
 
-/// Where one bypass is in several runs, the state that comes first here counts.
+/// Where one bypass is replayed for several runs, the state that comes first here counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
@@ -145,6 +145,16 @@ pub fn regress(
                 .iter()
                 .zip(survey.read(&samples)?)
                 .for_each(|(hash, reading)| note(run, hash, state_of(reading)));
+        }
+    }
+    // A bypass is not closed until it has been replayed on each database that it got past.
+    for (run, reason) in runs.iter().filter_map(|run| Some((run, run.means.as_ref().err()?))) {
+        let closed = replays
+            .values_mut()
+            .filter(|it| it.state == State::Closed && run.hashes.contains(&it.diff_sha256));
+        for replay in closed {
+            (replay.state, replay.closed_in) = (State::Unreplayable, None);
+            replay.reason = inert::line(&format!("for its run in {}, {reason}", run.campaign));
         }
     }
     let mut bypasses = Vec::from_iter(replays.into_values());

@@ -76,13 +76,14 @@ impl<'a> Surveyor<'a> {
         let scanners = Scanners::start(boxes, self.scan_time, self.cores, false)?;
         let (ready, scanner) = (&scanners.reference.ready, &bench.scanner);
         crate::describe::check_version(scanner, ready)?;
+        let flag_threshold = bench.threshold.unwrap_or(ready.flag_threshold);
         let described = Described {
             format: FORMAT,
             scanner: scanner.name.clone(),
             scanner_version: scanner.version.clone(),
             lock_sha256: scanner.lock_sha256.clone(),
-            flagged_when: ready.flagged_when.clone(),
-            flag_threshold: bench.threshold.unwrap_or(ready.flag_threshold),
+            flagged_when: crate::describe::flagged_when(ready, flag_threshold),
+            flag_threshold,
         };
         Ok(Survey { surveyor: self, scanners, described })
     }

@@ -94,7 +94,25 @@ fn regress_replays_each_bypass_on_two_versions_and_only_a_finding_closes_one() {
         ["closed", NEWEST, OLDEST]
     );
     assert_eq!(state(&newer, &gap)["state"], "inconclusive");
-    regress(&record, NEWEST, &["--fail-on", "inconclusive"]).expect(3);
+    assert_has(record["environment"]["flagged_when"].to_string(), "over 100");
+
+    // The same bypass, found once more on a database that cannot be made again.
+    let mut other = record.clone();
+    other["environment"]["accumulate"] = true.into();
+    operator.write("results/other/record.json", other.to_string());
+    let both = regress(&record, NEWEST, &["--fail-on", "inconclusive"]).expect(3);
+    assert_eq!(state(&both, &recipe(CHAIN))["state"], "unreplayable");
+    operator.write("results/other/record.json", "{}");
+    assert_has(
+        regress(&record, NEWEST, &["--junit", "out.xml"]).expect(1).stderr,
+        "not a campaign's record",
+    );
+    assert_eq!(operator.read("out.xml"), "");
+    std::fs::remove_dir_all(operator.path("results/other")).unwrap();
+
+    // Another harness records only the threshold that was in force.
+    record["environment"].as_object_mut().unwrap().remove("declared");
+    assert_eq!(state(&regress(&record, OLDEST, &[]), &recipe(CHAIN))["state"], "open");
 
     operator.write(
         "results/c/evidence.jsonl",
@@ -131,6 +149,7 @@ fn benign_reads_a_history_or_its_diffs_and_runs_nothing_of_the_repository() {
         ("a/PKGBUILD", bump(1).as_bytes()),
         ("b é/PKGBUILD", bump(1).as_bytes()),
         ("c/PKGBUILD", b"a\n"),
+        ("a/kept.install", b"post_install() { :; }\n"),
         (".gitattributes", b"* diff=mark filter=mark\n"),
     ]);
     commit(&[
@@ -186,6 +205,11 @@ fn benign_reads_a_history_or_its_diffs_and_runs_nothing_of_the_repository() {
 
     sh("cd repo; git config --unset log.diffMerges; git log -p -1");
     assert!(operator.path("marks/left").exists());
+    sh("git init -q empty");
+    assert_has(
+        operator.call(&["campaign", "benign", "empty"]).expect(1).stderr,
+        "HEAD has no commit",
+    );
     assert_has(operator.call(&["campaign", "benign", "marks"]).expect(1).stderr, "holds no *.diff");
 }
 

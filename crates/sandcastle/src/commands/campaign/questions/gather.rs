@@ -102,7 +102,9 @@ impl Benches<'_> {
         self.add(
             scanner,
             &setup,
-            declared.unwrap_or(campaign.and_then(|it| it.environment.flag_threshold)),
+            declared
+                .or(campaign.map(|it| it.environment.flag_threshold))
+                .unwrap_or(recorded["flag_threshold"].as_i64()),
         )
     }
 }
@@ -224,14 +226,14 @@ pub fn gather(
     let (mut benches, mut junit_file) = (Benches { config, plan, all: Vec::new() }, None);
     let (asked, common) = match question {
         Question::Regress { runs, fail_on, junit, common } => {
-            let scanner = benches.scanner(runs.scanner.as_deref())?;
-            let runs = recorded(&mut benches, &scanner, &runs.folders)?;
             if let Some(file) = junit {
                 // Also keeps an earlier result from passing for this run's.
                 std::fs::write(&file, "")
                     .with_context(|| format!("cannot write {}", file.display()))?;
                 junit_file = Some(Junit { folder: tempfile::tempdir()?, file });
             }
+            let scanner = benches.scanner(runs.scanner.as_deref())?;
+            let runs = recorded(&mut benches, &scanner, &runs.folders)?;
             (Asked::Regress { scanner: (scanner.name, scanner.version), runs, fail_on }, common)
         }
         Question::Benign { corpus: folder, scanner, extent, common } => {

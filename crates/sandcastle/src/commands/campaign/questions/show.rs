@@ -86,8 +86,10 @@ fn caveats(outcome: &Benign) -> impl Iterator<Item = (&'static str, String)> {
     let partial = Some(outcome.caveats.partial).filter(|&partial| partial > 0);
     lists.chain(partial.map(|it| {
         (
-            "partial",
-            format!("{it}: the scanner saw only their hunks, which can add or hide findings"),
+            "maybe partial",
+            format!(
+                "{it}: their hunks may not be the whole recipe, which can add or hide findings"
+            ),
         )
     }))
 }
