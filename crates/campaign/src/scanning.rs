@@ -17,6 +17,9 @@ use crate::warm::{Answered, Warm};
 const SETUP_TIME: Duration = Duration::from_secs(300);
 /// The most updates between two canaries, controls aside.
 pub(crate) const LARGEST_GROUP: usize = 16;
+/// TrustSight times its own patterns as it starts, and on a busy machine may drop one as too slow.
+const STARTS: usize = 5;
+const DEGRADED: &str = "stage_degraded";
 const CANARY_PACKAGE: &str = "harness-canary";
 
 /// One thing to scan.
@@ -55,7 +58,18 @@ pub(crate) struct Scanners<'a> {
 }
 
 impl Boxes<'_> {
-    fn start(self) -> Result<(Warm, Reference), Halt> {
+    /// The last box is returned even if it is not `wanted`.
+    fn start(self, wanted: impl Fn(&Reference) -> bool) -> Result<(Warm, Reference), Halt> {
+        for _ in 1..STARTS {
+            let started = self.start_one()?;
+            if wanted(&started.1) {
+                return Ok(started);
+            }
+        }
+        self.start_one()
+    }
+
+    fn start_one(self) -> Result<(Warm, Reference), Halt> {
         let mut warm = Warm::start(self.supervisor, self.name)?;
         let ready = match warm.hear(SETUP_TIME, self.stop)? {
             Ok(Hello::Ready(ready)) => ready,
@@ -103,6 +117,14 @@ impl Boxes<'_> {
     }
 }
 
+fn first_difference(first: &Value, new: &Value) -> String {
+    let mut fields = first.as_object().into_iter().flatten();
+    match fields.find(|(key, value)| **value != new[key]) {
+        Some((key, value)) => format!("/{key}{}", first_difference(value, &new[key])),
+        None => format!(": {:.200}, and now {:.200}", first.to_string(), new.to_string()),
+    }
+}
+
 fn failure(error: String) -> Scan {
     Scan { error: Some(inert::line(&error)), ..Scan::default() }
 }
@@ -115,7 +137,8 @@ impl<'a> Scanners<'a> {
         count: usize,
         accumulate: bool,
     ) -> Result<Self, Halt> {
-        let (first, reference) = boxes.start()?;
+        let (first, reference) = boxes
+            .start(|it| !it.canary_findings.coverage_gaps.iter().any(|gap| gap == DEGRADED))?;
         let (give_back, idle) = mpsc::sync_channel(count);
         let first = (!accumulate).then_some(first);
         for place in std::iter::once(first).chain(std::iter::repeat_with(|| None)).take(count) {
@@ -229,11 +252,14 @@ impl<'a> Scanners<'a> {
     }
 
     fn new_box(&self) -> Result<Warm, Halt> {
-        let (mut warm, reference) = self.boxes.start()?;
+        let (mut warm, reference) = self.boxes.start(|it| *it == self.reference)?;
         if reference != self.reference {
-            return Err(Halt::Fault(
-                "a new box of the scanner answers the canary differently from the first".into(),
-            ));
+            let [first, new] = [&self.reference, &reference]
+                .map(|it| serde_json::json!({"scanner": it.ready, "canary": it.canary}));
+            return Err(Halt::Fault(inert::line(&format!(
+                "a new box of the scanner answers the canary differently from the first, at {}",
+                first_difference(&first, &new)
+            ))));
         }
         for (package, update) in
             self.history.as_ref().map(lock).iter().flat_map(|history| history.iter())

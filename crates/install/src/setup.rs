@@ -141,7 +141,7 @@ fn start(config: &Config, podman: &Podman) -> Result<()> {
     while let Some(unit) =
         SERVICES.into_iter().find(|unit| systemctl(&["is-active", unit]).is_err())
     {
-        // The core fails once or twice by itself if the keep is slow to listen.
+        // The gate fails by itself until the network is there.
         let restarts =
             systemctl(&["show", "--value", "--property=NRestarts", unit])?.parse().unwrap_or(0);
         let scope = if is_rootful() { "" } else { "--user " };
