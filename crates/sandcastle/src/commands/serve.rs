@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use boxes::Host;
@@ -19,10 +19,13 @@ use supervisor::{Egress, Notifier, Plan};
 use crate::core::{Links, Task};
 use crate::status::Status;
 
+/// Less than the time that its unit gives the core to start.
+const KEEP_START: Duration = Duration::from_secs(240);
 const LOCK: &str = "serve.lock";
 
 pub fn serve(mut config: Config, installed_keep: Option<PathBuf>) -> Result<Status> {
     ensure!(!config.sources.is_empty(), "there is no source to serve {}", super::origin(&config));
+    installed_keep.iter().for_each(|socket| await_keep(socket));
     let mut plan = Plan {
         egress: Egress::for_service(&config)?,
         installed_keep,
@@ -58,6 +61,15 @@ pub fn serve(mut config: Config, installed_keep: Option<PathBuf>) -> Result<Stat
     }
     super::doctor::try_a_box(&host)?;
     Task::Serve(config.into()).supervise(&host, plan)
+}
+
+/// systemd counts the keep as started while Podman is still bringing it up. If it never listens,
+/// the supervisor says so.
+fn await_keep(socket: &Path) {
+    let deadline = Instant::now() + KEEP_START;
+    while Door::knock(socket).is_err() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(200));
+    }
 }
 
 fn claim(data_dir: &Path) -> Result<File> {

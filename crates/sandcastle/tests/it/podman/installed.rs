@@ -102,7 +102,6 @@ fn jobs_pass_the_installed_keep_and_gate_and_routes_close_all_that_is_internal()
             )
         };
         let ((_gate, gate), (_keep, keep)) = (start("gate"), start("keep"));
-        until("the keep's socket", || std::path::Path::new("/run/sandcastle/keep.sock").exists());
         let serving = project.serve_with(&["--keep", "/run/sandcastle/keep.sock"]);
         for source in [&desk, &near] {
             source.offer([job("1", "x")]);
