@@ -172,8 +172,8 @@ impl<'a> Field<'a> {
         Ok(text)
     }
 
-    pub fn flag(&self) -> Result<bool, Error> {
-        self.value.as_bool().ok_or_else(|| self.error("expected true or false"))
+    pub fn boolean(&self) -> Result<bool, Error> {
+        self.value.as_bool().ok_or_else(|| self.expected("true or false"))
     }
 
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T, Error> {
