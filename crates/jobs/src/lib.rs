@@ -19,6 +19,7 @@ mod probe;
 mod raw;
 pub mod serve;
 mod session;
+mod spare;
 mod stop;
 mod supervisor;
 
