@@ -20,10 +20,7 @@ pub fn run(_: &World) -> bool {
 fn peak_mib(count: usize) -> f64 {
     let server = Server::loopback(|request| model::says(request, FITTING)).unwrap();
     let project = Project::with_local_model(&server);
-    project.write(
-        "jobs",
-        jsonl((0..count).map(ticket)),
-    );
+    project.write("jobs", jsonl((0..count).map(ticket)));
     let mut command = project.command(&["run", "label", "--jsonl", "jobs"]);
     let started = Instant::now();
     let mut run = command.stdout(File::create(project.path("results")).unwrap()).spawn().unwrap();

@@ -30,7 +30,9 @@ pub fn run(world: &World) -> bool {
     for _ in 0..ROUNDS {
         let offers = paced(|_| (Instant::now(), service.offer(1)));
         service.await_results();
-        ours.extend(offers.iter().map(|&(at, job)| (service.arrival(job) - at).as_secs_f64() * 1e3));
+        ours.extend(
+            offers.iter().map(|&(at, job)| (service.arrival(job) - at).as_secs_f64() * 1e3),
+        );
         theirs.extend(paced(|number| proxy.call(number) * 1e3));
     }
     serving.drain();

@@ -7,6 +7,7 @@
 mod batch;
 mod campaign;
 mod figures;
+mod fleet;
 mod growth;
 mod latency;
 mod podman;
@@ -36,6 +37,7 @@ const USUAL: &[Row] = &[
     ("waiting", waiting::run),
     ("campaign", campaign::run),
     ("growth", growth::run),
+    ("fleet", fleet::run),
 ];
 const ONLY_BY_NAME: &[Row] = &[("batch", batch::run), ("soak", soak::run)];
 

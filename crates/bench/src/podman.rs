@@ -10,14 +10,16 @@ const RUN: &str = "run --rm --pull=never --network=none --read-only --read-only-
     --tmpfs=/tmp --cap-drop=all --security-opt=no-new-privileges --cgroupns=private \
     --user=1000:1000 --memory=256m --memory-swap=256m --pids-limit=64 --cpus=1 --log-driver=none \
     localhost/true /usr/bin/true";
-const IMPORT: &str = "mkdir root; cp -L --parents /usr/bin/true $(ldd /usr/bin/true | grep -o '/[^ ]*') root
+const IMPORT: &str =
+    "mkdir root; cp -L --parents /usr/bin/true $(ldd /usr/bin/true | grep -o '/[^ ]*') root
     tar -cC root . | podman import --quiet - localhost/true";
 
 /// Writes Podman's settings, and returns the variables that name them.
 pub fn settings(folder: &Path) -> [(&'static str, PathBuf); 2] {
     let root = folder.display();
-    let storage =
-        format!("[storage]\ndriver = 'overlay'\ngraphroot = '{root}/graph'\nrunroot = '{root}/run'\n");
+    let storage = format!(
+        "[storage]\ndriver = 'overlay'\ngraphroot = '{root}/graph'\nrunroot = '{root}/run'\n"
+    );
     let containers = format!(
         "[containers]\ndefault_ulimits = ['nofile=1024:1024', 'nproc=4096:4096']
          [engine]\nruntime = 'runc'\ncgroup_manager = 'cgroupfs'\nevents_logger = 'none'\ntmp_dir = '{root}/tmp'

@@ -32,10 +32,7 @@ pub fn run(_: &World) -> bool {
     let mut samples = Vec::new();
     for done in (WAVE..=JOBS).step_by(WAVE) {
         let started = Instant::now();
-        source.offer(
-            (done - WAVE..done)
-                .map(|id| job(id, ticket(id))),
-        );
+        source.offer((done - WAVE..done).map(|id| job(id, ticket(id))));
         while source.finished() < done {
             assert!(started.elapsed() < Duration::from_secs(600), "the service has stalled");
             std::thread::sleep(Duration::from_millis(100));

@@ -139,11 +139,8 @@ impl<'a> Examiner<'a> {
     }
 
     /// The update that a diff shows, whether it shows all of it, and the package that its paths name.
-    pub(crate) fn sides(
-        &mut self,
-        diff: &str,
-    ) -> Answered<Result<(Update, bool, Option<String>), String>> {
-        self.ask("the diff reader", &Request::Sides(diff.into()))
+    pub(crate) fn sides(&mut self, diff: &str) -> Answered<(Update, bool, Option<String>)> {
+        self.ask("the diff reader", &Request::Sides(diff.into())).map(Result::flatten)
     }
 
     fn ask<T: DeserializeOwned>(&mut self, step: &str, request: &Request) -> Answered<T> {

@@ -55,7 +55,7 @@ impl Corpus {
                 let mut examiner = surveyor.examiner();
                 for (name, text) in files {
                     let sides = match text {
-                        Ok(text) => examiner.sides(text)?.flatten(),
+                        Ok(text) => examiner.sides(text)?,
                         Err(reason) => Err(reason.clone()),
                     };
                     // As in a history. A scanner would fault the PKGBUILD that is not there.

@@ -78,7 +78,7 @@ fn nats(name: &str, table: &Table) -> Result<Nats, Error> {
         user: text("user")?,
         replicas: table.optional("replicas", |field| field.integer(1..=5))?.unwrap_or(1),
         ack_wait: ack_wait.unwrap_or(Duration::from_secs(30)),
-        holds_global_budget: table.optional("holds_global_budget", Field::flag)? == Some(true),
+        holds_global_budget: table.optional("holds_global_budget", Field::boolean)? == Some(true),
     })
 }
 

@@ -1,0 +1,43 @@
+//! Three workers on one NATS stream against one, each with the same concurrency and a slow model.
+
+use std::time::Duration;
+
+use verify::rig::*;
+
+use crate::figures::{at_least, median, seconds};
+
+const SERVER: &str = include_str!("../../../examples/nats/server.conf");
+const MODEL_TIME: Duration = Duration::from_millis(400);
+const JOBS_PER_WORKER: usize = 120;
+const ROUNDS: usize = 3;
+
+pub fn run(world: &World) -> bool {
+    let fleet = Fleet::start(world, SERVER);
+    world.provider(|request| {
+        std::thread::sleep(MODEL_TIME);
+        echo(request)
+    });
+    let mut rates = [(1, Vec::new()), (3, Vec::new())];
+    for _ in 0..ROUNDS {
+        for (count, rates) in &mut rates {
+            let workers =
+                Vec::from_iter((0..*count).map(|_| fleet.worker("limits = { usd_per_day = 100 }")));
+            let serving =
+                Vec::from_iter(workers.iter().map(|it| it.top("concurrency = 8").serve()));
+            let (before, jobs) = (fleet.count("RESULTS"), *count * JOBS_PER_WORKER);
+            let time = seconds(|| {
+                fleet.submit((before..before + jobs).map(|id| job(id, "x")));
+                until("the results", || {
+                    std::thread::sleep(Duration::from_millis(20));
+                    fleet.count("RESULTS") == before + jobs
+                });
+            });
+            rates.push(jobs as f64 / time);
+            serving.into_iter().for_each(Serving::drain);
+        }
+    }
+    assert!(fleet.results().values().flatten().all(|result| code(result) == "ok"));
+    let [one, three] =
+        rates.map(|(count, rates)| median(&format!("{count} of the workers"), "jobs/s", &rates));
+    at_least("three workers / one", three / one, 2.7)
+}
