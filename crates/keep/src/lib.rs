@@ -50,6 +50,15 @@ impl Keep {
             );
         }
         let redactor = Redactor::new(peers.values().filter_map(|peer| peer.secret.as_ref()));
+        for (name, source) in &table.sources {
+            // The core would get it back with a hole in it.
+            let subject = source.nats.as_ref().map(Nats::acknowledgements).unwrap_or_default();
+            if redactor.success(subject.as_bytes()) != subject.as_bytes() {
+                return Err(format!(
+                    "sources.{name}: a secret is part of its NATS subjects; choose another secret"
+                ));
+            }
+        }
         Ok(Self { peers, models: table.models, sources: table.sources, redactor })
     }
 

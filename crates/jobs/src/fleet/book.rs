@@ -95,6 +95,7 @@ impl<'a> Book<'a> {
     /// What comes back rests on the newest page: either that was just read, or a write proved it.
     fn change<T>(&self, change: impl Fn(&mut Page, i64) -> T) -> Result<T, String> {
         let mut known = lock(&self.known);
+        let mut tries = 0;
         loop {
             let is_fresh = known.is_none();
             let (mut page, revision) = match known.take() {
@@ -112,6 +113,10 @@ impl<'a> Book<'a> {
             if let Some(revision) = revision {
                 *known = Some((page, revision));
                 return Ok(outcome);
+            }
+            if is_fresh {
+                tries += 1;
+                self.ledger.yield_to_rivals(tries)?;
             }
         }
     }

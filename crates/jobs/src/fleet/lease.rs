@@ -27,6 +27,8 @@ pub(crate) struct Lease {
     claim: Mutex<(Claim, u64)>,
     /// What the books have yet to be told it cost.
     pub(super) unsettled: Mutex<Option<MicroUsd>>,
+    /// The token of the worker that it was taken from, which may have reserved and never asked.
+    predecessor: Mutex<Option<String>>,
     is_lost: AtomicBool,
 }
 
@@ -65,6 +67,9 @@ impl Member<'_> {
         let answer = |how| self.ledger.acknowledge(&message.subject, how).map(|()| Ok(false));
         if let Some(lease) = self.lease(id).filter(|lease| lease.sequence == message.sequence) {
             lock(&lease.subject).clone_from(&message.subject);
+            // Other workers count their wait from the last delivery that the claim knows of.
+            let deliveries = message.deliveries;
+            self.rewrite(&lease, |claim| Claim { deliveries, ..claim.clone() })?;
             return Ok(Ok(false));
         }
         let offered = Claim {
@@ -106,11 +111,8 @@ impl Member<'_> {
                     revision,
                 )? =>
             {
-                // It may have reserved, and then never asked.
-                let released = self
-                    .budgets()
-                    .try_for_each(|book| book.settle(&token(&found), Some(MicroUsd::ZERO)));
-                released.inspect_err(|_| self.release(id)).map(|()| Ok(true))
+                self.lease(id).inspect(|lease| *lock(&lease.predecessor) = Some(token(&found)));
+                Ok(Ok(true))
             }
             Step::Interrupt(why) if self.interrupt(id, &found, revision, why)? => {
                 answer(Acknowledgement::Done)
@@ -145,6 +147,7 @@ impl Member<'_> {
             subject: message.subject.clone().into(),
             claim: (claim, revision).into(),
             unsettled: Mutex::default(),
+            predecessor: Mutex::default(),
             is_lost: false.into(),
         };
         lock(&self.leases).insert(id.into(), lease.into());
@@ -169,20 +172,28 @@ impl Member<'_> {
 
     /// Returns false if the job is no longer this worker's.
     pub(super) fn advance(&self, lease: &Lease, state: State) -> Result<bool, String> {
-        let mut held = lock(&lease.claim);
+        self.rewrite(lease, |claim| Claim { state, ..claim.clone() })
+    }
+
+    fn rewrite(&self, lease: &Lease, change: impl Fn(&Claim) -> Claim) -> Result<bool, String> {
+        let (mut held, mut tries) = (lock(&lease.claim), 0);
         while !lease.is_lost() {
-            let wanted = Claim { state, ..held.0.clone() };
+            let wanted = change(&held.0);
             if let Some(revision) = self.ledger.write(KIND, &lease.id, &wanted, held.1)? {
                 *held = (wanted, revision);
                 return Ok(true);
             }
             // An earlier write of this worker's may have been stored, with its answer lost.
             match self.ledger.read::<Claim>(KIND, &lease.id)? {
-                Some((found, revision)) if Claim { state, ..found.clone() } == wanted => {
+                Some((found, revision))
+                    if (found.holder, found.since) == (wanted.holder, wanted.since) =>
+                {
                     *held = (found, revision)
                 }
                 _ => lease.is_lost.store(true, Ordering::SeqCst),
             }
+            tries += 1;
+            self.ledger.yield_to_rivals(tries)?;
         }
         Ok(false)
     }
@@ -192,9 +203,20 @@ impl Member<'_> {
     pub(crate) fn deliver(&self, id: &str, result: &str) -> Result<(), String> {
         let lease = self.lease(id);
         lease.iter().try_for_each(|lease| self.settle(lease))?;
+        let usage =
+            serde_json::from_str::<JobResult>(result).map_err(|error| error.to_string())?.usage;
+        // A result that cost nothing must not take the place of one that another worker pays for.
+        let close = |claim: &Claim| match claim.state {
+            State::Running => Claim { state: State::Asked(0), ..claim.clone() },
+            _ => claim.clone(),
+        };
+        if usage == Usage::default()
+            && !lease.as_ref().map_or(Ok(false), |it| self.rewrite(it, close))?
+        {
+            self.release(id);
+            return Ok(());
+        }
         if let Published::TooLarge = self.ledger.publish(id, result)? {
-            let usage =
-                serde_json::from_str(result).map(|it: JobResult| it.usage).unwrap_or_default();
             let error = JobError::lasting(
                 Code::ResultInvalid,
                 "the result is larger than the NATS server's max_payload",
@@ -211,6 +233,11 @@ impl Member<'_> {
     }
 
     pub(super) fn settle(&self, lease: &Lease) -> Result<(), String> {
+        let mut predecessor = lock(&lease.predecessor);
+        if let Some(token) = &*predecessor {
+            self.budgets().try_for_each(|book| book.settle(token, Some(MicroUsd::ZERO)))?;
+        }
+        *predecessor = None;
         let mut unsettled = lock(&lease.unsettled);
         if let Some(cost) = *unsettled {
             self.budgets().try_for_each(|book| book.settle(&lease.token, Some(cost)))?;

@@ -1,6 +1,8 @@
 //! One source's streams, through the keep.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use protocol::keep::{CLAIM_WAIT, Call, SOURCE_TIME};
@@ -13,6 +15,7 @@ use crate::{Keep, Stop, lock};
 
 /// The version of every entry of the ledger.
 const FORMAT: u64 = 1;
+const MOST_TRIES: u64 = 64;
 /// JetStream's own error codes.
 const NO_MESSAGE: u64 = 10037;
 const NAME_IN_USE: u64 = 10058;
@@ -119,6 +122,12 @@ impl<'a> Ledger<'a> {
             Ok::<_, String>(self.ask(Operation::Describe(stream), &[], &[])?.unwrap_or_default())
         };
         let ledger = ensure(Stream::Ledger)?;
+        if ["deny_purge", "deny_delete"].iter().any(|flag| ledger["config"][flag] != true) {
+            return Err(
+                "a source could erase the ledger; give its stream deny_purge and deny_delete"
+                    .into(),
+            );
+        }
         ensure(Stream::Results).and_then(|_| ensure(Stream::Jobs))?;
         self.ask(Operation::Consume, &[], &[])?;
         let salt = ledger["config"]["subjects"][0]
@@ -151,6 +160,16 @@ impl<'a> Ledger<'a> {
 
     pub(super) fn acknowledge(&self, subject: &str, how: Acknowledgement) -> Result<(), String> {
         self.call(Operation::Acknowledge { subject: subject.into(), how }, &[], self.stop).map(drop)
+    }
+
+    /// Before each further try of a compare-and-set. Random waits let one of the rivals win.
+    pub(super) fn yield_to_rivals(&self, tries: u64) -> Result<(), String> {
+        let wait = Duration::from_micros(RandomState::new().hash_one(tries) % (tries * 1000 + 1));
+        if tries < MOST_TRIES && self.stop.sleep(wait) {
+            Ok(())
+        } else {
+            Err("the ledger refuses every write".into())
+        }
     }
 
     fn key(&self, kind: &str, name: &str) -> Result<Key, String> {

@@ -1,6 +1,6 @@
 //! The meter of a fleet's job: the shared books and the claim first, and then the worker's journal.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use config::MicroUsd;
 use protocol::job::{Code, JobError};
@@ -14,7 +14,10 @@ use crate::model::interrupted;
 use crate::{Stop, lock};
 
 /// Another worker's settlement, or the return of NATS, wakes nobody here.
-const LOOK_AGAIN: Duration = Duration::from_millis(200);
+const FIRST_WAIT: Duration = Duration::from_millis(50);
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
+/// After this long without NATS, a job gives up its place, which other sources may need.
+const LONGEST_OUTAGE: Duration = Duration::from_secs(30);
 
 pub(crate) struct Shared<'a> {
     pub(crate) member: &'a Member<'a>,
@@ -65,12 +68,17 @@ impl<'a> Meter for Shared<'a> {
     type Reservation = <Account<'a> as Meter>::Reservation;
 
     fn reserve(&self, model: &str, amount: MicroUsd) -> Result<Self::Reservation, JobError> {
+        let (mut wait, mut last_answer) = (FIRST_WAIT, Instant::now());
         let granted = loop {
             match self.try_reserve(amount) {
                 Ok(Some(granted)) => break granted,
-                _ if self.draining.sleep(LOOK_AGAIN) => {}
-                _ => break Err(interrupted()),
+                Ok(None) => last_answer = Instant::now(),
+                Err(_) => {}
             }
+            if last_answer.elapsed() > LONGEST_OUTAGE || !self.draining.sleep(wait) {
+                break Err(interrupted());
+            }
+            wait = LONGEST_WAIT.min(2 * wait);
         };
         granted.and_then(|()| self.account.reserve(model, amount)).inspect_err(|_| self.give_back())
     }

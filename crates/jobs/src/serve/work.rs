@@ -102,6 +102,8 @@ impl Service<'_> {
                     cause
                 } else if lease.is_some_and(|lease| lease.is_lost()) {
                     "another worker has taken it over"
+                } else if !self.draining.is_set() {
+                    "NATS is unreachable"
                 } else {
                     "sandcastle is stopping"
                 };

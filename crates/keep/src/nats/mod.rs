@@ -74,7 +74,7 @@ impl<'a> Exchange<'a> {
             } else if body.len() + 128 > connection.max_payload {
                 return Ok((413, Vec::new()));
             }
-            let answer = connection.request(subject, header, body).next().await?;
+            let answer = connection.request(subject, header, body)?.next().await?;
             Ok((answer.status.unwrap_or(200), answer.body))
         };
         let time = SOURCE_TIME + self.fetches.map_or(Duration::ZERO, |_| FETCH_WAIT);
@@ -91,13 +91,14 @@ impl<'a> Exchange<'a> {
     /// Takes what is there, or else waits for one job. A waiting batch would keep jobs from other workers.
     async fn fetch(&self, connection: &Connection, max: usize) -> io::Result<(u16, Vec<u8>)> {
         let mut lines = Vec::new();
+        // Without an end of its own, the first pull would hang if another worker took the last job.
         let wait = FETCH_WAIT.as_nanos() as u64;
         for (count, pull) in [
-            (max, json!({"batch": max, "no_wait": true})),
+            (max, json!({"batch": max, "no_wait": true, "expires": wait / 100})),
             (1, json!({"batch": 1, "expires": wait})),
         ] {
             let mut answers =
-                connection.request(&self.request.subject, "", pull.to_string().as_bytes());
+                connection.request(&self.request.subject, "", pull.to_string().as_bytes())?;
             for _ in 0..count {
                 let mut message = answers.next().await?;
                 // A source can write any status into its job's headers, but not take this subject away.

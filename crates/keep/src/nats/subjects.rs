@@ -7,6 +7,8 @@ use serde_json::json;
 use crate::table::Nats;
 
 const CONSUMER: &str = "workers";
+/// In bytes. Past it the source is refused, and the store keeps room for claims and results.
+const MOST_WAITING: u64 = 256 << 20;
 const EXPECTED: &str = "Nats-Expected-Last-Subject-Sequence";
 
 #[derive(Debug, PartialEq)]
@@ -25,18 +27,24 @@ impl Nats {
         format!("{}_{kind}", self.subject.replace('.', "_"))
     }
 
+    /// What each job's acknowledgement starts with.
+    pub(crate) fn acknowledgements(&self) -> String {
+        format!("$JS.ACK.{}.{CONSUMER}.", self.stream(Stream::Jobs))
+    }
+
     fn entry(&self, Key { salt, kind, name }: &Key) -> Option<String> {
         let is_plain = [salt, kind, name].into_iter().all(|part| is_source_id(part));
         is_plain.then(|| format!("{}.ledger.{salt}.{kind}.{name}", self.subject))
     }
 
     /// A client may have the server's answer sent to any subject of its account. So the ledger's
-    /// subjects cannot be guessed, and no stream can be purged.
+    /// subjects cannot be guessed, and nothing can be purged or deleted.
     fn settings(&self, stream: Stream, salt: &str) -> String {
         let subject = &self.subject;
         let mut settings = match stream {
             Stream::Jobs => {
-                json!({"subjects": [format!("{subject}.jobs")], "retention": "workqueue", "max_msg_size": self.max_job})
+                json!({"subjects": [format!("{subject}.jobs")], "retention": "workqueue", "max_msg_size": self.max_job,
+                    "max_bytes": MOST_WAITING, "discard": "new"})
             }
             Stream::Results => {
                 json!({"subjects": [format!("{subject}.results.*")], "max_age": self.retention.as_nanos() as u64})
@@ -49,6 +57,7 @@ impl Nats {
         settings["storage"] = "file".into();
         settings["num_replicas"] = self.replicas.into();
         settings["deny_purge"] = true.into();
+        settings["deny_delete"] = true.into();
         settings.to_string()
     }
 
@@ -89,7 +98,7 @@ impl Nats {
                 api("fetch", format!("CONSUMER.MSG.NEXT.{jobs}.{CONSUMER}"), String::new())
             }
             Operation::Acknowledge { subject, how } => {
-                let rest = subject.strip_prefix(&format!("$JS.ACK.{jobs}.{CONSUMER}."))?;
+                let rest = subject.strip_prefix(&self.acknowledgements())?;
                 let word = match how {
                     Acknowledgement::Done => "+ACK".into(),
                     Acknowledgement::StillWorking => "+WPI".into(),

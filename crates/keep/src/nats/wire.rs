@@ -40,8 +40,6 @@ pub(super) struct Connection {
     inboxes: Arc<Mutex<Inboxes>>,
     out: UnboundedSender<Vec<u8>>,
     driver: AbortHandle,
-    /// Nobody else can guess it, so nobody else can answer there.
-    inbox: String,
     pub(super) max_payload: usize,
 }
 
@@ -109,13 +107,7 @@ impl Connection {
             inboxes.open.clear();
         });
         let max_payload = info["max_payload"].as_u64().map_or(MAX_MESSAGE, |most| most as usize);
-        Ok(Self {
-            inboxes,
-            out,
-            driver: driver.abort_handle(),
-            inbox: super::random()?,
-            max_payload,
-        })
+        Ok(Self { inboxes, out, driver: driver.abort_handle(), max_payload })
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -131,14 +123,20 @@ impl Connection {
     }
 
     /// `header` is one line without its end, or empty.
-    pub(super) fn request(&self, subject: &str, header: &str, body: &[u8]) -> Answers<'_> {
+    pub(super) fn request(
+        &self,
+        subject: &str,
+        header: &str,
+        body: &[u8],
+    ) -> io::Result<Answers<'_>> {
+        // A source sees where its results are answered, and must learn nothing of any other inbox.
+        let inbox = format!("_SANDCASTLE.{}", super::random()?);
         let ((sender, receiver), mut inboxes) = (mpsc::channel(MOST_ANSWERS), lock(&self.inboxes));
         inboxes.opened += 1;
         let number = inboxes.opened;
         if inboxes.end.is_none() {
             inboxes.open.insert(number, sender);
         }
-        let inbox = format!("_SANDCASTLE.{}.{number}", self.inbox);
         let start = if header.is_empty() {
             format!("PUB {subject} {inbox} {}\r\n", body.len())
         } else {
@@ -147,7 +145,7 @@ impl Connection {
         };
         let start = format!("SUB {inbox} {number}\r\n{start}");
         let _ = self.out.send([start.as_bytes(), body, b"\r\n"].concat());
-        Answers { connection: self, number, receiver }
+        Ok(Answers { connection: self, number, receiver })
     }
 }
 

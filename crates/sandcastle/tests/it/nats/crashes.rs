@@ -129,3 +129,26 @@ fn without_nats_nothing_new_is_spent_and_what_was_paid_for_is_kept() {
         assert_eq!(model.request_count(), 2);
     });
 }
+
+/// Promise O4. The worker wakes with a failure that cost nothing, while another is paying for the job.
+#[test]
+fn a_stale_workers_failure_does_not_replace_the_result_that_is_being_paid_for() {
+    with_fleet(|world, fleet| {
+        let release = Switch::default();
+        let model = world.provider(release.holding());
+        let workers = [(); 2].map(|()| fleet.worker("ack_wait = '2s'"));
+        let stale = workers[0].edit("prompt =", "command = ['sleep', '600']\nprompt =").serve();
+        fleet.submit([job("1", "hold")]);
+        let (sleeper, core) = (find(stale.pid(), "sleep"), find(stale.pid(), "sandcastle-core"));
+        signal(core, Signal::STOP);
+        let _other = workers[1].serve();
+        until("the other's request", || model.request_count() == 1);
+
+        signal(sleeper, Signal::KILL);
+        signal(core, Signal::CONT);
+        stale.logs("job", "box_failed");
+        stale.drain();
+        release.set(true);
+        assert_eq!(code(&fleet.result("1")), "ok");
+    });
+}

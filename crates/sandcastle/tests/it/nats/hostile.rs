@@ -83,6 +83,11 @@ fn a_source_cannot_reach_the_ledger_even_by_naming_where_an_answer_goes() {
             "sandcastle.desk.ledger.0.claim.1",
             "sandcastle.desk.results.own",
         ];
+        // The answer to a job, `{"seq": N}`, reads as a request to delete message N.
+        for _ in 0..before["last_seq"].as_u64().unwrap() {
+            desk.publish(JOBS_SUBJECT, "$JS.API.STREAM.MSG.DELETE.sandcastle_desk_LEDGER", b"")
+                .unwrap();
+        }
         for reply in streams.iter().map(String::as_str).chain(entries) {
             desk.publish(JOBS_SUBJECT, reply, b"").and_then(|()| desk.flush()).unwrap();
         }
