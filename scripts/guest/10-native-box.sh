@@ -62,6 +62,9 @@ step "The tests of boxes and programs, as the ordinary user"
 expect_status 0 as_operator env CI=true SANDCASTLE_BIN=/usr/local/bin/sandcastle \
     "$tests" --test-threads=2 --color=never boxes:: programs::
 
+step "verify in its lab, as the ordinary user"
+expect_output '^3 held' as_operator sandcastle verify A1 N5 N7
+
 step "Nothing is left behind"
 leftovers
 eventually no_cgroup_is_left

@@ -62,25 +62,29 @@ pub fn check(root: &Path, options: &Options<'_>) -> Result<Vec<String>> {
     let search =
         |list| crate::private_names::search(root, Path::new(list), &[&dist.display().to_string()]);
     let found = options.names.map(search).transpose()?;
-    let levels = Levels {
-        names: found
-            .as_ref()
-            .map_or("not_run", |found| if found.is_empty() { "held" } else { "broken" }),
-        native: verify("native")?,
-        podman: verify("podman")?,
-        // `CI` makes a test that cannot run fail.
-        tests: passes(
-            "env",
-            &["CI=true", "cargo", "test", "--locked", "--workspace", "--no-fail-fast"],
-        )?,
-        guest: match options.without_guest {
-            true => "not_run",
-            false => passes(
-                &root.join("scripts/guest-check").display().to_string(),
-                &["--binary", &binary],
-            )?,
-        },
+    let guest = || match options.without_guest {
+        true => Ok("not_run"),
+        false => {
+            passes(&root.join("scripts/guest-check").display().to_string(), &["--binary", &binary])
+        }
     };
+    // An emulated guest takes as long as all the rest, and one core.
+    let levels = std::thread::scope(|scope| {
+        let guest = scope.spawn(guest);
+        Ok::<_, anyhow::Error>(Levels {
+            names: found
+                .as_ref()
+                .map_or("not_run", |found| if found.is_empty() { "held" } else { "broken" }),
+            native: verify("native")?,
+            podman: verify("podman")?,
+            // `CI` makes a test that cannot run fail.
+            tests: passes(
+                "env",
+                &["CI=true", "cargo", "test", "--locked", "--workspace", "--no-fail-fast"],
+            )?,
+            guest: guest.join().unwrap_or(Ok("broken"))?,
+        })
+    })?;
 
     let promises = outcomes(&repository::read(&root.join("docs/matrix.md"))?, &levels);
     let record = json!({
