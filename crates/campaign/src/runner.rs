@@ -94,8 +94,12 @@ impl Runner<'_> {
         // Before anything in the folder is touched, since the scanner may still be refused.
         let boxes =
             Boxes { supervisor: self.supervisor, name: &assignment.scanner_box, stop: halt };
-        let mut scanners =
-            Scanners::start(boxes, self.scan_time, workers.min(self.cores), accumulates)?;
+        let mut scanners = Scanners::start(
+            boxes,
+            self.scan_time,
+            workers.min(self.cores).min(generate::extent(campaign).0.max(1)),
+            accumulates,
+        )?;
         let mut run = self.begin(assignment, &scanners.reference, watch)?;
 
         let mut tally = Tally::default();

@@ -137,11 +137,22 @@ impl<'a> Scanners<'a> {
         count: usize,
         accumulate: bool,
     ) -> Result<Self, Halt> {
-        let (first, reference) = boxes
-            .start(|it| !it.canary_findings.coverage_gaps.iter().any(|gap| gap == DEGRADED))?;
-        let (give_back, idle) = mpsc::sync_channel(count);
-        let first = (!accumulate).then_some(first);
-        for place in std::iter::once(first).chain(std::iter::repeat_with(|| None)).take(count) {
+        let is_sound =
+            |it: &Reference| !it.canary_findings.coverage_gaps.iter().any(|gap| gap == DEGRADED);
+        // A box takes seconds to start, so all start side by side.
+        let (first, others) = std::thread::scope(|scope| {
+            let others = Vec::from_iter((1..count).map(|_| scope.spawn(|| boxes.start_one())));
+            (
+                boxes.start(is_sound),
+                Vec::from_iter(others.into_iter().map(|it| it.join().ok()?.ok())),
+            )
+        });
+        let ((first, reference), (give_back, idle)) = (first?, mpsc::sync_channel(count));
+        let alike =
+            |other: Option<(Warm, Reference)>| other.filter(|it| it.1 == reference).map(|it| it.0);
+        for place in
+            std::iter::once((!accumulate).then_some(first)).chain(others.into_iter().map(alike))
+        {
             let _ = give_back.send(place);
         }
         Ok(Self {

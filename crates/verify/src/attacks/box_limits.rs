@@ -16,7 +16,7 @@ const MOST_OUTPUT: u64 = 4 * MIB;
 pub(super) fn room(stage: &Stage) {
     let (project, settings) = (Project::empty(), &stage.brief.settings);
     let attack = |name, expected, flag: &str, limit: u64, attempt: &[&str], load: u64| {
-        let roomy = limit + if flag == "pids" { 16 } else { 64 * MIB };
+        let roomy = limit + if flag == "pids" { 16 } else { 192 * MIB };
         let under = |limit: u64| {
             // Of two values of one option neither would count.
             let room = ["--memory=1GiB"].into_iter().filter(|_| flag != "memory");
