@@ -325,3 +325,17 @@ fn the_command_adapter_may_run_a_list_and_nothing_else() {
         assert_eq!(rules(&python(&this_checkout(), &[source]).unwrap()), rule, "{call}");
     }
 }
+
+#[test]
+fn a_name_is_found_through_a_module_of_many_globs() {
+    let paths = Vec::from_iter((0..20).map(|index| format!("crates/plan/src/m{index}.rs")));
+    let globs = String::from_iter((0..20).map(|index| format!("pub use m{index}::*;")));
+    let top = format!("{globs} fn f() {{ Runner::new(\"x\"); }}");
+    let mut files = Vec::from_iter(paths.iter().map(|path| (path.as_str(), "")));
+    files.push((PLAN, &top));
+    assert_eq!(broken_by(&files), "");
+    files[19].1 = "pub use std::process::Command as Runner;";
+    let sources = files.iter().map(|&(path, text)| Source { path: path.into(), text: text.into() });
+    let findings = rust(&Vec::from_iter(sources), &graph(&[])).unwrap();
+    assert!(findings.iter().any(|it| it.starts_with(&format!("{PLAN}:1: H1"))), "{findings:?}");
+}

@@ -161,8 +161,13 @@ impl Search<'_> {
             _ => self.inside(&[module, std::slice::from_ref(first)].concat(), rest),
         }
         let tree = self.tree;
+        // `use child::*` means the child. Seeking it through its siblings' globs too would try
+        // them in every order.
+        let is_a_globs_child = self.following.last().is_some_and(|it| it.alias.is_none())
+            && tree.modules.contains_key(&[module, std::slice::from_ref(first)].concat());
         for import in tree.files_of(module).flat_map(|file| &file.facts.imports) {
             let tail = match &import.alias {
+                None if is_a_globs_child => continue,
                 None => name,
                 Some(alias) if alias == first => rest,
                 Some(_) => continue,
