@@ -19,7 +19,7 @@ fn the_demo_gets_schema_valid_results_from_a_real_model() {
         return cannot_run(&ran.stderr);
     }
 
-    assert_has(&ran.stderr, "starter: 48 attempts on TrustSight 0.25.0");
+    assert_has(&ran.stderr, "starter: 48 attempts on trustsight 0.25.0");
 
     let read = |name: &str| std::fs::read_to_string(root.join("examples").join(name)).unwrap();
     let tickets = read("tickets.jsonl").lines().count();

@@ -24,7 +24,7 @@ fn campaign(text: &str) -> Value {
             "environment": {"scanner": said("scanner"), "scanner_version": said("version"),
                 "flagged_when": said("flagged")},
             "outcomes": {"detected": 1, text: 1}, "expected_fired": {said("expected"): text},
-            "limitations": [said("limitation")], "bypass_rate": rate,
+            "limitations": [said("limitation")], "bypass_rate": rate, "bypass_hashes": [],
             "controls": {"owed_to_payload": text, "explained_by_scaffolding": 0,
                 "without_control": 1, "payload_share": rate}},
         "run": {"package": said("baseline")},
@@ -161,7 +161,7 @@ fn rates_rules_and_controls_show_what_was_recorded() {
 fn an_upstream_record_needs_no_evidence() {
     let page =
         page(&json!({"record": {"campaign": "old", "attempts": 8, "outcomes": {"detected": 8},
-        "environment": {"trustsight_version": "0.18.0", "flag_threshold": 20},
+        "environment": {"trustsight_version": "0.18.0", "flag_threshold": 20}, "bypass_hashes": [],
         "bypass_rate": {"estimate": 0.0, "ci_95_wilson": [0.0, 1.0], "denominator_value": 0}}}));
     for part in
         ["old on TrustSight 0.18.0", "over 20", "No estimate", "Not measured", "no evidence"]
@@ -202,7 +202,9 @@ fn a_large_campaign_keeps_its_rare_statuses_and_states_each_cut() {
     let diff = format!("+{}\n{}", "x".repeat(1499), "+y\n".repeat(399));
     attempts.push(json!({"status": "bypass", "diff": diff}));
     attempts.push(json!({"status": "syntax_error"}));
-    let page = page(&json!({"record": {"attempts": 12_003}, "attempts": attempts}));
+    let record =
+        json!({"campaign": "large", "environment": {}, "bypass_hashes": [], "attempts": 12_003});
+    let page = page(&json!({"record": record, "attempts": attempts}));
     for part in [
         r#"id="attempt-12000""#,
         r#"id="attempt-12001""#,
