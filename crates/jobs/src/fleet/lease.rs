@@ -111,7 +111,12 @@ impl Member<'_> {
                     revision,
                 )? =>
             {
-                self.lease(id).inspect(|lease| *lock(&lease.predecessor) = Some(token(&found)));
+                if let Some(lease) = self.lease(id) {
+                    *lock(&lease.predecessor) = Some(token(&found));
+                    // At once, since only this worker knows the token now. A failure is tried
+                    // again when the job reserves or is delivered.
+                    let _ = self.settle(&lease);
+                }
                 Ok(Ok(true))
             }
             Step::Interrupt(why) if self.interrupt(id, &found, revision, why)? => {
