@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use config::MicroUsd;
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,7 @@ const KIND: &str = "book";
 const MINUTES_PER_DAY: i64 = 24 * 60;
 /// A reservation that nobody has settled after this many minutes counts as spent.
 const LONGEST_OPEN: i64 = 60;
+const BETWEEN_SWEEPS: Duration = Duration::from_secs(5);
 
 /// Times are minutes since 1970. Every change can be repeated, since its answer may have been lost.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -76,6 +78,7 @@ pub(super) struct Book<'a> {
     budget: Option<MicroUsd>,
     /// The page that this worker wrote last. Its lock keeps the worker's own jobs from racing.
     known: Mutex<Option<(Page, u64)>>,
+    swept: Mutex<Option<Instant>>,
 }
 
 impl<'a> Book<'a> {
@@ -85,7 +88,7 @@ impl<'a> Book<'a> {
         title: &'static str,
         budget: Option<MicroUsd>,
     ) -> Self {
-        Self { ledger, name, title, budget, known: Mutex::default() }
+        Self { ledger, name, title, budget, known: Mutex::default(), swept: Mutex::default() }
     }
 
     pub(super) fn has_budget(&self) -> bool {
@@ -136,6 +139,16 @@ impl<'a> Book<'a> {
 
     pub(super) fn settle(&self, token: &str, charge: Option<MicroUsd>) -> Result<(), String> {
         self.change(|page, _| page.settle(token, charge))
+    }
+
+    /// The tokens of the open reservations, or none if it is too soon to check them again.
+    pub(super) fn due_for_a_sweep(&self) -> Vec<String> {
+        let mut swept = lock(&self.swept);
+        if swept.is_some_and(|when| when.elapsed() < BETWEEN_SWEEPS) {
+            return Vec::new();
+        }
+        *swept = Some(Instant::now());
+        lock(&self.known).iter().flat_map(|(page, _)| page.open.keys().cloned()).collect()
     }
 
     pub(super) fn jobs_left(&self, limit: u32) -> Result<u32, String> {

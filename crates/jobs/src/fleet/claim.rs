@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+pub(super) const KIND: &str = "claim";
 const MOST_STARTS: u32 = 3;
 /// After this many seconds, a claim whose own message has not come back yields to another message.
 const ABANDONED: i64 = 3600;

@@ -9,12 +9,11 @@ use protocol::job::{Code, JobError, JobResult, Outcome, Usage};
 use protocol::nats::Acknowledgement;
 
 use super::Member;
-use super::claim::{Claim, State, Step};
+use super::claim::{Claim, KIND, State, Step};
 use super::ledger::{Delivered, Published};
+use super::sweep::token;
 use crate::journal::Offer;
 use crate::lock;
-
-const KIND: &str = "claim";
 
 pub(crate) struct Lease {
     pub(super) id: String,
@@ -27,8 +26,6 @@ pub(crate) struct Lease {
     claim: Mutex<(Claim, u64)>,
     /// What the books have yet to be told it cost.
     pub(super) unsettled: Mutex<Option<MicroUsd>>,
-    /// The token of the worker that it was taken from, which may have reserved and never asked.
-    predecessor: Mutex<Option<String>>,
     is_lost: AtomicBool,
 }
 
@@ -37,10 +34,6 @@ impl Lease {
     pub(crate) fn is_lost(&self) -> bool {
         self.is_lost.load(Ordering::SeqCst)
     }
-}
-
-fn token(claim: &Claim) -> String {
-    format!("{:016x}", claim.holder)
 }
 
 fn failure(id: &str, error: JobError, usage: Usage) -> String {
@@ -111,12 +104,8 @@ impl Member<'_> {
                     revision,
                 )? =>
             {
-                if let Some(lease) = self.lease(id) {
-                    *lock(&lease.predecessor) = Some(token(&found));
-                    // At once, since only this worker knows the token now. A failure is tried
-                    // again when the job reserves or is delivered.
-                    let _ = self.settle(&lease);
-                }
+                // A sweep makes up for a failure.
+                let _ = self.settle_for(id, &found, MicroUsd::ZERO);
                 Ok(Ok(true))
             }
             Step::Interrupt(why) if self.interrupt(id, &found, revision, why)? => {
@@ -147,12 +136,11 @@ impl Member<'_> {
         };
         let lease = Lease {
             id: id.into(),
-            token: token(&claim),
+            token: token(self.ledger.source, id, &claim),
             sequence: message.sequence,
             subject: message.subject.clone().into(),
             claim: (claim, revision).into(),
             unsettled: Mutex::default(),
-            predecessor: Mutex::default(),
             is_lost: false.into(),
         };
         lock(&self.leases).insert(id.into(), lease.into());
@@ -168,7 +156,7 @@ impl Member<'_> {
         };
         let cost =
             if let State::Asked(amount) = found.state { MicroUsd(amount) } else { MicroUsd::ZERO };
-        self.budgets().try_for_each(|book| book.settle(&token(found), Some(cost)))?;
+        self.settle_for(id, found, cost)?;
         let usage = Usage { usd: cost.usd(), ..Usage::default() };
         self.ledger.publish(id, &failure(id, JobError::passing(Code::Interrupted, why), usage))?;
         self.ledger.write(KIND, id, &Claim { state: State::Done, ..fenced }, revision)?;
@@ -237,12 +225,13 @@ impl Member<'_> {
         Ok(())
     }
 
+    /// On behalf of the worker that held `lost`.
+    fn settle_for(&self, id: &str, lost: &Claim, cost: MicroUsd) -> Result<(), String> {
+        let token = token(self.ledger.source, id, lost);
+        self.budgets().try_for_each(|book| book.settle(&token, Some(cost)))
+    }
+
     pub(super) fn settle(&self, lease: &Lease) -> Result<(), String> {
-        let mut predecessor = lock(&lease.predecessor);
-        if let Some(token) = &*predecessor {
-            self.budgets().try_for_each(|book| book.settle(token, Some(MicroUsd::ZERO)))?;
-        }
-        *predecessor = None;
         let mut unsettled = lock(&lease.unsettled);
         if let Some(cost) = *unsettled {
             self.budgets().try_for_each(|book| book.settle(&lease.token, Some(cost)))?;

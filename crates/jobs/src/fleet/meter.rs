@@ -37,7 +37,7 @@ impl Shared<'_> {
         for book in member.budgets() {
             match book.reserve(&lease.token, amount)? {
                 Fit::Now => {}
-                Fit::Later => return Ok(None),
+                Fit::Later => return member.sweep(book).map(|()| None),
                 Fit::Never => {
                     self.account.refuse(amount);
                     let message = format!(

@@ -10,6 +10,7 @@ mod claim;
 mod lease;
 mod ledger;
 mod meter;
+mod sweep;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
@@ -28,6 +29,8 @@ use crate::{Keep, Stop, lock};
 /// This worker's place among those of one source.
 pub(crate) struct Member<'a> {
     ledger: Arc<Ledger<'a>>,
+    /// Of all NATS sources, since the global book has reservations of each.
+    ledgers: Vec<Arc<Ledger<'a>>>,
     limits: &'a config::SourceLimits,
     own_book: Book<'a>,
     global_book: Option<Arc<Book<'a>>>,
@@ -57,6 +60,7 @@ pub(crate) fn join<'a>(
             config.usd_per_day,
         ))
     });
+    let all = Vec::from_iter(ledgers.iter().map(|(.., ledger)| Arc::clone(ledger)));
     let member = |(source, _, ledger): (&'a config::Source, _, Arc<Ledger<'a>>)| {
         let own_book = Book::new(
             Arc::clone(&ledger),
@@ -65,7 +69,8 @@ pub(crate) fn join<'a>(
             source.limits.usd_per_day,
         );
         let (limits, global_book) = (&source.limits, global_book.clone());
-        (ledger.source, Member { ledger, limits, own_book, global_book, leases: Mutex::default() })
+        let (ledgers, leases) = (all.clone(), Mutex::default());
+        (ledger.source, Member { ledger, ledgers, limits, own_book, global_book, leases })
     };
     ledgers.into_iter().map(member).collect()
 }

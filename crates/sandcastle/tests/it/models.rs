@@ -92,13 +92,8 @@ fn scripted(request: &Request) -> Reply {
         "compressed" => model::says(request, FITTING).header("content-encoding", "gzip"),
         "hang up" => Reply::raw(|_| Ok(())),
         "cut" => Reply::raw(|out| out.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{")),
-        "drip" => Reply::raw(|out| {
-            out.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
-            (0..300).try_for_each(|_| {
-                std::thread::sleep(Duration::from_millis(100));
-                out.write_all(b" ").and_then(|()| out.flush())
-            })
-        }),
+        // The question whether the key works at all.
+        "" => Reply::new(200, "{}"),
         "no quota" => model::error(request, 429, "insufficient_quota", "the account is empty"),
         "far off" => {
             model::error(request, 429, "rate_limit_error", "later").header("retry-after", "3600")
@@ -137,7 +132,6 @@ fn each_way_a_request_can_end_has_its_code_cost_and_number_of_tries() {
         ("compressed", "provider_error", "compressed", Reservation, 1),
         ("hang up", "provider_error", "connection", Reservation, 1),
         ("cut", "provider_error", "body", Reservation, 1),
-        ("drip", "provider_error", "no whole answer within 5s", Reservation, 1),
         ("400", "provider_error", "as scripted", Nothing, 1),
         ("401", "provider_error", "401", Nothing, 1),
         ("403", "provider_error", "403", Nothing, 1),
@@ -154,7 +148,6 @@ fn each_way_a_request_can_end_has_its_code_cost_and_number_of_tries() {
         let server = world.provider(scripted);
         for api in APIS {
             let project = world.project(api, URL, "");
-            project.edit("[models.m]", "[models.m]\ntimeout = '5s'");
             let before = server.request_count();
             let results = project
                 .feed(&["run", "label", "--jsonl", "-"], jsonl(cases.iter().map(|case| case.0)))
@@ -182,6 +175,26 @@ fn each_way_a_request_can_end_has_its_code_cost_and_number_of_tries() {
             }
         }
     });
+}
+
+/// Promise M4.
+#[test]
+fn an_answer_that_drips_past_the_timeout_costs_its_reservation_and_is_not_asked_for_again() {
+    let server = Server::loopback(|_| {
+        Reply::raw(|out| {
+            out.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
+            (0..600).try_for_each(|_| {
+                std::thread::sleep(Duration::from_millis(100));
+                out.write_all(b" ").and_then(|()| out.flush())
+            })
+        })
+    })
+    .unwrap();
+    let project = Project::with_local_model(&server);
+    let result = project.edit("[models.m]", "[models.m]\ntimeout = '5s'").job("label", "text");
+    assert_failed(&result, "provider_error", "no whole answer within 5s");
+    let [request] = &server.requests()[..] else { panic!("{:?}", server.requests()) };
+    assert_eq!(micro_usd(&result), reservation(request));
 }
 
 #[test]

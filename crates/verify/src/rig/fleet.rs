@@ -14,6 +14,11 @@ pub const DESK_PASSWORD: &str = "decoy-of-the-desk";
 pub const WORKER_PASSWORD: &str = "decoy-of-the-workers";
 pub const JOBS_SUBJECT: &str = "sandcastle.desk.jobs";
 
+fn payload(stored: &Value) -> Value {
+    let data = stored["message"]["data"].as_str().unwrap();
+    serde_json::from_slice(&BASE64_STANDARD.decode(data).unwrap()).unwrap()
+}
+
 /// The server of the source `desk`, as `nats.example`.
 pub struct Fleet<'a> {
     world: &'a World,
@@ -92,6 +97,18 @@ impl<'a> Fleet<'a> {
         info.unwrap()["state"]["messages"].as_u64().unwrap_or(0) as usize
     }
 
+    /// The subject of an entry of the ledger, such as `book.source`.
+    pub fn subject_of(&self, entry: &str) -> String {
+        let info = self.auditor().request("$JS.API.STREAM.INFO.sandcastle_desk_LEDGER", "");
+        info.unwrap()["config"]["subjects"][0].as_str().unwrap().replace('>', entry)
+    }
+
+    pub fn entry(&self, entry: &str) -> Value {
+        let ask = json!({"last_by_subj": self.subject_of(entry)}).to_string();
+        let stored = self.auditor().request("$JS.API.STREAM.MSG.GET.sandcastle_desk_LEDGER", ask);
+        payload(&stored.unwrap())
+    }
+
     /// Every stored result, by the id in its subject.
     pub fn results(&self) -> BTreeMap<String, Vec<Value>> {
         let (mut desk, mut all) = (self.desk(), BTreeMap::<_, Vec<_>>::new());
@@ -99,10 +116,8 @@ impl<'a> Fleet<'a> {
             let ask = json!({"seq": sequence}).to_string();
             let stored =
                 desk.request("$JS.API.STREAM.MSG.GET.sandcastle_desk_RESULTS", ask).unwrap();
-            let [subject, data] =
-                ["subject", "data"].map(|key| stored["message"][key].as_str().unwrap());
-            let result = serde_json::from_slice(&BASE64_STANDARD.decode(data).unwrap()).unwrap();
-            all.entry(subject.rsplit('.').next().unwrap().to_owned()).or_default().push(result);
+            let id = stored["message"]["subject"].as_str().unwrap().rsplit('.').next().unwrap();
+            all.entry(id.to_owned()).or_default().push(payload(&stored));
         }
         all
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use rustix::process::Signal;
+use serde_json::Value;
 
 use super::*;
 
@@ -38,10 +39,11 @@ fn three_workers_finish_three_thousand_jobs_through_kills_and_restarts_of_nats()
         let is_spent = |it: &Serving<'_>| {
             it.events("source_held").iter().any(|it| it.to_string().contains("fleet has left"))
         };
-        assert!(within(Duration::from_secs(300), || {
+        let was_spent = within(Duration::from_secs(300), || {
             std::thread::sleep(Duration::from_millis(500));
             serving.iter().flatten().any(is_spent)
-        }));
+        });
+        assert!(was_spent, "{} requests; {}", model.request_count(), fleet.entry("book.source"));
         serving.drain(..).flatten().for_each(Serving::drain);
         let billed = 126 * model.request_count() as u64;
         assert!(billed <= BUDGET && fleet.count("RESULTS") < JOBS, "{billed}");
@@ -71,6 +73,36 @@ fn three_workers_finish_three_thousand_jobs_through_kills_and_restarts_of_nats()
         println!("{outcomes:?}; {billed} of {BUDGET} micro-USD");
         assert!(results.len() == JOBS && outcomes["ok"] > JOBS - 150, "{outcomes:?}");
         assert!(workers.iter().all(|it| it.micro_usd_spent() > 0));
+    });
+}
+
+/// Promise S4. The control is the reservation of a request under way, which stays.
+#[test]
+fn a_reservation_that_nobody_is_left_to_settle_holds_up_no_job() {
+    with_fleet(|world, fleet| {
+        let release = Switch::default();
+        let model = world.provider(release.holding());
+        let worker = fleet.worker("limits = { usd_per_day = 0.006 }");
+        let _serving = worker.top("concurrency = 2").serve();
+        fleet.submit([job("done", "x")]);
+        until("the acknowledgement", || fleet.count("JOBS") == 0);
+        fleet.submit([job("asked", "hold")]);
+        until("its request", || model.request_count() == 2);
+
+        // As if a worker that lost a job, and one that woke after a job's end, had reserved and died.
+        let mut book = fleet.entry("book.source");
+        let live = book["open"].clone();
+        let minute = &live.as_object().unwrap().values().next().unwrap()[0];
+        let late = fleet.entry("claim.done")["holder"].as_u64().unwrap();
+        book["open"][format!("{:016x} asked desk", 0)] = json!([minute, 3000]);
+        book["open"][format!("{late:016x} done desk")] = json!([minute, 1000]);
+        fleet.auditor().request(&fleet.subject_of("book.source"), book.to_string()).unwrap();
+
+        fleet.submit([job("next", "x")]);
+        assert_eq!(code(&fleet.result("next")), "ok");
+        let book = fleet.entry("book.source");
+        let spent = book["spent"].as_object().unwrap().values().flat_map(Value::as_u64);
+        assert_eq!((&book["open"], spent.sum()), (&live, 2 * 126 + 1000_u64));
     });
 }
 
