@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use protocol::supervisor::BoxEnd;
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::process::{Resource, WaitOptions};
+use rustix::process::{Pid, Resource, WaitOptions};
 use seccompiler::BpfProgram;
 use sys::process::borrow_for_exec;
 use sys::signal::Signals;
@@ -37,9 +37,9 @@ pub(crate) enum Memory<'a> {
     Rlimit,
     /// The kernel ends the whole box.
     Kernel,
-    Alarm(BorrowedFd<'a>),
-    /// This file of the box's cgroup counts the kills.
-    Counter(&'a Path),
+    /// A file of the box's cgroup counts the kills. With an alarm, it is read only once that has
+    /// rung. The alarm alone proves nothing: it also rings at the limit of any cgroup above.
+    Counter { kills: BorrowedFd<'a>, alarm: Option<BorrowedFd<'a>> },
 }
 
 pub(crate) struct Init<'a> {
@@ -65,7 +65,11 @@ impl Init<'_> {
             self.apply_landlock()?;
         }
         seccomp::apply(self.filter)?;
-        self.start_and_reap()
+        let program =
+            borrow_for_exec(&[self.reporter], &|| self.exec()).step("start the program")?;
+        // What fails from here on may be the program's doing, so it must not read as the machine's
+        // fault, which would hold up other jobs. The program is killed as this process ends.
+        Ok(self.reap(program).unwrap_or(BoxEnd::Exited(128 + libc::SIGKILL)))
     }
 
     fn apply_landlock(&self) -> Result<(), Error> {
@@ -79,14 +83,11 @@ impl Init<'_> {
         landlock::restrict(&files, &[])
     }
 
-    fn start_and_reap(&self) -> Result<BoxEnd, Error> {
-        let program =
-            borrow_for_exec(&[self.reporter], &|| self.exec()).step("start the program")?;
+    fn reap(&self, program: Pid) -> io::Result<BoxEnd> {
         let deadline = self.spec.deadline.map(|time| Instant::now() + time);
-        let children = Signals::catch(&[libc::SIGCHLD]).step("watch the program")?;
-        let (alarm, counter) = match self.memory {
-            Memory::Alarm(alarm) => (Some(alarm), None),
-            Memory::Counter(file) => (None, Some(file)),
+        let children = Signals::catch(&[libc::SIGCHLD])?;
+        let (mut alarm, counter) = match self.memory {
+            Memory::Counter { kills, alarm } => (alarm, Some(kills)),
             Memory::Rlimit | Memory::Kernel => (None, None),
         };
         loop {
@@ -97,6 +98,7 @@ impl Init<'_> {
                     .or((pid == program).then(|| ended.exit_status().or(signal).unwrap_or(1)));
             }
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            let counter = counter.filter(|_| alarm.is_none());
             if counter.is_some_and(crate::cgroup::counts_a_kill) {
                 return Ok(BoxEnd::OutOfMemory);
             } else if let Some(status) = status {
@@ -113,12 +115,11 @@ impl Init<'_> {
                 .chain(counter.map(|_| LOOK_AT_MEMORY))
                 .min()
                 .and_then(|wait| wait.try_into().ok());
-            let ready = rustix::io::retry_on_intr(|| poll(&mut fds, wait.as_ref()))
-                .step("watch the program")?;
+            let ready = rustix::io::retry_on_intr(|| poll(&mut fds, wait.as_ref()))?;
             if fds.get(1).is_some_and(|alarm| !alarm.revents().is_empty()) {
-                return Ok(BoxEnd::OutOfMemory);
+                alarm = None;
             } else if ready > 0 {
-                children.next().step("watch the program")?;
+                children.next()?;
             }
         }
     }

@@ -41,10 +41,12 @@ impl<'a> Inside<'a> {
 
     pub(crate) fn run(&self) -> i32 {
         let Self { spec, reporter, host, .. } = *self;
-        let end = self.lock().and_then(|alarm| {
-            let memory = match (&host.cgroups, &alarm) {
+        let end = self.lock().and_then(|watch| {
+            let memory = match (&host.cgroups, &watch) {
                 (None, _) => Memory::Rlimit,
-                (_, Some(alarm)) => Memory::Alarm(alarm.as_fd()),
+                (_, Some((alarm, kills))) => {
+                    Memory::Counter { kills: kills.as_fd(), alarm: Some(alarm.as_fd()) }
+                }
                 (_, None) => Memory::Kernel,
             };
             let has_landlock = host.landlock.is_some();
@@ -54,8 +56,8 @@ impl<'a> Inside<'a> {
         0
     }
 
-    /// Returns the alarm of a v1 cgroup.
-    fn lock(&self) -> Result<Option<OwnedFd>, Error> {
+    /// Returns the alarm of a v1 cgroup, and its count of kills.
+    fn lock(&self) -> Result<Option<(OwnedFd, OwnedFd)>, Error> {
         let settings = &self.spec.settings;
 
         stdio::dup2_stdin(self.stdio[0])
@@ -69,7 +71,7 @@ impl<'a> Inside<'a> {
         unshare(Namespaces::NEWNS | Namespaces::NEWNET | Namespaces::NEWIPC | Namespaces::NEWUTS)
             .namespace_step("create the box's namespaces")?;
         rustix::system::sethostname(b"box").namespace_step("name the box")?;
-        let alarm = self.join_cgroup()?;
+        let watch = self.join_cgroup()?;
         unshare(Namespaces::NEWCGROUP).step("create the cgroup namespace")?;
 
         self.enter_root()?;
@@ -80,17 +82,17 @@ impl<'a> Inside<'a> {
         }
         privileges::drop_all()?;
         self.die_with_parent()?;
-        Ok(alarm)
+        Ok(watch)
     }
 
-    fn join_cgroup(&self) -> Result<Option<OwnedFd>, Error> {
+    fn join_cgroup(&self) -> Result<Option<(OwnedFd, OwnedFd)>, Error> {
         let message = self.woken.receive::<()>();
         let message = message.and_then(|it| it.ok_or(io::ErrorKind::UnexpectedEof.into()));
         let ((), mut entrance) = message.step("learn the box's uid")?;
-        let alarm = entrance.pop();
+        let watch = entrance.pop().zip(entrance.pop());
         let join = |tasks| rustix::io::write(tasks, b"0").map(drop);
         entrance.into_iter().try_for_each(join).step("join the cgroup")?;
-        Ok(alarm)
+        Ok(watch)
     }
 
     fn enter_root(&self) -> Result<(), Error> {

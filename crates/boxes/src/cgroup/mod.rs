@@ -5,7 +5,7 @@ mod mounts;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::path::{Path, PathBuf};
 
 use config::{BoxSettings, Lock};
@@ -171,8 +171,8 @@ impl Cgroup {
         File::open(&self.folders[0])
     }
 
-    /// v1: the files to which a process writes `0` to join, and last one that becomes readable at
-    /// the memory limit. v2 kills the whole box there by itself.
+    /// v1: the files to which a process writes `0` to join, then the one that counts kills, and last
+    /// one that becomes readable at a memory limit. v2 kills the whole box there by itself.
     pub(crate) fn entrance(&self) -> io::Result<Vec<File>> {
         let open = |folder: &PathBuf| OpenOptions::new().write(true).open(folder.join("tasks"));
         let alarm = File::from(eventfd(0, EventfdFlags::CLOEXEC)?);
@@ -182,18 +182,20 @@ impl Cgroup {
             "cgroup.event_control",
             format_args!("{} {}", alarm.as_raw_fd(), subject.as_raw_fd()),
         )?;
-        self.folders.iter().map(open).chain([Ok(alarm)]).collect()
+        self.folders.iter().map(open).chain([Ok(subject), Ok(alarm)]).collect()
     }
 
     pub(crate) fn ran_out_of_memory(&self) -> bool {
         let file = if self.v2 { "memory.events" } else { "memory.oom_control" };
-        counts_a_kill(&self.folders[0].join(file))
+        File::open(self.folders[0].join(file)).is_ok_and(|file| counts_a_kill(file.as_fd()))
     }
 }
 
 /// Reads `memory.events` or `memory.oom_control`.
-pub(crate) fn counts_a_kill(file: &Path) -> bool {
-    let counts = fs::read_to_string(file).unwrap_or_default();
+pub(crate) fn counts_a_kill(file: BorrowedFd<'_>) -> bool {
+    let mut counts = [0; 512];
+    let length = rustix::io::pread(file, &mut counts, 0).unwrap_or(0);
+    let counts = String::from_utf8_lossy(&counts[..length]);
     counts.lines().filter_map(|line| line.strip_prefix("oom_kill ")).any(|count| count != "0")
 }
 

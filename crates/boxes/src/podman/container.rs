@@ -53,8 +53,9 @@ fn lock_and_run(binary: &str, brief: File, reporter: BorrowedFd<'_>) -> Result<B
 
     sys::signal::restore_all();
     privileges::drop_held()?;
+    let kills = File::open(Path::new(CGROUP).join(counter)).step("watch the memory limit")?;
     let (memory, filter) =
-        (Memory::Counter(&Path::new(CGROUP).join(counter)), &seccomp::for_box(true));
+        (Memory::Counter { kills: kills.as_fd(), alarm: None }, &seccomp::for_box(true));
     Init {
         spec: &spec,
         reporter,

@@ -15,8 +15,8 @@ pub use self::container::{ARGUMENT, run_init};
 pub use self::image::{ENTRY, build_id, image_name};
 use crate::error::{Error, Step};
 
-/// What Podman needs to find its configuration, its storage and the user's systemd.
-const VARIABLES: [&str; 9] = [
+/// What Podman needs to find its configuration, its storage and the user's systemd. None holds a key.
+pub const VARIABLES: [&str; 9] = [
     "PATH",
     "HOME",
     "XDG_CONFIG_HOME",

@@ -48,7 +48,7 @@ pub(super) const PROGRAMS: &[i64] = calls! {
     SYS_execve SYS_execveat SYS_wait4 SYS_waitid SYS_kill SYS_tkill SYS_tgkill SYS_pidfd_open
     SYS_pidfd_send_signal SYS_getppid SYS_getpgid SYS_setpgid SYS_getsid SYS_setsid
     SYS_getgroups SYS_getresuid SYS_getresgid SYS_setuid SYS_setgid SYS_setreuid SYS_setregid
-    SYS_setresuid SYS_setresgid SYS_capget SYS_prctl SYS_prlimit64 SYS_getrusage SYS_times
+    SYS_setresuid SYS_setresgid SYS_capget SYS_prctl SYS_getrusage SYS_times
     SYS_getpriority SYS_setpriority SYS_sched_setaffinity SYS_sched_getparam
     SYS_sched_getscheduler SYS_sched_get_priority_max SYS_sched_get_priority_min SYS_membarrier
     SYS_msync SYS_mincore SYS_rt_sigpending SYS_rt_sigsuspend

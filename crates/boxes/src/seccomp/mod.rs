@@ -72,6 +72,8 @@ fn box_policy() -> Policy {
     policy.allow_when(libc::SYS_clone, no_namespace());
     // Only as the harmless test for a second thread that comes before a fork.
     policy.allow_when(libc::SYS_unshare, [vec![Test::is(0, libc::CLONE_VM as u32)]]);
+    // A process's own limits only, since the program shares its uid with the box's first process.
+    policy.allow_when(libc::SYS_prlimit64, [vec![Test::is(0, 0)]]);
     let unix = || [SOCK_STREAM, SOCK_DGRAM, SOCK_SEQPACKET].map(|kind| socket(AF_UNIX, kind, 0));
     policy.allow_when(libc::SYS_socket, unix().into_iter().chain(ip_sockets()));
     policy.allow_when(libc::SYS_socketpair, unix());

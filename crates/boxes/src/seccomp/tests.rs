@@ -38,7 +38,7 @@ fn a_box_may_make_exactly_the_listed_calls() {
 
 /// Promise B6.
 #[test]
-fn arguments_decide_for_clone_socket_and_ioctl() {
+fn arguments_decide_for_clone_socket_prlimit_and_ioctl() {
     let filter = for_box(false);
     for (call, arguments, expected) in [
         (libc::SYS_clone, [libc::SIGCHLD, 0, 0], ALLOW),
@@ -48,6 +48,8 @@ fn arguments_decide_for_clone_socket_and_ioctl() {
         (libc::SYS_socket, [AF_INET, SOCK_STREAM, libc::IPPROTO_SCTP], DENY),
         (libc::SYS_socket, [libc::AF_VSOCK, SOCK_STREAM, 0], DENY),
         (libc::SYS_socket, [AF_NETLINK, SOCK_RAW, 0], DENY),
+        (libc::SYS_prlimit64, [0, 0, 0], ALLOW),
+        (libc::SYS_prlimit64, [1, 0, 0], DENY),
         (libc::SYS_ioctl, [0, libc::FIONREAD as i32, 0], ALLOW),
         (libc::SYS_ioctl, [0, libc::TIOCSTI as i32, 0], DENY),
     ] {

@@ -22,7 +22,7 @@ fn each_failure_of_a_program_has_its_code_and_cause() {
         ("true", "", "box_protocol", "without a result"),
         ("echo hello", "", "box_protocol", "starts: hello"),
         (r#"echo '{"result": 1, "url": "x"}' "#, "", "box_protocol", "2 fields"),
-        (r#"echo '{"result": 1}'; echo '{"result": 2}' "#, "", "box_protocol", "after its result"),
+        (r#"printf '{"result": 1}\n{"result": 2}\n' "#, "", "box_protocol", "after its result"),
         (&format!("{ASK} "), "", "box_protocol", "has no model"),
         (
             r#"echo '{"result": {"label": 1}}' "#,
@@ -30,6 +30,7 @@ fn each_failure_of_a_program_has_its_code_and_cause() {
             "result_invalid",
             "at /properties/label/type",
         ),
+        ("prlimit --pid 1 --nofile=0:0 && (true &) && sleep 60", "", "box_failed", "not permitted"),
         ("sleep 60", "time = '200ms'", "box_time", "200ms"),
         ("yes ''", "", "box_output", "1MiB"),
         ("yes >&2", "", "box_output", "1MiB"),
@@ -90,12 +91,12 @@ fn an_oversize_ask_is_never_sent() {
 #[test]
 fn the_wait_for_the_model_is_not_the_boxs_time() {
     let slow = |request: &_| {
-        std::thread::sleep(std::time::Duration::from_secs(3));
+        std::thread::sleep(std::time::Duration::from_secs(16));
         model::says(request, FITTING)
     };
     let server = Server::loopback(slow).unwrap();
     assert_eq!(
-        code(&Project::with_local_model(&server).append("time = '2s'\n").job("label", "text")),
+        code(&Project::with_local_model(&server).append("time = '15s'\n").job("label", "text")),
         "ok"
     );
 }

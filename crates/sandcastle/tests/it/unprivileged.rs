@@ -4,10 +4,14 @@ use std::fs;
 use std::os::unix::fs::chown;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use rustix::process::Signal;
 
 use crate::support::*;
 
 const UID: u32 = 61234;
+static ACCOUNTS: AtomicUsize = AtomicUsize::new(0);
 
 struct Account {
     home: Project,
@@ -31,7 +35,7 @@ impl Account {
             Ran::of(home.program("install").arg(from).arg(to), b"").expect(0);
         }
         chown(home.path(""), Some(UID), Some(UID)).unwrap();
-        let name = format!("tester-{}", std::process::id());
+        let name = format!("tester-{}-{}", std::process::id(), ACCOUNTS.fetch_add(1, SeqCst));
         let cgroups: Vec<_> =
             v1.iter().filter(|_| complete).map(|folder| folder.join(&name)).collect();
         for folder in &cgroups {
@@ -85,7 +89,8 @@ impl Drop for Account {
 #[test]
 fn the_tests_of_boxes_programs_and_models_pass_without_root() {
     let Some(account) = Account::new(true) else { return };
-    let mut tests = account.command("tests", &["boxes::", "programs::", "models::each_way"]);
+    let mut tests = account
+        .command("tests", &["--test-threads=2", "boxes::", "programs::", "models::each_way"]);
     let ran = Ran::of(tests.env("CI", "true"), b"");
     assert!(ran.status == 0, "{}{}", ran.stdout, ran.stderr);
     assert_has(ran.stdout, "boxes::every_attack_from_a_box_is_stopped ... ok");
@@ -96,6 +101,21 @@ fn verify_builds_its_lab_and_its_second_account_without_root() {
     let Some(account) = Account::new(true) else { return };
     let ids = ["S1", "A1", "A2", "A3", "A4", "N1", "N5", "N7", "O4"];
     assert_held(&account.sandcastle(&[&["verify", "--json"][..], &ids].concat()), ids.len());
+}
+
+/// Promise B5. The control is the box that took the memory.
+#[test]
+fn a_limit_above_all_boxes_ends_only_the_one_that_the_kernel_picks() {
+    let Some(account) = Account::new(true) else { return };
+    fs::write(account.cgroups[0].join("memory.limit_in_bytes"), "200M").unwrap();
+    fs::write(account.cgroups[0].join("memory.swappiness"), "0").unwrap();
+    let words = ["exec", "--time=10m", "--", "sh", "-c", "sleep 600; echo alive"];
+    let bystander = Started::of(&mut account.command("sandcastle", &words));
+    let sleep = find(bystander.pid(), "sleep");
+    let glutton = ["exec", "--memory=1GiB", "--", "python3", "-c", "b'x' * (400 << 20)"];
+    account.sandcastle(&glutton).expect(137);
+    signal(sleep, Signal::TERM);
+    assert_eq!(bystander.finish().expect(0).stdout, "alive\n");
 }
 
 /// Promises B0 and B5.
