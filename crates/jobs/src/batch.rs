@@ -1,8 +1,8 @@
 //! `sandcastle run`: many jobs at once, their results in the order of their inputs.
 
 use std::io;
-use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
+use std::sync::{Arc, Mutex};
 use std::thread::Scope;
 
 use protocol::job::JobResult;
@@ -110,7 +110,9 @@ impl Batch<'_> {
     }
 
     fn run_one(&self, job: Job) -> Finished {
-        let (number, job) = self.journal.admit_running(job)?;
+        let job = Arc::new(job);
+        let number = self.journal.admit_running(&job)?;
+        let job = Arc::unwrap_or_clone(job);
         let account = Account::new(self.journal, number, self.budgets, &self.engine.stop);
         let outcome = job.content.and_then(|content| {
             self.engine.run(&job.capability, content, &account).map_err(|failed| failed.error)

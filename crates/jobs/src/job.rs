@@ -14,6 +14,7 @@ pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
+#[derive(Clone)]
 pub struct Job {
     pub id: String,
     pub capability: String,
@@ -21,7 +22,7 @@ pub struct Job {
     pub content: Result<Content, JobError>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Content {
     Text(String),
     Bytes(Vec<u8>),

@@ -12,7 +12,7 @@ use super::Error;
 const FORMAT: i64 = 1;
 const APPLICATION_ID: i64 = 0x5343_4a4c;
 /// How long another process may hold the journal before a write gives up.
-const BUSY_TIME: Duration = Duration::from_secs(30);
+pub(super) const BUSY_TIME: Duration = Duration::from_secs(30);
 
 pub(super) fn path(data_dir: &Path) -> PathBuf {
     data_dir.join("journal.sqlite")

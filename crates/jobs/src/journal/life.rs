@@ -1,5 +1,6 @@
 //! A job's row, from its admission to the erasing of its content.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use config::MicroUsd;
@@ -13,16 +14,17 @@ use crate::{Content, Job};
 pub(super) const CHANGE_AT_ONCE: usize = 500;
 
 impl Journal {
-    /// Records a job of `run` as started by this process, and returns it with its number.
-    pub(crate) fn admit_running(&self, job: Job) -> Result<(i64, Job), Error> {
+    /// Records a job of `run` as started by this process, and returns its number.
+    pub(crate) fn admit_running(&self, job: &Arc<Job>) -> Result<i64, Error> {
         let (owner, sha256) = (
             self.owner.number,
             job.content.as_ref().ok().map(|content| crate::job::digest(content.bytes())),
         );
+        let job = Arc::clone(job);
         self.writer.write(move |db| {
             let number = insert(db, None, &job, sha256.as_deref())?;
             start(db, number, owner)?;
-            Ok((number, job))
+            Ok(number)
         })
     }
 
@@ -30,7 +32,7 @@ impl Journal {
         self.writer.write(move |db| {
             // A reservation is still open here only if settling it could not be written.
             account::forfeit(db, job)?;
-            finish(db, job, outcome)
+            finish(db, job, outcome.clone())
         })
     }
 

@@ -127,7 +127,7 @@ impl Journal {
             let mut pending = db.prepare_cached(
                 "SELECT number FROM jobs INDEXED BY jobs_pending WHERE source = ?1 AND delivery = 'pending' ORDER BY number",
             )?;
-            let numbers = pending.query_map([source], |row| row.get(0))?;
+            let numbers = pending.query_map([&source], |row| row.get(0))?;
             numbers.filter(|job| !job.as_ref().is_ok_and(|job| skip.contains(job))).take(most).map(|job| parcel(db, job?)).collect()
         })
     }

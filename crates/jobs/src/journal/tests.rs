@@ -10,7 +10,7 @@ use crate::{Content, Job, Stop};
 
 fn admit(journal: &Journal, id: &str) -> i64 {
     let content = Ok(Content::Text(format!("private words of {id}")));
-    journal.admit_running(Job { id: id.into(), capability: "c".into(), content }).unwrap().0
+    journal.admit_running(&Job { id: id.into(), capability: "c".into(), content }.into()).unwrap()
 }
 
 fn all(folder: &Path) -> Vec<JobRecord> {

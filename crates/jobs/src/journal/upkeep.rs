@@ -1,12 +1,13 @@
 //! The operator's sums over the journal, and their changes to it.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use protocol::job::Usage;
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
-use super::{Error, Records, life};
+use super::{Error, Records, file, life};
 
 /// One source's unfinished business.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -87,7 +88,10 @@ impl Records {
     /// Until the write-ahead log is emptied, it still holds what was erased. If another process
     /// keeps that from happening now, later writes overwrite it.
     pub(crate) fn flush_erased(&self) {
+        // While it waits for a reader, such as a backup, nobody can write.
+        let _ = self.db.busy_timeout(Duration::from_secs(1));
         let _ = self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+        let _ = self.db.busy_timeout(file::BUSY_TIME);
     }
 
     fn change_each(

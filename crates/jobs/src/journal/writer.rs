@@ -5,17 +5,18 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;
 
 use rusqlite::Connection;
+use rusqlite::ErrorCode::DatabaseBusy;
 
 use super::Error;
 
 const LARGEST_GROUP: usize = 256;
 
 /// Runs inside the transaction. What it returns is called once that has reached the disk.
-type Apply = Box<dyn FnOnce(&Connection) -> rusqlite::Result<Box<dyn FnOnce()>> + Send>;
+type Apply = Box<dyn Fn(&Connection) -> rusqlite::Result<Box<dyn FnOnce()>> + Send>;
 
 struct Change {
     apply: Apply,
-    fail: Box<dyn FnOnce(String) + Send>,
+    fail: Box<dyn Fn(String) + Send>,
 }
 
 pub(super) struct Writer {
@@ -31,16 +32,16 @@ impl Writer {
         Self { changes: Some(changes), thread: Some(thread), path }
     }
 
-    /// Applies `change` wholly and durably, or not at all.
+    /// Applies `change` wholly and durably, or not at all. It may be tried twice.
     pub(super) fn write<T: Send + 'static>(
         &self,
-        change: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+        change: impl Fn(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, Error> {
         let (succeed, outcome) = mpsc::sync_channel(1);
         let fail = succeed.clone();
         let change = Change {
             apply: Box::new(move |db| {
-                let value = change(db)?;
+                let (value, succeed) = (change(db)?, succeed.clone());
                 Ok(Box::new(move || drop(succeed.send(Ok(value)))))
             }),
             fail: Box::new(move |cause| drop(fail.send(Err(cause)))),
@@ -54,20 +55,24 @@ impl Writer {
 fn commit_groups(connection: &mut Connection, incoming: &Receiver<Change>) {
     while let Ok(first) = incoming.recv() {
         let group = std::iter::once(first).chain(incoming.try_iter().take(LARGEST_GROUP));
-        let (applies, fails): (Vec<_>, Vec<_>) =
-            group.map(|change| (change.apply, change.fail)).unzip();
-        let commit = || {
-            let transaction = connection.transaction()?;
-            let answers = applies
-                .into_iter()
-                .map(|apply| apply(&transaction))
-                .collect::<Result<Vec<_>, _>>()?;
-            transaction.commit().map(|()| answers)
-        };
-        match commit() {
-            Ok(answers) => answers.into_iter().for_each(|answer| answer()),
-            Err(error) => fails.into_iter().for_each(|fail| fail(error.to_string())),
+        commit(connection, &Vec::from_iter(group));
+    }
+}
+
+fn commit(connection: &mut Connection, group: &[Change]) {
+    let mut together = || {
+        let transaction = connection.transaction()?;
+        let answers = group.iter().map(|change| (change.apply)(&transaction));
+        let answers = answers.collect::<Result<Vec<_>, _>>()?;
+        transaction.commit().map(|()| answers)
+    };
+    match together() {
+        Ok(answers) => answers.into_iter().for_each(|answer| answer()),
+        // On a disk that is nearly full, a large change must not take the small ones with it.
+        Err(error) if group.len() > 1 && error.sqlite_error_code() != Some(DatabaseBusy) => {
+            group.chunks(1).for_each(|alone| commit(connection, alone));
         }
+        Err(error) => group.iter().for_each(|change| (change.fail)(error.to_string())),
     }
 }
 
@@ -75,5 +80,33 @@ impl Drop for Writer {
     fn drop(&mut self) {
         self.changes = None;
         drop(self.thread.take().map(JoinHandle::join));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Promise O4.
+    #[test]
+    fn a_change_that_does_not_fit_takes_no_other_with_it() {
+        let mut db = Connection::open_in_memory().unwrap();
+        db.execute_batch("CREATE TABLE t (bytes); PRAGMA max_page_count = 8").unwrap();
+        let (tell, told) = mpsc::channel();
+        let group = [1, 1 << 20, 2].map(|size| {
+            let (succeed, fail) = (tell.clone(), tell.clone());
+            Change {
+                apply: Box::new(move |db| {
+                    db.execute("INSERT INTO t VALUES (zeroblob(?1))", [size])?;
+                    let succeed = succeed.clone();
+                    Ok(Box::new(move || succeed.send(Ok(size)).unwrap()))
+                }),
+                fail: Box::new(move |cause| fail.send(Err(cause)).unwrap()),
+            }
+        });
+        commit(&mut db, &group);
+        let told = Vec::from_iter(told.try_iter());
+        assert_eq!(told, [Ok(1), Err("database or disk is full".into()), Ok(2)]);
+        assert_eq!(db.query_row("SELECT sum(length(bytes)) FROM t", [], |row| row.get(0)), Ok(3));
     }
 }
