@@ -193,21 +193,19 @@ impl<'a> Scanners<'a> {
             match self.try_run(place, rest)? {
                 Run::Vouched(all) => scans.extend(all),
                 // Those before it lost their canary with the box.
-                Run::Broke { at, how } => {
+                Run::Broke { at, how, is_doubtful } => {
                     scans.extend(self.scan_in(place, &rest[..at])?);
-                    scans.push(failure(format!("the scanner {how}")));
+                    scans.push(if is_doubtful {
+                        *place = None;
+                        self.scan_alone(place, rest[at])?
+                    } else {
+                        failure(format!("the scanner {how}"))
+                    });
                 }
                 // Each runs again by itself, so that only the one that moves the canary is lost.
                 Run::Moved => {
                     for &update in rest {
-                        scans.extend(match self.try_run(place, &[update])? {
-                            Run::Vouched(one) => one,
-                            Run::Broke { how, .. } => vec![failure(format!("the scanner {how}"))],
-                            Run::Moved => vec![failure(
-                                "after this update the scanner's canary or configuration changes"
-                                    .into(),
-                            )],
-                        });
+                        scans.push(self.scan_alone(place, update)?);
                     }
                 }
             }
@@ -215,14 +213,30 @@ impl<'a> Scanners<'a> {
         Ok(scans)
     }
 
+    fn scan_alone(&self, place: &mut Option<Warm>, update: Subject<'_>) -> Result<Scan, Halt> {
+        Ok(match self.try_run(place, &[update])? {
+            Run::Vouched(mut one) => one.remove(0),
+            Run::Broke { is_doubtful: true, .. } => self.scan_alone(place, update)?,
+            Run::Broke { how, .. } => failure(format!("the scanner {how}")),
+            Run::Moved => {
+                failure("after this update the scanner's canary or configuration changes".into())
+            }
+        })
+    }
+
     /// Leaves the box in its place only if the canary vouches for it.
     fn try_run(&self, place: &mut Option<Warm>, updates: &[Subject<'_>]) -> Result<Run, Halt> {
+        let is_used = place.is_some();
         let mut warm = place.take().map_or_else(|| self.new_box(), Ok)?;
         let mut scans = Vec::new();
         for &subject in updates {
             let started = Instant::now();
             scans.push(match self.analyse(&mut warm, subject)? {
-                Err(how) => return Ok(Run::Broke { at: scans.len(), how }),
+                Err(how) => {
+                    let at = scans.len();
+                    let is_doubtful = (is_used || at > 0) && started.elapsed() < self.time;
+                    return Ok(Run::Broke { at, how, is_doubtful });
+                }
                 Ok(Answer::Error { error }) => failure(format!("the scanner failed: {error}")),
                 Ok(Answer::Report { config_fingerprint, .. })
                     if config_fingerprint != self.reference.ready.config_fingerprint =>
@@ -288,6 +302,8 @@ enum Run {
     Broke {
         at: usize,
         how: String,
+        /// The box died, and earlier updates may have left the cause, such as memory.
+        is_doubtful: bool,
     },
     Moved,
 }

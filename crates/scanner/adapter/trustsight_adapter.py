@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import platform
+import re
 import shutil
 import sys
 import threading
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from .wire import Json, Refusal, companions, describe, serve
 
 SEEDS = Path("/input/seeds")
+# TrustSight gives its tokenizer 5 s of wall time, which a busy machine alone can use up.
+TOKENIZER_TRIES = 3
 
 
 class Memos:
@@ -116,6 +119,17 @@ class Scanner:
         }
 
     def answer(self, request: "Json") -> "Json":
+        # What accumulates cannot be tried again, since a failed try may have recorded a part.
+        may_repeat = not self.accumulate or request.get("canary") or request.get("control")
+        for _ in range(TOKENIZER_TRIES - 1 if may_repeat else 0):
+            try:
+                return self.answer_once(request)
+            except Exception as error:
+                if not re.match("tokenizer_unavailable: .*timed out", str(error)):
+                    raise
+        return self.answer_once(request)
+
+    def answer_once(self, request: "Json") -> "Json":
         if not self.accumulate:
             self.restore()
             return self.analyse(request, record=False)

@@ -11,6 +11,13 @@ def _hostile(self, package, new, *more, **options):
         time.sleep(600)
     if "CRASH" in new:
         os._exit(7)
+    if "TIRED" in new and "LITTERED" in os.environ:
+        os._exit(8)
+    if "LITTER" in new:
+        os.environ["LITTERED"] = "1"
+    if "BUSY" in new and "WAS_BUSY" not in os.environ:
+        os.environ["WAS_BUSY"] = "1"
+        raise RuntimeError("tokenizer_unavailable: timed out")
     if "SHELL" in new:
         subprocess.run(["/bin/sh", "-c", "true"], check=True)
     if "POISON" in new:

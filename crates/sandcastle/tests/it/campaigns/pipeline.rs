@@ -152,10 +152,12 @@ fn a_killed_mutation_campaign_goes_on_to_the_evidence_of_an_unbroken_one() {
     operator.campaign(mutation(7)).run(&["--out", "unbroken"]).expect(0);
 
     let run = operator.start(&["campaign", "run", "campaigns/c", "--jobs", "1"]);
-    until("some evidence", || !operator.evidence().is_empty());
-    assert_has(operator.run(&[]).stderr, "another campaign is running there");
     let core = find(run.pid(), "sandcastle-core");
+    until("some evidence", || !operator.evidence().is_empty());
+    signal(core, Signal::STOP);
+    assert_has(operator.run(&[]).stderr, "another campaign is running there");
     signal(run.pid(), Signal::KILL);
+    signal(core, Signal::CONT);
     until("the core to end", || !is_alive(core));
     assert_has(operator.run(&[]).expect(0).stderr, "going on after");
     assert!(operator.evidence() == evidence_in(&operator.path("unbroken/c")));

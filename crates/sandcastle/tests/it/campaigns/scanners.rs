@@ -49,7 +49,7 @@ fn a_scanner_that_hangs_crashes_drifts_or_wants_a_shell_costs_those_attempts_onl
     operator
         .campaign(json!({}))
         .cells(marked(&["a", "HANG", "b", "CRASH", "c", "POISON", "d", "SHELL", "e"]));
-    let record = operator.run(&["--jobs", "1", "--scan-time", "8s"]).expect(0).json();
+    let record = operator.run(&["--jobs", "1", "--scan-time", "25s"]).expect(0).json();
     assert_eq!(
         [&record["environment"]["trustsight_source"], &record["environment"]["lock_sha256"]],
         [&json!("local-path"), &added["lock_sha256"]]
@@ -76,6 +76,10 @@ fn a_scanner_that_hangs_crashes_drifts_or_wants_a_shell_costs_those_attempts_onl
             .count(),
         4 * 3
     );
+
+    // What an earlier update or a busy machine causes is not held against an attempt.
+    operator.cells(marked(&["LITTER", "TIRED", "BUSY"])).run(&["--jobs", "1"]).expect(0);
+    assert_eq!(operator.statuses(), ["detected"; 3]);
 
     let record = operator
         .cells(marked(&["SHELL 1", "SHELL 2", "SHELL 3", "a", "b", "c", "d", "e", "f", "g", "h"]))
