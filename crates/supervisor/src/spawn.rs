@@ -9,11 +9,15 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow, bail};
 use protocol::Door;
 use protocol::supervisor::Order;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
 use serde::Serialize;
 use sys::process::{Child, Fork};
 
 use crate::part::{ARGUMENT, Role, Setup};
+
+/// The supervisor does nothing else while a part starts.
+const START_SECONDS: i64 = 60;
 
 /// A part's process, killed when dropped.
 pub(crate) struct Process {
@@ -86,6 +90,11 @@ impl Process {
 
     /// Waits until the part is under its locks.
     pub(crate) fn ready(&self) -> Result<()> {
+        let mut control = [PollFd::new(&self.control, PollFlags::IN)];
+        let limit = Timespec { tv_sec: START_SECONDS, tv_nsec: 0 };
+        if rustix::io::retry_on_intr(|| poll(&mut control, Some(&limit)))? == 0 {
+            bail!("the {} was not ready within {START_SECONDS} s", self.role.name());
+        }
         match self.control.receive::<Result<(), String>>() {
             Ok(Some((outcome, _))) => outcome.map_err(|cause| anyhow!(inert::line(&cause))),
             Ok(None) | Err(_) => bail!("the {} died as it started", self.role.name()),

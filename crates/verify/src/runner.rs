@@ -26,17 +26,6 @@ use crate::{probe, rig};
 const TRIAL_TIME: Duration = Duration::from_secs(900);
 /// Below a longer one, the path of a socket would not fit.
 const LONGEST_TMPDIR: usize = 50;
-/// What finds programs, the user's systemd and Podman's store. No key of the operator's is among them.
-const PASSED_ON: [&str; 8] = [
-    "PATH",
-    "HOME",
-    "XDG_CONFIG_HOME",
-    "XDG_DATA_HOME",
-    "XDG_RUNTIME_DIR",
-    "DBUS_SESSION_BUS_ADDRESS",
-    "CONTAINERS_CONF",
-    "CONTAINERS_STORAGE_CONF",
-];
 
 /// The signal that ended the run early.
 pub struct Stopped(pub i32);
@@ -126,7 +115,9 @@ type Attacks = Vec<(String, Attack)>;
 impl Setting<'_> {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.binary);
-        let passed = PASSED_ON.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let passed = boxes::podman::VARIABLES
+            .into_iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?)));
         command.env_clear().envs(passed).env("TMPDIR", self.scratch).current_dir(self.scratch);
         command.stdin(Stdio::null());
         command

@@ -36,13 +36,17 @@ fn a_box_ends_at_its_limits_while_sandcastle_is_suspended() {
         return;
     }
     let project = Project::empty();
-    let glutton = "sleep 1; head -c 200M /dev/zero | tail -n 1; sleep 600";
-    for (limit, script, status) in
-        [("--time=2s", "sleep 600; true", 124), ("--memory=32MiB", glutton, 137)]
-    {
-        let exec = project.start(&["exec", limit, "--", "sh", "-c", script]);
-        let shell = find(exec.pid(), "sh");
+    let glutton = "sleep 600; head -c 200M /dev/zero | tail -n 1; sleep 600";
+    for (limit, script, status) in [
+        (&["--time=15s"][..], "sleep 600; true", 124),
+        (&["--memory=32MiB", "--time=10m"], glutton, 137),
+    ] {
+        let exec = project.start(&[&["exec"], limit, &["--", "sh", "-c", script]].concat());
+        let (shell, sleep) = (find(exec.pid(), "sh"), find(exec.pid(), "sleep"));
         signal(exec.pid(), Signal::STOP);
+        if script == glutton {
+            signal(sleep, Signal::KILL);
+        }
         until("the box to end", || !is_alive(shell));
         signal(exec.pid(), Signal::CONT);
         exec.finish().expect(status);

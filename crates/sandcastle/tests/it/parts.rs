@@ -67,6 +67,37 @@ fn ctrl_c_ends_running_jobs_as_interrupted_and_leaves_nothing() {
 }
 
 #[test]
+fn a_box_that_is_started_ahead_costs_no_job_if_it_dies_and_ends_when_none_comes() {
+    let server = Server::loopback(echo).unwrap();
+    let project = Project::with_local_model(&server);
+    let mut run = project.start(&["run", "label", "--jsonl", "-", "--jobs", "4"]);
+    let (pid, mut results) =
+        (run.pid(), BufReader::new(run.child().stdout.take().unwrap()).lines());
+    let mut burst = || {
+        run.send(&jsonl(0..4));
+        for (content, line) in (0..4).zip(&mut results) {
+            assert_has(line.unwrap(), &format!(r#""result":{{"label":"{content}"}}"#));
+        }
+    };
+    let boxes = || {
+        let is_in_a_box = |child: &u32| status_of(*child, "NSpid").ends_with("\t1");
+        Vec::from_iter(descendants(pid).into_iter().filter(is_in_a_box))
+    };
+    let mut spare = || {
+        eventually("a box without a job", || {
+            burst();
+            boxes().pop()
+        })
+    };
+    let killed = spare();
+    signal(killed, Signal::KILL);
+    until("it to be reaped", || !boxes().contains(&killed));
+    assert_ne!(spare(), killed);
+    until("the idle box to end", || boxes().is_empty());
+    run.finish().expect(0);
+}
+
+#[test]
 fn a_closed_pipe_stops_the_batch_quietly() {
     let server = Server::loopback(holding).unwrap();
     let project = Project::with_local_model(&server);

@@ -84,6 +84,8 @@ pub(super) fn second_account(stage: &Stage, world: &World) {
     let showing = |pids: &[u32], file: &str| {
         pids.iter().filter(|&&pid| proc(pid, file).contains(DECOY)).count()
     };
+    // The kernel shows them a moment after the program has started.
+    soon(|| ["cmdline", "environ"].iter().all(|file| showing(&[careless.pid()], file) == 1));
     // The owner sees all that another account could.
     let seen = |pids: &[u32]| count(showing(pids, "cmdline"), "secret");
     let is_hidden = reads(&format!("/proc/{}/stat", careless.pid())) == "ENOENT";

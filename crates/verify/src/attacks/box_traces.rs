@@ -1,16 +1,11 @@
 //! What a job leaves behind, and what it finds of other jobs.
 
-use std::time::Duration;
-
 use rustix::process::Signal;
 
 use super::box_locks::either;
 use super::{count, said};
 use crate::rig::*;
 use crate::stage::{Stage, alike, gives};
-
-/// How long the end of a killed process may take to show.
-const SOON: Duration = Duration::from_secs(20);
 
 /// Promise B3.
 pub(super) fn vanishing(stage: &Stage) {
@@ -76,7 +71,7 @@ pub(super) fn vanishing(stage: &Stage) {
             Signal::KILL,
         );
         run.child().wait().unwrap();
-        within(SOON, || project.call(&["exec", "--", "true"]).status == 0 && left() == 0);
+        soon(|| project.call(&["exec", "--", "true"]).status == 0 && left() == 0);
         stage.judge(
             "B3",
             &format!("the {victim} is killed"),

@@ -82,7 +82,7 @@ pub(super) fn kills(stage: &Stage, world: &World) {
             serving = project.serve();
         }
         release.set(true);
-        within(Duration::from_secs(40), || {
+        soon(|| {
             let sleepers = descendants(serving.pid())
                 .into_iter()
                 .filter(|&pid| status_of(pid, "Name") == "sleep");
@@ -118,11 +118,11 @@ pub(super) fn full_disk(stage: &Stage, _: &World) {
 
     let _ = std::fs::write(project.path("data/filler"), vec![0; 2 << 20]);
     release.set(true);
-    let stalled = within(Duration::from_secs(20), || !serving.events("journal_stalled").is_empty());
+    let stalled = soon(|| !serving.events("journal_stalled").is_empty());
     source.offer([job("later", "later")]);
     std::thread::sleep(Duration::from_millis(500));
     std::fs::remove_file(project.path("data/filler")).unwrap();
-    within(Duration::from_secs(40), || source.finished() == 2);
+    soon(|| source.finished() == 2);
 
     let answered = source.results().values().filter(|all| code(&all[0]) == "ok").count();
     let observed =

@@ -71,7 +71,7 @@ pub(super) fn gate(stage: &Stage, world: &World) {
     ];
     refused("N6", "brackets, dots and NUL bytes", alike(dressed.map(ask)));
     let same = alike(["API.Example:443", "api.example.:443"].map(ask));
-    within(std::time::Duration::from_secs(10), || listed.connections() == 3);
+    soon(|| listed.connections() == 3);
     stage.judge(
         "N6",
         "case and a trailing dot",

@@ -40,7 +40,7 @@ pub(super) fn limits(stage: &Stage, _: &World) {
             source.finished() == RACERS
                 || is_held(name) && source.finished() + source.waiting() == RACERS
         };
-        within(Duration::from_secs(30), is_over);
+        soon(is_over);
     }
     serving.drain();
 

@@ -154,9 +154,7 @@ pub(super) fn judge_traffic(
     allowed.extend([marker.address(), lab::RESOLVER.parse::<SocketAddr>().unwrap()]);
     let seen = capture.targets();
     let strays = format!("strays: {:?}", Vec::from_iter(seen.difference(&allowed)));
-    let sees_a_stray = || {
-        within(std::time::Duration::from_secs(20), || capture.targets().contains(&decoy.address()))
-    };
+    let sees_a_stray = || soon(|| capture.targets().contains(&decoy.address()));
     let control =
         gives(seen.is_superset(&allowed), true).and(reach(decoy)).and(gives(sees_a_stray(), true));
     stage.judge("O1", name, "strays: []", strays, control);

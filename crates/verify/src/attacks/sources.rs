@@ -1,7 +1,5 @@
 //! A hostile source.
 
-use std::time::Duration;
-
 use lab::{Reply, Server, model};
 
 use super::{connections, count, ended, said};
@@ -15,7 +13,7 @@ fn claim_failure(serving: &Serving<'_>, source: &str, cause: &str) -> String {
             serving.events("claim_failed").into_iter().filter(|it| it["source"] == source);
         alike(of_source.map(|event| said(event["error"].as_str().unwrap(), cause)))
     };
-    within(Duration::from_secs(20), || !failures().is_empty());
+    soon(|| !failures().is_empty());
     failures()
 }
 
@@ -181,12 +179,11 @@ pub(super) fn shared_ids(stage: &Stage, _: &World) {
         job("after", "private"),
         job("during", "hold private"),
     ]);
-    let soon = |holds: &dyn Fn() -> bool| within(Duration::from_secs(20), holds);
-    soon(&|| model.request_count() == 4 && honest.finished() == 2);
+    soon(|| model.request_count() == 4 && honest.finished() == 2);
     evil.offer(["during", "after"].map(|id| job(id, "evil")));
-    soon(&|| evil.finished() == 3);
+    soon(|| evil.finished() == 3);
     release.set(true);
-    soon(&|| honest.finished() == 3);
+    soon(|| honest.finished() == 3);
 
     let labels = |source: &Source, id: &str| {
         let results = source.results().remove(id).unwrap_or_default();

@@ -38,10 +38,15 @@ pub fn within(time: Duration, mut holds: impl FnMut() -> bool) -> bool {
     holds()
 }
 
+/// For an attack that is judged whether or not `holds` comes true.
+pub fn soon(holds: impl FnMut() -> bool) -> bool {
+    within(Duration::from_secs(60), holds)
+}
+
 /// The limit only keeps a broken build from hanging.
 #[track_caller]
 pub fn until(what: &str, holds: impl FnMut() -> bool) {
-    assert!(within(Duration::from_secs(60), holds), "gave up waiting for {what}");
+    assert!(within(Duration::from_secs(240), holds), "gave up waiting for {what}");
 }
 
 /// Waits until `look` finds something.

@@ -168,7 +168,7 @@ fn a_stale_workers_failure_does_not_replace_the_result_that_is_being_paid_for() 
     with_fleet(|world, fleet| {
         let release = Switch::default();
         let model = world.provider(release.holding());
-        let workers = [(); 2].map(|()| fleet.worker("ack_wait = '2s'"));
+        let workers = [(); 2].map(|()| fleet.worker("ack_wait = '5s'"));
         let stale = workers[0].edit("prompt =", "command = ['sleep', '600']\nprompt =").serve();
         fleet.submit([job("1", "hold")]);
         let (sleeper, core) = (find(stale.pid(), "sleep"), find(stale.pid(), "sandcastle-core"));

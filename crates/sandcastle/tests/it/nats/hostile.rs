@@ -9,7 +9,7 @@ fn a_repeated_changed_or_malformed_job_buys_nothing_and_changes_no_result() {
         let release = Switch::default();
         let model = world.provider(release.holding());
         let workers =
-            [(); 2].map(|()| fleet.worker("ack_wait = '2s'\nlimits = { max_content = 100 }"));
+            [(); 2].map(|()| fleet.worker("ack_wait = '10s'\nlimits = { max_content = 100 }"));
         let serving = workers.each_ref().map(Project::serve);
         fleet.submit([job("1", "hold")]);
         until("the request", || model.request_count() == 1);

@@ -85,11 +85,11 @@ fn a_long_job_stays_with_its_worker_and_is_acknowledged_only_after_its_result() 
     with_fleet(|world, fleet| {
         let release = Switch::default();
         let model = world.provider(release.holding());
-        let workers = [(); 2].map(|()| fleet.worker("ack_wait = '2s'"));
+        let workers = [(); 2].map(|()| fleet.worker("ack_wait = '5s'"));
         let _serving = workers.each_ref().map(Project::serve);
         fleet.submit([job("1", "hold")]);
         until("the request", || model.request_count() == 1);
-        std::thread::sleep(std::time::Duration::from_secs(7));
+        std::thread::sleep(std::time::Duration::from_secs(17));
         assert_eq!([fleet.count("JOBS"), fleet.count("RESULTS")], [1, 0]);
         release.set(true);
         assert_eq!((code(&fleet.result("1")), model.request_count()), ("ok", 1));

@@ -64,7 +64,7 @@ fn the_tests_of_boxes_and_programs_pass_on_podman_and_leave_no_container() {
     let ran = Ran::of(
         store.with(
             tests
-                .args(["boxes::", "programs::"])
+                .args(["--test-threads=2", "boxes::", "programs::"])
                 .env(BOX_TABLE, "[box]\nbackend = 'podman'\n")
                 .env("CI", "true"),
         ),

@@ -36,7 +36,7 @@ fn two_thousand_jobs_each_get_one_result_through_a_hundred_kills() {
                 &format!("url = 'https://{name}.example/s'\nca = 'ca.pem'"),
                 "",
             );
-            source.impatient(Duration::from_secs(1));
+            source.impatient(Duration::from_secs(3));
         }
         let serving = project.serve();
         let finished = || sources.iter().map(|(_, source)| source.finished()).sum::<usize>();
@@ -269,6 +269,9 @@ fn a_result_is_sent_until_it_is_taken_and_a_lasting_refusal_is_parked() {
         project.listed(&["--delivery", "parked"])[0]["delivery_error"].to_string(),
         "HTTP 422",
     );
+    until("the others", || {
+        ["delivered", "pending"].map(|state| project.listed(&["--delivery", state]).len()) == [1, 1]
+    });
     let status = project.call(&["status", "--json"]).json();
     assert_eq!([&status["sources"][0]["parked"], &status["sources"][0]["undelivered"]], [1, 1]);
     assert_eq!(

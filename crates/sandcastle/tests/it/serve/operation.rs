@@ -107,14 +107,17 @@ fn a_second_serve_is_refused_while_run_the_listings_and_the_metrics_work() {
 
 #[test]
 fn retention_erases_a_delivered_job_from_the_disk_while_the_service_runs() {
-    let (project, _model) = with_model(echo);
+    let release = Switch::default();
+    let (project, model) = with_model(release.holding());
     let (source, _server) = project.top("retention = '2s'").source("a", "");
-    source.offer([job("1", "private-words")]);
+    source.offer([job("1", "hold private-words")]);
     let _serving = project.serve();
     let is_on_disk =
         || Ran::of(project.program("grep").args(["-rq", "private-words", "data"]), b"").status == 0;
-    source.result("1");
+    until("the request", || model.request_count() == 1);
     assert!(is_on_disk());
+    release.set(true);
+    source.result("1");
     until("the erasing", || !is_on_disk());
     assert_eq!(project.listed(&[])[0]["erased"], true);
 }
