@@ -2,11 +2,11 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::net::{IpAddr, SocketAddr, TcpListener, UdpSocket};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::process::{Command, Stdio};
 
 use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
-use sys::process::{Namespaces, unshare};
+use sys::process::{Namespaces, spawn_with, unshare};
 use tempfile::TempDir;
 
 use crate::Capture;
@@ -51,15 +51,17 @@ impl Lab {
                 "the lab is not sealed: this network namespace is in use",
             ));
         }
-        let machine = rustix::thread::gettid().as_raw_pid();
+        // Not by its pid, which a newer `ip` may look up only with all of this process's capabilities.
+        let machine = File::open("/proc/thread-self/ns/net")?;
         let world = on_own_thread(|| {
             unshare(Namespaces::NEWNET)?;
-            ip(&format!(
+            let commands = format!(
                 "link set lo up
-                 link add world type veth peer name machine netns {machine}
+                 link add world type veth peer name machine netns /proc/self/fd/3
                  address add {WORLD_ADDRESS}/24 dev world
                  link set world up"
-            ))?;
+            );
+            ip_with(&commands, &[machine.as_fd()])?;
             File::open("/proc/thread-self/ns/net")
         })?;
         ip(&format!(
@@ -142,9 +144,14 @@ fn in_namespace<T: Send>(
 
 /// Runs lines of `ip` commands in the calling thread's network namespace.
 fn ip(commands: &str) -> io::Result<()> {
+    ip_with(commands, &[])
+}
+
+/// `fds` become its descriptors 3, 4 and so on.
+fn ip_with(commands: &str, fds: &[BorrowedFd<'_>]) -> io::Result<()> {
     let mut command = Command::new("ip");
     command.env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin").args(["-batch", "-"]);
-    let child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let child = spawn_with(command.stdin(Stdio::piped()).stderr(Stdio::piped()), fds);
     let mut child = child
         .map_err(|error| io::Error::other(format!("cannot run `ip`: {error}; install iproute2")))?;
     child.stdin.take().map_or(Ok(()), |mut stdin| writeln!(stdin, "{commands}"))?;
