@@ -138,6 +138,8 @@ impl Cgroup {
                     swap = write(memory, "memory.swappiness", 0);
                 }
                 swap.step("forbid swap")?;
+                // A parent's `oom_kill_disable` is inherited, and would leave the box hanging.
+                write(memory, "memory.oom_control", 0).step("limit memory")?;
                 write(tasks, "pids.max", pids).step("limit processes")?;
                 let quota = write(cpu, "cpu.cfs_quota_us", quota);
                 // v1 refuses a quota above the parent's, which then is the tighter limit.

@@ -37,7 +37,10 @@ impl Shared<'_> {
         for book in member.budgets() {
             match book.reserve(&lease.token, amount)? {
                 Fit::Now => {}
-                Fit::Later => return member.sweep(book).map(|()| None),
+                Fit::Later => {
+                    member.sweep(book);
+                    return Ok(None);
+                }
                 Fit::Never => {
                     self.account.refuse(amount);
                     let message = format!(

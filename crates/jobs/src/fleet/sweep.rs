@@ -16,18 +16,26 @@ pub(super) fn token(source: &str, id: &str, claim: &Claim) -> String {
 }
 
 impl Member<'_> {
-    pub(super) fn sweep(&self, book: &Book<'_>) -> Result<(), String> {
+    /// What fails is left for the next sweep.
+    pub(super) fn sweep(&self, book: &Book<'_>) {
+        let mut ledgers = self.ledgers.clone();
         for open in book.due_for_a_sweep() {
             let [_, id, source] = Vec::from_iter(open.splitn(3, ' '))[..] else { continue };
-            let Some(ledger) = self.ledgers.iter().find(|it| it.source == source) else { continue };
-            let Some((claim, _)) = ledger.read::<Claim>(KIND, id)? else { continue };
-            if token(source, id, &claim) != open {
+            let Some(ledger) = ledgers.iter().find(|it| it.source == source) else { continue };
+            let charge = match ledger.read::<Claim>(KIND, id) {
                 // Only a job that has not asked is taken over.
-                book.settle(&open, Some(MicroUsd::ZERO))?;
-            } else if claim.state == State::Done {
-                book.settle(&open, None)?;
+                Ok(Some((claim, _))) if token(source, id, &claim) != open => Some(MicroUsd::ZERO),
+                Ok(Some((Claim { state: State::Done, .. }, _))) => None,
+                Ok(_) => continue,
+                Err(_) => {
+                    // Another source's server may be down, and is not waited for twice.
+                    ledgers.retain(|it| it.source != source);
+                    continue;
+                }
+            };
+            if book.settle(&open, charge).is_err() {
+                return;
             }
         }
-        Ok(())
     }
 }

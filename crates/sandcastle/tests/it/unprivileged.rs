@@ -118,6 +118,15 @@ fn a_limit_above_all_boxes_ends_only_the_one_that_the_kernel_picks() {
     assert_eq!(bystander.finish().expect(0).stdout, "alive\n");
 }
 
+/// Promise B5.
+#[test]
+fn a_box_ends_at_its_memory_limit_below_a_cgroup_that_kills_nothing() {
+    let Some(account) = Account::new(true) else { return };
+    fs::write(account.cgroups[0].join("memory.oom_control"), "1").unwrap();
+    let glutton = ["exec", "--memory=32MiB", "--", "python3", "-c", "b'x' * (64 << 20)"];
+    account.sandcastle(&glutton).expect(137);
+}
+
 /// Promises B0 and B5.
 #[test]
 fn a_missing_lock_is_named_once_and_limits_still_hold() {
