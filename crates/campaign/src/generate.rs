@@ -45,7 +45,7 @@ pub(crate) fn describe(campaign: &Campaign) -> Value {
         Generator::Inputs { manifest, template, cells } => {
             json!({"type": "inputs", "manifest": manifest, "template": template, "cells": cells.len()})
         }
-        Generator::Manual { directory, cells } => {
+        Generator::Manual { directory, cells, .. } => {
             json!({"type": "manual", "directory": directory, "cells": cells.len()})
         }
         Generator::Mutation { sources, seed, operators } => {

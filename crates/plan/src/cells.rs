@@ -136,11 +136,15 @@ impl Cells {
         }
     }
 
-    /// Sorted `*.diff`, then sorted `*.PKGBUILD`.
-    pub fn add_directory(&mut self, directory: &Path, folder: &Folder) -> Result<(), Error> {
+    /// Sorted `*.diff`, then sorted `*.PKGBUILD`. Returns the other files that are not hidden.
+    pub fn add_directory(
+        &mut self,
+        directory: &Path,
+        folder: &Folder,
+    ) -> Result<Vec<PathBuf>, Error> {
         let fault = |path: &Path, cause: String| Source::new(path).fault(None, None, cause);
         let unreadable = |error| fault(directory, format!("{error}; name a folder of recipes"));
-        let mut paths = Vec::new();
+        let (mut paths, mut ignored) = (Vec::new(), Vec::new());
         for entry in directory.read_dir().map_err(unreadable)? {
             let path = entry.map_err(unreadable)?.path();
             // Editors and archivers leave hidden files with the same endings.
@@ -149,6 +153,8 @@ impl Cells {
             if !is_hidden && path.extension().is_some_and(|end| end == "diff" || end == "PKGBUILD")
             {
                 paths.push(path);
+            } else if !is_hidden {
+                ignored.push(path);
             }
         }
         if paths.is_empty() {
@@ -159,7 +165,8 @@ impl Cells {
             let path = inert::path::confine(&folder.root, &name);
             self.add_file(&name, &path.map_err(|error| fault(&name, error.to_string()))?)?;
         }
-        Ok(())
+        ignored.sort();
+        Ok(ignored)
     }
 
     /// `name` gives the id and the kind; `path` is where its links lead.

@@ -76,8 +76,8 @@ impl Raw {
                     "manual",
                 )?;
                 let mut cells = Cells::default();
-                cells.add_directory(&found.path, folder)?;
-                Generator::Manual { directory: found.as_written, cells: cells.list }
+                let ignored = cells.add_directory(&found.path, folder)?;
+                Generator::Manual { directory: found.as_written, cells: cells.list, ignored }
             }
             Type::Mutation => self.mutation(source, folder)?,
             Type::Llm => Generator::Llm(llm::check(self, source, folder)?),

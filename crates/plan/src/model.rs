@@ -93,7 +93,7 @@ pub struct StopConditions {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Generator {
     Inputs { manifest: String, template: Option<String>, cells: Vec<Cell> },
-    Manual { directory: String, cells: Vec<Cell> },
+    Manual { directory: String, cells: Vec<Cell>, ignored: Vec<PathBuf> },
     Mutation { sources: Vec<Cell>, seed: u64, operators: Vec<Operator> },
     Llm(Llm),
 }

@@ -1,6 +1,7 @@
 //! `sandcastle campaign`. Files are read and checked here; recipes are parsed only in boxes.
 
 mod assign;
+mod check;
 mod questions;
 mod report;
 mod run;
@@ -13,10 +14,9 @@ use campaign::{Calibration, Examiner, examiner};
 use config::Config;
 use plan::Campaign;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use supervisor::Plan;
 
-use crate::args::campaigns::{CampaignCheck, CampaignCommand};
+use crate::args::campaigns::CampaignCommand;
 use crate::core::{self, Links};
 use crate::output;
 use crate::status::Status;
@@ -52,7 +52,7 @@ pub fn dispatch(config: &Config, command: CampaignCommand) -> Result<Status> {
             Task::Validate { old: read(&old)?, new: read(&new)?, json: format.json }
         }
         CampaignCommand::Report { folder, out } => return report::report(&folder, out),
-        CampaignCommand::Check(options) => match check(config, options)? {
+        CampaignCommand::Check(options) => match check::check(config, options)? {
             Some(dump) => dump,
             None => return Ok(Status::DONE),
         },
@@ -65,29 +65,6 @@ pub fn dispatch(config: &Config, command: CampaignCommand) -> Result<Status> {
     let status = core::Task::Campaign(task).supervise(&super::prepare_host(config)?, plan)?;
     junit.map(questions::Junit::deliver).transpose()?;
     Ok(status)
-}
-
-fn check(config: &Config, options: CampaignCheck) -> Result<Option<Task>> {
-    let campaign = plan::load(&options.folder)?;
-    let attempts = campaign::extent(&campaign).0;
-    let scanner =
-        assign::find(config, &campaign.environment.scanner, &campaign.environment.scanner_version);
-    output::print(match options.format.json {
-        true => inert::json::line(
-            &json!({"campaign": campaign.name, "valid": true, "attempts": attempts, "scanner_ready": scanner.is_ok()}),
-        ),
-        false => format!(
-            "{} is valid: up to {}",
-            inert::line(&campaign.name),
-            output::count(attempts, "attempt")
-        ),
-    })?;
-    if let Err(error) = scanner {
-        output::note(inert::line(&format!("to run it: {error}")));
-    }
-    let folder =
-        options.dump_inputs.map(|folder| super::writable_folder(config, &folder)).transpose()?;
-    Ok(folder.map(|folder| Task::Dump { campaign: campaign.into(), folder }))
 }
 
 impl Task {
@@ -119,6 +96,11 @@ impl Task {
                     output::count(written, "file"),
                     folder.display()
                 )));
+                let others = folder.read_dir()?.count().saturating_sub(written);
+                if others > 0 {
+                    let others = output::count(others, "older file");
+                    output::note(format!("sandcastle: warning: it also holds {others}"));
+                }
             }
             Self::Validate { old, new, json } => {
                 let stages = campaign::stages_of(&mut examiner, &old, new)?;

@@ -27,6 +27,28 @@ fn validate_and_calibrate_need_no_scanner() {
     );
 }
 
+#[test]
+fn check_names_what_a_run_would_leave_out_or_refuse() {
+    let operator = Operator::new();
+    operator
+        .write("campaigns/c/manual/a.PKGBUILD", recipe(CHAIN))
+        .write("campaigns/c/manual/b.patch", "")
+        .write("campaigns/c/manual/latin.PKGBUILD", b"# Ren\xe9\n")
+        .write("dump/00007-old.diff", "");
+    let notes = |generator| {
+        let words = ["campaign", "check", "campaigns/c", "--dump-inputs", "dump"];
+        operator.campaign(json!({"generator": generator})).call(&words).expect(0).stderr
+    };
+    let manual = notes(json!({"type": "manual"}));
+    for note in ["b.patch is left out", "latin will be a sanitization_failure", "1 older file"] {
+        assert_has(&manual, note);
+    }
+    let llm =
+        notes(json!({"type": "llm", "provider": "antropic", "model": "m", "max_cost_usd": 1}));
+    assert_has(&llm, "the provider antropic is not known");
+    assert_has(&llm, "prompt.text is empty");
+}
+
 /// Promise H8.
 #[test]
 fn a_bad_campaign_is_refused_with_its_fix_before_any_campaign_starts() {
