@@ -137,13 +137,19 @@ impl Init<'_> {
         };
         let mut command = Command::new(program);
         command.args(arguments).env_clear().envs(ENVIRONMENT).envs(env.iter().cloned());
+        if let Err(error) = std::env::set_current_dir(workdir) {
+            return BoxEnd::NotExecutable(format!(
+                "cannot enter {}: {error}; a box runs under another uid, so others must be able to read its folder (`chmod -R o+rX`)",
+                workdir.display()
+            ));
+        }
         // Last of all: this copy of the supervisor may be larger than the program is allowed to be.
         if let Memory::Rlimit = self.memory
             && let Err(error) = privileges::lower(Resource::As, settings.memory)
         {
             return BoxEnd::NotLocked(error.to_string());
         }
-        explain(Path::new(program), &command.current_dir(workdir).exec())
+        explain(Path::new(program), &command.exec())
     }
 }
 

@@ -334,7 +334,7 @@ fn broken(config: &config::Capability, reason: Break, stderr: &str) -> Failed {
             format!("the program ended with status {status}{said}"),
         ),
         Break::Ended(BoxEnd::NotFound(cause) | BoxEnd::NotExecutable(cause)) => {
-            JobError::lasting(Code::BoxFailed, cause)
+            return Failed { error: JobError::lasting(Code::BoxFailed, cause), blame: Blame::Box };
         }
         Break::Ended(BoxEnd::NotLocked(cause)) => {
             return Failed {

@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use anyhow::{Context, Result, ensure};
 use config::Config;
 use serde_json::json;
@@ -7,20 +9,33 @@ use crate::args::Format;
 use crate::output;
 use crate::status::Status;
 
-pub fn check(config: &Config, format: Format) -> Result<Status> {
-    let file =
-        config.file.as_ref().context("no configuration was found; `sandcastle init` writes one")?;
-    Egress::check_all(config).with_context(|| file.display().to_string())?;
+/// Finds what would fail on this machine, in a configuration that reads well.
+pub fn usable(config: &Config) -> Result<()> {
+    Egress::check_all(config)?;
     for (name, capability) in &config.capabilities {
         for path in capability.directory.iter().chain(&capability.mounts) {
             ensure!(
                 boxes::is_readable_by_others(path),
-                "{}: capabilities.{name}: a box runs under another uid and cannot read {path}; run `chmod -R o+rX {path}`",
-                file.display(),
+                "capabilities.{name}: a box runs under another uid and cannot read {path}; run `chmod -R o+rX {path}`",
                 path = path.display()
             );
         }
+        if let Some(program) = capability.command.iter().flatten().next().map(Path::new)
+            && capability.image.is_none()
+            && program.is_absolute()
+            && !program.starts_with("/capability")
+        {
+            let program_name = program.display();
+            ensure!(program.exists(), "capabilities.{name}.command: there is no {program_name}");
+        }
     }
+    Ok(())
+}
+
+pub fn check(config: &Config, format: Format) -> Result<Status> {
+    let file =
+        config.file.as_ref().context("no configuration was found; `sandcastle init` writes one")?;
+    usable(config).with_context(|| file.display().to_string())?;
     let tables: [(&str, Vec<&String>); 4] = [
         ("destinations", config.destinations.keys().collect()),
         ("models", config.models.keys().collect()),

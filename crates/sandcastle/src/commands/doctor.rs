@@ -170,7 +170,7 @@ fn configuration(config: &Config) -> Vec<Finding> {
         fix: outcome.is_err().then(|| "run `sandcastle setup`".into()),
         ..Finding::of(&format!("installed {name}"), outcome)
     });
-    let valid = Egress::check_all(config).map(|()| file.display().to_string());
+    let valid = super::check::usable(config).map(|()| file.display().to_string());
     let mut findings =
         vec![Finding::of("configuration", valid.map_err(|error| format!("{error:#}")))];
     findings.extend(drift);

@@ -106,6 +106,23 @@ fn a_second_serve_is_refused_while_run_the_listings_and_the_metrics_work() {
 }
 
 #[test]
+fn a_program_that_cannot_start_costs_no_job() {
+    let (project, _model) = with_model(echo);
+    project.write("code/file", "").chmod("code", 0o700);
+    project.append(
+        r#"directory = 'code'
+        command = ['echo', '{"result": {"label": ""}}']
+    "#,
+    );
+    let (source, _server) = project.source("a", "");
+    source.offer([job("1", "x")]);
+    let serving = project.serve();
+    serving.logs("job_postponed", "cannot enter /capability");
+    project.chmod("code", 0o755);
+    assert_eq!(code(&source.result("1")), "ok");
+}
+
+#[test]
 fn retention_erases_a_delivered_job_from_the_disk_while_the_service_runs() {
     let release = Switch::default();
     let (project, model) = with_model(release.holding());
