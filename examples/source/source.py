@@ -114,7 +114,8 @@ def main() -> None:
     options = parser.parse_args()
     token = os.environ.get("SOURCE_TOKEN") or sys.exit("set SOURCE_TOKEN")
 
-    with Path(options.file).open(encoding="utf-8-sig") as file:
+    is_wide = Path(options.file).read_bytes()[:2] in (b"\xff\xfe", b"\xfe\xff")
+    with Path(options.file).open(encoding="utf-16" if is_wide else "utf-8-sig") as file:
         lines = [json.loads(line) for line in file if line.strip()]
     jobs = Jobs([{"capability": options.capability} | job for job in lines], options.patience)
     server = ThreadingHTTPServer(("127.0.0.1", options.port), handler_for(jobs, token))

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use inert::read::ReadError;
 use serde_json::Value;
 
 use crate::paths::{resolve, show};
@@ -11,9 +12,10 @@ use crate::{Config, Error, compile_schema};
 
 const MAX_SCHEMA: u64 = 256 * KIB;
 const MAX_CA: u64 = MIB;
+const DER: &str = "it is not PEM; convert a DER file with `openssl x509 -inform der -in FILE`";
 
 pub fn schema(field: &Field, config: &Config) -> Result<Value, Error> {
-    let (path, text) = read(field, config, MAX_SCHEMA)?;
+    let (path, text) = read(field, config, MAX_SCHEMA, None)?;
     let schema = serde_json::from_str(&text).map_err(|error| {
         field.error(format!("{}:{}: not valid JSON: {error}", show(&path), error.line()))
     })?;
@@ -22,7 +24,7 @@ pub fn schema(field: &Field, config: &Config) -> Result<Value, Error> {
 }
 
 pub fn certificates(field: &Field, config: &Config) -> Result<String, Error> {
-    let (path, pem) = read(field, config, MAX_CA)?;
+    let (path, pem) = read(field, config, MAX_CA, Some(DER))?;
     check_pem(&pem).map_err(|why| field.error(format!("{} {why}", show(&path))))?;
     Ok(pem)
 }
@@ -44,7 +46,13 @@ fn check_pem(pem: &str) -> Result<(), &'static str> {
     if blocks.all(is_whole) { Ok(()) } else { Err("holds a damaged certificate; copy it again") }
 }
 
-fn read(field: &Field, config: &Config, limit: u64) -> Result<(PathBuf, String), Error> {
+/// `binary` is what to say of a file that is not text.
+fn read(
+    field: &Field,
+    config: &Config,
+    limit: u64,
+    binary: Option<&str>,
+) -> Result<(PathBuf, String), Error> {
     let path = field.path()?;
     let refuse = |why: &str| field.error(format!("cannot read {}: {why}", show(&path)));
     if resolve(&path).starts_with(resolve(&config.secrets_dir)) {
@@ -58,6 +66,9 @@ fn read(field: &Field, config: &Config, limit: u64) -> Result<(PathBuf, String),
             return Err(refuse(&format!("{error}; relative paths start at this file's folder")));
         }
     }
-    let text = inert::read::text_file(&path, limit).map_err(|why| refuse(&why.to_string()))?;
+    let text = inert::read::text_file(&path, limit).map_err(|why| match (&why, binary) {
+        (ReadError::NotText(_), Some(binary)) => refuse(binary),
+        _ => refuse(&why.to_string()),
+    })?;
     Ok((path, text))
 }

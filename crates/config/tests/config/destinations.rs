@@ -109,6 +109,8 @@ fn a_ca_file_holds_certificates_and_no_key() {
     let text = |ca: &str| format!("[destinations.x]\nurl = 'https://a.example'\nca = '{ca}'");
     site.refuses(&text("absent.pem"), "ca", "cannot read");
     site.refuses(&text("program"), "ca", "not a regular file");
+    site.write("ca.der", b"\x30\x82\x01\xf4");
+    site.refuses(&text("ca.der"), "ca", "-inform der");
     for (pem, cause) in [
         ("", "no PEM certificate"),
         ("-----BEGIN CERTIFICATE-----\nMIIB", "damaged"),

@@ -84,6 +84,19 @@ fn erasing_takes_content_and_result_off_the_disk_and_leaves_the_record() {
 }
 
 #[test]
+fn a_reader_that_keeps_erased_text_in_the_log_is_noticed() {
+    let folder = tempdir().unwrap();
+    let journal = Journal::open(folder.path()).unwrap();
+    let records = Records::open(folder.path()).unwrap().unwrap();
+    let reader = file::open(folder.path()).unwrap();
+    admit(&journal, "a");
+    reader.execute_batch("BEGIN DEFERRED; CREATE TEMP TABLE copy AS SELECT * FROM jobs").unwrap();
+    assert!(!records.flush_erased());
+    drop(reader);
+    assert!(records.flush_erased());
+}
+
+#[test]
 fn a_newer_or_foreign_file_is_refused_untouched() {
     for (change, cause) in [
         ("PRAGMA user_version = 99", "format 99"),

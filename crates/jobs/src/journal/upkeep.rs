@@ -69,6 +69,17 @@ impl Records {
         })
     }
 
+    /// Every source, capability and model that the journal knows, each with that word.
+    pub fn names(&self) -> Result<Vec<(String, String)>, Error> {
+        self.read(|db| {
+            let mut names = db.prepare_cached(
+                "SELECT 'source', source FROM jobs WHERE source IS NOT NULL UNION
+                 SELECT 'capability', capability FROM jobs UNION SELECT 'model', model FROM spend",
+            )?;
+            names.query_map([], |row| row.try_into())?.collect()
+        })
+    }
+
     /// Has `serve` send these jobs' results again. Returns how many have one to send.
     pub fn resend(&self, jobs: &[i64]) -> Result<usize, Error> {
         self.change_each(jobs, |db, job| {
@@ -80,18 +91,17 @@ impl Records {
 
     /// Erases the contents and results of those jobs whose source is not waiting. Returns how many.
     pub fn erase(&self, jobs: &[i64]) -> Result<usize, Error> {
-        let erased = self.change_each(jobs, life::erase_one)?;
-        self.flush_erased();
-        Ok(erased)
+        self.change_each(jobs, life::erase_one)
     }
 
-    /// Until the write-ahead log is emptied, it still holds what was erased. If another process
-    /// keeps that from happening now, later writes overwrite it.
-    pub(crate) fn flush_erased(&self) {
+    /// Until the write-ahead log is emptied, it still holds what was erased. Returns false if
+    /// another process keeps that from happening now.
+    pub fn flush_erased(&self) -> bool {
         // While it waits for a reader, such as a backup, nobody can write.
         let _ = self.db.busy_timeout(Duration::from_secs(1));
-        let _ = self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+        let is_busy = self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
         let _ = self.db.busy_timeout(file::BUSY_TIME);
+        is_busy == Ok(false)
     }
 
     fn change_each(

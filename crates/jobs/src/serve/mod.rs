@@ -108,14 +108,15 @@ impl<'a> Service<'a> {
     }
 
     fn keep_house(&self, reporter: &mut report::Reporter<'_>) {
+        let mut is_flushed = true;
         for tick in 0.. {
             if tick % TICKS_BETWEEN_CHORES == 0 {
                 let erased = self
                     .adopt_queued()
                     .and_then(|()| self.journal.erase_older_than(self.config.retention));
                 match erased {
-                    Ok(0) => {}
-                    Ok(_) => reporter.records.flush_erased(),
+                    Ok(0) if is_flushed => {}
+                    Ok(_) => is_flushed = reporter.records.flush_erased(),
                     Err(error) => {
                         inert::log::event("chores_failed", json!({"error": error.to_string()}))
                     }

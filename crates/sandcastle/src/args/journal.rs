@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
 use config::units::parse_duration;
+use protocol::job::Code;
 
 use super::Format;
 
@@ -45,8 +46,8 @@ pub struct JobsFilter {
     #[arg(long, value_parser = ["queued", "running", "ok", "failed"])]
     pub status: Option<String>,
     /// Only jobs that failed with this code
-    #[arg(long)]
-    pub code: Option<String>,
+    #[arg(long, value_parser = |word: &str| serde_json::from_value::<Code>(word.into()))]
+    pub code: Option<Code>,
     /// Only jobs whose result is in this state
     #[arg(long, value_parser = ["pending", "delivered", "parked"])]
     pub delivery: Option<String>,

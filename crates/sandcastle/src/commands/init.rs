@@ -15,6 +15,7 @@ const SCHEMA: &str = include_str!("starter/triage.schema.json");
 const HOSTED: [(&str, &str); 2] = [("claude", "ANTHROPIC_API_KEY"), ("gpt", "OPENAI_API_KEY")];
 
 pub fn init(file: Option<&Path>) -> Result<Status> {
+    let option = file.map(|file| format!(" --config '{}'", file.display())).unwrap_or_default();
     let file = file.unwrap_or("sandcastle.toml".as_ref());
     let hosted = HOSTED
         .into_iter()
@@ -34,7 +35,7 @@ pub fn init(file: Option<&Path>) -> Result<Status> {
     let needs =
         hosted.map_or("needs a model; see the file".into(), |(_, key)| format!("uses {key}"));
     output::note(format!(
-        "Wrote {}. Try:\n  echo hello | sandcastle run echo\n  echo 'I was charged twice.' | sandcastle run triage    # {needs}",
+        "Wrote {}. Try:\n  echo hello | sandcastle{option} run echo\n  echo 'I was charged twice.' | sandcastle{option} run triage    # {needs}",
         file.display()
     ));
     Ok(Status::DONE)

@@ -33,12 +33,30 @@ impl From<JobsFilter> for Filter {
             source,
             capability,
             status,
-            code,
+            code: code.map(|code| code.to_string()),
             delivery,
             since: since.map(millis_ago),
             ..Self::default()
         }
     }
+}
+
+fn names(filter: &Filter) -> [(&str, &Option<String>); 2] {
+    [("source", &filter.source), ("capability", &filter.capability)]
+}
+
+/// For when a filter finds nothing, so that a slip of the finger does not read as good news.
+pub fn note_unknown(config: &Config, wanted: &[(&str, &Option<String>)]) -> Result<()> {
+    for (kind, name) in wanted.iter().filter_map(|(kind, name)| Some((kind, name.as_ref()?))) {
+        let all = Records::open(&config.data_dir)?.map(|records| records.names()).transpose()?;
+        let known = || all.iter().flatten().filter(|it| it.0 == *kind).map(|it| &it.1);
+        if !known().any(|known| known == name) {
+            let hint = config::nearest(name, known()).map(|near| format!("; did you mean {near}?"));
+            let text = format!("the journal knows no {kind} {name}{}", hint.unwrap_or_default());
+            output::note(format!("sandcastle: warning: {}", inert::line(&text)));
+        }
+    }
+    Ok(())
 }
 
 fn prune(config: &Config, options: JobsPrune) -> Result<Status> {
@@ -54,6 +72,14 @@ fn prune(config: &Config, options: JobsPrune) -> Result<Status> {
         let jobs: Vec<_> =
             records.jobs(&filter, None)?.iter().filter(is_erasable).map(|job| job.number).collect();
         erased = if options.dry_run { jobs.len() } else { records.erase(&jobs)? };
+        if !options.dry_run && !records.flush_erased() {
+            output::note(
+                "sandcastle: warning: another process is using the journal, so its log may still hold what was erased; run this again later",
+            );
+        }
+    }
+    if erased == 0 {
+        note_unknown(config, &names(&filter))?;
     }
     let verb = if options.dry_run { "would erase" } else { "erased" };
     output::print(match options.format.json {
@@ -91,6 +117,9 @@ fn resend(config: &Config, options: JobsResend) -> Result<Status> {
         }
     }
     let queued = records.resend(&jobs.iter().map(|job| job.number).collect::<Vec<_>>())?;
+    if queued == 0 {
+        note_unknown(config, &names(&filter))?;
+    }
     output::print(match options.format.json {
         true => json!({"queued": queued}).to_string(),
         false => format!("`serve` will send {} again", output::count(queued, "result")),
@@ -104,6 +133,9 @@ fn list(config: &Config, JobsList { limit, all, format, filter }: JobsList) -> R
     let jobs =
         Records::open(&config.data_dir)?.map(|records| records.jobs(&filter, limit.or(cut_at)));
     let jobs = jobs.transpose()?.unwrap_or_default();
+    if jobs.is_empty() {
+        note_unknown(config, &names(&filter))?;
+    }
     if format.json {
         output::print(inert::json::line(&jobs))?;
     } else if jobs.is_empty() {

@@ -24,7 +24,11 @@ const KEEP_START: Duration = Duration::from_secs(240);
 const LOCK: &str = "serve.lock";
 
 pub fn serve(mut config: Config, installed_keep: Option<PathBuf>) -> Result<Status> {
-    ensure!(!config.sources.is_empty(), "there is no source to serve {}", super::origin(&config));
+    ensure!(
+        !config.sources.is_empty(),
+        "there is no source to serve {}; add a [sources.NAME] table with its `destination` and `capabilities`",
+        super::origin(&config)
+    );
     installed_keep.iter().for_each(|socket| await_keep(socket));
     let mut plan = Plan {
         egress: Egress::for_service(&config)?,

@@ -27,6 +27,9 @@ pub fn spend(config: &Config, options: Spend) -> Result<Status> {
         .map(|records| records.spend(&filter))
         .transpose()?
         .unwrap_or_default();
+    if rows.is_empty() {
+        super::jobs::note_unknown(config, &[("source", &filter.source), ("model", &filter.model)])?;
+    }
     let (mut groups, mut total) = (BTreeMap::<_, Sum>::new(), Sum::default());
     for row in rows {
         let kept =

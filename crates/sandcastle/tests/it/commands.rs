@@ -132,6 +132,17 @@ fn jobs_can_be_listed_filtered_and_shown_until_retention_erases_them() {
         [json!(["1", "box_failed"])]
     );
     assert_has(project.call(&["jobs", "list"]).stdout, "failed: box_failed");
+    let misspelt = project.call(&["jobs", "list", "--capability", "pikcy"]).expect(0).stderr;
+    assert_has(misspelt, "no capability pikcy; did you mean picky?");
+    assert_eq!(
+        project.call(&["jobs", "list", "--capability=picky", "--status=queued"]).stderr,
+        "no jobs\n"
+    );
+    assert_has(project.call(&["spend", "--model", "m"]).expect(0).stderr, "no model m");
+    assert_has(
+        project.call(&["jobs", "list", "--code", "box_timeout"]).expect(1).stderr,
+        "`box_time`",
+    );
     let show = || project.call(&["jobs", "show", "0", "--content", "--json"]).json();
     assert_eq!((&show()["result"], &show()["content"]), (&json!([1]), &json!("good")));
     assert_has(project.call(&["jobs", "show", "absent"]).expect(1).stderr, "no job absent");
@@ -144,6 +155,19 @@ fn jobs_can_be_listed_filtered_and_shown_until_retention_erases_them() {
         (show().get("result"), show().get("content"), &show()["status"]),
         (None, None, &json!("ok"))
     );
+}
+
+#[test]
+fn a_capability_that_cannot_start_is_named_by_config_check_and_doctor() {
+    for (keys, cause) in [
+        ("command = ['/usr/bin/absent']", "there is no /usr/bin/absent"),
+        ("command = ['true']\ndirectory = 'code'", "chmod -R o+rX"),
+    ] {
+        let project = Project::new(&format!("[capabilities.c]\n{keys}\n"));
+        project.write("code/file", "").chmod("code", 0o700);
+        assert_has(project.call(&["config", "check"]).expect(1).stderr, cause);
+        assert_has(project.call(&["doctor"]).stdout, cause);
+    }
 }
 
 #[test]
