@@ -10,6 +10,7 @@ const TRANSACTIONS: [([&str; 2], usize); 3] = [
     (["pre_upgrade", "post_upgrade"], 2),
     (["pre_remove", "post_remove"], 1),
 ];
+const LONGEST_PIECE: usize = 1023;
 
 pub fn analyse(name: &str, hook: &str, reading: Reading) -> Run<Analysis> {
     let program = syntax::parse_file(hook)?;
@@ -43,7 +44,25 @@ pub fn analyse(name: &str, hook: &str, reading: Reading) -> Run<Analysis> {
     Ok(analysis)
 }
 
-/// pacman starts no shell for a step whose name it finds only after a `#`, or not at all.
+/// pacman starts no shell for a step whose name it finds only after a `#`, or not at all. It
+/// reads a long line in pieces, and searches each by itself.
 fn mentions(hook: &str, function: &str) -> bool {
-    hook.lines().any(|line| line.split('#').next().is_some_and(|code| code.contains(function)))
+    let lines = hook.as_bytes().split(|&byte| byte == b'\n');
+    let mut pieces = lines.flat_map(|line| line.chunks(LONGEST_PIECE)).map(String::from_utf8_lossy);
+    pieces.any(|it| it.split('#').next().is_some_and(|code| code.contains(function)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_found_only_within_one_piece_of_a_line_and_before_its_hash() {
+        for (before, spaces, is_found) in
+            [("", 1011, true), ("", 1012, false), ("#", 0, false), ("#", 1022, true)]
+        {
+            let hook = format!("{before}{}post_install() {{ :; }}", " ".repeat(spaces));
+            assert_eq!(mentions(&hook, "post_install"), is_found, "{before:?} {spaces}");
+        }
+    }
 }
