@@ -154,6 +154,7 @@ fn after_a_crash_or_an_outage_the_campaign_goes_on_and_repeats_no_paid_call() {
     let arguments: Vec<_> = arguments.split(' ').collect();
 
     // The replies that come after the stalled one are in the ledger, but cannot be in the evidence.
+    // With three workers, at most three attempts run ahead of it.
     let run = operator.start(&arguments);
     let replies = || {
         std::fs::read_to_string(operator.path("campaigns/c/calls.jsonl"))
@@ -161,7 +162,7 @@ fn after_a_crash_or_an_outage_the_campaign_goes_on_and_repeats_no_paid_call() {
             .matches(r#""Ok""#)
             .count()
     };
-    until("later replies", || replies() >= 4);
+    until("later replies", || replies() >= 3);
     let core = find(run.pid(), "sandcastle-core");
     signal(core, Signal::KILL);
     run.finish();

@@ -50,14 +50,12 @@ fn three_workers_finish_three_thousand_jobs_through_kills_and_restarts_of_nats()
 
         let serving =
             workers.each_ref().map(|it| it.edit("usd_per_day = 0.35", "usd_per_day = 1").serve());
-        // A server that is killed may keep a job that it has marked as acknowledged, so the consumer decides.
-        let mut auditor = fleet.auditor();
-        assert!(within(Duration::from_secs(300), || {
+        // A server that was killed may count acknowledged jobs as open, so the results decide.
+        let is_done = within(Duration::from_secs(300), || {
             std::thread::sleep(Duration::from_millis(500));
-            let consumer =
-                auditor.request("$JS.API.CONSUMER.INFO.sandcastle_desk_JOBS.workers", "").unwrap();
-            consumer["num_pending"] == 0 && consumer["num_ack_pending"] == 0
-        }));
+            fleet.count("RESULTS") == JOBS
+        });
+        assert!(is_done, "{} results", fleet.count("RESULTS"));
         serving.into_iter().for_each(Serving::drain);
         let asked = Vec::from_iter(model.requests().iter().map(model::user_text));
         assert_eq!(BTreeSet::from_iter(&asked).len(), asked.len(), "a job was billed twice");
