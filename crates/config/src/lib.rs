@@ -1,6 +1,7 @@
 //! The configuration file, parsed once into checked types.
 //!
-//! - [`load`] finds the file and checks all of it; [`load_for_exec`] checks what `exec` needs.
+//! - [`load`] finds the file and checks all of it; [`load_top`] checks what `exec` needs.
+//! - [`Config::grants`] and [`Approvals`] decide whether a file in the working folder counts.
 //! - [`Config::check_mount`] decides what a box may see.
 //! - [`compile_schema`] is the one place that builds validators.
 //! - [`units`] reads and writes sizes and durations.
@@ -19,11 +20,13 @@ mod reader;
 mod schema;
 mod suggest;
 mod tables;
+mod trust;
 pub mod units;
 
 pub use error::Error;
-pub use load::{Search, load, load_for_exec};
+pub use load::{FILE_NAME, Search, found_here, load, load_top, own_folder};
 pub use model::*;
 pub use money::{MicroUsd, Price};
 pub use schema::compile_schema;
 pub use suggest::nearest;
+pub use trust::Approvals;

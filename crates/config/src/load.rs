@@ -9,7 +9,7 @@ use crate::tables::{self, Scope};
 use crate::units::MIB;
 use crate::{Config, Error, paths};
 
-const FILE_NAME: &str = "sandcastle.toml";
+pub const FILE_NAME: &str = "sandcastle.toml";
 const MAX_FILE: u64 = MIB;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,8 +25,21 @@ pub fn load(explicit: Option<&Path>, search: Search) -> Result<Config, Error> {
 }
 
 /// Like [`load`], but only the top-level keys and `[box]`. The other tables stay empty.
-pub fn load_for_exec(explicit: Option<&Path>) -> Result<Config, Error> {
-    Places::of_process(Search::WorkingFolder).load(explicit, Scope::BoxOnly)
+pub fn load_top(explicit: Option<&Path>, search: Search) -> Result<Config, Error> {
+    Places::of_process(search).load(explicit, Scope::BoxOnly)
+}
+
+/// The file that [`load`] would take from the working folder, which may be a stranger's.
+pub fn found_here(explicit: Option<&Path>, search: Search) -> Option<PathBuf> {
+    let Places { working, config, .. } = Places::of_process(search);
+    let is_own = |folder: &Path| config.is_some_and(|own| paths::resolve(&own) == folder);
+    let file = working.filter(|folder| explicit.is_none() && !is_own(folder))?.join(FILE_NAME);
+    file.symlink_metadata().is_ok().then_some(file)
+}
+
+/// The user's own configuration folder.
+pub fn own_folder() -> Option<PathBuf> {
+    Places::of_process(Search::SkipWorkingFolder).config
 }
 
 impl Config {

@@ -140,6 +140,10 @@ pub struct Capability {
     pub schema: Option<Value>,
     /// Checks the result: `result_schema`, or else `schema`.
     pub result_schema: Option<Value>,
+    /// Where the two schemas were read.
+    pub schema_files: Vec<PathBuf>,
+    /// The texts that its program's `error` may pass on to the caller.
+    pub errors: Vec<String>,
     /// The cap on a job's content, in bytes.
     pub max_content: u64,
     /// The cap on `system` and `user` of an `ask` together, in bytes.

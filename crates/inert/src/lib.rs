@@ -9,6 +9,7 @@
 #![forbid(unsafe_code)]
 
 pub mod decode;
+pub mod folder;
 pub mod json;
 pub mod log;
 pub mod path;

@@ -5,7 +5,8 @@ const INSTALLED: Option<&str> =
     Some("it needs an installation, which `sandcastle doctor` inspects");
 
 /// An id, its words, and why `verify` cannot attack it.
-pub(crate) const PROMISES: [(&str, &str, Option<&str>); 45] = [
+pub(crate) const PROMISES: &[(&str, &str, Option<&str>)] = &[
+    ("C1", "a stranger's files grant nothing", None),
     ("S1", "a source learns no key", None),
     ("S2", "a source reaches no internal address", None),
     ("S3", "a job leaves only its row", None),

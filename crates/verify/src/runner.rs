@@ -40,7 +40,10 @@ pub fn run(
 ) -> Result<Result<Report, Stopped>> {
     let names = |id: &str, asked: &String| asked.eq_ignore_ascii_case(id);
     if let Some(unknown) = ids.iter().find(|asked| !PROMISES.iter().any(|it| names(it.0, asked))) {
-        bail!("there is no promise {unknown}; there are {}", PROMISES.map(|it| it.0).join(" "));
+        bail!(
+            "there is no promise {unknown}; there are {}",
+            Vec::from_iter(PROMISES.iter().map(|it| it.0)).join(" ")
+        );
     }
     let wanted = |id: &str| ids.is_empty() || ids.iter().any(|asked| names(id, asked));
     let trials: Vec<_> = TRIALS.iter().filter(|trial| trial.ids().any(wanted)).collect();
@@ -83,7 +86,7 @@ pub fn run(
             Backend::Native
         })
     };
-    let promises = PROMISES.into_iter().filter(|it| wanted(it.0));
+    let promises = PROMISES.iter().copied().filter(|it| wanted(it.0));
     Ok(Ok(Report {
         format: 1,
         version: env!("CARGO_PKG_VERSION"),

@@ -17,6 +17,7 @@ const KEYS: &[&str] = &[
     "prompt",
     "schema",
     "result_schema",
+    "errors",
     "max_content",
     "max_input",
     "max_output_tokens",
@@ -45,6 +46,10 @@ pub fn read(field: &Field, config: &Config) -> Result<Capability, Error> {
         prompt: table.optional("prompt", prompt)?,
         result_schema: result_schema.or_else(|| schema.clone()),
         schema,
+        schema_files: (["schema", "result_schema"].iter().filter_map(|key| table.get(key)))
+            .map(Field::path)
+            .collect::<Result<_, _>>()?,
+        errors: table.optional("errors", |field| field.list(error_text))?.unwrap_or_default(),
         max_content: size("max_content")?.unwrap_or(16 * MIB),
         max_input: size("max_input")?.unwrap_or(64 * KIB),
         max_output_tokens: tokens.unwrap_or(1024),
@@ -57,6 +62,7 @@ fn check_combination(table: &Table) -> Result<(), Error> {
         for key in ["image", "directory", "mounts"] {
             table.forbid(key, "the built-in program reads no files; remove it or add `command`")?;
         }
+        table.forbid("errors", "the built-in program has its own; remove it or add `command`")?;
         for key in ["model", "prompt", "schema"] {
             table.required(key, "a capability without `command` needs model, prompt and schema")?;
         }
@@ -88,6 +94,14 @@ fn prompt(field: &Field) -> Result<String, Error> {
         return Err(field.error("is empty; say what the model should do"));
     }
     Ok(prompt)
+}
+
+fn error_text(field: &Field) -> Result<String, Error> {
+    let text = field.text()?;
+    if text.is_empty() || inert::line(text) != text {
+        return Err(field.error("expected one line of 1 to 400 characters, with single spaces"));
+    }
+    Ok(text.into())
 }
 
 fn image(field: &Field, config: &Config) -> Result<String, Error> {

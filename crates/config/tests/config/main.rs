@@ -6,6 +6,7 @@ mod destinations;
 mod faults;
 mod mounts;
 mod scanners;
+mod trust;
 mod values;
 
 use std::fs;

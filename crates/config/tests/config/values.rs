@@ -131,10 +131,12 @@ fn a_file_saved_on_windows_loads() {
 fn exec_reads_only_the_top_level_and_the_box() {
     let site = Site::new();
     let text = "secrets_dir = 'keys'\n[box]\npids = 7\n[capabilities.x]\nschema = 'absent.json'";
-    let config = load_for_exec(Some(&site.write("a.toml", text))).unwrap();
+    let config = load_top(Some(&site.write("a.toml", text)), Search::WorkingFolder).unwrap();
     assert_eq!((config.box_defaults.pids, config.secrets_dir), (7, site.path("keys")));
     assert!(config.capabilities.is_empty());
-    assert!(load_for_exec(Some(&site.write("a.toml", "[boxx]\npids = 7"))).is_err());
+    assert!(
+        load_top(Some(&site.write("a.toml", "[boxx]\npids = 7")), Search::WorkingFolder).is_err()
+    );
 }
 
 #[test]

@@ -35,6 +35,7 @@ pub fn prepare_folder(data_dir: &Path) -> Result<(), Error> {
             }
             fs::set_permissions(data_dir, Permissions::from_mode(0o700))?;
         }
+        inert::folder::hide_from_git(data_dir);
         std::io::Result::Ok(None)
     };
     match prepare() {

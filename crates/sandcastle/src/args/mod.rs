@@ -45,6 +45,14 @@ pub enum Command {
         after_help = "Examples:\n  sandcastle init\n  sandcastle --config ~/.config/sandcastle/sandcastle.toml init"
     )]
     Init,
+    /// Approve ./sandcastle.toml, and show what it grants
+    #[command(after_help = "\
+A file in the working folder counts only once you have approved it, and again after a change to a
+destination, secret, mount, program or folder.
+
+Example:
+  sandcastle trust")]
+    Trust,
     /// Work on the configuration
     #[command(subcommand)]
     Config(ConfigCommand),

@@ -59,11 +59,12 @@ pub struct Online {
     json: bool,
 }
 
-pub fn doctor(config: Result<Config, config::Error>, options: &Doctor) -> Result<Status> {
+pub fn doctor(config: Result<Config>, options: &Doctor) -> Result<Status> {
     // The secrets come first, since preparing the host wipes the environment.
-    let of_config = config
-        .as_ref()
-        .map_or_else(|error| vec![Finding::of("configuration", Err(error))], configuration);
+    let of_config = config.as_ref().map_or_else(
+        |error| vec![Finding::of("configuration", Err(format!("{error:#}")))],
+        configuration,
+    );
     let online = config
         .as_ref()
         .ok()

@@ -15,8 +15,9 @@ const SCHEMA: &str = include_str!("starter/triage.schema.json");
 const HOSTED: [(&str, &str); 2] = [("claude", "ANTHROPIC_API_KEY"), ("gpt", "OPENAI_API_KEY")];
 
 pub fn init(file: Option<&Path>) -> Result<Status> {
-    let option = file.map(|file| format!(" --config '{}'", file.display())).unwrap_or_default();
-    let file = file.unwrap_or("sandcastle.toml".as_ref());
+    let quoted = |file: &Path| format!("'{}'", file.to_string_lossy().replace('\'', r"'\''"));
+    let option = file.map(|file| format!(" --config {}", quoted(file))).unwrap_or_default();
+    let file = file.unwrap_or(config::FILE_NAME.as_ref());
     let hosted = HOSTED
         .into_iter()
         .find(|(_, key)| std::env::var_os(key).is_some_and(|value| !value.is_empty()));
@@ -31,6 +32,15 @@ pub fn init(file: Option<&Path>) -> Result<Status> {
     match create(&schema, SCHEMA) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
         other => other.with_context(|| format!("cannot write {}", schema.display()))?,
+    }
+    let secrets = file.with_file_name("secrets");
+    if DirBuilder::new().mode(0o700).create(&secrets).is_ok() {
+        inert::folder::hide_from_git(&secrets);
+    }
+    if file.ends_with(config::FILE_NAME)
+        && let Err(error) = super::trust::approve(file)
+    {
+        output::note(format!("sandcastle: warning: it is not trusted yet: {error:#}"));
     }
     let needs =
         hosted.map_or("needs a model; see the file".into(), |(_, key)| format!("uses {key}"));

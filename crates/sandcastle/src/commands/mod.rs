@@ -11,6 +11,7 @@ mod scanner;
 pub mod serve;
 mod spend;
 mod status;
+mod trust;
 mod verify;
 
 use std::io::Write;
@@ -31,21 +32,21 @@ const STOP_GRACE: Duration = Duration::from_secs(5);
 
 pub fn dispatch(arguments: Arguments) -> Result<Status> {
     let file = arguments.config.as_deref();
-    let load = || config::load(file, Search::WorkingFolder);
+    let load = || trust::load(file, Search::WorkingFolder).inspect(hide_secrets);
     // A cloned folder of campaigns must not act as the operator.
     let load_own = || config::load(file, Search::SkipWorkingFolder);
-    // Enough to find the journal, even while a capability's files are missing.
-    let load_top = || config::load_for_exec(file);
+    let load_top = || trust::load_top(file);
     match arguments.command {
         Command::Init => init::init(file),
+        Command::Trust => trust::trust(file),
         Command::Config(ConfigCommand::Check(format)) => check::check(&load()?, format),
         Command::Doctor(options) => doctor::doctor(load(), &options),
         Command::Verify { ids, format } => {
-            let own = if file.is_some() { load_top() } else { load_own() };
+            let own = config::load_top(file, Search::SkipWorkingFolder);
             verify::verify(&load_top()?, own.as_ref().ok().map(|own| &*own.data_dir), &ids, format)
         }
         Command::Run(options) => run::run(load()?, options),
-        Command::Exec(options) => exec::exec(&load_top()?, options),
+        Command::Exec(options) => exec::exec(&trust::load_for_exec(file)?, options),
         Command::Serve { keep } => serve::serve(load()?, keep),
         Command::Setup { dry_run } => {
             install::setup(&load()?, dry_run, &output::note)?;
@@ -54,9 +55,15 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Uninstall => install::uninstall(&output::note).map(|()| Status::DONE),
         Command::Prepare { part } => install::prepare(&load()?, &part).map(|()| Status::DONE),
         Command::Status(format) => {
-            let warn =
-                |error: &config::Error| output::note(format!("sandcastle: warning: {error}"));
-            status::status(&load().inspect_err(warn).or_else(|_| load_top())?, format)
+            let config = match load().map_err(anyhow::Error::downcast::<config::Error>) {
+                Ok(config) => config,
+                Err(Ok(fault)) => {
+                    output::note(format!("sandcastle: warning: {fault}"));
+                    load_top()?
+                }
+                Err(Err(untrusted)) => return Err(untrusted),
+            };
+            status::status(&config, format)
         }
         Command::Spend(options) => spend::spend(&load_top()?, options),
         Command::Jobs(command) => jobs::dispatch(&load_top()?, command),
@@ -68,6 +75,13 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
             std::io::stdout().write_all(&script)?;
             Ok(Status::DONE)
         }
+    }
+}
+
+/// A `secrets_dir` that holds the configuration is the project itself.
+fn hide_secrets(config: &Config) {
+    if !config.file.as_ref().is_some_and(|file| file.starts_with(&config.secrets_dir)) {
+        inert::folder::hide_from_git(&config.secrets_dir);
     }
 }
 

@@ -16,5 +16,6 @@ mod programs;
 mod report;
 mod serve;
 mod support;
+mod trust;
 mod unprivileged;
 mod verify;

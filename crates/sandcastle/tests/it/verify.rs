@@ -10,12 +10,13 @@ use crate::support::*;
 fn every_attack_in_the_lab_is_stopped() {
     install(NEWEST);
     let project = Project::new(&format!("data_dir = '{}'", scanners_dir("scanners").display()));
-    let ids = "S1 S2 S4 S5 M1 M2 M3 M4 A1 A2 A3 A4 N1 N3 N4 N5 N6 N7 N9 H1 H2 H6 H7 H8 E1 E4 O1 O4";
+    let ids =
+        "C1 S1 S2 S4 S5 M1 M2 M3 M4 A1 A2 A3 A4 N1 N3 N4 N5 N6 N7 N9 H1 H2 H6 H7 H8 E1 E4 O1 O4";
     assert_held(
         &project.call(&Vec::from_iter(
             ["--config=sandcastle.toml", "verify", "--json"].into_iter().chain(ids.split(' ')),
         )),
-        28,
+        ids.split(' ').count(),
     );
 }
 
@@ -60,7 +61,10 @@ fn what_cannot_run_is_not_run_with_its_reason() {
     let outcomes = Vec::from_iter(
         report["promises"].as_array().unwrap().iter().map(|it| it["outcome"].clone()),
     );
-    assert_eq!(outcomes, vec![json!("not_run"); 45]);
+    assert!(
+        outcomes.len() > 45 && outcomes.iter().all(|it| *it == json!("not_run")),
+        "{outcomes:?}"
+    );
 }
 
 #[test]

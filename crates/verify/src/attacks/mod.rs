@@ -14,6 +14,7 @@ mod money;
 mod parts;
 mod replies;
 mod sources;
+mod trust;
 
 use serde_json::Value;
 
@@ -60,6 +61,7 @@ pub(crate) static TRIALS: &[Trial] = &[
     trial("a full disk", "O4", Lab(crashes::full_disk)),
     trial("a hostile source", "S1 S2 N4", Lab(sources::hostile)),
     trial("litter", "S3", Machine(box_traces::litter)),
+    trial("a cloned folder", "C1", Lab(trust::cloned_folder)),
     trial("spending", "S4", Lab(money::limits)),
     trial("shared ids", "S5", Lab(sources::shared_ids)),
     trial("locks", "B0", Machine(box_locks::inspection)),

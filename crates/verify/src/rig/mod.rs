@@ -26,6 +26,15 @@ pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
 
+/// Daily sums start again at midnight, UTC, so whatever counts on them must not run across it.
+pub fn pass_a_near_midnight() {
+    const DAY: u64 = 86_400;
+    let left = DAY - std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() % DAY;
+    if left < 300 {
+        std::thread::sleep(Duration::from_secs(left + 1));
+    }
+}
+
 /// Whether `holds` comes true within `time`.
 pub fn within(time: Duration, mut holds: impl FnMut() -> bool) -> bool {
     let deadline = Instant::now() + time;

@@ -5,7 +5,8 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
+use std::sync::Mutex;
 
 use lab::{Reply, Request, Server};
 use rustix::pty::{self, OpenptFlags};
@@ -40,12 +41,14 @@ pub fn on_podman() -> bool {
     box_table().contains("podman")
 }
 
-pub struct Project(TempDir);
+/// With the text of its configuration, as that was last approved.
+pub struct Project(TempDir, Mutex<String>);
 
 impl Project {
     pub fn empty() -> Self {
         let project = Self(
             tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir().unwrap(),
+            Mutex::default(),
         );
         if !box_table().is_empty() {
             let file = "xdg-config/sandcastle/sandcastle.toml";
@@ -129,6 +132,10 @@ impl Project {
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> &Self {
         let path = self.path(name);
+        let has_budget = |bytes: &[u8]| memchr::memmem::find(bytes, b"usd_per_day").is_some();
+        if has_budget(bytes.as_ref()) && !fs::read(&path).is_ok_and(|old| has_budget(&old)) {
+            super::pass_a_near_midnight();
+        }
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, bytes).unwrap();
         self.chmod(name, 0o644)
@@ -141,6 +148,27 @@ impl Project {
 
     /// `program` in this folder, with none of the user's own keys or configuration.
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
+        self.approve();
+        self.unapproved(program)
+    }
+
+    /// As the project's author would, with as much of the file as can be read.
+    fn approve(&self) {
+        let (file, mut approved) = (self.path(config::FILE_NAME), self.1.lock().unwrap());
+        let text = fs::read(&file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let Some(text) = text.ok().filter(|text| text.is_empty() || *text != *approved) else {
+            return;
+        };
+        let search = config::Search::SkipWorkingFolder;
+        let whole = config::load(Some(&file), search).inspect(|_| *approved = text);
+        let config = whole.or_else(|_| config::load_top(Some(&file), search));
+        let grants = config.map(|config| config.grants()).unwrap_or_default();
+        let own = self.path("xdg-config/sandcastle");
+        config::Approvals::in_folder(&own).approve(&file, &grants).unwrap();
+    }
+
+    /// Like [`Project::program`], but the configuration counts as a stranger's.
+    pub fn unapproved(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command.current_dir(self.0.path()).env("MODEL_KEY", DECOY).env("TERM", "xterm");
         command.env("XDG_CONFIG_HOME", self.path("xdg-config"));
@@ -182,19 +210,7 @@ impl Project {
     }
 
     pub fn program_on_terminal(&self, program: &Path, arguments: &[&str]) -> Ran {
-        let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-        let mut screen = File::from(pty::openpt(flags).unwrap());
-        pty::unlockpt(&screen).unwrap();
-        tcsetwinsize(&screen, Winsize { ws_row: 40, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 })
-            .unwrap();
-        let terminal = || pty::ioctl_tiocgptpeer(&screen, flags).unwrap();
-        let mut child =
-            (self.command(&[probe::ARGUMENT, "on_terminal"]).arg(program).args(arguments))
-                .stdin(terminal())
-                .stdout(terminal())
-                .stderr(terminal())
-                .spawn()
-                .unwrap();
+        let (mut screen, mut child) = on_a_terminal(self.command(&[]), program, arguments);
         let mut shown = Vec::new();
         // A terminal's end shows as an error.
         let _ = screen.read_to_end(&mut shown);
@@ -222,6 +238,18 @@ impl Project {
     pub fn shell(&self, options: &[&str], script: &str) -> Ran {
         self.call(&[&["exec"], options, &["--", "sh", "-c", script]].concat())
     }
+}
+
+/// Has `sandcastle` start `program` on a new terminal, and returns that terminal's other side.
+pub fn on_a_terminal(mut sandcastle: Command, program: &Path, arguments: &[&str]) -> (File, Child) {
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let screen = File::from(pty::openpt(flags).unwrap());
+    pty::unlockpt(&screen).unwrap();
+    tcsetwinsize(&screen, Winsize { ws_row: 40, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
+    let terminal = || pty::ioctl_tiocgptpeer(&screen, flags).unwrap();
+    sandcastle.args([probe::ARGUMENT, "on_terminal"]).arg(program).args(arguments);
+    let child = sandcastle.stdin(terminal()).stdout(terminal()).stderr(terminal()).spawn().unwrap();
+    (screen, child)
 }
 
 /// One job for each content, as JSON Lines, with ids that count from 0.

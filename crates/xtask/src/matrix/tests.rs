@@ -31,7 +31,7 @@ fn the_matrix_and_the_threat_model_name_the_same_promises() {
     let first_cells = model.lines().filter_map(|line| Some(line.split('|').nth(1)?.trim()));
     let stated = first_cells.filter(|cell| cell.ends_with(|c: char| c.is_ascii_digit()));
     assert_eq!(rows, stated.collect());
-    assert_eq!(rows.len(), 45);
+    assert!(rows.contains("B0"));
 }
 
 #[test]

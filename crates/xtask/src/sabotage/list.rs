@@ -32,6 +32,7 @@ pub const REMOVALS: &[Removal] = &[
     ["B2", "the limit of one ask", "jobs/src/engine.rs", "match question.take() {", "match question {"],
     ["M1", "the schema check", "jobs/src/engine.rs", "schema.validate(value).err()?", "schema.validate(value).err().filter(|_| false)?"],
     ["O4", "remembering that a request has left", "jobs/src/journal/owner.rs", "() if asked =>", "() if false =>"],
+    ["C1", "the check of approvals", "config/src/trust.rs", "!approved.contains(&**grant)", "false"],
     ["A1", "the configuration's mode", "sandcastle/src/commands/init.rs", ".mode(0o600)", ".mode(0o644)"],
     ["H4", "the terminal filter", "sandcastle/src/commands/exec.rs", "to.is_terminal().then(", "false.then("],
     ["H8", "the operator's budget for a campaign", "sandcastle/src/commands/campaign/run.rs", "terms.ceiling = left;", "terms.ceiling = MicroUsd(1 << 40);"],
