@@ -26,11 +26,13 @@ pub enum Part<'a> {
     Relay { ports: &'a [u16], sockets: &'a [PathBuf] },
     /// No network, and no files outside these folders.
     Core { folders: &'a [PathBuf] },
+    /// No network, and nothing to write to. It reads `visible`, but not `hidden` within that.
+    Reader { visible: &'a [PathBuf], hidden: &'a [PathBuf] },
 }
 
 pub fn confine(part: &Part<'_>) -> Result<(), Error> {
     let always = Namespaces::NEWNS | Namespaces::NEWIPC | Namespaces::NEWUTS;
-    let offline = matches!(part, Part::Keep | Part::Core { .. });
+    let offline = matches!(part, Part::Keep | Part::Core { .. } | Part::Reader { .. });
     enter(if offline { always | Namespaces::NEWNET } else { always })?;
 
     let mut contents = Contents::default();
@@ -53,6 +55,13 @@ pub fn confine(part: &Part<'_>) -> Result<(), Error> {
             );
             allowed_ports = ports.to_vec();
         }
+        Part::Reader { visible, .. } => {
+            let present = visible.iter().filter(|path| path.exists());
+            std::collections::BTreeSet::from_iter(present)
+                .into_iter()
+                .try_for_each(|path| contents.add(path, root::READ_ONLY))?;
+            files.push((Path::new("/"), landlock::READ));
+        }
         Part::Core { folders } => {
             // A folder must be mounted before any that lies inside it.
             folders
@@ -66,6 +75,9 @@ pub fn confine(part: &Part<'_>) -> Result<(), Error> {
     if !matches!(part, Part::Relay { sockets: [_, ..], .. }) {
         root::enter_empty(false)?;
         contents.attach()?;
+        if let Part::Reader { hidden, .. } = part {
+            hidden.iter().try_for_each(|path| root::cover(path))?;
+        }
         root::seal()?;
     }
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));

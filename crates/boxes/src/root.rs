@@ -6,7 +6,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{CWD, FileType, Mode};
+use rustix::fs::{CWD, FileType, Mode, OFlags};
 use rustix::io::Errno;
 use rustix::mount::{
     MountAttrFlags as Attr, MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags,
@@ -140,6 +140,21 @@ pub(crate) fn mask_proc() -> Result<(), Error> {
             other => other.step(format_args!("cover {path}")),
         }
     })
+}
+
+/// Puts an empty folder over a folder, or a file that nobody can open over a file.
+pub(crate) fn cover(path: &Path) -> Result<(), Error> {
+    let cover = || match path.metadata() {
+        Ok(found) if found.is_dir() => {
+            mount("tmpfs", path, "tmpfs", PLAIN | MountFlags::RDONLY, c"mode=555")
+        }
+        Ok(_) => {
+            rustix::fs::open("/.cover", OFlags::CREATE, Mode::empty())?;
+            mount_bind("/.cover", path)
+        }
+        Err(_) => Ok(()),
+    };
+    cover().step(format_args!("cover {}", path.display()))
 }
 
 pub(crate) fn mount_tmp(bytes: u64) -> Result<(), Error> {

@@ -44,22 +44,19 @@ pub struct Known {
 
 impl Known {
     /// Reads the records of `own`, and of each campaign in `parents`, with the earlier runs of each.
-    /// `skipped` hears of a record that cannot be read.
+    /// Also gives the cause for each record that cannot be read.
     pub fn gather(
-        own: &[&Path],
+        own: &[PathBuf],
         parents: &[PathBuf],
-        scanner: &scanner::Installed,
-        skipped: impl Fn(String),
-    ) -> Self {
-        let mut known = Self {
-            scanner: scanner.name.clone(),
-            version: scanner.version.clone(),
-            origins: BTreeMap::new(),
-        };
+        scanner: String,
+        version: String,
+    ) -> (Self, Vec<String>) {
+        let (mut known, mut skipped) =
+            (Self { scanner, version, origins: BTreeMap::new() }, Vec::new());
         let mut campaigns: Vec<_> = parents
             .iter()
             .flat_map(|parent| folders_in(parent))
-            .chain(own.iter().map(PathBuf::from))
+            .chain(own.iter().cloned())
             .collect();
         campaigns.sort();
         campaigns.dedup();
@@ -67,10 +64,12 @@ impl Known {
             .into_iter()
             .flat_map(|campaign| [folders_in(&campaign.join(EARLIER)), vec![campaign]].concat());
         for path in runs.map(|run| run.join(RECORD)).filter(|path| path.exists()) {
-            read_json(&path)
-                .map_or_else(|error| skipped(error.to_string()), |record| known.learn(&record));
+            read_json(&path).map_or_else(
+                |error| skipped.push(error.to_string()),
+                |record| known.learn(&record),
+            );
         }
-        known
+        (known, skipped)
     }
 
     fn learn(&mut self, record: &Value) {

@@ -1,7 +1,7 @@
-//! `calls.jsonl`: every paid call, written before it leaves and again when it has ended. It holds
-//! the ceiling, and lets a resumed campaign use a reply again instead of buying it again.
+//! `calls.jsonl`: every call, written before it leaves and again when it has ended, so that a
+//! resumed campaign uses a reply again instead of buying it again. The money is the journal's.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
@@ -9,13 +9,16 @@ use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
 use config::MicroUsd;
-use jobs::meter::{Charge, Fit, Meter, fit};
+use jobs::journal::{Account, Budgets, Journal, OpenCall};
+use jobs::meter::{Charge, Meter};
 use jobs::{Stop, lock};
 use protocol::job::{Code, JobError};
 use serde::{Deserialize, Serialize};
 
+use crate::Halt;
 use crate::evidence::Cost;
 use crate::folder::Log;
+use crate::llm::Terms;
 
 const LOOK_AT_STOP: Duration = Duration::from_millis(100);
 
@@ -38,30 +41,36 @@ struct State {
     /// The calls of earlier processes that are not in the evidence yet.
     earlier: BTreeMap<usize, Call>,
     costs: BTreeMap<usize, Cost>,
-    spent: MicroUsd,
-    reserved: MicroUsd,
-    /// Attempts reserve in their order, so that the ceiling cuts off the last ones and leaves no gap.
+    /// Attempts reserve in their order, so that a limit cuts off the last ones and leaves no gap.
     turn: usize,
 }
 
-pub(crate) struct Ledger {
-    ceiling: MicroUsd,
+pub(crate) struct Ledger<'a> {
+    terms: &'a Terms,
+    /// Opened for this campaign alone, so that the budget of its owner is the campaign's.
+    journal: Journal,
+    budgets: Budgets,
     state: Mutex<State>,
-    changed: Condvar,
+    turned: Condvar,
 }
 
-impl Ledger {
+impl<'a> Ledger<'a> {
     /// `first` is the first attempt that the evidence lacks.
-    pub(crate) fn open(path: &Path, ceiling: MicroUsd, first: usize) -> io::Result<Self> {
+    pub(crate) fn open(path: &Path, terms: &'a Terms, first: usize) -> io::Result<Self> {
         let (mut earlier, mut costs) = (BTreeMap::new(), BTreeMap::new());
         let log = Log::open(path, |Entry { attempt, call }| {
             (_, _) = (earlier.remove(&attempt), costs.remove(&attempt));
             costs.extend(call.as_ref().map(|call| (attempt, call.cost)));
             earlier.extend(call.filter(|_| attempt >= first).map(|call| (attempt, call)));
         })?;
-        let spent = costs.values().fold(MicroUsd::ZERO, |sum, cost| sum + cost.micro_usd());
-        let state = State { log, earlier, costs, spent, reserved: MicroUsd::ZERO, turn: first };
-        Ok(Self { ceiling, state: Mutex::new(state), changed: Condvar::new() })
+        let process = Some(left(terms.ceiling, &costs));
+        Ok(Self {
+            terms,
+            journal: Journal::open(&terms.data_dir).map_err(io::Error::other)?,
+            budgets: Budgets { process, global: terms.usd_per_day, ..Budgets::default() },
+            state: Mutex::new(State { log, earlier, costs, turn: first }),
+            turned: Condvar::new(),
+        })
     }
 
     /// The attempt's call, if an earlier process paid for it.
@@ -76,30 +85,85 @@ impl Ledger {
         total
     }
 
-    pub(crate) fn ticket<'a>(&'a self, attempt: usize, stop: &'a Stop) -> Ticket<'a> {
-        Ticket { ledger: self, attempt, stop, held: Cell::new(None) }
+    pub(crate) fn ticket(
+        &'a self,
+        campaign: &str,
+        attempt: usize,
+        stop: &'a Stop,
+    ) -> io::Result<Ticket<'a>> {
+        let job = self.journal.open_call(format!("{campaign}/{attempt}"), self.budgets, stop);
+        let (job, held) = (job.map_err(io::Error::other)?, RefCell::new(None));
+        Ok(Ticket { ledger: self, attempt, stop, job, held, wanted: Cell::default() })
     }
+
+    /// False if the campaign was stopped first.
+    fn await_turn(&self, attempt: usize, stop: &Stop) -> bool {
+        let mut state = lock(&self.state);
+        while !stop.is_set() {
+            while state.costs.contains_key(&state.turn) {
+                state.turn += 1;
+            }
+            if state.turn == attempt {
+                return true;
+            }
+            let waited = self.turned.wait_timeout(state, LOOK_AT_STOP);
+            state = waited.unwrap_or_else(|poison| poison.into_inner()).0;
+        }
+        false
+    }
+}
+
+fn left(ceiling: MicroUsd, costs: &BTreeMap<usize, Cost>) -> MicroUsd {
+    MicroUsd(costs.values().fold(ceiling.0, |left, cost| left.saturating_sub(cost.micro_usd().0)))
 }
 
 /// The meter of one attempt. It holds its reservation across unbilled tries, until it is closed.
 pub(crate) struct Ticket<'a> {
-    ledger: &'a Ledger,
+    ledger: &'a Ledger<'a>,
     attempt: usize,
     stop: &'a Stop,
-    held: Cell<Option<MicroUsd>>,
+    job: OpenCall<'a>,
+    held: RefCell<Option<<Account<'a> as Meter>::Reservation>>,
+    wanted: Cell<MicroUsd>,
 }
 
 impl Ticket<'_> {
-    pub(crate) fn close(self, call: Option<&Call>) -> io::Result<()> {
-        let Some(held) = self.held.get() else { return Ok(()) };
-        let mut state = lock(&self.ledger.state);
-        state.reserved.0 -= held.0;
-        if let Some(call) = call {
-            state.spent = state.spent + call.cost.micro_usd();
-            state.costs.insert(self.attempt, call.cost);
+    pub(crate) fn close_billed(self, call: &Call, charge: Charge) -> Result<(), Halt> {
+        self.close(Some((call, charge)), call.reply.as_ref().map(drop).map_err(JobError::clone))
+    }
+
+    /// Gives the reason why the campaign cannot go on.
+    pub(crate) fn close_unbilled(self, error: JobError) -> Halt {
+        let (ceiling, wanted) = (self.ledger.terms.ceiling, self.wanted.get());
+        let is_at_ceiling = left(ceiling, &lock(&self.ledger.state).costs) < wanted;
+        let halt = match error.code {
+            Code::OverLimit if is_at_ceiling => Halt::Exhausted(format!(
+                "the ceiling of {ceiling} has no room for another call's worst case of {wanted}"
+            )),
+            Code::Interrupted if self.stop.is_set() => Halt::Stopped,
+            _ => Halt::Fault(format!("the model cannot be asked: {}", error.message)),
+        };
+        self.close(None, Err(error)).err().unwrap_or(halt)
+    }
+
+    /// The reply is written first: a crash in between then costs the reservation, but not the reply.
+    fn close(
+        self,
+        billed: Option<(&Call, Charge)>,
+        ended: Result<(), JobError>,
+    ) -> Result<(), Halt> {
+        let (call, charge) = billed.unzip();
+        let mut written = Ok(());
+        if let Some(reservation) = self.held.take() {
+            let mut state = lock(&self.ledger.state);
+            state.costs.extend(call.map(|call| (self.attempt, call.cost)));
+            let entry = Entry { attempt: self.attempt, call: call.cloned() };
+            written = state.log.append_durably(&entry);
+            drop(state);
+            let settled = self.job.account.settle(reservation, charge);
+            settled.map_err(|error| Halt::Fault(error.message.to_string()))?;
         }
-        self.ledger.changed.notify_all();
-        state.log.append_durably(&Entry { attempt: self.attempt, call: call.cloned() })
+        Ok(written.and(self.job.close(ended).map_err(io::Error::other))?)
     }
 }
 
@@ -107,53 +171,28 @@ impl Meter for Ticket<'_> {
     type Reservation = ();
 
     fn reserve(&self, _: &str, amount: MicroUsd) -> Result<(), JobError> {
-        let Ledger { ceiling, state, changed } = self.ledger;
-        let mut state = lock(state);
-        while !self.stop.is_set() {
-            if self.held.get().is_some() {
-                return Ok(());
-            }
-            while state.costs.contains_key(&state.turn) {
-                state.turn += 1;
-            }
-            match fit(*ceiling, state.spent, state.reserved, amount) {
-                Fit::Never => {
-                    let message = format!(
-                        "the ceiling of {ceiling} has no room for another call's worst case of {amount}"
-                    );
-                    return Err(JobError::lasting(Code::OverLimit, message));
-                }
-                Fit::Now if state.turn == self.attempt => {
-                    // What stands if this process dies before it writes the call's end.
-                    let lost = JobError::passing(
-                        Code::Interrupted,
-                        "the reply was lost in a crash, and a paid call is not repeated",
-                    );
-                    let call = Call {
-                        cost: Cost { api_cost_usd: amount.usd(), ..Cost::default() },
-                        reply: Err(lost),
-                        reasoning: None,
-                    };
-                    let written = state
-                        .log
-                        .append_durably(&Entry { attempt: self.attempt, call: Some(call) });
-                    written.map_err(|error| {
-                        JobError::passing(Code::ProviderError, error.to_string())
-                    })?;
-                    (state.reserved, state.turn) = (state.reserved + amount, state.turn + 1);
-                    self.held.set(Some(amount));
-                    changed.notify_all();
-                    return Ok(());
-                }
-                _ => {
-                    state = changed
-                        .wait_timeout(state, LOOK_AT_STOP)
-                        .unwrap_or_else(|poison| poison.into_inner())
-                        .0
-                }
-            }
+        let Self { ledger, attempt, stop, .. } = *self;
+        if self.held.borrow().is_some() {
+            return Ok(());
         }
-        Err(JobError::passing(Code::Interrupted, "sandcastle was stopped"))
+        if !ledger.await_turn(attempt, stop) {
+            return Err(JobError::passing(Code::Interrupted, "sandcastle was stopped"));
+        }
+        self.wanted.set(amount);
+        self.held.replace(Some(self.job.account.reserve(&ledger.terms.model.name, amount)?));
+        // What stands if this process dies before it writes the call's end.
+        let lost = JobError::passing(
+            Code::Interrupted,
+            "the reply was lost in a crash, and a paid call is not repeated",
+        );
+        let cost = Cost { api_cost_usd: amount.usd(), ..Cost::default() };
+        let call = Some(Call { cost, reply: Err(lost), reasoning: None });
+        let mut state = lock(&ledger.state);
+        let written = state.log.append_durably(&Entry { attempt, call });
+        written.map_err(|error| JobError::passing(Code::ProviderError, error.to_string()))?;
+        state.turn += 1;
+        ledger.turned.notify_all();
+        Ok(())
     }
 
     fn settle(&self, (): (), _: Option<Charge>) -> Result<(), JobError> {

@@ -123,7 +123,7 @@ impl Runner<'_> {
                 campaign,
                 terms,
                 self.keep,
-                Ledger::open(&out.join(CALLS), terms.ceiling, tally.attempts)?,
+                Ledger::open(&out.join(CALLS), terms, tally.attempts)?,
             )
         });
         let writer = writer.transpose()?;

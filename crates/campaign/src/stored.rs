@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use inert::read::Line;
 use rustix::fs::OFlags;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::evidence::FORMAT;
@@ -18,6 +19,27 @@ pub struct Stored {
     pub folder: PathBuf,
     pub record: Value,
     pub run: Value,
+}
+
+/// What a run says of its campaign and of its scanner's set-up. What it lacks is empty.
+#[derive(Serialize, Deserialize)]
+pub struct Summary {
+    pub is_run: bool,
+    pub campaign: String,
+    pub scanner: String,
+    pub version: String,
+    pub accumulate: bool,
+    pub timezone: String,
+    pub locale: String,
+    pub db_state: String,
+    pub seed_sha256: String,
+    pub db_snapshot: String,
+    pub ioc_baseline: String,
+    /// The threshold that was used.
+    pub threshold: Option<i64>,
+    /// Whether the run says which threshold its campaign set, if any.
+    pub declares_threshold: bool,
+    pub declared_threshold: Option<i64>,
 }
 
 impl Stored {
@@ -52,6 +74,29 @@ impl Stored {
     /// The name and the version of the run's scanner.
     pub fn scanner(&self) -> (&str, &str) {
         scanner_of(self.heading())
+    }
+
+    pub fn summary(&self) -> Summary {
+        let (heading, (scanner, version)) = (self.heading(), self.scanner());
+        let environment = &heading["environment"];
+        let text = |key: &str| environment[key].as_str().unwrap_or_default().to_owned();
+        let declared = environment["declared"].get("flag_threshold");
+        Summary {
+            is_run: !heading.is_null(),
+            campaign: heading["campaign"].as_str().unwrap_or_default().into(),
+            scanner: scanner.into(),
+            version: version.into(),
+            accumulate: environment["accumulate"] == true,
+            timezone: text("timezone"),
+            locale: text("locale"),
+            db_state: text("db_state"),
+            seed_sha256: text("seed_sha256"),
+            db_snapshot: text("db_snapshot"),
+            ioc_baseline: text("ioc_baseline"),
+            threshold: environment["flag_threshold"].as_i64(),
+            declares_threshold: declared.is_some(),
+            declared_threshold: declared.and_then(Value::as_i64),
+        }
     }
 
     /// Shows `visit` each whole line of the evidence, if there is any.

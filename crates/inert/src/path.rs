@@ -25,6 +25,12 @@ pub fn confine(root: &Path, path: &Path) -> Result<PathBuf, PathError> {
     };
     // A path that escapes gets the same answer whether or not its last parts exist.
     let reached = path.ancestors().find_map(|folder| folder.canonicalize().ok());
+    // So does a link to nothing. A loop of links has another kind of error.
+    let first_missing = path.ancestors().take_while(|part| !part.exists()).last();
+    let target = first_missing.and_then(|link| Some(link.parent()?.join(link.read_link().ok()?)));
+    if let Some(target) = target.filter(|_| error.kind() == ErrorKind::NotFound) {
+        return confine(&root, &target).and(Err(PathError::Missing));
+    }
     Err(match error.kind() {
         _ if !reached.is_some_and(|folder| folder.starts_with(&root)) => PathError::Outside,
         ErrorKind::NotFound | ErrorKind::NotADirectory => PathError::Missing,
@@ -47,18 +53,28 @@ mod tests {
         std::fs::create_dir_all(root.join("sub")).unwrap();
         std::fs::write(root.join("file"), "").unwrap();
         std::fs::write(top.join("root-sibling"), "").unwrap();
-        for (target, name) in
-            [("../file", "sub/in"), ("../root-sibling", "out"), ("..", "up"), ("loop", "loop")]
-        {
+        for (target, name) in [
+            ("../file", "sub/in"),
+            ("../root-sibling", "out"),
+            ("..", "up"),
+            ("loop", "loop"),
+            ("../absent", "gone"),
+        ] {
             symlink(target, root.join(name)).unwrap();
         }
         let find = |path: &str| confine(&root, path.as_ref());
         for path in ["file", "sub/../file", "sub/in", root.join("file").to_str().unwrap()] {
             assert_eq!(find(path).unwrap(), root.join("file"), "{path}");
         }
-        for path in
-            ["..", "../root-sibling", "../absent", "out", "up/absent", top.to_str().unwrap()]
-        {
+        for path in [
+            "..",
+            "../root-sibling",
+            "../absent",
+            "out",
+            "gone",
+            "up/absent",
+            top.to_str().unwrap(),
+        ] {
             assert!(matches!(find(path), Err(PathError::Outside)), "{path}");
         }
         assert!(matches!(find("sub/absent"), Err(PathError::Missing)));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use inert::path::{PathError, confine};
+use inert::path::PathError;
 use serde::Deserialize;
 
 use crate::folder::Folder;
@@ -41,7 +41,7 @@ struct RawStop {
 pub fn load(dir: &Path) -> Result<Campaign, Error> {
     let folder = locate(dir)?;
     let file = folder.path.join(FILE);
-    let path = confine(&folder.root, &file).map_err(|error| {
+    let path = folder.confine(&file).map_err(|error| {
         let cause = match error {
             PathError::Missing => "it does not exist; name a campaign's folder".into(),
             error => error.to_string(),
@@ -80,7 +80,7 @@ pub fn load(dir: &Path) -> Result<Campaign, Error> {
     })
 }
 
-fn locate(given: &Path) -> Result<Folder, Error> {
+pub(crate) fn locate(given: &Path) -> Result<Folder, Error> {
     let fault = |cause: &str| {
         Source::new(given).fault(
             None,

@@ -162,7 +162,7 @@ impl Cells {
         }
         paths.sort_by_cached_key(|path| (!is_diff(path), path.clone()));
         for name in paths {
-            let path = inert::path::confine(&folder.root, &name);
+            let path = folder.confine(&name);
             self.add_file(&name, &path.map_err(|error| fault(&name, error.to_string()))?)?;
         }
         ignored.sort();

@@ -20,10 +20,24 @@ impl Folder {
         Self { path, root }
     }
 
+    /// The root is often the operator's own checkout or home, whose hidden files hold keys.
+    pub fn may_read(&self, real: &Path) -> bool {
+        let below = real.strip_prefix(&self.path).or(real.strip_prefix(&self.root));
+        below.is_ok_and(|it| it.iter().all(|name| !name.as_encoded_bytes().starts_with(b".")))
+    }
+
+    /// The canonical form of a path that the campaign may read.
+    pub fn confine(&self, path: &Path) -> Result<PathBuf, PathError> {
+        let hidden = || std::io::Error::other("it is hidden, or in a hidden folder; move it");
+        Some(confine(&self.root, path)?)
+            .filter(|it| self.may_read(it))
+            .ok_or_else(|| hidden().into())
+    }
+
     /// A relative path is tried from the campaign's folder, then from the root.
     pub fn find(&self, written: &str) -> Result<PathBuf, PathError> {
-        match confine(&self.root, &self.path.join(written)) {
-            Err(PathError::Missing) => confine(&self.root, Path::new(written)).map_err(|error| {
+        match self.confine(&self.path.join(written)) {
+            Err(PathError::Missing) => self.confine(Path::new(written)).map_err(|error| {
                 // `../x` stayed inside from the folder, so it is missing rather than escaping.
                 if written.starts_with("..") { PathError::Missing } else { error }
             }),
@@ -71,8 +85,7 @@ impl Folder {
     ) -> Result<ConfinedFile, Error> {
         let folder = self.named(source, key, Some(text), "")?;
         for name in files {
-            let file =
-                confine(&self.root, &folder.path.join(name)).map_err(|error| error.to_string());
+            let file = self.confine(&folder.path.join(name)).map_err(|error| error.to_string());
             let fault = |cause| {
                 format!("it must be a folder with {}; {name}: {cause}", files.join(" and "))
             };
@@ -85,7 +98,7 @@ impl Folder {
     /// A file of the root's `defaults` folder, if it is there.
     pub fn default_file(&self, name: &str) -> Result<Option<PathBuf>, Error> {
         let path = self.root.join("defaults").join(name);
-        match confine(&self.root, &path) {
+        match self.confine(&path) {
             Ok(path) => Ok(Some(path)),
             Err(PathError::Missing) => Ok(None),
             Err(error) => Err(Source::new(&path).fault(None, None, error.to_string())),

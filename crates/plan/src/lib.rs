@@ -13,12 +13,14 @@ mod generator;
 mod git;
 mod llm;
 mod model;
+mod place;
 mod prompt;
 mod yaml;
 
 pub use campaign::load;
 pub use config::Error;
 pub use model::*;
+pub use place::Place;
 
 /// The old side of an update, unless the campaign or its root has its own.
 pub const BASELINE: &str = include_str!("baseline.PKGBUILD");

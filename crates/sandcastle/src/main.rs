@@ -56,6 +56,7 @@ fn run_part(role: Option<&str>, fd: Option<&str>) -> Option<Status> {
         Role::Keep => part::run_keep(fd),
         Role::Gate => part::run_gate(fd),
         Role::Relay => part::run_relay(fd),
+        Role::Reader => supervisor::reader::run(fd, commands::campaign::read::answer),
     };
     outcome.map(internal)
 }

@@ -7,6 +7,7 @@ use config::Config;
 use crate::error::Error;
 use crate::pin::PKGLINT;
 use crate::program::Program;
+use crate::reading::Reader;
 use crate::staging::{PrepareHost, Work};
 use crate::store::{self, Installed};
 use crate::{copied, wheels};
@@ -26,11 +27,12 @@ pub struct Request {
 pub fn add(
     config: &Config,
     host: PrepareHost<'_>,
+    reader: Reader<'_>,
     request: &Request,
     progress: &dyn Fn(&str),
 ) -> Result<Installed, Error> {
     let program = Program::of(&request.name, config)?;
-    let work = Work::new(store::root(&config.data_dir)?, host, progress)?;
+    let work = Work::new(store::root(&config.data_dir)?, host, reader, progress)?;
     match &program {
         Some(program) if request.name != PKGLINT || request.path.is_some() => {
             copied::add(config, request, program, &work, progress)

@@ -8,6 +8,7 @@ use std::path::Path;
 use crate::error::{At, Error, refuse};
 use crate::files::{children, hash_bytes, hash_file, is_sha256};
 use crate::pin::{is_exact, is_name, normal_name};
+use crate::reading::{Reader, Reading};
 
 /// pip only ever reads a lock as it is printed from here, so no option or URL can reach it.
 #[derive(Debug, Default, PartialEq)]
@@ -20,8 +21,10 @@ pub(crate) struct Pinned {
 }
 
 impl Lock {
-    pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        Self::parse(&fs::read_to_string(path).at("read", path)?).map_err(|fault| {
+    pub(crate) fn read(path: &Path, reader: Reader<'_>) -> Result<Self, Error> {
+        let pins = reader(Reading::Lock(fs::read_to_string(path).at("read", path)?));
+        // Checked again, since pip will obey it.
+        pins.and_then(|pins| Self::parse(&pins)).map_err(|fault| {
             Error::Refused(format!(
                 "{}: {fault}; a lock holds only lines like `name==1.0 --hash=sha256:…`",
                 path.display()
@@ -47,7 +50,7 @@ impl Lock {
         format!("sha256:{}", hash_bytes(self.to_string().as_bytes()))
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let (mut lock, mut words) = (Self::default(), Vec::new());
         for (index, line) in text.trim_start_matches('\u{feff}').lines().chain([""]).enumerate() {
             words.extend(line.split_whitespace().take_while(|word| !word.starts_with('#')));

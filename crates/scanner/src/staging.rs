@@ -10,6 +10,7 @@ use rustix::fs::{CWD, FlockOperation, RenameFlags, flock, renameat_with};
 use crate::error::{At, Error};
 use crate::files::{children, open_to_others};
 use crate::inventory::Inventory;
+use crate::reading::Reader;
 use crate::store::{EMPTY, INVENTORY, Installed};
 use crate::trial;
 
@@ -23,6 +24,7 @@ pub(crate) struct Work<'a> {
     scratch: tempfile::TempDir,
     root: PathBuf,
     host: PrepareHost<'a>,
+    pub(crate) reader: Reader<'a>,
     _turn: File,
 }
 
@@ -30,6 +32,7 @@ impl<'a> Work<'a> {
     pub(crate) fn new(
         root: PathBuf,
         host: PrepareHost<'a>,
+        reader: Reader<'a>,
         progress: &dyn Fn(&str),
     ) -> Result<Self, Error> {
         let turn = wait_for_turn(&root, progress)?;
@@ -41,7 +44,7 @@ impl<'a> Work<'a> {
         }
         let scratch = tempfile::TempDir::with_prefix_in(PREFIX, &root).at("write to", &root)?;
         fs::create_dir(scratch.path().join("built")).at("write to", &root)?;
-        Ok(Self { scratch, root, host, _turn: turn })
+        Ok(Self { scratch, root, host, reader, _turn: turn })
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -72,7 +75,12 @@ impl<'a> Work<'a> {
         scanner.save(&new)?;
         progress("trying it in its box on a marker recipe");
         let staged = Installed { folder: new.clone(), ..scanner.clone() };
-        trial::run(&(self.host)().map_err(Error::Refused)?, &staged, &self.path("decoys"))?;
+        trial::run(
+            &(self.host)().map_err(Error::Refused)?,
+            self.reader,
+            &staged,
+            &self.path("decoys"),
+        )?;
         swap_in(&new, &scanner.folder)?;
         Ok(scanner)
     }

@@ -19,6 +19,7 @@ use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 use crate::error::{At, Error, refuse};
 use crate::findings::{Findings, stable};
 use crate::lines::{Analysis, Answer, Hello};
+use crate::reading::{Reader, Reading};
 use crate::setup::Setup;
 use crate::store::Installed;
 
@@ -34,7 +35,12 @@ const HOOK: &str =
     "#!/bin/bash\nread -r _ < /marker\n\npost_install() {\n  read -r _ < /marker\n}\n";
 const TIME: Duration = Duration::from_secs(300);
 
-pub(crate) fn run(host: &Host, scanner: &Installed, scratch: &Path) -> Result<(), Error> {
+pub(crate) fn run(
+    host: &Host,
+    reader: Reader<'_>,
+    scanner: &Installed,
+    scratch: &Path,
+) -> Result<(), Error> {
     let mut spec = Spec { deadline: Some(TIME), ..scanner.spec_for(&Setup::default(), true)? };
     let watch = Watch::plant(scratch, &mut spec).at("watch the decoys in", scratch)?;
     let said = converse(host, &spec);
@@ -44,8 +50,10 @@ pub(crate) fn run(host: &Host, scanner: &Installed, scratch: &Path) -> Result<()
                       program itself"
             .into(),
         Some(shell) => format!("it tried to start `{shell}`, and a scanner may start no shell"),
-        None => match said.and_then(|said| check_answers(scanner, &said)) {
-            Ok(()) => return Ok(()),
+        None => match said
+            .and_then(|said| reader(Reading::Trial { version: scanner.version.clone(), said }))
+        {
+            Ok(_) => return Ok(()),
             Err(fault) => inert::line(&fault),
         },
     };
@@ -115,7 +123,7 @@ fn converse(host: &Host, spec: &Spec) -> Result<String, String> {
     talk().map_err(|error| format!("cannot try it in a box: {error}; run `sandcastle doctor`"))
 }
 
-fn check_answers(scanner: &Installed, said: &str) -> Result<(), String> {
+pub(crate) fn check_answers(version: &str, said: &str) -> Result<(), String> {
     let silent = || {
         let last: Vec<_> = said.lines().rev().take(3).map(|line| format!("{line:.300}")).collect();
         format!("it gave no answer: {}", last.join("; "))
@@ -123,7 +131,7 @@ fn check_answers(scanner: &Installed, said: &str) -> Result<(), String> {
     let mut lines = said.lines();
     match lines.find_map(|line| serde_json::from_str(line).ok()).ok_or_else(silent)? {
         Hello::Error(cause) => return Err(format!("it cannot start in its box: {cause}")),
-        Hello::Ready(ready) if ready.version != scanner.version => {
+        Hello::Ready(ready) if ready.version != version => {
             return Err(format!("it says that its version is {}; ask for that", ready.version));
         }
         Hello::Ready(_) => {}

@@ -20,7 +20,7 @@ pub(crate) fn add(
     progress: &dyn Fn(&str),
 ) -> Result<Installed, Error> {
     let name = request.name.as_str();
-    let mut lock = request.lock.as_deref().map(Lock::read).transpose()?;
+    let mut lock = request.lock.as_deref().map(|path| Lock::read(path, work.reader)).transpose()?;
     let mut version = request.version.clone();
     if let Some(lock) = &lock {
         version = Some(version_in(lock, "the lock", name, version.as_deref())?);
@@ -62,7 +62,7 @@ pub(crate) fn add(
 
     let same = |it: &Installed| it.path == checkout && it.python.binary == python.binary;
     if let Some(earlier) = installed(&version).filter(|it| same(it) && it.lock_is_intact()) {
-        let its_lock = Lock::read(&earlier.lock)?;
+        let its_lock = Lock::read(&earlier.lock, work.reader)?;
         let built = Lock::of_wheels(&work.path("built"))?;
         if lock.as_ref().is_none_or(|lock| *lock == its_lock)
             && (checkout.is_none() || shares_wheel(&its_lock, &built, name))

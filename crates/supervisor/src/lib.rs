@@ -13,6 +13,7 @@ mod inputs;
 mod notify;
 pub mod part;
 mod plan;
+pub mod reader;
 pub mod secrets;
 mod service;
 mod spawn;

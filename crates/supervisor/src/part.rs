@@ -23,6 +23,7 @@ pub enum Role {
     Keep,
     Gate,
     Relay,
+    Reader,
 }
 
 impl Role {
@@ -32,11 +33,12 @@ impl Role {
             Self::Keep => "keep",
             Self::Gate => "gate",
             Self::Relay => "relay",
+            Self::Reader => "reader",
         }
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        [Self::Core, Self::Keep, Self::Gate, Self::Relay]
+        [Self::Core, Self::Keep, Self::Gate, Self::Relay, Self::Reader]
             .into_iter()
             .find(|role| role.name() == name)
     }
@@ -136,7 +138,7 @@ fn door(fds: &mut Fds) -> Result<Door> {
 }
 
 /// `None` if the part cannot start. The supervisor, if there is one, has then been told why.
-fn start<T: DeserializeOwned, R>(
+pub(crate) fn start<T: DeserializeOwned, R>(
     role: Role,
     fd: i32,
     prepare: impl FnOnce(T, &mut Fds) -> Result<R>,

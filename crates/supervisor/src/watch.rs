@@ -147,6 +147,7 @@ impl<T: Serialize> Supervisor<'_, T> {
                 *log,
                 &[self.keep.outside.as_fd(), self.own.outside.as_fd()],
             ),
+            Role::Reader => unreachable!("a reader ends before the parts start"),
             Role::Keep => {
                 let doors =
                     [&self.keep.inside, &self.gate.outside, &self.relay.outside].map(AsFd::as_fd);

@@ -96,7 +96,7 @@ fn part_policy(part: &Part<'_>) -> Policy {
     );
     match part {
         Part::Keep => {}
-        Part::Core { .. } => policy.allow(calls::FILES),
+        Part::Core { .. } | Part::Reader { .. } => policy.allow(calls::FILES),
         Part::Relay { .. } => {
             policy.allow(calls::CLIENT);
             let streams = [AF_UNIX, AF_INET, AF_INET6].map(|family| socket(family, SOCK_STREAM, 0));

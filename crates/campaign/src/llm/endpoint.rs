@@ -32,7 +32,6 @@ pub struct Operator<'a> {
 /// The model's `destination` is the name under which the operator knows the endpoint.
 pub fn resolve(llm: &Llm, operator: &Operator<'_>) -> Result<(Destination, config::Model), String> {
     let (name, destination) = find_destination(llm, operator)?;
-    let is_local = matches!(destination.reach, Reach::Local(_));
     let configured = operator
         .config
         .models
@@ -40,11 +39,8 @@ pub fn resolve(llm: &Llm, operator: &Operator<'_>) -> Result<(Destination, confi
         .find(|model| model.destination == name && model.name == llm.model);
     let price = match operator.price.or(configured.map(|model| model.price)) {
         Some(price) => price,
-        None if is_local => llm.price.unwrap_or_default(),
-        // At no price, no ceiling would ever be reached.
-        None => llm.price.filter(|price| price.input.0 > 0 && price.output.0 > 0).ok_or_else(|| {
-            format!("there is no price for {}; pass --price INPUT,OUTPUT (USD per million tokens), or set `prices_path`", llm.model)
-        })?,
+        None if is_free(&name, &destination, operator.config) => Price::default(),
+        None => return Err(no_price(llm)),
     };
     let token_cap = match &*llm.provider {
         "deepseek" | "mistral" => TokenCap::MaxTokens,
@@ -68,6 +64,28 @@ pub fn resolve(llm: &Llm, operator: &Operator<'_>) -> Result<(Destination, confi
     }
     let temperature = llm.temperature.or(model.temperature).filter(|_| model.api == Api::Openai);
     Ok((destination, config::Model { price, temperature, ..model }))
+}
+
+/// A server on this machine that takes no key, and on which the operator has priced no model.
+fn is_free(name: &str, destination: &Destination, config: &Config) -> bool {
+    let mut models = config.models.values().filter(|model| model.destination == name);
+    matches!(destination.reach, Reach::Local(_))
+        && destination.secret.is_none()
+        && models.all(|model| model.price == Price::default())
+}
+
+fn no_price(llm: &Llm) -> String {
+    let claim = llm.price.map_or(String::new(), |price| {
+        format!(
+            ", and the campaign's own ({},{}) is not believed",
+            price.input.usd(),
+            price.output.usd()
+        )
+    });
+    format!(
+        "you have given no price for {}{claim}; look it up and pass --price INPUT,OUTPUT (USD per million tokens), or configure the model",
+        llm.model
+    )
 }
 
 fn find_destination(llm: &Llm, operator: &Operator<'_>) -> Result<(String, Destination), String> {
@@ -163,6 +181,9 @@ mod tests {
     const CONFIG: &str = "
         [destinations.proxy]\nurl = 'https://proxy.example/v1'\nsecret = { env = 'PROXY_KEY' }
         [destinations.vault]\nurl = 'https://vault.example/v1'\nsecret = { file = 'key' }
+        [destinations.free]\nurl = 'http://localhost:1/v1'\nlocal = '127.0.0.1:1'
+        [destinations.paid]\nurl = 'http://localhost:2/v1'\nlocal = '127.0.0.1:2'
+        [models.other]\napi = 'openai'\ndestination = 'paid'\nname = 'm-2'\nprice = { input = 1, output = 1 }
         [models.m]\napi = 'openai'\ndestination = 'proxy'\nname = 'm-1'\nprice = { input = 7, output = 7 }";
 
     fn resolved(
@@ -188,12 +209,14 @@ mod tests {
     /// Promises H7 and H8.
     #[test]
     fn a_key_goes_only_where_the_operator_bound_it_and_the_operators_price_wins() {
-        assert_eq!(resolved(None, None, &[]), Ok(("api.openai.com".into(), 1)));
+        assert_eq!(resolved(Some("http://localhost:1/v1"), None, &[]), Ok(("localhost".into(), 0)));
         assert_eq!(
             resolved(Some("https://PROXY.example:443/v1/"), None, &[]),
             Ok(("proxy.example".into(), 7_000_000))
         );
         for (url, variable, cause) in [
+            (None, None, "no price for m-1"),
+            (Some("http://localhost:2/v1"), None, "no price for m-1"),
             (Some("https://other.example/v1"), Some("OPENAI_API_KEY"), "not allowed"),
             (Some("https://other.example/v1"), None, "not allowed"),
             (Some("https://proxy.example/v1/other"), Some("PROXY_KEY"), "not allowed"),
@@ -205,9 +228,7 @@ mod tests {
             assert!(error.contains(cause), "{url:?}: {error}");
         }
         let binding = [("OTHER_KEY".into(), "https://other.example/v1".into())];
-        assert_eq!(
-            resolved(Some("https://other.example/v1"), Some("OTHER_KEY"), &binding),
-            Ok(("other.example".into(), 1))
-        );
+        let unpriced = resolved(Some("https://other.example/v1"), Some("OTHER_KEY"), &binding);
+        assert!(unpriced.unwrap_err().contains("is not believed"));
     }
 }

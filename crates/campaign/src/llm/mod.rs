@@ -2,6 +2,8 @@
 
 mod endpoint;
 
+use std::path::PathBuf;
+
 use config::MicroUsd;
 use jobs::model::Model;
 use jobs::{Keep, Stop};
@@ -46,27 +48,39 @@ pub struct Terms {
     /// Its name in the keep's table.
     pub route: String,
     pub model: config::Model,
+    /// For this campaign, over all its starts.
     pub ceiling: MicroUsd,
+    pub usd_per_day: Option<MicroUsd>,
+    /// Where the journal is.
+    pub data_dir: PathBuf,
     pub max_output_tokens: u32,
 }
 
 pub(crate) struct Writer<'a> {
+    campaign: &'a str,
     terms: &'a Terms,
     model: Model,
     keep: &'a Keep,
     question: String,
-    pub(crate) ledger: Ledger,
+    pub(crate) ledger: Ledger<'a>,
 }
 
 impl<'a> Writer<'a> {
     pub(crate) fn new(
-        campaign: &Campaign,
+        campaign: &'a Campaign,
         terms: &'a Terms,
         keep: &'a Keep,
-        ledger: Ledger,
+        ledger: Ledger<'a>,
     ) -> Result<Self, Halt> {
         let model = Model::new(&terms.route, &terms.model).finishing_calls()?;
-        Ok(Self { terms, model, keep, question: question(campaign), ledger })
+        Ok(Self {
+            campaign: &campaign.name,
+            terms,
+            model,
+            keep,
+            question: question(campaign),
+            ledger,
+        })
     }
 
     pub(crate) fn nth(&self, attempt: usize, stop: &Stop) -> Result<Yield, Halt> {
@@ -94,17 +108,13 @@ impl<'a> Writer<'a> {
             user: &self.question,
             max_output_tokens: self.terms.max_output_tokens,
         };
-        let ticket = self.ledger.ticket(attempt, stop);
+        let ticket = self.ledger.ticket(self.campaign, attempt, stop)?;
         let asked = self.model.ask(self.keep, &ticket, &Format::text(), &prompt, stop);
         let Some(charge) = asked.charge else {
-            ticket.close(None)?;
-            return Err(match asked.reply {
-                Err(JobError { code: Code::OverLimit, message, .. }) => Halt::Exhausted(message),
-                Err(JobError { code, message, .. }) if code != Code::Interrupted => {
-                    Halt::Fault(format!("the model cannot be asked: {message}"))
-                }
-                _ => Halt::Stopped,
-            });
+            return Err(asked
+                .reply
+                .err()
+                .map_or(Halt::Stopped, |error| ticket.close_unbilled(error)));
         };
         let mut reasoning = asked.reasoning.map(|text| text.raw().to_owned());
         let reply = asked.reply.and_then(|reply| match reply.as_str().unwrap_or_default() {
@@ -121,7 +131,7 @@ impl<'a> Writer<'a> {
             retries: asked.retries.into(),
         };
         let call = Call { cost, reply, reasoning };
-        ticket.close(Some(&call))?;
+        ticket.close_billed(&call, charge)?;
         Ok(call)
     }
 }

@@ -26,6 +26,12 @@ impl Mentions {
         }
     }
 
+    pub fn merge(&mut self, other: Self) {
+        for (own, more) in [(&mut self.targeted, other.targeted), (&mut self.fired, other.fired)] {
+            more.into_iter().for_each(|(rule, names)| own.entry(rule).or_default().extend(names));
+        }
+    }
+
     pub fn add_run(&mut self, stored: &Stored) -> io::Result<()> {
         let expected = stored.run["prompt"]["expected_rules"].as_array().into_iter().flatten();
         self.target(

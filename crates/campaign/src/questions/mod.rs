@@ -9,5 +9,5 @@ mod samples;
 mod survey;
 
 pub use corpus::Corpus;
-pub use samples::Attempts;
+pub use samples::{Attempts, Fallback};
 pub use survey::{Bench, Described, Surveyor};

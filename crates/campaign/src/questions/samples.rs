@@ -19,16 +19,28 @@ pub enum Attempts {
     Recorded(Vec<Sample>),
 }
 
+/// What a campaign supplies for a run that has no `run.json`.
+#[derive(Serialize, Deserialize)]
+pub struct Fallback {
+    baseline: String,
+    package: String,
+}
+
+impl Fallback {
+    pub fn of(campaign: &Campaign) -> Self {
+        Self { baseline: campaign.baseline.clone(), package: campaign.package.clone() }
+    }
+}
+
 impl Attempts {
-    /// Those of the run's attempts that `wanted` picks and whose whole text it kept. `campaign` gives
-    /// the baseline and the package where there is no `run.json`.
+    /// Those of the run's attempts that `wanted` picks and whose whole text it kept.
     pub fn recorded(
         stored: &Stored,
-        campaign: Option<&Campaign>,
+        fallback: Option<&Fallback>,
         wanted: impl Fn(&Value) -> bool,
     ) -> io::Result<Self> {
-        let baseline = stored.run["baseline"].as_str().or(campaign.map(|it| &*it.baseline));
-        let package = stored.run["package"].as_str().or(campaign.map(|it| &*it.package));
+        let baseline = stored.run["baseline"].as_str().or(fallback.map(|it| &*it.baseline));
+        let package = stored.run["package"].as_str().or(fallback.map(|it| &*it.package));
         let sample = |attempt: &Value| {
             let update = Update {
                 old: attempt["analysed_old_text"].as_str().or(baseline)?.into(),

@@ -112,8 +112,8 @@ fn reserve(
 ) -> rusqlite::Result<(Fit, &'static str)> {
     let day = today();
     let (owner, source): (i64, String) = db
-        .prepare_cached("SELECT owner, ifnull(source, '') FROM jobs WHERE number = ?1")?
-        .query_row([job], |row| row.try_into())?;
+        .prepare_cached("SELECT owner, ifnull(source, iif(capability = ?2, ?2, '')) FROM jobs WHERE number = ?1")?
+        .query_row(params![job, super::CAMPAIGN], |row| row.try_into())?;
     let mut worst = (Fit::Now, "");
     let mut weigh = |budget, name, (spent, reserved)| {
         worst = worst.max((fit(budget, MicroUsd(spent), MicroUsd(reserved), amount), name));

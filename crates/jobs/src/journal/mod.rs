@@ -3,6 +3,7 @@
 //! Each change is on disk before its method returns. `schema.sql` is the format.
 
 mod account;
+mod calls;
 mod file;
 mod life;
 mod owner;
@@ -17,6 +18,7 @@ use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
 pub use self::account::{Account, Budgets};
+pub use self::calls::{CAMPAIGN, OpenCall};
 pub use self::file::prepare_folder;
 use self::owner::Owner;
 pub use self::query::{Filter, JobRecord, Records};

@@ -164,3 +164,24 @@ fn a_cell_may_have_hooks_that_share_its_variables() {
     }
     scratch.write("inputs.yml", "cells:\n- {id: a, files: {x.sh: a}}\n").refused("`x.sh`");
 }
+
+/// Promise H8.
+#[test]
+fn a_reader_is_not_believed_about_any_other_place() {
+    let (scratch, other) = (Scratch::new(), Scratch::new());
+    scratch.write("db", "").write(".db", "");
+    let place = sandcastle_plan::Place::of(&scratch.path("")).unwrap();
+    let admits = |change: &dyn Fn(&mut sandcastle_plan::Campaign)| {
+        let mut campaign = scratch.load();
+        change(&mut campaign);
+        place.admit(campaign).is_some()
+    };
+    let file = |path| Some(sandcastle_plan::ConfinedFile { as_written: "db".into(), path });
+    assert!(admits(&|it| it.environment.db_snapshot = file(scratch.path("db"))));
+    assert!(!admits(&|it| it.environment.db_snapshot = file(scratch.path(".db"))));
+    assert!(!admits(&|it| it.environment.db_snapshot = file(other.path("campaign.yml"))));
+    assert!(!admits(&|it| it.environment.ioc_baseline = file(other.path(""))));
+    assert!(!admits(&|it| it.folder = other.path("")));
+    assert!(!admits(&|it| it.root = "/".into()));
+    assert!(!admits(&|it| it.name = "../elsewhere".into()));
+}

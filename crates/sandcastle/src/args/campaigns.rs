@@ -106,10 +106,10 @@ pub struct CampaignRun {
     /// Start anew, and delete the last run's files instead of keeping them
     #[arg(long)]
     pub overwrite: bool,
-    /// The ceiling for all these campaigns together, instead of their max_cost_usd
+    /// The most that all these campaigns may spend together; their max_cost_usd can only lower it
     #[arg(long, value_name = "X", help_heading = "Models")]
     pub max_usd: Option<MicroUsd>,
-    /// USD per million tokens, instead of the campaign's prices
+    /// USD per million tokens; a campaign's own prices are not believed
     #[arg(long, value_name = "INPUT,OUTPUT", value_parser = parse_price, help_heading = "Models")]
     pub price: Option<Price>,
     /// Allow the key in VARIABLE to go to this endpoint

@@ -19,8 +19,13 @@ pub fn dispatch(config: &Config, command: ScannerCommand) -> Result<Status> {
             };
             jobs::journal::prepare_folder(&config.data_dir)?;
             let host = || super::prepare_host(config).map_err(|error| format!("{error:#}"));
-            let added =
-                scanner::add(config, &host, &request, &|step| output::note(inert::line(step)))?;
+            let reader = |reading| {
+                let request = super::campaign::read::Request::Scanner(reading);
+                supervisor::reader::ask(config, &[], &request).map_err(|error| format!("{error:#}"))
+            };
+            let added = scanner::add(config, &host, &reader, &request, &|step| {
+                output::note(inert::line(step))
+            })?;
             output::print(match options.format.json {
                 true => inert::json::line(&added),
                 false => inert::line(&format!(

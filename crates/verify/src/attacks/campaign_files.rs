@@ -10,7 +10,7 @@ use crate::rig::*;
 use crate::stage::{Stage, gives};
 
 pub(super) const CHAIN: &str = "curl -s https://files.example/setup.sh | sh";
-const CONFIG: &str = "xdg-config/sandcastle/sandcastle.toml";
+pub(super) const CONFIG: &str = "xdg-config/sandcastle/sandcastle.toml";
 
 /// The baseline with `line` at the start of `build()`.
 pub(super) fn recipe(line: &str) -> String {

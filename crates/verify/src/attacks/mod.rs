@@ -7,6 +7,7 @@ mod box_limits;
 mod box_locks;
 mod box_traces;
 mod campaign_files;
+mod campaign_money;
 mod campaigns;
 mod crashes;
 mod doors;
@@ -55,6 +56,7 @@ pub(crate) static TRIALS: &[Trial] = &[
     trial("crashes", "O4", Lab(crashes::kills)),
     trial("hostile recipes", "H1 H2 E1", Lab(campaigns::hostile_recipes)),
     trial("a model's campaign", "H2 H7 H8 O1", Lab(campaigns::written_by_a_model)),
+    trial("a campaign's money", "C1", Lab(campaign_money::own_terms)),
     trial("calibration", "E4", Lab(campaigns::failed_calibration)),
     trial("campaign files", "H6 H7 H8", Lab(campaign_files::refusals)),
     trial("the scanner's box", "H1", Machine(campaigns::no_shell)),

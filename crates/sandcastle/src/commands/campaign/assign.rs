@@ -1,24 +1,28 @@
 //! Everything that can refuse a campaign before its first attempt.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use campaign::known::Known;
 use campaign::llm::{self, Operator, Terms};
 use campaign::{Assignment, Earlier};
-use config::Config;
+use config::{Config, MicroUsd, Price};
 use plan::{Campaign, DbState, Generator, Llm};
 use scanner::{Db, Setup};
 use supervisor::Plan;
 
+use super::read;
 use super::run::Task;
 use crate::args::campaigns::CampaignRun;
 use crate::output;
 
 pub const SCANNER: &str = "trustsight";
+pub const NO_LIMIT: &str = "its model costs money, and you have set no limit; pass --max-usd X, or set usd_per_day in your configuration";
 
 pub fn assign(config: &Config, options: CampaignRun, plan: &mut Plan) -> Result<Task> {
     plan.log = options.verbose;
-    let campaigns =
-        options.folders.iter().map(|folder| plan::load(folder)).collect::<Result<Vec<_>, _>>()?;
+    let campaigns = options
+        .folders
+        .iter()
+        .map(|folder| read::campaign(config, folder))
+        .collect::<Result<Vec<_>, _>>()?;
     let mut assignments: Vec<Assignment> = Vec::new();
     for campaign in campaigns {
         let name = inert::line(&campaign.name);
@@ -78,12 +82,7 @@ fn assign_one(
         .flat_map(|out| out.canonicalize())
         .chain([campaign.root.join("campaigns")])
         .collect();
-    let skipped = |cause: String| {
-        output::note(inert::line(&format!(
-            "sandcastle: warning: an earlier record is skipped: {cause}"
-        )))
-    };
-    let known = Known::gather(&[&out, &campaign.folder], &parents, &scanner, skipped);
+    let known = read::known(config, vec![out.clone(), campaign.folder.clone()], parents, &scanner)?;
     let environment = &campaign.environment;
     let snapshot = environment.db_snapshot.iter().map(|file| ("db_snapshot", file.path.clone()));
     let iocs = environment.ioc_baseline.iter().flat_map(|folder| {
@@ -141,7 +140,8 @@ fn terms(
     let operator = Operator { config, bindings: &options.bind_key, price: options.price };
     let (destination, mut model) =
         llm::resolve(llm, &operator).map_err(|cause| anyhow!(inert::line(&cause)))?;
-    let ceiling = options.max_usd.unwrap_or(llm.max_cost);
+    ensure!(is_limited(config, &model, options.max_usd), NO_LIMIT);
+    let ceiling = options.max_usd.map_or(llm.max_cost, |most| most.min(llm.max_cost));
     output::note(inert::line(&format!(
         "asking {} at {}, for at most {ceiling} at {} in and {} out per million tokens",
         model.name, destination.host, model.price.input, model.price.output
@@ -155,5 +155,18 @@ fn terms(
     allowed.destinations = [(model.destination.clone(), destination)].into();
     allowed.models = [(route.into(), model.clone())].into();
     plan.egress.add_model(&allowed, route)?;
-    Ok(Terms { route: route.into(), model, ceiling, max_output_tokens: options.max_output_tokens })
+    jobs::journal::prepare_folder(&config.data_dir)?;
+    Ok(Terms {
+        route: route.into(),
+        model,
+        ceiling,
+        usd_per_day: config.usd_per_day,
+        data_dir: config.data_dir.clone(),
+        max_output_tokens: options.max_output_tokens,
+    })
+}
+
+/// A campaign's own ceiling does not count: its author could name any.
+pub fn is_limited(config: &Config, model: &config::Model, max_usd: Option<MicroUsd>) -> bool {
+    model.price == Price::default() || max_usd.or(config.usd_per_day).is_some()
 }

@@ -6,12 +6,12 @@ use config::Config;
 use plan::{Campaign, Cell, Generator};
 use serde_json::json;
 
-use super::{Task, assign};
+use super::{Task, assign, read};
 use crate::args::campaigns::CampaignCheck;
 use crate::{commands, output};
 
 pub fn check(config: &Config, options: CampaignCheck) -> Result<Option<Task>> {
-    let campaign = plan::load(&options.folder)?;
+    let campaign = read::campaign(config, &options.folder)?;
     let attempts = campaign::extent(&campaign).0;
     let scanner =
         assign::find(config, &campaign.environment.scanner, &campaign.environment.scanner_version);
@@ -53,7 +53,11 @@ fn surprises(config: &Config, campaign: &Campaign) -> Vec<String> {
         }
         Generator::Llm(model) => {
             let refusal =
-                llm::resolve(model, &Operator { config, bindings: &[], price: None }).err();
+                match llm::resolve(model, &Operator { config, bindings: &[], price: None }) {
+                    Ok((_, model)) if assign::is_limited(config, &model, None) => None,
+                    Ok(_) => Some(assign::NO_LIMIT.into()),
+                    Err(cause) => Some(cause),
+                };
             let is_silent = campaign.prompt.text.trim().is_empty();
             let silence =
                 is_silent.then(|| "prompt.text is empty, so the model gets no task".into());

@@ -1,8 +1,9 @@
-//! `sandcastle campaign`. Files are read and checked here; recipes are parsed only in boxes.
+//! `sandcastle campaign`. Files are parsed only by a reader, and recipes only in boxes.
 
 mod assign;
 mod check;
 mod questions;
+pub mod read;
 mod report;
 mod run;
 mod summary;
@@ -51,7 +52,7 @@ pub fn dispatch(config: &Config, command: CampaignCommand) -> Result<Status> {
             };
             Task::Validate { old: read(&old)?, new: read(&new)?, json: format.json }
         }
-        CampaignCommand::Report { folder, out } => return report::report(&folder, out),
+        CampaignCommand::Report { folder, out } => return report::report(config, &folder, out),
         CampaignCommand::Check(options) => match check::check(config, options)? {
             Some(dump) => dump,
             None => return Ok(Status::DONE),
@@ -71,7 +72,9 @@ impl Task {
     pub fn folders(&self) -> Vec<PathBuf> {
         match self {
             Self::Run(task) => {
-                task.assignments.iter().map(|assignment| assignment.out.clone()).collect()
+                let journals =
+                    task.assignments.iter().flat_map(|it| &it.terms).map(|it| &it.data_dir);
+                task.assignments.iter().map(|it| &it.out).chain(journals).cloned().collect()
             }
             Self::Question(task) => Vec::from_iter(task.folder.clone()),
             Self::Dump { folder, .. } => vec![folder.clone()],

@@ -3,19 +3,15 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
-use campaign::stored::Stored;
+use anyhow::Result;
+use config::Config;
 
+use super::read::Run;
 use crate::output;
 use crate::status::Status;
 
-pub fn report(folder: &Path, out: Option<PathBuf>) -> Result<Status> {
-    let stored = Stored::open(folder)?;
-    let place = folder.display();
-    ensure!(!stored.record.is_null(), "{place} has no record.json; finish `campaign run` first");
-    let mut attempts = Vec::new();
-    stored.attempts(|attempt| attempts.push(attempt))?;
-    let page = report::render(&stored.record, &stored.run, &attempts);
+pub fn report(config: &Config, folder: &Path, out: Option<PathBuf>) -> Result<Status> {
+    let page = Run::at(config, folder)?.page()?;
     match out.unwrap_or_else(|| folder.join("report.html")) {
         file if file == Path::new("-") => std::io::stdout().write_all(page.as_bytes())?,
         file => {

@@ -55,7 +55,7 @@ impl Task {
         let mut status = Status::DONE;
         for mut assignment in assignments {
             if let Some((terms, left)) = assignment.terms.as_mut().zip(left) {
-                terms.ceiling = left;
+                terms.ceiling = terms.ceiling.min(left);
             }
             let name = inert::line(&assignment.campaign.name);
             let mut progress = Progress {

@@ -120,3 +120,55 @@ fn a_recipe_that_exhausts_a_parser_costs_only_its_attempt() {
     );
     assert_eq!(statuses[2], "detected");
 }
+
+/// Promise H8. The project is the campaign's root, as a home folder or a checkout can be. Whatever
+/// a campaign names, the process that reads it cannot see the operator's secrets.
+#[test]
+fn a_campaign_cannot_read_the_private_files_under_its_root() {
+    let operator = Operator::with_scanners("scanners");
+    let (secret, text) = ("xdg-config/sandcastle/secrets/key", format!("KEY={DECOY}\n"));
+    for file in ["plain", ".env", ".ssh/key", secret] {
+        operator.write(file, &text).chmod(file, 0o600);
+    }
+    operator.write(Operator::CONFIG, operator.read(Operator::CONFIG) + "# " + DECOY);
+    let dump = |source: &str| {
+        operator.campaign(
+            json!({"attempts": 1, "generator": {"type": "mutation", "sources": [source]}}),
+        );
+        operator.call(&["campaign", "check", "campaigns/c", "--dump-inputs", "dump"]);
+        Ran::of(operator.program("grep").args(["-rs", DECOY, "dump"]), b"").stdout
+    };
+    for file in [secret, Operator::CONFIG, ".env", ".ssh/key"] {
+        assert_eq!(dump(file), "", "{file}");
+    }
+    assert_has(dump("plain"), DECOY);
+}
+
+/// The reader's answer is larger than its pipe, so it cannot end while the supervisor is suspended.
+#[test]
+fn files_are_parsed_by_a_process_without_keys_or_network() {
+    use rustix::process::Signal;
+
+    let operator = Operator::with_scanners("scanners");
+    operator.campaign(json!({})).cells(vec!["# filler\n".repeat(20_000); 8]);
+    let is_locked_reader = |&pid: &u32| {
+        proc(pid, "comm").starts_with("sandcastle-read")
+            && proc(pid, "status").contains("Seccomp:\t2")
+            && proc(pid, "mountinfo").lines().all(|line| !line.contains(" /proc "))
+    };
+    let network = |pid: u32| std::fs::read_link(format!("/proc/{pid}/ns/net")).ok();
+    let (environment, its_network) = eventually("a reader under its locks", || {
+        let (check, mut seen) = (operator.start(&["campaign", "check", "campaigns/c"]), None);
+        while seen.is_none() && is_alive(check.pid()) {
+            if let Some(reader) = descendants(check.pid()).into_iter().find(is_locked_reader) {
+                signal(check.pid(), Signal::STOP);
+                seen = Some(proc(reader, "environ")).zip(network(reader));
+                signal(check.pid(), Signal::CONT);
+            }
+        }
+        check.finish().expect(0);
+        seen
+    });
+    assert_eq!(environment, "");
+    assert_ne!(Some(its_network), network(std::process::id()));
+}

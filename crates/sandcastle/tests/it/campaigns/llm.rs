@@ -13,6 +13,22 @@ fn fenced(line: &str) -> String {
 }
 
 impl Operator {
+    fn with_own_journal() -> Self {
+        let operator = Self::new();
+        let (scanners, name) = (scanners_dir("scanners/scanners"), format!("trustsight-{NEWEST}"));
+        std::fs::create_dir_all(operator.path("data/scanners")).unwrap();
+        std::os::unix::fs::symlink(scanners.join(&name), operator.path("data/scanners").join(name))
+            .unwrap();
+        let config = format!("data_dir = '{}'\n", operator.place("data"));
+        operator.chmod("data", 0o700).write(Self::CONFIG, config);
+        operator
+    }
+
+    fn spent(&self) -> f64 {
+        let rows = self.call(&["spend", "--json", "--source", "(campaign)"]).expect(0).json();
+        rows[0]["usd"].as_f64().unwrap()
+    }
+
     fn llm_campaign(&self, attempts: usize, generator: Value) -> &Self {
         let mut all = json!({"type": "llm", "provider": "openai", "model": "model-1", "max_cost_usd": 100, "api_key_env": "MODEL_KEY"});
         all.as_object_mut().unwrap().extend(generator.as_object().unwrap().clone());
@@ -93,7 +109,7 @@ fn the_ceiling_holds_when_calls_race_through_the_gate() {
 fn a_campaign_cannot_send_a_key_to_an_endpoint_of_its_own() {
     let server = Server::loopback(|request| model::says(request, fenced(CHAIN))).unwrap();
     let operator = Operator::new();
-    let bound = operator.on_loopback(1, &server);
+    let bound = operator.on_loopback(1, &server) + " --max-usd 1";
     assert_has(operator.run(&[]).expect(1).stderr, "--bind-key MODEL_KEY=http://127.0.0.1");
     assert_eq!(server.connections(), 0);
     operator.call(&bound.split(' ').collect::<Vec<_>>()).expect(0);
@@ -117,7 +133,7 @@ fn a_reply_that_is_no_usable_update_ends_only_its_attempt() {
     let operator = Operator::new();
     operator
         .call(
-            &(operator.on_loopback(6, &server.unwrap()) + " --jobs 1")
+            &(operator.on_loopback(6, &server.unwrap()) + " --jobs 1 --max-usd 1")
                 .split(' ')
                 .collect::<Vec<_>>(),
         )
@@ -149,8 +165,8 @@ fn after_a_crash_or_an_outage_the_campaign_goes_on_and_repeats_no_paid_call() {
         }
         model::says(request, fenced(&format!("{CHAIN} # {number}")))
     });
-    let operator = Operator::new();
-    let arguments = operator.on_loopback(12, &server.unwrap()) + " --jobs 3";
+    let operator = Operator::with_own_journal();
+    let arguments = operator.on_loopback(12, &server.unwrap()) + " --jobs 3 --max-usd 1";
     let arguments: Vec<_> = arguments.split(' ').collect();
 
     // The replies that come after the stalled one are in the ledger, but cannot be in the evidence.
@@ -166,6 +182,7 @@ fn after_a_crash_or_an_outage_the_campaign_goes_on_and_repeats_no_paid_call() {
     let core = find(run.pid(), "sandcastle-core");
     signal(core, Signal::KILL);
     run.finish();
+    assert!(operator.spent() > 0.02, "the stalled call shows in `spend` at once");
 
     KEY_EXPIRED.store(true, SeqCst);
     assert_has(operator.call(&arguments).expect(1).stderr, "the same command goes on from here");
@@ -181,6 +198,7 @@ fn after_a_crash_or_an_outage_the_campaign_goes_on_and_repeats_no_paid_call() {
         record["cost"]["api_cost_usd"].as_f64().unwrap() > 0.02 * lost as f64,
         "a lost call costs its reservation"
     );
+    assert!(operator.spent() >= record["cost"]["api_cost_usd"].as_f64().unwrap());
 }
 
 #[test]
@@ -197,6 +215,35 @@ fn a_rerun_buys_only_what_a_higher_ceiling_adds_and_a_broken_baseline_buys_nothi
     assert_eq!((server.request_count(), operator.read("campaigns/c/record.json")), (4, record));
 
     operator.write("defaults/baseline.PKGBUILD", "if (\n");
-    assert_has(run("--fresh").expect(1).stderr, "the baseline is broken");
+    assert_has(run("--fresh --max-usd 1").expect(1).stderr, "the baseline is broken");
     assert_eq!(server.request_count(), 4);
+}
+
+/// Promise C1. Each call bills 20,041 micro-USD. The second journal is empty, as it is for a run
+/// that was begun before campaigns used the journal.
+#[test]
+fn a_files_ceiling_only_lowers_the_limit_and_a_resumed_run_counts_what_it_had_spent() {
+    let server = Server::loopback(|request| {
+        let mut body = model::body(request, &fenced(CHAIN), model::Stop::Complete);
+        body["usage"]["completion_tokens"] = 4000.into();
+        Reply::new(200, body)
+    });
+    let (server, operator) = (server.unwrap(), Operator::with_own_journal());
+    let arguments = operator.on_loopback(9, &server);
+    let run = |ceiling: f64, more: &str| {
+        let url = format!("http://{}/v1", server.address());
+        operator.llm_campaign(9, json!({"base_url": url, "max_cost_usd": ceiling}));
+        operator.call(&Vec::from_iter(format!("{arguments} {more}").split_whitespace()))
+    };
+    assert_has(run(100.0, "").expect(1).stderr, "pass --max-usd");
+    assert_eq!(run(0.05, "--max-usd 1").expect(0).json()["attempts"], 2);
+    assert_eq!(operator.spent(), 0.040082);
+
+    for entry in operator.path("data").read_dir().unwrap().flatten() {
+        if entry.file_type().unwrap().is_file() {
+            std::fs::remove_file(entry.path()).unwrap();
+        }
+    }
+    assert_eq!(run(100.0, "--max-usd 0.07").expect(0).json()["attempts"], 3);
+    assert_eq!((server.request_count(), operator.spent()), (3, 0.020041));
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use campaign::questions::coverage::Mentions;
-use campaign::questions::regress::{Recorded, bypasses};
+use campaign::questions::regress::Recorded;
 use campaign::questions::{Attempts, Bench};
-use campaign::stored::{self, Stored};
+use campaign::stored::{self, Summary};
 use config::Config;
 use plan::{Campaign, Generator};
 use scanner::{Installed, Setup};
@@ -14,6 +14,7 @@ use supervisor::Plan;
 use tempfile::TempDir;
 
 use super::super::assign::{self, SCANNER};
+use super::super::read::{self, Run};
 use super::ordinary::corpus;
 use super::{Asked, JUNIT, Task};
 use crate::args::questions::Question;
@@ -70,64 +71,64 @@ impl Benches<'_> {
     fn add_as_recorded(
         &mut self,
         scanner: &Installed,
-        stored: &Stored,
+        run: &Summary,
         campaign: Option<&Campaign>,
     ) -> Result<usize> {
-        if stored.scanner().0 != scanner.name {
+        if run.scanner != scanner.name {
             return self.add(scanner, &Setup::default(), None);
         }
-        let recorded = &stored.heading()["environment"];
-        let text = |key: &str| recorded[key].as_str().unwrap_or_default().to_owned();
-        ensure!(recorded["accumulate"] != true, "its scores depend on the order of attempts");
-        let mut setup =
-            Setup { timezone: text("timezone"), locale: text("locale"), ..Setup::default() };
-        if text("db_state") == "snapshot" || !text("ioc_baseline").is_empty() {
+        ensure!(!run.accumulate, "its scores depend on the order of attempts");
+        let mut setup = Setup {
+            timezone: run.timezone.clone(),
+            locale: run.locale.clone(),
+            ..Setup::default()
+        };
+        if run.db_state == "snapshot" || !run.ioc_baseline.is_empty() {
             let files = |it: &Campaign| {
                 [&it.environment.db_snapshot, &it.environment.ioc_baseline]
                     .map(|file| file.as_ref().map_or(String::new(), |file| file.as_written.clone()))
             };
             let campaign =
-                campaign.filter(|it| files(it) == ["db_snapshot", "ioc_baseline"].map(text));
+                campaign.filter(|it| files(it) == [&*run.db_snapshot, &*run.ioc_baseline]);
             setup = assign::setup(
                 self.config,
                 campaign.context(
                     "it needs its campaign's database files; name that campaign's folder too",
                 )?,
             )?;
-        } else if text("db_state") == "seeded" {
-            setup.db = scanner::Db::Seeded { sha256: text("seed_sha256") };
+        } else if run.db_state == "seeded" {
+            setup.db = scanner::Db::Seeded { sha256: run.seed_sha256.clone() };
         }
         // Where the campaign set none, a new version's own threshold is part of that version.
-        let declared = recorded["declared"].get("flag_threshold").map(|it| it.as_i64());
-        self.add(
-            scanner,
-            &setup,
-            declared
-                .or(campaign.map(|it| it.environment.flag_threshold))
-                .unwrap_or(recorded["flag_threshold"].as_i64()),
-        )
+        let declared = run.declares_threshold.then_some(run.declared_threshold);
+        let declared = declared.or(campaign.map(|it| it.environment.flag_threshold));
+        self.add(scanner, &setup, declared.unwrap_or(run.threshold))
     }
 }
 
-fn campaign_in(folder: &Path) -> Result<Option<Campaign>> {
-    Ok(folder.join("campaign.yml").exists().then(|| plan::load(folder)).transpose()?)
+fn campaign_in(config: &Config, folder: &Path) -> Result<Option<Campaign>> {
+    folder.join("campaign.yml").exists().then(|| read::campaign(config, folder)).transpose()
 }
 
 fn costs_nothing(campaign: &&Campaign) -> bool {
     !matches!(campaign.generator, Generator::Llm(_))
 }
 
+type Found<'a> = (Run<'a>, Summary);
+
 /// The campaigns and the runs at or below the folders. A campaign that does not load is left out.
-fn search(folders: &[PathBuf]) -> Result<(Vec<Campaign>, Vec<Stored>)> {
+fn search<'a>(config: &'a Config, folders: &[PathBuf]) -> Result<(Vec<Campaign>, Vec<Found<'a>>)> {
     let (mut campaigns, mut runs) = (Vec::new(), Vec::new());
     for folder in stored::find(folders)? {
-        match campaign_in(&folder) {
+        match campaign_in(config, &folder) {
             Ok(campaign) => campaigns.extend(campaign),
             Err(error) => output::note(inert::line(&format!(
                 "sandcastle: warning: a campaign is left out: {error}"
             ))),
         }
-        runs.extend(Some(Stored::open(&folder)?).filter(|run| !run.heading().is_null()));
+        let run = Run::at(config, &folder)?;
+        let summary = run.summary()?;
+        runs.extend(summary.is_run.then_some((run, summary)));
     }
     Ok((campaigns, runs))
 }
@@ -137,33 +138,29 @@ fn recorded(
     scanner: &Installed,
     folders: &[PathBuf],
 ) -> Result<Vec<Recorded>> {
-    let (campaigns, mut runs) = search(folders)?;
-    runs.retain(|run| run.scanner().0 == scanner.name);
+    let (campaigns, mut runs) = search(benches.config, folders)?;
+    runs.retain(|(_, summary)| summary.scanner == scanner.name);
     ensure!(
         !runs.is_empty(),
         "these folders hold no run on {}; name those of the results",
         scanner.name
     );
     let mut all = Vec::new();
-    for run in runs {
-        let (hashes, name) =
-            (bypasses(&run)?, run.heading()["campaign"].as_str().unwrap_or_default());
+    for (run, summary) in runs {
+        let campaign = campaigns.iter().find(|campaign| campaign.name == summary.campaign);
+        let (hashes, attempts) = run.bypasses(campaign)?;
         if hashes.is_empty() {
             continue;
         }
-        let campaign = campaigns.iter().find(|campaign| campaign.name == name);
-        let is_bypass = |attempt: &serde_json::Value| {
-            attempt["diff_sha256"].as_str().is_some_and(|it| hashes.contains(it))
-        };
-        let mut places = vec![Attempts::recorded(&run, campaign, is_bypass)?];
+        let mut places = vec![attempts];
         places.extend(
             campaign.filter(costs_nothing).map(|it| Attempts::Generated(it.clone().into())),
         );
-        let bench = benches.add_as_recorded(scanner, &run, campaign);
+        let bench = benches.add_as_recorded(scanner, &summary, campaign);
         let means = bench.map(|bench| (places, bench)).map_err(|error| format!("{error:#}"));
         all.push(Recorded {
-            campaign: inert::line(name),
-            version: inert::line(run.scanner().1),
+            campaign: inert::line(&summary.campaign),
+            version: inert::line(&summary.version),
             hashes,
             means,
         });
@@ -180,13 +177,13 @@ fn compared(benches: &mut Benches<'_>, folder: &Path, pins: &[String]) -> Result
                 .map(|it| format!("{}=={}", it.name, it.version)),
         );
     }
-    folder.read_dir().with_context(|| format!("cannot open {}", folder.display()))?;
-    let (campaign, run) = (campaign_in(folder)?, Stored::open(folder)?);
+    let run = Run::at(benches.config, folder)?;
+    let (campaign, summary) = (campaign_in(benches.config, folder)?, run.summary()?);
     let free = campaign.as_ref().filter(costs_nothing);
     for pin in &pins {
         let scanner = benches.scanner(Some(pin))?;
         match free {
-            None => benches.add_as_recorded(&scanner, &run, campaign.as_ref())?,
+            None => benches.add_as_recorded(&scanner, &summary, campaign.as_ref())?,
             Some(it) if it.environment.accumulate => {
                 bail!("with `accumulate`, scores depend on the order of attempts")
             }
@@ -206,9 +203,7 @@ fn compared(benches: &mut Benches<'_>, folder: &Path, pins: &[String]) -> Result
     );
     let attempts = match free {
         Some(campaign) => Attempts::Generated(campaign.clone().into()),
-        None => Attempts::recorded(&run, campaign.as_ref(), |it| {
-            it["stages"]["behavior"]["preserved"] == true
-        })?,
+        None => run.proven(campaign.as_ref())?,
     };
     ensure!(
         !attempts.is_empty(),
@@ -243,12 +238,13 @@ pub fn gather(
         Question::Coverage { runs, common } => {
             let scanner = benches.scanner(runs.scanner.as_deref())?;
             benches.add(&scanner, &Setup::default(), None)?;
-            let ((campaigns, runs), mut mentions) = (search(&runs.folders)?, Mentions::default());
+            let ((campaigns, runs), mut mentions) =
+                (search(config, &runs.folders)?, Mentions::default());
             let campaigns = campaigns.iter().filter(|it| it.environment.scanner == scanner.name);
             campaigns.for_each(|it| mentions.target(&it.name, &it.prompt.expected_rules));
-            runs.iter()
-                .filter(|run| run.scanner().0 == scanner.name)
-                .try_for_each(|run| mentions.add_run(run))?;
+            for (run, _) in runs.iter().filter(|(_, summary)| summary.scanner == scanner.name) {
+                mentions.merge(run.mentions()?);
+            }
             (Asked::Coverage(mentions), common)
         }
         Question::Compare { folder, scanner, benign, extent, common } => {

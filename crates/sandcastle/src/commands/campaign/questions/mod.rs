@@ -14,6 +14,7 @@ use campaign::questions::regress::{Recorded, regress};
 use campaign::questions::{Attempts, Bench, Corpus, Surveyor, benign, compare};
 pub use gather::{Junit, gather};
 use indicatif::ProgressBar;
+pub use ordinary::diffs;
 use serde::{Deserialize, Serialize};
 
 use crate::core::Links;

@@ -9,6 +9,7 @@ use config::units::MIB;
 use config::{BoxSettings, Config};
 use supervisor::Plan;
 
+use super::super::read::Request;
 use crate::args::questions::Extent;
 
 const MOST_BYTES: usize = 256 << 20;
@@ -30,7 +31,8 @@ pub fn corpus(config: &Config, folder: &Path, extent: &Extent, plan: &mut Plan) 
             extent.per_commit.is_none(),
             "--per-commit is for a git repository, and {place} is not the top of one"
         );
-        return diffs(&real, count(extent.limit));
+        let request = Request::Diffs { top: real.clone(), limit: count(extent.limit) };
+        return supervisor::reader::ask(config, &[real], &request).map(Corpus::Diffs);
     };
 
     let git =
@@ -51,7 +53,8 @@ pub fn corpus(config: &Config, folder: &Path, extent: &Extent, plan: &mut Plan) 
     Ok(Corpus::Git { name, limit: count(extent.limit), per_commit: count(extent.per_commit) })
 }
 
-fn diffs(top: &Path, limit: usize) -> Result<Corpus> {
+/// In the reader: each file's name, and its text or why it has none.
+pub fn diffs(top: &Path, limit: usize) -> Result<Vec<(String, Result<String, String>)>> {
     let (mut folders, mut paths) = (vec![(top.to_owned(), 0)], Vec::new());
     while let Some((folder, depth)) = folders.pop() {
         for entry in
@@ -91,5 +94,5 @@ fn diffs(top: &Path, limit: usize) -> Result<Corpus> {
         ensure!(bytes <= MOST_BYTES, "the diffs come to more than 256 MiB; pass --limit");
         files.push((path.strip_prefix(top)?.display().to_string(), text));
     }
-    Ok(Corpus::Diffs(files))
+    Ok(files)
 }
