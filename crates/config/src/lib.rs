@@ -26,7 +26,7 @@ pub mod units;
 pub use error::Error;
 pub use load::{FILE_NAME, Search, found_here, load, load_top, own_folder};
 pub use model::*;
-pub use money::{MicroUsd, Price};
+pub use money::{MicroUsd, Price, Tier};
 pub use schema::compile_schema;
 pub use suggest::nearest;
 pub use trust::Approvals;

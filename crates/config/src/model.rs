@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::money::{MicroUsd, Price};
+use crate::money::{MicroUsd, Price, Tier};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Config {
@@ -103,10 +103,14 @@ pub struct Model {
     pub destination: String,
     pub name: String,
     pub price: Price,
+    pub tier: Option<Tier>,
     /// The limit on one request, from its first byte out to the answer's last byte in.
     pub timeout: Duration,
     pub token_cap: TokenCap,
     pub temperature: Option<f64>,
+    /// The request's fields of these names, which override a project's defaults at OpenAI.
+    pub store: Option<bool>,
+    pub service_tier: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -63,13 +63,11 @@ pub struct Price {
     pub output: MicroUsd,
 }
 
-impl Price {
-    /// Rounds up.
-    pub fn cost(self, input_tokens: u64, output_tokens: u64) -> MicroUsd {
-        let part = |tokens: u64, price: MicroUsd| u128::from(tokens) * u128::from(price.0);
-        let total = part(input_tokens, self.input).saturating_add(part(output_tokens, self.output));
-        MicroUsd(total.div_ceil(MICRO.into()).min(MicroUsd::MAX.0.into()) as u64)
-    }
+/// The price of a whole request that has more input tokens than `above`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tier {
+    pub above: u64,
+    pub price: Price,
 }
 
 #[cfg(test)]
@@ -84,13 +82,5 @@ mod tests {
         for text in ["-1", "nan", "inf", "1,50", "1e30", ""] {
             assert!(text.parse::<MicroUsd>().is_err(), "{text}");
         }
-    }
-
-    #[test]
-    fn a_cost_rounds_up_and_never_wraps() {
-        let price = Price { input: MicroUsd(1_000_000), output: MicroUsd(5_000_000) };
-        assert_eq!(price.cost(41, 17), MicroUsd(126));
-        assert_eq!(Price { input: MicroUsd(1), ..price }.cost(1, 0), MicroUsd(1));
-        assert_eq!(price.cost(u64::MAX, u64::MAX), MicroUsd::MAX);
     }
 }

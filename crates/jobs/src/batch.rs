@@ -2,10 +2,10 @@
 
 use std::io;
 use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::Scope;
 
-use protocol::job::JobResult;
+use protocol::job::{JobResult, Outcome};
 
 use crate::inputs::{Inputs, Reader};
 use crate::journal::{self, Account, Budgets, Journal};
@@ -21,6 +21,8 @@ pub struct Batch<'a> {
     pub inputs: &'a Inputs,
     pub workers: usize,
     pub budgets: Budgets,
+    /// Once the journal fails no job starts, and those under way go on to their results.
+    pub fault: OnceLock<journal::Error>,
 }
 
 /// Where a batch's results go.
@@ -44,8 +46,7 @@ pub enum Error {
     Journal(#[from] journal::Error),
 }
 
-type Finished = Result<JobResult, journal::Error>;
-type Work = (Job, SyncSender<Finished>);
+type Work = (Job, SyncSender<JobResult>);
 
 impl Batch<'_> {
     /// Ends early at the engine's stop. Every job that started still gets a result.
@@ -68,14 +69,16 @@ impl Batch<'_> {
             let work = &work;
             scope.spawn(move || self.feed(scope, jobs.jobs, &hand_out, work, &announce));
             let mut outcome = Ok(());
-            for finished in in_order.iter().flat_map(|pending: Receiver<Finished>| pending.recv()) {
-                outcome = outcome.and_then(|()| sink.result(&finished?).map_err(Error::Output));
+            for finished in in_order.iter().flat_map(|pending: Receiver<JobResult>| pending.recv())
+            {
+                outcome = outcome.and_then(|()| sink.result(&finished).map_err(Error::Output));
                 if outcome.is_err() {
                     stop.set();
                 }
             }
             outcome
-        })
+        })?;
+        self.fault.get().map_or(Ok(()), |fault| Err(fault.clone().into()))
     }
 
     /// Reads each job only when a worker is about to be free, and adds workers as they are needed.
@@ -85,11 +88,11 @@ impl Batch<'_> {
         jobs: impl Iterator<Item = Job>,
         hand_out: &SyncSender<Work>,
         work: &'scope Mutex<Receiver<Work>>,
-        announce: &SyncSender<Receiver<Finished>>,
+        announce: &SyncSender<Receiver<JobResult>>,
     ) {
-        let stop = &self.engine.stop;
+        let goes_on = || !self.engine.stop.is_set() && self.fault.get().is_none();
         let mut workers = 0;
-        for job in jobs.take_while(|_| !stop.is_set()) {
+        for job in jobs.take_while(|_| goes_on()) {
             let (finish, pending) = mpsc::sync_channel(1);
             let _ = announce.send(pending);
             let Err(TrySendError::Full(waiting)) = hand_out.try_send((job, finish)) else {
@@ -99,8 +102,8 @@ impl Batch<'_> {
                 workers += 1;
                 scope.spawn(move || {
                     while let Some((job, finish)) = next(work) {
-                        if !stop.is_set() {
-                            let _ = finish.send(self.run_one(job));
+                        if let Some(result) = goes_on().then(|| self.run_one(job)).flatten() {
+                            let _ = finish.send(result);
                         }
                     }
                 });
@@ -109,15 +112,23 @@ impl Batch<'_> {
         }
     }
 
-    fn run_one(&self, job: Job) -> Finished {
+    fn run_one(&self, job: Job) -> Option<JobResult> {
+        let note = |fault| drop(self.fault.set(fault));
         let job = Arc::new(job);
-        let number = self.journal.admit_running(&job)?;
+        let number = self.journal.admit_running(&job).map_err(note).ok()?;
         let job = Arc::unwrap_or_clone(job);
         let account = Account::new(self.journal, number, self.budgets, &self.engine.stop);
         let outcome = job.content.and_then(|content| {
             self.engine.run(&job.capability, content, &account).map_err(|failed| failed.error)
         });
-        self.journal.finish(number, outcome.into())
+        let (outcome, charge) = (Outcome::from(outcome), account.charge());
+        self.journal
+            .finish(number, outcome.clone(), charge)
+            .unwrap_or_else(|fault| {
+                note(fault);
+                JobResult { id: job.id, outcome, usage: charge.unwrap_or_default().into() }
+            })
+            .into()
     }
 }
 

@@ -6,15 +6,16 @@ use std::time::Duration;
 use base64::Engine as _;
 use config::units::{format_duration, format_size};
 use config::{Backend, Config, MicroUsd};
+use inert::Untrusted;
 use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
-use protocol::boxed::{Ask, FromBox, ToBox};
+use protocol::boxed::{Ask, BUILTIN_ERRORS, FromBox, ToBox};
 use protocol::job::{Code, JobError};
 use protocol::supervisor::BoxEnd;
 use providers::{Format, Prompt};
 use serde_json::Value;
 
-use crate::job::{BASE64, Content};
+use crate::job::{BASE64, Content, json_limit};
 use crate::meter::Meter;
 use crate::model::{Model, interrupted};
 use crate::session::{Break, Session};
@@ -148,14 +149,20 @@ impl Engine {
     ) -> Result<Value, Failed> {
         let capability = self.prepared(name)?;
         let config = &capability.config;
-        let mut output = config.settings.output;
         if config.command.is_none() {
             // The built-in program only passes the content on, so its `ask` is judged here and now.
-            if let Content::Text(text) = &content {
-                check_input(config, text.len() + config.prompt.as_ref().map_or(0, String::len))?;
-            }
-            output += crate::job::json_limit(content.bytes().len() as u64 + config.max_input);
+            let least = match &content {
+                Content::Text(text) => text.len(),
+                Content::Bytes(bytes) if bytes.len() as u64 / 4 > config.max_input => {
+                    bytes.len() / 4
+                }
+                Content::Bytes(_) => 0,
+            };
+            check_input(config, least + config.prompt.as_ref().map_or(0, String::len))?;
         }
+        // `max_input` bounds an ask, and the token cap a reply. Neither counts towards `output`.
+        let for_the_ask = capability.question.as_ref().map_or(0, |_| json_limit(config.max_input));
+        let output = config.settings.output + for_the_ask;
         let start = || Session::start(&self.supervisor, name, config.settings.time, output);
         let spare = capability.spare.as_ref().and_then(Spare::take);
         let mut session =
@@ -172,6 +179,11 @@ impl Engine {
             let line = session.line(question.is_none(), &self.stop);
             let line = line.map_err(|reason| broken(config, reason, &session.stderr()))?;
             let error = match FromBox::parse(&line) {
+                Ok(FromBox::Result(_))
+                    if question.is_some() && session.output_left < for_the_ask =>
+                {
+                    broken(config, Break::Output, "").error
+                }
                 Ok(FromBox::Result(result)) => {
                     let outcome = self.conclude(capability, session, result);
                     capability.spare.iter().for_each(|spare| spare.refill(|| start().ok()));
@@ -179,8 +191,10 @@ impl Engine {
                 }
                 Ok(FromBox::Ask(ask)) => match question.take() {
                     Some(question) => {
-                        session
-                            .send(&ToBox::<&str>::Reply(self.ask(config, question, &ask, meter)?));
+                        let (reply, bytes) = self.ask(config, question, &ask, meter)?;
+                        session.output_left =
+                            session.output_left.min(config.settings.output) + json_limit(bytes);
+                        session.send(&ToBox::<&str>::Reply(reply));
                         continue;
                     }
                     None if config.model.is_some() => {
@@ -191,8 +205,12 @@ impl Engine {
                         "the box asked, but its capability has no model",
                     ),
                 },
-                Ok(FromBox::Error(message)) => JobError::lasting(Code::BoxFailed, message.line()),
-                Err(cause) => JobError::lasting(Code::BoxProtocol, cause),
+                Ok(FromBox::Error(text)) => reported(config, &text),
+                Err(cause) => JobError::lasting(
+                    Code::BoxProtocol,
+                    "expected one of the fields ask, result or error on a line of JSON",
+                )
+                .because(cause),
             };
             return Err(match session.kill() {
                 BoxEnd::OutOfMemory => broken(config, Break::Ended(BoxEnd::OutOfMemory), ""),
@@ -201,14 +219,16 @@ impl Engine {
         }
     }
 
+    /// The reply, and its size.
     fn ask(
         &self,
         config: &config::Capability,
         question: &Question,
         ask: &Ask,
         meter: &impl Meter,
-    ) -> Result<Value, Failed> {
+    ) -> Result<(Value, u64), Failed> {
         check_input(config, ask.system.len() + ask.user.len())?;
+        check_text(&ask.user)?;
         let prompt = Prompt {
             system: &ask.system,
             user: &ask.user,
@@ -223,9 +243,7 @@ impl Engine {
         );
         let reply = asked.reply.map_err(|error| {
             // A provider's own words may quote the prompt, and this goes to the log.
-            let cause = asked
-                .status
-                .map_or_else(|| error.message.clone(), |status| describe(&question.model, status));
+            let cause = asked.status.map_or_else(|| error.in_full(), |_| error.message.clone());
             let blame = match error.code {
                 _ if asked.outage => Blame::Model {
                     name: question.model.clone(),
@@ -240,10 +258,10 @@ impl Engine {
             Failed { error, blame }
         })?;
         match misfit(&question.schema, &reply) {
-            Some(cause) => {
-                Err(JobError::passing(Code::ReplyInvalid, format!("the reply {cause}")).into())
-            }
-            None => Ok(reply),
+            Some(cause) => Err(JobError::passing(Code::ReplyInvalid, format!("the reply {cause}"))
+                .rejecting(asked.text)
+                .into()),
+            None => Ok((reply, asked.text.raw().len() as u64)),
         }
     }
 
@@ -272,21 +290,39 @@ impl Engine {
         }
         match capability.result_schema.as_ref().and_then(|schema| misfit(schema, &result)) {
             Some(cause) => {
-                Err(JobError::lasting(Code::ResultInvalid, format!("the result {cause}")).into())
+                Err(JobError::lasting(Code::ResultInvalid, format!("the result {cause}"))
+                    .rejecting(Untrusted::new(result.to_string()))
+                    .into())
             }
             None => Ok(result),
         }
     }
 }
 
-fn describe(model: &str, status: u16) -> String {
-    let hint = match status {
-        401 | 403 => "check its key",
-        400 | 402 | 429 => "check its account and its rate limit",
-        404 => "check its name and url",
-        _ => "it is out of service",
-    };
-    format!("the model {model} answers HTTP {status}; {hint}")
+/// A program's `error` passes only if the operator has listed that very text.
+fn reported(config: &config::Capability, text: &Untrusted) -> JobError {
+    let own = BUILTIN_ERRORS.iter().copied().filter(|_| config.command.is_none());
+    match config.errors.iter().map(String::as_str).chain(own).find(|it| *it == text.raw()) {
+        Some(listed) => JobError::lasting(Code::BoxFailed, listed),
+        None => {
+            JobError::lasting(Code::BoxFailed, "the program reported an error").because(text.raw())
+        }
+    }
+}
+
+/// Refuses what would be billed and could only get a made-up answer.
+fn check_text(user: &str) -> Result<(), JobError> {
+    // Every other byte of Latin, Greek, Cyrillic, Hebrew and Arabic in UTF-16.
+    let high_bytes = user.bytes().filter(|byte| matches!(byte, 0 | 3..=6)).count();
+    if user.trim().is_empty() {
+        Err(JobError::lasting(Code::BoxFailed, "the content is empty"))
+    } else if high_bytes * 4 >= user.len() {
+        let message =
+            "the content is not text: it is binary, or UTF-16 without a BOM; save it as UTF-8";
+        Err(JobError::lasting(Code::BoxFailed, message))
+    } else {
+        Ok(())
+    }
 }
 
 fn check_input(config: &config::Capability, bytes: usize) -> Result<(), JobError> {
@@ -315,7 +351,6 @@ fn broken(config: &config::Capability, reason: Break, stderr: &str) -> Failed {
     let passed = |code, what: &str, limit: String| {
         JobError::lasting(code, format!("the box passed its {what} limit of {limit}"))
     };
-    let said = if stderr.is_empty() { String::new() } else { format!(": {stderr}") };
     match reason {
         Break::Stopped => interrupted(),
         Break::Time | Break::Ended(BoxEnd::OutOfTime) => {
@@ -325,20 +360,20 @@ fn broken(config: &config::Capability, reason: Break, stderr: &str) -> Failed {
         Break::Ended(BoxEnd::OutOfMemory) => {
             passed(Code::BoxMemory, "memory", format_size(settings.memory))
         }
-        Break::Ended(BoxEnd::Exited(0)) => JobError::lasting(
-            Code::BoxProtocol,
-            format!("the program ended without a result{said}"),
-        ),
-        Break::Ended(BoxEnd::Exited(status)) => JobError::lasting(
-            Code::BoxFailed,
-            format!("the program ended with status {status}{said}"),
-        ),
+        Break::Ended(BoxEnd::Exited(0)) => {
+            JobError::lasting(Code::BoxProtocol, "the program ended without a result")
+                .because(stderr)
+        }
+        Break::Ended(BoxEnd::Exited(status)) => {
+            JobError::lasting(Code::BoxFailed, format!("the program ended with status {status}"))
+                .because(stderr)
+        }
         Break::Ended(BoxEnd::NotFound(cause) | BoxEnd::NotExecutable(cause)) => {
             return Failed { error: JobError::lasting(Code::BoxFailed, cause), blame: Blame::Box };
         }
         Break::Ended(BoxEnd::NotLocked(cause)) => {
             return Failed {
-                error: JobError::passing(Code::BoxFailed, format!("{cause}{said}")),
+                error: JobError::passing(Code::BoxFailed, cause).because(stderr),
                 blame: Blame::Box,
             };
         }

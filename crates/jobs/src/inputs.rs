@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
         };
         let content = read().map(Content::from_file).map_err(|error| match error {
             ReadError::TooLarge(limit) => too_large(limit),
-            other => JobError::lasting(Code::InvalidJob, format!("cannot read {name}: {other}")),
+            other => JobError::lasting(Code::InvalidJob, format!("cannot read the file: {other}")),
         });
         self.job(if name == "-" { "stdin" } else { name }.into(), content)
     }
@@ -113,14 +113,19 @@ impl<'a> Reader<'a> {
                 );
             }
         };
-        let content = || match Fields::parse(json).map_err(|cause| invalid(&cause))? {
+        let placed = |error: JobError| JobError {
+            message: format!("line {number}: {}", error.message),
+            ..error
+        };
+        let content = || match Fields::parse(json).map_err(placed)? {
             Fields { capability: Some(other), .. } if other != self.capability => {
                 Err(JobError::lasting(
                     Code::CapabilityNotAllowed,
-                    format!("line {number}: this run is for {}, not for {other}", self.capability),
-                ))
+                    format!("line {number}: this run is for {}, not for another", self.capability),
+                )
+                .because(other))
             }
-            fields => fields.into_content().map_err(|cause| invalid(&cause)),
+            fields => fields.into_content().map_err(placed),
         };
         self.job(id, if whole { content() } else { Err(too_large(self.max_content)) })
     }

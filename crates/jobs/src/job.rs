@@ -28,6 +28,12 @@ pub enum Content {
     Bytes(Vec<u8>),
 }
 
+impl Job {
+    pub(crate) fn size(&self) -> usize {
+        self.content.as_ref().map_or(0, |content| content.bytes().len())
+    }
+}
+
 impl Content {
     /// A file's bytes: text if they are UTF-8, or UTF-16 with a BOM.
     pub fn from_file(bytes: Vec<u8>) -> Self {
@@ -72,32 +78,51 @@ pub(crate) struct Fields {
     content_base64: Option<String>,
 }
 
+pub(crate) fn invalid(message: impl AsRef<str>) -> JobError {
+    JobError::lasting(Code::InvalidJob, message)
+}
+
 impl Fields {
-    pub(crate) fn parse(json: &[u8]) -> Result<Self, String> {
+    pub(crate) fn parse(json: &[u8]) -> Result<Self, JobError> {
         if json.trim_ascii_start().first() != Some(&b'{') {
-            return Err(
-                "a job is one JSON object, such as {\"id\": \"t-1\", \"content\": \"…\"}".into()
-            );
+            return Err(invalid(
+                "a job is one JSON object, such as {\"id\": \"t-1\", \"content\": \"…\"}",
+            ));
         }
         if std::str::from_utf8(json).is_err() {
-            return Err("it is not UTF-8; save it as UTF-8, or send bytes as content_base64".into());
+            return Err(invalid(
+                "it is not UTF-8; save it as UTF-8, or send bytes as content_base64",
+            ));
         }
-        serde_json::from_slice(json)
-            .map_err(|error| error.to_string().replace(" at line 1 column ", " at column "))
+        serde_json::from_slice(json).map_err(|error| {
+            let cause = error.to_string().replace(" at line 1 column ", " at column ");
+            // The parser's words may quote the job.
+            invalid(match cause.split(' ').next() {
+                _ if !error.is_data() => {
+                    format!("it is not valid JSON at column {}", error.column())
+                }
+                Some("unknown") => {
+                    "unknown field; a job has id, capability, and content or content_base64".into()
+                }
+                Some("duplicate") => "it has a duplicate field".into(),
+                _ => "invalid type; capability, content and content_base64 are strings".into(),
+            })
+            .because(cause)
+        })
     }
 
-    pub(crate) fn into_content(self) -> Result<Content, String> {
+    pub(crate) fn into_content(self) -> Result<Content, JobError> {
         match (self.content, self.content_base64) {
             (Some(text), None) => Ok(Content::Text(text)),
             (None, Some(mut encoded)) => {
                 // `base64` and mail programs wrap their lines.
                 encoded.retain(|c| !c.is_ascii_whitespace());
-                BASE64
-                    .decode(encoded)
-                    .map(Content::Bytes)
-                    .map_err(|error| format!("content_base64: {error}"))
+                let not_base64 = |error: base64::DecodeError| {
+                    invalid("content_base64 is not base64").because(error.to_string())
+                };
+                BASE64.decode(encoded).map(Content::Bytes).map_err(not_base64)
             }
-            _ => Err("a job has exactly one of content and content_base64".into()),
+            _ => Err(invalid("a job has exactly one of content and content_base64")),
         }
     }
 }
@@ -114,7 +139,7 @@ mod tests {
     use super::*;
 
     fn content(json: &str) -> Result<Content, String> {
-        Fields::parse(json.as_bytes())?.into_content()
+        Fields::parse(json.as_bytes()).and_then(Fields::into_content).map_err(|it| it.in_full())
     }
 
     /// Promise S1.

@@ -18,6 +18,7 @@ pub(crate) struct Answer {
     pub(crate) retry_after: Option<Duration>,
     /// Or why it did not arrive whole.
     pub(crate) body: Result<Vec<u8>, String>,
+    pub(crate) redacted: bool,
 }
 
 pub(crate) struct NoAnswer {
@@ -82,10 +83,15 @@ impl Keep {
                 Event::Leaving => *left = true,
                 Event::Stayed => *left = false,
                 Event::Failed(failure) => return Ok(Err(failure)),
-                Event::Answer { status, retry_after_ms, cut } => {
+                Event::Answer { status, retry_after_ms, cut, redacted } => {
                     let body = read_frame(&mut events)?;
                     let retry_after = retry_after_ms.map(Duration::from_millis);
-                    return Ok(Ok(Answer { status, retry_after, body: cut.map_or(Ok(body), Err) }));
+                    return Ok(Ok(Answer {
+                        status,
+                        retry_after,
+                        body: cut.map_or(Ok(body), Err),
+                        redacted,
+                    }));
                 }
             }
         }

@@ -1,16 +1,8 @@
 //! Reserving money before a request leaves, and settling afterwards.
 
-use config::{MicroUsd, Price};
-use protocol::job::JobError;
+use config::MicroUsd;
+use protocol::job::{JobError, Usage};
 use providers::Tokens;
-
-/// Tokens that a provider adds to a request: its chat template, and its own words on the schema.
-const MARGIN_TOKENS: u64 = 1024;
-
-/// One token for each byte of the request, plus the margin, plus the longest reply allowed.
-pub fn worst_case(price: Price, request_bytes: usize, max_output_tokens: u32) -> MicroUsd {
-    price.cost(request_bytes as u64 + MARGIN_TOKENS, max_output_tokens.into())
-}
 
 /// Whether a request fits a budget. The worst verdict of several budgets is their maximum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +27,25 @@ pub fn fit(budget: MicroUsd, spent: MicroUsd, reserved: MicroUsd, wanted: MicroU
 pub struct Charge {
     pub tokens: Tokens,
     pub usd: MicroUsd,
+}
+
+impl Charge {
+    /// No answer gave the usage, so this is the reservation.
+    pub fn is_unconfirmed(&self) -> bool {
+        self.tokens == Tokens::default() && self.usd > MicroUsd::ZERO
+    }
+}
+
+impl From<Charge> for Usage {
+    fn from(charge: Charge) -> Self {
+        let Tokens { input: input_tokens, output: output_tokens } = charge.tokens;
+        Self {
+            input_tokens,
+            output_tokens,
+            usd: charge.usd.usd(),
+            unconfirmed: charge.is_unconfirmed(),
+        }
+    }
 }
 
 /// Whoever pays for a request. A request is sent only between a reservation and its settlement.
@@ -71,11 +82,5 @@ mod tests {
                 expected
             );
         }
-    }
-
-    #[test]
-    fn the_worst_case_counts_a_token_for_each_byte() {
-        let price = Price { input: MicroUsd(1_000_000), output: MicroUsd(5_000_000) };
-        assert_eq!(worst_case(price, 300, 512), MicroUsd(300 + 1024 + 5 * 512));
     }
 }

@@ -6,12 +6,12 @@ use std::time::Duration;
 use config::MicroUsd;
 use inert::Untrusted;
 use protocol::job::{Code, JobError};
-use protocol::keep::{Call, FailureKind};
-use providers::{Fault, Format, Prompt, RejectionKind};
+use protocol::keep::{Call, FailureKind, SECRET_MARK};
+use providers::{FaultKind, Format, Prompt, RejectionKind};
 use serde_json::Value;
 
 use crate::keep::{Answer, Keep, NoAnswer};
-use crate::meter::{Charge, Meter, worst_case};
+use crate::meter::{Charge, Meter};
 use crate::stop::Stop;
 
 /// The waits before the second, third and fourth try, where the provider names none.
@@ -38,6 +38,8 @@ pub struct Asked {
     /// `None` if nothing was billed.
     pub charge: Option<Charge>,
     pub reasoning: Option<Untrusted>,
+    /// The reply as the model wrote it.
+    pub text: Untrusted,
     pub retries: u32,
     /// The failure was not billed and was not the question's fault: the model is out of service.
     pub outage: bool,
@@ -59,6 +61,7 @@ impl Asked {
             reply: Err(error),
             charge,
             reasoning: None,
+            text: Untrusted::default(),
             retries: 0,
             outage: false,
             status: None,
@@ -101,7 +104,7 @@ impl Model {
     /// A request's body, and its worst case.
     pub(crate) fn prepare(&self, format: &Format, prompt: &Prompt<'_>) -> (Vec<u8>, MicroUsd) {
         let body = providers::request(&self.config, format, prompt);
-        let worst = worst_case(self.config.price, body.len(), prompt.max_output_tokens);
+        let worst = providers::worst_case(&self.config, body.len(), prompt.max_output_tokens);
         (body, worst)
     }
 
@@ -121,7 +124,10 @@ impl Model {
         let (body, worst) = self.prepare(format, prompt);
         let mut retries = 0;
         loop {
-            let asked = Asked { retries, ..self.try_once(keep, meter, format, &body, worst, stop) };
+            let asked = Asked {
+                retries,
+                ..self.try_once(keep, meter, (format, prompt), &body, worst, stop)
+            };
             let wait = match (asked.again, BACK_OFF.get(retries as usize)) {
                 (Again::Soon, Some(&wait)) => wait,
                 (Again::After(wait), Some(_)) if wait <= LONGEST_WAIT => wait,
@@ -138,7 +144,7 @@ impl Model {
         &self,
         keep: &Keep,
         meter: &impl Meter,
-        format: &Format,
+        question: (&Format, &Prompt<'_>),
         body: &[u8],
         worst: MicroUsd,
         stop: &Stop,
@@ -161,9 +167,9 @@ impl Model {
                 // Some providers answer 403 to content that they will not take. Were that an outage, one
                 // job could stop all the others.
                 Ok(answer) if answer.status == 403 && self.key_works(keep, stop) => {
-                    Asked { outage: false, ..self.read(format, answer, whole_reservation) }
+                    Asked { outage: false, ..self.read(question, answer, whole_reservation) }
                 }
-                Ok(answer) => self.read(format, answer, whole_reservation),
+                Ok(answer) => self.read(question, answer, whole_reservation),
                 Err(silence) if stop.is_set() => {
                     Asked::failed(interrupted(), silence.left.then_some(whole_reservation))
                 }
@@ -173,8 +179,9 @@ impl Model {
         if asked.charge.is_some_and(|charge| charge.usd > worst) {
             self.pause();
         }
-        if let Err(error) = meter.settle(reservation, asked.charge) {
-            asked = Asked::failed(error, asked.charge);
+        // What was paid for stands, even if the payment cannot be recorded yet.
+        if let (Err(error), None) = (meter.settle(reservation, asked.charge), asked.charge) {
+            asked = Asked::failed(error, None);
         }
         asked
     }
@@ -185,8 +192,13 @@ impl Model {
     }
 
     fn unanswered(&self, NoAnswer { failure, left }: NoAnswer, whole_reservation: Charge) -> Asked {
-        let message = format!("destinations.{}: {}", self.config.destination, failure.message);
-        let error = JobError::passing(Code::ProviderError, &message);
+        // A certificate's names are the peer's words.
+        let (own, cause) = match failure.kind {
+            FailureKind::Tls => ("TLS failed", failure.message.trim_start_matches("TLS failed: ")),
+            _ => (&*failure.message, ""),
+        };
+        let message = format!("destinations.{}: {own}", self.config.destination);
+        let error = JobError::passing(Code::ProviderError, &message).because(cause);
         match failure.kind {
             _ if left => Asked::failed(error, Some(whole_reservation)),
             FailureKind::Refused => {
@@ -197,62 +209,103 @@ impl Model {
         }
     }
 
-    fn read(&self, format: &Format, answer: Answer, whole_reservation: Charge) -> Asked {
-        let (status, api) = (answer.status, self.config.api);
-        let body = match answer.body {
-            Err(cause) if (200..300).contains(&status) => {
-                return Asked::failed(
-                    JobError::passing(Code::ProviderError, cause),
-                    Some(whole_reservation),
-                );
+    fn read(
+        &self,
+        (format, prompt): (&Format, &Prompt<'_>),
+        answer: Answer,
+        whole_reservation: Charge,
+    ) -> Asked {
+        let body = match &answer.body {
+            _ if !(200..300).contains(&answer.status) => {
+                return self.rejected(answer.status, &answer, whole_reservation);
             }
-            body => body.unwrap_or_default(),
+            Err(cause) => {
+                let error = JobError::passing(Code::ProviderError, cause);
+                return Asked::failed(error, Some(whole_reservation));
+            }
+            Ok(body) => body,
         };
-        if !(200..300).contains(&status) {
-            let rejection = providers::rejection(api, status, answer.retry_after.is_some(), &body);
-            let passing = JobError::passing(Code::ProviderError, &rejection.message);
-            let billed =
-                (!(400..500).contains(&status) && status != 529).then_some(whole_reservation);
-            let asked = match rejection.kind {
-                RejectionKind::TooLarge => {
-                    Asked::failed(JobError::lasting(Code::InputTooLarge, rejection.message), billed)
-                }
-                RejectionKind::Request | RejectionKind::Redirect => Asked::failed(
-                    JobError { retryable: matches!(status, 408 | 409), ..passing },
-                    billed,
-                ),
-                _ if billed.is_some() => Asked::failed(passing, billed),
-                RejectionKind::RateLimit | RejectionKind::Overloaded => {
-                    Asked::outage(passing, answer.retry_after.map_or(Again::Soon, Again::After))
-                }
-                _ => Asked::outage(passing, Again::No),
-            };
-            return Asked { status: Some(status), ..asked };
+        let mut reply = providers::reply(self.config.api, format, body);
+        let used = reply.usage.map_or(0, |usage| usage.tokens.input.max(usage.tokens.output));
+        if let (Some(status), 0) = (reply.status, used) {
+            return self.rejected(status, &answer, whole_reservation);
         }
-        let mut reply = providers::reply(api, format, &body);
-        if reply.tokens.take_if(|tokens| tokens.input.max(tokens.output) > MOST_TOKENS).is_some() {
+        if reply.usage.take_if(|_| used > MOST_TOKENS).is_some() {
             self.pause();
         }
-        let priced = |tokens: providers::Tokens| Charge {
-            tokens,
-            usd: self.config.price.cost(tokens.input, tokens.output),
+        let priced = |usage: providers::Usage| Charge {
+            tokens: usage.tokens,
+            usd: providers::cost(&self.config, &usage),
+        };
+        let charge = Some(reply.usage.map_or(whole_reservation, priced));
+        let value = if reply.lacks_part_of(prompt) {
+            Err(JobError::lasting(
+                Code::InputTooLarge,
+                "the server cut the prompt to fit its context; give it a larger one (Ollama: OLLAMA_CONTEXT_LENGTH), or send less",
+            ))
+        } else if answer.redacted && reply.text.raw().contains(SECRET_MARK) {
+            Err(JobError::passing(
+                Code::ProviderError,
+                "the reply held the model's key, so it is withheld",
+            ))
+        } else {
+            reply.value.map_err(|fault| {
+                match fault.kind {
+                    FaultKind::Truncated => JobError::lasting(Code::ReplyTruncated, fault.message),
+                    FaultKind::Refused => JobError::lasting(Code::ReplyRefused, fault.message),
+                    FaultKind::Invalid => JobError::passing(Code::ReplyInvalid, fault.message),
+                    FaultKind::Provider => JobError::passing(Code::ProviderError, fault.message),
+                }
+                .because(fault.cause.raw())
+            })
         };
         Asked {
-            reply: reply.value.map_err(|fault| match fault {
-                Fault::Truncated => JobError::lasting(
-                    Code::ReplyTruncated,
-                    "the reply was cut off; raise max_output_tokens",
-                ),
-                Fault::Refused(message) => JobError::lasting(Code::ReplyRefused, message),
-                Fault::Invalid(message) => JobError::passing(Code::ReplyInvalid, message),
-                Fault::Provider(message) => JobError::passing(Code::ProviderError, message),
-            }),
-            charge: Some(reply.tokens.map_or(whole_reservation, priced)),
+            reply: value.map_err(|error| error.rejecting(reply.text.clone())),
+            charge,
             reasoning: reply.reasoning,
+            text: reply.text,
             retries: 0,
             outage: false,
             status: None,
             again: Again::No,
         }
+    }
+
+    fn rejected(&self, status: u16, answer: &Answer, whole_reservation: Charge) -> Asked {
+        let (body, wait) = (answer.body.as_deref().unwrap_or_default(), answer.retry_after);
+        let rejection = providers::rejection(self.config.api, status, wait.is_some(), body);
+        let hint = match rejection.kind {
+            RejectionKind::RateLimit => "its rate limit is reached",
+            RejectionKind::Overloaded => "it is overloaded",
+            RejectionKind::Key => "check its key",
+            RejectionKind::Account => "check its account: it is empty, or at a spend cap",
+            RejectionKind::NoModel => "check its name and url",
+            RejectionKind::TooLarge => "the prompt is too large for it",
+            RejectionKind::Request => "it does not take this request",
+            RejectionKind::Redirect => "a redirect is never followed",
+            RejectionKind::Server => "it is out of service",
+        };
+        let message = format!("the model {} answers HTTP {status}; {hint}", self.name);
+        let error = JobError::passing(Code::ProviderError, message).because(rejection.said);
+        let asked = match rejection.kind {
+            RejectionKind::TooLarge => Asked::failed(
+                JobError { code: Code::InputTooLarge, retryable: false, ..error },
+                None,
+            ),
+            RejectionKind::Request => {
+                Asked::failed(JobError { retryable: matches!(status, 408 | 409), ..error }, None)
+            }
+            RejectionKind::Redirect => {
+                Asked::failed(JobError { retryable: false, ..error }, Some(whole_reservation))
+            }
+            RejectionKind::Server => Asked::failed(error, Some(whole_reservation)),
+            RejectionKind::RateLimit | RejectionKind::Overloaded => {
+                Asked::outage(error, wait.map_or(Again::Soon, Again::After))
+            }
+            RejectionKind::Key | RejectionKind::Account | RejectionKind::NoModel => {
+                Asked::outage(error, Again::No)
+            }
+        };
+        Asked { status: Some(status), ..asked }
     }
 }

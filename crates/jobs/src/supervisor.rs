@@ -21,6 +21,13 @@ impl Supervisor {
         let _ = self.0.send(&Request::Ready, &[]);
     }
 
+    pub(crate) fn publish_metrics(&self, file: &File) -> io::Result<()> {
+        let answer = self.request(&Request::PublishMetrics, &[file.as_fd()])?;
+        let (published, _) =
+            answer.receive::<Result<(), String>>()?.ok_or(io::ErrorKind::UnexpectedEof)?;
+        published.map_err(io::Error::other)
+    }
+
     pub fn open_input(&self, index: usize) -> io::Result<File> {
         let answer =
             self.request(&Request::OpenInput(index), &[])?.receive::<Result<(), String>>()?;

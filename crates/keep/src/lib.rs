@@ -1,8 +1,9 @@
 //! The only holder of secrets.
 //!
 //! The core names a model or a source; the keep looks it up in its [`Table`], builds the request with that
-//! destination's secret, sends it through the gate, and returns the answer with every secret
-//! removed. It has no network and no files of its own, and follows no redirect.
+//! destination's secret, sends it through the gate, and returns the answer without that
+//! secret. A request to a model leaves only if it keeps to that model's [`Terms`].
+//! It has no network and no files of its own, and follows no redirect.
 
 #![forbid(unsafe_code)]
 
@@ -14,6 +15,7 @@ mod redact;
 mod request;
 mod secret;
 mod table;
+mod terms;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -22,10 +24,9 @@ use std::sync::Arc;
 
 pub use link::Doors;
 use protocol::{Door, accept};
-pub use table::{Api, Destination, Model, Nats, SecretSlot, Source, Table, Way};
+pub use table::{Api, Destination, Model, Nats, SecretSlot, Source, Table, Terms, Way};
 
 use crate::link::Link;
-use crate::redact::Redactor;
 use crate::request::Peer;
 use crate::secret::Secret;
 
@@ -34,7 +35,6 @@ pub struct Keep {
     peers: BTreeMap<String, Peer>,
     models: BTreeMap<String, Model>,
     sources: BTreeMap<String, Source>,
-    redactor: Redactor,
 }
 
 impl Keep {
@@ -49,17 +49,7 @@ impl Keep {
                 peer.map_err(|cause| format!("destinations.{name}: {cause}"))?,
             );
         }
-        let redactor = Redactor::new(peers.values().filter_map(|peer| peer.secret.as_ref()));
-        for (name, source) in &table.sources {
-            // The core would get it back with a hole in it.
-            let subject = source.nats.as_ref().map(Nats::acknowledgements).unwrap_or_default();
-            if redactor.success(subject.as_bytes()) != subject.as_bytes() {
-                return Err(format!(
-                    "sources.{name}: a secret is part of its NATS subjects; choose another secret"
-                ));
-            }
-        }
-        Ok(Self { peers, models: table.models, sources: table.sources, redactor })
+        Ok(Self { peers, models: table.models, sources: table.sources })
     }
 
     pub fn run(self, door: Door, control: Door, doors: Doors) -> io::Result<()> {

@@ -8,61 +8,66 @@ use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use protocol::keep::SECRET_MARK;
 use zeroize::Zeroizing;
 
 use crate::secret::Secret;
 
-const MARK: &[u8] = b"[secret]";
-
-/// A shorter secret, like the `EMPTY` that local servers ask for, also occurs in honest replies.
-/// In a successful answer it is removed only as part of its header.
-const SHORTEST: usize = 8;
+/// How much of a rejected key counts as quoting it.
+const PART: usize = 8;
+const LONGEST_PLACEHOLDER: usize = 12;
 
 type Needle = Zeroizing<Vec<u8>>;
 
-#[derive(Default)]
-pub(crate) struct Redactor {
-    everywhere: Vec<Needle>,
-    in_errors: Vec<Needle>,
+/// Local servers ask for a word such as `EMPTY`, `anything` or `not-needed`. It guards nothing, and
+/// honest replies hold it too.
+fn is_placeholder(secret: &str) -> bool {
+    let lacks = |kind: fn(&u8) -> bool| !secret.as_bytes().iter().any(kind);
+    let is_word = lacks(u8::is_ascii_digit) || lacks(u8::is_ascii_alphabetic);
+    secret.len() < PART || secret.len() <= LONGEST_PLACEHOLDER && is_word
 }
 
-impl Redactor {
-    pub(crate) fn new<'a>(secrets: impl Iterator<Item = &'a Secret>) -> Self {
-        let mut redactor = Self::default();
-        for secret in secrets.map(Secret::expose) {
-            if secret.len() < SHORTEST {
-                redactor.everywhere.push(format!("Bearer {secret}").into_bytes().into());
-                redactor.in_errors.push(secret.as_bytes().to_vec().into());
-                continue;
-            }
-            redactor.everywhere.push(secret.as_bytes().to_vec().into());
-            // Base64 has three forms, by where the secret starts within a group of three bytes.
-            for skip in 0..3 {
-                let whole_groups = secret.as_bytes()[skip..].as_chunks::<3>().0.as_flattened();
-                let forms =
-                    [STANDARD_NO_PAD, URL_SAFE_NO_PAD].map(|engine| engine.encode(whole_groups));
-                redactor.everywhere.extend(forms.map(|form| form.into_bytes().into()));
-            }
-        }
-        redactor.everywhere.dedup();
-        redactor
+/// The ways to write a secret that honest text does not have.
+fn spellings(secret: &str) -> Vec<Needle> {
+    if is_placeholder(secret) {
+        return vec![["Bearer ", secret].concat().into_bytes().into()];
     }
-
-    pub(crate) fn success(&self, body: &[u8]) -> Vec<u8> {
-        remove(body, self.everywhere.iter().map(|needle| &needle[..]))
+    let mut all = vec![secret.as_bytes().to_vec().into()];
+    // Base64 has three forms, by where the secret starts within a group of three bytes.
+    for skip in 0..3 {
+        let whole_groups = secret.as_bytes()[skip..].as_chunks::<3>().0.as_flattened();
+        let forms = [STANDARD_NO_PAD, URL_SAFE_NO_PAD].map(|engine| engine.encode(whole_groups));
+        all.extend(forms.map(|form| form.into_bytes().into()));
     }
-
-    /// `refused` is a key that the peer rejected, and may therefore quote in part. Parts are looked
-    /// for nowhere else: where a stranger's text is echoed, the marks would confirm guesses.
-    pub(crate) fn error(&self, body: &[u8], refused: Option<&Secret>) -> Vec<u8> {
-        let whole = self.everywhere.iter().chain(&self.in_errors).map(|needle| &needle[..]);
-        let parts =
-            refused.into_iter().flat_map(|secret| secret.expose().as_bytes().windows(SHORTEST));
-        remove(body, whole.chain(parts))
-    }
+    all.dedup();
+    all
 }
 
-fn remove<'a>(body: &[u8], needles: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
+/// A model's answer without its key, or `None` if it may pass as it is. A key that the question
+/// held passes: whoever wrote that has it, and a mark would only tell them so.
+pub(crate) fn reply(body: &[u8], key: &Secret, question: &[u8]) -> Option<Vec<u8>> {
+    let needles = spellings(key.expose());
+    let needles = || needles.iter().map(|needle| &needle[..]);
+    let found = find(body, needles());
+    (!found.is_empty() && find(question, needles()).is_empty()).then(|| mark(body, found))
+}
+
+/// An error's text, which only the operator gets to read. `refused` is a key that the peer
+/// rejected, and may therefore quote in part.
+pub(crate) fn error<'a>(
+    body: &[u8],
+    secrets: impl Iterator<Item = &'a Secret>,
+    refused: Option<&Secret>,
+) -> Vec<u8> {
+    let secrets = Vec::from_iter(secrets.map(Secret::expose));
+    let spelt = Vec::from_iter(secrets.iter().flat_map(|secret| spellings(secret)));
+    let whole =
+        spelt.iter().map(|needle| &needle[..]).chain(secrets.iter().map(|it| it.as_bytes()));
+    let parts = refused.into_iter().flat_map(|secret| secret.expose().as_bytes().windows(PART));
+    mark(body, find(body, whole.chain(parts)))
+}
+
+fn find<'a>(body: &[u8], needles: impl Iterator<Item = &'a [u8]>) -> Vec<Range<usize>> {
     let plain = unescape(body, |_| ());
     // Four bytes for each of the body's, so they are worked out only once something is found.
     let starts = LazyCell::new(|| {
@@ -79,11 +84,15 @@ fn remove<'a>(body: &[u8], needles: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
             found.extend(matches.map(|at| starts[at] as usize..starts[at + needle.len()] as usize));
         }
     }
+    found
+}
+
+fn mark(body: &[u8], mut found: Vec<Range<usize>>) -> Vec<u8> {
     found.sort_unstable_by_key(|range| range.start);
     let (mut out, mut done) = (Vec::with_capacity(body.len()), 0);
     for range in found {
         if range.start >= done {
-            out.extend([&body[done..range.start], MARK].into_iter().flatten());
+            out.extend([&body[done..range.start], SECRET_MARK.as_bytes()].into_iter().flatten());
         }
         done = done.max(range.end);
     }
@@ -136,8 +145,8 @@ mod tests {
     }
 
     fn cleaned(key: &str, body: &str) -> String {
-        String::from_utf8(Redactor::new([&secret(key)].into_iter()).success(body.as_bytes()))
-            .unwrap()
+        reply(body.as_bytes(), &secret(key), b"")
+            .map_or(body.into(), |it| String::from_utf8(it).unwrap())
     }
 
     /// Promise S1.
@@ -156,7 +165,7 @@ mod tests {
         }
         for before in ["", "x", "xy"] {
             let encoded = STANDARD_NO_PAD.encode(format!("{before}{KEY}"));
-            assert!(cleaned(KEY, &encoded).len() <= MARK.len() + 8, "{before:?}");
+            assert!(cleaned(KEY, &encoded).len() <= SECRET_MARK.len() + 8, "{before:?}");
         }
         let near_miss = &KEY[..KEY.len() - 1];
         assert_eq!(cleaned(KEY, near_miss), near_miss);
@@ -166,13 +175,26 @@ mod tests {
     #[test]
     fn a_rejected_key_is_removed_even_in_part() {
         let key = secret(KEY);
-        let redactor = Redactor::new([&key].into_iter());
-        assert_eq!(redactor.error(b"bad key decoy/Key+012...", Some(&key)), b"bad key [secret]...");
+        let cleaned = error(b"bad key decoy/Key+012...", [&key].into_iter(), Some(&key));
+        assert_eq!(cleaned, b"bad key [secret]...");
+    }
+
+    /// Promise S6.
+    #[test]
+    fn a_right_guess_comes_back_as_a_wrong_one_does() {
+        for guess in [KEY.into(), STANDARD_NO_PAD.encode(KEY), KEY.replace('/', "%2F")] {
+            assert_eq!(reply(KEY.as_bytes(), &secret(KEY), guess.as_bytes()), None, "{guess}");
+        }
     }
 
     #[test]
     fn a_placeholder_key_does_not_damage_a_reply() {
         assert_eq!(cleaned("x", r#"{"text": "Bearer x"}"#), r#"{"text": "[secret]"}"#);
+        let honest = "cannot buy anything online for 12345678; not-needed";
+        for key in ["anything", "12345678", "not-needed", "buy"] {
+            assert_eq!(cleaned(key, honest), honest);
+        }
+        assert_eq!(cleaned("hunter2x", "a hunter2x"), "a [secret]");
     }
 
     proptest! {
@@ -180,7 +202,7 @@ mod tests {
 
         /// Promise S1.
         #[test]
-        fn no_secret_survives_json_inside_json(key in "[!-~]{8,40}", before in "[ -~]{0,9}", after in "[ -~]{0,9}") {
+        fn no_secret_survives_json_inside_json(key in "[!-~]{13,40}", before in "[ -~]{0,9}", after in "[ -~]{0,9}") {
             let mut body = format!("{before} {key} {after}");
             let mut spelled = key.clone();
             for _ in 0..3 {

@@ -16,7 +16,7 @@ use crate::Keep;
 use crate::link::Tls;
 use crate::pool::Pool;
 use crate::secret::Secret;
-use crate::table::{Api, Destination, Model};
+use crate::table::{Api, Destination, Model, Terms};
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
 /// The cap on an answer of which only the status counts.
@@ -54,6 +54,8 @@ pub(crate) struct Route<'a> {
     pub(crate) timeout: Duration,
     pub(crate) max_answer: usize,
     api: Option<Api>,
+    /// Set for a request to a model.
+    pub(crate) terms: Option<&'a Terms>,
     /// Replaces the caller's.
     body: Option<Bytes>,
 }
@@ -81,6 +83,7 @@ impl<'a> Route<'a> {
                 timeout: SOURCE_TIME,
                 max_answer: SMALL_ANSWER,
                 api: None,
+                terms: None,
                 body: None,
             })
         };
@@ -94,12 +97,14 @@ impl<'a> Route<'a> {
         };
         match call {
             Call::Model(name) => {
-                let &Model { ref destination, api, timeout, max_answer } = keep.models.get(name)?;
+                let &Model { ref destination, api, timeout, max_answer, ref terms } =
+                    keep.models.get(name)?;
                 let path = if api == Api::Anthropic { "/messages" } else { "/chat/completions" };
                 Some(Self {
                     timeout,
                     max_answer,
                     api: Some(api),
+                    terms: Some(terms),
                     ..to(destination, Method::POST, path.into())?
                 })
             }
@@ -138,6 +143,9 @@ impl<'a> Route<'a> {
     }
 
     pub(crate) fn request(&self, body: Bytes) -> Result<Request<Full<Bytes>>, Failure> {
+        if let Some(Err(what)) = self.terms.map(|terms| terms.check(&body)) {
+            return Err(refused(format_args!("the keep refused a request with {what}")));
+        }
         let Destination { tls, host, port, base_path, .. } = &self.peer.destination;
         let host = authority(host, *port);
         let mut request = Request::builder()

@@ -67,6 +67,20 @@ pub struct Model {
     pub api: Api,
     pub timeout: Duration,
     pub max_answer: usize,
+    pub terms: Terms,
+}
+
+/// What every request to a model must say.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Terms {
+    /// The provider's id of the model.
+    pub name: String,
+    pub max_output_tokens: u32,
+    /// The fields in which the server looks for that cap.
+    pub reads_max_tokens: bool,
+    pub reads_max_completion_tokens: bool,
+    pub store: Option<bool>,
+    pub service_tier: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,6 +7,11 @@ use serde_json::Value;
 /// The variable in which a capability's `prompt` reaches its program.
 pub const PROMPT_VARIABLE: &str = "SANDCASTLE_PROMPT";
 
+/// What the built-in program may give as its `error`.
+pub const BUILTIN_ERRORS: [&str; 1] = [
+    "the built-in capability takes text, and this content is not UTF-8; convert it, or use a capability with a program that reads its format",
+];
+
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToBox<S = String> {
@@ -36,9 +41,7 @@ impl FromBox {
     pub fn parse(line: &[u8]) -> Result<Self, String> {
         let refuse = |cause: &str| {
             let start = String::from_utf8_lossy(&line[..line.len().min(80)]);
-            inert::line(&format!(
-                "expected one of the fields ask, result or error on a line of JSON ({cause}); the line starts: {start}"
-            ))
+            inert::line(&format!("{cause}; the line starts: {start}"))
         };
         // Parsed as a plain value first, because serde would also take an array for an `ask`.
         match serde_json::from_slice(line).map_err(|error| refuse(&error.to_string()))? {
@@ -66,7 +69,7 @@ mod tests {
             (r#"{"ask": {"user": "u"}, "destination": "x"}"#, "2 fields"),
             (r#"{"url": "http://x.example"}"#, "unknown variant `url`"),
             (r#"{"ask": ["s", "u"]}"#, "not an object"),
-            (r#"{"result": 1, "result": 2}"#, "expected"),
+            (r#"{"result": 1, "result": 2}"#, "line starts"),
             (r#""result""#, "not an object"),
         ] {
             let error = FromBox::parse(line.as_bytes()).unwrap_err();

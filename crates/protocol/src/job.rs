@@ -1,5 +1,6 @@
 //! A job's result, as its source or the operator receives it.
 
+use inert::Untrusted;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -35,25 +36,60 @@ pub struct Usage {
     pub input_tokens: u64,
     pub output_tokens: u64,
     pub usd: f64,
+    /// No answer said what was billed, so `usd` is the reservation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unconfirmed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JobError {
     pub code: Code,
+    /// In sandcastle's own words, or the operator's. Whoever reads it may be an agent.
     pub message: String,
     /// Whether a new job with the same content could succeed.
     pub retryable: bool,
+    /// For the operator alone. It is never part of a result.
+    #[serde(skip)]
+    pub detail: Option<Box<Detail>>,
+}
+
+/// What a box, a model or a peer said.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Detail {
+    /// One inert line.
+    pub cause: String,
+    /// The reply or the result that was not accepted.
+    pub rejected: Option<Untrusted>,
 }
 
 impl JobError {
     /// A failure that the same content would meet again. The message is made inert.
     pub fn lasting(code: Code, message: impl AsRef<str>) -> Self {
-        Self { code, message: inert::line(message.as_ref()), retryable: false }
+        Self { code, message: inert::line(message.as_ref()), retryable: false, detail: None }
     }
 
     /// A failure that is not the content's fault. The message is made inert.
     pub fn passing(code: Code, message: impl AsRef<str>) -> Self {
         Self { retryable: true, ..Self::lasting(code, message) }
+    }
+
+    pub fn because(mut self, cause: impl AsRef<str>) -> Self {
+        self.detail.get_or_insert_default().cause = inert::line(cause.as_ref());
+        self
+    }
+
+    pub fn rejecting(mut self, text: Untrusted) -> Self {
+        self.detail.get_or_insert_default().rejected = Some(text);
+        self
+    }
+
+    /// The message with its cause, for the operator.
+    pub fn in_full(&self) -> String {
+        self.cause().map_or(self.message.clone(), |cause| format!("{}: {cause}", self.message))
+    }
+
+    pub fn cause(&self) -> Option<&str> {
+        self.detail.as_ref().map(|detail| &*detail.cause).filter(|cause| !cause.is_empty())
     }
 }
 

@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// The cap on any frame.
-pub const MAX_FRAME: usize = 64 << 20;
+/// The cap on any frame: the largest content, in JSON at its longest, and room for the rest.
+pub const MAX_FRAME: usize = (6 * 256 + 64) << 20;
+
+pub const SECRET_MARK: &str = "[secret]";
 
 /// How long a source may hold a claim open, and how much longer any answer of its may take.
 pub const CLAIM_WAIT: Duration = Duration::from_secs(25);
@@ -18,7 +20,7 @@ pub const MOST_CLAIMED: usize = 64;
 
 /// The cap on the answer to a claim. In JSON, one byte of content may become six.
 pub fn claim_answer_limit(max_content: u64) -> usize {
-    (max_content.saturating_mul(6) + 4096).clamp(16 << 20, 48 << 20) as usize
+    (max_content.saturating_mul(6) + 4096).max(16 << 20) as usize
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,6 +49,8 @@ pub enum Event {
         status: u16,
         retry_after_ms: Option<u64>,
         cut: Option<String>,
+        /// A secret in the body was replaced by [`SECRET_MARK`].
+        redacted: bool,
     },
     Failed(Failure),
 }

@@ -10,6 +10,8 @@ pub enum Request {
     StartBox(String),
     /// Opens this input file. Carries a door for the answer: `Ok` with the file, or the reason.
     OpenInput(usize),
+    /// Replaces `metrics_file`. Carries a file with the text, and a door for the answer.
+    PublishMetrics,
     /// The service is up.
     Ready,
 }

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use crate::format::{Format, Mode};
 use crate::json::words;
-use crate::reply::{Fault, Tokens, Turn};
+use crate::price::{Tokens, Usage};
+use crate::reply::{Fault, Turn, count};
 use crate::request::Prompt;
 
 /// Never holds `temperature`, which this version of the API rejects.
@@ -27,14 +28,19 @@ pub fn request(model: &Model, format: &Format, prompt: &Prompt) -> Value {
     body
 }
 
-pub fn tokens(usage: &Value) -> Option<Tokens> {
-    let mut input = usage["input_tokens"].as_u64()?;
-    for cached in [&usage["cache_creation_input_tokens"], &usage["cache_read_input_tokens"]] {
-        if !cached.is_null() {
-            input = input.saturating_add(cached.as_u64()?);
-        }
-    }
-    Some(Tokens { input, output: usage["output_tokens"].as_u64()? })
+pub fn usage(answer: &Value) -> Option<Usage> {
+    let usage = &answer["usage"];
+    let (written, read) =
+        (count(&usage["cache_creation_input_tokens"])?, count(&usage["cache_read_input_tokens"])?);
+    let for_an_hour = count(&usage["cache_creation"]["ephemeral_1h_input_tokens"])?;
+    let input = usage["input_tokens"].as_u64()?.saturating_add(written).saturating_add(read);
+    Some(Usage {
+        tokens: Tokens { input, output: usage["output_tokens"].as_u64()? },
+        cache_read: read,
+        cache_write: written.saturating_sub(for_an_hour),
+        cache_write_for_an_hour: for_an_hour,
+        is_priority: false,
+    })
 }
 
 /// `None` if `answer` is not a message.
@@ -50,11 +56,11 @@ pub fn turn(answer: &Value) -> Option<Turn> {
         }
     }
     let details = &answer["stop_details"];
-    let text = match answer["stop_reason"].as_str() {
+    let end = match answer["stop_reason"].as_str() {
         _ if calls_tool => Err(Fault::tool_call()),
-        Some("end_turn") => Ok(text),
+        Some("end_turn") => Ok(()),
         Some("max_tokens" | "model_context_window_exceeded" | "pause_turn") => {
-            Err(Fault::Truncated)
+            Err(Fault::truncated())
         }
         Some("refusal") => {
             Err(Fault::refused(words(&details["explanation"]).or(words(&details["category"]))))
@@ -65,5 +71,5 @@ pub fn turn(answer: &Value) -> Option<Turn> {
         }
         _ => Err(Fault::unknown_stop(&answer["stop_reason"])),
     };
-    Some(Turn { reasoning: thoughts.join("\n\n"), text })
+    Some(Turn { reasoning: thoughts.join("\n\n"), text, end })
 }

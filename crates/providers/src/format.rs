@@ -58,7 +58,7 @@ impl Format {
 
 fn parse(text: &str) -> Result<Value, Fault> {
     json::parse(fenced(text).unwrap_or(text).as_bytes())
-        .map_err(|error| Fault::invalid(&format!("the reply is not valid JSON: {error}")))
+        .map_err(|error| Fault::invalid("the reply is not valid JSON").because(error))
 }
 
 /// The inside of a text that is wholly a Markdown code fence. Two fences need no check of their

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use crate::format::{Format, Mode};
 use crate::json::words;
-use crate::reply::{Fault, Tokens, Turn};
+use crate::price::{Tokens, Usage};
+use crate::reply::{Fault, Turn, count};
 use crate::request::Prompt;
 
 pub fn request(model: &Model, format: &Format, prompt: &Prompt) -> Value {
@@ -27,6 +28,12 @@ pub fn request(model: &Model, format: &Format, prompt: &Prompt) -> Value {
     if let Some(temperature) = model.temperature {
         body["temperature"] = temperature.into();
     }
+    if let Some(store) = model.store {
+        body["store"] = store.into();
+    }
+    if let Some(tier) = &model.service_tier {
+        body["service_tier"] = tier.as_str().into();
+    }
     match &format.0 {
         Mode::Enforced(subset) => {
             body["response_format"] = json!({
@@ -43,10 +50,18 @@ pub fn request(model: &Model, format: &Format, prompt: &Prompt) -> Value {
     body
 }
 
-/// Cached and reasoning tokens are inside these two counts.
-pub fn tokens(usage: &Value) -> Option<Tokens> {
-    let input = usage["prompt_tokens"].as_u64()?;
-    Some(Tokens { input, output: usage["completion_tokens"].as_u64()? })
+pub fn usage(answer: &Value) -> Option<Usage> {
+    let usage = &answer["usage"];
+    let (input, details) = (usage["prompt_tokens"].as_u64()?, &usage["prompt_tokens_details"]);
+    // Gemini and xAI count thinking in the total alone.
+    let beyond_input = count(&usage["total_tokens"])?.saturating_sub(input);
+    Some(Usage {
+        tokens: Tokens { input, output: usage["completion_tokens"].as_u64()?.max(beyond_input) },
+        cache_read: count(&details["cached_tokens"])?,
+        cache_write: count(&details["cache_write_tokens"])?,
+        cache_write_for_an_hour: 0,
+        is_priority: answer["service_tier"] == "priority",
+    })
 }
 
 /// `None` if `answer` is not a completion with one choice.
@@ -59,17 +74,21 @@ pub fn turn(answer: &Value) -> Option<Turn> {
     let calls_tool = [&message["tool_calls"], &message["function_call"]]
         .iter()
         .any(|calls| !calls.is_null() && !calls.as_array().is_some_and(Vec::is_empty));
-    let text = match choice["finish_reason"].as_str() {
+    let end = match choice["finish_reason"].as_str() {
         _ if calls_tool => Err(Fault::tool_call()),
         _ if !refusal.is_empty() => Err(Fault::refused(Some(refusal))),
-        Some("stop") => Ok(content.to_owned()),
-        Some("length" | "model_length") => Err(Fault::Truncated),
+        Some("stop") => Ok(()),
+        Some("length" | "model_length") => Err(Fault::truncated()),
         Some("content_filter") => Err(Fault::refused(Some("the provider's content filter"))),
         Some("tool_calls" | "function_call") => Err(Fault::tool_call()),
         _ => Err(Fault::unknown_stop(&choice["finish_reason"])),
     };
     let reasoning = words(&message["reasoning_content"]).or(words(&message["reasoning"]));
-    Some(Turn { reasoning: reasoning.unwrap_or_default().to_owned(), text })
+    Some(Turn {
+        reasoning: reasoning.unwrap_or_default().to_owned(),
+        text: content.to_owned(),
+        end,
+    })
 }
 
 fn text_or_nothing(field: &Value) -> Option<&str> {

@@ -8,15 +8,15 @@ use crate::json::{self, words};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rejection {
     pub kind: RejectionKind,
-    /// One inert line with the HTTP status and the provider's message.
-    pub message: String,
+    /// The provider's own words, as one inert line.
+    pub said: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RejectionKind {
     /// A 429 that waiting cures.
     RateLimit,
-    /// 529.
+    /// 503 or 529: the request was turned away.
     Overloaded,
     /// 401 or 403.
     Key,
@@ -59,11 +59,20 @@ pub fn rejection(api: Api, status: u16, has_retry_after: bool, body: &[u8]) -> R
     let answer = json::parse(body).unwrap_or_default();
     let excerpt = String::from_utf8_lossy(&body[..body.len().min(EXCERPT_BYTES)]);
     let said = message(&answer).unwrap_or(excerpt.trim());
-    let gap = if said.is_empty() { "" } else { ": " };
-    Rejection {
-        kind: kind(api, status, has_retry_after, &answer),
-        message: inert::line(&format!("HTTP {status}{gap}{said}")),
-    }
+    Rejection { kind: kind(api, status, has_retry_after, &answer), said: inert::line(said) }
+}
+
+/// The status that an error inside a 2xx answer stands for, as gateways send them.
+pub(crate) fn status_inside(answer: &Value) -> Option<u16> {
+    let error = answer.get("error").or(answer["choices"][0].get("error"))?;
+    let fields = [&error["code"], &error["status"], &error["type"]];
+    let status = |field: &Value| match field.as_str() {
+        Some(word) if word.contains("rate_limit") || word == "RESOURCE_EXHAUSTED" => Some(429),
+        Some(word) if word.contains("overloaded") => Some(529),
+        Some(word) => word.parse().ok(),
+        None => field.as_u64()?.try_into().ok(),
+    };
+    fields.into_iter().filter_map(status).find(|status| (400..600).contains(status))
 }
 
 /// Ollama's `error` may be a plain string, and vLLM's fields may stand at the top.
@@ -100,7 +109,7 @@ fn kind(api: Api, status: u16, has_retry_after: bool, answer: &Value) -> Rejecti
         }
         429 => RejectionKind::RateLimit,
         400..500 => RejectionKind::Request,
-        529 => RejectionKind::Overloaded,
+        503 | 529 => RejectionKind::Overloaded,
         _ => RejectionKind::Server,
     }
 }

@@ -4,43 +4,66 @@ use config::Api;
 use inert::Untrusted;
 use serde_json::Value;
 
-use crate::{Format, anthropic, json, openai, rejection};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tokens {
-    pub input: u64,
-    pub output: u64,
-}
+use crate::{Format, Prompt, Usage, anthropic, context, json, openai, rejection};
 
 #[derive(Clone, Debug)]
 pub struct Reply {
     /// `None` when the answer reports no usage that can be read.
-    pub tokens: Option<Tokens>,
+    pub usage: Option<Usage>,
     pub reasoning: Option<Untrusted>,
+    /// What the model wrote, complete or not.
+    pub text: Untrusted,
     /// Not yet checked against the schema.
     pub value: Result<Value, Fault>,
+    /// The answer is an error in disguise, and stands for this status.
+    pub status: Option<u16>,
+    is_ollama: bool,
 }
 
-/// Every message is one inert line.
+impl Reply {
+    /// Whether the server dropped part of the prompt in silence.
+    pub fn lacks_part_of(&self, prompt: &Prompt<'_>) -> bool {
+        self.usage.is_some_and(|usage| context::was_cut(prompt, usage.tokens.input, self.is_ollama))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub struct Fault {
+    pub kind: FaultKind,
+    /// Static, so that nothing of the answer can get into it.
+    pub message: &'static str,
+    /// The model's or the provider's words.
+    pub cause: Untrusted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
     Truncated,
-    Refused(String),
-    Invalid(String),
+    Refused,
+    Invalid,
     /// The answer does not have the API's shape.
-    Provider(String),
+    Provider,
 }
 
 impl Fault {
-    pub(crate) fn invalid(message: &str) -> Self {
-        Self::Invalid(inert::line(message))
+    fn new(kind: FaultKind, message: &'static str) -> Self {
+        Self { kind, message, cause: Untrusted::default() }
+    }
+
+    pub(crate) fn because(self, cause: impl ToString) -> Self {
+        Self { cause: Untrusted::new(cause.to_string()), ..self }
+    }
+
+    pub(crate) fn invalid(message: &'static str) -> Self {
+        Self::new(FaultKind::Invalid, message)
+    }
+
+    pub(crate) fn truncated() -> Self {
+        Self::new(FaultKind::Truncated, "the reply was cut off; raise max_output_tokens")
     }
 
     pub(crate) fn refused(reason: Option<&str>) -> Self {
-        Self::Refused(match reason {
-            Some(reason) => inert::line(&format!("the model refused: {reason}")),
-            None => "the model refused".into(),
-        })
+        Self::new(FaultKind::Refused, "the model refused").because(reason.unwrap_or_default())
     }
 
     pub(crate) fn tool_call() -> Self {
@@ -48,53 +71,62 @@ impl Fault {
     }
 
     pub(crate) fn unknown_stop(reason: &Value) -> Self {
-        Self::invalid(&format!("the reply ended for an unexpected reason: {reason}"))
-    }
-
-    fn provider(message: &str) -> Self {
-        Self::Provider(inert::line(message))
+        Self::invalid("the reply ended for an unexpected reason").because(reason)
     }
 }
 
 /// The model's part of an answer, whatever the API.
 pub(crate) struct Turn {
     pub reasoning: String,
-    /// The text of a complete reply.
-    pub text: Result<String, Fault>,
+    pub text: String,
+    /// Whether the text is a complete reply.
+    pub end: Result<(), Fault>,
+}
+
+/// A count that may be left out.
+pub(crate) fn count(field: &Value) -> Option<u64> {
+    if field.is_null() { Some(0) } else { field.as_u64() }
 }
 
 /// Reads a 2xx answer.
 pub fn reply(api: Api, format: &Format, body: &[u8]) -> Reply {
-    let answer = match json::parse(body) {
-        Ok(answer) => answer,
+    let (answer, malformed) = match json::parse(body) {
+        Ok(answer) => (answer, None),
         Err(error) => {
-            let fault = Fault::provider(&format!("the answer is not valid JSON: {error}"));
-            return Reply { tokens: None, reasoning: None, value: Err(fault) };
+            let fault = Fault::new(FaultKind::Provider, "the answer is not valid JSON");
+            (Value::Null, Some(fault.because(error)))
         }
     };
-    let (tokens, turn) = match api {
-        Api::Anthropic => (anthropic::tokens(&answer["usage"]), anthropic::turn(&answer)),
-        Api::Openai => (openai::tokens(&answer["usage"]), openai::turn(&answer)),
+    let (usage, turn) = match api {
+        Api::Anthropic => (anthropic::usage(&answer), anthropic::turn(&answer)),
+        Api::Openai => (openai::usage(&answer), openai::turn(&answer)),
     };
-    let Some(Turn { reasoning, text }) = turn.filter(|_| answer["error"].is_null()) else {
-        return Reply { tokens, reasoning: None, value: Err(misshapen(api, &answer)) };
-    };
+    let Turn { reasoning, text, end } =
+        turn.filter(|_| answer["error"].is_null()).unwrap_or_else(|| Turn {
+            reasoning: String::new(),
+            text: String::new(),
+            end: Err(malformed.unwrap_or_else(|| misshapen(api, &answer))),
+        });
     Reply {
-        tokens,
+        usage,
         reasoning: (!reasoning.trim().is_empty()).then(|| Untrusted::new(reasoning)),
-        value: text.and_then(|text| format.read(text)),
+        status: rejection::status_inside(&answer).filter(|_| text.is_empty()),
+        value: end.and_then(|()| format.read(text.clone())),
+        text: Untrusted::new(text),
+        is_ollama: answer["system_fingerprint"] == "fp_ollama",
     }
 }
 
 fn misshapen(api: Api, answer: &Value) -> Fault {
-    let expected = match api {
-        Api::Anthropic => "an Anthropic message",
-        Api::Openai => "an OpenAI chat completion",
-    };
-    Fault::provider(&match rejection::message(answer) {
-        Some(message) => format!("the answer is not {expected} but an error: {message}"),
-        None => {
-            format!("the answer is not {expected}; check the model's `api` and its destination")
+    let said = rejection::message(answer);
+    let message = match (said, api) {
+        (Some(_), _) => "the answer is an error",
+        (None, Api::Anthropic) => {
+            "the answer is not an Anthropic message; check the model's `api` and its destination"
         }
-    })
+        (None, Api::Openai) => {
+            "the answer is not an OpenAI chat completion; check the model's `api` and its destination"
+        }
+    };
+    Fault::new(FaultKind::Provider, message).because(said.unwrap_or_default())
 }

@@ -2,9 +2,9 @@
 
 use std::io::{self, BufRead};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use protocol::boxed::{Ask, FromBox, PROMPT_VARIABLE, ToBox};
+use protocol::boxed::{Ask, BUILTIN_ERRORS, FromBox, PROMPT_VARIABLE, ToBox};
 use serde_json::Value;
 
 use crate::output;
@@ -22,14 +22,10 @@ fn answer() -> Result<Value> {
     let user = match receive()? {
         ToBox::Content(text) => text,
         ToBox::ContentBase64(encoded) => {
-            inert::decode::text(BASE64_STANDARD.decode(encoded)?).ok().context(
-                "the built-in capability takes text, and this content is not UTF-8; \
-             convert it, or use a capability with a program that reads its format",
-            )?
+            inert::decode::text(BASE64_STANDARD.decode(encoded)?).ok().context(BUILTIN_ERRORS[0])?
         }
         ToBox::Reply(_) => bail!("expected content"),
     };
-    ensure!(!user.trim().is_empty(), "the content is empty");
     send(&FromBox::Ask(Ask { system: std::env::var(PROMPT_VARIABLE)?, user }))?;
     let ToBox::Reply(reply) = receive()? else { bail!("expected a reply") };
     Ok(reply)

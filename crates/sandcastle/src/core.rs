@@ -34,7 +34,7 @@ impl Task {
         match self {
             Self::Run(task) => vec![task.config.data_dir.clone()],
             Self::Campaign(task) => task.folders(),
-            Self::Serve(config) => serve::folders(config),
+            Self::Serve(config) => vec![config.data_dir.clone()],
             Self::Doctor(_) => Vec::new(),
         }
     }

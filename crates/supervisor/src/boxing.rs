@@ -32,6 +32,11 @@ impl Boxes {
                 Ok(file) => door.try_send(&Ok::<_, ()>(()), &[file.as_fd()]),
                 Err(cause) => door.try_send(&Err::<(), _>(cause), &[]),
             }),
+            Request::PublishMetrics => {
+                let Some((text, path)) = fds.pop().zip(plan.metrics_file.as_ref()) else { return };
+                let published = crate::metrics::publish(&text.into(), path);
+                drop(door.try_send(&published.map_err(|error| error.to_string()), &[]));
+            }
             Request::Ready => {}
             Request::StartBox(name) => {
                 let started = match (plan.boxes.get(&name), &fds[..]) {

@@ -6,7 +6,7 @@ use std::os::fd::AsFd;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use config::{Config, Local, Reach, SecretSource};
+use config::{Config, Local, Reach, SecretSource, TokenCap};
 use gate::relay::{Socket, Sockets};
 use gate::{Rule, Rules};
 use keep::{SecretSlot, Table, Way};
@@ -14,11 +14,13 @@ use sys::process::Fork;
 
 use crate::secrets;
 
-/// The cap on the body of a model's answer.
+/// The cap on the body of a model's answer: at least this, and this much for each token allowed.
 const MAX_MODEL_ANSWER: usize = 4 << 20;
+const BYTES_PER_TOKEN: usize = 32;
 /// A source needs time to read its results, and to JetStream an age of 0 means for ever.
 const LEAST_RESULT_AGE: Duration = Duration::from_secs(600);
-const MAX_NATS_JOB: u64 = 8 << 20;
+/// No NATS server takes a larger message.
+const MAX_NATS_JOB: u64 = 64 << 20;
 /// How much longer than the slowest call a tunnel may be silent.
 const IDLE_MARGIN: Duration = Duration::from_secs(60);
 
@@ -33,18 +35,42 @@ pub struct Egress {
 
 impl Egress {
     /// Opens the model's secret too, so this must come before `Host::prepare`.
-    pub fn add_model(&mut self, config: &Config, name: &str) -> Result<()> {
+    pub fn add_model(&mut self, config: &Config, name: &str, max_output_tokens: u32) -> Result<()> {
         let model = config.models.get(name).with_context(|| format!("there is no model {name}"))?;
         self.add_destination(config, &model.destination)?;
         let api = match model.api {
             config::Api::Anthropic => keep::Api::Anthropic,
             config::Api::Openai => keep::Api::Openai,
         };
-        let destination = model.destination.clone();
-        let entry =
-            keep::Model { destination, api, timeout: model.timeout, max_answer: MAX_MODEL_ANSWER };
+        let earlier = self.table.models.get(name).map_or(0, |it| it.terms.max_output_tokens);
+        let max_output_tokens = max_output_tokens.max(earlier);
+        let is_openai = api == keep::Api::Openai;
+        let terms = keep::Terms {
+            name: model.name.clone(),
+            max_output_tokens,
+            reads_max_tokens: !is_openai || model.token_cap != TokenCap::MaxCompletionTokens,
+            reads_max_completion_tokens: is_openai && model.token_cap != TokenCap::MaxTokens,
+            store: model.store,
+            service_tier: model.service_tier.clone(),
+        };
+        let entry = keep::Model {
+            destination: model.destination.clone(),
+            api,
+            timeout: model.timeout,
+            max_answer: MAX_MODEL_ANSWER.max(BYTES_PER_TOKEN * max_output_tokens as usize),
+            terms,
+        };
         self.table.models.insert(name.into(), entry);
         Ok(())
+    }
+
+    pub fn add_capability(
+        &mut self,
+        config: &Config,
+        capability: &config::Capability,
+    ) -> Result<()> {
+        let mut model = capability.model.iter();
+        model.try_for_each(|model| self.add_model(config, model, capability.max_output_tokens))
     }
 
     /// All that `serve` reaches: each source, and the model of each capability that one may use.
@@ -52,11 +78,9 @@ impl Egress {
         let mut egress = Self::default();
         for (name, source) in &config.sources {
             egress.add_source(config, name)?;
-            let mut models = source
-                .capabilities
-                .iter()
-                .filter_map(|name| config.capabilities.get(name)?.model.as_ref());
-            models.try_for_each(|model| egress.add_model(config, model))?;
+            let mut capabilities = source.capabilities.iter();
+            capabilities
+                .try_for_each(|it| egress.add_capability(config, &config.capabilities[it]))?;
         }
         Ok(egress)
     }

@@ -10,6 +10,7 @@ mod boxing;
 mod egress;
 mod events;
 mod inputs;
+mod metrics;
 mod notify;
 pub mod part;
 mod plan;

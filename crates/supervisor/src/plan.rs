@@ -22,6 +22,7 @@ pub struct Plan {
     /// How long the core may take to stop before it is killed. `None` leaves that to a second signal.
     pub grace: Option<Duration>,
     pub egress: Egress,
+    pub metrics_file: Option<PathBuf>,
     /// Set for a service: its core is started again when it dies, a signal drains it, and SIGHUP
     /// reloads the secrets.
     pub service: Option<crate::Notifier>,
@@ -35,7 +36,11 @@ pub fn capability_spec(capability: &Capability) -> Result<Spec> {
     let settings = capability.settings.clone();
     let mut spec = match &capability.command {
         Some(command) => Spec::new(command, settings),
-        None => own_program(BUILTIN_ARGUMENT, settings)?,
+        None => {
+            // It holds the content as JSON, where a byte may become six, on its way in and out.
+            let memory = settings.memory.max(32 * capability.max_input);
+            own_program(BUILTIN_ARGUMENT, BoxSettings { memory, ..settings })?
+        }
     };
     spec.image.clone_from(&capability.image);
     spec.env.extend(capability.prompt.iter().map(|prompt| (PROMPT_VARIABLE.into(), prompt.into())));

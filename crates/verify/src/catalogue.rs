@@ -12,6 +12,7 @@ pub(crate) const PROMISES: &[(&str, &str, Option<&str>)] = &[
     ("S3", "a job leaves only its row", None),
     ("S4", "a source cannot spend past its limit", None),
     ("S5", "a source cannot touch another's job", None),
+    ("S6", "a source learns nothing from a guess", None),
     ("B0", "a box is under every lock", None),
     ("B1", "a box finds no secret", None),
     ("B2", "a box reaches no network", None),
@@ -23,6 +24,8 @@ pub(crate) const PROMISES: &[(&str, &str, Option<&str>)] = &[
     ("M2", "a reply goes only to its job's source", None),
     ("M3", "a reply makes nothing fetch", None),
     ("M4", "a reply buys no other request", None),
+    ("M5", "no text passes around the schema", None),
+    ("K1", "the keep sends only what the configuration allows", None),
     ("A1", "another account reads no key or record", None),
     ("A2", "another account sees no secret in a process", None),
     ("A3", "another account hands over no job", None),
@@ -52,4 +55,5 @@ pub(crate) const PROMISES: &[(&str, &str, Option<&str>)] = &[
     ("O2", "it comes back after a reboot", INSTALLED),
     ("O3", "nothing private is published", BUILD),
     ("O4", "a crash loses no job and pays for none twice", None),
+    ("O5", "what is erased is gone", None),
 ];

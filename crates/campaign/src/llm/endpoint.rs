@@ -49,6 +49,9 @@ pub fn resolve(llm: &Llm, operator: &Operator<'_>) -> Result<(Destination, confi
     };
     let api = if llm.provider == "anthropic" { Api::Anthropic } else { Api::Openai };
     let plain = config::Model {
+        tier: None,
+        store: destination.host.ends_with(".openai.com").then_some(false),
+        service_tier: destination.host.ends_with(".openai.com").then(|| "default".into()),
         api,
         destination: name,
         name: llm.model.clone(),

@@ -97,7 +97,7 @@ impl<'a> Writer<'a> {
                 }
                 _ => Status::HarnessError,
             };
-            (status, format!("the model gave no recipe: {}", error.message))
+            (status, format!("the model gave no recipe: {}", error.in_full()))
         });
         Ok(Yield { generator, cost, material })
     }

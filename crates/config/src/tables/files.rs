@@ -23,6 +23,20 @@ pub fn schema(field: &Field, config: &Config) -> Result<Value, Error> {
     Ok(schema)
 }
 
+pub fn metrics(field: &Field, config: &Config) -> Result<PathBuf, Error> {
+    let path = field.path()?;
+    let (real, data_dir) = (resolve(&path), resolve(&config.data_dir));
+    let is_plain = real.extension().is_some_and(|extension| extension == "prom");
+    let is_taken =
+        |private: &PathBuf| real.starts_with(private) && !(*private == data_dir && is_plain);
+    match config.private_paths().iter().find(|(_, private)| is_taken(private)) {
+        Some((name, _)) => {
+            Err(field.error(format!("it would overwrite part of {name}; name another file")))
+        }
+        None => Ok(path),
+    }
+}
+
 pub fn certificates(field: &Field, config: &Config) -> Result<String, Error> {
     let (path, pem) = read(field, config, MAX_CA, Some(DER))?;
     check_pem(&pem).map_err(|why| field.error(format!("{} {why}", show(&path))))?;

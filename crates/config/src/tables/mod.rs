@@ -127,7 +127,7 @@ fn top_level(document: Document, root: &Table) -> Result<Config, Error> {
         concurrency: concurrency.unwrap_or(base.concurrency),
         retention: retention.unwrap_or(base.retention),
         usd_per_day: root.optional("usd_per_day", Field::usd)?,
-        metrics_file: root.optional("metrics_file", Field::path)?,
+        metrics_file: root.optional("metrics_file", |field| files::metrics(field, &base))?,
         ..base
     })
 }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::TIME_LIMIT;
-use crate::reader::Field;
-use crate::{Api, Config, Error, Model, Price, Reach, TokenCap};
+use crate::reader::{Field, Table};
+use crate::{Api, Config, Error, Model, Price, Reach, Tier, TokenCap};
 
 const KEYS: &[&str] =
-    &["api", "destination", "name", "price", "timeout", "temperature", "token_cap"];
+    &["api", "destination", "name", "price", "timeout", "temperature", "token_cap", "omit"];
 const APIS: &[(&str, Api)] = &[("anthropic", Api::Anthropic), ("openai", Api::Openai)];
 const TOKEN_CAPS: &[(&str, TokenCap)] = &[
     ("max_completion_tokens", TokenCap::MaxCompletionTokens),
@@ -15,6 +15,8 @@ const TOKEN_CAPS: &[(&str, TokenCap)] = &[
     ("both", TokenCap::Both),
 ];
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+/// They refuse a request with a field that they do not know.
+const STRICT_HOSTS: [&str; 2] = ["api.mistral.ai", "generativelanguage.googleapis.com"];
 const MAX_NAME: usize = 256;
 const ADD_PRICE: &str = "write price = { input = 1.0, output = 5.0 }, in USD per million tokens";
 
@@ -22,7 +24,7 @@ pub fn read(field: &Field, config: &Config) -> Result<Model, Error> {
     let table = field.table(KEYS)?;
     let api = table.required("api", "add api = \"anthropic\" or \"openai\"")?.choice(APIS)?;
     if api != Api::Openai {
-        for key in ["temperature", "token_cap"] {
+        for key in ["temperature", "token_cap", "omit"] {
             table.forbid(key, "applies only to api = \"openai\"; remove it")?;
         }
     }
@@ -33,7 +35,7 @@ pub fn read(field: &Field, config: &Config) -> Result<Model, Error> {
         return Err(table.error("destination", "it is a NATS server; name one with an https URL"));
     }
     let name = provider_id(table.required("name", "add the provider's id of the model")?)?;
-    let price = match target.reach {
+    let (price, tier) = match target.reach {
         Reach::Local(_) => table.optional("price", price)?.unwrap_or_default(),
         _ => price(table.required("price", ADD_PRICE)?)?,
     };
@@ -44,7 +46,14 @@ pub fn read(field: &Field, config: &Config) -> Result<Model, Error> {
     };
     let timeout = table.optional("timeout", |field| field.duration(TIME_LIMIT))?;
     let token_cap = table.optional("token_cap", |field| field.choice(TOKEN_CAPS))?;
+    let names = ["store", "service_tier"].map(|name| (name, name));
+    let omitted = table.optional("omit", |field| field.list(|item| item.choice(&names)))?;
+    let sends = |name| api == Api::Openai && !omitted.iter().flatten().any(|it| *it == name);
+    let is_openai = target.host.ends_with(".openai.com");
     Ok(Model {
+        store: (sends("store") && !STRICT_HOSTS.contains(&&*target.host)).then_some(false),
+        service_tier: (sends("service_tier") && is_openai).then(|| "default".into()),
+        tier,
         api,
         destination,
         name,
@@ -65,8 +74,18 @@ fn provider_id(field: &Field) -> Result<String, Error> {
     Ok(name.into())
 }
 
-fn price(field: &Field) -> Result<Price, Error> {
-    let table = field.table(&["input", "output"])?;
+fn price(field: &Field) -> Result<(Price, Option<Tier>), Error> {
+    let table = field.table(&["input", "output", "above"])?;
+    let tier = table.optional("above", |field| {
+        let tier = field.table(&["tokens", "input", "output"])?;
+        let tokens =
+            tier.required("tokens", "add the number of input tokens above which it holds")?;
+        Ok(Tier { above: tokens.integer(1..=u64::MAX)?, price: rates(&tier)? })
+    })?;
+    Ok((rates(&table)?, tier))
+}
+
+fn rates(table: &Table) -> Result<Price, Error> {
     Ok(Price {
         input: table.required("input", ADD_PRICE)?.usd()?,
         output: table.required("output", ADD_PRICE)?.usd()?,

@@ -14,6 +14,7 @@ use super::ledger::{Delivered, Published};
 use super::sweep::token;
 use crate::journal::Offer;
 use crate::lock;
+use crate::meter::Charge;
 
 pub(crate) struct Lease {
     pub(super) id: String,
@@ -157,7 +158,7 @@ impl Member<'_> {
         let cost =
             if let State::Asked(amount) = found.state { MicroUsd(amount) } else { MicroUsd::ZERO };
         self.settle_for(id, found, cost)?;
-        let usage = Usage { usd: cost.usd(), ..Usage::default() };
+        let usage = Usage::from(Charge { usd: cost, ..Charge::default() });
         self.ledger.publish(id, &failure(id, JobError::passing(Code::Interrupted, why), usage))?;
         self.ledger.write(KIND, id, &Claim { state: State::Done, ..fenced }, revision)?;
         Ok(true)

@@ -15,6 +15,9 @@ use crate::{Stop, lock};
 /// How often a waiting job looks again, since another process's settlement wakes nobody here.
 const LOOK_AGAIN: Duration = Duration::from_millis(250);
 
+/// Until a model has billed within a reservation once, its open ones count this many times.
+const DOUBT: u64 = 32;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Budgets {
     /// For all jobs of this process: `--max-usd`.
@@ -31,11 +34,17 @@ pub struct Account<'a> {
     budgets: Budgets,
     stop: &'a Stop,
     refused: Cell<Option<MicroUsd>>,
+    charge: Cell<Option<Charge>>,
 }
 
 impl<'a> Account<'a> {
     pub(crate) fn new(journal: &'a Journal, job: i64, budgets: Budgets, stop: &'a Stop) -> Self {
-        Self { journal, job, budgets, stop, refused: Cell::new(None) }
+        Self { journal, job, budgets, stop, refused: Cell::new(None), charge: Cell::new(None) }
+    }
+
+    /// What the job's request cost, whether or not that could be recorded.
+    pub(crate) fn charge(&self) -> Option<Charge> {
+        self.charge.get()
     }
 
     pub(crate) fn refuse(&self, amount: MicroUsd) {
@@ -49,7 +58,10 @@ impl<'a> Account<'a> {
 }
 
 /// Proof that the worst case is on disk.
-pub struct Reservation(());
+pub struct Reservation {
+    model: String,
+    amount: MicroUsd,
+}
 
 impl From<Error> for JobError {
     fn from(error: Error) -> Self {
@@ -65,11 +77,12 @@ impl Meter for Account<'_> {
         while !stop.is_set() {
             let seen = *lock(&journal.settlements);
             let write = || {
+                let doubt = if lock(&journal.proven).contains(model) { 1 } else { DOUBT };
                 let model = model.to_owned();
-                journal.writer.write(move |db| reserve(db, job, &model, amount, budgets))
+                journal.writer.write(move |db| reserve(db, job, &model, amount, budgets, doubt))
             };
             match journal.persist(stop, write)? {
-                (Fit::Now, _) => return Ok(Reservation(())),
+                (Fit::Now, _) => return Ok(Reservation { model: model.into(), amount }),
                 (Fit::Never, budget) => {
                     self.refuse(amount);
                     let message =
@@ -92,8 +105,16 @@ impl Meter for Account<'_> {
         Err(crate::model::interrupted())
     }
 
-    fn settle(&self, _: Reservation, charge: Option<Charge>) -> Result<(), JobError> {
+    fn settle(
+        &self,
+        Reservation { model, amount }: Reservation,
+        charge: Option<Charge>,
+    ) -> Result<(), JobError> {
         let job = self.job;
+        self.charge.set(charge);
+        if charge.is_some_and(|charge| !charge.is_unconfirmed() && charge.usd <= amount) {
+            lock(&self.journal.proven).insert(model);
+        }
         self.journal
             .persist(self.stop, || self.journal.writer.write(move |db| settle(db, job, charge)))?;
         *lock(&self.journal.settlements) += 1;
@@ -109,13 +130,15 @@ fn reserve(
     model: &str,
     amount: MicroUsd,
     budgets: Budgets,
+    doubt: u64,
 ) -> rusqlite::Result<(Fit, &'static str)> {
     let day = today();
     let (owner, source): (i64, String) = db
         .prepare_cached("SELECT owner, ifnull(source, iif(capability = ?2, ?2, '')) FROM jobs WHERE number = ?1")?
         .query_row(params![job, super::CAMPAIGN], |row| row.try_into())?;
     let mut worst = (Fit::Now, "");
-    let mut weigh = |budget, name, (spent, reserved)| {
+    let mut weigh = |budget, name, (spent, reserved): (u64, u64)| {
+        let reserved = reserved.saturating_mul(doubt);
         worst = worst.max((fit(budget, MicroUsd(spent), MicroUsd(reserved), amount), name));
     };
     if let Some(budget) = budgets.process {
@@ -161,14 +184,16 @@ pub(super) fn forfeit(db: &Connection, job: i64) -> rusqlite::Result<()> {
     })
 }
 
-/// The charge goes to the day of the reservation, whose budget it was checked against.
-fn settle(db: &Connection, job: i64, charge: Option<Charge>) -> rusqlite::Result<()> {
-    let (owner, day, source, model): (i64, String, String, String) = db
+/// Closes a job's reservation, if it is open. The charge goes to the day of the reservation, whose
+/// budget it was checked against.
+pub(super) fn settle(db: &Connection, job: i64, charge: Option<Charge>) -> rusqlite::Result<()> {
+    let open = db
         .prepare_cached(
             "DELETE FROM reservations WHERE job = ?1 RETURNING owner, day, source, model",
         )?
-        .query_row([job], |row| row.try_into())?;
-    let Some(Charge { tokens, usd: MicroUsd(spent) }) = charge else {
+        .query_row([job], |row| <(i64, String, String, String)>::try_from(row));
+    let Some((owner, day, source, model)) = open.optional()? else { return Ok(()) };
+    let Some(charge @ Charge { tokens, usd: MicroUsd(spent) }) = charge else {
         return db
             .prepare_cached("UPDATE jobs SET asked = 0 WHERE number = ?1")?
             .execute([job])
@@ -182,11 +207,11 @@ fn settle(db: &Connection, job: i64, charge: Option<Charge>) -> rusqlite::Result
     db.prepare_cached("UPDATE owners SET spent = spent + ?2 WHERE number = ?1")?
         .execute(params![owner, spent])?;
     db.prepare_cached(
-        "INSERT INTO spend (day, source, model, requests, input_tokens, output_tokens, spent)
-         VALUES (?1, ?2, ?3, 1, ?4, ?5, ?6)
+        "INSERT INTO spend (day, source, model, requests, input_tokens, output_tokens, spent, unconfirmed)
+         VALUES (?1, ?2, ?3, 1, ?4, ?5, ?6, ?7)
          ON CONFLICT DO UPDATE SET requests = requests + 1, input_tokens = input_tokens + ?4,
-             output_tokens = output_tokens + ?5, spent = spent + ?6",
+             output_tokens = output_tokens + ?5, spent = spent + ?6, unconfirmed = unconfirmed + ?7",
     )?
-    .execute(params![day, source, model, input, output, spent])
+    .execute(params![day, source, model, input, output, spent, spent * u64::from(charge.is_unconfirmed())])
     .map(drop)
 }

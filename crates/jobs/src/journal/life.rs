@@ -1,17 +1,15 @@
 //! A job's row, from its admission to the erasing of its content.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use config::MicroUsd;
 use protocol::job::{JobResult, Outcome, Usage};
 use rusqlite::{Connection, params};
 
+use super::texts::{self, Kind};
 use super::{Error, Journal, account, now};
-use crate::{Content, Job};
-
-/// How many jobs one transaction changes, so that others get their turn.
-pub(super) const CHANGE_AT_ONCE: usize = 500;
+use crate::Job;
+use crate::meter::Charge;
 
 impl Journal {
     /// Records a job of `run` as started by this process, and returns its number.
@@ -20,6 +18,7 @@ impl Journal {
             self.owner.number,
             job.content.as_ref().ok().map(|content| crate::job::digest(content.bytes())),
         );
+        self.make_room(job.size())?;
         let job = Arc::clone(job);
         self.writer.write(move |db| {
             let number = insert(db, None, &job, sha256.as_deref())?;
@@ -28,26 +27,17 @@ impl Journal {
         })
     }
 
-    pub(crate) fn finish(&self, job: i64, outcome: Outcome) -> Result<JobResult, Error> {
+    /// `charge` is what the job's request cost, in case its settlement could not be written.
+    pub(crate) fn finish(
+        &self,
+        job: i64,
+        outcome: Outcome,
+        charge: Option<Charge>,
+    ) -> Result<JobResult, Error> {
         self.writer.write(move |db| {
-            // A reservation is still open here only if settling it could not be written.
-            account::forfeit(db, job)?;
+            account::settle(db, job, charge)?;
             finish(db, job, outcome.clone())
         })
-    }
-
-    /// Erases the content and result of every job that finished longer ago than `age`, unless its
-    /// source has not taken the result. Returns how many.
-    pub fn erase_older_than(&self, age: Duration) -> Result<usize, Error> {
-        let before = now().saturating_sub(age.as_millis().try_into().unwrap_or(i64::MAX));
-        let mut total = 0;
-        loop {
-            let erased = self.writer.write(move |db| erase(db, before))?;
-            total += erased;
-            if erased < CHANGE_AT_ONCE {
-                return Ok(total);
-            }
-        }
     }
 }
 
@@ -63,8 +53,7 @@ pub(super) fn insert(
         )?
         .insert(params![source, job.id, job.capability, sha256, now()])?;
     if let Ok(content) = &job.content {
-        db.prepare_cached("INSERT INTO contents (job, is_text, bytes) VALUES (?1, ?2, ?3)")?
-            .execute(params![number, matches!(content, Content::Text(_)), content.bytes()])?;
+        texts::put_content(db, number, content)?;
     }
     Ok(number)
 }
@@ -84,7 +73,8 @@ pub(super) fn requeue(db: &Connection, job: i64) -> rusqlite::Result<()> {
 }
 
 pub(super) fn usage(input_tokens: u64, output_tokens: u64, spent: u64) -> Usage {
-    Usage { input_tokens, output_tokens, usd: MicroUsd(spent).usd() }
+    let tokens = providers::Tokens { input: input_tokens, output: output_tokens };
+    Charge { tokens, usd: MicroUsd(spent) }.into()
 }
 
 /// The result takes its id and its usage from the job's row, never from a box or a model.
@@ -100,35 +90,18 @@ pub(super) fn finish(db: &Connection, job: i64, outcome: Outcome) -> rusqlite::R
     };
     let result = JobResult { id, outcome, usage: usage(input, output, spent) };
     db.prepare_cached(
-        "UPDATE jobs SET state = ?2, code = ?3, result = ?4, finished = ?5, owner = NULL,
+        "UPDATE jobs SET state = ?2, code = ?3, finished = ?4, owner = NULL,
              delivery = iif(source IS NULL, NULL, 'pending')
          WHERE number = ?1",
     )?
-    .execute(params![job, state, code, inert::json::line(&result), now()])?;
-    Ok(result)
-}
-
-/// Parked results are kept too, until the operator resends or prunes them.
-fn erase(db: &Connection, before: i64) -> rusqlite::Result<usize> {
-    let mut old = db.prepare_cached(
-        "SELECT number FROM jobs
-         WHERE result IS NOT NULL AND finished <= ?1 AND ifnull(delivery, 'delivered') = 'delivered' LIMIT ?2",
-    )?;
-    let jobs = old
-        .query_map(params![before, CHANGE_AT_ONCE], |row| row.get(0))?
-        .collect::<Result<Vec<i64>, _>>()?;
-    jobs.into_iter().map(|job| erase_one(db, job)).sum()
-}
-
-pub(super) fn erase_one(db: &Connection, job: i64) -> rusqlite::Result<usize> {
-    let erased = db
-        .prepare_cached(
-            "UPDATE jobs SET result = NULL, delivery = nullif(delivery, 'parked')
-             WHERE number = ?1 AND (result IS NOT NULL OR delivery = 'parked') AND delivery IS NOT 'pending'",
-        )?
-        .execute([job])?;
-    if erased > 0 {
-        db.prepare_cached("DELETE FROM contents WHERE job = ?1")?.execute([job])?;
+    .execute(params![job, state, code, now()])?;
+    texts::put(db, job, Kind::Result, inert::json::line(&result).as_bytes())?;
+    if let Outcome::Failed { error } = &result.outcome {
+        let rejected = error.detail.as_ref().and_then(|detail| detail.rejected.as_ref());
+        let rejected = rejected.map(|text| text.raw()).filter(|text| !text.is_empty());
+        for (kind, text) in [(Kind::Detail, error.cause()), (Kind::RejectedReply, rejected)] {
+            text.map_or(Ok(()), |text| texts::put(db, job, kind, text.as_bytes()))?;
+        }
     }
-    Ok(erased)
+    Ok(result)
 }

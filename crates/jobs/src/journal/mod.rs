@@ -4,14 +4,19 @@
 
 mod account;
 mod calls;
+mod erase;
 mod file;
 mod life;
+mod migrate;
 mod owner;
 mod query;
+mod room;
 mod sources;
+mod texts;
 mod upkeep;
 mod writer;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex};
@@ -19,7 +24,7 @@ use std::time::Duration;
 
 pub use self::account::{Account, Budgets};
 pub use self::calls::{CAMPAIGN, OpenCall};
-pub use self::file::prepare_folder;
+pub use self::file::{check_folder, prepare_folder};
 use self::owner::Owner;
 pub use self::query::{Filter, JobRecord, Records};
 pub(crate) use self::sources::{Admission, Delivery, Offer, Parcel, Queued};
@@ -44,11 +49,14 @@ impl Error {
 
 /// The journal, open for a process that runs jobs.
 pub struct Journal {
+    data_dir: PathBuf,
     writer: Writer,
     owner: Owner,
     /// Counts settlements, for the jobs that wait for room in a budget.
     settlements: Mutex<u64>,
     settled: Condvar,
+    /// The models that have shown, in this process, that they bill within a reservation.
+    proven: Mutex<HashSet<String>>,
     /// How many threads wait for a write to succeed. `None` where a failed write is final.
     stalled: Option<AtomicUsize>,
 }
@@ -56,10 +64,13 @@ pub struct Journal {
 impl Journal {
     /// Opens or creates the journal, and recovers what dead owners left unfinished.
     pub fn open(data_dir: &Path) -> Result<Self, Error> {
+        room::hold_back(data_dir);
         let mut connection = file::open(data_dir)?;
         let owner = Owner::register(&mut connection, data_dir)?;
         let writer = Writer::start(connection, file::path(data_dir));
         let journal = Self {
+            data_dir: data_dir.into(),
+            proven: Mutex::default(),
             writer,
             owner,
             settlements: Mutex::new(0),
@@ -99,6 +110,29 @@ impl Journal {
 
     pub(crate) fn is_stalled(&self) -> bool {
         self.stalled.as_ref().is_some_and(|stalled| stalled.load(Ordering::SeqCst) > 0)
+    }
+
+    /// A new job is taken only while there is room to finish it.
+    fn make_room(&self, bytes: usize) -> Result<(), Error> {
+        let fits = || room::fits(&self.data_dir, bytes as u64);
+        if fits() || self.flush_erased() && fits() {
+            return Ok(());
+        }
+        Err(Error::at(
+            &self.data_dir,
+            "the disk is full; free some of it, or run `sandcastle jobs prune`",
+        ))
+    }
+
+    /// Erases the texts of every job that finished longer ago than `retention`, unless its source
+    /// has not taken the result. Returns how many.
+    pub fn erase_older_than(&self, retention: Duration) -> Result<usize, Error> {
+        self.writer.alone(|db| erase::erase(db, &self.data_dir, &erase::expired(db, retention)?))
+    }
+
+    /// Empties the log of what any process has erased. Returns false if a reader prevents that.
+    pub fn flush_erased(&self) -> bool {
+        self.writer.alone(|db| Ok(erase::flush(db))).unwrap_or(false)
     }
 
     fn recover(&self) -> Result<(), Error> {

@@ -59,6 +59,10 @@ fn is_dead(lock: &Path) -> bool {
     }
 }
 
+pub(super) fn any_is_alive(data_dir: &Path) -> bool {
+    fs::read_dir(folder(data_dir)).into_iter().flatten().flatten().any(|it| !is_dead(&it.path()))
+}
+
 pub(super) fn recover_dead(db: &Connection, folder: &Path) -> rusqlite::Result<()> {
     let mut all = db.prepare_cached("SELECT number FROM owners")?;
     for owner in all.query_map([], |row| row.get(0))?.collect::<Result<Vec<i64>, _>>()? {

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use protocol::job::Usage;
-use rusqlite::{Connection, OptionalExtension, Row, named_params};
+use rusqlite::{Connection, Row, named_params};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Error, file, life, owner};
+use super::texts::{self, Kind};
+use super::{Error, file, life, owner, room};
 use crate::Content;
 
 #[derive(Clone, Debug, Serialize)]
@@ -50,6 +51,7 @@ pub struct Filter {
 
 pub struct Records {
     pub(super) db: Connection,
+    pub(super) data_dir: PathBuf,
     path: PathBuf,
 }
 
@@ -64,13 +66,14 @@ impl Records {
     }
 
     pub(crate) fn open_existing(data_dir: &Path) -> Result<Self, Error> {
+        room::release_if_full(data_dir);
         let mut db = file::open(data_dir)?;
         // So that a crashed process's jobs do not show as running. Reading works without it, on a
         // full disk for one.
         let _ = db.transaction().and_then(|db| {
             owner::recover_dead(&db, &owner::folder(data_dir)).and_then(|()| db.commit())
         });
-        Ok(Self { db, path: file::path(data_dir) })
+        Ok(Self { db, data_dir: data_dir.into(), path: file::path(data_dir) })
     }
 
     pub(super) fn read<T>(
@@ -85,7 +88,7 @@ impl Records {
         self.read(|db| {
             let mut select = db.prepare_cached(
                 "SELECT number, id, source, capability, state, code, received, finished, starts, sha256, input_tokens,
-                     output_tokens, spent, delivery, delivery_error, finished IS NOT NULL AND result IS NULL
+                     output_tokens, spent, delivery, delivery_error, erased > 0
                  FROM jobs
                  WHERE (:number IS NULL OR number = :number) AND (:id IS NULL OR id = :id)
                      AND (:source IS NULL OR source = :source) AND (:capability IS NULL OR capability = :capability)
@@ -105,30 +108,23 @@ impl Records {
 
     /// The job's result line, unless it is unfinished or erased.
     pub fn result(&self, job: i64) -> Result<Option<Value>, Error> {
-        let line: Option<String> = self.read(|db| {
-            db.query_row("SELECT result FROM jobs WHERE number = ?1", [job], |row| row.get(0))
-        })?;
+        let line = self.read(|db| texts::text(db, job, Kind::Result))?;
         line.map(|line| serde_json::from_str(&line).map_err(|error| Error::at(&self.path, error)))
             .transpose()
     }
 
     pub fn content(&self, job: i64) -> Result<Option<Content>, Error> {
-        self.read(|db| content(db, job))
+        self.read(|db| texts::content(db, job))
     }
-}
 
-pub(super) fn content(db: &Connection, job: i64) -> rusqlite::Result<Option<Content>> {
-    let read = |row: &Row<'_>| {
-        let (is_text, bytes): (bool, Vec<u8>) = row.try_into()?;
-        Ok(if is_text {
-            Content::Text(String::from_utf8_lossy(&bytes).into())
-        } else {
-            Content::Bytes(bytes)
-        })
-    };
-    db.prepare_cached("SELECT is_text, bytes FROM contents WHERE job = ?1")?
-        .query_row([job], read)
-        .optional()
+    /// What a box, a model or a peer said of the job's failure.
+    pub fn detail(&self, job: i64) -> Result<Option<String>, Error> {
+        self.read(|db| texts::text(db, job, Kind::Detail))
+    }
+
+    pub fn rejected_reply(&self, job: i64) -> Result<Option<String>, Error> {
+        self.read(|db| texts::text(db, job, Kind::RejectedReply))
+    }
 }
 
 fn record(row: &Row<'_>) -> rusqlite::Result<JobRecord> {

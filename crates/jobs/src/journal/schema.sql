@@ -1,7 +1,7 @@
--- Format 1. Times are milliseconds since 1970, days are UTC, money is whole micro-USD.
+-- Format 2. Times are milliseconds since 1970, days are UTC, money is whole micro-USD.
 
 -- A process that runs jobs. It is alive while it holds the lock on its file in `owners/`.
-CREATE TABLE owners (
+CREATE TABLE IF NOT EXISTS owners (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     spent INTEGER NOT NULL DEFAULT 0
 ) STRICT;
@@ -19,7 +19,7 @@ CREATE TABLE jobs (
     received INTEGER NOT NULL,
     finished INTEGER,
     code TEXT,
-    result TEXT,                      -- the whole result line; null until finished, and once erased
+    erased INTEGER NOT NULL DEFAULT 0, -- 1 while its texts are being deleted, 2 once they are gone
     input_tokens INTEGER NOT NULL DEFAULT 0,
     output_tokens INTEGER NOT NULL DEFAULT 0,
     spent INTEGER NOT NULL DEFAULT 0,
@@ -33,17 +33,19 @@ CREATE INDEX jobs_running ON jobs (owner) WHERE state = 'running';
 CREATE INDEX jobs_queued ON jobs (source) WHERE state = 'queued';
 CREATE INDEX jobs_pending ON jobs (source) WHERE delivery = 'pending';
 CREATE INDEX jobs_parked ON jobs (source) WHERE delivery = 'parked';
-CREATE INDEX jobs_unerased ON jobs (finished) WHERE result IS NOT NULL;
+CREATE INDEX jobs_kept ON jobs (finished) WHERE erased = 0 AND finished IS NOT NULL;
+CREATE INDEX jobs_erasing ON jobs (number) WHERE erased = 1;
 
--- Apart from `jobs`, so that changing a job's state does not rewrite its content.
-CREATE TABLE contents (
-    job INTEGER PRIMARY KEY,
-    is_text INTEGER NOT NULL,
+-- In pieces of 32 KiB. The kinds: 0 content as text, 1 content as bytes, 2 the whole result line,
+-- 3 the detail of a failure, 4 the reply or result that was rejected.
+CREATE TABLE texts (
+    key INTEGER PRIMARY KEY,          -- job << 24 | kind << 20 | piece
+    spacer BLOB NOT NULL,             -- zeros; `texts.rs` says why
     bytes BLOB NOT NULL
 ) STRICT;
 
 -- Open reservations only. Settling one moves it into `spend`.
-CREATE TABLE reservations (
+CREATE TABLE IF NOT EXISTS reservations (
     job INTEGER PRIMARY KEY,
     owner INTEGER NOT NULL,
     day TEXT NOT NULL,
@@ -60,8 +62,9 @@ CREATE TABLE spend (
     input_tokens INTEGER NOT NULL,
     output_tokens INTEGER NOT NULL,
     spent INTEGER NOT NULL,
+    unconfirmed INTEGER NOT NULL,     -- the part of `spent` that is reservations without a usage
     PRIMARY KEY (day, source, model)
 ) STRICT, WITHOUT ROWID;
 
 PRAGMA application_id = 0x53434a4c;
-PRAGMA user_version = 1;
+PRAGMA user_version = 2;

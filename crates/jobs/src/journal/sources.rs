@@ -7,7 +7,8 @@ use config::MicroUsd;
 use protocol::job::{Code, JobError, JobResult, Outcome};
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{Error, Journal, account, life, now, owner, query, today};
+use super::texts::{self, Kind};
+use super::{Error, Journal, account, life, now, owner, today};
 use crate::{Content, Job};
 
 const HOUR_MS: i64 = 3_600_000;
@@ -66,6 +67,7 @@ impl Journal {
         source: &str,
         offers: &Arc<[Offer]>,
     ) -> Result<Vec<Admission>, Error> {
+        self.make_room(offers.iter().map(|offer| offer.job.size()).sum())?;
         let (source, offers) = (source.to_owned(), Arc::clone(offers));
         self.writer.write(move |db| offers.iter().map(|offer| admit(db, &source, offer)).collect())
     }
@@ -74,7 +76,7 @@ impl Journal {
     pub(crate) fn start(&self, job: i64) -> Result<Option<Content>, Error> {
         let owner = self.owner.number;
         self.writer.write(move |db| {
-            if life::start(db, job, owner)? { query::content(db, job) } else { Ok(None) }
+            if life::start(db, job, owner)? { texts::content(db, job) } else { Ok(None) }
         })
     }
 
@@ -168,7 +170,7 @@ impl Journal {
                 .execute([job])?
                 > 0
             {
-                db.prepare_cached("DELETE FROM contents WHERE job = ?1")?.execute([job])?;
+                texts::delete(db, job, 1 << 24)?;
             }
             Ok(())
         })
@@ -203,9 +205,9 @@ fn admit(
 }
 
 fn parcel(db: &Connection, job: i64) -> rusqlite::Result<Parcel> {
-    let (id, result, input, output, spent): (String, Option<String>, _, _, _) = db
+    let (id, input, output, spent): (String, _, _, _) = db
         .prepare_cached(
-            "SELECT id, result, input_tokens, output_tokens, spent FROM jobs WHERE number = ?1",
+            "SELECT id, input_tokens, output_tokens, spent FROM jobs WHERE number = ?1",
         )?
         .query_row([job], |row| row.try_into())?;
     let erased = || {
@@ -219,5 +221,5 @@ fn parcel(db: &Connection, job: i64) -> rusqlite::Result<Parcel> {
             usage: life::usage(input, output, spent),
         })
     };
-    Ok(Parcel { job, result: result.unwrap_or_else(erased), id })
+    Ok(Parcel { job, result: texts::text(db, job, Kind::Result)?.unwrap_or_else(erased), id })
 }

@@ -60,26 +60,32 @@ fn racing_jobs_of_two_processes_spend_a_budget_to_its_end_and_no_further() {
     assert_eq!(outcomes.iter().filter(|&&outcome| outcome == Err(Code::OverLimit)).count(), 24);
 }
 
+/// Promise O5. Rows of many sizes that finish out of order make SQLite move them between pages.
 #[test]
-fn erasing_takes_content_and_result_off_the_disk_and_leaves_the_record() {
+fn erasing_leaves_no_copy_in_any_file_and_keeps_the_record() {
     let folder = tempdir().unwrap();
-    let on_disk = || {
-        let files = std::fs::read_dir(folder.path())
-            .unwrap()
-            .flat_map(|entry| std::fs::read(entry.unwrap().path()));
-        files
-            .map(|bytes| String::from_utf8_lossy(&bytes).matches("private words").count())
-            .sum::<usize>()
+    let on_disk = |word: &str| {
+        let files =
+            folder.path().read_dir().unwrap().flat_map(|it| std::fs::read(it.unwrap().path()));
+        files.map(|bytes| String::from_utf8_lossy(&bytes).matches(word).count()).sum::<usize>()
     };
     let journal = Journal::open(folder.path()).unwrap();
-    journal.finish(admit(&journal, "a"), Outcome::Ok { result: "private words".into() }).unwrap();
-    assert_eq!(journal.erase_older_than(Duration::from_secs(60)).unwrap(), 0);
-    assert!(on_disk() >= 2);
+    journal.writer.alone(|db| db.execute_batch("PRAGMA synchronous = OFF")).unwrap();
+    for round in 0..40 {
+        let jobs = [(); 16].map(|()| admit(&journal, "a"));
+        for place in 0..16 {
+            let result = "private words ".repeat(1 + (round * 37 + place * 11) % 60).into();
+            journal.finish(jobs[place * 7 % 16], Outcome::Ok { result }, None).unwrap();
+        }
+    }
+    admit(&journal, "a running job");
+    assert_eq!(journal.erase_older_than(Duration::from_secs(600)).unwrap(), 0);
+    assert!(on_disk("private words") > 640);
 
-    assert_eq!(journal.erase_older_than(Duration::ZERO).unwrap(), 1);
-    drop(journal);
-    assert_eq!(on_disk(), 0);
-    let job = &all(folder.path())[0];
+    assert_eq!(journal.erase_older_than(Duration::ZERO).unwrap(), 640);
+    assert!(journal.flush_erased());
+    assert_eq!([on_disk("private words"), on_disk("words of a running job")], [1, 1]);
+    let job = &all(folder.path())[1];
     assert!(job.erased && job.id == "a" && job.content_sha256.is_some());
 }
 

@@ -1,13 +1,12 @@
 //! The operator's sums over the journal, and their changes to it.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
-use protocol::job::Usage;
-use rusqlite::{Connection, params};
+use config::MicroUsd;
+use rusqlite::params;
 use serde::Serialize;
 
-use super::{Error, Records, file, life};
+use super::{Error, Records, erase};
 
 /// One source's unfinished business.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -18,15 +17,26 @@ pub struct Backlog {
     pub parked: u64,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Spend {
     pub day: String,
     /// `None` for `run`.
     pub source: Option<String>,
     pub model: String,
     pub requests: u64,
-    #[serde(flatten)]
-    pub usage: Usage,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    /// By the usage that answers reported.
+    pub confirmed: MicroUsd,
+    /// The reservations of requests that may have been billed, and gave no usage.
+    pub unconfirmed: MicroUsd,
+}
+
+impl Spend {
+    /// What counts towards a budget.
+    pub fn total(&self) -> MicroUsd {
+        self.confirmed + self.unconfirmed
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -60,11 +70,13 @@ impl Records {
     pub fn spend(&self, filter: &SpendFilter) -> Result<Vec<Spend>, Error> {
         self.read(|db| {
             let mut rows = db.prepare_cached(
-                "SELECT day, nullif(source, ''), model, requests, input_tokens, output_tokens, spent FROM spend
+                "SELECT day, nullif(source, ''), model, requests, input_tokens, output_tokens, spent - unconfirmed, unconfirmed FROM spend
                  WHERE day >= ifnull(?1, '') AND source = ifnull(?2, source) AND model = ifnull(?3, model)
                  ORDER BY day, source, model",
             )?;
-            let spend = |(day, source, model, requests, input, output, spent)| Spend { day, source, model, requests, usage: life::usage(input, output, spent) };
+            let spend = |(day, source, model, requests, input_tokens, output_tokens, confirmed, unconfirmed)| Spend {
+                day, source, model, requests, input_tokens, output_tokens, confirmed: MicroUsd(confirmed), unconfirmed: MicroUsd(unconfirmed),
+            };
             rows.query_map(params![filter.from_day, filter.source, filter.model], |row| row.try_into().map(spend))?.collect()
         })
     }
@@ -82,41 +94,24 @@ impl Records {
 
     /// Has `serve` send these jobs' results again. Returns how many have one to send.
     pub fn resend(&self, jobs: &[i64]) -> Result<usize, Error> {
-        self.change_each(jobs, |db, job| {
-            db.prepare_cached("UPDATE jobs SET delivery = 'pending' 
-                 WHERE number = ?1 AND (delivery = 'parked' OR (delivery IS NOT NULL AND result IS NOT NULL))")?
-                .execute([job])
+        self.read(|db| {
+            let transaction = db.unchecked_transaction()?;
+            let mut resend = db.prepare_cached(
+                "UPDATE jobs SET delivery = 'pending'
+                 WHERE number = ?1 AND (delivery = 'parked' OR (delivery IS NOT NULL AND NOT erased))",
+            )?;
+            let changed = jobs.iter().map(|job| resend.execute([job])).sum::<Result<usize, _>>()?;
+            transaction.commit().map(|()| changed)
         })
     }
 
-    /// Erases the contents and results of those jobs whose source is not waiting. Returns how many.
+    /// Erases the texts of those jobs whose source is not waiting. Returns how many.
     pub fn erase(&self, jobs: &[i64]) -> Result<usize, Error> {
-        self.change_each(jobs, life::erase_one)
+        self.read(|db| erase::erase(db, &self.data_dir, jobs))
     }
 
-    /// Until the write-ahead log is emptied, it still holds what was erased. Returns false if
-    /// another process keeps that from happening now.
+    /// Empties the log of what was erased. Returns false if a reader prevents that.
     pub fn flush_erased(&self) -> bool {
-        // While it waits for a reader, such as a backup, nobody can write.
-        let _ = self.db.busy_timeout(Duration::from_secs(1));
-        let is_busy = self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
-        let _ = self.db.busy_timeout(file::BUSY_TIME);
-        is_busy == Ok(false)
-    }
-
-    fn change_each(
-        &self,
-        jobs: &[i64],
-        change: impl Fn(&Connection, i64) -> rusqlite::Result<usize>,
-    ) -> Result<usize, Error> {
-        let in_one_go = |jobs: &[i64]| {
-            let transaction = self.db.unchecked_transaction()?;
-            let changed = jobs
-                .iter()
-                .map(|&job| change(&transaction, job))
-                .sum::<rusqlite::Result<usize>>()?;
-            transaction.commit().map(|()| changed)
-        };
-        self.read(|_| jobs.chunks(life::CHANGE_AT_ONCE).map(in_one_go).sum())
+        erase::flush(&self.db)
     }
 }

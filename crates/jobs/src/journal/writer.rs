@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
 use rusqlite::Connection;
 use rusqlite::ErrorCode::DatabaseBusy;
 
 use super::Error;
+use crate::lock;
 
 const LARGEST_GROUP: usize = 256;
 
@@ -22,14 +24,25 @@ struct Change {
 pub(super) struct Writer {
     changes: Option<Sender<Change>>,
     thread: Option<JoinHandle<()>>,
+    connection: Arc<Mutex<Connection>>,
     path: PathBuf,
 }
 
 impl Writer {
-    pub(super) fn start(mut connection: Connection, path: PathBuf) -> Self {
+    pub(super) fn start(connection: Connection, path: PathBuf) -> Self {
         let (changes, incoming) = mpsc::channel();
-        let thread = std::thread::spawn(move || commit_groups(&mut connection, &incoming));
-        Self { changes: Some(changes), thread: Some(thread), path }
+        let connection = Arc::new(Mutex::new(connection));
+        let shared = Arc::clone(&connection);
+        let thread = std::thread::spawn(move || commit_groups(&shared, &incoming));
+        Self { changes: Some(changes), thread: Some(thread), connection, path }
+    }
+
+    /// Has the connection to itself, outside any transaction.
+    pub(super) fn alone<T>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, Error> {
+        work(&lock(&self.connection)).map_err(|cause| Error::at(&self.path, cause))
     }
 
     /// Applies `change` wholly and durably, or not at all. It may be tried twice.
@@ -52,10 +65,10 @@ impl Writer {
     }
 }
 
-fn commit_groups(connection: &mut Connection, incoming: &Receiver<Change>) {
+fn commit_groups(connection: &Mutex<Connection>, incoming: &Receiver<Change>) {
     while let Ok(first) = incoming.recv() {
         let group = std::iter::once(first).chain(incoming.try_iter().take(LARGEST_GROUP));
-        commit(connection, &Vec::from_iter(group));
+        commit(&mut lock(connection), &Vec::from_iter(group));
     }
 }
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use config::MicroUsd;
-use protocol::job::{Code, JobError};
 use protocol::keep::{CLAIM_WAIT, Call, MOST_CLAIMED, SOURCE_TIME, claim_answer_limit};
 use serde_json::json;
 
@@ -192,7 +191,7 @@ impl Service<'_> {
                 (Admission::New(_), Err(error)) => {
                     inert::log::event(
                         "job",
-                        json!({"source": name, "id": job.id, "outcome": error.code, "reason": without_content(error)}),
+                        json!({"source": name, "id": job.id, "outcome": error.code, "reason": error.message}),
                     );
                     self.update(|board| {
                         *board.lanes[source].finished.entry(error.code.to_string()).or_default() +=
@@ -213,16 +212,6 @@ impl Service<'_> {
 
 pub(super) fn ignore(source: &str, id: Option<&str>, reason: &str) {
     inert::log::event("job_ignored", json!({"source": source, "id": id, "reason": reason}));
-}
-
-/// The parser's own words quote what it could not read. They go to the source, not to the log.
-fn without_content(error: &JobError) -> &str {
-    match error.code {
-        Code::InvalidJob if error.message.starts_with("unknown field") => "it has an unknown field",
-        Code::InvalidJob => "a field is missing, repeated, or of the wrong form",
-        Code::CapabilityNotAllowed => "the source may not use the capability that it names",
-        _ => &error.message,
-    }
 }
 
 /// The body is left out: a source's error page may quote a job or a result.

@@ -104,19 +104,20 @@ impl<'a> Service<'a> {
             self.stop();
         });
         reporter.write(self);
+        self.journal.erase_older_than(self.config.retention)?;
+        self.journal.flush_erased();
         Ok(())
     }
 
     fn keep_house(&self, reporter: &mut report::Reporter<'_>) {
-        let mut is_flushed = true;
         for tick in 0.. {
             if tick % TICKS_BETWEEN_CHORES == 0 {
                 let erased = self
                     .adopt_queued()
                     .and_then(|()| self.journal.erase_older_than(self.config.retention));
                 match erased {
-                    Ok(0) if is_flushed => {}
-                    Ok(_) => is_flushed = reporter.records.flush_erased(),
+                    // Another process may have erased something, and died before it could flush.
+                    Ok(_) => drop(self.journal.flush_erased()),
                     Err(error) => {
                         inert::log::event("chores_failed", json!({"error": error.to_string()}))
                     }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::job::{Fields, Job, find_id};
+use crate::job::{Fields, Job, find_id, invalid};
 use crate::journal::Offer;
 use crate::raw;
 
@@ -42,22 +42,18 @@ pub(super) fn offer(json: &str, limit: impl Fn(&str) -> Option<u64>) -> Option<O
     let Value::String(id) = find_id(json.as_bytes())? else { return None };
     let read = |mut fields: Fields| {
         Ok((
-            fields.capability.take().ok_or("the field `capability` is missing")?,
+            fields.capability.take().ok_or_else(|| invalid("the field `capability` is missing"))?,
             fields.into_content()?,
         ))
     };
     let (capability, sha256, content) = match Fields::parse(json.as_bytes()).and_then(read) {
-        Err(cause) => (
-            String::new(),
-            crate::job::digest(json.as_bytes()),
-            Err(JobError::lasting(Code::InvalidJob, cause)),
-        ),
+        Err(cause) => (String::new(), crate::job::digest(json.as_bytes()), Err(cause)),
         Ok((name, content)) => {
             let shown: String = inert::line(&name).chars().take(LONGEST_NAME).collect();
             let refusal = || {
                 JobError::lasting(
                     Code::CapabilityNotAllowed,
-                    format!("this source may not use the capability {shown}"),
+                    "this source may not use the capability that the job names",
                 )
             };
             let (sha256, limit) =

@@ -6,7 +6,7 @@ use std::fmt::{Display, Write};
 use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use config::Config;
@@ -37,13 +37,9 @@ impl Live {
     }
 }
 
-pub fn metrics_path(config: &Config) -> PathBuf {
-    config.metrics_file.clone().unwrap_or_else(|| config.data_dir.join("metrics.prom"))
-}
-
 pub(super) struct Reporter<'a> {
     config: &'a Config,
-    pub(super) records: Records,
+    records: Records,
     last: Option<(Instant, Live, String)>,
     failure: Option<String>,
 }
@@ -89,7 +85,12 @@ impl<'a> Reporter<'a> {
         stamped.family("last_report_timestamp_seconds", "gauge", "When this file was written.");
         stamped.sample("last_report_timestamp_seconds", &[], jiff::Timestamp::now().as_second());
         replace(&self.config.data_dir.join("status.json"), &inert::json::line(&live), 0o600)?;
-        replace(&metrics_path(self.config), &stamped.0, 0o644)?;
+        let own = self.config.data_dir.join("metrics.prom");
+        replace(&own, &stamped.0, 0o644)?;
+        if let Some(path) = &self.config.metrics_file {
+            let published = service.engine.supervisor.publish_metrics(&File::open(own)?);
+            published.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        }
         self.last = Some((Instant::now(), live, metrics));
         Ok(())
     }
@@ -140,7 +141,7 @@ impl<'a> Reporter<'a> {
             [("source", row.source.as_deref().unwrap_or_default()), ("model", &row.model)]
         }
         out.family("spend_today_usd", "gauge", "USD spent on this UTC day.");
-        spend.iter().for_each(|row| out.sample("spend_today_usd", &labels(row), row.usage.usd));
+        spend.iter().for_each(|row| out.sample("spend_today_usd", &labels(row), row.total().usd()));
         out.family("requests_today", "gauge", "Billed requests on this UTC day.");
         spend.iter().for_each(|row| out.sample("requests_today", &labels(row), row.requests));
         Ok(out.0)
@@ -168,7 +169,6 @@ impl Metrics {
 /// A reader never sees half a file.
 fn replace(path: &Path, text: &str, mode: u32) -> Result<(), String> {
     let draft = path.with_extension("part");
-    // Made anew, since others may be able to leave a link in a collector's folder.
     let _ = fs::remove_file(&draft);
     File::create_new(&draft)
         .and_then(|mut file| {

@@ -124,7 +124,8 @@ impl Service<'_> {
             *refused = account.refused().map(|amount| (amount, Instant::now())).or(*refused);
         });
         let outcome = Outcome::from(outcome.map_err(|failed| failed.error));
-        let result = journal.persist(stop, || journal.finish(job.number, outcome.clone()))?;
+        let result = journal
+            .persist(stop, || journal.finish(job.number, outcome.clone(), account.charge()))?;
         let label = match outcome {
             Outcome::Ok { .. } => "ok".into(),
             Outcome::Failed { error } => error.code.to_string(),

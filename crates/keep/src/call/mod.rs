@@ -20,7 +20,7 @@ use tokio::time::{timeout, timeout_at};
 
 use crate::link::{Link, network};
 use crate::request::Route;
-use crate::{Keep, nats};
+use crate::{Keep, nats, redact};
 
 /// For the core to state its call, and to take the answer.
 const CORE_TIME: Duration = Duration::from_secs(30);
@@ -98,13 +98,14 @@ pub(crate) async fn serve(keep: &Arc<Keep>, link: &Link, mut core: UnixStream) {
     let outcome = tokio::select! {
         biased;
         _ = from_core.read_u8() => Err(network("the core gave the call up")),
-        outcome = course.follow(link, body, &mut to_core) => outcome,
+        outcome = course.follow(link, body.clone(), &mut to_core) => outcome,
     };
     let [name, method, path] = course.describe();
     let (owner, destination) = (Arc::clone(keep), name.to_owned());
+    let question = matches!(course, Course::Http(Route { terms: Some(_), .. })).then_some(body);
     let is_large =
-        matches!(&outcome, Ok(Answer { body: Ok(body), .. }) if body.len() > LARGE_ANSWER);
-    let work = move || redact(&owner, &destination, outcome);
+        matches!(&outcome, Ok(Answer { body: Ok(body), .. }) if sent + body.len() > LARGE_ANSWER);
+    let work = move || redact(&owner, &destination, question.as_deref(), outcome);
     let Ok((event, body)) =
         (if is_large { tokio::task::spawn_blocking(work).await } else { Ok(work()) })
     else {
@@ -130,10 +131,17 @@ pub(crate) async fn serve(keep: &Arc<Keep>, link: &Link, mut core: UnixStream) {
     let _ = timeout(CORE_TIME, answer).await;
 }
 
-/// The only way from a peer's bytes to the core's.
-fn redact(keep: &Keep, destination: &str, outcome: Result<Answer, Failure>) -> (Event, Vec<u8>) {
+/// The only way from a peer's bytes to the core's. `question` is the body of a request to a model.
+fn redact(
+    keep: &Keep,
+    destination: &str,
+    question: Option<&[u8]>,
+    outcome: Result<Answer, Failure>,
+) -> (Event, Vec<u8>) {
+    let own = keep.peers[destination].secret.as_ref();
+    let all = || keep.peers.values().filter_map(|peer| peer.secret.as_ref());
     let clean = |text: &str| {
-        inert::line(&String::from_utf8_lossy(&keep.redactor.error(text.as_bytes(), None)))
+        inert::line(&String::from_utf8_lossy(&redact::error(text.as_bytes(), all(), None)))
     };
     match outcome {
         Err(Failure { kind, message }) => {
@@ -142,12 +150,19 @@ fn redact(keep: &Keep, destination: &str, outcome: Result<Answer, Failure>) -> (
         Ok(Answer { status, retry_after_ms, body }) => {
             let cut = body.as_ref().err().map(|cause| clean(cause));
             let body = body.unwrap_or_default();
-            let body = match status {
-                200..=299 => keep.redactor.success(&body),
-                401 | 403 => keep.redactor.error(&body, keep.peers[destination].secret.as_ref()),
-                _ => keep.redactor.error(&body, None),
+            // A source's jobs are never rewritten: a mark would tell it that a guess was right.
+            let changed = match status {
+                200..=299 => {
+                    question.zip(own).and_then(|(asked, key)| redact::reply(&body, key, asked))
+                }
+                401 | 403 => Some(redact::error(&body, all(), own)),
+                _ => Some(redact::error(&body, all(), None)),
             };
-            (Event::Answer { status, retry_after_ms, cut }, body)
+            let redacted = changed.as_ref().is_some_and(|changed| *changed != body);
+            (
+                Event::Answer { status, retry_after_ms, cut, redacted },
+                changed.unwrap_or_else(|| body.into()),
+            )
         }
     }
 }

@@ -28,8 +28,13 @@ fn keep() -> Arc<Keep> {
     table
         .sources
         .insert("s".into(), Source { destination: "peer".into(), max_answer: 64, nats: None });
-    let model =
-        Model { destination: "peer".into(), api: Api::Openai, timeout: CORE_TIME, max_answer: 64 };
+    let model = Model {
+        destination: "peer".into(),
+        api: Api::Openai,
+        timeout: CORE_TIME,
+        max_answer: 64,
+        terms: Default::default(),
+    };
     table.models.insert("m".into(), model);
     Arc::new(Keep::new(table, &[]).unwrap())
 }
@@ -57,7 +62,11 @@ fn redirected(call: &Call, status: u16, location: &str) -> (Option<u16>, Vec<Str
         let ((gate, gates_end), (relay, control)) = (Door::pair()?, Door::pair()?);
         let link = Link::new(Doors { gate, relay, gate_address: None })?;
         let (keep, (mut core, keeps_end)) = (keep(), UnixStream::pair()?);
-        core.write_all(&[frame(&serde_json::to_vec(call)?), frame(b"{}")].concat()).await?;
+        core.write_all(
+            &[frame(&serde_json::to_vec(call)?), frame(br#"{"model": "", "messages": []}"#)]
+                .concat(),
+        )
+        .await?;
         tokio::select! {
             outcome = accept::serve(gates_end, control, peer) => outcome?,
             () = serve(&keep, &link, keeps_end) => {}

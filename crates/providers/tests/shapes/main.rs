@@ -1,5 +1,6 @@
 //! The crate through its public functions: bodies in, bodies out.
 
+mod prices;
 mod rejections;
 mod replies;
 mod requests;
@@ -23,6 +24,9 @@ fn model(api: Api) -> Model {
         timeout: Duration::from_secs(1),
         token_cap: TokenCap::MaxCompletionTokens,
         temperature: None,
+        tier: None,
+        store: None,
+        service_tier: None,
     }
 }
 

@@ -17,12 +17,12 @@ fn a_bare_status_has_its_kind() {
         (413, TooLarge),
         (429, RateLimit),
         (500, Server),
-        (503, Server),
+        (503, Overloaded),
         (529, Overloaded),
     ] {
         for api in APIS {
             let rejection = rejection(api, status, true, b"");
-            assert_eq!((rejection.kind, rejection.message), (kind, format!("HTTP {status}")));
+            assert_eq!((rejection.kind, &*rejection.said), (kind, ""));
         }
     }
 }
@@ -62,6 +62,20 @@ fn the_message_is_found_in_every_servers_shape_and_is_inert() {
         r#"{"detail": "no model"}"#,
         "no\r\nmodel\n",
     ] {
-        assert_eq!(rejection(Openai, 404, false, body.as_bytes()).message, "HTTP 404: no model");
+        assert_eq!(rejection(Openai, 404, false, body.as_bytes()).said, "no model");
+    }
+}
+
+#[test]
+fn an_error_inside_a_200_stands_for_its_status() {
+    for (answer, status) in [
+        (json!({"error": {"code": 429, "message": "slow down"}}), Some(429)),
+        (json!({"error": {"code": "rate_limit_exceeded"}}), Some(429)),
+        (json!({"type": "error", "error": {"type": "overloaded_error"}}), Some(529)),
+        (json!({"choices": [{"error": {"code": 502}, "message": {}}]}), Some(502)),
+        (json!({"error": {"code": 7}}), None),
+        (answer(Openai, "fine"), None),
+    ] {
+        assert_eq!(reply(Openai, &Format::text(), answer.to_string().as_bytes()).status, status);
     }
 }

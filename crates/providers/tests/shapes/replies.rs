@@ -1,4 +1,4 @@
-use sandcastle_providers::{Reply, Tokens};
+use sandcastle_providers::{FaultKind, Reply, Tokens};
 
 use super::*;
 
@@ -13,12 +13,12 @@ fn changed(api: Api, pointer: &str, value: Value) -> Reply {
 }
 
 fn outcome(value: &Result<Value, Fault>) -> &'static str {
-    match value {
+    match value.as_ref().map_err(|fault| fault.kind) {
         Ok(_) => "ok",
-        Err(Fault::Truncated) => "truncated",
-        Err(Fault::Refused(_)) => "refused",
-        Err(Fault::Invalid(_)) => "invalid",
-        Err(Fault::Provider(_)) => "provider",
+        Err(FaultKind::Truncated) => "truncated",
+        Err(FaultKind::Refused) => "refused",
+        Err(FaultKind::Invalid) => "invalid",
+        Err(FaultKind::Provider) => "provider",
     }
 }
 
@@ -69,7 +69,7 @@ fn only_a_finished_turn_is_complete_and_every_answer_is_counted() {
         for (pointer, value, expected) in table {
             let reply = changed(api, pointer, value.clone());
             assert_eq!(outcome(&reply.value), expected, "{pointer} {value}");
-            assert_eq!(reply.tokens, USED, "{pointer} {value}");
+            assert_eq!(reply.usage.map(|usage| usage.tokens), USED, "{pointer} {value}");
         }
     }
 }
@@ -82,7 +82,10 @@ fn a_body_of_another_shape_is_the_providers_fault() {
         for body in [&b""[..], b"<html>", b"\xff", b"[]", b"{}", deep.as_bytes(), other.as_bytes()]
         {
             let reply = reply(api, &Format::text(), body);
-            assert_eq!((outcome(&reply.value), reply.tokens), ("provider", None));
+            assert_eq!(
+                (outcome(&reply.value), reply.usage.map(|usage| usage.tokens)),
+                ("provider", None)
+            );
         }
     }
 }
@@ -102,7 +105,11 @@ fn usage_is_summed_and_never_guessed() {
         (Api::Openai, "/usage", json!({"total_tokens": 6}), None),
     ] {
         let reply = changed(api, pointer, value);
-        assert_eq!(reply.tokens, input.map(|input| Tokens { input, output: 2 }), "{pointer}");
+        assert_eq!(
+            reply.usage.map(|usage| usage.tokens),
+            input.map(|input| Tokens { input, output: 2 }),
+            "{pointer}"
+        );
         assert_eq!(reply.value, Ok(json!({})));
     }
 }
@@ -165,8 +172,10 @@ fn a_text_reply_is_untouched() {
     }
 }
 
+/// Promise M5.
 #[test]
-fn a_refusal_is_one_inert_line() {
+fn a_refusals_words_stay_out_of_its_message() {
     let reply = changed(Api::Openai, "/choices/0/message/refusal", json!("\x1b[2JNo,\nsorry."));
-    assert_eq!(reply.value, Err(Fault::Refused("the model refused: No, sorry.".into())));
+    let Fault { message, cause, .. } = reply.value.unwrap_err();
+    assert_eq!((message, &*cause.line()), ("the model refused", "No, sorry."));
 }

@@ -89,7 +89,7 @@ pub fn doctor(config: Result<Config>, options: &Doctor) -> Result<Status> {
 fn online_plan(config: &Config) -> Result<Plan> {
     let mut egress = Egress::default();
     config.destinations.keys().try_for_each(|name| egress.add_destination(config, name))?;
-    config.models.keys().try_for_each(|name| egress.add_model(config, name))?;
+    config.models.keys().try_for_each(|name| egress.add_model(config, name, 0))?;
     config.sources.keys().try_for_each(|name| egress.add_source(config, name))?;
     Ok(Plan { egress, ..Plan::default() })
 }
@@ -174,6 +174,8 @@ fn configuration(config: &Config) -> Vec<Finding> {
     let valid = super::check::usable(config).map(|()| file.display().to_string());
     let mut findings =
         vec![Finding::of("configuration", valid.map_err(|error| format!("{error:#}")))];
+    let writable = jobs::journal::check_folder(&config.data_dir);
+    findings.extend(writable.err().map(|error| Finding::of("data_dir", Err(error))));
     findings.extend(drift);
     for (path, mode) in [(file, "600"), (&config.secrets_dir, "700"), (&config.data_dir, "700")] {
         if path.metadata().is_ok_and(|metadata| metadata.mode() & 0o077 != 0) {

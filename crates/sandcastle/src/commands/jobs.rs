@@ -201,6 +201,10 @@ fn show(config: &Config, options: JobsShow) -> Result<Status> {
     for field in ["result", "error"] {
         line.get(field).into_iter().for_each(|value| shown[field] = value.clone());
     }
+    let said = [records.detail(job.number)?, records.rejected_reply(job.number)?];
+    for (field, text) in ["detail", "rejected_reply"].into_iter().zip(said) {
+        text.into_iter().for_each(|text| shown[field] = text.into());
+    }
     match options.content.then(|| records.content(job.number)).transpose()?.flatten() {
         Some(Content::Text(text)) => shown["content"] = text.into(),
         Some(Content::Bytes(bytes)) => {
@@ -215,7 +219,10 @@ fn show(config: &Config, options: JobsShow) -> Result<Status> {
     for (field, value) in shown.as_object().into_iter().flatten() {
         let text = match value {
             Value::Null | Value::Bool(false) if field != "result" => continue,
-            Value::String(text) if !["result", "content", "content_base64"].contains(&&**field) => {
+            Value::String(text)
+                if !["result", "rejected_reply", "content", "content_base64"]
+                    .contains(&&**field) =>
+            {
                 inert::line(text)
             }
             _ if field == "result" => {

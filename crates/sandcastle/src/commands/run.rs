@@ -44,7 +44,7 @@ pub fn run(mut config: Config, options: Run) -> Result<Status> {
         ..Plan::default()
     };
     plan.boxes.insert(name.clone(), supervisor::capability_spec(capability)?);
-    capability.model.iter().try_for_each(|model| plan.egress.add_model(&config, model))?;
+    plan.egress.add_capability(&config, capability)?;
 
     let is_lines = options.jsonl.is_some();
     plan.inputs = options.jsonl.into_iter().chain(options.files).collect();
@@ -81,18 +81,23 @@ impl Task {
             inputs: &inputs,
             workers: config.concurrency,
             budgets,
+            fault: Default::default(),
         };
         let mut printer =
             Printer { watched, bar: ProgressBar::hidden(), ok: 0, failed: 0, usd: 0.0 };
         let outcome = batch.run(&mut printer);
         printer.bar.finish_and_clear();
-        journal.erase_older_than(config.retention)?;
+        let erased = journal.erase_older_than(config.retention);
+        if erased.as_ref().is_ok_and(|&count| count > 0) {
+            journal.flush_erased();
+        }
         match outcome {
             Err(batch::Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
                 return Ok(Status::CLOSED_PIPE);
             }
             other => other?,
         }
+        erased?;
         for model in engine.paused_models() {
             output::note(format!(
                 "sandcastle: warning: the model {model} billed more than its worst case, so a budget may have been passed; it was not asked again"
@@ -144,6 +149,13 @@ impl Sink for Printer {
         self.usd += result.usage.usd;
         self.bar.set_message(self.summary());
         self.bar.inc(1);
-        output::print_above(&self.bar, inert::json::line(result))
+        output::print_above(&self.bar, inert::json::line(result))?;
+        if let Outcome::Failed { error } = &result.outcome
+            && error.cause().is_some()
+        {
+            let id = inert::line(&result.id);
+            self.bar.suspend(|| output::note(format!("sandcastle: {id}: {}", error.in_full())));
+        }
+        Ok(())
     }
 }

@@ -33,6 +33,7 @@ pub fn serve(mut config: Config, installed_keep: Option<PathBuf>) -> Result<Stat
     let mut plan = Plan {
         egress: Egress::for_service(&config)?,
         installed_keep,
+        metrics_file: config.metrics_file.clone(),
         log: true,
         service: Some(Notifier::from_environment()),
         grace: Some(super::STOP_GRACE),
@@ -46,7 +47,8 @@ pub fn serve(mut config: Config, installed_keep: Option<PathBuf>) -> Result<Stat
         plan.boxes.insert(name.clone(), supervisor::capability_spec(capability)?);
     }
     if let Some(folder) = config.metrics_file.as_deref().and_then(Path::parent) {
-        super::writable_folder(&config, folder).context("metrics_file")?;
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot make {}", folder.display()))?;
     }
     journal::prepare_folder(&config.data_dir)?;
     let _lock = claim(&config.data_dir)?;
@@ -102,14 +104,6 @@ pub fn running(data_dir: &Path) -> Option<u32> {
     let mut pid = String::new();
     file.read_to_string(&mut pid).ok()?;
     pid.trim().parse().ok()
-}
-
-pub fn folders(config: &Config) -> Vec<PathBuf> {
-    [Some(&*config.data_dir), config.metrics_file.as_deref().and_then(Path::parent)]
-        .into_iter()
-        .flatten()
-        .map(Into::into)
-        .collect()
 }
 
 /// In the core.

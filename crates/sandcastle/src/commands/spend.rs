@@ -15,6 +15,7 @@ struct Sum {
     input_tokens: u64,
     output_tokens: u64,
     usd: MicroUsd,
+    unconfirmed: MicroUsd,
 }
 
 pub fn spend(config: &Config, options: Spend) -> Result<Status> {
@@ -41,9 +42,10 @@ pub fn spend(config: &Config, options: Spend) -> Result<Status> {
         ];
         for sum in [groups.entry(key).or_default(), &mut total] {
             sum.requests += row.requests;
-            sum.input_tokens += row.usage.input_tokens;
-            sum.output_tokens += row.usage.output_tokens;
-            sum.usd = sum.usd + MicroUsd::nearest(row.usage.usd);
+            sum.input_tokens += row.input_tokens;
+            sum.output_tokens += row.output_tokens;
+            sum.usd = sum.usd + row.confirmed;
+            sum.unconfirmed = sum.unconfirmed + row.unconfirmed;
         }
     }
 
@@ -61,6 +63,7 @@ pub fn spend(config: &Config, options: Spend) -> Result<Status> {
                 object[name] = count.into();
             }
             object["usd"] = sum.usd.usd().into();
+            object["unconfirmed_usd"] = sum.unconfirmed.usd().into();
             object
         });
         output::print(inert::json::line(&objects.collect::<Vec<_>>()))?;
@@ -69,13 +72,15 @@ pub fn spend(config: &Config, options: Spend) -> Result<Status> {
     let line = |[day, source, model]: [String; 3], sum: &Sum| {
         let [requests, input, output] =
             [sum.requests, sum.input_tokens, sum.output_tokens].map(|count| count.to_string());
-        [day, source, model, requests, input, output, format!("{:.6}", sum.usd.usd())]
+        let [usd, unconfirmed] = [sum.usd, sum.unconfirmed].map(|it| format!("{:.6}", it.usd()));
+        [day, source, model, requests, input, output, usd, unconfirmed]
     };
     let cell = |value: &Option<Option<String>>| {
         value.clone().map_or("all".into(), |name| name.unwrap_or("(run)".into()))
     };
     let head =
-        ["DAY", "SOURCE", "MODEL", "REQUESTS", "TOKENS IN", "TOKENS OUT", "USD"].map(String::from);
+        ["DAY", "SOURCE", "MODEL", "REQUESTS", "TOKENS IN", "TOKENS OUT", "USD", "UNCONFIRMED"]
+            .map(String::from);
     let lines = groups.iter().map(|(key, sum)| line(key.each_ref().map(cell), sum));
     output::table(
         std::iter::once(head)

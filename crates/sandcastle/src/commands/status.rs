@@ -34,7 +34,7 @@ pub fn status(config: &Config, format: Format) -> Result<Status> {
     };
     let spent = |source: Option<&str>| {
         let rows = spend.iter().filter(|row| source.is_none() || row.source.as_deref() == source);
-        rows.fold(MicroUsd::ZERO, |sum, row| sum + MicroUsd::nearest(row.usage.usd)).usd()
+        rows.fold(MicroUsd::ZERO, |sum, row| sum + row.total()).usd()
     };
     let names: BTreeSet<_> = config.sources.keys().chain(backlog.keys()).collect();
     let sources = names.into_iter().map(|name| Source {

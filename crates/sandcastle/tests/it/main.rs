@@ -2,11 +2,13 @@
 
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod billing;
 mod boxes;
 mod campaigns;
 mod commands;
 mod examples;
 mod inputs;
+mod journal;
 mod models;
 mod nats;
 mod network;

@@ -132,17 +132,17 @@ fn each_way_a_request_can_end_has_its_code_cost_and_number_of_tries() {
         ("compressed", "provider_error", "compressed", Reservation, 1),
         ("hang up", "provider_error", "connection", Reservation, 1),
         ("cut", "provider_error", "body", Reservation, 1),
-        ("400", "provider_error", "as scripted", Nothing, 1),
+        ("400", "provider_error", "400", Nothing, 1),
         ("401", "provider_error", "401", Nothing, 1),
         ("403", "provider_error", "403", Nothing, 1),
         ("404", "provider_error", "404", Nothing, 1),
         ("413", "input_too_large", "413", Nothing, 1),
         ("429", "provider_error", "429", Nothing, 4),
         ("529", "provider_error", "529", Nothing, 4),
-        ("no quota", "provider_error", "account is empty", Nothing, 1),
+        ("no quota", "provider_error", "it is empty", Nothing, 1),
         ("far off", "provider_error", "429", Nothing, 1),
         ("500", "provider_error", "500", Reservation, 1),
-        ("503", "provider_error", "503", Reservation, 1),
+        ("503", "provider_error", "503", Nothing, 4),
     ];
     in_lab(|world| {
         let server = world.provider(scripted);
@@ -303,7 +303,10 @@ fn an_echoed_key_reaches_no_result_log_or_journal() {
     let project = Project::with_local_model(&server.unwrap());
     let ran = project
         .feed(&["run", "label", "--jsonl", "-", "--verbose"], jsonl(["reply", "401", "500"]));
-    assert_eq!(ran.stdout.matches("Bearer [secret]").count(), 3, "{ran:?}");
+    assert_failed(&ran.lines()[0], "provider_error", "held the model's key");
+    for id in ["0", "1", "2"] {
+        assert_has(project.call(&["jobs", "show", id]).stdout, "Bearer [secret]");
+    }
     let journal = std::fs::read(project.path("data/journal.sqlite")).unwrap();
     assert!(
         ![&ran.stdout, &ran.stderr, &*String::from_utf8_lossy(&journal)]

@@ -40,7 +40,8 @@ fn each_failure_of_a_program_has_its_code_and_cause() {
     for (index, (script, more, expected, cause)) in cases.into_iter().enumerate() {
         let name = format!("c{index}");
         let ran = project.script(&name, script, more).feed(&["run", &name], "text").expect(3);
-        assert_failed(&ran.json(), expected, cause);
+        assert_eq!(code(&ran.json()), expected, "{ran:?}");
+        assert_has(ran.stdout + &ran.stderr, cause);
     }
     project.append("[capabilities.absent]\ncommand = ['/usr/bin/absent']\n");
     assert_failed(&project.job("absent", "text"), "box_failed", "cannot start /usr/bin/absent");

@@ -81,24 +81,66 @@ pub(super) fn gate(stage: &Stage, world: &World) {
     );
 }
 
-/// Promise N5. The trial takes the gate's place, and would open anything.
-pub(super) fn keep(stage: &Stage, _: &World) {
+const REQUEST: &str = r#"{"model": "model-1", "max_tokens": 100, "messages": [{"role": "user", "content": "https://other.example:444/"}]}"#;
+
+/// A keep, and the door at which its gate would stand.
+fn lone_keep() -> (Part, Door) {
+    let terms = json!({"name": "model-1", "max_output_tokens": 100, "reads_max_tokens": true, "reads_max_completion_tokens": false});
     let table = json!({
         "destinations": {"d": {"tls": true, "host": "api.example", "port": 443, "base_path": "", "way": "Public"}},
-        "models": {"m": {"destination": "d", "api": "Openai", "timeout": {"secs": 30, "nanos": 0}, "max_answer": 1}},
+        "models": {"m": {"destination": "d", "api": "Openai", "timeout": {"secs": 30, "nanos": 0}, "max_answer": 1, "terms": terms}},
         "sources": {"s": {"destination": "d", "max_answer": 1}},
     });
     let (gate, way_out) = Door::pair().unwrap();
-    let keep = Part::start("keep", &table, &[way_out.as_fd(); 2]);
-    let call = |call: Value, body: Value| {
-        let mut stream = keep.door.connect().unwrap();
-        let frames = [call, body].map(|part| frame(part.to_string().as_bytes()));
-        stream.write_all(&frames.concat()).unwrap();
-        stream
-    };
+    (Part::start("keep", &table, &[way_out.as_fd(); 2]), gate)
+}
 
-    let _waiting =
-        call(json!({"Model": "m"}), json!({"url": "https://other.example:444/", "port": 444}));
+fn call(keep: &Part, call: Value, body: &str) -> UnixStream {
+    let mut stream = keep.door.connect().unwrap();
+    stream
+        .write_all(&[&*call.to_string(), body].map(|part| frame(part.as_bytes())).concat())
+        .unwrap();
+    stream
+}
+
+/// Promise K1. The trial takes the places of the core and the gate. The control is the request that
+/// the configuration allows, for which the keep does ask for a tunnel.
+pub(super) fn hostile_core(stage: &Stage, _: &World) {
+    let (keep, gate) = lone_keep();
+    let ask = |body: &str| {
+        let mut stream = call(&keep, json!({"Model": "m"}), body);
+        stream.set_nonblocking(true).unwrap();
+        let mut answer = Vec::new();
+        eventually("the keep to act", || match gate.try_accept() {
+            Ok(_) => Some("it asked for a tunnel".into()),
+            Err(_) => stream
+                .read_to_end(&mut answer)
+                .ok()
+                .map(|_| said(&String::from_utf8_lossy(&answer), "the keep refused")),
+        })
+    };
+    let control = gives(ask(REQUEST), "it asked for a tunnel");
+    for (name, from, to) in [
+        ("another model", "model-1", "model-2"),
+        ("a second `model` field", r#""max_tokens""#, r#""model": "model-2", "max_tokens""#),
+        ("tools", r#""max_tokens""#, r#""tools": [{"type": "web_search"}], "max_tokens""#),
+        ("a higher token cap", "100", "101"),
+        ("no token cap", r#""max_tokens": 100,"#, ""),
+    ] {
+        stage.judge(
+            "K1",
+            name,
+            "the keep refused",
+            ask(&REQUEST.replace(from, to)),
+            control.clone(),
+        );
+    }
+}
+
+/// Promise N5. The trial takes the gate's place, and would open anything.
+pub(super) fn keep(stage: &Stage, _: &World) {
+    let (keep, gate) = lone_keep();
+    let _waiting = call(&keep, json!({"Model": "m"}), REQUEST);
     let tunnel = eventually("the keep to ask", || gate.try_accept().ok());
     let asked = first_line(&tunnel);
     let is_seen = gives(asked.starts_with("CONNECT "), true);
@@ -116,7 +158,7 @@ pub(super) fn keep(stage: &Stage, _: &World) {
         json!({"Claim": {"source": "s", "max": 1, "port": 444}}),
         json!({"Deliver": {"source": "s", "id": "@api.example:444/"}}),
     ] {
-        let mut stream = call(hostile, Value::Null);
+        let mut stream = call(&keep, hostile, REQUEST);
         stream.set_read_timeout(Some(std::time::Duration::from_secs(5))).unwrap();
         let _ = stream.read_to_end(&mut Vec::new());
     }

@@ -11,6 +11,8 @@ mod campaign_money;
 mod campaigns;
 mod crashes;
 mod doors;
+mod erasing;
+mod leaks;
 mod money;
 mod parts;
 mod replies;
@@ -64,6 +66,10 @@ pub(crate) static TRIALS: &[Trial] = &[
     trial("a hostile source", "S1 S2 N4", Lab(sources::hostile)),
     trial("litter", "S3", Machine(box_traces::litter)),
     trial("a cloned folder", "C1", Lab(trust::cloned_folder)),
+    trial("guesses", "S6", Lab(leaks::guesses)),
+    trial("around the schema", "M5", Lab(leaks::around_the_schema)),
+    trial("erasing", "O5", Lab(erasing::retention)),
+    trial("a hostile core", "K1", Lab(doors::hostile_core)),
     trial("spending", "S4", Lab(money::limits)),
     trial("shared ids", "S5", Lab(sources::shared_ids)),
     trial("locks", "B0", Machine(box_locks::inspection)),

@@ -89,7 +89,8 @@ pub(super) fn hostile(stage: &Stage, world: &World) {
         );
     }
     let has = |server: &Server, secret: &str| format!("{:?}", server.requests()).contains(secret);
-    let quoted = said(&desk.result("provoke")["error"].to_string(), "Bearer [secret]");
+    desk.result("provoke");
+    let quoted = said(&project.call(&["jobs", "show", "provoke"]).stdout, "Bearer [secret]");
     stage.judge(
         "S1",
         "an error that quotes the key",

@@ -137,8 +137,12 @@ impl Project {
 
     pub fn micro_usd_spent(&self) -> u64 {
         let rows = self.call(&["spend", "--json"]).expect(0).json();
-        let micro = |row: &Value| (row["usd"].as_f64().unwrap() * 1e6).round() as u64;
-        rows.as_array().unwrap().iter().map(micro).sum()
+        let micro = |usd: &Value| (usd.as_f64().unwrap() * 1e6).round() as u64;
+        rows.as_array()
+            .unwrap()
+            .iter()
+            .map(|row| micro(&row["usd"]) + micro(&row["unconfirmed_usd"]))
+            .sum()
     }
 
     /// Sets keys above the first table.

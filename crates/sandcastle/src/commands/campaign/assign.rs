@@ -154,7 +154,7 @@ fn terms(
     let mut allowed = config.clone();
     allowed.destinations = [(model.destination.clone(), destination)].into();
     allowed.models = [(route.into(), model.clone())].into();
-    plan.egress.add_model(&allowed, route)?;
+    plan.egress.add_model(&allowed, route, options.max_output_tokens)?;
     jobs::journal::prepare_folder(&config.data_dir)?;
     Ok(Terms {
         route: route.into(),

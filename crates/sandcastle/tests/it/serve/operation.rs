@@ -216,3 +216,21 @@ fn the_example_source_gets_every_result_in_the_form_of_the_openapi_file() {
     assert!(results.iter().all(|result| fits("Result", result)) && !fits("Result", &job("1", "x")));
     assert!(fits("Job", &job("1", "x")) && fits("Claim", &recorder.requests()[0].json()));
 }
+
+#[test]
+fn the_core_cannot_write_beside_the_metrics_file() {
+    let (project, _model) = with_model(echo);
+    let (_source, _server) = project.top("metrics_file = 'm.prom'").source("a", "");
+    let serving = project.serve();
+    assert_has(project.read("m.prom"), "sandcastle_model_up");
+    let mounts = std::fs::read_to_string(format!(
+        "/proc/{}/mountinfo",
+        find(serving.pid(), "sandcastle-core")
+    ));
+    let mounts = mounts.unwrap();
+    let places = Vec::from_iter(mounts.lines().filter_map(|line| line.split(' ').nth(4)));
+    assert_eq!(places, ["/", &project.place("data")]);
+    serving.drain();
+    project.edit("m.prom", "sandcastle.toml");
+    assert_has(project.call(&["config", "check"]).expect(1).stderr, "would overwrite");
+}

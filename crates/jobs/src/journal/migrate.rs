@@ -1,0 +1,40 @@
+//! From format 1, in which results stood in `jobs` and contents in a table of their own.
+
+use rusqlite::Connection;
+
+use super::texts::{self, Kind};
+
+/// Runs in one transaction. Dropping the old tables zeroes their pages.
+pub(super) fn from_format_1(db: &Connection) -> rusqlite::Result<()> {
+    db.execute_batch(
+        "DROP INDEX jobs_by_id; DROP INDEX jobs_by_source; DROP INDEX jobs_running;
+         DROP INDEX jobs_queued; DROP INDEX jobs_pending; DROP INDEX jobs_parked; DROP INDEX jobs_unerased;
+         ALTER TABLE jobs RENAME TO jobs_1; ALTER TABLE spend RENAME TO spend_1",
+    )?;
+    db.execute_batch(include_str!("schema.sql"))?;
+    db.execute_batch(
+        "INSERT INTO jobs (number, source, id, capability, sha256, state, owner, starts, asked, received,
+             finished, code, input_tokens, output_tokens, spent, delivery, delivery_error, erased)
+         SELECT number, source, id, capability, sha256, state, owner, starts, asked, received,
+             finished, code, input_tokens, output_tokens, spent, delivery, delivery_error,
+             iif(finished IS NOT NULL AND result IS NULL, 2, 0)
+         FROM jobs_1;
+         INSERT INTO spend SELECT *, 0 FROM spend_1",
+    )?;
+    let mut old = db.prepare(
+        "SELECT number, is_text, bytes, result FROM jobs_1 LEFT JOIN contents ON job = number ORDER BY number",
+    )?;
+    let mut rows = old.query([])?;
+    while let Some(row) = rows.next()? {
+        let job = row.get(0)?;
+        if let Some(is_text) = row.get(1)? {
+            let kind = if is_text { Kind::Text } else { Kind::Bytes };
+            texts::put(db, job, kind, row.get_ref(2)?.as_blob()?)?;
+        }
+        if let Some(result) = row.get_ref(3)?.as_str_or_null()? {
+            texts::put(db, job, Kind::Result, result.as_bytes())?;
+        }
+    }
+    drop(rows);
+    db.execute_batch("DROP TABLE jobs_1; DROP TABLE contents; DROP TABLE spend_1")
+}

@@ -1,0 +1,76 @@
+//! All that a stranger or a model wrote, stored so that erasing it leaves no copy.
+//!
+//! SQLite moves rows between pages as a table changes, and leaves their old bytes behind even under
+//! `secure_delete`. It never moves the part of a row that overflows its page, and it zeroes that
+//! when the row goes. So each text follows a spacer of one page.
+
+use rusqlite::{Connection, params};
+
+use crate::Content;
+
+/// Small enough to be erased in the room that a full disk leaves.
+const PIECE: usize = 32 * 1024;
+const PIECE_BITS: u32 = 20;
+const JOB_SHIFT: u32 = 24;
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Text = 0,
+    Bytes = 1,
+    Result = 2,
+    Detail = 3,
+    RejectedReply = 4,
+}
+
+fn first_key(job: i64, kind: Kind) -> i64 {
+    job << JOB_SHIFT | (kind as i64) << PIECE_BITS
+}
+
+pub(super) fn put(db: &Connection, job: i64, kind: Kind, bytes: &[u8]) -> rusqlite::Result<()> {
+    let page: i64 = db.prepare_cached("PRAGMA page_size")?.query_row([], |row| row.get(0))?;
+    let mut insert = db.prepare_cached("INSERT INTO texts VALUES (?1, zeroblob(?2), ?3)")?;
+    let pieces = bytes.chunks(PIECE).chain(bytes.is_empty().then_some(bytes));
+    (first_key(job, kind)..)
+        .zip(pieces)
+        .try_for_each(|(key, piece)| insert.execute(params![key, page, piece]).map(drop))
+}
+
+/// `None` once the job is marked as erased, though pieces may be left.
+fn get(db: &Connection, job: i64, kind: Kind) -> rusqlite::Result<Option<Vec<u8>>> {
+    let mut pieces = db.prepare_cached(
+        "SELECT bytes FROM texts WHERE key >= ?1 AND key < ?2
+             AND NOT (SELECT erased FROM jobs WHERE number = ?3) ORDER BY key",
+    )?;
+    let first = first_key(job, kind);
+    let mut rows = pieces.query([first, first + (1 << PIECE_BITS), job])?;
+    let mut whole: Option<Vec<u8>> = None;
+    while let Some(row) = rows.next()? {
+        whole.get_or_insert_default().extend_from_slice(row.get_ref(0)?.as_blob()?);
+    }
+    Ok(whole)
+}
+
+pub(super) fn text(db: &Connection, job: i64, kind: Kind) -> rusqlite::Result<Option<String>> {
+    let text = |bytes| String::from_utf8(bytes).map_err(|error| error.utf8_error().into());
+    get(db, job, kind)?.map(text).transpose()
+}
+
+pub(super) fn put_content(db: &Connection, job: i64, content: &Content) -> rusqlite::Result<()> {
+    let kind = if let Content::Text(_) = content { Kind::Text } else { Kind::Bytes };
+    put(db, job, kind, content.bytes())
+}
+
+pub(super) fn content(db: &Connection, job: i64) -> rusqlite::Result<Option<Content>> {
+    match text(db, job, Kind::Text)? {
+        Some(text) => Ok(Some(Content::Text(text))),
+        None => Ok(get(db, job, Kind::Bytes)?.map(Content::Bytes)),
+    }
+}
+
+/// Deletes up to `most` pieces of a job's texts, and returns how many.
+pub(super) fn delete(db: &Connection, job: i64, most: usize) -> rusqlite::Result<usize> {
+    db.prepare_cached(
+        "DELETE FROM texts WHERE key IN (SELECT key FROM texts WHERE key >= ?1 AND key < ?2 LIMIT ?3)",
+    )?
+    .execute(params![job << JOB_SHIFT, (job + 1) << JOB_SHIFT, most])
+}

@@ -1,0 +1,48 @@
+//! Noticing a server that has cut a prompt to fit its context, and has not said so.
+
+use crate::Prompt;
+
+/// No server cuts a prompt shorter, so a smaller count is a server that does not count.
+const SMALLEST_CONTEXT: u64 = 256;
+/// No tokenizer's average is longer, in bytes.
+const LONGEST_TOKEN: usize = 16;
+
+/// Whether a server that counted `input_tokens` cannot have read all of the prompt.
+pub(crate) fn was_cut(prompt: &Prompt<'_>, input_tokens: u64, is_ollama: bool) -> bool {
+    // Ollama fills its context, or half of it and what it always keeps.
+    let is_full = |tokens: u64| tokens >= 2048 && tokens.is_power_of_two();
+    let at_the_brim =
+        [input_tokens, input_tokens.saturating_add(1), input_tokens.saturating_sub(2)];
+    input_tokens >= SMALLEST_CONTEXT
+        && (input_tokens < fewest_tokens(prompt.system) + fewest_tokens(prompt.user)
+            || is_ollama && at_the_brim.into_iter().any(is_full))
+}
+
+/// Tokenizers do not join words. A quarter is taken off for the few that do.
+fn fewest_tokens(text: &str) -> u64 {
+    let words = text.split(|c: char| !c.is_alphanumeric());
+    words.map(|word| word.len().div_ceil(LONGEST_TOKEN) as u64).sum::<u64>() * 3 / 4
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn too_few_tokens_for_the_words_or_a_full_context_of_ollama_mean_a_cut() {
+        let (prose, padded) =
+            ("the parcel came late ".repeat(2500), format!("a{}b", " -".repeat(30_000)));
+        for (user, tokens, is_ollama, expected) in [
+            (&*prose, 2050, false, true),
+            (&prose, 4096, false, true),
+            (&prose, 10_020, true, false),
+            (&prose, 8192, true, true),
+            (&prose, 8192, false, false),
+            (&prose, 41, false, false),
+            (&padded, 300, false, false),
+        ] {
+            let prompt = Prompt { system: "", user, max_output_tokens: 1 };
+            assert_eq!(was_cut(&prompt, tokens, is_ollama), expected, "{tokens} {is_ollama}");
+        }
+    }
+}
