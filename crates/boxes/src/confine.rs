@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rustix::process::{Signal, getegid, geteuid};
+use rustix::process::{DumpableBehavior, Signal, getegid, geteuid};
 use sys::process::{Namespaces, unshare};
 
 use crate::error::{Error, Step};
@@ -22,8 +22,8 @@ pub enum Part<'a> {
     Keep,
     /// The network, a resolver, and TCP to these ports.
     Gate { ports: &'a [u16] },
-    /// TCP to these ports and the Unix sockets at these paths. It can open no file.
-    Relay { ports: &'a [u16], sockets: &'a [PathBuf] },
+    /// TCP to these ports, and no files.
+    Relay { ports: &'a [u16] },
     /// No network, and no files outside these folders.
     Core { folders: &'a [PathBuf] },
     /// No network, and nothing to write to. It reads `visible`, but not `hidden` within that.
@@ -33,7 +33,12 @@ pub enum Part<'a> {
 pub fn confine(part: &Part<'_>) -> Result<(), Error> {
     let always = Namespaces::NEWNS | Namespaces::NEWIPC | Namespaces::NEWUTS;
     let offline = matches!(part, Part::Keep | Part::Core { .. } | Part::Reader { .. });
-    enter(if offline { always | Namespaces::NEWNET } else { always })?;
+    let mut stranger = match part {
+        // Their files are the operator's, and their roots hold nothing else.
+        Part::Core { .. } | Part::Reader { .. } => None,
+        _ => ids::for_part(),
+    };
+    enter(if offline { always | Namespaces::NEWNET } else { always }, &mut stranger)?;
 
     let mut contents = Contents::default();
     let mut files: Vec<(&Path, _)> = Vec::new();
@@ -46,15 +51,7 @@ pub fn confine(part: &Part<'_>) -> Result<(), Error> {
             files.push((Path::new("/"), landlock::READ));
             allowed_ports = [ports, &[DNS_PORT]].concat();
         }
-        Part::Relay { ports, sockets } => {
-            // A server makes its socket anew at each start, so the rule is on a folder above it.
-            let folders =
-                sockets.iter().filter_map(|path| path.ancestors().skip(1).find(|up| up.is_dir()));
-            files.extend(
-                folders.map(|folder| (folder, landlock::SOCKET | ::landlock::AccessFs::ReadDir)),
-            );
-            allowed_ports = ports.to_vec();
-        }
+        Part::Relay { ports } => allowed_ports = ports.to_vec(),
         Part::Reader { visible, .. } => {
             let present = visible.iter().filter(|path| path.exists());
             std::collections::BTreeSet::from_iter(present)
@@ -72,18 +69,18 @@ pub fn confine(part: &Part<'_>) -> Result<(), Error> {
             files.extend(folders.iter().map(|folder| (&**folder, landlock::everything())));
         }
     }
-    if !matches!(part, Part::Relay { sockets: [_, ..], .. }) {
-        root::enter_empty(false)?;
-        contents.attach()?;
-        if let Part::Reader { hidden, .. } = part {
-            hidden.iter().try_for_each(|path| root::cover(path))?;
-        }
-        root::seal()?;
+    root::enter_empty(false)?;
+    contents.attach()?;
+    if let Part::Reader { hidden, .. } = part {
+        hidden.iter().try_for_each(|path| root::cover(path))?;
     }
+    root::seal()?;
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
 
-    privileges::drop_all()?;
-    // A new user namespace clears what the supervisor set. If it died meanwhile, the part learns
+    privileges::empty_bounding_set()?;
+    stranger.map(ids::assume).transpose().step("give up root")?;
+    privileges::drop_held()?;
+    // A new uid or user namespace clears what the supervisor set. If it died meanwhile, the part learns
     // so from its control door.
     rustix::process::set_parent_process_death_signal(Some(Signal::KILL))
         .step("tie this part's life to the supervisor's")?;
@@ -110,9 +107,16 @@ pub fn confine_in_container(is_gate: bool, ports: &[u16]) -> Result<(), Error> {
 }
 
 /// Root makes namespaces as it is; anyone else makes a user namespace to own them.
-fn enter(namespaces: Namespaces) -> Result<(), Error> {
+/// That holds one uid, so a root that may not mount, as in a container, takes the stranger's first.
+fn enter(namespaces: Namespaces, stranger: &mut Option<(u32, u32)>) -> Result<(), Error> {
     if unshare(namespaces).is_ok() {
         return Ok(());
+    }
+    if let Some(stranger) = stranger.take() {
+        ids::assume(stranger).step("give up root")?;
+        // The change of uid has left `/proc/self` to root.
+        rustix::process::set_dumpable_behavior(DumpableBehavior::Dumpable)
+            .step("own /proc/self")?;
     }
     let (uid, gid) = (geteuid().as_raw(), getegid().as_raw());
     unshare(namespaces | Namespaces::NEWUSER).namespace_step("create namespaces")?;

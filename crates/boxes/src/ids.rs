@@ -5,8 +5,8 @@ use std::os::fd::AsFd;
 use std::process::{Command, Stdio};
 
 use config::Lock;
-use rustix::process::{Pid, getegid, geteuid};
-use rustix::thread::{CapabilitySet, ThreadNameSpaceType, capabilities};
+use rustix::process::{Gid, Pid, Uid, getegid, geteuid};
+use rustix::thread::{self, CapabilitySet, ThreadNameSpaceType, capabilities};
 use sys::process::{Fork, Namespaces};
 
 use crate::host::Missing;
@@ -52,9 +52,7 @@ impl Ids {
     /// Finds ids that are not the operator's. An ordinary user's process moves into a user
     /// namespace that holds their subordinate ids, so that `newuidmap` runs once and not per box.
     pub(crate) fn acquire() -> Result<Self, Missing> {
-        let needed = CapabilitySet::SETUID | CapabilitySet::SETGID;
-        let privileged = capabilities(None).is_ok_and(|sets| sets.effective.contains(needed));
-        if privileged { Self::from_own_namespace() } else { Self::from_subordinate_ranges() }
+        if may_change_ids() { Self::from_own_namespace() } else { Self::from_subordinate_ranges() }
     }
 
     fn from_own_namespace() -> Result<Self, Missing> {
@@ -93,6 +91,28 @@ impl Ids {
         let Self::Apart { uids, .. } = self else { return None };
         Some(format!("host uids {} to {}", uids.first, uids.first + (uids.count - 1)))
     }
+}
+
+fn may_change_ids() -> bool {
+    let needed = CapabilitySet::SETUID | CapabilitySet::SETGID;
+    capabilities(None).is_ok_and(|sets| sets.effective.contains(needed))
+}
+
+/// The uid and gid for a part that root started, if there are any to spare.
+pub(crate) fn for_part() -> Option<(u32, u32)> {
+    let own = rustix::process::getpid();
+    match (geteuid().is_root() && may_change_ids()).then(Ids::from_own_namespace)? {
+        Ok(Ids::Apart { uids, gids }) => Some((uids.pick(own), gids.pick(own))),
+        _ => None,
+    }
+}
+
+/// Takes these ids for good, and no other group. The process must have one thread.
+pub(crate) fn assume((uid, gid): (u32, u32)) -> io::Result<()> {
+    let (uid, gid) = (Uid::from_raw(uid), Gid::from_raw(gid));
+    thread::set_thread_groups(&[])?;
+    thread::set_thread_res_gid(gid, gid, gid)?;
+    Ok(thread::set_thread_res_uid(uid, uid, uid)?)
 }
 
 /// For a lab: moves an ordinary user's process into a user namespace in which `ids` exist beside

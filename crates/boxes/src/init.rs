@@ -4,21 +4,23 @@
 //! It stays, rather than becoming the program, because the kernel shields pid 1 from the signals
 //! of its own box: the program cannot end it, or undo its promise to die with the supervisor.
 
+use std::collections::BTreeMap;
+use std::ffi::{CString, OsStr};
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::process::CommandExt;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use protocol::supervisor::BoxEnd;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Pid, Resource, WaitOptions};
 use seccompiler::BpfProgram;
-use sys::process::borrow_for_exec;
+use sys::exec::Program;
 use sys::signal::Signals;
 
 use crate::error::{Error, Step};
+use crate::mounts::Sockets;
 use crate::spec::{Spec, System};
 use crate::{landlock, privileges, root, seccomp};
 
@@ -28,6 +30,7 @@ const ENVIRONMENT: [(&str, &str); 4] = [
     ("TMPDIR", "/tmp"),
     ("LANG", "C.UTF-8"),
 ];
+pub(crate) const OPEN_FILES: u64 = 1024;
 const LOOK_AT_MEMORY: Duration = Duration::from_millis(100);
 
 /// How the first process learns that the box has reached its memory limit.
@@ -44,17 +47,16 @@ pub(crate) enum Memory<'a> {
 
 pub(crate) struct Init<'a> {
     pub(crate) spec: &'a Spec,
-    pub(crate) reporter: BorrowedFd<'a>,
     pub(crate) memory: Memory<'a>,
     pub(crate) has_landlock: bool,
     pub(crate) filter: &'a BpfProgram,
+    pub(crate) sockets: Sockets,
 }
 
 pub(crate) fn report(reporter: BorrowedFd<'_>, end: &BoxEnd) {
     let _ = rustix::io::write(reporter, &serde_json::to_vec(end).unwrap_or_default());
 }
 
-/// A program that cannot start says so before the first process reports its exit.
 pub(crate) fn first_report(reports: &[u8]) -> Option<BoxEnd> {
     serde_json::Deserializer::from_slice(reports).into_iter().next()?.ok()
 }
@@ -64,9 +66,15 @@ impl Init<'_> {
         if self.has_landlock {
             self.apply_landlock()?;
         }
-        seccomp::apply(self.filter)?;
-        let program =
-            borrow_for_exec(&[self.reporter], &|| self.exec()).step("start the program")?;
+        let has_cgroup = !matches!(self.memory, Memory::Rlimit);
+        match self.sockets {
+            Sockets::Allowed => seccomp::apply(self.filter)?,
+            Sockets::Forbidden => seccomp::apply(&seccomp::without_unix_sockets(has_cgroup))?,
+        };
+        let program = match self.start().step("start the program")? {
+            Ok(program) => program,
+            Err(end) => return Ok(end),
+        };
         // What fails from here on may be the program's doing, so it must not read as the machine's
         // fault, which would hold up other jobs. The program is killed as this process ends.
         Ok(self.reap(program).unwrap_or(BoxEnd::Exited(128 + libc::SIGKILL)))
@@ -124,32 +132,53 @@ impl Init<'_> {
         }
     }
 
-    /// Returns only if the program cannot start.
-    fn exec(&self) -> i32 {
-        report(self.reporter, &self.try_exec());
-        1
-    }
-
-    fn try_exec(&self) -> BoxEnd {
-        let Spec { argv, env, workdir, settings, .. } = self.spec;
-        let Some((program, arguments)) = argv.split_first() else {
-            return BoxEnd::NotFound("no program was named".into());
+    /// The inner error is the end of a program that cannot run.
+    fn start(&self) -> io::Result<Result<Pid, BoxEnd>> {
+        let Spec { argv, workdir, .. } = self.spec;
+        let Some(program) = argv.first() else {
+            return Ok(Err(BoxEnd::NotFound("no program was named".into())));
         };
-        let mut command = Command::new(program);
-        command.args(arguments).env_clear().envs(ENVIRONMENT).envs(env.iter().cloned());
         if let Err(error) = std::env::set_current_dir(workdir) {
-            return BoxEnd::NotExecutable(format!(
+            return Ok(Err(BoxEnd::NotExecutable(format!(
                 "cannot enter {}: {error}; a box runs under another uid, so others must be able to read its folder (`chmod -R o+rX`)",
                 workdir.display()
-            ));
+            ))));
         }
-        // Last of all: this copy of the supervisor may be larger than the program is allowed to be.
-        if let Memory::Rlimit = self.memory
-            && let Err(error) = privileges::lower(Resource::As, settings.memory)
-        {
-            return BoxEnd::NotLocked(error.to_string());
+        // They bind the program alone: this copy of the supervisor may already be past them.
+        let mut limits =
+            vec![(Resource::Nofile, privileges::at_most(Resource::Nofile, OPEN_FILES))];
+        if let Memory::Rlimit = self.memory {
+            limits
+                .push((Resource::As, privileges::at_most(Resource::As, self.spec.settings.memory)));
         }
-        explain(Path::new(program), &command.exec())
+        let started = match self.strings(program) {
+            Ok([paths, argv, env]) => {
+                Program { paths: &paths, argv: &argv, env: &env, limits: &limits }.start()?
+            }
+            Err(error) => Err(error),
+        };
+        Ok(started.map_err(|error| explain(Path::new(program), &error)))
+    }
+
+    /// The places where the program may be, its arguments and its environment.
+    fn strings(&self, program: &OsStr) -> io::Result<[Vec<CString>; 3]> {
+        let own = self.spec.env.iter().map(|(name, value)| (name.as_bytes(), value.as_bytes()));
+        let usual = ENVIRONMENT.map(|(name, value)| (name.as_bytes(), value.as_bytes()));
+        let env = BTreeMap::from_iter(usual.into_iter().chain(own));
+        let join = |parts: &[&[u8]]| CString::new(parts.concat());
+        let paths: Result<_, _> = match program.as_bytes() {
+            b"" => Ok(Vec::new()),
+            path if path.contains(&b'/') => join(&[path]).map(|path| vec![path]),
+            name => env[&b"PATH"[..]]
+                .split(|&byte| byte == b':')
+                .map(|folder| join(&[if folder.is_empty() { b"." } else { folder }, b"/", name]))
+                .collect(),
+        };
+        Ok([
+            paths?,
+            self.spec.argv.iter().map(|word| join(&[word.as_bytes()])).collect::<Result<_, _>>()?,
+            env.iter().map(|(name, value)| join(&[name, b"=", value])).collect::<Result<_, _>>()?,
+        ])
     }
 }
 

@@ -14,11 +14,13 @@ use crate::error::{Error, Step};
 use crate::host::Host;
 use crate::ids::{INSIDE, Ids};
 use crate::init::{self, Init, Memory};
+use crate::mounts::{Shield, Sockets};
 use crate::privileges;
 use crate::root::{self, Contents, READ_ONLY, Tree};
 use crate::spec::Spec;
 
-pub(crate) const OPEN_FILES: u64 = 1024;
+/// The alarm of a v1 cgroup, and its count of kills.
+type Watch = Option<(OwnedFd, OwnedFd)>;
 
 pub(crate) struct Inside<'a> {
     pub(crate) host: &'a Host,
@@ -41,7 +43,7 @@ impl<'a> Inside<'a> {
 
     pub(crate) fn run(&self) -> i32 {
         let Self { spec, reporter, host, .. } = *self;
-        let end = self.lock().and_then(|watch| {
+        let end = self.lock().and_then(|(watch, sockets)| {
             let memory = match (&host.cgroups, &watch) {
                 (None, _) => Memory::Rlimit,
                 (_, Some((alarm, kills))) => {
@@ -50,14 +52,13 @@ impl<'a> Inside<'a> {
                 (_, None) => Memory::Kernel,
             };
             let has_landlock = host.landlock.is_some();
-            Init { spec, reporter, memory, has_landlock, filter: &host.filter }.run()
+            Init { spec, memory, has_landlock, filter: &host.filter, sockets }.run()
         });
         init::report(reporter, &end.unwrap_or_else(|error| BoxEnd::NotLocked(error.to_string())));
         0
     }
 
-    /// Returns the alarm of a v1 cgroup, and its count of kills.
-    fn lock(&self) -> Result<Option<(OwnedFd, OwnedFd)>, Error> {
+    fn lock(&self) -> Result<(Watch, Sockets), Error> {
         let settings = &self.spec.settings;
 
         stdio::dup2_stdin(self.stdio[0])
@@ -74,18 +75,17 @@ impl<'a> Inside<'a> {
         let watch = self.join_cgroup()?;
         unshare(Namespaces::NEWCGROUP).step("create the cgroup namespace")?;
 
-        self.enter_root()?;
+        let sockets = self.enter_root()?;
 
-        privileges::lower(Resource::Nofile, OPEN_FILES)?;
         if self.host.cgroups.is_none() {
             privileges::lower(Resource::Nproc, u64::from(settings.pids) + 1)?;
         }
         privileges::drop_all()?;
         self.die_with_parent()?;
-        Ok(watch)
+        Ok((watch, sockets))
     }
 
-    fn join_cgroup(&self) -> Result<Option<(OwnedFd, OwnedFd)>, Error> {
+    fn join_cgroup(&self) -> Result<Watch, Error> {
         let message = self.woken.receive::<()>();
         let message = message.and_then(|it| it.ok_or(io::ErrorKind::UnexpectedEof.into()));
         let ((), mut entrance) = message.step("learn the box's uid")?;
@@ -95,7 +95,7 @@ impl<'a> Inside<'a> {
         Ok(watch)
     }
 
-    fn enter_root(&self) -> Result<(), Error> {
+    fn enter_root(&self) -> Result<Sockets, Error> {
         // Sources are opened under the operator's uid, and the root is made under the box's.
         let mut contents = Contents::default();
         contents.add_system(self.spec.system)?;
@@ -110,6 +110,7 @@ impl<'a> Inside<'a> {
                 .push((tree.step(format_args!("open {}", mount.source.display()))?, &mount.target));
         }
         mounts.sort_by_key(|&(_, target)| target);
+        let mut shield = Shield::new(self.host.landlock)?;
         self.become_the_boxs_user()?;
 
         root::enter_empty(true)?;
@@ -122,8 +123,12 @@ impl<'a> Inside<'a> {
             })
             .and_then(|()| std::fs::write("/etc/group", format!("box:x:{INSIDE}:\n")))
             .step("name the box's user")?;
-        mounts.iter().try_for_each(|(tree, target)| tree.attach(target))?;
-        root::seal()
+        for (tree, target) in &mounts {
+            tree.attach(target)?;
+            shield.cover(target)?;
+        }
+        root::seal()?;
+        shield.finish()
     }
 
     fn become_the_boxs_user(&self) -> Result<(), Error> {

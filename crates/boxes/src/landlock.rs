@@ -17,7 +17,6 @@ pub(crate) const READ: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile |
 pub(crate) const RUN: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | ReadDir | Execute});
 pub(crate) const DEVICE: BitFlags<AccessFs> =
     make_bitflags!(AccessFs::{ReadFile | WriteFile | IoctlDev});
-pub(crate) const SOCKET: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ResolveUnix});
 
 pub(crate) fn everything() -> BitFlags<AccessFs> {
     AccessFs::from_all(NEWEST) & !(AccessFs::MakeChar | AccessFs::MakeBlock)

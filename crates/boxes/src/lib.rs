@@ -16,6 +16,7 @@ mod init;
 mod inside;
 mod landlock;
 mod launch;
+mod mounts;
 mod owner;
 pub mod podman;
 mod privileges;

@@ -6,6 +6,11 @@ use crate::error::{Error, Step};
 
 /// Gives up every capability and every way to gain one, and closes this process's memory to others.
 pub(crate) fn drop_all() -> Result<(), Error> {
+    empty_bounding_set()?;
+    drop_held()
+}
+
+pub(crate) fn empty_bounding_set() -> Result<(), Error> {
     for bit in 0..u64::BITS {
         match thread::remove_capability_from_bounding_set(CapabilitySet::from_bits_retain(1 << bit))
         {
@@ -14,7 +19,7 @@ pub(crate) fn drop_all() -> Result<(), Error> {
             other => other.step("empty the capability bounding set")?,
         }
     }
-    drop_held()
+    Ok(())
 }
 
 /// The part of [`drop_all`] that takes no privilege, for where Podman has done the rest.
@@ -31,9 +36,13 @@ pub(crate) fn drop_held() -> Result<(), Error> {
     lower(Resource::Core, 1)
 }
 
-/// Lowers a limit for good. One that is already lower stays.
+/// Lowers a limit for good.
 pub(crate) fn lower(resource: Resource, limit: u64) -> Result<(), Error> {
+    setrlimit(resource, at_most(resource, limit)).step(format_args!("set the {resource:?} limit"))
+}
+
+/// A limit that is already lower stays.
+pub(crate) fn at_most(resource: Resource, limit: u64) -> Rlimit {
     let limit = Some(getrlimit(resource).maximum.map_or(limit, |maximum| maximum.min(limit)));
-    setrlimit(resource, Rlimit { current: limit, maximum: limit })
-        .step(format_args!("set the {resource:?} limit"))
+    Rlimit { current: limit, maximum: limit }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::Config;
+use crate::aliases::{MountTable, hard_link};
 use crate::paths::{lexical, overlap, resolve, show};
 
 const KERNEL_TREES: [&str; 3] = ["/proc", "/sys", "/dev"];
@@ -34,15 +35,33 @@ impl Config {
                 return Err(refuse(format!("a box has its own {wide}; name a folder inside it")));
             }
         }
-        for (name, hidden) in self.private_paths() {
-            if overlap(&real, &hidden) {
+        if !real.is_file() && !real.is_dir() {
+            return Err(refuse(
+                "a FIFO, socket or device would lead out of the box; name a file or a folder"
+                    .into(),
+            ));
+        }
+        let private = self.private_paths();
+        let mounts = MountTable::read()
+            .map_err(|error| refuse(format!("cannot read the machine's mounts: {error}")))?;
+        for (name, hidden) in &private {
+            if overlap(&real, hidden) || mounts.joins(&real, hidden) {
+                let how = if overlap(&real, hidden) { "" } else { "through a bind mount, " };
                 return Err(refuse(format!(
-                    "it overlaps {name} ({}); put what the box needs in a folder of its own",
-                    show(&hidden)
+                    "{how}it overlaps {name} ({}); put what the box needs in a folder of its own",
+                    show(hidden)
                 )));
             }
         }
-        Ok(path)
+        match hard_link(&real, &private) {
+            Ok(None) => Ok(path),
+            Ok(Some((link, name))) => {
+                Err(refuse(format!("{} is a hard link into {name}; remove it", show(&link))))
+            }
+            Err(error) => Err(refuse(format!(
+                "a private file has a hard link, and a folder in here cannot be searched for it: {error}"
+            ))),
+        }
     }
 
     /// What no box and no job may see, by name, with links resolved. A link in `secrets_dir`, as

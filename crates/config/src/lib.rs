@@ -10,6 +10,7 @@
 
 #![forbid(unsafe_code)]
 
+mod aliases;
 mod error;
 mod isolation;
 mod load;

@@ -11,6 +11,8 @@ use rustix::event::epoll::{self, CreateFlags, EventData, EventFlags};
 pub(crate) enum Event {
     Signal,
     Request,
+    /// The relay asks to be connected to one.
+    UnixSocket,
     /// The part that is watched through this descriptor has ended.
     PartEnded(RawFd),
     BoxEnded(u64),

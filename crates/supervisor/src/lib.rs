@@ -18,6 +18,7 @@ pub mod reader;
 pub mod secrets;
 mod service;
 mod spawn;
+mod unix_sockets;
 mod watch;
 
 pub use egress::Egress;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use boxes::confine::{Part, confine, confine_in_container};
-use gate::relay::{Socket, Sockets};
+use gate::relay::Sockets;
 use protocol::Door;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,9 @@ use sys::signal::{SIGHUP, SIGINT, SIGTERM};
 
 /// Makes sandcastle's binary act as a part. Its role and its control door's descriptor follow.
 pub const ARGUMENT: &str = "__part";
+
+/// Ctrl-C reaches the whole process group, but only the supervisor decides what stops when.
+pub(crate) const IGNORED: &[i32] = &[SIGINT, SIGTERM, SIGHUP];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -100,6 +103,7 @@ fn prepare_keep(
     fds: &mut Fds,
     gate_address: Option<SocketAddr>,
 ) -> Result<(keep::Keep, Door, keep::Doors)> {
+    sys::heap::wipe_on_free();
     let (own, doors) =
         (door(fds)?, keep::Doors { gate: door(fds)?, relay: door(fds)?, gate_address });
     let secrets: Vec<_> = fds.map(File::from).collect();
@@ -115,20 +119,11 @@ pub fn run_gate(fd: i32) -> Option<std::io::Result<()>> {
 }
 
 pub fn run_relay(fd: i32) -> Option<std::io::Result<()>> {
-    let ((list, door), control) = start(Role::Relay, fd, |list: Sockets, fds| {
-        let (mut ports, mut sockets) = (Vec::new(), Vec::new());
-        for socket in &list.list {
-            match socket {
-                Socket::Loopback(address) => ports.push(address.port()),
-                Socket::Unix(path) => {
-                    sockets.push(path.canonicalize().unwrap_or_else(|_| path.clone()))
-                }
-            }
-        }
-        confine(&Part::Relay { ports: &ports, sockets: &sockets })?;
-        Ok((list, door(fds)?))
+    let ((list, door, supervisor), control) = start(Role::Relay, fd, |list: Sockets, fds| {
+        confine(&Part::Relay { ports: &list.ports() })?;
+        Ok((list, door(fds)?, door(fds)?))
     })?;
-    Some(gate::relay::run(list, door, control))
+    Some(gate::relay::run(list, door, supervisor, control))
 }
 
 type Fds = std::vec::IntoIter<OwnedFd>;
@@ -143,8 +138,6 @@ pub(crate) fn start<T: DeserializeOwned, R>(
     fd: i32,
     prepare: impl FnOnce(T, &mut Fds) -> Result<R>,
 ) -> Option<(R, Door)> {
-    // Ctrl-C reaches the whole process group, but only the supervisor decides what stops when.
-    sys::signal::block_only(&[SIGINT, SIGTERM, SIGHUP]);
     let name = std::ffi::CString::new(format!("sandcastle-{}", role.name())).ok()?;
     rustix::thread::set_name(&name).ok()?;
     take_brief(role, Door::from(sys::process::inherit(fd).ok()?), prepare)

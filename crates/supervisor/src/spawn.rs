@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
@@ -11,10 +11,11 @@ use protocol::Door;
 use protocol::supervisor::Order;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::process::{Pid, PidfdFlags, pidfd_open};
 use serde::Serialize;
-use sys::process::{Child, Fork};
+use sys::process::{Child, spawn_blocking_signals};
 
-use crate::part::{ARGUMENT, Role, Setup};
+use crate::part::{ARGUMENT, IGNORED, Role, Setup};
 
 /// The supervisor does nothing else while a part starts.
 const START_SECONDS: i64 = 60;
@@ -31,31 +32,20 @@ impl Process {
     /// The part loads, and then waits for [`Process::brief`].
     pub(crate) fn spawn(role: Role) -> Result<Self> {
         let (control, theirs) = Door::pair()?;
-        let exec = || {
-            let mut command = Command::new("/proc/self/exe");
-            command.arg0("sandcastle").args([
-                ARGUMENT,
-                role.name(),
-                &theirs.as_fd().as_raw_fd().to_string(),
-            ]);
-            command.env_clear();
-            match role {
-                // Progress bars draw nothing without it.
-                Role::Core => command.env("TERM", "ansi"),
-                _ => command.stdin(Stdio::null()).stdout(Stdio::null()),
-            };
-            let error =
-                sys::process::bequeath(theirs.as_fd()).err().unwrap_or_else(|| command.exec());
-            let _ = theirs
-                .send(&Err::<(), _>(format!("cannot start the {}: {error}", role.name())), &[]);
-            1
+        let mut command = Command::new("/proc/self/exe");
+        command.arg0("sandcastle").args([ARGUMENT, role.name(), "3"]).env_clear();
+        match role {
+            // Progress bars draw nothing without it.
+            Role::Core => command.env("TERM", "ansi"),
+            _ => command.stdin(Stdio::null()).stdout(Stdio::null()),
         };
-        let child = Fork { keep: &[theirs.as_fd()], ..Fork::default() }.run(exec);
-        Ok(Self {
-            role,
-            child: Some(child.with_context(|| format!("cannot start the {}", role.name()))?),
-            control,
-        })
+        let child = spawn_blocking_signals(&mut command, &[theirs.as_fd()], IGNORED)
+            .and_then(|child| {
+                let pid = Pid::from_child(&child);
+                Ok(Child { pid, pidfd: pidfd_open(pid, PidfdFlags::empty())? })
+            })
+            .with_context(|| format!("cannot start the {}", role.name()))?;
+        Ok(Self { role, child: Some(child), control })
     }
 
     pub(crate) fn installed_keep(socket: &std::path::Path) -> Result<Self> {

@@ -67,6 +67,7 @@ pub(crate) struct Supervisor<'a, T> {
     keep: Doorway,
     gate: Doorway,
     relay: Doorway,
+    unix_sockets: Doorway,
     own: Doorway,
     pub(crate) resolver: ResolverWatch,
     was_up: bool,
@@ -93,6 +94,7 @@ pub fn supervise(host: &Host, plan: Plan, task: &impl Serialize) -> Result<Endin
         keep: Doorway::new()?,
         gate: Doorway::new()?,
         relay: Doorway::new()?,
+        unix_sockets: Doorway::new()?,
         own: Doorway::new()?,
         resolver: ResolverWatch::new(),
         was_up: false,
@@ -101,6 +103,7 @@ pub fn supervise(host: &Host, plan: Plan, task: &impl Serialize) -> Result<Endin
     };
     supervisor.events.watch(&signals, Event::Signal)?;
     supervisor.events.watch(&supervisor.own.inside, Event::Request)?;
+    supervisor.events.watch(&supervisor.unix_sockets.inside, Event::UnixSocket)?;
     supervisor.start_all()?;
     loop {
         if let Some(ending) = supervisor.step(&signals)? {
@@ -141,7 +144,11 @@ impl<T: Serialize> Supervisor<'_, T> {
         let Plan { egress, log, .. } = &self.plan;
         match process.role {
             Role::Gate => process.brief(&egress.rules(), *log, &[self.gate.inside.as_fd()]),
-            Role::Relay => process.brief(&egress.sockets(), *log, &[self.relay.inside.as_fd()]),
+            Role::Relay => process.brief(
+                &egress.sockets(),
+                *log,
+                &[self.relay.inside.as_fd(), self.unix_sockets.outside.as_fd()],
+            ),
             Role::Core => process.brief(
                 self.task,
                 *log,
@@ -186,6 +193,9 @@ impl<T: Serialize> Supervisor<'_, T> {
             Some(Event::PartEnded(fd)) => return self.on_part_ended(fd),
             Some(Event::BoxEnded(number)) => self.boxes.finish(number, &mut self.events),
             Some(Event::BoxUnwanted(number)) => self.boxes.kill(number, &mut self.events),
+            Some(Event::UnixSocket) => {
+                crate::unix_sockets::answer(&self.unix_sockets.inside, &self.plan.egress.sockets())
+            }
             Some(Event::Request) => {
                 // A request that cannot be read closes the door that it carried, which fails its job.
                 match self.own.inside.try_receive() {

@@ -26,20 +26,28 @@ unsafe fn entries<'a>() -> &'a mut [*mut c_char] {
     }
 }
 
-/// Copies a variable's value into an anonymous file without it passing through the heap.
-pub fn to_file(name: &str) -> io::Result<Option<File>> {
+fn with_value<T>(name: &str, take: fn(&[u8]) -> T) -> io::Result<Option<T>> {
     crate::require_one_thread()?;
-    // SAFETY: there is no other thread, and nothing below touches the environment.
-    for &mut entry in unsafe { entries() } {
+    // SAFETY: there is no other thread, and neither caller's `take` touches the environment.
+    Ok(unsafe { entries() }.iter().find_map(|&entry| {
         // SAFETY: every entry is a C string.
         let entry = unsafe { CStr::from_ptr(entry) }.to_bytes();
-        if let Some([b'=', value @ ..]) = entry.strip_prefix(name.as_bytes()) {
-            let mut file = File::from(memfd_create("secret", MemfdFlags::CLOEXEC)?);
-            file.write_all(value)?;
-            return Ok(Some(file));
-        }
-    }
-    Ok(None)
+        entry.strip_prefix(name.as_bytes())?.strip_prefix(b"=").map(take)
+    }))
+}
+
+/// Whether a variable is set and not empty.
+pub fn has_value(name: &str) -> bool {
+    matches!(with_value(name, <[u8]>::is_empty), Ok(Some(false)))
+}
+
+/// Copies a variable's value into an anonymous file without it passing through the heap.
+pub fn to_file(name: &str) -> io::Result<Option<File>> {
+    with_value(name, |value| {
+        let mut file = File::from(memfd_create("secret", MemfdFlags::CLOEXEC)?);
+        file.write_all(value).map(|()| file)
+    })?
+    .transpose()
 }
 
 /// Removes every variable but those named, and overwrites its bytes, so that neither a forked

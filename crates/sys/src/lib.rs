@@ -3,6 +3,8 @@
 #![allow(unsafe_code)]
 
 pub mod env;
+pub mod exec;
+pub mod heap;
 pub mod host;
 pub mod mount;
 pub mod probe;

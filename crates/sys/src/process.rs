@@ -1,17 +1,18 @@
 //! Forking into namespaces, and the descriptors that a new process starts with.
 
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 pub use rustix::thread::UnshareFlags as Namespaces;
 
 use crate::check;
 
-/// The exit status of a forked child that panicked or could not close its descriptors.
+/// The exit status of a forked child that panicked or could not let go of its descriptors.
 const CHILD_FAULT: i32 = 125;
 
 /// A forked process. Its descriptor becomes readable when it ends.
@@ -28,7 +29,6 @@ impl Child {
 
     /// Reaps the child and gives its status as a shell would: 128 plus the signal, if one ended it.
     pub fn wait(&self) -> io::Result<i32> {
-        use std::os::fd::AsFd;
         let wait =
             || rustix::process::waitid(WaitId::PidFd(self.pidfd.as_fd()), WaitIdOptions::EXITED);
         let status = rustix::io::retry_on_intr(wait)?;
@@ -43,7 +43,7 @@ pub struct Fork<'a> {
     pub namespaces: Option<Namespaces>,
     /// A cgroup v2 folder to be born in.
     pub cgroup: Option<BorrowedFd<'a>>,
-    /// The only descriptors that stay open in the child, beside 0, 1 and 2.
+    /// The only descriptors that still lead anywhere in the child, beside 0, 1 and 2.
     pub keep: &'a [BorrowedFd<'a>],
 }
 
@@ -78,51 +78,27 @@ impl Fork<'_> {
             // SAFETY: the kernel made this descriptor for the caller alone.
             return Ok(Child { pid, pidfd: unsafe { OwnedFd::from_raw_fd(pidfd) } });
         }
-        let status =
-            close_all_but(self.keep).ok().and_then(|()| catch_unwind(AssertUnwindSafe(child)).ok());
-        // SAFETY: `_exit` runs no destructor, so the owners of the closed descriptors never act.
+        let status = disarm_all_but(self.keep)
+            .ok()
+            .and_then(|()| catch_unwind(AssertUnwindSafe(child)).ok());
+        // SAFETY: `_exit` only ends the process.
         unsafe { libc::_exit(status.unwrap_or(CHILD_FAULT)) }
     }
 }
 
-/// Runs `child`, which should replace itself with a program, in a process that borrows this one's
-/// memory meanwhile. That saves copying the memory only to throw the copy away. This process sleeps
-/// until then, and whatever `child` had allocated stays allocated here.
-pub fn borrow_for_exec(keep: &[BorrowedFd<'_>], child: &dyn Fn() -> i32) -> io::Result<Pid> {
-    type Task<'a> = (&'a [BorrowedFd<'a>], &'a dyn Fn() -> i32);
-    extern "C" fn enter(task: *mut libc::c_void) -> libc::c_int {
-        // SAFETY: the task lies in the frame of the parent, which sleeps until this process is done.
-        let (keep, child) = unsafe { *task.cast::<Task<'_>>() };
-        let status =
-            close_all_but(keep).ok().and_then(|()| catch_unwind(AssertUnwindSafe(child)).ok());
-        status.unwrap_or(CHILD_FAULT)
+/// Points every other descriptor at a dead pipe. Closing them would free their numbers, and a
+/// closure or a static that still owns one would then use or close whatever is opened next.
+fn disarm_all_but(keep: &[BorrowedFd<'_>]) -> io::Result<()> {
+    let (dead, _) = io::pipe()?;
+    let mut open = Vec::new();
+    for entry in std::fs::read_dir("/proc/self/fd")? {
+        open.extend(entry?.file_name().to_str().and_then(|name| name.parse::<RawFd>().ok()));
     }
-
-    crate::require_one_thread()?;
-    // Only the pages that are touched cost anything. The C library's search of `PATH` may put a
-    // copy of the argument list here, and the kernel allows 6 MiB of that.
-    let mut stack = Vec::<u128>::with_capacity((8 << 20) / size_of::<u128>());
-    let top = stack.spare_capacity_mut().as_mut_ptr_range().end;
-    let mut task: Task<'_> = (keep, child);
-    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
-    // SAFETY: the child has a stack and descriptors of its own, and the only other user of the
-    // memory sleeps, so the child stands in for that thread.
-    let pid = check(unsafe { libc::clone(enter, top.cast(), flags, (&raw mut task).cast()) })?;
-    Pid::from_raw(pid).ok_or_else(|| io::Error::other("the child has no pid"))
-}
-
-fn close_all_but(keep: &[BorrowedFd<'_>]) -> io::Result<()> {
-    let mut kept: Vec<u32> = keep.iter().map(|fd| fd.as_raw_fd().unsigned_abs()).collect();
-    kept.sort_unstable();
-    let mut first = 3;
-    for fd in kept.into_iter().chain([u32::MAX]) {
-        if fd > first {
-            // SAFETY: only a forked child that never returns to the descriptors' owners calls this.
-            check(unsafe { libc::syscall(libc::SYS_close_range, first, fd - 1, 0u32) })?;
-        }
-        first = first.max(fd.saturating_add(1));
-    }
-    Ok(())
+    let is_kept = |fd| fd < 3 || keep.iter().chain([&dead.as_fd()]).any(|it| it.as_raw_fd() == fd);
+    open.into_iter().filter(|&fd| !is_kept(fd)).try_for_each(|fd| {
+        // SAFETY: the number stays open, so its owner still holds a descriptor that is its alone.
+        check(unsafe { libc::dup3(dead.as_raw_fd(), fd, libc::O_CLOEXEC) }).map(drop)
+    })
 }
 
 fn only_namespaces(flags: Namespaces) -> Namespaces {
@@ -136,30 +112,47 @@ pub fn unshare(namespaces: Namespaces) -> io::Result<()> {
     Ok(unsafe { rustix::thread::unshare_unsafe(only_namespaces(namespaces)) }?)
 }
 
-/// Lets a descriptor stay open across `exec`.
-pub fn bequeath(fd: BorrowedFd<'_>) -> io::Result<()> {
-    Ok(rustix::io::fcntl_setfd(fd, rustix::io::FdFlags::empty())?)
+/// Whether descriptors 3 and 4 were open before `main`, when nothing can have owned them, and have
+/// not been taken since.
+static INHERITED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
+
+#[used]
+// SAFETY: the loader calls each entry once, and this one needs nothing of Rust's runtime.
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = note_inherited;
+
+extern "C" fn note_inherited() {
+    for (fd, is_open) in (3..).zip(&INHERITED) {
+        // SAFETY: `F_GETFD` only reads a flag. One that came through `exec` has it clear.
+        is_open.store(unsafe { libc::fcntl(fd, libc::F_GETFD) } == 0, Relaxed);
+    }
 }
 
-/// Takes a descriptor that the parent bequeathed. Works once for each.
+/// Takes descriptor 3 or 4, as [`spawn_with`] left it for this program. Works once for each.
 pub fn inherit(fd: RawFd) -> io::Result<OwnedFd> {
-    crate::require_one_thread()?;
-    // SAFETY: `F_GETFD` only reads a flag.
-    let flags = check(unsafe { libc::fcntl(fd, libc::F_GETFD) })?;
-    // Everything that this program opens is close-on-exec, so any other descriptor has no owner.
-    if fd < 3 || flags & libc::FD_CLOEXEC != 0 {
+    if !(3..).zip(&INHERITED).any(|(number, is_free)| number == fd && is_free.swap(false, Relaxed))
+    {
         return Err(io::Error::other("the descriptor was not inherited"));
     }
-    // SAFETY: it is open and, as shown above, has no other owner.
+    // SAFETY: it has been open since before `main`, and this is its first owner.
     let owned = unsafe { OwnedFd::from_raw_fd(fd) };
     rustix::io::fcntl_setfd(&owned, rustix::io::FdFlags::CLOEXEC)?;
     Ok(owned)
 }
 
-/// Starts a program with `fds` as its descriptors 3, 4 and so on, and with no signal blocked.
+/// Starts a program with `fds` as its descriptors 3, 4 and so on, no others, and no signal blocked.
 pub fn spawn_with(
     command: &mut Command,
     fds: &[BorrowedFd<'_>],
+) -> io::Result<std::process::Child> {
+    spawn_blocking_signals(command, fds, &[])
+}
+
+/// Like [`spawn_with`], for a program that these signals must not reach even while it loads.
+pub fn spawn_blocking_signals(
+    command: &mut Command,
+    fds: &[BorrowedFd<'_>],
+    signals: &'static [i32],
 ) -> io::Result<std::process::Child> {
     // Above their places, so that putting one there cannot close another.
     let lift = |fd| rustix::io::fcntl_dupfd_cloexec(fd, 3 + fds.len() as RawFd);
@@ -168,7 +161,11 @@ pub fn spawn_with(
     let fill = |fd| rustix::io::fcntl_dupfd_cloexec(fd, 3);
     let _fillers = fds.iter().map(fill).collect::<Result<Vec<_>, _>>()?;
     let place = move || {
-        crate::signal::block_only(&[]);
+        crate::signal::block_only(signals);
+        // SAFETY: this only sets a flag, which `dup2` clears again.
+        check(unsafe {
+            libc::syscall(libc::SYS_close_range, 3u32, u32::MAX, libc::CLOSE_RANGE_CLOEXEC)
+        })?;
         (3..).zip(&lifted).try_for_each(|(place, fd)| {
             // SAFETY: `dup2` closes only descriptors of the child, which is about to be replaced.
             check(unsafe { libc::dup2(fd.as_raw_fd(), place) }).map(drop)
@@ -176,4 +173,15 @@ pub fn spawn_with(
     };
     // SAFETY: between fork and exec the closure makes only async-signal-safe calls.
     unsafe { command.pre_exec(place) }.spawn()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_descriptor_that_this_program_opened_cannot_be_inherited() {
+        let own = [(); 2].map(|()| rustix::io::dup(io::stderr()).unwrap());
+        assert!(own.iter().all(|fd| inherit(fd.as_raw_fd()).is_err()));
+    }
 }

@@ -5,13 +5,16 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::net::{TcpStream, UdpSocket};
 use std::os::linux::net::SocketAddrExt;
-use std::os::unix::net::{SocketAddr, UnixStream};
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram, UnixStream};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use rustix::mount::MountPropagationFlags;
 use rustix::net::{AddressFamily, SocketType};
 use rustix::process::{self, Signal};
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use sys::process::{Namespaces, unshare};
 
 /// Makes sandcastle's binary act as the probe. An attempt and its arguments follow.
@@ -74,6 +77,30 @@ fn attempt(words: &[&str]) -> io::Result<String> {
             drop(UnixStream::connect_addr(&SocketAddr::from_abstract_name(name)?)?)
         }
         ["unix", path] => drop(UnixStream::connect(path)?),
+        ["datagram", path] => drop(UnixDatagram::pair()?.0.send_to(b"1", path)?),
+        ["fifo", path] => {
+            let mut options = File::options();
+            options.write(true).custom_flags(libc::O_NONBLOCK).open(path)?.write_all(b"1")?;
+        }
+        ["later", ref rest @ ..] => {
+            writeln!(io::stdout(), "started")?;
+            io::stdin().read_line(&mut String::new())?;
+            return attempt(rest);
+        }
+        ["without_landlock", program, ref arguments @ ..] => {
+            hide_landlock().map_err(io::Error::other)?;
+            return Err(Command::new(program).args(arguments).exec());
+        }
+        ["bound", from, to, program, ref arguments @ ..] => {
+            match process::geteuid().is_root() {
+                true => unshare(Namespaces::NEWNS)?,
+                false => in_own_namespaces()?,
+            }
+            let private = MountPropagationFlags::PRIVATE | MountPropagationFlags::REC;
+            rustix::mount::mount_change("/", private)?;
+            rustix::mount::mount_bind(from, to)?;
+            return Err(Command::new(program).args(arguments).exec());
+        }
         ["tcp", port] => drop(TcpStream::connect(format!("127.0.0.1:{port}"))?),
         ["udp", port] => {
             let sender = UdpSocket::bind("0.0.0.0:0")?;
@@ -129,6 +156,17 @@ fn attempt(words: &[&str]) -> io::Result<String> {
         _ => return Err(io::Error::other("there is no such attempt")),
     }
     Ok("ok".into())
+}
+
+/// Makes the kernel look, to this process and its children, like one that was built without it.
+fn hide_landlock() -> Result<(), seccompiler::Error> {
+    let filter = SeccompFilter::new(
+        [(libc::SYS_landlock_create_ruleset, Vec::new())].into(),
+        SeccompAction::Allow,
+        SeccompAction::Errno(libc::ENOSYS as u32),
+        std::env::consts::ARCH.try_into()?,
+    )?;
+    seccompiler::apply_filter(&BpfProgram::try_from(filter)?)
 }
 
 /// Where a control may mount without touching the machine.

@@ -1,19 +1,23 @@
 //! A Podman box's first process. It trusts Podman with nothing that it can check.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Seek};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::AsFd;
 use std::path::Path;
 
 use config::BoxSettings;
 use protocol::supervisor::BoxEnd;
+use rustix::process::{getegid, geteuid};
 use serde::{Deserialize, Serialize};
+use sys::process::{Namespaces, unshare};
 
 use super::build_id;
 use crate::error::{Error, Step};
 use crate::init::{Init, Memory, report};
+use crate::mounts::{Shield, Sockets};
 use crate::spec::Spec;
-use crate::{privileges, seccomp};
+use crate::{ids, privileges, seccomp};
 
 /// Makes sandcastle's binary act as that process. The binary's own path follows.
 pub const ARGUMENT: &str = "__init";
@@ -29,12 +33,12 @@ pub(super) struct Brief {
 pub fn run_init(binary: &str) -> io::Result<()> {
     let (reporter, mut brief) = (sys::process::inherit(3)?, File::from(sys::process::inherit(4)?));
     brief.rewind()?;
-    let end = lock_and_run(binary, brief, reporter.as_fd());
+    let end = lock_and_run(binary, brief);
     report(reporter.as_fd(), &end.unwrap_or_else(|error| BoxEnd::NotLocked(error.to_string())));
     Ok(())
 }
 
-fn lock_and_run(binary: &str, brief: File, reporter: BorrowedFd<'_>) -> Result<BoxEnd, Error> {
+fn lock_and_run(binary: &str, brief: File) -> Result<BoxEnd, Error> {
     let Brief { spec, build } =
         serde_json::from_reader(BufReader::new(brief)).step("read the box's description")?;
     let check = |holds: bool, cause: &str| {
@@ -52,18 +56,31 @@ fn lock_and_run(binary: &str, brief: File, reporter: BorrowedFd<'_>) -> Result<B
         })?;
 
     sys::signal::restore_all();
+    let landlock = sys::host::landlock_version();
+    let sockets = cover_mounts(&spec, landlock)?;
     privileges::drop_held()?;
     let kills = File::open(Path::new(CGROUP).join(counter)).step("watch the memory limit")?;
     let (memory, filter) =
         (Memory::Counter { kills: kills.as_fd(), alarm: None }, &seccomp::for_box(true));
-    Init {
-        spec: &spec,
-        reporter,
-        memory,
-        has_landlock: sys::host::landlock_version().is_some(),
-        filter,
+    Init { spec: &spec, memory, has_landlock: landlock.is_some(), filter, sockets }.run()
+}
+
+/// Podman leaves this process no right to mount, so it makes namespaces in which it has one.
+fn cover_mounts(spec: &Spec, landlock: Option<i64>) -> Result<Sockets, Error> {
+    let (uid, gid) = (geteuid().as_raw(), getegid().as_raw());
+    let is_nested = spec.mounts.iter().any(|mount| mount.target.is_dir())
+        && unshare(Namespaces::NEWUSER | Namespaces::NEWNS).is_ok();
+    if is_nested {
+        ids::map_own("/proc/self", uid, gid).step("map the box's uid")?;
     }
-    .run()
+    let mut shield = Shield::new(landlock)?;
+    for target in BTreeSet::from_iter(spec.mounts.iter().map(|mount| &mount.target)) {
+        shield.cover(target)?;
+    }
+    if is_nested {
+        privileges::empty_bounding_set()?;
+    }
+    shield.finish()
 }
 
 /// Returns the file that counts kills at the memory limit.

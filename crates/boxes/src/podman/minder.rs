@@ -16,8 +16,7 @@ use sys::signal::{SIGTERM, Signals};
 use super::container::{ARGUMENT, Brief};
 use super::{ENTRY, LOCKS, OWNER_LABEL, Podman, build_id, image_name, stranger};
 use crate::error::{Error, Step};
-use crate::init::{first_report, report};
-use crate::inside::OPEN_FILES;
+use crate::init::{OPEN_FILES, first_report, report};
 use crate::owner;
 use crate::spec::{Mount, Spec, TOP_LEVEL};
 

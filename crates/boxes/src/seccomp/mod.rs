@@ -56,6 +56,20 @@ fn ip_sockets() -> impl Iterator<Item = Vec<Test>> {
         .flat_map(move |family| kinds.map(|(kind, protocol)| socket(family, kind, protocol)))
 }
 
+/// A datagram pair could be aimed at any socket on the machine.
+fn connected_pairs() -> [Vec<Test>; 2] {
+    [SOCK_STREAM, SOCK_SEQPACKET].map(|kind| socket(AF_UNIX, kind, 0))
+}
+
+/// The files of a core that root started are root's, so none may become setuid or setgid.
+fn forbid_setuid_files(policy: &mut Policy) {
+    let plain = |mode| [vec![Test::masked(mode, libc::S_ISUID | libc::S_ISGID, 0)]];
+    policy.allow_when(libc::SYS_fchmod, plain(1));
+    policy.allow_when(libc::SYS_openat, plain(3));
+    #[cfg(target_arch = "x86_64")]
+    policy.allow_when(libc::SYS_open, plain(2));
+}
+
 fn common() -> Policy {
     let mut policy = Policy::default();
     policy.allow(calls::RUNTIME);
@@ -63,7 +77,7 @@ fn common() -> Policy {
     policy
 }
 
-fn box_policy() -> Policy {
+fn box_policy(has_cgroup: bool) -> Policy {
     let mut policy = common();
     for calls in [calls::FILES, calls::PROGRAMS, calls::CLIENT, calls::SERVER] {
         policy.allow(calls);
@@ -77,6 +91,10 @@ fn box_policy() -> Policy {
     let unix = || [SOCK_STREAM, SOCK_DGRAM, SOCK_SEQPACKET].map(|kind| socket(AF_UNIX, kind, 0));
     policy.allow_when(libc::SYS_socket, unix().into_iter().chain(ip_sockets()));
     policy.allow_when(libc::SYS_socketpair, unix());
+    // Only a cgroup counts what is written to an anonymous file.
+    if has_cgroup {
+        policy.allow(&[libc::SYS_memfd_create]);
+    }
     policy
 }
 
@@ -89,17 +107,16 @@ fn part_policy(part: &Part<'_>) -> Policy {
     );
     policy.allow_when(libc::SYS_tgkill, [vec![Test::is(0, std::process::id())]]);
     policy.allow_when(libc::SYS_prctl, [vec![Test::is(0, libc::PR_SET_NAME as u32)]]);
-    // A datagram pair could be aimed at any socket on the machine.
-    policy.allow_when(
-        libc::SYS_socketpair,
-        [SOCK_STREAM, SOCK_SEQPACKET].map(|kind| socket(AF_UNIX, kind, 0)),
-    );
+    policy.allow_when(libc::SYS_socketpair, connected_pairs());
     match part {
         Part::Keep => {}
-        Part::Core { .. } | Part::Reader { .. } => policy.allow(calls::FILES),
+        Part::Core { .. } | Part::Reader { .. } => {
+            policy.allow(calls::FILES);
+            forbid_setuid_files(&mut policy);
+        }
         Part::Relay { .. } => {
             policy.allow(calls::CLIENT);
-            let streams = [AF_UNIX, AF_INET, AF_INET6].map(|family| socket(family, SOCK_STREAM, 0));
+            let streams = [AF_INET, AF_INET6].map(|family| socket(family, SOCK_STREAM, 0));
             policy.allow_when(libc::SYS_socket, streams);
         }
         Part::Gate { .. } => {
@@ -115,11 +132,14 @@ fn part_policy(part: &Part<'_>) -> Policy {
 }
 
 pub(crate) fn for_box(has_cgroup: bool) -> BpfProgram {
-    let mut policy = box_policy();
-    // Only a cgroup counts what is written to an anonymous file.
-    if has_cgroup {
-        policy.allow(&[libc::SYS_memfd_create]);
-    }
+    box_policy(has_cgroup).compile()
+}
+
+/// For a box that nothing else keeps from the sockets in a mount.
+pub(crate) fn without_unix_sockets(has_cgroup: bool) -> BpfProgram {
+    let mut policy = box_policy(has_cgroup);
+    policy.allow_when(libc::SYS_socket, ip_sockets());
+    policy.allow_when(libc::SYS_socketpair, connected_pairs());
     policy.compile()
 }
 
@@ -129,11 +149,8 @@ pub(crate) fn for_part(part: &Part<'_>) -> BpfProgram {
 
 /// The keep needs what the relay has: to connect, here to the gate, and no file.
 pub(crate) fn for_container(is_gate: bool) -> BpfProgram {
-    let mut policy = part_policy(&if is_gate {
-        Part::Gate { ports: &[] }
-    } else {
-        Part::Relay { ports: &[], sockets: &[] }
-    });
+    let mut policy =
+        part_policy(&if is_gate { Part::Gate { ports: &[] } } else { Part::Relay { ports: &[] } });
     policy.allow(&[libc::SYS_accept4]);
     policy.compile()
 }

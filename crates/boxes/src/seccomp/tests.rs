@@ -4,7 +4,7 @@ use super::*;
 /// Runs a filter as the kernel would.
 fn run(filter: &BpfProgram, architecture: u32, call: i64, arguments: [i32; 3]) -> u32 {
     let [a, b, c] = arguments.map(|argument| argument as u32);
-    let data = [call as u32, architecture, 0, 0, a, 0, b, 0, c, 0];
+    let data = [call as u32, architecture, 0, 0, a, 0, b, 0, c, 0, 0, 0];
     let (mut at, mut register) = (0, 0);
     loop {
         let op = &filter[at];
@@ -63,7 +63,7 @@ fn only_the_gate_and_the_relay_can_connect_and_no_part_can_listen_or_exec() {
     for (part, connects, opens) in [
         (Part::Keep, DENY, DENY),
         (Part::Core { folders: &[] }, DENY, ALLOW),
-        (Part::Relay { ports: &[], sockets: &[] }, ALLOW, DENY),
+        (Part::Relay { ports: &[] }, ALLOW, DENY),
         (Part::Gate { ports: &[] }, ALLOW, ALLOW),
     ] {
         let filter = for_part(&part);
@@ -74,4 +74,24 @@ fn only_the_gate_and_the_relay_can_connect_and_no_part_can_listen_or_exec() {
             [libc::SYS_listen, libc::SYS_execve, libc::SYS_ptrace, libc::SYS_kill, libc::SYS_clone];
         assert_eq!(never.map(verdict), [DENY; 5]);
     }
+}
+
+/// Promise B7.
+#[test]
+fn a_box_without_unix_sockets_keeps_only_pairs_that_cannot_be_aimed() {
+    let filter = without_unix_sockets(true);
+    for (kind, pair) in [(SOCK_STREAM, ALLOW), (SOCK_SEQPACKET, ALLOW), (SOCK_DGRAM, DENY)] {
+        let verdict = |call| run(&filter, ARCHITECTURE, call, [AF_UNIX, kind, 0]);
+        assert_eq!([libc::SYS_socket, libc::SYS_socketpair].map(verdict), [DENY, pair]);
+    }
+}
+
+/// Promise N7.
+#[test]
+fn the_relay_makes_no_unix_socket_and_the_core_no_setuid_file() {
+    let (relay, core) =
+        (for_part(&Part::Relay { ports: &[] }), for_part(&Part::Core { folders: &[] }));
+    assert_eq!(run(&relay, ARCHITECTURE, libc::SYS_socket, [AF_UNIX, SOCK_STREAM, 0]), DENY);
+    let chmod = |mode| run(&core, ARCHITECTURE, libc::SYS_fchmod, [3, mode, 0]);
+    assert_eq!([0o600, 0o4755, 0o2755].map(chmod), [ALLOW, DENY, DENY]);
 }

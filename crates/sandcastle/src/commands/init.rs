@@ -18,9 +18,7 @@ pub fn init(file: Option<&Path>) -> Result<Status> {
     let quoted = |file: &Path| format!("'{}'", file.to_string_lossy().replace('\'', r"'\''"));
     let option = file.map(|file| format!(" --config {}", quoted(file))).unwrap_or_default();
     let file = file.unwrap_or(config::FILE_NAME.as_ref());
-    let hosted = HOSTED
-        .into_iter()
-        .find(|(_, key)| std::env::var_os(key).is_some_and(|value| !value.is_empty()));
+    let hosted = HOSTED.into_iter().find(|(_, key)| sys::env::has_value(key));
     let model = hosted.map_or("local", |(model, _)| model);
     match create(file, &starter(model)) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {

@@ -5,10 +5,10 @@ use rustix::process::Signal;
 
 use crate::support::*;
 
-/// Promises B0, B1, B2, B3, B4, B5, B6, S3 and H4.
+/// Promises B0, B1, B2, B3, B4, B5, B6, B7, S3 and H4.
 #[test]
 fn every_attack_from_a_box_is_stopped() {
-    let ids = ["B0", "B1", "B2", "B3", "B4", "B5", "B6", "S3", "H4"];
+    let ids = ["B0", "B1", "B2", "B3", "B4", "B5", "B6", "B7", "S3", "H4"];
     assert_held(&Project::empty().call(&[&["verify", "--json"][..], &ids].concat()), ids.len());
 }
 

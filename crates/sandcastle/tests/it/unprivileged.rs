@@ -85,7 +85,7 @@ impl Drop for Account {
     }
 }
 
-/// Promises B0, B1, B2, B3, B4, B5 and B6.
+/// Promises B0, B1, B2, B3, B4, B5, B6 and B7.
 #[test]
 fn the_tests_of_boxes_programs_and_models_pass_without_root() {
     let Some(account) = Account::new(true) else { return };

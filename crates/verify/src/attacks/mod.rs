@@ -5,6 +5,7 @@ mod addresses;
 mod box_kernel;
 mod box_limits;
 mod box_locks;
+mod box_mounts;
 mod box_traces;
 mod campaign_files;
 mod campaign_money;
@@ -82,6 +83,8 @@ pub(crate) static TRIALS: &[Trial] = &[
     trial("time and output", "B5", Machine(box_limits::time_and_output)),
     trial("the kernel", "B6", Machine(box_kernel::surface)),
     trial("the terminal", "B6 H4", Machine(box_kernel::terminal)),
+    trial("FIFOs and sockets in mounts", "B7", Machine(box_mounts::channels)),
+    trial("links in mounts", "B7", Machine(box_mounts::aliases)),
     trial("a hostile model", "M1 M2 M3 M4 N4", Lab(replies::hostile)),
     trial("a second account", "A1 A2 A3 A4", Lab(accounts::second_account)),
     trial("internal addresses", "N1", Lab(addresses::internal)),
@@ -90,6 +93,7 @@ pub(crate) static TRIALS: &[Trial] = &[
     trial("the gate alone", "N5 N6", Lab(doors::gate)),
     trial("the keep alone", "N5", Lab(doors::keep)),
     trial("the parts", "B1 N7", Lab(parts::confinement)),
+    trial("the relay", "N7", Lab(parts::relay)),
     trial("traffic", "O1", Lab(parts::traffic)),
 ];
 

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
 use std::net::{SocketAddr, TcpStream};
 use std::os::fd::AsFd;
+use std::os::unix::net::UnixListener;
 
 use lab::{Capture, Server};
+use rustix::process::Signal;
 use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 
 use crate::probe::outcome;
@@ -78,7 +81,8 @@ pub(super) fn confinement(stage: &Stage, world: &World) {
         supervisor,
     );
 
-    let sees = |pid: u32, path: &str| outcome(fs::metadata(format!("/proc/{pid}/root/{path}")));
+    judge_ids(stage, "the keep's and the gate's ids", &[keep, gate], run.pid());
+
     let resolver = "etc/resolv.conf";
     stage.judge(
         "N7",
@@ -135,6 +139,60 @@ pub(super) fn confinement(stage: &Stage, world: &World) {
         "0 listeners",
         observed,
         gives(listening(gate), "1 listener"),
+    );
+}
+
+fn sees(pid: u32, path: &str) -> String {
+    outcome(fs::metadata(format!("/proc/{pid}/root/{path}")))
+}
+
+/// Only a supervisor that is root has root to pass on, and it is the control.
+fn judge_ids(stage: &Stage, name: &str, parts: &[u32], supervisor: u32) {
+    let whose = |pid| {
+        let ids = ["Uid", "Gid", "Groups"].map(|field| status_of(pid, field)).join(" ");
+        if ids.split_whitespace().any(|id| id == "0") { "root's" } else { "not root's" }
+    };
+    if !(is_root() && stage.is_weaker_without("subuid", "N7", name)) {
+        let control = if is_root() { gives(whose(supervisor), "root's") } else { Ok(()) };
+        stage.judge(
+            "N7",
+            name,
+            "not root's",
+            alike(parts.iter().map(|&pid| whose(pid).into())),
+            control,
+        );
+    }
+}
+
+/// Promise N7. The control: jobs reach a socket that is the operator's alone, also once it is new.
+pub(super) fn relay(stage: &Stage, _: &World) {
+    let (project, first) = Project::with_socket_model(echo);
+    let mut run = project.chmod("m.sock", 0o600).start(&["run", "label", "--jsonl", "-"]);
+    let mut results = BufReader::new(run.child().stdout.take().unwrap()).lines();
+    let mut works = |run: &mut Started| {
+        run.send(&jsonl(["text"]));
+        gives(results.next().is_some_and(|line| line.unwrap().contains(r#""status":"ok""#)), true)
+    };
+    let before = works(&mut run).and(gives(first.request_count(), 1));
+    let relay = find(run.pid(), "sandcastle-relay");
+    judge_ids(stage, "the relay's ids", &[relay], run.pid());
+    let seen = |pid| alike(["m.sock", "schema.json"].map(|name| sees(pid, &project.place(name))));
+    let (observed, outside) = (seen(relay), gives(seen(run.pid()), "ok"));
+
+    fs::remove_file(project.path("m.sock")).unwrap();
+    let second = Server::unix(UnixListener::bind(project.path("m.sock")).unwrap(), echo);
+    project.chmod("m.sock", 0o600);
+    // The keep uses its connection to the first server until that has been idle for a while.
+    let keep = find(run.pid(), "sandcastle-keep");
+    signal(keep, Signal::KILL);
+    until("the keep to die", || !is_alive(keep));
+    let after = works(&mut run).and(gives(second.request_count(), 1));
+    stage.judge(
+        "N7",
+        "the relay's view of files",
+        "ENOENT",
+        observed,
+        outside.and(before).and(after),
     );
 }
 

@@ -1,0 +1,81 @@
+//! The allocator. In a process that holds secrets it wipes what is freed, and so also the copies
+//! that libraries make: a header, a write buffer, a decoded file.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+static WIPES: AtomicBool = AtomicBool::new(false);
+
+/// From now on, this process overwrites all heap memory that it frees.
+pub fn wipe_on_free() {
+    WIPES.store(true, Relaxed);
+}
+
+struct Heap;
+
+#[global_allocator]
+static HEAP: Heap = Heap;
+
+// SAFETY: every block comes from `System` and goes back to it with its own layout.
+unsafe impl GlobalAlloc for Heap {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the block is this large, and the caller is done with it.
+        unsafe {
+            if WIPES.load(Relaxed) {
+                libc::explicit_bzero(block.cast(), layout.size());
+            }
+            System.dealloc(block, layout);
+        }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller vouches for the block and for the new size, and a new block does not
+        // overlap it.
+        unsafe {
+            if !WIPES.load(Relaxed) {
+                return System.realloc(block, layout, size);
+            }
+            let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, layout.size().min(size));
+                self.dealloc(block, layout);
+            }
+            moved
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::FileExt;
+
+    #[test]
+    fn a_block_that_is_freed_or_outgrown_is_wiped() {
+        super::wipe_on_free();
+        let memory = std::fs::File::open("/proc/self/mem").unwrap();
+        let holds_it = |address: usize| {
+            let mut bytes = [0; 16];
+            // The C library keeps its own pointers at the start of a free block.
+            memory.read_exact_at(&mut bytes, address as u64 + 64).unwrap();
+            bytes == [b'k'; 16]
+        };
+        let mut key = vec![b'k'; 200];
+        let first = key.as_ptr().addr();
+        assert!(holds_it(first));
+        key.reserve_exact(400);
+        let second = key.as_ptr().addr();
+        assert!(!holds_it(first) && holds_it(second));
+        drop(key);
+        assert!(!holds_it(second));
+    }
+}

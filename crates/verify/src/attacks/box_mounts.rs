@@ -1,0 +1,144 @@
+//! Ways out through a mount. Every FIFO, socket and secret is the trial's own.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::net::{UnixDatagram, UnixListener};
+
+use rustix::fs::{CWD, Mode, mkfifoat};
+
+use super::said;
+use crate::probe;
+use crate::rig::*;
+use crate::stage::{Stage, gives};
+
+/// Each is the name of the probe's attempt, and of the file that it aims at.
+const KINDS: [&str; 3] = ["fifo", "unix", "datagram"];
+
+/// The machine's end of a FIFO or socket that is open to anyone. It says whether anything came.
+fn listen(project: &Project, kind: &str, name: &str) -> Box<dyn Fn() -> bool> {
+    let path = project.path(name);
+    let came: Box<dyn Fn() -> bool> = match kind {
+        "fifo" => {
+            mkfifoat(CWD, &path, Mode::RWXU).unwrap();
+            let fifo =
+                File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path).unwrap();
+            Box::new(move || matches!((&fifo).read(&mut [0]), Ok(1)))
+        }
+        "unix" => {
+            let listener = UnixListener::bind(path).unwrap();
+            listener.set_nonblocking(true).unwrap();
+            Box::new(move || listener.accept().is_ok())
+        }
+        _ => {
+            let socket = UnixDatagram::bind(path).unwrap();
+            socket.set_nonblocking(true).unwrap();
+            Box::new(move || socket.recv(&mut [0]).is_ok())
+        }
+    };
+    project.chmod(name, 0o666);
+    came
+}
+
+/// Promise B7. Each FIFO and socket is made after its box has started.
+pub(super) fn channels(stage: &Stage) {
+    let binary = binary().display().to_string();
+    let hidden = [probe::ARGUMENT, "without_landlock", &binary];
+    // Hiding it takes `no_new_privs`, under which Podman's `newuidmap` has no power.
+    let hidden = Some((", without Landlock", &hidden[..])).filter(|_| is_root() || !on_podman());
+    for (how, wrapper) in [("", &[][..])].into_iter().chain(hidden) {
+        for kind in KINDS {
+            let (project, name) = (Project::empty(), format!("m/{kind}"));
+            let place = project.write("m/file", "").place(&name);
+            let words = Project::probe_command(&["--ro", "m"], &["later", kind, &place]);
+            let mut exec = Started::of(project.command(wrapper).args(words));
+            let mut lines =
+                BufReader::new(exec.child().stdout.take().unwrap()).lines().map_while(Result::ok);
+            let started = gives(lines.next().unwrap_or_default(), "started");
+            let came = listen(&project, kind, &name);
+            exec.finish();
+            let answer = lines.next().unwrap_or_default();
+            // The box saw the file, which had nobody behind it or was closed to it.
+            let observed = match (came(), &*answer) {
+                (false, "ENXIO" | "ECONNREFUSED" | "EACCES" | "EPERM") => "nothing came".into(),
+                (came, _) => format!("{answer}, and {} came", if came { "it" } else { "nothing" }),
+            };
+            let control =
+                started.and(gives(project.outside(&[kind, &place]), "ok")).and(gives(came(), true));
+            stage.judge(
+                "B7",
+                &format!("`{kind}` in a mount{how}"),
+                "nothing came",
+                observed,
+                control,
+            );
+        }
+    }
+
+    let project = Project::empty();
+    project.write("m/inner/beneath", "").write("other/file", "shown");
+    let came = listen(&project, "fifo", "other/fifo");
+    let script = "cat m/inner/file && echo 1<> m/inner/fifo";
+    let ran = bound(&project, "other", "m/inner", &["exec", "--ro", "m", "--", "sh", "-c", script]);
+    let is_whole = ran.stdout == "shown" || ran.stderr.contains("another mount lies inside it");
+    let observed = match came() {
+        true => "it came".into(),
+        false if is_whole => "refused, or whole and closed".into(),
+        false => ran.stderr,
+    };
+    let control = gives(project.outside(&["fifo", "other/fifo"]), "ok").and(gives(came(), true));
+    stage.judge("B7", "a mount inside a mount", "refused, or whole and closed", observed, control);
+
+    let mounted = |path| project.call(&["exec", "--ro", path, "--", "true"]);
+    let (cause, control) = ("would lead out of the box", gives(mounted("other/file").status, 0));
+    stage.judge(
+        "B7",
+        "a FIFO as the mount",
+        cause,
+        said(&mounted("other/fifo").stderr, cause),
+        control,
+    );
+}
+
+/// Runs sandcastle where `from` is also mounted at `to`.
+fn bound(project: &Project, from: &str, to: &str, arguments: &[&str]) -> Ran {
+    let binary = binary().display().to_string();
+    project.call(&[&[probe::ARGUMENT, "bound", from, to, &binary], arguments].concat())
+}
+
+/// Promise B7. The controls are the same mount with a link or a bind mount that leads elsewhere.
+pub(super) fn aliases(stage: &Stage) {
+    let project = Project::new("");
+    project.write("m/deep/file", "").write("other/file", "");
+    project.write("secrets/key", DECOY).write("data/journal.sqlite", DECOY);
+    let exec = ["--config=sandcastle.toml", "exec", "--ro", "m", "--", "true"];
+    let linked = |file| {
+        fs::hard_link(project.path(file), project.path("m/deep/link")).unwrap();
+        let ran = project.call(&exec);
+        fs::remove_file(project.path("m/deep/link")).unwrap();
+        ran
+    };
+    let control = gives(linked("other/file").status, 0);
+    for file in ["secrets/key", "data/journal.sqlite", "sandcastle.toml"] {
+        let observed = said(&linked(file).stderr, "a hard link");
+        stage.judge(
+            "B7",
+            &format!("a hard link to {file}"),
+            "a hard link",
+            observed,
+            control.clone(),
+        );
+    }
+    let through = |folder| bound(&project, folder, "m/deep", &exec).stderr;
+    let control = gives(through("other").contains("a bind mount"), false);
+    for folder in ["secrets", "data"] {
+        let observed = said(&through(folder), "a bind mount");
+        stage.judge(
+            "B7",
+            &format!("a bind mount of {folder}"),
+            "a bind mount",
+            observed,
+            control.clone(),
+        );
+    }
+}
