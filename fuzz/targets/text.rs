@@ -27,7 +27,7 @@ fn line(text: &str) {
     assert!(kept.chars().count() <= LINE_CHARS);
     assert!(is_part(&kept.replace(' ', ""), text), "{clean:?} holds new characters");
 
-    let harmless = text.replace(is_live, " ");
+    let harmless = text.replace(|c| is_live(c) || inert::can_hide(c), " ");
     let expected = words(&harmless);
     if expected.chars().count() <= LINE_CHARS {
         assert_eq!(inert::line(&harmless), expected, "harmless text is lost");

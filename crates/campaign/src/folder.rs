@@ -107,7 +107,7 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
     let read = || {
         let bytes = inert::read::file(&open_plain(path, OFlags::RDONLY)?, MAX_JSON)
             .map_err(io::Error::other)?;
-        Ok(serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))?)
+        Ok(inert::json::read_rounded(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))?)
     };
     read().map_err(at(path))
 }
@@ -138,7 +138,7 @@ impl Log {
                     break;
                 }
                 visit(
-                    serde_json::from_slice(&line)
+                    inert::json::read_rounded(&line)
                         .map_err(|error| io::Error::other(format!("line {number}: {error}")))?,
                 );
                 whole = end;

@@ -113,7 +113,7 @@ impl Stored {
             {
                 number += 1;
                 let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-                match serde_json::from_slice(line) {
+                match inert::json::read_rounded(line) {
                     Ok(attempt) => visit(attempt),
                     Err(_) if line.is_empty() => {}
                     // A run that is under way, or was killed, ends in part of a line.

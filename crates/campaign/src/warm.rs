@@ -37,7 +37,7 @@ impl Warm {
         (self.0.time_left, self.0.output_left) = (time, MAX_ANSWER);
         Ok(Err(match self.0.line(false, stop) {
             Ok(line) => {
-                return Ok(serde_json::from_slice(&line)
+                return Ok(inert::json::read_rounded(&line)
                     .map_err(|error| format!("gave a malformed answer: {error}")));
             }
             Err(Break::Stopped) => return Err(Halt::Stopped),

@@ -3,7 +3,6 @@
 //! - [`load`] finds the file and checks all of it; [`load_top`] checks what `exec` needs.
 //! - [`Config::grants`] and [`Approvals`] decide whether a file in the working folder counts.
 //! - [`Config::check_mount`] decides what a box may see.
-//! - [`compile_schema`] is the one place that builds validators.
 //! - [`units`] reads and writes sizes and durations.
 //!
 //! Loading uses no network, creates nothing and reads no secret.
@@ -18,7 +17,6 @@ mod model;
 mod money;
 mod paths;
 mod reader;
-mod schema;
 mod suggest;
 mod tables;
 mod trust;
@@ -28,6 +26,5 @@ pub use error::Error;
 pub use load::{FILE_NAME, Search, found_here, load, load_top, own_folder};
 pub use model::*;
 pub use money::{MicroUsd, Price, Tier};
-pub use schema::compile_schema;
 pub use suggest::nearest;
 pub use trust::Approvals;

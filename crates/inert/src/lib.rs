@@ -1,7 +1,8 @@
 //! Bounded reads, inert text and confined paths: the first things that touch a stranger's bytes.
 //!
 //! - [`Untrusted`] is text with no `Display`; it prints only through [`Untrusted::line`].
-//! - [`json`] writes JSON in which no character can steer a terminal.
+//! - [`json`] parses strangers' JSON, and writes JSON in which no character can hide or steer a
+//!   terminal.
 //! - [`read`] reads files, streams and lines up to a limit.
 //! - [`decode`] turns saved bytes into text.
 //! - [`path`] keeps a path under a root.
@@ -16,4 +17,4 @@ pub mod path;
 pub mod read;
 mod text;
 
-pub use text::{TerminalFilter, Untrusted, line};
+pub use text::{TerminalFilter, Untrusted, can_hide, line};

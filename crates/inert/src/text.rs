@@ -32,7 +32,7 @@ impl std::fmt::Debug for Untrusted {
     }
 }
 
-/// Removes escape sequences and controls, collapses white space and caps the length.
+/// Removes escape sequences, controls and invisible characters, collapses white space and caps the length.
 pub fn line(text: &str) -> String {
     let mut escapes = Escapes::default();
     let mut out = String::new();
@@ -41,7 +41,7 @@ pub fn line(text: &str) -> String {
     for c in text.chars().filter(|&c| escapes.is_text(c)) {
         if c.is_whitespace() {
             gap = length > 0;
-        } else if !is_control(c) {
+        } else if !is_hidden(c, out.chars().next_back().filter(|_| !gap)) {
             length += 1 + usize::from(gap);
             if length > LINE_CHARS {
                 out.push('…');
@@ -56,10 +56,29 @@ pub fn line(text: &str) -> String {
     out
 }
 
-/// C0, DEL, C1, the bidirectional controls and the Unicode line breaks.
-pub(crate) fn is_control(c: char) -> bool {
+/// C0, DEL, C1, the Unicode line breaks, and the characters that Unicode says to draw as nothing:
+/// bidirectional controls, tags, fillers, joiners and variation selectors.
+pub fn can_hide(c: char) -> bool {
     c.is_control()
-        || matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(c,
+            '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
+            | '\u{180b}'..='\u{180f}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}'
+            | '\u{2060}'..='\u{206f}' | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}'
+            | '\u{ffa0}' | '\u{fff0}'..='\u{fffb}' | '\u{13430}'..='\u{1343f}'
+            | '\u{1bca0}'..='\u{1bca3}' | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
+}
+
+/// Emoji, Persian and Indic scripts need one joiner or style selector after a character. A run of
+/// them, or one in ASCII text, can only carry a hidden message.
+pub(crate) fn is_hidden(c: char, before: Option<char>) -> bool {
+    let is_base = |c: char| !c.is_ascii() && !c.is_whitespace() && !can_hide(c);
+    match c {
+        '\u{200c}' | '\u{200d}' => !before.is_some_and(|it| is_base(it) || it == '\u{fe0f}'),
+        '\u{fe0e}' | '\u{fe0f}' => {
+            !before.is_some_and(|it| is_base(it) || matches!(it, '0'..='9' | '#' | '*'))
+        }
+        _ => can_hide(c),
+    }
 }
 
 /// Where a reader stands in the escape sequences of ECMA-48.
@@ -100,6 +119,7 @@ pub struct TerminalFilter {
     escapes: Escapes,
     /// The start of a character that the last chunk cut in two.
     partial: Vec<u8>,
+    last: Option<char>,
 }
 
 impl TerminalFilter {
@@ -113,7 +133,12 @@ impl TerminalFilter {
         }
         String::from_utf8_lossy(&bytes)
             .chars()
-            .filter(|&c| self.escapes.is_text(c) && (matches!(c, '\n' | '\t') || !is_control(c)))
+            .filter(|&c| self.escapes.is_text(c))
+            .filter(|&c| {
+                let is_kept = matches!(c, '\n' | '\t') || !is_hidden(c, self.last);
+                self.last = if is_kept { Some(c) } else { self.last };
+                is_kept
+            })
             .collect()
     }
 }
@@ -124,6 +149,10 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    fn is_control(c: char) -> bool {
+        is_hidden(c, Some('é'))
+    }
 
     /// Promise H4.
     #[test]
@@ -137,6 +166,9 @@ mod tests {
             ("abc\u{202e}fed\u{0}\u{7f}", "abcfed"),
             ("\x1b]never closed\nnext", "next"),
             ("größe 日本", "größe 日本"),
+            ("a\u{e0041}\u{e0100}\u{200b}\u{2060}\u{ad}\u{200d}\u{fe0f}b \u{200c}", "ab"),
+            ("می\u{200c}\u{200c}\u{200d}روم", "می\u{200c}روم"),
+            ("❤\u{fe0f}\u{200d}🔥 1\u{fe0f}\u{20e3}", "❤\u{fe0f}\u{200d}🔥 1\u{fe0f}\u{20e3}"),
         ] {
             assert_eq!(line(text), expected, "{text:?}");
         }
@@ -159,7 +191,7 @@ mod tests {
 
         #[test]
         fn no_control_survives_and_cleaning_twice_changes_nothing(
-            text in "[\\x00-\\xa0\\x1b\\[\\]\u{202e}\u{2066}\u{2028}é]{0,200}"
+            text in "[\\x00-\\xa0\\x1b\\[\\]\u{202e}\u{2066}\u{2028}\u{e0041}\u{200d}\u{fe0f}é]{0,200}"
         ) {
             let clean = line(&text);
             prop_assert!(!clean.chars().any(is_control));

@@ -7,12 +7,11 @@ use base64::Engine as _;
 use config::units::{format_duration, format_size};
 use config::{Backend, Config, MicroUsd};
 use inert::Untrusted;
-use jsonschema::Validator;
-use jsonschema::error::ValidationErrorKind;
 use protocol::boxed::{Ask, BUILTIN_ERRORS, FromBox, ToBox};
 use protocol::job::{Code, JobError};
 use protocol::supervisor::BoxEnd;
 use providers::{Format, Prompt};
+use schema::Schema;
 use serde_json::Value;
 
 use crate::job::{BASE64, Content, json_limit};
@@ -38,14 +37,14 @@ pub struct Engine {
 struct Capability {
     config: config::Capability,
     question: Option<Question>,
-    result_schema: Option<Validator>,
+    result_schema: Option<Schema>,
     spare: Option<Spare>,
 }
 
 struct Question {
     model: String,
     format: Format,
-    schema: Validator,
+    schema: Schema,
 }
 
 /// How a job failed.
@@ -88,12 +87,11 @@ impl Engine {
             let model =
                 capability.model.as_ref().and_then(|model| config.models.get_key_value(model));
             let question = model.zip(capability.schema.as_ref()).map(|((name, model), schema)| {
-                let (format, schema) =
-                    (Format::json(model.api, schema), config::compile_schema(schema)?);
+                let (format, schema) = (Format::json(model.api, schema), Schema::compile(schema)?);
                 Ok::<_, String>(Question { model: name.clone(), format, schema })
             });
             let result_schema =
-                capability.result_schema.as_ref().map(config::compile_schema).transpose()?;
+                capability.result_schema.as_ref().map(Schema::compile).transpose()?;
             // A container may take longer to start than a spare is kept.
             let has_spare = capability.command.is_none() && config.backend != Backend::Podman;
             let prepared = Capability {
@@ -257,7 +255,7 @@ impl Engine {
             };
             Failed { error, blame }
         })?;
-        match misfit(&question.schema, &reply) {
+        match question.schema.check(&reply).err() {
             Some(cause) => Err(JobError::passing(Code::ReplyInvalid, format!("the reply {cause}"))
                 .rejecting(asked.text)
                 .into()),
@@ -288,7 +286,7 @@ impl Engine {
                 .into());
             }
         }
-        match capability.result_schema.as_ref().and_then(|schema| misfit(schema, &result)) {
+        match capability.result_schema.as_ref().and_then(|schema| schema.check(&result).err()) {
             Some(cause) => {
                 Err(JobError::lasting(Code::ResultInvalid, format!("the result {cause}"))
                     .rejecting(Untrusted::new(result.to_string()))
@@ -334,16 +332,6 @@ fn check_input(config: &config::Capability, bytes: usize) -> Result<(), JobError
         format_size(config.max_input)
     );
     Err(JobError::lasting(Code::InputTooLarge, message))
-}
-
-/// Quotes the schema only. Any part of the value, even a key, would carry what the schema refused.
-fn misfit(schema: &Validator, value: &Value) -> Option<String> {
-    let error = schema.validate(value).err()?;
-    let detail = match error.kind() {
-        ValidationErrorKind::Required { property } => format!(": {property} is missing"),
-        _ => String::new(),
-    };
-    Some(format!("does not fit the schema at {}{detail}", error.schema_path()))
 }
 
 fn broken(config: &config::Capability, reason: Break, stderr: &str) -> Failed {

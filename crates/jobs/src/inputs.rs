@@ -105,7 +105,7 @@ impl<'a> Reader<'a> {
         let id = match find_id(json) {
             None => by_number(),
             Some(Value::String(id)) if (1..=MAX_ID).contains(&id.len()) => id,
-            Some(Value::Number(id)) if !id.is_f64() => id.to_string(),
+            Some(Value::Number(id)) if !id.as_str().contains(['.', 'e']) => id.to_string(),
             Some(_) => {
                 return self.job(
                     by_number(),

@@ -94,7 +94,7 @@ impl Fields {
                 "it is not UTF-8; save it as UTF-8, or send bytes as content_base64",
             ));
         }
-        serde_json::from_slice(json).map_err(|error| {
+        inert::json::read(json).map_err(|error| {
             let cause = error.to_string().replace(" at line 1 column ", " at column ");
             // The parser's words may quote the job.
             invalid(match cause.split(' ').next() {
@@ -131,7 +131,7 @@ impl Fields {
 pub(crate) fn find_id(json: &[u8]) -> Option<Value> {
     let id = std::str::from_utf8(crate::raw::field(json, "id")?).ok()?;
     let is_scalar = !id.starts_with(['[', '{']);
-    Some(is_scalar.then(|| serde_json::from_str(id).ok()).flatten().unwrap_or(Value::Null))
+    Some(is_scalar.then(|| inert::json::parse(id.as_bytes()).ok()).flatten().unwrap_or(Value::Null))
 }
 
 #[cfg(test)]

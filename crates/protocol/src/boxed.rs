@@ -44,12 +44,12 @@ impl FromBox {
             inert::line(&format!("{cause}; the line starts: {start}"))
         };
         // Parsed as a plain value first, because serde would also take an array for an `ask`.
-        match serde_json::from_slice(line).map_err(|error| refuse(&error.to_string()))? {
+        match inert::json::parse_wrapped(line, 1).map_err(|error| refuse(&error.to_string()))? {
             Value::Object(fields) if fields.len() != 1 => {
                 Err(refuse(&format!("it has {} fields", fields.len())))
             }
             Value::Object(fields) if fields.get("ask").is_none_or(Value::is_object) => {
-                serde_json::from_slice(line).map_err(|error| refuse(&error.to_string()))
+                inert::json::read(line).map_err(|error| refuse(&error.to_string()))
             }
             _ => Err(refuse("it is not an object")),
         }
@@ -69,7 +69,7 @@ mod tests {
             (r#"{"ask": {"user": "u"}, "destination": "x"}"#, "2 fields"),
             (r#"{"url": "http://x.example"}"#, "unknown variant `url`"),
             (r#"{"ask": ["s", "u"]}"#, "not an object"),
-            (r#"{"result": 1, "result": 2}"#, "line starts"),
+            (r#"{"result": 1, "result": 2}"#, "duplicate key"),
             (r#""result""#, "not an object"),
         ] {
             let error = FromBox::parse(line.as_bytes()).unwrap_err();
@@ -90,6 +90,6 @@ mod tests {
     #[test]
     fn deep_nesting_is_refused_not_followed() {
         let line = format!("{{\"result\": {}", "[".repeat(100_000));
-        assert!(FromBox::parse(line.as_bytes()).unwrap_err().contains("recursion limit"));
+        assert!(FromBox::parse(line.as_bytes()).unwrap_err().contains("deeper than 128"));
     }
 }

@@ -1,9 +1,9 @@
 //! How a reply is asked for, and how its text becomes a value.
 
 use config::Api;
+use inert::json::{self, MAX_DEPTH};
 use serde_json::Value;
 
-use crate::json;
 use crate::reply::Fault;
 use crate::schema::Subset;
 
@@ -50,15 +50,28 @@ impl Format {
         }
         match &self.0 {
             Mode::Text => Ok(Value::String(text)),
-            Mode::Enforced(subset) => Ok(subset.restore(parse(&text)?)),
-            Mode::Described(_) => parse(&text),
+            Mode::Enforced(subset) => {
+                // The subset's wrapper does not count, but a model may leave it out.
+                let value = subset.restore(parse(&text, 1)?);
+                if json::depth(&value) > MAX_DEPTH {
+                    let cause = format!("the reply nests deeper than {MAX_DEPTH} levels");
+                    return Err(Fault::invalid(&cause));
+                }
+                Ok(value)
+            }
+            Mode::Described(_) => parse(&text, 0),
         }
     }
 }
 
-fn parse(text: &str) -> Result<Value, Fault> {
-    json::parse(fenced(text).unwrap_or(text).as_bytes())
-        .map_err(|error| Fault::invalid("the reply is not valid JSON").because(error))
+fn parse(text: &str, wrappers: usize) -> Result<Value, Fault> {
+    json::parse_wrapped(fenced(text).unwrap_or(text).as_bytes(), wrappers).map_err(|error| {
+        let message = match error.is_data() {
+            true => "the reply has a duplicate or reserved key, nests deeper than 128 levels, or has a number out of range",
+            false => "the reply is not valid JSON",
+        };
+        Fault::invalid(message).because(error)
+    })
 }
 
 /// The inside of a text that is wholly a Markdown code fence. Two fences need no check of their

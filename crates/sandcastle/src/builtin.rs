@@ -33,7 +33,7 @@ fn answer() -> Result<Value> {
 
 fn receive() -> Result<ToBox> {
     let line = io::stdin().lock().lines().next().context("stdin is closed")??;
-    Ok(serde_json::from_str(&line)?)
+    Ok(inert::json::read(line.as_bytes())?)
 }
 
 fn send(message: &FromBox) -> io::Result<()> {

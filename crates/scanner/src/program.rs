@@ -85,7 +85,7 @@ impl Installed {
             return Ok(None);
         }
         let path = self.environment_in(&self.folder).join(FILE);
-        serde_json::from_slice(&fs::read(&path).at("read", &path)?).at("read", &path).map(Some)
+        inert::json::read_rounded(&fs::read(&path).at("read", &path)?).at("read", &path).map(Some)
     }
 
     /// Refuses a scanner whose table says something else now than when it was added.

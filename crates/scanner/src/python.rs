@@ -64,7 +64,7 @@ impl Python {
         if ask("import ensurepip, venv").is_err() {
             refuse!("{shown} lacks venv; on Debian and Ubuntu, run `apt install python3-venv`");
         }
-        let Ok(python) = serde_json::from_str::<Self>(&ask(PROBE)?) else {
+        let Ok(python) = inert::json::read::<Self>(ask(PROBE)?.as_bytes()) else {
             refuse!("{shown} does not answer like Python");
         };
         if let Some(closed) = python.files().find(|path| !boxes::is_readable_by_others(path)) {

@@ -89,7 +89,7 @@ impl Installed {
     pub(crate) fn load(folder: &Path) -> Result<Self, Error> {
         let path = folder.join(MANIFEST);
         let bytes = fs::read(&path).at("read", &path)?;
-        let Manifest { format, scanner } = serde_json::from_slice(&bytes).at("read", &path)?;
+        let Manifest { format, scanner } = inert::json::read_rounded(&bytes).at("read", &path)?;
         if format != FORMAT {
             refuse!("{} has format {format}, and this sandcastle reads {FORMAT}", path.display());
         }
@@ -130,7 +130,7 @@ impl Installed {
         let compare = || {
             let path = self.folder.join(INVENTORY);
             let bytes = fs::read(&path).at("read", &path)?;
-            let inventory: Inventory = serde_json::from_slice(&bytes).at("read", &path)?;
+            let inventory: Inventory = inert::json::read_rounded(&bytes).at("read", &path)?;
             inventory.first_change(&self.environment_in(&self.folder))
         };
         compare().unwrap_or_else(|error| Some(error.to_string()))

@@ -129,20 +129,24 @@ pub(crate) fn check_answers(version: &str, said: &str) -> Result<(), String> {
         format!("it gave no answer: {}", last.join("; "))
     };
     let mut lines = said.lines();
-    match lines.find_map(|line| serde_json::from_str(line).ok()).ok_or_else(silent)? {
+    match lines
+        .find_map(|line| inert::json::read_rounded(line.as_bytes()).ok())
+        .ok_or_else(silent)?
+    {
         Hello::Error(cause) => return Err(format!("it cannot start in its box: {cause}")),
         Hello::Ready(ready) if ready.version != version => {
             return Err(format!("it says that its version is {}; ask for that", ready.version));
         }
         Hello::Ready(_) => {}
     }
-    let mut next_report = || match lines.find_map(|line| serde_json::from_str(line).ok()) {
-        Some(Answer::Report { report, .. }) => {
-            Findings::from_report(&report).map(|_| stable(report))
-        }
-        Some(Answer::Error { error }) => Err(format!("it fails on a harmless recipe: {error}")),
-        None => Err(silent()),
-    };
+    let mut next_report =
+        || match lines.find_map(|line| inert::json::read_rounded(line.as_bytes()).ok()) {
+            Some(Answer::Report { report, .. }) => {
+                Findings::from_report(&report).map(|_| stable(report))
+            }
+            Some(Answer::Error { error }) => Err(format!("it fails on a harmless recipe: {error}")),
+            None => Err(silent()),
+        };
     if next_report()? != next_report()? {
         return Err("it gives two reports for one recipe; turn off its times and random ids".into());
     }

@@ -22,7 +22,7 @@ pub fn serve() -> io::Result<()> {
     let mut patterns = HashMap::new();
     let mut valid_old = None;
     for line in io::stdin().lock().lines() {
-        let answer = match serde_json::from_str(&line?)? {
+        let answer = match inert::json::read_rounded(line?.as_bytes())? {
             Request::Read { baseline, material } => json(&read(&baseline, material)),
             Request::Syntax(update) => json(&syntax(update, &mut valid_old)?),
             Request::Constraints { update, patterns: wanted, reserved_hosts_only } => {

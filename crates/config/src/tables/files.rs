@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use inert::read::ReadError;
+use schema::Schema;
 use serde_json::Value;
 
 use crate::paths::{resolve, show};
 use crate::reader::Field;
 use crate::units::{KIB, MIB};
-use crate::{Config, Error, compile_schema};
+use crate::{Config, Error};
 
 const MAX_SCHEMA: u64 = 256 * KIB;
 const MAX_CA: u64 = MIB;
@@ -16,11 +17,12 @@ const DER: &str = "it is not PEM; convert a DER file with `openssl x509 -inform 
 
 pub fn schema(field: &Field, config: &Config) -> Result<Value, Error> {
     let (path, text) = read(field, config, MAX_SCHEMA, None)?;
-    let schema = serde_json::from_str(&text).map_err(|error| {
+    let document = inert::json::parse(text.as_bytes()).map_err(|error| {
         field.error(format!("{}:{}: not valid JSON: {error}", show(&path), error.line()))
     })?;
-    compile_schema(&schema).map_err(|why| field.error(format!("{}: {why}", show(&path))))?;
-    Ok(schema)
+    let schema = schema::unwrapped(&document);
+    Schema::compile(schema).map_err(|why| field.error(format!("{}: {why}", show(&path))))?;
+    Ok(schema.clone())
 }
 
 pub fn metrics(field: &Field, config: &Config) -> Result<PathBuf, Error> {

@@ -197,8 +197,9 @@ impl Member<'_> {
     pub(crate) fn deliver(&self, id: &str, result: &str) -> Result<(), String> {
         let lease = self.lease(id);
         lease.iter().try_for_each(|lease| self.settle(lease))?;
-        let usage =
-            serde_json::from_str::<JobResult>(result).map_err(|error| error.to_string())?.usage;
+        let usage = inert::json::read::<JobResult>(result.as_bytes())
+            .map_err(|error| error.to_string())?
+            .usage;
         // A result that cost nothing must not take the place of one that another worker pays for.
         let close = |claim: &Claim| match claim.state {
             State::Running => Claim { state: State::Asked(0), ..claim.clone() },

@@ -81,7 +81,7 @@ impl<'a> Ledger<'a> {
     ) -> Result<Option<Value>, String> {
         let answer = answer.ok_or("a ledger's entry is larger than the server's max_payload")?;
         let answer: Value =
-            serde_json::from_slice(&answer).map_err(|_| "JetStream's answer is not JSON")?;
+            inert::json::parse(&answer).map_err(|_| "JetStream's answer is not JSON")?;
         match answer.get("error") {
             None => Ok(Some(answer)),
             Some(error)
@@ -189,8 +189,7 @@ impl<'a> Ledger<'a> {
         };
         let entry = || {
             let bytes = BASE64_STANDARD.decode(found["message"]["data"].as_str()?).ok()?;
-            let entry =
-                serde_json::from_slice::<Value>(&bytes).ok().filter(|it| it["format"] == FORMAT)?;
+            let entry = inert::json::parse(&bytes).ok().filter(|it| it["format"] == FORMAT)?;
             Some((serde_json::from_value(entry).ok()?, found["message"]["seq"].as_u64()?))
         };
         entry().map(Some).ok_or_else(|| {

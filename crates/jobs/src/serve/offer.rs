@@ -26,7 +26,7 @@ pub(super) struct Jobs<'a> {
 pub(super) fn jobs(body: &[u8]) -> Result<Jobs<'_>, String> {
     const SHAPE: &str = "the answer is not of the form {\"jobs\": […]}";
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    let count = match serde_json::from_slice::<Answer>(body) {
+    let count = match inert::json::read::<Answer>(body) {
         Ok(answer) => answer.jobs.len(),
         Err(error) if error.is_data() => return Err(SHAPE.into()),
         Err(error) => return Err(format!("the answer is malformed JSON: {error}")),

@@ -57,7 +57,7 @@ pub(super) async fn greeting(stream: &mut Box<dyn Stream>) -> io::Result<Value> 
     while !line.ends_with(b"\n") && line.len() < MAX_LINE {
         line.push(stream.read_u8().await?);
     }
-    let info = line.strip_prefix(b"INFO ").and_then(|json| serde_json::from_slice(json).ok());
+    let info = line.strip_prefix(b"INFO ").and_then(|json| inert::json::read(json).ok());
     info.ok_or_else(|| fault("the server does not speak NATS"))
 }
 

@@ -85,8 +85,13 @@ fn resembles(value: &Value, field: &Field, definitions: &[Shape]) -> bool {
         Value::Array(_) => &["array"],
         Value::Object(_) => &["object"],
     };
+    // Numbers keep their spelling, so 1.50 and 1.5 differ as values.
+    let is_like = |it: &Value| it == value || (it.is_number() && it.as_f64() == value.as_f64());
     alternatives(&[&field.shape], definitions).iter().any(|Shape { keywords, .. }| {
         keywords.get("type").and_then(Value::as_str).is_some_and(|name| names.contains(&name))
-            && keywords.get("enum").and_then(Value::as_array).is_none_or(|all| all.contains(value))
+            && keywords
+                .get("enum")
+                .and_then(Value::as_array)
+                .is_none_or(|all| all.iter().any(is_like))
     })
 }

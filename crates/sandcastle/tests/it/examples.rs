@@ -30,7 +30,7 @@ fn the_demo_gets_schema_valid_results_from_a_real_model() {
     for (result, capability) in results.iter().zip(expected) {
         let schema: Value =
             serde_json::from_str(&read(&format!("{capability}.schema.json"))).unwrap();
-        assert!(config::compile_schema(&schema).unwrap().is_valid(&result["result"]), "{result}");
+        assert!(schema::Schema::compile(&schema).unwrap().is_valid(&result["result"]), "{result}");
         assert_eq!(
             result["usage"]["output_tokens"].as_u64().unwrap() > 0,
             capability != "links",

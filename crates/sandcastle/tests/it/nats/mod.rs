@@ -10,7 +10,7 @@ use crate::support::*;
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/nats");
 
-fn with_fleet(test: impl FnOnce(&World, Fleet<'_>)) {
+pub fn with_fleet(test: impl FnOnce(&World, Fleet<'_>)) {
     if lab::nats::Server::command().arg("--version").output().is_err() {
         return cannot_run("it needs nats-server");
     }

@@ -211,7 +211,7 @@ fn the_example_source_gets_every_result_in_the_form_of_the_openapi_file() {
     .unwrap();
     let fits = |name: &str, value: &Value| {
         let schema = json!({"$ref": format!("#/components/schemas/{name}"), "components": api["components"]});
-        config::compile_schema(&schema).unwrap().is_valid(value)
+        schema::Schema::compile(&schema).unwrap().is_valid(value)
     };
     assert!(results.iter().all(|result| fits("Result", result)) && !fits("Result", &job("1", "x")));
     assert!(fits("Job", &job("1", "x")) && fits("Claim", &recorder.requests()[0].json()));

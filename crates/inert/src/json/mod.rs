@@ -1,12 +1,15 @@
 //! JSON that means the same to a program and nothing to a terminal.
 
+mod parse;
+
 use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::text::is_control;
+use crate::text::is_hidden;
+pub use parse::{MAX_DEPTH, MAX_DIGITS, depth, parse, parse_wrapped, read, read_rounded};
 
-/// One line of JSON, with every control character written as `\uXXXX`.
+/// One line of JSON, with every control or invisible character written as `\uXXXX`.
 ///
 /// # Panics
 /// If `value` has no JSON form, such as a map whose keys are not strings.
@@ -22,18 +25,23 @@ pub fn pretty(value: &impl Serialize) -> String {
 /// serde_json escapes C0 only. The other controls can stand only inside strings, so replacing
 /// them in the finished text is safe.
 fn escape(json: String) -> String {
-    let is_live = |c: char| c >= '\x7f' && is_control(c);
-    if !json.chars().any(is_live) {
+    if json.bytes().all(|byte| byte < 0x7f) {
         return json;
     }
-    json.chars().fold(String::with_capacity(json.len()), |mut out, c| {
-        if is_live(c) {
-            let _ = write!(out, "\\u{:04x}", u32::from(c));
+    let mut out = String::with_capacity(json.len());
+    let mut before = None;
+    for c in json.chars() {
+        if c >= '\x7f' && is_hidden(c, before) {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                let _ = write!(out, "\\u{unit:04x}");
+            }
+            before = None;
         } else {
             out.push(c);
+            before = Some(c);
         }
-        out
-    })
+    }
+    out
 }
 
 #[cfg(test)]
@@ -44,6 +52,14 @@ mod tests {
         let text = "\x1b[2J\u{7f}\u{9b}\u{202e}é";
         let json = super::line(&text);
         assert_eq!(json, r#""\u001b[2J\u007f\u009b\u202eé""#);
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
+    }
+
+    #[test]
+    fn invisible_characters_are_escaped_but_joiners_at_work_are_not() {
+        let text = "a\u{e0041}\u{200b}\u{feff}b\u{200d}é\u{200d}\u{200d}";
+        let json = super::line(&text);
+        assert_eq!(json, "\"a\\udb40\\udc41\\u200b\\ufeffb\\u200dé\u{200d}\\u200d\"");
         assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
     }
 }

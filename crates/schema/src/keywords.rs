@@ -1,0 +1,85 @@
+//! The words of JSON Schema, by what they do.
+
+use serde_json::Value;
+
+/// For each type, the keywords that pass a value of any other type.
+const TYPED: [(&str, &str); 4] = [
+    (
+        "object",
+        "properties patternProperties additionalProperties unevaluatedProperties required \
+         propertyNames minProperties maxProperties dependencies dependentRequired dependentSchemas",
+    ),
+    (
+        "array",
+        "items prefixItems additionalItems unevaluatedItems contains minContains maxContains \
+         minItems maxItems uniqueItems",
+    ),
+    ("string", "pattern minLength maxLength"),
+    ("number", "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf"),
+];
+
+/// Keywords that say which types a value may have.
+pub const TYPING: &str = "type enum const";
+pub const REFERENCES: &str = "$ref $dynamicRef $recursiveRef";
+pub const COMBINING: &str = "allOf anyOf oneOf not if then else";
+pub const DEFINITIONS: &str = "$defs definitions";
+/// Words that describe and check nothing: the standard's, OpenAPI's and editors'.
+const ANNOTATIONS: &str = "id title description default examples deprecated readOnly writeOnly \
+    contentEncoding contentMediaType contentSchema example nullable discriminator externalDocs xml \
+    markdownDescription";
+
+/// The formats that every draft's validator knows.
+const EARLY_FORMATS: &str = "date date-time time email idn-email hostname ipv4 ipv6 regex uri";
+pub const LATER_FORMATS: &str = "duration idn-hostname iri iri-reference json-pointer \
+    relative-json-pointer uri-reference uri-template uuid";
+
+pub fn words(list: &'static str) -> impl Iterator<Item = &'static str> {
+    list.split(' ')
+}
+
+pub fn is_in(list: &'static str, word: &str) -> bool {
+    words(list).any(|listed| listed == word)
+}
+
+pub fn has_any(schema: &Value, list: &'static str) -> bool {
+    words(list).any(|keyword| schema.get(keyword).is_some())
+}
+
+pub fn formats() -> impl Iterator<Item = &'static str> {
+    words(EARLY_FORMATS).chain(words(LATER_FORMATS))
+}
+
+/// Every keyword that takes part in a check.
+pub fn checking() -> impl Iterator<Item = &'static str> {
+    let typed = TYPED.into_iter().map(|(_, list)| list);
+    typed.chain([TYPING, REFERENCES, COMBINING, "format"]).flat_map(words)
+}
+
+/// Whether `key` is neither a keyword nor marked as an extension.
+pub fn is_stray(key: &str) -> bool {
+    !(key.starts_with('$')
+        || key.starts_with("x-")
+        || is_in(ANNOTATIONS, key)
+        || is_in(DEFINITIONS, key)
+        || checking().any(|keyword| keyword == key))
+}
+
+/// The types that the keywords of `schema` speak of.
+pub fn implied_types(schema: &Value) -> Vec<&'static str> {
+    let has_format = formats().any(|format| schema["format"] == format);
+    let speaks = |(name, list): &(&str, &'static str)| {
+        has_any(schema, list) || (*name == "string" && has_format)
+    };
+    TYPED.into_iter().filter(speaks).map(|(name, _)| name).collect()
+}
+
+pub fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}

@@ -1,0 +1,85 @@
+//! JSON Schemas that check what their author meant, and are safe to run on hostile values.
+//!
+//! JSON Schema passes whatever a schema does not mention. So around the standard validator:
+//!
+//! - [`unwrapped`] takes a schema out of a provider's wrapper;
+//! - `lint` refuses a schema that would drop a check in silence;
+//! - `closed` refuses a value with fields, or of a type, that the schema does not foresee.
+
+#![forbid(unsafe_code)]
+
+mod bounds;
+mod closed;
+mod graph;
+mod keywords;
+mod lint;
+#[cfg(test)]
+mod tests;
+mod validator;
+mod wrapper;
+
+use jsonschema::Validator;
+use jsonschema::error::ValidationErrorKind;
+use serde_json::Value;
+
+use graph::Graph;
+pub use wrapper::unwrapped;
+
+/// A schema travels between the parts inside their configuration, which has a depth limit too.
+const MAX_DEPTH: usize = 100;
+
+/// Why a schema is refused, with the fix. The text is inert.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refused(String);
+
+impl From<Refused> for String {
+    fn from(refused: Refused) -> Self {
+        refused.0
+    }
+}
+
+/// Where a value breaks its schema. It quotes the schema only: any part of the value, even a key,
+/// would carry what the schema refused.
+#[derive(Debug, thiserror::Error)]
+#[error("does not fit the schema at {place}{detail}")]
+pub struct Misfit {
+    place: String,
+    detail: String,
+}
+
+pub struct Schema {
+    validator: Validator,
+    graph: Graph,
+}
+
+impl Schema {
+    pub fn compile(document: &Value) -> Result<Self, Refused> {
+        if inert::json::depth(document) > MAX_DEPTH {
+            return Err(Refused(format!(
+                "it nests deeper than {MAX_DEPTH} levels; move inner parts to `$defs`"
+            )));
+        }
+        // A map of fields often breaks the meta-schema too, but that is not its cause.
+        lint::fields_in_place_of_keywords(document, "", &|_| true)?;
+        let validator = validator::build(document)?;
+        let graph = Graph::new(document)?;
+        lint::check(&graph)?;
+        Ok(Self { validator, graph })
+    }
+
+    pub fn check(&self, value: &Value) -> Result<(), Misfit> {
+        self.validator.validate(value).map_err(|error| Misfit {
+            place: error.schema_path().to_string(),
+            detail: match error.kind() {
+                ValidationErrorKind::Required { property } => format!(": {property} is missing"),
+                _ => String::new(),
+            },
+        })?;
+        closed::check(&self.graph, value)
+    }
+
+    pub fn is_valid(&self, value: &Value) -> bool {
+        self.check(value).is_ok()
+    }
+}

@@ -1,0 +1,190 @@
+//! Slips that JSON Schema forgives by dropping a check in silence.
+
+use referencing::Draft;
+use serde_json::Value;
+
+use crate::Refused;
+use crate::graph::{Edge, Graph};
+use crate::keywords::{
+    COMBINING, DEFINITIONS, REFERENCES, TYPING, checking, formats, has_any, is_in, is_stray, words,
+};
+
+const FIELDS: &str =
+    r#"list fields as {"type": "object", "properties": {"name": {"type": "string"}}}"#;
+
+pub fn check(graph: &Graph) -> Result<(), Refused> {
+    for (number, node) in graph.nodes.iter().enumerate() {
+        let (schema, place) = (graph.schema(number), &node.pointer);
+        let is_referred_to = |key: &str| {
+            let inside = format!("{place}/{key}/");
+            graph.nodes.iter().any(|other| format!("{}/", other.pointer).starts_with(&inside))
+        };
+        misspelt(schema, place)?;
+        fields_in_place_of_keywords(schema, place, &is_referred_to)?;
+        ignored(schema, place, node.draft)?;
+    }
+    let mut checks = vec![Visit::Due; graph.nodes.len()];
+    for node in 0..graph.nodes.len() {
+        checks_something(graph, node, &mut checks)?;
+    }
+    // These two are how the standard spells "anything", and no mistaken file looks like them.
+    let root = graph.schema(0);
+    let is_deliberate = *root == true || root.as_object().is_some_and(|keys| keys.is_empty());
+    if checks[0] == Visit::Done(false) && !is_deliberate {
+        return Err(Refused(
+            "it checks nothing; give it a `type`, or write just `true` to accept any JSON".into(),
+        ));
+    }
+    Ok(())
+}
+
+fn at(place: &str, key: &str) -> String {
+    inert::line(&format!("{place}/{key}"))
+}
+
+fn keys(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    schema.as_object().into_iter().flatten()
+}
+
+/// The keyword that `key` is a slip for.
+fn meant(key: &str) -> Option<&'static str> {
+    let known = || checking().chain(words(DEFINITIONS));
+    let fold = |word: &str| word.to_lowercase().replace(['_', '$'], "");
+    let is_close = |known: &&str| {
+        strsim::osa_distance(&fold(key), &fold(known)) <= usize::from(known.len() > 3)
+    };
+    if known().any(|known| known == key) { None } else { known().find(is_close) }
+}
+
+fn misspelt(schema: &Value, place: &str) -> Result<(), Refused> {
+    if let Some((key, known)) = keys(schema).find_map(|(key, _)| Some((key, meant(key)?))) {
+        return Err(Refused(format!(
+            "not a keyword at {}; did you mean `{known}`?",
+            at(place, key)
+        )));
+    }
+    let Some(format) = schema["format"].as_str() else { return Ok(()) };
+    let fold = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
+    match formats().find(|known| *known != format && fold(known) == fold(format)) {
+        Some(known) => Err(Refused(format!(
+            "not a format at {}; did you mean `{known}`?",
+            at(place, "format")
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Refuses a map of fields, or an example of a value, where a schema should stand. A key that
+/// `is_referred_to` is a place for definitions.
+pub fn fields_in_place_of_keywords(
+    schema: &Value,
+    place: &str,
+    is_referred_to: &dyn Fn(&str) -> bool,
+) -> Result<(), Refused> {
+    let has_fields = schema.get("properties").is_some();
+    let has_shape = has_fields
+        || [TYPING, REFERENCES, COMBINING].into_iter().any(|list| has_any(schema, list))
+            && !schema["type"].is_object();
+    let is_field = |value: &Value| {
+        is_schema(value)
+            || (!has_fields && schema["type"] == "object")
+                && (is_type(value)
+                    || keys(value).any(|(_, inner)| is_schema(inner) || is_type(inner))
+                    || value.as_array().is_some_and(|list| list.iter().any(is_schema)))
+    };
+    let misplaced = keys(schema).find(|(key, value)| match key.as_str() {
+        "type" | "title" | "description" | "format" | "id" => is_schema(value),
+        _ if !is_stray(key) || (meant(key).is_some() && !is_schema(value)) => false,
+        _ => !has_shape || (is_field(value) && !is_referred_to(key)),
+    });
+    let Some((key, value)) = misplaced else { return Ok(()) };
+    let here = at(place, key);
+    Err(Refused(match meant(key) {
+        Some(known) => format!("not a keyword at {here}; did you mean `{known}`?"),
+        None if keys(schema).any(|(_, value)| is_schema(value)) || is_type(value) => {
+            format!("{here} is not a keyword here, so this map of fields checks nothing; {FIELDS}")
+        }
+        None => format!(
+            "{here} is not a keyword, so it checks nothing; this looks like an example or a map \
+             of fields, not a schema; {FIELDS}"
+        ),
+    }))
+}
+
+fn is_type(value: &Value) -> bool {
+    value.as_str().is_some_and(|name| is_in("string number integer boolean array object", name))
+}
+
+fn is_schema(value: &Value) -> bool {
+    is_type(&value["type"])
+        || value["type"].is_array()
+        || has_any(value, "properties enum const $ref allOf anyOf oneOf")
+}
+
+/// Refuses a keyword that the schema's draft skips.
+fn ignored(schema: &Value, place: &str, draft: Draft) -> Result<(), Refused> {
+    let is_behind_reference = draft <= Draft::Draft7 && schema.get("$ref").is_some();
+    for (key, value) in keys(schema).filter(|(key, _)| checking().any(|known| known == *key)) {
+        let why = match key.as_str() {
+            // Closing does the work of these. Generators repeat the target's `type` beside `$ref`.
+            "unevaluatedProperties" if value.is_boolean() => continue,
+            "$ref" | "type" => continue,
+            _ if is_behind_reference => {
+                "its draft skips what stands beside `$ref`; put the `$ref` into `allOf`"
+            }
+            _ if !draft.is_known_keyword(key) => {
+                "its draft lacks this keyword; name another draft in `$schema`"
+            }
+            "then" | "else" if schema.get("if").is_none() => "there is no `if` beside it",
+            _ => continue,
+        };
+        return Err(Refused(format!("{} checks nothing: {why}", at(place, key))));
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Visit {
+    Due,
+    Open,
+    Done(bool),
+}
+
+/// Whether any value can fail `node`. Refuses a circle, which a validator passes.
+fn checks_something(graph: &Graph, node: usize, visits: &mut [Visit]) -> Result<bool, Refused> {
+    let here = &graph.nodes[node];
+    match visits[node] {
+        Visit::Done(checks) => return Ok(checks),
+        Visit::Open => {
+            return Err(Refused(format!(
+                "`$ref` leads from #{} back to itself without entering a field or an item, so it \
+                 checks nothing; break the circle",
+                inert::line(&here.pointer)
+            )));
+        }
+        Visit::Due => visits[node] = Visit::Open,
+    }
+    let schema = graph.schema(node);
+    let mut checks = *schema == false
+        || here.leads_outside
+        || !here.implied_types.is_empty()
+        || has_any(schema, TYPING)
+        || has_any(schema, "not");
+    let stays = |edge: &&Edge| {
+        [REFERENCES, COMBINING, "dependentSchemas dependencies"]
+            .into_iter()
+            .any(|list| is_in(list, &edge.keyword))
+    };
+    let mut choice = None;
+    for edge in here.edges.iter().filter(stays) {
+        let inner = checks_something(graph, edge.to, visits)?;
+        match edge.keyword.as_str() {
+            "anyOf" => *choice.get_or_insert(true) &= inner,
+            "if" => {}
+            _ => checks |= inner,
+        }
+    }
+    checks |= choice == Some(true);
+    visits[node] = Visit::Done(checks);
+    Ok(checks)
+}

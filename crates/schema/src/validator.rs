@@ -1,0 +1,48 @@
+//! The standard validator. It asserts `format`, matches patterns in linear time and fetches nothing.
+
+use std::sync::OnceLock;
+
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{PatternOptions, ValidationOptions, Validator};
+use serde_json::{Value, json};
+
+use crate::keywords::{LATER_FORMATS, words};
+use crate::{Refused, bounds};
+
+pub fn options<'a>() -> ValidationOptions<'a> {
+    words(LATER_FORMATS).fold(bounds::exact(plain()), |options, format| {
+        let newest = OnceLock::new();
+        options.with_format(format, move |text| {
+            let newest = newest.get_or_init(|| plain().build(&json!({"format": format})).ok());
+            newest.as_ref().is_some_and(|newest| newest.is_valid(&text.into()))
+        })
+    })
+}
+
+fn plain<'a>() -> ValidationOptions<'a> {
+    jsonschema::options()
+        .offline()
+        .should_validate_formats(true)
+        .with_pattern_options(PatternOptions::regex())
+}
+
+/// Checks `schema` against its meta-schema and compiles it.
+pub fn build(schema: &Value) -> Result<Validator, Refused> {
+    options().build(schema).map_err(|error| {
+        let place = match error.instance_path().as_str() {
+            "" => String::new(),
+            pointer => format!(" at {}", inert::line(pointer)),
+        };
+        let fix = match error.kind() {
+            ValidationErrorKind::Referencing(_) => {
+                "; nothing is fetched, so `$ref` must point into this schema and `$schema` must \
+                 name a standard draft"
+            }
+            ValidationErrorKind::Format { format } if format == "regex" => {
+                "; patterns run in linear time, so write it without look-around and back-references"
+            }
+            _ => "",
+        };
+        Refused(format!("not a valid JSON Schema{place}: {}{fix}", inert::line(&error.to_string())))
+    })
+}
