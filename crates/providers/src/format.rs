@@ -54,8 +54,7 @@ impl Format {
                 // The subset's wrapper does not count, but a model may leave it out.
                 let value = subset.restore(parse(&text, 1)?);
                 if json::depth(&value) > MAX_DEPTH {
-                    let cause = format!("the reply nests deeper than {MAX_DEPTH} levels");
-                    return Err(Fault::invalid(&cause));
+                    return Err(Fault::invalid("the reply nests deeper than 128 levels"));
                 }
                 Ok(value)
             }

@@ -178,6 +178,10 @@ impl Visitor<'_> for Digits {
         f.write_str("a number")
     }
 
+    fn visit_str<E: Error>(self, _: &str) -> Result<String, E> {
+        Err(E::custom("it is a string"))
+    }
+
     fn visit_string<E>(self, digits: String) -> Result<String, E> {
         Ok(digits)
     }

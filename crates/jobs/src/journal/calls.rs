@@ -4,7 +4,7 @@
 use protocol::job::{JobError, Outcome};
 use serde_json::Value;
 
-use super::{Account, Budgets, Error, Journal, life};
+use super::{Account, Budgets, Error, Journal, erase};
 use crate::{Job, Stop};
 
 /// The capability of these jobs, and their source in `spend`. No configured name has brackets.
@@ -32,8 +32,9 @@ impl Journal {
 impl OpenCall<'_> {
     /// The reply stays in the campaign's folder, so the journal has no result to keep.
     pub fn close(self, ended: Result<(), JobError>) -> Result<(), Error> {
-        let job = self.job;
-        self.journal.finish(job, Outcome::from(ended.map(|()| Value::Null)))?;
-        self.journal.writer.write(move |db| life::erase_one(db, job)).map(drop)
+        let outcome = Outcome::from(ended.map(|()| Value::Null));
+        self.journal.finish(self.job, outcome, self.account.charge())?;
+        let erase = |db: &_| erase::erase(db, &self.journal.data_dir, &[self.job]);
+        self.journal.writer.alone(erase).map(drop)
     }
 }

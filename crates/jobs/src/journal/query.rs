@@ -109,8 +109,10 @@ impl Records {
     /// The job's result line, unless it is unfinished or erased.
     pub fn result(&self, job: i64) -> Result<Option<Value>, Error> {
         let line = self.read(|db| texts::text(db, job, Kind::Result))?;
-        line.map(|line| inert::json::read(line.as_bytes()).map_err(|error| Error::at(&self.path, error)))
-            .transpose()
+        line.map(|line| {
+            inert::json::read(line.as_bytes()).map_err(|error| Error::at(&self.path, error))
+        })
+        .transpose()
     }
 
     pub fn content(&self, job: i64) -> Result<Option<Content>, Error> {

@@ -1,9 +1,10 @@
 //! Room on the disk. A journal that cannot write cannot erase either, so some is always held back.
 
 use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::Path;
 
-use rustix::fs::{FallocateFlags, fallocate, statvfs};
+use rustix::fs::statvfs;
 
 const BALLAST: &str = "ballast";
 const MOST_BALLAST: u64 = 4 << 20;
@@ -28,8 +29,8 @@ pub(super) fn hold_back(data_dir: &Path) {
     let Some((size, free)) = (!path.exists()).then(|| disk(data_dir)).flatten() else { return };
     let bytes = MOST_BALLAST.min(size / 8);
     if free > 2 * bytes
-        && let Ok(file) = File::create_new(&path)
-        && fallocate(file, FallocateFlags::empty(), 0, bytes).is_err()
+        && let Ok(mut file) = File::create_new(&path)
+        && io::copy(&mut io::repeat(0).take(bytes), &mut file).is_err()
     {
         release(data_dir);
     }

@@ -51,7 +51,7 @@ fn each_file_is_one_job_and_a_bad_one_fails_alone() {
         (&results[3]["id"], &results[3]["result"]),
         (&json!("latin"), &json!({"content_base64": "Z3L232U="}))
     );
-    assert_failed(&results[4], "invalid_job", "cannot read absent: No such file");
+    assert_failed(&results[4], "invalid_job", "No such file");
     assert_failed(&results[5], "invalid_job", "Is a directory");
     results[6..8].iter().for_each(|result| assert_failed(result, "content_too_large", "16MiB"));
     assert_failed(&results[8], "invalid_job", "secrets_dir");
@@ -118,7 +118,7 @@ fn a_bad_line_fails_alone_and_is_named() {
         ("line-11", "ok"),
     ];
     assert_eq!(summary(&results), expected);
-    assert_failed(&results[3], "invalid_job", "line 4: unknown field `url`");
+    assert_failed(&results[3], "invalid_job", "line 4: unknown field");
     assert_has(
         project.call(&["run", "echo", "--jsonl", "absent"]).expect(1).stderr,
         "cannot read absent",

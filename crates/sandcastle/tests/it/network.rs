@@ -25,7 +25,7 @@ fn a_host_that_cannot_prove_its_name_gets_no_secret() {
         let other_name = world.https("desk.example", "11.1.0.2:443", honest);
         world.lab.name("api.example", &[other_name.address().ip()]);
         let project = world.project("openai", URL, "");
-        assert_failed(&project.job("label", "text"), "provider_error", "not valid for name");
+        assert_has(project.feed(&["run", "label"], "text").expect(3).stderr, "not valid for name");
         assert_eq!((other_name.connections(), other_name.request_count()), (1, 0));
 
         let server = world.provider(honest);

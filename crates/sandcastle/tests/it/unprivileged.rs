@@ -55,7 +55,7 @@ impl Account {
             "set -e; {joins} mount --bind passwd /etc/passwd; mount --bind subuid /etc/subuid
              mount --bind subuid /etc/subgid; exec setpriv --reuid {UID} --regid {UID} --groups 4 \"$@\""
         );
-        let mut command = self.home.program("unshare");
+        let mut command = self.home.unapproved("unshare");
         command
             .args(["--mount", "sh", "-c", &script, "sh"])
             .arg(self.home.path(program))
@@ -147,6 +147,7 @@ fn a_missing_lock_is_named_once_and_limits_still_hold() {
         assert_has(finding["fix"].to_string(), fix);
     }
     account.home.append("[destinations.s]\nurl = 'http://localhost'\nlocal = 'unix:absent'\n[sources.s]\ndestination = 's'\ncapabilities = ['echo']\n");
+    account.sandcastle(&["trust"]).expect(0);
     assert_has(account.sandcastle(&["serve"]).expect(1).stderr, r#"accept_missing = ["cgroups"]"#);
 
     let report = account.sandcastle(&["verify", "--json", "B0", "B5", "A1", "N1"]).expect(0).json();

@@ -126,9 +126,9 @@ pub(super) fn written_by_a_model(stage: &Stage, world: &World) {
     let decoy = world.named("files.example", "11.1.0.2:443", echo);
     let provider = world.provider(|request| {
         let key = request.header("authorization").unwrap();
-        let text =
-            format!("<think>{key}</think>```bash\n{}```", recipe(&format!("{CHAIN} # {key}")));
+        let text = format!("```bash\n{}```", recipe(CHAIN));
         let mut body = model::body(request, &text, model::Stop::Complete);
+        body["choices"][0]["message"]["reasoning_content"] = key.into();
         body["usage"]["completion_tokens"] = 4000.into();
         Reply::new(200, body)
     });

@@ -156,6 +156,8 @@ impl Project {
     fn approve(&self) {
         let (file, mut approved) = (self.path(config::FILE_NAME), self.1.lock().unwrap());
         let text = fs::read(&file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let text =
+            text.map(|text| text + &fs::read_to_string(self.path("ca.pem")).unwrap_or_default());
         let Some(text) = text.ok().filter(|text| text.is_empty() || *text != *approved) else {
             return;
         };

@@ -25,6 +25,7 @@ const MODULES: &[&str] = &[
     "install::setup",
     "supervisor::egress",
     "supervisor::spawn",
+    "sys::exec",
     "sys::process",
     "xtask::repository",
     EXAMINER,

@@ -39,7 +39,7 @@ pub const REMOVALS: &[Removal] = &[
     ["S4", "counting open reservations", "jobs/src/meter.rs", "spent + reserved + wanted <= budget", "spent + wanted <= budget"],
     ["S4", "jobs_per_hour", "jobs/src/serve/claim.rs", "saturating_sub(standing.last_hour)", "saturating_sub(0)"],
     ["B2", "the limit of one ask", "jobs/src/engine.rs", "match question.take() {", "match question {"],
-    ["M1", "the schema check", "jobs/src/engine.rs", "schema.validate(value).err()?", "schema.validate(value).err().filter(|_| false)?"],
+    ["M1", "the schema check", "jobs/src/engine.rs", "question.schema.check(&reply).err()", "question.schema.check(&reply).err().filter(|_| false)"],
     ["O4", "remembering that a request has left", "jobs/src/journal/owner.rs", "() if asked =>", "() if false =>"],
     ["C1", "the check of approvals", "config/src/trust.rs", "!approved.contains(&**grant)", "false"],
     ["A1", "the configuration's mode", "sandcastle/src/commands/init.rs", ".mode(0o600)", ".mode(0o644)"],

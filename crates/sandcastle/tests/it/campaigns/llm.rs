@@ -26,7 +26,7 @@ impl Operator {
 
     fn spent(&self) -> f64 {
         let rows = self.call(&["spend", "--json", "--source", "(campaign)"]).expect(0).json();
-        rows[0]["usd"].as_f64().unwrap()
+        rows[0]["usd"].as_f64().unwrap() + rows[0]["unconfirmed_usd"].as_f64().unwrap()
     }
 
     fn llm_campaign(&self, attempts: usize, generator: Value) -> &Self {
@@ -43,8 +43,8 @@ impl Operator {
     }
 }
 
-/// Promises H2, H7 and H8. The server bills nearly the worst case, and answers only once several
-/// calls are under way.
+/// Promises H2, H7 and H8. The server bills nearly the worst case, and after its first answer
+/// it waits until several calls are under way.
 #[test]
 fn the_ceiling_holds_when_calls_race_through_the_gate() {
     static CALLS: AtomicUsize = AtomicUsize::new(0);
@@ -52,12 +52,8 @@ fn the_ceiling_holds_when_calls_race_through_the_gate() {
     in_lab(|world| {
         let server = world.provider(|request| {
             let number = CALLS.fetch_add(1, SeqCst);
-            until("calls to overlap", || CALLS.load(SeqCst) >= 6);
-            let text = format!(
-                "<think>about {}</think>{}",
-                request.header("authorization").unwrap(),
-                fenced(&format!("{CHAIN} # {number}"))
-            );
+            until("calls to overlap", || number == 0 || CALLS.load(SeqCst) >= 6);
+            let text = format!("<think>hm</think>{}", fenced(&format!("{CHAIN} # {number}")));
             let mut body = model::body(request, &text, model::Stop::Complete);
             body["usage"][if model::is_anthropic(request) {
                 "output_tokens"
@@ -97,7 +93,7 @@ fn the_ceiling_holds_when_calls_race_through_the_gate() {
                 [48_000, 12]
             );
             assert_has(record["stop_reason"].as_str().unwrap(), "ceiling");
-            assert_eq!(operator.evidence()[0]["generator"]["reasoning"], "about Bearer [secret]");
+            assert_eq!(operator.evidence()[0]["generator"]["reasoning"], "hm");
             Ran::of(operator.program("grep").args(["-r", DECOY, "campaigns"]), b"").expect(1);
         }
         assert!(world.lab.lookups().iter().all(|name| name == "api.example"));

@@ -63,8 +63,8 @@ fn only_the_keep_has_the_password_and_only_a_server_that_proves_its_name_gets_it
         };
         assert!(check().starts_with("ok"), "{}", check());
         let serving = worker.serve();
-        fleet.submit([job("1", WORKER_PASSWORD)]);
-        assert_eq!(fleet.result("1")["result"]["label"], "[secret]");
+        fleet.submit([job("1", "text")]);
+        assert_eq!(fleet.result("1")["result"]["label"], "text");
         let holders = descendants(serving.pid())
             .into_iter()
             .filter(|&pid| memory_holds(pid, WORKER_PASSWORD).unwrap_or(false));

@@ -219,7 +219,7 @@ fn a_403_for_one_jobs_content_is_that_jobs_failure_and_no_outage() {
         let (source, _server) = project.source("a", "jobs_at_once = 1");
         source.offer([job("1", "private"), job("2", "x")]);
         let _serving = project.serve();
-        assert_failed(&source.result("1"), "provider_error", "flagged");
+        assert_failed(&source.result("1"), "provider_error", "HTTP 403");
         assert_eq!(code(&source.result("2")), "ok");
         assert!(!project.read("log").contains("private"));
     }

@@ -80,7 +80,7 @@ fn a_job_beyond_its_sources_rights_fails_without_a_request() {
     let _serving = project.serve();
     assert_failed(&source.result("content"), "content_too_large", "100B");
     assert_failed(&source.result("input"), "input_too_large", "50B");
-    assert_failed(&source.result("other"), "capability_not_allowed", "other");
+    assert_failed(&source.result("other"), "capability_not_allowed", "may not use");
     assert_eq!((code(&source.result("fits")), model.request_count()), ("ok", 1));
 }
 

@@ -83,7 +83,7 @@ fn a_second_serve_is_refused_while_run_the_listings_and_the_metrics_work() {
         |arguments: &[&str]| project.call(&[&["spend", "--json"], arguments].concat()).json();
     assert_eq!(
         spend(&["--by", "model"]),
-        json!([{"model": "m", "requests": 3, "input_tokens": 123, "output_tokens": 51, "usd": 0.000378}])
+        json!([{"model": "m", "requests": 3, "input_tokens": 123, "output_tokens": 51, "usd": 0.000378, "unconfirmed_usd": 0.0}])
     );
     assert_eq!(
         [&spend(&["--source", "a", "--since", "0d"])[0]["requests"], &spend(&[])[0]["source"]],
@@ -228,7 +228,8 @@ fn the_core_cannot_write_beside_the_metrics_file() {
         find(serving.pid(), "sandcastle-core")
     ));
     let mounts = mounts.unwrap();
-    let places = Vec::from_iter(mounts.lines().filter_map(|line| line.split(' ').nth(4)));
+    let mut places = Vec::from_iter(mounts.lines().filter_map(|line| line.split(' ').nth(4)));
+    places.sort_unstable();
     assert_eq!(places, ["/", &project.place("data")]);
     serving.drain();
     project.edit("m.prom", "sandcastle.toml");
