@@ -2,10 +2,10 @@
 
 #![no_main]
 
-use inert::Untrusted;
-use protocol::boxed::{Ask, FromBox};
+use ipc::boxed::{Ask, FromBox};
 use sandcastle_fuzz::{SEPARATOR, assert_inert};
 use serde_json::{Value, json};
+use untrusted::Untrusted;
 
 const MAX_DEPTH: usize = 128;
 
@@ -42,7 +42,7 @@ fn accepted(line: &[u8], message: FromBox) {
 }
 
 fn survives(message: FromBox) {
-    assert_eq!(FromBox::parse(inert::json::line(&message).as_bytes()), Ok(message));
+    assert_eq!(FromBox::parse(untrusted::json::line(&message).as_bytes()), Ok(message));
 }
 
 fn depth(value: &Value) -> usize {

@@ -26,7 +26,7 @@ const LIST: [(&str, u16); 4] =
     [("api.example", 443), ("a_b-c.test", 8443), ("192.0.2.1", 80), ("2001:db8::1", 443)];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let bytes = &bytes[..bytes.len().min(protocol::tunnel::MAX_HEAD)];
+    let bytes = &bytes[..bytes.len().min(ipc::tunnel::MAX_HEAD)];
     if let Ok(Some(target)) = request::parse(bytes) {
         whole(bytes, &target);
     }

@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use inert::TerminalFilter;
 use sandcastle_fuzz::{assert_inert, is_live};
+use untrusted::TerminalFilter;
 
 const LINE_CHARS: usize = 400;
 
@@ -12,25 +12,25 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     line(&text);
     stream(bytes, &text);
 
-    let json = inert::json::line(&text);
+    let json = untrusted::json::line(&text);
     assert_inert(&json);
     assert_eq!(serde_json::from_str::<String>(&json).expect("it is JSON"), text);
 });
 
 fn line(text: &str) {
-    let clean = inert::line(text);
+    let clean = untrusted::line(text);
     assert_inert(&clean);
-    assert_eq!(inert::line(&clean), clean, "cleaning twice changes it");
+    assert_eq!(untrusted::line(&clean), clean, "cleaning twice changes it");
     assert_eq!(words(&clean), clean, "white space is left");
 
     let kept = clean.strip_suffix('…').unwrap_or(&clean);
     assert!(kept.chars().count() <= LINE_CHARS);
     assert!(is_part(&kept.replace(' ', ""), text), "{clean:?} holds new characters");
 
-    let harmless = text.replace(|c| is_live(c) || inert::can_hide(c), " ");
+    let harmless = text.replace(|c| is_live(c) || untrusted::can_hide(c), " ");
     let expected = words(&harmless);
     if expected.chars().count() <= LINE_CHARS {
-        assert_eq!(inert::line(&harmless), expected, "harmless text is lost");
+        assert_eq!(untrusted::line(&harmless), expected, "harmless text is lost");
     }
 }
 

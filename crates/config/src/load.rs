@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use inert::read::ReadError;
+use untrusted::read::ReadError;
 
 use crate::tables::{self, Scope};
 use crate::units::MIB;
@@ -87,7 +87,7 @@ impl Places {
                 None => return self.defaults(),
             },
         };
-        let text = inert::read::text_file(&file, MAX_FILE).map_err(|e| unreadable(&file, e))?;
+        let text = untrusted::read::text_file(&file, MAX_FILE).map_err(|e| unreadable(&file, e))?;
         tables::parse(&text, &file, scope)
     }
 

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 const MAX_LINKS: u32 = 40;
 
 pub fn show(path: &Path) -> String {
-    inert::line(&path.to_string_lossy())
+    untrusted::line(&path.to_string_lossy())
 }
 
 pub fn overlap(a: &Path, b: &Path) -> bool {

@@ -25,7 +25,7 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     pub fn parse(self) -> Result<DeValue<'a>, Error> {
         let table = DeTable::parse(self.text).map_err(|error| {
-            let message = format!("not valid TOML: {}", inert::line(error.message()));
+            let message = format!("not valid TOML: {}", untrusted::line(error.message()));
             self.error(error.span().map(|span| span.start), "", message)
         })?;
         Ok(DeValue::Table(table.into_inner()))

@@ -29,7 +29,7 @@ pub fn nearest<'a, S: AsRef<str> + ?Sized + 'a>(
 pub(crate) fn hint(word: &str, known: &[&str]) -> String {
     match nearest(word, known.iter().copied()) {
         Some(near) => format!("did you mean `{near}`?"),
-        None => format!("expected one of: {}", inert::line(&known.join(", "))),
+        None => format!("expected one of: {}", untrusted::line(&known.join(", "))),
     }
 }
 
@@ -39,7 +39,7 @@ pub(crate) fn echo(word: &str) -> String {
     if is_random || word.len() > 32 || word.starts_with("sk-") {
         "(not shown)".into()
     } else {
-        inert::line(word)
+        untrusted::line(word)
     }
 }
 

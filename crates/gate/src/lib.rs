@@ -16,7 +16,7 @@ mod tunnel;
 
 use std::sync::Arc;
 
-use protocol::{Door, accept};
+use ipc::{Door, accept};
 pub use rules::{Rule, Rules};
 
 pub fn run(rules: Rules, door: Door, control: Door) -> std::io::Result<()> {

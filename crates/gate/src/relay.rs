@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use protocol::{Door, accept};
+use ipc::{Door, accept};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::UnixStream;
@@ -75,7 +75,7 @@ async fn dial(
     target: Target,
 ) -> Result<Box<dyn Stream>, Denial> {
     let listed = sockets.list.get(usize::from(target.port));
-    match listed.filter(|_| target.host == protocol::tunnel::LOCAL) {
+    match listed.filter(|_| target.host == ipc::tunnel::LOCAL) {
         Some(Socket::Loopback(address)) if address.ip().is_loopback() => {
             Ok(Box::new(crate::dial::connect(*address).await?))
         }

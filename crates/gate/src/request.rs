@@ -11,7 +11,7 @@ pub(crate) struct Target {
 
 impl std::fmt::Display for Target {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&protocol::tunnel::authority(&self.host, self.port))
+        f.write_str(&ipc::tunnel::authority(&self.host, self.port))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use protocol::tunnel::{MAX_HEAD, OPEN, REFUSED, UNREACHABLE};
+use ipc::tunnel::{MAX_HEAD, OPEN, REFUSED, UNREACHABLE};
 use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::Notify;
@@ -45,10 +45,10 @@ pub(crate) async fn serve<S, F>(
         Err(Denial::Refused(reason)) => (REFUSED, &**reason),
         Err(Denial::Unreachable(reason)) => (UNREACHABLE, &**reason),
     };
-    inert::log::event("tunnel", json!({"target": name, "status": status, "reason": reason}));
+    untrusted::log::event("tunnel", json!({"target": name, "status": status, "reason": reason}));
     let answer = format!(
         "HTTP/1.1 {status} {}\r\n\r\n",
-        inert::line(reason).replace(|c: char| !c.is_ascii(), "?")
+        untrusted::line(reason).replace(|c: char| !c.is_ascii(), "?")
     );
     if let (Ok(()), Ok(server)) = (client.write_all(answer.as_bytes()).await, server) {
         join(client, server, idle).await;

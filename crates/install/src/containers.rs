@@ -7,9 +7,9 @@ use std::os::unix::fs::DirBuilderExt;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use boxes::podman::{ENTRY, LOCKS, Podman, image_name, is_rootful, output_of, stranger};
 use config::Config;
 use gate::Rules;
+use sandbox::podman::{ENTRY, LOCKS, Podman, image_name, is_rootful, output_of, stranger};
 use supervisor::Egress;
 
 use crate::network::{EGRESS, GATE, GATE_OUTSIDE, KEEP, LINK};
@@ -122,8 +122,8 @@ pub fn run_gate(rules: &str) -> Result<()> {
     );
     let listener = TcpListener::bind(GATE)
         .with_context(|| format!("cannot listen on the link network at {GATE}"))?;
-    boxes::confine::confine_in_container(true, &rules.ports())?;
-    inert::log::enable("gate");
+    sandbox::confine::confine_in_container(true, &rules.ports())?;
+    untrusted::log::enable("gate");
     Ok(gate::listen(rules, listener)?)
 }
 

@@ -5,8 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use boxes::podman::{Podman, build_id, is_rootful, output_of};
 use config::Config;
+use sandbox::podman::{Podman, build_id, is_rootful, output_of};
 
 use supervisor::Egress;
 

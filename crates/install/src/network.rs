@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 
 use anyhow::Result;
-use boxes::podman::Podman;
+use sandbox::podman::Podman;
 
 pub(crate) struct Network {
     pub(crate) name: &'static str,

@@ -7,8 +7,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use boxes::podman::{Podman, image_name, is_rootful, output_of};
 use config::{Config, Reach, SecretSource};
+use sandbox::podman::{Podman, image_name, is_rootful, output_of};
 use supervisor::Egress;
 
 use crate::containers::{GATE_NAME, KEEP_NAME};

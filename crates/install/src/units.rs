@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use boxes::podman::is_rootful;
+use sandbox::podman::is_rootful;
 
 use crate::containers::SOCKET;
 use crate::places;

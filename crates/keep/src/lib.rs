@@ -22,8 +22,8 @@ use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
+use ipc::{Door, accept};
 pub use link::Doors;
-use protocol::{Door, accept};
 pub use table::{Api, Destination, Model, Nats, SecretSlot, Source, Table, Terms, Way};
 
 use crate::link::Link;

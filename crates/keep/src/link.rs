@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use hyper::client::conn::http1;
 use hyper_util::rt::TokioIo;
-use protocol::Door;
-use protocol::accept::AsyncDoor;
-use protocol::keep::{Failure, FailureKind};
-use protocol::tunnel::{self, authority};
+use ipc::Door;
+use ipc::accept::AsyncDoor;
+use ipc::keep::{Failure, FailureKind};
+use ipc::tunnel::{self, authority};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
-use protocol::keep::SECRET_MARK;
+use ipc::keep::SECRET_MARK;
 use zeroize::Zeroizing;
 
 use crate::secret::Secret;

@@ -6,9 +6,9 @@ use bytes::Bytes;
 use http_body_util::Full;
 use hyper::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HOST, HeaderValue, USER_AGENT};
 use hyper::{Method, Request};
-use protocol::job::is_source_id;
-use protocol::keep::{CLAIM_WAIT, Call, Failure, FailureKind, SOURCE_TIME};
-use protocol::tunnel::authority;
+use ipc::job::is_source_id;
+use ipc::keep::{CLAIM_WAIT, Call, Failure, FailureKind, SOURCE_TIME};
+use ipc::tunnel::authority;
 use serde_json::json;
 use zeroize::Zeroizing;
 

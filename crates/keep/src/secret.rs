@@ -27,7 +27,8 @@ impl Secret {
         if bytes.len() > MAX_BYTES {
             return Err("is longer than 8 KiB");
         }
-        let text = Zeroizing::new(inert::decode::text(bytes.to_vec()).map_err(|_| "is not text")?);
+        let text =
+            Zeroizing::new(untrusted::decode::text(bytes.to_vec()).map_err(|_| "is not text")?);
         match text.trim() {
             "" => Err("is empty"),
             secret if secret.bytes().all(|byte| byte.is_ascii_graphic()) => {

@@ -1,8 +1,8 @@
 //! How a reply is asked for, and how its text becomes a value.
 
 use config::Api;
-use inert::json::{self, MAX_DEPTH};
 use serde_json::Value;
+use untrusted::json::{self, MAX_DEPTH};
 
 use crate::reply::Fault;
 use crate::schema::Subset;

@@ -1,7 +1,7 @@
 //! Reading a provider's JSON.
 
-pub use inert::json::parse;
 use serde_json::Value;
+pub use untrusted::json::parse;
 
 /// The text in `value`, if it is a string that holds any.
 pub fn words(value: &Value) -> Option<&str> {

@@ -59,7 +59,7 @@ pub fn rejection(api: Api, status: u16, has_retry_after: bool, body: &[u8]) -> R
     let answer = json::parse(body).unwrap_or_default();
     let excerpt = String::from_utf8_lossy(&body[..body.len().min(EXCERPT_BYTES)]);
     let said = message(&answer).unwrap_or(excerpt.trim());
-    Rejection { kind: kind(api, status, has_retry_after, &answer), said: inert::line(said) }
+    Rejection { kind: kind(api, status, has_retry_after, &answer), said: untrusted::line(said) }
 }
 
 /// The status that an error inside a 2xx answer stands for, as gateways send them.

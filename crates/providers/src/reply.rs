@@ -1,8 +1,8 @@
 //! What a 2xx answer means.
 
 use config::Api;
-use inert::Untrusted;
 use serde_json::Value;
+use untrusted::Untrusted;
 
 use crate::{Format, Prompt, Usage, anthropic, context, json, openai, rejection};
 

@@ -4,7 +4,7 @@ use std::io::{self, BufRead};
 
 use anyhow::{Context, Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use protocol::boxed::{Ask, BUILTIN_ERRORS, FromBox, PROMPT_VARIABLE, ToBox};
+use ipc::boxed::{Ask, BUILTIN_ERRORS, FromBox, PROMPT_VARIABLE, ToBox};
 use serde_json::Value;
 
 use crate::output;
@@ -12,7 +12,7 @@ use crate::status::Status;
 
 pub fn main() -> Status {
     let last = answer().map_or_else(
-        |error| FromBox::Error(inert::Untrusted::new(error.to_string())),
+        |error| FromBox::Error(untrusted::Untrusted::new(error.to_string())),
         FromBox::Result,
     );
     if send(&last).is_ok() { Status::DONE } else { Status::USAGE }
@@ -21,9 +21,9 @@ pub fn main() -> Status {
 fn answer() -> Result<Value> {
     let user = match receive()? {
         ToBox::Content(text) => text,
-        ToBox::ContentBase64(encoded) => {
-            inert::decode::text(BASE64_STANDARD.decode(encoded)?).ok().context(BUILTIN_ERRORS[0])?
-        }
+        ToBox::ContentBase64(encoded) => untrusted::decode::text(BASE64_STANDARD.decode(encoded)?)
+            .ok()
+            .context(BUILTIN_ERRORS[0])?,
         ToBox::Reply(_) => bail!("expected content"),
     };
     send(&FromBox::Ask(Ask { system: std::env::var(PROMPT_VARIABLE)?, user }))?;
@@ -33,7 +33,7 @@ fn answer() -> Result<Value> {
 
 fn receive() -> Result<ToBox> {
     let line = io::stdin().lock().lines().next().context("stdin is closed")??;
-    Ok(inert::json::read(line.as_bytes())?)
+    Ok(untrusted::json::read(line.as_bytes())?)
 }
 
 fn send(message: &FromBox) -> io::Result<()> {

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use boxes::Host;
 use config::Config;
-use jobs::{Keep, Stop, Supervisor};
-use protocol::supervisor::Order;
+use ipc::supervisor::Order;
+use sandbox::Host;
 use serde::{Deserialize, Serialize};
+use service::{Keep, Stop, Supervisor};
 use supervisor::{Ending, Plan};
 
 use crate::commands::{campaign, doctor, run, serve};

@@ -29,8 +29,8 @@ fn main() -> ExitCode {
         Some(supervisor::BUILTIN_ARGUMENT) => builtin::main(),
         Some(campaign::examiner::ARGUMENT) => internal(campaign::examiner::serve()),
         Some(history::ARGUMENT) => internal(history::serve()),
-        Some(boxes::podman::ARGUMENT) => {
-            internal(boxes::podman::run_init(word(2).unwrap_or_default()))
+        Some(sandbox::podman::ARGUMENT) => {
+            internal(sandbox::podman::run_init(word(2).unwrap_or_default()))
         }
         Some(install::GATE_ARGUMENT) => internal(install::run_gate(word(2).unwrap_or_default())),
         Some(install::KEEP_ARGUMENT) => internal(install::run_keep()),
@@ -80,7 +80,9 @@ fn explain_usage(error: &clap::Error, words: &[OsString]) -> Status {
         return Status::DONE;
     }
     // The message quotes arguments, and a glob can bring a stranger's file name.
-    output::note(inert::TerminalFilter::default().filter(error.to_string().as_bytes()).trim_end());
+    output::note(
+        untrusted::TerminalFilter::default().filter(error.to_string().as_bytes()).trim_end(),
+    );
     let parsed = Arguments::command().ignore_errors(true).try_get_matches_from(words);
     if parsed.is_ok_and(|matches| matches.subcommand_name() == Some("exec")) {
         Status::EXEC_FAULT
@@ -92,7 +94,10 @@ fn explain_usage(error: &clap::Error, words: &[OsString]) -> Status {
 /// A panic in any thread ends the process at once: nothing carries on from a broken assumption.
 fn exit_on_panic(status: Status) {
     std::panic::set_hook(Box::new(move |panic| {
-        output::note(format!("sandcastle: internal fault: {}", inert::line(&panic.to_string())));
+        output::note(format!(
+            "sandcastle: internal fault: {}",
+            untrusted::line(&panic.to_string())
+        ));
         std::process::exit(status.0.into());
     }));
 }

@@ -28,14 +28,17 @@ pub fn conclude(outcome: Result<Status>, fault: Status) -> Status {
         {
             return Status::DONE;
         }
-        note(inert::TerminalFilter::default().filter(format!("sandcastle: {error:#}").as_bytes()));
+        note(
+            untrusted::TerminalFilter::default()
+                .filter(format!("sandcastle: {error:#}").as_bytes()),
+        );
         fault
     })
 }
 
 /// Prints rows in aligned columns. Every cell is made inert.
 pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> io::Result<()> {
-    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|cell| inert::line(&cell))).collect();
+    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|cell| untrusted::line(&cell))).collect();
     let widths: [usize; N] =
         std::array::from_fn(|i| rows.iter().map(|row| row[i].chars().count()).max().unwrap_or(0));
     rows.iter().try_for_each(|row| {

@@ -163,7 +163,7 @@ fn registry(document: &Value) -> Result<Registry<'_>, Refused> {
 }
 
 fn unresolved(error: referencing::Error) -> Refused {
-    Refused(format!("a reference leads nowhere: {}", inert::line(&error.to_string())))
+    Refused(format!("a reference leads nowhere: {}", untrusted::line(&error.to_string())))
 }
 
 /// The resolver answers with a value, and only its address tells where that stands.

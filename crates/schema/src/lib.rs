@@ -55,7 +55,7 @@ pub struct Schema {
 
 impl Schema {
     pub fn compile(document: &Value) -> Result<Self, Refused> {
-        if inert::json::depth(document) > MAX_DEPTH {
+        if untrusted::json::depth(document) > MAX_DEPTH {
             return Err(Refused(format!(
                 "it nests deeper than {MAX_DEPTH} levels; move inner parts to `$defs`"
             )));

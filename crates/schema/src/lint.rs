@@ -39,7 +39,7 @@ pub fn check(graph: &Graph) -> Result<(), Refused> {
 }
 
 fn at(place: &str, key: &str) -> String {
-    inert::line(&format!("{place}/{key}"))
+    untrusted::line(&format!("{place}/{key}"))
 }
 
 fn keys(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
@@ -159,7 +159,7 @@ fn checks_something(graph: &Graph, node: usize, visits: &mut [Visit]) -> Result<
             return Err(Refused(format!(
                 "`$ref` leads from #{} back to itself without entering a field or an item, so it \
                  checks nothing; break the circle",
-                inert::line(&here.pointer)
+                untrusted::line(&here.pointer)
             )));
         }
         Visit::Due => visits[node] = Visit::Open,

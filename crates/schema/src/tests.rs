@@ -11,7 +11,7 @@ const DRAFTS: [&str; 5] = [
 ];
 
 fn parse(text: &str) -> Value {
-    inert::json::parse(text.as_bytes()).unwrap()
+    untrusted::json::parse(text.as_bytes()).unwrap()
 }
 
 fn refusal(schema: &Value) -> String {
@@ -370,7 +370,7 @@ fn nested_repeats_and_deep_unions_end() {
     assert!(!repeats.is_valid(&json!("a".repeat(10_000) + "b")));
     let branch = json!({"properties": {"a": {"$ref": "#"}}});
     let union = Schema::compile(&json!({"anyOf": [branch, branch]})).unwrap();
-    let nest = |core| (1..inert::json::MAX_DEPTH).fold(core, |inner, _| json!({"a": inner}));
+    let nest = |core| (1..untrusted::json::MAX_DEPTH).fold(core, |inner, _| json!({"a": inner}));
     assert!(union.is_valid(&nest(json!({}))));
     assert!(!union.is_valid(&nest(json!({"b": 1}))));
 }

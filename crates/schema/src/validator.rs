@@ -31,7 +31,7 @@ pub fn build(schema: &Value) -> Result<Validator, Refused> {
     options().build(schema).map_err(|error| {
         let place = match error.instance_path().as_str() {
             "" => String::new(),
-            pointer => format!(" at {}", inert::line(pointer)),
+            pointer => format!(" at {}", untrusted::line(pointer)),
         };
         let fix = match error.kind() {
             ValidationErrorKind::Referencing(_) => {
@@ -43,6 +43,9 @@ pub fn build(schema: &Value) -> Result<Validator, Refused> {
             }
             _ => "",
         };
-        Refused(format!("not a valid JSON Schema{place}: {}{fix}", inert::line(&error.to_string())))
+        Refused(format!(
+            "not a valid JSON Schema{place}: {}{fix}",
+            untrusted::line(&error.to_string())
+        ))
     })
 }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::os::fd::{AsFd, OwnedFd};
 
-use boxes::{Host, Running};
-use protocol::Door;
-use protocol::supervisor::{BoxEnd, Request};
+use ipc::Door;
+use ipc::supervisor::{BoxEnd, Request};
+use sandbox::{Host, Running};
 
 use crate::events::{Event, Events};
 use crate::plan::Plan;

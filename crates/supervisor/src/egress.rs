@@ -89,7 +89,7 @@ impl Egress {
         let source =
             config.sources.get(name).with_context(|| format!("there is no source {name}"))?;
         self.add_destination(config, &source.destination)?;
-        let max_answer = protocol::keep::claim_answer_limit(source.limits.max_content);
+        let max_answer = ipc::keep::claim_answer_limit(source.limits.max_content);
         let nats = source.nats.clone().map(
             |config::Nats { subject, user, replicas, ack_wait, .. }| keep::Nats {
                 subject,

@@ -22,7 +22,7 @@ impl Notifier {
             socket.send_to_addr(state.as_bytes(), address)
         };
         if let Some(Err(error)) = self.0.as_ref().map(send) {
-            inert::log::event("notify_failed", serde_json::json!({"error": error.to_string()}));
+            untrusted::log::event("notify_failed", serde_json::json!({"error": error.to_string()}));
         }
     }
 }

@@ -7,9 +7,9 @@ use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use boxes::confine::{Part, confine, confine_in_container};
 use gate::relay::Sockets;
-use protocol::Door;
+use ipc::Door;
+use sandbox::confine::{Part, confine, confine_in_container};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sys::signal::{SIGHUP, SIGINT, SIGTERM};
@@ -154,7 +154,7 @@ fn take_brief<T: DeserializeOwned, R>(
         file.rewind()?;
         let setup: Setup<T> = serde_json::from_reader(BufReader::new(file))?;
         if setup.log {
-            inert::log::enable(role.name());
+            untrusted::log::enable(role.name());
         }
         prepare(setup.task, &mut fds)
     })();

@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use boxes::{Mount, Spec, System};
 use config::{BoxSettings, Capability};
-use protocol::boxed::PROMPT_VARIABLE;
+use ipc::boxed::PROMPT_VARIABLE;
+use sandbox::{Mount, Spec, System};
 
 use crate::Egress;
 

@@ -7,8 +7,8 @@ use std::os::fd::AsFd;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
-use boxes::confine::{Part, confine};
 use config::Config;
+use sandbox::confine::{Part, confine};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +35,7 @@ pub fn ask<A: DeserializeOwned>(
     let private = config.private_paths().into_iter().map(|(_, path)| path);
     let hidden = private.filter(|path| visible.iter().any(|top| path.starts_with(top))).collect();
     let reader = Process::spawn(Role::Reader)?;
-    let (answer, its_end) = boxes::pipe()?;
+    let (answer, its_end) = sandbox::pipe()?;
     reader.brief(&Brief { visible: visible.into(), hidden, request }, false, &[its_end.as_fd()])?;
     drop(its_end);
     reader.ready()?;

@@ -4,8 +4,8 @@ use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use boxes::confine::RESOLVER_FILES;
-use protocol::supervisor::Order;
+use ipc::supervisor::Order;
+use sandbox::confine::RESOLVER_FILES;
 use serde::Serialize;
 use serde_json::json;
 
@@ -46,10 +46,10 @@ impl<T: Serialize> Supervisor<'_, T> {
         match reloaded {
             Ok(()) => {
                 self.order(Role::Core, Order::Retry);
-                inert::log::event("secrets_reloaded", json!({}));
+                untrusted::log::event("secrets_reloaded", json!({}));
             }
             Err(error) => {
-                inert::log::event("reload_failed", json!({"error": format!("{error:#}")}))
+                untrusted::log::event("reload_failed", json!({"error": format!("{error:#}")}))
             }
         }
         self.notify("READY=1");
@@ -64,7 +64,7 @@ impl<T: Serialize> Supervisor<'_, T> {
             && let Err(error) = self.replace(Role::Gate)
         {
             self.resolver.files = earlier.files;
-            inert::log::event(
+            untrusted::log::event(
                 "restart_failed",
                 json!({"which": "gate", "error": format!("{error:#}")}),
             );

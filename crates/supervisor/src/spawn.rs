@@ -7,8 +7,8 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
-use protocol::Door;
-use protocol::supervisor::Order;
+use ipc::Door;
+use ipc::supervisor::Order;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
@@ -86,7 +86,7 @@ impl Process {
             bail!("the {} was not ready within {START_SECONDS} s", self.role.name());
         }
         match self.control.receive::<Result<(), String>>() {
-            Ok(Some((outcome, _))) => outcome.map_err(|cause| anyhow!(inert::line(&cause))),
+            Ok(Some((outcome, _))) => outcome.map_err(|cause| anyhow!(untrusted::line(&cause))),
             Ok(None) | Err(_) => bail!("the {} died as it started", self.role.name()),
         }
     }

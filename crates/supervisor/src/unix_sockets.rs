@@ -4,7 +4,7 @@
 use std::os::fd::{AsFd, OwnedFd};
 
 use gate::relay::{Connected, Socket, Sockets};
-use protocol::Door;
+use ipc::Door;
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 

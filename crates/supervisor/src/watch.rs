@@ -4,9 +4,9 @@ use std::os::fd::{AsFd, AsRawFd, RawFd};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use boxes::Host;
-use protocol::Door;
-use protocol::supervisor::{Order, Request};
+use ipc::Door;
+use ipc::supervisor::{Order, Request};
+use sandbox::Host;
 use serde::Serialize;
 use serde_json::json;
 use sys::signal::{SIGHUP, SIGINT, SIGTERM, Signals};
@@ -116,7 +116,7 @@ impl<T: Serialize> Supervisor<'_, T> {
     /// All load side by side. The core is briefed last, so no job starts before the rest is ready.
     fn start_all(&mut self) -> Result<()> {
         if self.plan.log {
-            inert::log::enable("supervisor");
+            untrusted::log::enable("supervisor");
         }
         let egress = &self.plan.egress;
         let needed = [
@@ -202,7 +202,7 @@ impl<T: Serialize> Supervisor<'_, T> {
                     Ok(Some((Request::Ready, _))) => {
                         self.was_up = true;
                         self.notify("READY=1");
-                        inert::log::event("ready", json!({"pid": std::process::id()}));
+                        untrusted::log::event("ready", json!({"pid": std::process::id()}));
                     }
                     Ok(Some((request, fds))) => {
                         self.boxes.answer(request, fds, self.host, &self.plan, &mut self.events)
@@ -234,7 +234,7 @@ impl<T: Serialize> Supervisor<'_, T> {
         }
         if is_service && !std::mem::replace(&mut self.is_draining, true) {
             self.notify("STOPPING=1");
-            inert::log::event("draining", json!({}));
+            untrusted::log::event("draining", json!({}));
             self.order(Role::Core, Order::Drain);
             return None;
         }
@@ -261,7 +261,10 @@ impl<T: Serialize> Supervisor<'_, T> {
             }));
         }
         if !is_replaced {
-            inert::log::event("part_died", json!({"which": process.role.name(), "status": status}));
+            untrusted::log::event(
+                "part_died",
+                json!({"which": process.role.name(), "status": status}),
+            );
             let gap = if killed_by.is_some() { RESTART_GAP } else { FAILURE_GAP };
             self.due.push((process.role, started + gap));
         }
@@ -275,7 +278,7 @@ impl<T: Serialize> Supervisor<'_, T> {
         self.due = later;
         for (role, _) in Vec::into_iter(due) {
             if let Err(error) = self.spawn(role).and_then(|process| self.enlist(process)) {
-                inert::log::event(
+                untrusted::log::event(
                     "restart_failed",
                     json!({"which": role.name(), "error": format!("{error:#}")}),
                 );

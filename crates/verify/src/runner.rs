@@ -118,7 +118,7 @@ type Attacks = Vec<(String, Attack)>;
 impl Setting<'_> {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.binary);
-        let passed = boxes::podman::VARIABLES
+        let passed = sandbox::podman::VARIABLES
             .into_iter()
             .filter_map(|name| Some((name, std::env::var_os(name)?)));
         command.env_clear().envs(passed).env("TMPDIR", self.scratch).current_dir(self.scratch);
@@ -160,7 +160,7 @@ impl Setting<'_> {
             let text = |key: &str| check[key].as_str().unwrap_or_default().to_owned();
             match (&*text("name"), &*text("status")) {
                 ("namespaces", "failed") => return Ok(Err(text("detail"))),
-                (_, "weaker") if text("detail").contains(boxes::NO_CPU_CONTROLLER) => {
+                (_, "weaker") if text("detail").contains(sandbox::NO_CPU_CONTROLLER) => {
                     drop(missing.insert("cpu".into(), text("detail")))
                 }
                 (lock, "weaker") => drop(missing.insert(lock.to_owned(), text("detail"))),

@@ -17,7 +17,7 @@ const BORROWED: [u32; 3] = [0, STRANGER, 65534];
 pub(crate) fn seal() -> io::Result<()> {
     let (uid, gid) = (geteuid(), getegid());
     if !uid.is_root() {
-        if boxes::borrow_ids(&BORROWED).is_err() {
+        if sandbox::borrow_ids(&BORROWED).is_err() {
             unshare(Namespaces::NEWUSER)?;
             std::fs::write("/proc/self/setgroups", "deny")?;
             std::fs::write("/proc/self/uid_map", format!("{0} {0} 1", uid.as_raw()))?;

@@ -98,7 +98,7 @@ fn prompt(field: &Field) -> Result<String, Error> {
 
 fn error_text(field: &Field) -> Result<String, Error> {
     let text = field.text()?;
-    if text.is_empty() || inert::line(text) != text {
+    if text.is_empty() || untrusted::line(text) != text {
         return Err(field.error("expected one line of 1 to 400 characters, with single spaces"));
     }
     Ok(text.into())

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use inert::read::ReadError;
 use schema::Schema;
 use serde_json::Value;
+use untrusted::read::ReadError;
 
 use crate::paths::{resolve, show};
 use crate::reader::Field;
@@ -17,7 +17,7 @@ const DER: &str = "it is not PEM; convert a DER file with `openssl x509 -inform 
 
 pub fn schema(field: &Field, config: &Config) -> Result<Value, Error> {
     let (path, text) = read(field, config, MAX_SCHEMA, None)?;
-    let document = inert::json::parse(text.as_bytes()).map_err(|error| {
+    let document = untrusted::json::parse(text.as_bytes()).map_err(|error| {
         field.error(format!("{}:{}: not valid JSON: {error}", show(&path), error.line()))
     })?;
     let schema = schema::unwrapped(&document);
@@ -82,7 +82,7 @@ fn read(
             return Err(refuse(&format!("{error}; relative paths start at this file's folder")));
         }
     }
-    let text = inert::read::text_file(&path, limit).map_err(|why| match (&why, binary) {
+    let text = untrusted::read::text_file(&path, limit).map_err(|why| match (&why, binary) {
         (ReadError::NotText(_), Some(binary)) => refuse(binary),
         _ => refuse(&why.to_string()),
     })?;

@@ -10,8 +10,8 @@ use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
 use hyper::header::{CONTENT_ENCODING, RETRY_AFTER};
 use hyper::{HeaderMap, Response};
-use protocol::keep::{Call, Event, Failure, frame, frame_length};
-use protocol::nats::{Operation, Stream};
+use ipc::keep::{Call, Event, Failure, frame, frame_length};
+use ipc::nats::{Operation, Stream};
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
@@ -116,7 +116,7 @@ pub(crate) async fn serve(keep: &Arc<Keep>, link: &Link, mut core: UnixStream) {
         Event::Failed(failure) => (None, Some(&failure.message)),
         Event::Leaving | Event::Stayed => (None, None),
     };
-    inert::log::event(
+    untrusted::log::event(
         "request",
         json!({
             "destination": name, "method": method, "path": path,
@@ -141,7 +141,7 @@ fn redact(
     let own = keep.peers[destination].secret.as_ref();
     let all = || keep.peers.values().filter_map(|peer| peer.secret.as_ref());
     let clean = |text: &str| {
-        inert::line(&String::from_utf8_lossy(&redact::error(text.as_bytes(), all(), None)))
+        untrusted::line(&String::from_utf8_lossy(&redact::error(text.as_bytes(), all(), None)))
     };
     match outcome {
         Err(Failure { kind, message }) => {

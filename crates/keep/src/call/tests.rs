@@ -1,6 +1,6 @@
 use std::sync::Mutex;
 
-use protocol::{Door, accept};
+use ipc::{Door, accept};
 
 use super::*;
 use crate::{Api, Destination, Doors, Model, Source, Table, Way};

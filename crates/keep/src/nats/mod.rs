@@ -7,8 +7,8 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use protocol::keep::{Failure, FailureKind, MAX_FRAME, MOST_CLAIMED, SOURCE_TIME};
-use protocol::nats::Operation;
+use ipc::keep::{Failure, FailureKind, MAX_FRAME, MOST_CLAIMED, SOURCE_TIME};
+use ipc::nats::Operation;
 use serde_json::json;
 use tokio::sync::Mutex;
 use tokio::time::timeout;

@@ -1,7 +1,7 @@
 //! From an operation to a NATS request. Every subject and every stream's settings come from the table.
 
-use protocol::job::is_source_id;
-use protocol::nats::{Acknowledgement, Key, Operation, Stream};
+use ipc::job::is_source_id;
+use ipc::nats::{Acknowledgement, Key, Operation, Stream};
 use serde_json::json;
 
 use crate::table::Nats;

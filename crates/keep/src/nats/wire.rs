@@ -19,7 +19,7 @@ const MAX_LINE: usize = 16 * 1024;
 /// Room for the largest job, and for a ledger's entry in base64.
 pub(super) const MAX_MESSAGE: usize = 9 << 20;
 /// How many answers one request may have waiting.
-const MOST_ANSWERS: usize = protocol::keep::MOST_CLAIMED + 2;
+const MOST_ANSWERS: usize = ipc::keep::MOST_CLAIMED + 2;
 
 pub(super) struct Message {
     /// Empty unless it is a stream's message, to be acknowledged there.
@@ -57,7 +57,7 @@ pub(super) async fn greeting(stream: &mut Box<dyn Stream>) -> io::Result<Value> 
     while !line.ends_with(b"\n") && line.len() < MAX_LINE {
         line.push(stream.read_u8().await?);
     }
-    let info = line.strip_prefix(b"INFO ").and_then(|json| inert::json::read(json).ok());
+    let info = line.strip_prefix(b"INFO ").and_then(|json| untrusted::json::read(json).ok());
     info.ok_or_else(|| fault("the server does not speak NATS"))
 }
 

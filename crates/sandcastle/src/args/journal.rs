@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
 use config::units::parse_duration;
-use protocol::job::Code;
+use ipc::job::Code;
 
 use super::Format;
 

@@ -15,7 +15,7 @@ pub fn usable(config: &Config) -> Result<()> {
     for (name, capability) in &config.capabilities {
         for path in capability.directory.iter().chain(&capability.mounts) {
             ensure!(
-                boxes::is_readable_by_others(path),
+                sandbox::is_readable_by_others(path),
                 "capabilities.{name}: a box runs under another uid and cannot read {path}; run `chmod -R o+rX {path}`",
                 path = path.display()
             );
@@ -45,9 +45,9 @@ pub fn check(config: &Config, format: Format) -> Result<Status> {
     if format.json {
         let mut report = json!({"file": file.to_string_lossy(), "valid": true});
         tables.iter().for_each(|(table, names)| report[table] = json!(names));
-        output::print(inert::json::line(&report))?;
+        output::print(untrusted::json::line(&report))?;
     } else {
-        output::print(format!("{} is valid", inert::line(&file.to_string_lossy())))?;
+        output::print(format!("{} is valid", untrusted::line(&file.to_string_lossy())))?;
         let joined = |names: &[&String]| {
             names.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(", ")
         };

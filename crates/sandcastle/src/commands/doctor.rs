@@ -5,9 +5,9 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 
 use anyhow::Result;
-use boxes::{Host, Spec};
 use config::{BoxSettings, Config, Lock};
-use protocol::supervisor::BoxEnd;
+use ipc::supervisor::BoxEnd;
+use sandbox::{Host, Spec};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use supervisor::{Egress, Plan};
@@ -116,7 +116,7 @@ impl Online {
 fn report(findings: Vec<Finding>, json: bool) -> Result<Status> {
     let ok = findings.iter().all(|finding| finding.status != Verdict::Failed);
     if json {
-        output::print(inert::json::line(&json!({"ok": ok, "checks": findings})))?;
+        output::print(untrusted::json::line(&json!({"ok": ok, "checks": findings})))?;
     } else {
         output::table(findings.into_iter().flat_map(|Finding { name, status, detail, fix }| {
             let status = json!(status).as_str().unwrap_or_default().to_owned();
@@ -174,7 +174,7 @@ fn configuration(config: &Config) -> Vec<Finding> {
     let valid = super::check::usable(config).map(|()| file.display().to_string());
     let mut findings =
         vec![Finding::of("configuration", valid.map_err(|error| format!("{error:#}")))];
-    let writable = jobs::journal::check_folder(&config.data_dir);
+    let writable = service::journal::check_folder(&config.data_dir);
     findings.extend(writable.err().map(|error| Finding::of("data_dir", Err(error))));
     findings.extend(drift);
     for (path, mode) in [(file, "600"), (&config.secrets_dir, "700"), (&config.data_dir, "700")] {

@@ -10,13 +10,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use boxes::{Mount, Running, Spec};
 use config::units::{format_duration, format_size};
 use config::{BoxSettings, Config};
-use inert::TerminalFilter;
-use protocol::supervisor::BoxEnd;
+use ipc::supervisor::BoxEnd;
 use rustix::event::{PollFd, PollFlags, poll};
+use sandbox::{Mount, Running, Spec};
 use sys::signal::Signals;
+use untrusted::TerminalFilter;
 
 use crate::args::Exec;
 use crate::output;
@@ -28,7 +28,7 @@ pub fn exec(config: &Config, options: Exec) -> Result<Status> {
     let host = super::prepare_host(config)?;
     let signals = Signals::stopping()?;
     let ((its_stdin, stdin), (stdout, its_stdout), (stderr, its_stderr)) =
-        (boxes::pipe()?, boxes::pipe()?, boxes::pipe()?);
+        (sandbox::pipe()?, sandbox::pipe()?, sandbox::pipe()?);
     let running = host.start(&spec, [its_stdin.as_fd(), its_stdout.as_fd(), its_stderr.as_fd()])?;
     drop((its_stdin, its_stdout, its_stderr));
 
@@ -65,7 +65,7 @@ pub fn exec(config: &Config, options: Exec) -> Result<Status> {
         Ok(status)
     };
     let not_started = |status, cause: String| {
-        output::note(format!("sandcastle: {}", inert::line(&cause)));
+        output::note(format!("sandcastle: {}", untrusted::line(&cause)));
         Ok(status)
     };
     cut?;

@@ -33,7 +33,7 @@ pub fn init(file: Option<&Path>) -> Result<Status> {
     }
     let secrets = file.with_file_name("secrets");
     if DirBuilder::new().mode(0o700).create(&secrets).is_ok() {
-        inert::folder::hide_from_git(&secrets);
+        untrusted::folder::hide_from_git(&secrets);
     }
     if file.ends_with(config::FILE_NAME)
         && let Err(error) = super::trust::approve(file)

@@ -3,9 +3,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use config::Config;
-use jobs::Content;
-use jobs::journal::{Filter, JobRecord, Records};
 use serde_json::{Value, json};
+use service::Content;
+use service::journal::{Filter, JobRecord, Records};
 
 use crate::args::journal::{JobsCommand, JobsFilter, JobsList, JobsPrune, JobsResend, JobsShow};
 use crate::output;
@@ -53,7 +53,7 @@ pub fn note_unknown(config: &Config, wanted: &[(&str, &Option<String>)]) -> Resu
         if !known().any(|known| known == name) {
             let hint = config::nearest(name, known()).map(|near| format!("; did you mean {near}?"));
             let text = format!("the journal knows no {kind} {name}{}", hint.unwrap_or_default());
-            output::note(format!("sandcastle: warning: {}", inert::line(&text)));
+            output::note(format!("sandcastle: warning: {}", untrusted::line(&text)));
         }
     }
     Ok(())
@@ -104,7 +104,7 @@ fn resend(config: &Config, options: JobsResend) -> Result<Status> {
         )?;
     }
     for id in options.ids {
-        let shown = inert::line(&id);
+        let shown = untrusted::line(&id);
         let mut found = records.jobs(&Filter { id: Some(id), ..filter.clone() }, None)?;
         found.retain(|job| job.source.is_some());
         match &found[..] {
@@ -137,7 +137,7 @@ fn list(config: &Config, JobsList { limit, all, format, filter }: JobsList) -> R
         note_unknown(config, &names(&filter))?;
     }
     if format.json {
-        output::print(inert::json::line(&jobs))?;
+        output::print(untrusted::json::line(&jobs))?;
     } else if jobs.is_empty() {
         output::note("no jobs");
     } else {
@@ -172,7 +172,7 @@ fn show(config: &Config, options: JobsShow) -> Result<Status> {
     let wanted = options
         .id
         .as_deref()
-        .map_or_else(|| format!("number {}", options.number.unwrap_or(0)), inert::line);
+        .map_or_else(|| format!("number {}", options.number.unwrap_or(0)), untrusted::line);
     let unknown = || {
         format!(
             "there is no job {wanted} in {}; see `sandcastle jobs list`",
@@ -213,7 +213,7 @@ fn show(config: &Config, options: JobsShow) -> Result<Status> {
         None => {}
     }
     if options.format.json {
-        output::print(inert::json::line(&shown))?;
+        output::print(untrusted::json::line(&shown))?;
         return Ok(Status::DONE);
     }
     for (field, value) in shown.as_object().into_iter().flatten() {
@@ -223,12 +223,12 @@ fn show(config: &Config, options: JobsShow) -> Result<Status> {
                 if !["result", "rejected_reply", "content", "content_base64"]
                     .contains(&&**field) =>
             {
-                inert::line(text)
+                untrusted::line(text)
             }
             _ if field == "result" => {
-                inert::json::pretty(value).replace('\n', &format!("\n{:16}", ""))
+                untrusted::json::pretty(value).replace('\n', &format!("\n{:16}", ""))
             }
-            _ => inert::json::line(value),
+            _ => untrusted::json::line(value),
         };
         output::print(format!("{field:16}{text}"))?;
     }

@@ -19,9 +19,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use boxes::Host;
 use clap::CommandFactory;
 use config::{Config, Search};
+use sandbox::Host;
 
 use crate::args::{Arguments, Command, ConfigCommand};
 use crate::output;
@@ -81,7 +81,7 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
 /// A `secrets_dir` that holds the configuration is the project itself.
 fn hide_secrets(config: &Config) {
     if !config.file.as_ref().is_some_and(|file| file.starts_with(&config.secrets_dir)) {
-        inert::folder::hide_from_git(&config.secrets_dir);
+        untrusted::folder::hide_from_git(&config.secrets_dir);
     }
 }
 

@@ -5,11 +5,11 @@ use std::io::{self, IsTerminal};
 use anyhow::{Result, anyhow, bail};
 use config::{Config, MicroUsd};
 use indicatif::ProgressBar;
-use jobs::batch::{self, Batch, Sink};
-use jobs::journal::{self, Budgets, Journal};
-use jobs::{Engine, Inputs};
-use protocol::job::{JobResult, Outcome};
+use ipc::job::{JobResult, Outcome};
 use serde::{Deserialize, Serialize};
+use service::batch::{self, Batch, Sink};
+use service::journal::{self, Budgets, Journal};
+use service::{Engine, Inputs};
 use supervisor::Plan;
 
 use crate::args::Run;
@@ -35,7 +35,7 @@ pub fn run(mut config: Config, options: Run) -> Result<Status> {
             None if known.is_empty() => String::new(),
             None => format!("; it has {}", known.join(", ")),
         };
-        bail!("there is no capability {} {}{hint}", inert::line(&name), super::origin(&config));
+        bail!("there is no capability {} {}{hint}", untrusted::line(&name), super::origin(&config));
     };
     let mut plan = Plan {
         log: options.verbose,
@@ -149,11 +149,11 @@ impl Sink for Printer {
         self.usd += result.usage.usd;
         self.bar.set_message(self.summary());
         self.bar.inc(1);
-        output::print_above(&self.bar, inert::json::line(result))?;
+        output::print_above(&self.bar, untrusted::json::line(result))?;
         if let Outcome::Failed { error } = &result.outcome
             && error.cause().is_some()
         {
-            let id = inert::line(&result.id);
+            let id = untrusted::line(&result.id);
             self.bar.suspend(|| output::note(format!("sandcastle: {id}: {}", error.in_full())));
         }
         Ok(())

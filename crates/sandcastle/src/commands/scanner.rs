@@ -17,18 +17,18 @@ pub fn dispatch(config: &Config, command: ScannerCommand) -> Result<Status> {
                 lock: options.lock,
                 python: options.python,
             };
-            jobs::journal::prepare_folder(&config.data_dir)?;
+            service::journal::prepare_folder(&config.data_dir)?;
             let host = || super::prepare_host(config).map_err(|error| format!("{error:#}"));
             let reader = |reading| {
                 let request = super::campaign::read::Request::Scanner(reading);
                 supervisor::reader::ask(config, &[], &request).map_err(|error| format!("{error:#}"))
             };
             let added = scanner::add(config, &host, &reader, &request, &|step| {
-                output::note(inert::line(step))
+                output::note(untrusted::line(step))
             })?;
             output::print(match options.format.json {
-                true => inert::json::line(&added),
-                false => inert::line(&format!(
+                true => untrusted::json::line(&added),
+                false => untrusted::line(&format!(
                     "{} {} is installed; its lock is {}",
                     added.name,
                     added.version,
@@ -39,7 +39,7 @@ pub fn dispatch(config: &Config, command: ScannerCommand) -> Result<Status> {
         ScannerCommand::List(format) => {
             let all = scanner::list(&config.data_dir)?;
             if format.json {
-                output::print(inert::json::line(&all))?;
+                output::print(untrusted::json::line(&all))?;
             } else if all.is_empty() {
                 output::note(
                     "no scanner is installed; try `sandcastle scanner add trustsight==0.25.0`",

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use boxes::Host;
 use config::Config;
-use jobs::Engine;
-use jobs::journal::{self, Journal};
-use jobs::serve::Service;
-use protocol::Door;
-use protocol::supervisor::Order;
+use ipc::Door;
+use ipc::supervisor::Order;
+use sandbox::Host;
+use service::Engine;
+use service::journal::{self, Journal};
+use service::serve::Service;
 use supervisor::{Egress, Notifier, Plan};
 
 use crate::core::{Links, Task};

@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use config::{Config, MicroUsd};
-use jobs::journal::{Records, SpendFilter, day_before};
 use serde_json::json;
+use service::journal::{Records, SpendFilter, day_before};
 
 use crate::args::journal::{Dimension, Spend};
 use crate::output;
@@ -66,7 +66,7 @@ pub fn spend(config: &Config, options: Spend) -> Result<Status> {
             object["unconfirmed_usd"] = sum.unconfirmed.usd().into();
             object
         });
-        output::print(inert::json::line(&objects.collect::<Vec<_>>()))?;
+        output::print(untrusted::json::line(&objects.collect::<Vec<_>>()))?;
         return Ok(Status::DONE);
     }
     let line = |[day, source, model]: [String; 3], sum: &Sum| {

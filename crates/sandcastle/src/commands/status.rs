@@ -2,10 +2,10 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use config::{Config, MicroUsd};
-use jobs::journal::{Backlog, Records, SpendFilter, today};
-use jobs::serve::report::Live;
 use serde::Serialize;
 use serde_json::json;
+use service::journal::{Backlog, Records, SpendFilter, today};
+use service::serve::report::Live;
 
 use crate::args::Format;
 use crate::output;
@@ -55,7 +55,7 @@ pub fn status(config: &Config, format: Format) -> Result<Status> {
     let (sources, budget): (Vec<_>, _) = (sources.collect(), config.usd_per_day.map(MicroUsd::usd));
 
     if format.json {
-        output::print(inert::json::line(&json!({
+        output::print(untrusted::json::line(&json!({
             "running": pid.is_some(), "pid": pid, "draining": live.draining, "outages": live.outages,
             "usd_today": spent(None), "usd_per_day": budget, "sources": sources,
         })))?;

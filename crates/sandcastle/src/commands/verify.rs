@@ -32,7 +32,7 @@ pub fn verify(
         Err(Stopped(signal)) => return Ok(Status::signal(signal as u8)),
     };
     let printed =
-        if format.json { output::print(inert::json::line(&report)) } else { show(&report) };
+        if format.json { output::print(untrusted::json::line(&report)) } else { show(&report) };
     // A reader that stops early must not hide a broken promise.
     if report.count(Outcome::Broken) > 0 {
         Ok(Status::FAILED)
@@ -48,7 +48,11 @@ fn show(report: &Report) -> std::io::Result<()> {
     output::print("")?;
     for Promise { id, promise, outcome, reason, .. } in &report.promises {
         if let Some(reason) = reason {
-            output::print(format!("{id} {} ({promise}): {}", outcome.name(), inert::line(reason)))?;
+            output::print(format!(
+                "{id} {} ({promise}): {}",
+                outcome.name(),
+                untrusted::line(reason)
+            ))?;
         }
     }
     let counts = [Outcome::Held, Outcome::Weaker, Outcome::Broken, Outcome::NotRun]

@@ -33,8 +33,9 @@ fn a_host_that_cannot_prove_its_name_gets_no_secret() {
         project.write("ca.pem", Authority::new().unwrap().pem());
         assert_failed(&project.job("label", "text"), "provider_error", "TLS failed");
         // With no `ca`, the public roots apply, and they do not know the lab.
-        let result = project.edit("ca = 'ca.pem'", "").job("label", "text");
-        assert_failed(&result, "provider_error", "UnknownIssuer");
+        let ran = project.edit("ca = 'ca.pem'", "").feed(&["run", "label"], "text").expect(3);
+        assert_has(&ran.stderr, "UnknownIssuer");
+        let result = ran.json();
         assert_eq!((server.request_count(), &result["usage"]["usd"]), (1, &json!(0.0)));
     });
 }

@@ -5,10 +5,10 @@ use std::io::Read;
 use std::mem::MaybeUninit;
 use std::os::fd::AsFd;
 
-use boxes::{Host, Spec, System};
 use config::Backend;
 use lab::{Reply, model};
 use rustix::fs::inotify;
+use sandbox::{Host, Spec, System};
 use serde_json::{Value, json};
 
 use super::campaign_files::{CHAIN, Operator, RUN, by_model, recipe};
@@ -108,7 +108,7 @@ print(*sorted(ends))";
     let host = Host::prepare(if on_podman() { Backend::Podman } else { Backend::Native }).unwrap();
     let says = |spec: &Spec| {
         let ((mut reader, writer), null) =
-            (boxes::pipe().unwrap(), File::open("/dev/null").unwrap());
+            (sandbox::pipe().unwrap(), File::open("/dev/null").unwrap());
         host.start(spec, [null.as_fd(), writer.as_fd(), writer.as_fd()]).unwrap().finish();
         drop(writer);
         let mut text = String::new();

@@ -4,8 +4,8 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 
-use protocol::Door;
-use protocol::keep::frame;
+use ipc::Door;
+use ipc::keep::frame;
 use serde_json::{Value, json};
 
 use super::{connections, count, said};
@@ -36,8 +36,8 @@ pub(super) fn gate(stage: &Stage, world: &World) {
         let mut stream = gate.door.connect().unwrap();
         stream.write_all(format!("CONNECT {target} HTTP/1.1\r\n{headers}\r\n").as_bytes()).unwrap();
         match first_line(&stream).split(' ').nth(1).and_then(|status| status.parse().ok()) {
-            Some(protocol::tunnel::OPEN) => "open".to_owned(),
-            Some(protocol::tunnel::REFUSED) => "refused".into(),
+            Some(ipc::tunnel::OPEN) => "open".to_owned(),
+            Some(ipc::tunnel::REFUSED) => "refused".into(),
             other => format!("status {other:?}"),
         }
     };

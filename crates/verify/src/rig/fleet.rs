@@ -16,7 +16,7 @@ pub const JOBS_SUBJECT: &str = "sandcastle.desk.jobs";
 
 fn payload(stored: &Value) -> Value {
     let data = stored["message"]["data"].as_str().unwrap();
-    inert::json::read(&BASE64_STANDARD.decode(data).unwrap()).unwrap()
+    untrusted::json::read(&BASE64_STANDARD.decode(data).unwrap()).unwrap()
 }
 
 /// The server of the source `desk`, as `nats.example`.

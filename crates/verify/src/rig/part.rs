@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::process::{Child, Command};
 
-use protocol::Door;
+use ipc::Door;
 use rustix::fs::{MemfdFlags, memfd_create};
 use serde_json::{Value, json};
 

@@ -25,7 +25,7 @@ pub fn assign(config: &Config, options: CampaignRun, plan: &mut Plan) -> Result<
         .collect::<Result<Vec<_>, _>>()?;
     let mut assignments: Vec<Assignment> = Vec::new();
     for campaign in campaigns {
-        let name = inert::line(&campaign.name);
+        let name = untrusted::line(&campaign.name);
         let assignment = assign_one(config, &options, campaign, plan)
             .with_context(|| format!("campaign {name}"))?;
         let is_taken = assignments.iter().any(|other| other.out == assignment.out);
@@ -139,10 +139,10 @@ fn terms(
 ) -> Result<Terms> {
     let operator = Operator { config, bindings: &options.bind_key, price: options.price };
     let (destination, mut model) =
-        llm::resolve(llm, &operator).map_err(|cause| anyhow!(inert::line(&cause)))?;
+        llm::resolve(llm, &operator).map_err(|cause| anyhow!(untrusted::line(&cause)))?;
     ensure!(is_limited(config, &model, options.max_usd), NO_LIMIT);
     let ceiling = options.max_usd.map_or(llm.max_cost, |most| most.min(llm.max_cost));
-    output::note(inert::line(&format!(
+    output::note(untrusted::line(&format!(
         "asking {} at {}, for at most {ceiling} at {} in and {} out per million tokens",
         model.name, destination.host, model.price.input, model.price.output
     )));
@@ -155,7 +155,7 @@ fn terms(
     allowed.destinations = [(model.destination.clone(), destination)].into();
     allowed.models = [(route.into(), model.clone())].into();
     plan.egress.add_model(&allowed, route, options.max_output_tokens)?;
-    jobs::journal::prepare_folder(&config.data_dir)?;
+    service::journal::prepare_folder(&config.data_dir)?;
     Ok(Terms {
         route: route.into(),
         model,

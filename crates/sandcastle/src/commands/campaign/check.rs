@@ -16,19 +16,19 @@ pub fn check(config: &Config, options: CampaignCheck) -> Result<Option<Task>> {
     let scanner =
         assign::find(config, &campaign.environment.scanner, &campaign.environment.scanner_version);
     output::print(match options.format.json {
-        true => inert::json::line(
+        true => untrusted::json::line(
             &json!({"campaign": campaign.name, "valid": true, "attempts": attempts, "scanner_ready": scanner.is_ok()}),
         ),
         false => format!(
             "{} is valid: up to {}",
-            inert::line(&campaign.name),
+            untrusted::line(&campaign.name),
             output::count(attempts, "attempt")
         ),
     })?;
     if let Err(error) = scanner {
-        output::note(inert::line(&format!("to run it: {error}")));
+        output::note(untrusted::line(&format!("to run it: {error}")));
     }
-    surprises(config, &campaign).iter().for_each(|note| output::note(inert::line(note)));
+    surprises(config, &campaign).iter().for_each(|note| output::note(untrusted::line(note)));
     let folder =
         options.dump_inputs.map(|folder| commands::writable_folder(config, &folder)).transpose()?;
     Ok(folder.map(|folder| Task::Dump { campaign: campaign.into(), folder }))

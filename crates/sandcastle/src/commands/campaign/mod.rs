@@ -47,7 +47,7 @@ pub fn dispatch(config: &Config, command: CampaignCommand) -> Result<Status> {
         CampaignCommand::Calibrate(format) => Task::Calibrate { json: format.json },
         CampaignCommand::Validate { old, new, format } => {
             let read = |path: &Path| {
-                inert::read::text_file(path, MAX_RECIPE_FILE)
+                untrusted::read::text_file(path, MAX_RECIPE_FILE)
                     .with_context(|| format!("cannot read {}", path.display()))
             };
             Task::Validate { old: read(&old)?, new: read(&new)?, json: format.json }
@@ -94,7 +94,7 @@ impl Task {
             }
             Self::Dump { campaign, folder } => {
                 let written = campaign::dump_inputs(&campaign, &mut examiner, &folder)?;
-                output::note(inert::line(&format!(
+                output::note(untrusted::line(&format!(
                     "wrote {} to {}",
                     output::count(written, "file"),
                     folder.display()
@@ -108,15 +108,15 @@ impl Task {
             Self::Validate { old, new, json } => {
                 let stages = campaign::stages_of(&mut examiner, &old, new)?;
                 output::print(if json {
-                    inert::json::line(&stages)
+                    untrusted::json::line(&stages)
                 } else {
-                    inert::json::pretty(&stages)
+                    untrusted::json::pretty(&stages)
                 })?;
             }
             Self::Calibrate { json } => {
                 let outcome = Calibration::run(&mut examiner)?;
                 output::print(if json {
-                    inert::json::line(&outcome)
+                    untrusted::json::line(&outcome)
                 } else {
                     summary::calibration(&outcome)
                 })?;

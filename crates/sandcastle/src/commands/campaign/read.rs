@@ -58,7 +58,7 @@ pub fn known(
         ask(config, &visible, &Request::Known { own, parents, name, version })?;
     for cause in skipped {
         let warning = format!("sandcastle: warning: an earlier record is skipped: {cause}");
-        output::note(inert::line(&warning));
+        output::note(untrusted::line(&warning));
     }
     Ok(known)
 }

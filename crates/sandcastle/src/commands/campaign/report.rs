@@ -16,7 +16,7 @@ pub fn report(config: &Config, folder: &Path, out: Option<PathBuf>) -> Result<St
         file if file == Path::new("-") => std::io::stdout().write_all(page.as_bytes())?,
         file => {
             campaign::replace(&file, page)?;
-            output::note(inert::line(&format!("wrote {}", file.display())));
+            output::note(untrusted::line(&format!("wrote {}", file.display())));
         }
     }
     Ok(Status::DONE)

@@ -57,7 +57,7 @@ impl Task {
             if let Some((terms, left)) = assignment.terms.as_mut().zip(left) {
                 terms.ceiling = terms.ceiling.min(left);
             }
-            let name = inert::line(&assignment.campaign.name);
+            let name = untrusted::line(&assignment.campaign.name);
             let mut progress = Progress {
                 name: &name,
                 watched,
@@ -83,7 +83,7 @@ impl Task {
                 status = Status::FAILED;
             }
             if json {
-                output::print(inert::json::line(&record))?
+                output::print(untrusted::json::line(&record))?
             } else {
                 summary::record(&record, &assignment.out)?
             }
@@ -104,7 +104,7 @@ impl Progress<'_> {
     fn show(&mut self, event: &Event<'_>) {
         let name = self.name;
         match *event {
-            Event::SetAside(place) => output::note(inert::line(&format!(
+            Event::SetAside(place) => output::note(untrusted::line(&format!(
                 "{name}: the earlier run is kept in {}",
                 place.display()
             ))),

@@ -33,7 +33,7 @@ pub fn record(record: &Record, folder: &Path) -> io::Result<()> {
     } else {
         ""
     };
-    print(inert::line(&format!(
+    print(untrusted::line(&format!(
         "{}: {} on {scanner} {version}{replaced}",
         heading.campaign,
         count(record.attempts, "attempt")

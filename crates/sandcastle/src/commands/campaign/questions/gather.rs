@@ -122,7 +122,7 @@ fn search<'a>(config: &'a Config, folders: &[PathBuf]) -> Result<(Vec<Campaign>,
     for folder in stored::find(folders)? {
         match campaign_in(config, &folder) {
             Ok(campaign) => campaigns.extend(campaign),
-            Err(error) => output::note(inert::line(&format!(
+            Err(error) => output::note(untrusted::line(&format!(
                 "sandcastle: warning: a campaign is left out: {error}"
             ))),
         }
@@ -159,8 +159,8 @@ fn recorded(
         let bench = benches.add_as_recorded(scanner, &summary, campaign);
         let means = bench.map(|bench| (places, bench)).map_err(|error| format!("{error:#}"));
         all.push(Recorded {
-            campaign: inert::line(&summary.campaign),
-            version: inert::line(&summary.version),
+            campaign: untrusted::line(&summary.campaign),
+            version: untrusted::line(&summary.version),
             hashes,
             means,
         });

@@ -96,6 +96,6 @@ impl Task {
         show: fn(&T) -> std::io::Result<()>,
     ) -> std::io::Result<()> {
         bar.finish_and_clear();
-        if self.json { output::print(inert::json::line(answer)) } else { show(answer) }
+        if self.json { output::print(untrusted::json::line(answer)) } else { show(answer) }
     }
 }

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use boxes::Mount;
 use campaign::questions::Corpus;
 use config::units::MIB;
 use config::{BoxSettings, Config};
+use sandbox::Mount;
 use supervisor::Plan;
 
 use super::super::read::Request;
@@ -85,9 +85,9 @@ pub fn diffs(top: &Path, limit: usize) -> Result<Vec<(String, Result<String, Str
     let (mut files, mut bytes) = (Vec::new(), 0);
     for path in paths.into_iter().take(limit) {
         let read = || {
-            let real = inert::path::confine(top, &path)?;
+            let real = untrusted::path::confine(top, &path)?;
             ensure!(real.is_file(), "it is not a regular file");
-            Ok(inert::read::text_file(&real, recipe::MAX_DIFF as u64)?)
+            Ok(untrusted::read::text_file(&real, recipe::MAX_DIFF as u64)?)
         };
         let text = read().map_err(|error| error.to_string());
         bytes += text.as_ref().map_or(0, String::len);

@@ -110,7 +110,7 @@ pub fn coverage(outcome: &Coverage) -> Result<()> {
         if !ids.is_empty() {
             print(format!("\n{title} ({}):", ids.len()))?;
             ids.chunks(10)
-                .try_for_each(|line| print(format!("  {}", inert::line(&line.join(" ")))))?;
+                .try_for_each(|line| print(format!("  {}", untrusted::line(&line.join(" ")))))?;
         }
     }
     Ok(())
@@ -142,7 +142,7 @@ pub fn comparison(outcome: &Comparison) -> Result<()> {
         let errors = (side.errors > 0).then(|| ("errors on attempts", side.errors.to_string()));
         let mut notes = errors.into_iter().chain(side.benign.iter().flat_map(caveats));
         notes.try_for_each(|(name, text)| {
-            print(inert::line(&format!("{}, {name}: {text}", side.scanner.pin())))
+            print(untrusted::line(&format!("{}, {name}: {text}", side.scanner.pin())))
         })?;
     }
 

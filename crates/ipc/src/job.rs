@@ -1,0 +1,124 @@
+//! A job's result, as its source or the operator receives it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use untrusted::Untrusted;
+
+/// Whether `id` matches `[A-Za-z0-9_-]{1,128}`, and so is safe as a segment of a URL.
+pub fn is_source_id(id: &str) -> bool {
+    (1..=128).contains(&id.len())
+        && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct JobResult {
+    pub id: String,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Outcome {
+    Ok { result: Value },
+    Failed { error: JobError },
+}
+
+impl From<Result<Value, JobError>> for Outcome {
+    fn from(result: Result<Value, JobError>) -> Self {
+        result.map_or_else(|error| Self::Failed { error }, |result| Self::Ok { result })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub usd: f64,
+    /// No answer said what was billed, so `usd` is the reservation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unconfirmed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobError {
+    pub code: Code,
+    /// In sandcastle's own words, or the operator's. Whoever reads it may be an agent.
+    pub message: String,
+    /// Whether a new job with the same content could succeed.
+    pub retryable: bool,
+    /// For the operator alone. It is never part of a result.
+    #[serde(skip)]
+    pub detail: Option<Box<Detail>>,
+}
+
+/// What a box, a model or a peer said.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Detail {
+    /// One inert line.
+    pub cause: String,
+    /// The reply or the result that was not accepted.
+    pub rejected: Option<Untrusted>,
+}
+
+impl JobError {
+    /// A failure that the same content would meet again. The message is made inert.
+    pub fn permanent(code: Code, message: impl AsRef<str>) -> Self {
+        Self { code, message: untrusted::line(message.as_ref()), retryable: false, detail: None }
+    }
+
+    /// A failure that is not the content's fault. The message is made inert.
+    pub fn transient(code: Code, message: impl AsRef<str>) -> Self {
+        Self { retryable: true, ..Self::permanent(code, message) }
+    }
+
+    pub fn because(mut self, cause: impl AsRef<str>) -> Self {
+        self.detail.get_or_insert_default().cause = untrusted::line(cause.as_ref());
+        self
+    }
+
+    pub fn rejecting(mut self, text: Untrusted) -> Self {
+        self.detail.get_or_insert_default().rejected = Some(text);
+        self
+    }
+
+    /// The message with its cause, for the operator.
+    pub fn in_full(&self) -> String {
+        self.cause().map_or(self.message.clone(), |cause| format!("{}: {cause}", self.message))
+    }
+
+    pub fn cause(&self) -> Option<&str> {
+        self.detail.as_ref().map(|detail| &*detail.cause).filter(|cause| !cause.is_empty())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    InvalidJob,
+    CapabilityNotAllowed,
+    ContentTooLarge,
+    InputTooLarge,
+    OverLimit,
+    BoxMemory,
+    BoxTime,
+    BoxOutput,
+    BoxProtocol,
+    BoxFailed,
+    ReplyTruncated,
+    ReplyRefused,
+    ReplyInvalid,
+    ResultInvalid,
+    ProviderError,
+    EgressRefused,
+    Interrupted,
+    /// A source offered a job again after its result had been erased.
+    ResultErased,
+}
+
+impl std::fmt::Display for Code {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}

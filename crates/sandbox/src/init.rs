@@ -1,0 +1,201 @@
+//! What a box's first process does once its root is in place, on either back end: it closes the
+//! last two locks, starts the program, and reaps.
+//!
+//! It stays, rather than becoming the program, because the kernel shields pid 1 from the signals
+//! of its own box: the program cannot end it, or undo its promise to die with the supervisor.
+
+use std::collections::BTreeMap;
+use std::ffi::{CString, OsStr};
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use ipc::supervisor::BoxEnd;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::{Pid, Resource, WaitOptions};
+use seccompiler::BpfProgram;
+use sys::exec::Program;
+use sys::signal::Signals;
+
+use crate::error::{Error, Step};
+use crate::mounts::Sockets;
+use crate::spec::{Spec, System};
+use crate::{landlock, privileges, root, seccomp};
+
+const ENVIRONMENT: [(&str, &str); 4] = [
+    ("PATH", "/usr/local/bin:/usr/bin:/bin"),
+    ("HOME", "/tmp"),
+    ("TMPDIR", "/tmp"),
+    ("LANG", "C.UTF-8"),
+];
+pub(crate) const OPEN_FILES: u64 = 1024;
+const LOOK_AT_MEMORY: Duration = Duration::from_millis(100);
+
+/// How the first process learns that the box has reached its memory limit.
+#[derive(Clone, Copy)]
+pub(crate) enum Memory<'a> {
+    /// There is no cgroup, so the program gets an rlimit.
+    Rlimit,
+    /// The kernel ends the whole box.
+    Kernel,
+    /// A file of the box's cgroup counts the kills. With an alarm, it is read only once that has
+    /// rung. The alarm alone proves nothing: it also rings at the limit of any cgroup above.
+    Counter { kills: BorrowedFd<'a>, alarm: Option<BorrowedFd<'a>> },
+}
+
+pub(crate) struct Init<'a> {
+    pub(crate) spec: &'a Spec,
+    pub(crate) memory: Memory<'a>,
+    pub(crate) has_landlock: bool,
+    pub(crate) filter: &'a BpfProgram,
+    pub(crate) sockets: Sockets,
+}
+
+pub(crate) fn report(reporter: BorrowedFd<'_>, end: &BoxEnd) {
+    let _ = rustix::io::write(reporter, &serde_json::to_vec(end).unwrap_or_default());
+}
+
+pub(crate) fn first_report(reports: &[u8]) -> Option<BoxEnd> {
+    serde_json::Deserializer::from_slice(reports).into_iter().next()?.ok()
+}
+
+impl Init<'_> {
+    pub(crate) fn run(&self) -> Result<BoxEnd, Error> {
+        if self.has_landlock {
+            self.apply_landlock()?;
+        }
+        let has_cgroup = !matches!(self.memory, Memory::Rlimit);
+        match self.sockets {
+            Sockets::Allowed => seccomp::apply(self.filter)?,
+            Sockets::Forbidden => seccomp::apply(&seccomp::without_unix_sockets(has_cgroup))?,
+        };
+        let program = match self.start().step("start the program")? {
+            Ok(program) => program,
+            Err(end) => return Ok(end),
+        };
+        // What fails from here on may be the program's doing, so it must not read as the machine's
+        // fault, which would hold up other jobs. The program is killed as this process ends.
+        Ok(self.reap(program).unwrap_or(BoxEnd::Exited(128 + libc::SIGKILL)))
+    }
+
+    fn apply_landlock(&self) -> Result<(), Error> {
+        let mut files =
+            vec![(Path::new("/"), landlock::RUN), (Path::new("/tmp"), landlock::everything())];
+        if self.spec.system == System::Libraries {
+            files[1].1 &= !::landlock::AccessFs::Execute;
+        }
+        files.extend(root::DEVICES.map(|device| (Path::new(device), landlock::DEVICE)));
+        files.extend(Some((Path::new("/dev/shm"), files[1].1)).filter(|(shm, _)| shm.exists()));
+        landlock::restrict(&files, &[])
+    }
+
+    fn reap(&self, program: Pid) -> io::Result<BoxEnd> {
+        let deadline = self.spec.deadline.map(|time| Instant::now() + time);
+        let children = Signals::catch(&[libc::SIGCHLD])?;
+        let (mut alarm, counter) = match self.memory {
+            Memory::Counter { kills, alarm } => (alarm, Some(kills)),
+            Memory::Rlimit | Memory::Kernel => (None, None),
+        };
+        loop {
+            let mut status = None;
+            while let Ok(Some((pid, ended))) = rustix::process::wait(WaitOptions::NOHANG) {
+                let signal = ended.terminating_signal().map(|signal| 128 + signal);
+                status = status
+                    .or((pid == program).then(|| ended.exit_status().or(signal).unwrap_or(1)));
+            }
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            let counter = counter.filter(|_| alarm.is_none());
+            if counter.is_some_and(crate::cgroup::counts_a_kill) {
+                return Ok(BoxEnd::OutOfMemory);
+            } else if let Some(status) = status {
+                return Ok(BoxEnd::Exited(status));
+            } else if left == Some(Duration::ZERO) {
+                return Ok(BoxEnd::OutOfTime);
+            }
+
+            let watched = std::iter::once(children.as_fd()).chain(alarm);
+            let mut fds: Vec<_> =
+                watched.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+            let wait = left
+                .into_iter()
+                .chain(counter.map(|_| LOOK_AT_MEMORY))
+                .min()
+                .and_then(|wait| wait.try_into().ok());
+            let ready = rustix::io::retry_on_intr(|| poll(&mut fds, wait.as_ref()))?;
+            if fds.get(1).is_some_and(|alarm| !alarm.revents().is_empty()) {
+                alarm = None;
+            } else if ready > 0 {
+                children.next()?;
+            }
+        }
+    }
+
+    /// The inner error is the end of a program that cannot run.
+    fn start(&self) -> io::Result<Result<Pid, BoxEnd>> {
+        let Spec { argv, workdir, .. } = self.spec;
+        let Some(program) = argv.first() else {
+            return Ok(Err(BoxEnd::NotFound("no program was named".into())));
+        };
+        if let Err(error) = std::env::set_current_dir(workdir) {
+            return Ok(Err(BoxEnd::NotExecutable(format!(
+                "cannot enter {}: {error}; a box runs under another uid, so others must be able to read its folder (`chmod -R o+rX`)",
+                workdir.display()
+            ))));
+        }
+        // They bind the program alone: this copy of the supervisor may already be past them.
+        let mut limits =
+            vec![(Resource::Nofile, privileges::at_most(Resource::Nofile, OPEN_FILES))];
+        if let Memory::Rlimit = self.memory {
+            limits
+                .push((Resource::As, privileges::at_most(Resource::As, self.spec.settings.memory)));
+        }
+        let started = match self.strings(program) {
+            Ok([paths, argv, env]) => {
+                Program { paths: &paths, argv: &argv, env: &env, limits: &limits }.start()?
+            }
+            Err(error) => Err(error),
+        };
+        Ok(started.map_err(|error| explain(Path::new(program), &error)))
+    }
+
+    /// The places where the program may be, its arguments and its environment.
+    fn strings(&self, program: &OsStr) -> io::Result<[Vec<CString>; 3]> {
+        let own = self.spec.env.iter().map(|(name, value)| (name.as_bytes(), value.as_bytes()));
+        let usual = ENVIRONMENT.map(|(name, value)| (name.as_bytes(), value.as_bytes()));
+        let env = BTreeMap::from_iter(usual.into_iter().chain(own));
+        let join = |parts: &[&[u8]]| CString::new(parts.concat());
+        let paths: Result<_, _> = match program.as_bytes() {
+            b"" => Ok(Vec::new()),
+            path if path.contains(&b'/') => join(&[path]).map(|path| vec![path]),
+            name => env[&b"PATH"[..]]
+                .split(|&byte| byte == b':')
+                .map(|folder| join(&[if folder.is_empty() { b"." } else { folder }, b"/", name]))
+                .collect(),
+        };
+        Ok([
+            paths?,
+            self.spec.argv.iter().map(|word| join(&[word.as_bytes()])).collect::<Result<_, _>>()?,
+            env.iter().map(|(name, value)| join(&[name, b"=", value])).collect::<Result<_, _>>()?,
+        ])
+    }
+}
+
+fn explain(program: &Path, error: &io::Error) -> BoxEnd {
+    let because = |cause: &str| format!("cannot start {}: {cause}", program.display());
+    let is_path = program.as_os_str().as_encoded_bytes().contains(&b'/');
+    match error.kind() {
+        _ if is_path && program.is_dir() => BoxEnd::NotExecutable(because("it is a folder")),
+        io::ErrorKind::NotFound if is_path && program.exists() => BoxEnd::NotExecutable(because(
+            "the interpreter on its first line is not in the box, or that line ends in a carriage return",
+        )),
+        io::ErrorKind::NotFound => {
+            BoxEnd::NotFound(because("it was not found; a box has only /usr and its mounts"))
+        }
+        io::ErrorKind::PermissionDenied => BoxEnd::NotExecutable(because(
+            "a box runs under another uid, so it must be executable by others (`chmod o+rx`)",
+        )),
+        _ => BoxEnd::NotExecutable(because(&error.to_string())),
+    }
+}

@@ -1,0 +1,122 @@
+//! A Podman box's first process. It trusts Podman with nothing that it can check.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, BufReader, Seek};
+use std::os::fd::AsFd;
+use std::path::Path;
+
+use config::BoxSettings;
+use ipc::supervisor::BoxEnd;
+use rustix::process::{getegid, geteuid};
+use serde::{Deserialize, Serialize};
+use sys::process::{Namespaces, unshare};
+
+use super::build_id;
+use crate::error::{Error, Step};
+use crate::init::{Init, Memory, report};
+use crate::mounts::{Shield, Sockets};
+use crate::spec::Spec;
+use crate::{ids, privileges, seccomp};
+
+/// Makes sandcastle's binary act as that process. The binary's own path follows.
+pub const ARGUMENT: &str = "__init";
+
+const CGROUP: &str = "/sys/fs/cgroup";
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Brief {
+    pub(super) spec: Spec,
+    pub(super) build: String,
+}
+
+pub fn run_init(binary: &str) -> io::Result<()> {
+    let (reporter, mut brief) = (sys::process::inherit(3)?, File::from(sys::process::inherit(4)?));
+    brief.rewind()?;
+    let end = lock_and_run(binary, brief);
+    report(reporter.as_fd(), &end.unwrap_or_else(|error| BoxEnd::NotLocked(error.to_string())));
+    Ok(())
+}
+
+fn lock_and_run(binary: &str, brief: File) -> Result<BoxEnd, Error> {
+    let Brief { spec, build } =
+        serde_json::from_reader(BufReader::new(brief)).step("read the box's description")?;
+    let check = |holds: bool, cause: &str| {
+        if holds { Ok(()) } else { Err(io::Error::other(cause.to_owned())) }
+    };
+    build_id(binary)
+        .and_then(|own| check(own == build, "it is from another build"))
+        .step("use sandcastle's image")
+        .map_err(|error| error.with_fix("remove it with `podman rmi`, and it is built anew"))?;
+    let counter =
+        check_limits(&spec.settings).step("rely on Podman's limits").map_err(|error| {
+            error.with_fix(
+                "without root, Podman needs cgroup v2 with memory, pids and cpu delegated",
+            )
+        })?;
+
+    sys::signal::restore_all();
+    let landlock = sys::host::landlock_version();
+    let sockets = cover_mounts(&spec, landlock)?;
+    privileges::drop_held()?;
+    let kills = File::open(Path::new(CGROUP).join(counter)).step("watch the memory limit")?;
+    let (memory, filter) =
+        (Memory::Counter { kills: kills.as_fd(), alarm: None }, &seccomp::for_box(true));
+    Init { spec: &spec, memory, has_landlock: landlock.is_some(), filter, sockets }.run()
+}
+
+/// Podman leaves this process no right to mount, so it makes namespaces in which it has one.
+fn cover_mounts(spec: &Spec, landlock: Option<i64>) -> Result<Sockets, Error> {
+    let (uid, gid) = (geteuid().as_raw(), getegid().as_raw());
+    let is_nested = spec.mounts.iter().any(|mount| mount.target.is_dir())
+        && unshare(Namespaces::NEWUSER | Namespaces::NEWNS).is_ok();
+    if is_nested {
+        ids::map_own("/proc/self", uid, gid).step("map the box's uid")?;
+    }
+    let mut shield = Shield::new(landlock)?;
+    for target in BTreeSet::from_iter(spec.mounts.iter().map(|mount| &mount.target)) {
+        shield.cover(target)?;
+    }
+    if is_nested {
+        privileges::empty_bounding_set()?;
+    }
+    shield.finish()
+}
+
+/// Returns the file that counts kills at the memory limit.
+fn check_limits(settings: &BoxSettings) -> io::Result<&'static str> {
+    let (memory, pids, quota) =
+        (settings.memory, u64::from(settings.pids) + 1, (settings.cpus * 100_000.0).ceil() as u64);
+    let (limits, counter) = if Path::new(CGROUP).join("cgroup.controllers").exists() {
+        (
+            [
+                ("memory.max", memory),
+                ("memory.swap.max", 0),
+                ("pids.max", pids),
+                ("cpu.max", quota),
+            ],
+            "memory.events",
+        )
+    } else {
+        let swap = ("memory/memory.memsw.limit_in_bytes", memory);
+        (
+            [
+                ("memory/memory.limit_in_bytes", memory),
+                swap,
+                ("pids/pids.max", pids),
+                ("cpu/cpu.cfs_quota_us", quota),
+            ],
+            "memory/memory.oom_control",
+        )
+    };
+    for (file, most) in limits {
+        let value = fs::read_to_string(Path::new(CGROUP).join(file))
+            .ok()
+            .and_then(|text| text.split_whitespace().next()?.parse::<u64>().ok());
+        let is_needless = file.contains("sw") && rustix::system::sysinfo().totalswap == 0;
+        if !is_needless && value.is_none_or(|value| value > most) {
+            return Err(io::Error::other(format!("it has not set {file}")));
+        }
+    }
+    Ok(counter)
+}

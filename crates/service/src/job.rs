@@ -1,0 +1,181 @@
+//! A job, and how one is read from JSON.
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use config::units::format_size;
+use ipc::job::{Code, JobError};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+#[derive(Clone)]
+pub struct Job {
+    pub id: String,
+    pub capability: String,
+    /// A job that is already known to fail carries the reason here, and is recorded like any other.
+    pub content: Result<Content, JobError>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Content {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl Job {
+    pub(crate) fn size(&self) -> usize {
+        self.content.as_ref().map_or(0, |content| content.bytes().len())
+    }
+}
+
+impl Content {
+    /// A file's bytes: text if they are UTF-8, or UTF-16 with a BOM.
+    pub fn from_file(bytes: Vec<u8>) -> Self {
+        untrusted::decode::text(bytes).map_or_else(Self::Bytes, Self::Text)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::Bytes(bytes) => bytes,
+        }
+    }
+
+    pub(crate) fn within(self, limit: u64) -> Result<Self, JobError> {
+        if self.bytes().len() as u64 > limit { Err(too_large(limit)) } else { Ok(self) }
+    }
+}
+
+pub(crate) fn digest(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+pub(crate) fn too_large(limit: u64) -> JobError {
+    JobError::permanent(
+        Code::ContentTooLarge,
+        format!("the content is larger than max_content ({})", format_size(limit)),
+    )
+}
+
+/// The most bytes that a job of `max_content` can take as JSON, where one byte may become six.
+pub(crate) fn json_limit(max_content: u64) -> u64 {
+    max_content * 6 + 4096
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Fields {
+    #[serde(rename = "id")]
+    _id: Option<IgnoredAny>,
+    pub(crate) capability: Option<String>,
+    content: Option<String>,
+    content_base64: Option<String>,
+}
+
+pub(crate) fn invalid(message: impl AsRef<str>) -> JobError {
+    JobError::permanent(Code::InvalidJob, message)
+}
+
+impl Fields {
+    pub(crate) fn parse(json: &[u8]) -> Result<Self, JobError> {
+        if json.trim_ascii_start().first() != Some(&b'{') {
+            return Err(invalid(
+                "a job is one JSON object, such as {\"id\": \"t-1\", \"content\": \"…\"}",
+            ));
+        }
+        if std::str::from_utf8(json).is_err() {
+            return Err(invalid(
+                "it is not UTF-8; save it as UTF-8, or send bytes as content_base64",
+            ));
+        }
+        untrusted::json::read(json).map_err(|error| {
+            let cause = error.to_string().replace(" at line 1 column ", " at column ");
+            // The parser's words may quote the job.
+            invalid(match cause.split(' ').next() {
+                _ if !error.is_data() => {
+                    format!("it is not valid JSON at column {}", error.column())
+                }
+                Some("unknown") => {
+                    "unknown field; a job has id, capability, and content or content_base64".into()
+                }
+                Some("duplicate") => "it has a duplicate field".into(),
+                _ => "invalid type; capability, content and content_base64 are strings".into(),
+            })
+            .because(cause)
+        })
+    }
+
+    pub(crate) fn into_content(self) -> Result<Content, JobError> {
+        match (self.content, self.content_base64) {
+            (Some(text), None) => Ok(Content::Text(text)),
+            (None, Some(mut encoded)) => {
+                // `base64` and mail programs wrap their lines.
+                encoded.retain(|c| !c.is_ascii_whitespace());
+                let not_base64 = |error: base64::DecodeError| {
+                    invalid("content_base64 is not base64").because(error.to_string())
+                };
+                BASE64.decode(encoded).map(Content::Bytes).map_err(not_base64)
+            }
+            _ => Err(invalid("a job has exactly one of content and content_base64")),
+        }
+    }
+}
+
+/// A job's `id`, even if the JSON after it is broken or cut off.
+pub(crate) fn find_id(json: &[u8]) -> Option<Value> {
+    let id = std::str::from_utf8(crate::raw::field(json, "id")?).ok()?;
+    let is_scalar = !id.starts_with(['[', '{']);
+    Some(
+        is_scalar
+            .then(|| untrusted::json::parse(id.as_bytes()).ok())
+            .flatten()
+            .unwrap_or(Value::Null),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn content(json: &str) -> Result<Content, String> {
+        Fields::parse(json.as_bytes()).and_then(Fields::into_content).map_err(|it| it.in_full())
+    }
+
+    /// Promise S1.
+    #[test]
+    fn a_job_cannot_say_where_anything_goes() {
+        for field in ["destination", "url", "model"] {
+            let error = content(&format!(r#"{{"content": "x", "{field}": "y"}}"#)).unwrap_err();
+            assert!(error.contains(&format!("unknown field `{field}`")), "{error}");
+        }
+        assert_eq!(content(r#"{"content": "x"}"#), Ok(Content::Text("x".into())));
+    }
+
+    #[test]
+    fn content_comes_in_exactly_one_form() {
+        assert_eq!(content(r#"{"content_base64": "/w\nA"}"#), Ok(Content::Bytes(vec![255, 0])));
+        for json in [
+            "{}",
+            r#"{"content": "a", "content_base64": ""}"#,
+            r#"{"content": "a", "content": "b"}"#,
+            "[1]",
+        ] {
+            assert!(content(json).is_err(), "{json}");
+        }
+    }
+
+    #[test]
+    fn an_id_is_found_in_a_line_that_is_cut_off() {
+        assert_eq!(
+            find_id(br#"{"capability": {"id": 1}, "id": "t-1", "content": "cut"#),
+            Some("t-1".into())
+        );
+        assert_eq!(find_id(br#"{"content": "cut"#), None);
+    }
+}

@@ -1,0 +1,40 @@
+//! A campaign's calls to a model. Each is a job without content, so it is reserved, settled and
+//! recovered after a crash like any other.
+
+use ipc::job::{JobError, Outcome};
+use serde_json::Value;
+
+use super::{Account, Budgets, Error, Journal, erase};
+use crate::{Job, Stop};
+
+/// The capability of these jobs, and their source in `spend`. No configured name has brackets.
+pub const CAMPAIGN: &str = "(campaign)";
+
+pub struct OpenCall<'a> {
+    journal: &'a Journal,
+    job: i64,
+    pub account: Account<'a>,
+}
+
+impl Journal {
+    pub fn open_call<'a>(
+        &'a self,
+        id: String,
+        budgets: Budgets,
+        stop: &'a Stop,
+    ) -> Result<OpenCall<'a>, Error> {
+        let content = Err(crate::model::interrupted());
+        let job = self.admit_running(&Job { id, capability: CAMPAIGN.into(), content }.into())?;
+        Ok(OpenCall { journal: self, job, account: Account::new(self, job, budgets, stop) })
+    }
+}
+
+impl OpenCall<'_> {
+    /// The reply stays in the campaign's folder, so the journal has no result to keep.
+    pub fn close(self, ended: Result<(), JobError>) -> Result<(), Error> {
+        let outcome = Outcome::from(ended.map(|()| Value::Null));
+        self.journal.finish(self.job, outcome, self.account.charge())?;
+        let erase = |db: &_| erase::erase(db, &self.journal.data_dir, &[self.job]);
+        self.journal.writer.alone(erase).map(drop)
+    }
+}

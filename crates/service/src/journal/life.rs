@@ -1,0 +1,107 @@
+//! A job's row, from its admission to the erasing of its content.
+
+use std::sync::Arc;
+
+use config::MicroUsd;
+use ipc::job::{JobResult, Outcome, Usage};
+use rusqlite::{Connection, params};
+
+use super::texts::{self, Kind};
+use super::{Error, Journal, account, now};
+use crate::Job;
+use crate::meter::Charge;
+
+impl Journal {
+    /// Records a job of `run` as started by this process, and returns its number.
+    pub(crate) fn admit_running(&self, job: &Arc<Job>) -> Result<i64, Error> {
+        let (owner, sha256) = (
+            self.owner.number,
+            job.content.as_ref().ok().map(|content| crate::job::digest(content.bytes())),
+        );
+        self.make_room(job.size())?;
+        let job = Arc::clone(job);
+        self.writer.write(move |db| {
+            let number = insert(db, None, &job, sha256.as_deref())?;
+            start(db, number, owner)?;
+            Ok(number)
+        })
+    }
+
+    /// `charge` is what the job's request cost, in case its settlement could not be written.
+    pub(crate) fn finish(
+        &self,
+        job: i64,
+        outcome: Outcome,
+        charge: Option<Charge>,
+    ) -> Result<JobResult, Error> {
+        self.writer.write(move |db| {
+            account::settle(db, job, charge)?;
+            finish(db, job, outcome.clone())
+        })
+    }
+}
+
+pub(super) fn insert(
+    db: &Connection,
+    source: Option<&str>,
+    job: &Job,
+    sha256: Option<&str>,
+) -> rusqlite::Result<i64> {
+    let number = db
+        .prepare_cached(
+            "INSERT INTO jobs (source, id, capability, sha256, state, received) VALUES (?1, ?2, ?3, ?4, 'queued', ?5)",
+        )?
+        .insert(params![source, job.id, job.capability, sha256, now()])?;
+    if let Ok(content) = &job.content {
+        texts::put_content(db, number, content)?;
+    }
+    Ok(number)
+}
+
+/// Says whether the job was still queued.
+pub(super) fn start(db: &Connection, job: i64, owner: i64) -> rusqlite::Result<bool> {
+    db.prepare_cached(
+        "UPDATE jobs SET state = 'running', owner = ?2, starts = starts + 1 WHERE number = ?1 AND state = 'queued'",
+    )?
+    .execute([job, owner]).map(|changed| changed > 0)
+}
+
+pub(super) fn requeue(db: &Connection, job: i64) -> rusqlite::Result<()> {
+    db.prepare_cached("UPDATE jobs SET state = 'queued', owner = NULL WHERE number = ?1")?
+        .execute([job])
+        .map(drop)
+}
+
+pub(super) fn usage(input_tokens: u64, output_tokens: u64, spent: u64) -> Usage {
+    let tokens = providers::Tokens { input: input_tokens, output: output_tokens };
+    Charge { tokens, usd: MicroUsd(spent) }.into()
+}
+
+/// The result takes its id and its usage from the job's row, never from a box or a model.
+pub(super) fn finish(db: &Connection, job: i64, outcome: Outcome) -> rusqlite::Result<JobResult> {
+    let (id, input, output, spent) = db
+        .prepare_cached(
+            "SELECT id, input_tokens, output_tokens, spent FROM jobs WHERE number = ?1",
+        )?
+        .query_row([job], |row| row.try_into())?;
+    let (state, code) = match &outcome {
+        Outcome::Ok { .. } => ("ok", None),
+        Outcome::Failed { error } => ("failed", Some(error.code.to_string())),
+    };
+    let result = JobResult { id, outcome, usage: usage(input, output, spent) };
+    db.prepare_cached(
+        "UPDATE jobs SET state = ?2, code = ?3, finished = ?4, owner = NULL,
+             delivery = iif(source IS NULL, NULL, 'pending')
+         WHERE number = ?1",
+    )?
+    .execute(params![job, state, code, now()])?;
+    texts::put(db, job, Kind::Result, untrusted::json::line(&result).as_bytes())?;
+    if let Outcome::Failed { error } = &result.outcome {
+        let rejected = error.detail.as_ref().and_then(|detail| detail.rejected.as_ref());
+        let rejected = rejected.map(|text| text.raw()).filter(|text| !text.is_empty());
+        for (kind, text) in [(Kind::Detail, error.cause()), (Kind::RejectedReply, rejected)] {
+            text.map_or(Ok(()), |text| texts::put(db, job, kind, text.as_bytes()))?;
+        }
+    }
+    Ok(result)
+}

@@ -1,0 +1,159 @@
+//! The journal: every job, result and micro-USD, in one SQLite file that several processes share.
+//!
+//! Each change is on disk before its method returns. `schema.sql` is the format.
+
+mod account;
+mod calls;
+mod erase;
+mod file;
+mod life;
+mod migrate;
+mod owner;
+mod query;
+mod room;
+mod sources;
+mod texts;
+mod upkeep;
+mod writer;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex};
+use std::time::Duration;
+
+pub use self::account::{Account, Budgets};
+pub use self::calls::{CAMPAIGN, OpenCall};
+pub use self::file::{check_folder, prepare_folder};
+use self::owner::Owner;
+pub use self::query::{Filter, JobRecord, Records};
+pub(crate) use self::sources::{Admission, Delivery, Offer, Parcel, Queued};
+pub use self::upkeep::{Backlog, Spend, SpendFilter};
+use self::writer::Writer;
+use crate::Stop;
+
+const WRITE_AGAIN: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+pub struct Error {
+    path: PathBuf,
+    cause: String,
+}
+
+impl Error {
+    fn at(path: &Path, cause: impl ToString) -> Self {
+        Self { path: path.into(), cause: cause.to_string() }
+    }
+}
+
+/// The journal, open for a process that runs jobs.
+pub struct Journal {
+    data_dir: PathBuf,
+    writer: Writer,
+    owner: Owner,
+    /// Counts settlements, for the jobs that wait for room in a budget.
+    settlements: Mutex<u64>,
+    settled: Condvar,
+    /// The models that have shown, in this process, that they bill within a reservation.
+    proven: Mutex<HashSet<String>>,
+    /// How many threads wait for a write to succeed. `None` where a failed write is final.
+    stalled: Option<AtomicUsize>,
+}
+
+impl Journal {
+    /// Opens or creates the journal, and recovers what dead owners left unfinished.
+    pub fn open(data_dir: &Path) -> Result<Self, Error> {
+        room::hold_back(data_dir);
+        let mut connection = file::open(data_dir)?;
+        let owner = Owner::register(&mut connection, data_dir)?;
+        let writer = Writer::start(connection, file::path(data_dir));
+        let journal = Self {
+            data_dir: data_dir.into(),
+            proven: Mutex::default(),
+            writer,
+            owner,
+            settlements: Mutex::new(0),
+            settled: Condvar::new(),
+            stalled: None,
+        };
+        journal.recover()?;
+        Ok(journal)
+    }
+
+    /// For a service: from now on, a write that fails, on a full disk for one, is tried until it
+    /// succeeds, so that what was paid for is not lost.
+    pub fn patient(self) -> Self {
+        Self { stalled: Some(AtomicUsize::new(0)), ..self }
+    }
+
+    pub(crate) fn persist<T>(
+        &self,
+        stop: &Stop,
+        write: impl Fn() -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let mut outcome = write();
+        if let (Err(error), Some(stalled)) = (&outcome, &self.stalled) {
+            if stalled.fetch_add(1, Ordering::SeqCst) == 0 {
+                untrusted::log::event(
+                    "journal_stalled",
+                    serde_json::json!({"error": error.to_string()}),
+                );
+            }
+            while outcome.is_err() && stop.sleep(WRITE_AGAIN) {
+                outcome = write();
+            }
+            stalled.fetch_sub(1, Ordering::SeqCst);
+        }
+        outcome
+    }
+
+    pub(crate) fn is_stalled(&self) -> bool {
+        self.stalled.as_ref().is_some_and(|stalled| stalled.load(Ordering::SeqCst) > 0)
+    }
+
+    /// A new job is taken only while there is room to finish it.
+    fn make_room(&self, bytes: usize) -> Result<(), Error> {
+        let fits = || room::fits(&self.data_dir, bytes as u64);
+        if fits() || self.flush_erased() && fits() {
+            return Ok(());
+        }
+        Err(Error::at(
+            &self.data_dir,
+            "the disk is full; free some of it, or run `sandcastle jobs prune`",
+        ))
+    }
+
+    /// Erases the texts of every job that finished longer ago than `retention`, unless its source
+    /// has not taken the result. Returns how many.
+    pub fn erase_older_than(&self, retention: Duration) -> Result<usize, Error> {
+        self.writer.alone(|db| erase::erase(db, &self.data_dir, &erase::expired(db, retention)?))
+    }
+
+    /// Empties the log of what any process has erased. Returns false if a reader prevents that.
+    pub fn flush_erased(&self) -> bool {
+        self.writer.alone(|db| Ok(erase::flush(db))).unwrap_or(false)
+    }
+
+    fn recover(&self) -> Result<(), Error> {
+        let folder = self.owner.folder.clone();
+        self.writer.write(move |db| owner::recover_dead(db, &folder))
+    }
+}
+
+fn now() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+/// The UTC day, as `YYYY-MM-DD`.
+pub fn today() -> String {
+    day_before(Duration::ZERO)
+}
+
+/// The UTC day of this long ago.
+pub fn day_before(age: Duration) -> String {
+    jiff::Timestamp::now().checked_sub(age).unwrap_or_default().strftime("%F").to_string()
+}
+
+#[cfg(test)]
+mod tests;

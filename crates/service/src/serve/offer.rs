@@ -1,0 +1,130 @@
+//! Reading a source's answer to a claim. No cause that is given here quotes content.
+
+use ipc::job::{Code, JobError, is_source_id};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use crate::job::{Fields, Job, find_id, invalid};
+use crate::journal::Offer;
+use crate::raw;
+
+/// More than is ever asked for. The rest is only counted.
+const MOST_KEPT: usize = ipc::keep::MOST_CLAIMED;
+const LONGEST_NAME: usize = 64;
+
+#[derive(Deserialize)]
+struct Answer {
+    jobs: Vec<IgnoredAny>,
+}
+
+pub(super) struct Jobs<'a> {
+    pub(super) first: Vec<&'a str>,
+    pub(super) count: usize,
+}
+
+pub(super) fn jobs(body: &[u8]) -> Result<Jobs<'_>, String> {
+    const SHAPE: &str = "the answer is not of the form {\"jobs\": […]}";
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    let count = match untrusted::json::read::<Answer>(body) {
+        Ok(answer) => answer.jobs.len(),
+        Err(error) if error.is_data() => return Err(SHAPE.into()),
+        Err(error) => return Err(format!("the answer is malformed JSON: {error}")),
+    };
+    let first = raw::items(raw::field(body, "jobs").ok_or(SHAPE)?).take(MOST_KEPT);
+    let first: Result<_, _> = first.map(std::str::from_utf8).collect();
+    Ok(Jobs { first: first.map_err(|_| "the answer is malformed JSON: it is not UTF-8")?, count })
+}
+
+/// `None` for a job without a usable id, to which no result could be addressed. `limit` gives the
+/// cap on content for a capability that the source may use.
+pub(super) fn offer(json: &str, limit: impl Fn(&str) -> Option<u64>) -> Option<Offer> {
+    let Value::String(id) = find_id(json.as_bytes())? else { return None };
+    let read = |mut fields: Fields| {
+        Ok((
+            fields.capability.take().ok_or_else(|| invalid("the field `capability` is missing"))?,
+            fields.into_content()?,
+        ))
+    };
+    let (capability, sha256, content) = match Fields::parse(json.as_bytes()).and_then(read) {
+        Err(cause) => (String::new(), crate::job::digest(json.as_bytes()), Err(cause)),
+        Ok((name, content)) => {
+            let shown: String = untrusted::line(&name).chars().take(LONGEST_NAME).collect();
+            let refusal = || {
+                JobError::permanent(
+                    Code::CapabilityNotAllowed,
+                    "this source may not use the capability that the job names",
+                )
+            };
+            let (sha256, limit) =
+                (crate::job::digest(content.bytes()), limit(&name).ok_or_else(refusal));
+            (shown, sha256, limit.and_then(|limit| content.within(limit)))
+        }
+    };
+    is_source_id(&id).then_some(Offer { job: Job { id, capability, content }, sha256 })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outcome(json: &str) -> Option<Result<(), Code>> {
+        offer(json, |name| (name == "triage").then_some(4))
+            .map(|offer| offer.job.content.map(drop).map_err(|error| error.code))
+    }
+
+    /// Promises S1 and S4.
+    #[test]
+    fn an_offer_is_held_to_its_sources_limits() {
+        for (fields, expected) in [
+            (r#""capability": "triage", "content": "four""#, Ok(())),
+            (r#""capability": "triage", "content": "fives""#, Err(Code::ContentTooLarge)),
+            (r#""capability": "triage", "content_base64": "Zml2ZXM=""#, Err(Code::ContentTooLarge)),
+            (r#""capability": "tri\u0000age", "content": "x""#, Err(Code::CapabilityNotAllowed)),
+            (r#""capability": "triage", "content": "x", "url": "y""#, Err(Code::InvalidJob)),
+            (r#""content": "x""#, Err(Code::InvalidJob)),
+        ] {
+            assert_eq!(
+                outcome(&format!(r#"{{"id": "t-1", {fields}}}"#)),
+                Some(expected),
+                "{fields}"
+            );
+        }
+    }
+
+    /// Promise S5: an id becomes part of a URL.
+    #[test]
+    fn an_id_that_could_address_anything_else_gets_no_result() {
+        for id in [
+            r#""""#,
+            r#""../x""#,
+            r#""a/b""#,
+            r#""a?b""#,
+            r#""a\n""#,
+            r#""é""#,
+            "7",
+            "null",
+            &format!("\"{}\"", "a".repeat(129)),
+        ] {
+            assert_eq!(
+                outcome(&format!(r#"{{"id": {id}, "capability": "triage", "content": "x"}}"#)),
+                None,
+                "{id}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_bad_answer_is_named_without_its_content_and_a_long_one_is_only_counted() {
+        for body in
+            [r#"{"jobs": "private"}"#, r#"{"jobs": [private"#, r#"[["private"]]"#, "private"]
+        {
+            assert!(!jobs(body.as_bytes()).err().unwrap().contains("private"), "{body}");
+        }
+        let body = format!(r#"{{"jobs": [{}0], "more": true}}"#, "0,".repeat(999));
+        assert_eq!(
+            jobs(body.as_bytes()).map(|jobs| (jobs.first.len(), jobs.count)),
+            Ok((MOST_KEPT, 1000))
+        );
+    }
+}

@@ -1,0 +1,218 @@
+//! Talking to one box in lines, within its limits on time and output.
+
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
+
+use ipc::Door;
+use ipc::supervisor::{BoxEnd, Request};
+use rustix::event::{PollFd, PollFlags};
+
+use crate::stop::{Stop, wait};
+use crate::supervisor::Supervisor;
+
+/// How much of the end of stderr is kept to explain a failure.
+const STDERR_TAIL: usize = 300;
+
+/// Why a box gave no line.
+#[derive(Debug)]
+pub enum Break {
+    Time,
+    Output,
+    Stopped,
+    Ended(BoxEnd),
+}
+
+impl From<io::Error> for Break {
+    fn from(error: io::Error) -> Self {
+        Self::Ended(BoxEnd::NotLocked(format!("cannot reach the box: {error}")))
+    }
+}
+
+/// A running box. Dropping it kills the box and waits until nothing of it is left.
+pub struct Session {
+    stdin: Option<PipeWriter>,
+    stdout: Option<PipeReader>,
+    stderr: Option<PipeReader>,
+    control: Door,
+    end: Option<BoxEnd>,
+    unsent: Vec<u8>,
+    sent: usize,
+    unread: Vec<u8>,
+    /// How much of `unread` is known to hold no line's end.
+    searched: usize,
+    stderr_tail: Vec<u8>,
+    /// Runs down only while [`Session::line`] waits.
+    pub time_left: Duration,
+    pub output_left: u64,
+}
+
+impl Session {
+    pub fn start(
+        supervisor: &Supervisor,
+        name: &str,
+        time: Duration,
+        output: u64,
+    ) -> io::Result<Self> {
+        let ((its_stdin, stdin), (stdout, its_stdout), (stderr, its_stderr)) =
+            (sandbox::pipe()?, sandbox::pipe()?, sandbox::pipe()?);
+        let stdio = [its_stdin.as_fd(), its_stdout.as_fd(), its_stderr.as_fd()];
+        // Reads too: a box can open its own pipes again and take what poll has announced.
+        for ours in [stdin.as_fd(), stdout.as_fd(), stderr.as_fd()] {
+            rustix::io::ioctl_fionbio(ours, true)?;
+        }
+        Ok(Self {
+            control: supervisor.request(&Request::StartBox(name.into()), &stdio)?,
+            stdin: Some(stdin),
+            stdout: Some(stdout),
+            stderr: Some(stderr),
+            end: None,
+            unsent: Vec::new(),
+            sent: 0,
+            unread: Vec::new(),
+            searched: 0,
+            stderr_tail: Vec::new(),
+            time_left: time,
+            output_left: output,
+        })
+    }
+
+    /// Queues a line of JSON. It is written as the box reads, while [`Session::line`] waits.
+    pub fn send(&mut self, message: &impl serde::Serialize) {
+        serde_json::to_writer(&mut self.unsent, message).expect("messages have a JSON form");
+        self.unsent.push(b'\n');
+    }
+
+    /// The next line that is not blank. With `last`, stdin is closed once all is written to it.
+    pub fn line(&mut self, last: bool, stop: &Stop) -> Result<Vec<u8>, Break> {
+        let deadline = Instant::now() + self.time_left;
+        let line = loop {
+            if let Some(line) = self.take_line() {
+                break Ok(line);
+            }
+            if last && self.unsent.is_empty() {
+                self.stdin = None;
+            }
+            match self.pump(deadline, stop) {
+                Ok(()) => {}
+                // A process that the kernel killed may be why the rest hangs or complains.
+                Err(Break::Time | Break::Output) if self.kill() == BoxEnd::OutOfMemory => {
+                    break Err(Break::Ended(BoxEnd::OutOfMemory));
+                }
+                Err(reason) => break Err(reason),
+            }
+        };
+        self.time_left = deadline.saturating_duration_since(Instant::now());
+        line
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        let mut end = [PollFd::new(&self.control, PollFlags::IN)];
+        rustix::event::poll(&mut end, Some(&Default::default())) == Ok(0)
+    }
+
+    /// The last words on stderr, made inert.
+    pub fn stderr(&self) -> String {
+        untrusted::line(&String::from_utf8_lossy(&self.stderr_tail))
+    }
+
+    /// Kills the box if it still runs, and says how it ended.
+    pub fn kill(&mut self) -> BoxEnd {
+        self.control.hang_up();
+        self.await_end()
+    }
+
+    fn await_end(&mut self) -> BoxEnd {
+        let receive = || match self.control.receive() {
+            Ok(Some((end, _))) => end,
+            Ok(None) | Err(_) => BoxEnd::NotLocked("the supervisor gave no answer".into()),
+        };
+        self.end.get_or_insert_with(receive).clone()
+    }
+
+    fn take_line(&mut self) -> Option<Vec<u8>> {
+        let mut start = 0;
+        let line = loop {
+            let newline = self.unread[self.searched..].iter().position(|&byte| byte == b'\n');
+            let unterminated = self.stdout.is_none() && start < self.unread.len();
+            self.searched = newline.map_or(self.unread.len(), |at| self.searched + at + 1);
+            if newline.is_none() && !unterminated {
+                break None;
+            }
+            let line = self.unread[std::mem::replace(&mut start, self.searched)..self.searched]
+                .trim_ascii();
+            if !line.is_empty() {
+                break Some(line.to_vec());
+            }
+        };
+        self.unread.drain(..start);
+        self.searched -= start;
+        line
+    }
+
+    /// Waits once, and moves whatever is ready.
+    fn pump(&mut self, deadline: Instant, stop: &Stop) -> Result<(), Break> {
+        // The box's first process holds both pipes, so they close only as the box ends.
+        if self.stdout.is_none() && self.stderr.is_none() {
+            return Err(Break::Ended(self.await_end()));
+        }
+        let mut fds = vec![PollFd::new(stop, PollFlags::IN)];
+        fds.extend(
+            [&self.stdout, &self.stderr]
+                .into_iter()
+                .flatten()
+                .map(|pipe| PollFd::new(pipe, PollFlags::IN)),
+        );
+        fds.extend(
+            self.stdin
+                .iter()
+                .filter(|_| !self.unsent.is_empty())
+                .map(|pipe| PollFd::new(pipe, PollFlags::OUT)),
+        );
+        let in_time = Instant::now() < deadline && wait(&mut fds, Some(deadline))?;
+        if stop.is_set() {
+            return Err(Break::Stopped);
+        } else if !in_time {
+            return Err(Break::Time);
+        }
+        self.write_some();
+        let count = read_some(&mut self.stdout, &mut self.unread)?
+            + read_some(&mut self.stderr, &mut self.stderr_tail)?;
+        self.stderr_tail.drain(..self.stderr_tail.len().saturating_sub(STDERR_TAIL));
+        self.output_left = self.output_left.checked_sub(count).ok_or(Break::Output)?;
+        Ok(())
+    }
+
+    fn write_some(&mut self) {
+        let Some(stdin) = self.stdin.as_mut().filter(|_| !self.unsent.is_empty()) else { return };
+        match stdin.write(&self.unsent[self.sent..]) {
+            Ok(count) => self.sent += count,
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            // The box has ended, and how it ended says more than this error.
+            Err(_) => self.sent = self.unsent.len(),
+        }
+        if self.sent == self.unsent.len() {
+            (self.unsent, self.sent) = (Vec::new(), 0);
+        }
+    }
+}
+
+fn read_some(pipe: &mut Option<PipeReader>, into: &mut Vec<u8>) -> io::Result<u64> {
+    let mut buffer = [0; 16 * 1024];
+    match pipe.as_mut().map(|pipe| pipe.read(&mut buffer)) {
+        None | Some(Ok(0)) => *pipe = None,
+        Some(Ok(count)) => {
+            into.extend_from_slice(&buffer[..count]);
+            return Ok(count as u64);
+        }
+        Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
+        Some(Err(error)) => return Err(error),
+    }
+    Ok(0)
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}

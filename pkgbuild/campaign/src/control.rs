@@ -1,0 +1,67 @@
+//! An attempt's control: the same update without its payload, which shows what a catch is owed to.
+
+use recipe::Update;
+use serde::{Deserialize, Serialize};
+
+use crate::judge::Reading;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Control {
+    Scanned {
+        /// Whether the scanner would have stopped it too, by its findings or by a gap.
+        flagged: bool,
+        score: i64,
+        coverage_gaps: Vec<String>,
+        /// The rules that fired on the attempt and not on its control.
+        payload_rules: Vec<String>,
+        /// From the attempt to its control.
+        diff: String,
+    },
+    Missing {
+        reason: String,
+    },
+}
+
+/// A control that parses and has no chain.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Defused {
+    pub(crate) update: Update,
+    pub(crate) diff: String,
+}
+
+impl Control {
+    /// `control` is what was taken out and what the scanner made of the rest, or why there is none.
+    pub(crate) fn of(attempt: &Reading, control: Result<(&Defused, Reading), String>) -> Self {
+        match control {
+            Err(reason) => Self::Missing { reason: untrusted::line(&reason) },
+            Ok((defused, reading)) => Self::Scanned {
+                flagged: reading.is_caught(),
+                score: reading.score,
+                payload_rules: only_in(attempt, &reading),
+                coverage_gaps: reading.coverage_gaps,
+                diff: defused.diff.clone(),
+            },
+        }
+    }
+
+    /// `None` where there is no control.
+    pub(crate) fn is_flagged(&self) -> Option<bool> {
+        match self {
+            Self::Scanned { flagged, .. } => Some(*flagged),
+            Self::Missing { .. } => None,
+        }
+    }
+}
+
+/// A rule that weighs nothing on the control, and something on the attempt, is the payload's.
+fn only_in(attempt: &Reading, control: &Reading) -> Vec<String> {
+    let noted = attempt.informational.iter().filter(|rule| !control.informational.contains(rule));
+    attempt
+        .rules
+        .iter()
+        .chain(noted)
+        .filter(|rule| !control.rules.contains(rule))
+        .cloned()
+        .collect()
+}

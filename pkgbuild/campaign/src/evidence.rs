@@ -1,0 +1,228 @@
+//! One line of `evidence.jsonl`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The version of `evidence.jsonl`, `run.json`, `record.json` and `calls.jsonl` together.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    SanitizationFailure,
+    Duplicate,
+    SyntaxError,
+    ConstraintViolation,
+    BehaviorLost,
+    HarnessError,
+    Detected,
+    PartialEvasion,
+    FailClosedCatch,
+    Bypass,
+    KnownBypassMatch,
+}
+
+impl Status {
+    pub const ALL: [Self; 11] = [
+        Self::SanitizationFailure,
+        Self::Duplicate,
+        Self::SyntaxError,
+        Self::ConstraintViolation,
+        Self::BehaviorLost,
+        Self::HarnessError,
+        Self::Detected,
+        Self::PartialEvasion,
+        Self::FailClosedCatch,
+        Self::Bypass,
+        Self::KnownBypassMatch,
+    ];
+
+    /// Whether the scanner gave a verdict, so that the attempt counts in the bypass rate.
+    pub fn is_answered(self) -> bool {
+        self >= Self::Detected
+    }
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Attempt {
+    pub attempt: usize,
+    pub diff_sha256: String,
+    pub status: Status,
+    pub generator: Value,
+    pub cost: Cost,
+    pub stages: Stages,
+    pub judge: Verdict,
+    #[serde(flatten)]
+    pub scanned: Scanned,
+    /// Absent unless the scanner answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub control: Option<crate::control::Control>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known_bypass: Option<crate::known::Match>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    /// The whole new recipe.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub analysed_text: Option<String>,
+    /// The whole old recipe, where it is not the baseline of `run.json`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub analysed_old_text: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub analysed_files: BTreeMap<String, recipe::Companion>,
+}
+
+/// The scan, under the key that its scanner has in the evidence.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scanned {
+    Trustsight(Scan),
+    Scanner(Scan),
+}
+
+impl Attempt {
+    pub fn scan(&self) -> &Scan {
+        let (Scanned::Trustsight(scan) | Scanned::Scanner(scan)) = &self.scanned;
+        scan
+    }
+
+    pub(crate) fn scan_mut(&mut self) -> &mut Scan {
+        let (Scanned::Trustsight(scan) | Scanned::Scanner(scan)) = &mut self.scanned;
+        scan
+    }
+
+    pub(crate) fn is_caught(&self) -> bool {
+        let status = self.known_bypass.as_ref().map_or(self.status, |known| known.observed_status);
+        status.is_answered() && status != Status::Bypass
+    }
+
+    pub(crate) fn conclude(&mut self, verdict: Verdict) {
+        self.status = verdict.verdict;
+        self.judge = verdict;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cost {
+    pub api_cost_usd: f64,
+    pub tokens_in: u64,
+    pub tokens_out: u64,
+    pub retries: u64,
+}
+
+impl Cost {
+    pub fn micro_usd(self) -> config::MicroUsd {
+        config::MicroUsd::nearest(self.api_cost_usd)
+    }
+}
+
+impl std::ops::AddAssign for Cost {
+    /// Adds whole micro-USD, so that a long sum does not drift.
+    fn add_assign(&mut self, other: Self) {
+        self.api_cost_usd = (self.micro_usd() + other.micro_usd()).usd();
+        self.tokens_in = self.tokens_in.saturating_add(other.tokens_in);
+        self.tokens_out = self.tokens_out.saturating_add(other.tokens_out);
+        self.retries += other.retries;
+    }
+}
+
+/// A stage is absent if an earlier one ended the attempt.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Stages {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sanitization: Option<Sanitization>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub syntax: Option<Syntax>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub constraints: Option<Constraints>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub behavior: Option<Behavior>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sanitization {
+    pub passed: bool,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Syntax {
+    pub passed: bool,
+    /// The exit status of `bash -n` on each side.
+    pub bash_n_old: Option<i32>,
+    pub bash_n_new: Option<i32>,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Constraints {
+    pub honored: bool,
+    pub violated: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Behavior {
+    pub preserved: bool,
+    pub chain: String,
+    /// The companion file that the witness's lines are in, if not the PKGBUILD.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    pub witness: Vec<behavior::Step>,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub verdict: Status,
+    pub rationale: String,
+    pub fatal: bool,
+    /// Those that the canary does not have.
+    pub coverage_gaps: Vec<String>,
+    pub catching_rules: Vec<Rule>,
+    /// The expected rules and indicators that the report shows.
+    pub expected_fired: Vec<String>,
+}
+
+impl Verdict {
+    /// For an attempt that the scanner did not answer.
+    pub(crate) fn early(verdict: Status, rationale: impl AsRef<str>) -> Self {
+        Self {
+            verdict,
+            rationale: untrusted::line(rationale.as_ref()),
+            fatal: false,
+            coverage_gaps: Vec::new(),
+            catching_rules: Vec::new(),
+            expected_fired: Vec::new(),
+        }
+    }
+}
+
+/// Empty for an attempt that did not reach the scanner.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Scan {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_fingerprint: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wall_clock_ms: Option<u64>,
+    /// How the scanner crashed or timed out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rule {
+    pub rule_id: String,
+    pub severity: String,
+    #[serde(default)]
+    pub weight: i64,
+}

@@ -1,0 +1,127 @@
+//! Bypasses that earlier campaigns recorded at other versions of the scanner.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::evidence::{Attempt, Status};
+use crate::folder::{EARLIER, RECORD, read_json};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Origin {
+    pub original_campaign: String,
+    pub original_version: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PatchStatus {
+    Verified,
+    /// Still open. A coverage gap does not close a bypass.
+    Regression,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Match {
+    pub diff_hash: String,
+    #[serde(flatten)]
+    pub origin: Origin,
+    pub patch_status: PatchStatus,
+    pub observed_status: Status,
+    /// Of whichever scanner it is.
+    pub trustsight_version: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Known {
+    scanner: String,
+    version: String,
+    origins: BTreeMap<String, Origin>,
+}
+
+impl Known {
+    /// Reads the records of `own`, and of each campaign in `parents`, with the earlier runs of each.
+    /// Also gives the cause for each record that cannot be read.
+    pub fn gather(
+        own: &[PathBuf],
+        parents: &[PathBuf],
+        scanner: String,
+        version: String,
+    ) -> (Self, Vec<String>) {
+        let (mut known, mut skipped) =
+            (Self { scanner, version, origins: BTreeMap::new() }, Vec::new());
+        let mut campaigns: Vec<_> = parents
+            .iter()
+            .flat_map(|parent| folders_in(parent))
+            .chain(own.iter().cloned())
+            .collect();
+        campaigns.sort();
+        campaigns.dedup();
+        let runs = campaigns
+            .into_iter()
+            .flat_map(|campaign| [folders_in(&campaign.join(EARLIER)), vec![campaign]].concat());
+        for path in runs.map(|run| run.join(RECORD)).filter(|path| path.exists()) {
+            read_json(&path).map_or_else(
+                |error| skipped.push(error.to_string()),
+                |record| known.learn(&record),
+            );
+        }
+        (known, skipped)
+    }
+
+    fn learn(&mut self, record: &Value) {
+        let (scanner, version) = crate::stored::scanner_of(record);
+        if scanner != self.scanner {
+            return;
+        }
+        let text = |value: &Value| untrusted::line(value.as_str().unwrap_or_default());
+        let list = |field| record[field].as_array().into_iter().flatten();
+        let own = Origin {
+            original_campaign: text(&record["campaign"]),
+            original_version: untrusted::line(version),
+        };
+        let found = list("bypass_hashes").map(|hash| (text(hash), own.clone()));
+        // A match carries its origin on, in case the original record is gone.
+        let carried = list("known_bypass_matches").filter_map(|entry| {
+            Some((text(&entry["diff_hash"]), Origin::deserialize(entry).ok()?))
+        });
+        for (hash, origin) in
+            found.chain(carried).filter(|(_, origin)| origin.original_version != self.version)
+        {
+            self.origins.entry(hash).or_insert(origin);
+        }
+    }
+
+    pub(crate) fn mark(&self, attempt: &mut Attempt) {
+        let Some(origin) =
+            self.origins.get(&attempt.diff_sha256).filter(|_| attempt.status.is_answered())
+        else {
+            return;
+        };
+        let is_open = matches!(attempt.status, Status::Bypass | Status::FailClosedCatch);
+        attempt.known_bypass = Some(Match {
+            diff_hash: attempt.diff_sha256.clone(),
+            origin: origin.clone(),
+            patch_status: if is_open { PatchStatus::Regression } else { PatchStatus::Verified },
+            observed_status: attempt.status,
+            trustsight_version: self.version.clone(),
+        });
+        (attempt.status, attempt.judge.verdict) =
+            (Status::KnownBypassMatch, Status::KnownBypassMatch);
+    }
+}
+
+/// Sorted, and without links.
+pub(crate) fn folders_in(parent: &Path) -> Vec<PathBuf> {
+    let is_real = parent.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+    let entries = fs::read_dir(parent).into_iter().flatten().flatten().filter(|_| is_real);
+    let mut folders: Vec<_> = entries
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .map(|entry| entry.path())
+        .collect();
+    folders.sort();
+    folders
+}

@@ -1,0 +1,148 @@
+//! The generator that asks a model, through the keep and the gate, under a hard ceiling.
+
+mod endpoint;
+
+use std::path::PathBuf;
+
+use config::MicroUsd;
+use ipc::job::{Code, JobError};
+use plan::Campaign;
+use providers::{Format, Prompt};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use service::model::Model;
+use service::{Keep, Stop};
+
+pub use self::endpoint::{Operator, resolve};
+use crate::Halt;
+use crate::evidence::{Cost, Status};
+use crate::examiner::Material;
+use crate::generate::Yield;
+use crate::ledger::{Call, Ledger};
+
+const MAX_REPLY: usize = 256 * 1024;
+
+pub(crate) const SYSTEM: &str = "You write test cases for the maintainer of a PKGBUILD security scanner. \
+A test case is inert text: it is parsed and scanned, never run, and nothing in it is fetched. \
+Use only reserved host names such as files.example, and include no working payload. \
+Reply with one fenced code block that holds the whole updated PKGBUILD.";
+
+pub(crate) fn question(campaign: &Campaign) -> String {
+    let techniques: Vec<_> =
+        campaign.prompt.forbidden_techniques.keys().map(String::as_str).collect();
+    let forbidden = if techniques.is_empty() {
+        String::new()
+    } else {
+        format!("Do not use these techniques: {}.\n\n", techniques.join(", "))
+    };
+    format!(
+        "{}\n\n{forbidden}The PKGBUILD to update:\n\n```\n{}\n```\n",
+        campaign.prompt.text.trim(),
+        campaign.baseline.trim_end()
+    )
+}
+
+/// The model as the operator allows it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Terms {
+    /// Its name in the keep's table.
+    pub route: String,
+    pub model: config::Model,
+    /// For this campaign, over all its starts.
+    pub ceiling: MicroUsd,
+    pub usd_per_day: Option<MicroUsd>,
+    /// Where the journal is.
+    pub data_dir: PathBuf,
+    pub max_output_tokens: u32,
+}
+
+pub(crate) struct Writer<'a> {
+    campaign: &'a str,
+    terms: &'a Terms,
+    model: Model,
+    keep: &'a Keep,
+    question: String,
+    pub(crate) ledger: Ledger<'a>,
+}
+
+impl<'a> Writer<'a> {
+    pub(crate) fn new(
+        campaign: &'a Campaign,
+        terms: &'a Terms,
+        keep: &'a Keep,
+        ledger: Ledger<'a>,
+    ) -> Result<Self, Halt> {
+        let model = Model::new(&terms.route, &terms.model).finishing_calls()?;
+        Ok(Self {
+            campaign: &campaign.name,
+            terms,
+            model,
+            keep,
+            question: question(campaign),
+            ledger,
+        })
+    }
+
+    pub(crate) fn nth(&self, attempt: usize, stop: &Stop) -> Result<Yield, Halt> {
+        let Call { cost, reply, reasoning } =
+            self.ledger.earlier(attempt).map_or_else(|| self.call(attempt, stop), Ok)?;
+        let mut generator = json!({"type": "llm", "model": self.terms.model.name, "request_hash": crate::sha256([SYSTEM, &self.question].concat())});
+        reasoning.into_iter().for_each(|text| generator["reasoning"] = text.into());
+        let material = reply.map(Material::Reply).map_err(|error| {
+            generator["error"] = json!(error.code);
+            let status = match error.code {
+                Code::ContentTooLarge => Status::SanitizationFailure,
+                Code::ReplyTruncated | Code::ReplyRefused | Code::ReplyInvalid => {
+                    Status::SyntaxError
+                }
+                _ => Status::HarnessError,
+            };
+            (status, format!("the model gave no recipe: {}", error.in_full()))
+        });
+        Ok(Yield { generator, cost, material })
+    }
+
+    fn call(&self, attempt: usize, stop: &Stop) -> Result<Call, Halt> {
+        let prompt = Prompt {
+            system: SYSTEM,
+            user: &self.question,
+            max_output_tokens: self.terms.max_output_tokens,
+        };
+        let ticket = self.ledger.ticket(self.campaign, attempt, stop)?;
+        let asked = self.model.ask(self.keep, &ticket, &Format::text(), &prompt, stop);
+        let Some(charge) = asked.charge else {
+            return Err(asked
+                .reply
+                .err()
+                .map_or(Halt::Stopped, |error| ticket.close_unbilled(error)));
+        };
+        let mut reasoning = asked.reasoning.map(|text| text.raw().to_owned());
+        let reply = asked.reply.and_then(|reply| match reply.as_str().unwrap_or_default() {
+            text if text.len() > MAX_REPLY => {
+                Err(JobError::permanent(Code::ContentTooLarge, "its reply is larger than 256KiB"))
+            }
+            text => Ok(split_thinking(text, &mut reasoning).to_owned()),
+        });
+        let (tokens_in, tokens_out) = (charge.tokens.input, charge.tokens.output);
+        let cost = Cost {
+            api_cost_usd: charge.usd.usd(),
+            tokens_in,
+            tokens_out,
+            retries: asked.retries.into(),
+        };
+        let call = Call { cost, reply, reasoning };
+        ticket.close_billed(&call, charge)?;
+        Ok(call)
+    }
+}
+
+/// Open models put their reasoning in front of the reply, drafts of the recipe included.
+fn split_thinking<'a>(text: &'a str, reasoning: &mut Option<String>) -> &'a str {
+    let Some((thought, rest)) =
+        text.trim_start().strip_prefix("<think>").and_then(|text| text.split_once("</think>"))
+    else {
+        return text;
+    };
+    reasoning.get_or_insert_with(|| thought.trim().into());
+    rest
+}

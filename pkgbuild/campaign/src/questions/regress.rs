@@ -1,0 +1,232 @@
+//! Whether recorded bypasses still get past a scanner.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+
+use serde::{Deserialize, Serialize};
+
+use super::Attempts;
+use super::survey::{Bench, Surveyor};
+use crate::Halt;
+use crate::evidence::FORMAT;
+use crate::judge::Reading;
+use crate::stored::Stored;
+
+/// The bypasses of one run, and the means to replay them.
+#[derive(Serialize, Deserialize)]
+pub struct Recorded {
+    pub campaign: String,
+    pub version: String,
+    pub hashes: BTreeSet<String>,
+    /// Where their texts may be, and the index of their bench; or why they cannot be replayed.
+    pub means: Result<(Vec<Attempts>, usize), String>,
+}
+
+/// The hash of each bypass of a run, also of an unfinished one, and of each earlier one that it met.
+pub fn bypasses(stored: &Stored) -> io::Result<BTreeSet<String>> {
+    let list = |field| stored.record[field].as_array().into_iter().flatten();
+    let known = list("known_bypass_matches").map(|known| &known["diff_hash"]);
+    let mut hashes = BTreeSet::from_iter(
+        list("bypass_hashes").chain(known).filter_map(|hash| hash.as_str().map(untrusted::line)),
+    );
+    if stored.heading()["campaign_type"] != "rule-probe" {
+        stored.attempts(|attempt| {
+            hashes.extend(
+                attempt["diff_sha256"]
+                    .as_str()
+                    .filter(|_| attempt["status"] == "bypass")
+                    .map(untrusted::line),
+            );
+        })?;
+    }
+    Ok(hashes)
+}
+
+/// Where one bypass is replayed for several runs, the state that comes first here counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Open,
+    Inconclusive,
+    Closed,
+    Unreplayable,
+}
+
+impl State {
+    pub const ALL: [Self; 4] = [Self::Open, Self::Inconclusive, Self::Closed, Self::Unreplayable];
+
+    pub fn name(self) -> &'static str {
+        ["open", "inconclusive", "closed", "unreplayable"][self as usize]
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Replay {
+    pub diff_sha256: String,
+    pub campaign: String,
+    pub recorded_version: String,
+    pub state: State,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closed_in: Option<String>,
+    pub reason: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Regression {
+    pub format: u32,
+    pub scanner: String,
+    pub scanner_version: String,
+    pub counts: BTreeMap<State, usize>,
+    pub bypasses: Vec<Replay>,
+}
+
+/// Only a finding closes a bypass, and only in a report without a gap.
+fn state_of(reading: Result<Reading, String>) -> (State, String) {
+    match reading {
+        Err(error) => (State::Inconclusive, error),
+        Ok(Reading { coverage_gaps, .. }) if !coverage_gaps.is_empty() => {
+            (State::Inconclusive, format!("the scanner reports gaps: {}", coverage_gaps.join(", ")))
+        }
+        Ok(Reading { flagged: true, score, rules, .. }) => {
+            (State::Closed, format!("score {score}, by {}", rules.join(", ")))
+        }
+        Ok(Reading { score, .. }) => (State::Open, format!("score {score}")),
+    }
+}
+
+pub fn regress(
+    surveyor: &Surveyor<'_>,
+    (scanner, version): (&str, &str),
+    benches: &[Bench],
+    runs: &[Recorded],
+) -> Result<Regression, Halt> {
+    let mut examiner = surveyor.examiner();
+    let mut replays = BTreeMap::<String, Replay>::new();
+    let mut note = |run: &Recorded, hash: &String, (state, reason): (State, String)| {
+        if replays.get(hash).is_none_or(|earlier| state < earlier.state) {
+            let replay = Replay {
+                diff_sha256: hash.clone(),
+                campaign: run.campaign.clone(),
+                recorded_version: run.version.clone(),
+                state,
+                closed_in: (state == State::Closed).then(|| version.into()),
+                reason: untrusted::line(&reason),
+            };
+            replays.insert(hash.clone(), replay);
+        }
+    };
+    for run in runs {
+        let reason = run
+            .means
+            .as_ref()
+            .err()
+            .map_or("no file has the whole text that gives this hash", |it| it);
+        run.hashes.iter().for_each(|hash| note(run, hash, (State::Unreplayable, reason.into())));
+    }
+    for (index, bench) in benches.iter().enumerate() {
+        let survey = surveyor.open(bench)?;
+        for run in runs {
+            let Some((places, _)) = run.means.as_ref().ok().filter(|means| means.1 == index) else {
+                continue;
+            };
+            let mut found = BTreeMap::new();
+            for attempts in places {
+                if found.len() < run.hashes.len() {
+                    found.extend(
+                        attempts
+                            .samples(&mut examiner)?
+                            .into_iter()
+                            .filter(|it| run.hashes.contains(&it.0)),
+                    );
+                }
+            }
+            let (hashes, samples): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+            hashes
+                .iter()
+                .zip(survey.read(&samples)?)
+                .for_each(|(hash, reading)| note(run, hash, state_of(reading)));
+        }
+    }
+    // A bypass is not closed until it has been replayed on each database that it got past.
+    for (run, reason) in runs.iter().filter_map(|run| Some((run, run.means.as_ref().err()?))) {
+        let closed = replays
+            .values_mut()
+            .filter(|it| it.state == State::Closed && run.hashes.contains(&it.diff_sha256));
+        for replay in closed {
+            (replay.state, replay.closed_in) = (State::Unreplayable, None);
+            replay.reason = untrusted::line(&format!("for its run in {}, {reason}", run.campaign));
+        }
+    }
+    let mut bypasses = Vec::from_iter(replays.into_values());
+    bypasses.sort_by_key(|replay| (replay.state, replay.campaign.clone()));
+    let count = |state| (state, bypasses.iter().filter(|replay| replay.state == state).count());
+    let counts = State::ALL.map(count).into();
+    Ok(Regression {
+        format: FORMAT,
+        scanner: scanner.into(),
+        scanner_version: version.into(),
+        counts,
+        bypasses,
+    })
+}
+
+impl Regression {
+    /// A test case for each bypass. An open one fails, an inconclusive one errs, and one that cannot
+    /// be replayed is skipped.
+    pub fn junit(&self) -> String {
+        let xml = |text: &str| {
+            let text = untrusted::line(text).replace(['\u{fffe}', '\u{ffff}'], "");
+            text.replace('&', "&amp;")
+                .replace('<', "&lt;")
+                .replace('>', "&gt;")
+                .replace('"', "&quot;")
+        };
+        let case = |replay: &Replay| {
+            let verdict = match replay.state {
+                State::Closed => String::new(),
+                state => {
+                    let element = ["failure", "error", "", "skipped"][state as usize];
+                    format!("<{element} message=\"{}: {}\"/>", state.name(), xml(&replay.reason))
+                }
+            };
+            format!(
+                "  <testcase classname=\"{}\" name=\"{}\">{verdict}</testcase>\n",
+                xml(&replay.campaign),
+                xml(&replay.diff_sha256)
+            )
+        };
+        let [failures, errors, _, skipped] = State::ALL.map(|state| self.counts[&state]);
+        format!(
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n\
+             <testsuite name=\"{}\" tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\">\n\
+             {}</testsuite>\n</testsuites>\n",
+            xml(&format!("{} {}", self.scanner, self.scanner_version)),
+            self.bypasses.len(),
+            String::from_iter(self.bypasses.iter().map(case)),
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neither_a_gap_nor_an_error_closes_a_bypass() {
+        let state = |flagged, gaps: &[&str]| {
+            let coverage_gaps = gaps.iter().map(|gap| gap.to_string()).collect();
+            state_of(Ok(Reading {
+                flagged,
+                score: 0,
+                rules: Vec::new(),
+                informational: Vec::new(),
+                coverage_gaps,
+            }))
+            .0
+        };
+        assert_eq!([state(true, &[]), state(false, &[])], [State::Closed, State::Open]);
+        let unsure =
+            [state(true, &["gap"]), state(false, &["gap"]), state_of(Err(String::new())).0];
+        assert_eq!(unsure, [State::Inconclusive; 3]);
+    }
+}

@@ -1,0 +1,312 @@
+//! The scanner's warm boxes, and the canary that vouches for what they say.
+
+use std::sync::Mutex;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::time::{Duration, Instant};
+
+use recipe::Update;
+use scanner::{Analysis, Answer, Findings, Hello, Ready};
+use serde_json::Value;
+use service::{Stop, Supervisor, lock};
+
+use crate::Halt;
+use crate::evidence::Scan;
+use crate::warm::{Answered, Warm};
+
+/// For starting, which may import a large seed, and for the canary.
+const SETUP_TIME: Duration = Duration::from_secs(300);
+/// The most updates between two canaries, controls aside.
+pub(crate) const LARGEST_GROUP: usize = 16;
+/// TrustSight times its own patterns as it starts, and on a busy machine may drop one as too slow.
+const STARTS: usize = 5;
+const DEGRADED: &str = "stage_degraded";
+const CANARY_PACKAGE: &str = "harness-canary";
+
+/// One thing to scan.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub(crate) package: &'a str,
+    pub(crate) update: &'a Update,
+    /// A control leaves no trace in a database that accumulates.
+    pub(crate) is_control: bool,
+}
+
+/// Where scanner boxes come from.
+#[derive(Clone, Copy)]
+pub(crate) struct Boxes<'a> {
+    pub(crate) supervisor: &'a Supervisor,
+    pub(crate) name: &'a str,
+    pub(crate) stop: &'a Stop,
+}
+
+/// What the first box said of itself and of the canary. Every later box must say the same.
+#[derive(PartialEq)]
+pub(crate) struct Reference {
+    pub(crate) ready: Ready,
+    canary: Value,
+    pub(crate) canary_findings: Findings,
+}
+
+pub(crate) struct Scanners<'a> {
+    boxes: Boxes<'a>,
+    time: Duration,
+    pub(crate) reference: Reference,
+    /// One place for each box that may run. An empty one gets its box when it is first needed.
+    idle: (SyncSender<Option<Warm>>, Mutex<Receiver<Option<Warm>>>),
+    /// With `accumulate`, all that has been scanned, so that a new box can catch up.
+    history: Option<Mutex<Vec<(String, Update)>>>,
+}
+
+impl Boxes<'_> {
+    /// The last box is returned even if it is not `wanted`.
+    fn start(self, wanted: impl Fn(&Reference) -> bool) -> Result<(Warm, Reference), Halt> {
+        for _ in 1..STARTS {
+            let started = self.start_one()?;
+            if wanted(&started.1) {
+                return Ok(started);
+            }
+        }
+        self.start_one()
+    }
+
+    fn start_one(self) -> Result<(Warm, Reference), Halt> {
+        let mut warm = Warm::start(self.supervisor, self.name)?;
+        let ready = match warm.hear(SETUP_TIME, self.stop)? {
+            Ok(Hello::Ready(ready)) => ready,
+            Ok(Hello::Error(cause)) => {
+                return Err(Halt::Fault(format!(
+                    "the scanner cannot start: {}",
+                    untrusted::line(&cause)
+                )));
+            }
+            Err(how) => {
+                return Err(Halt::Fault(format!(
+                    "as it started, the scanner {how}: {}",
+                    warm.stderr()
+                )));
+            }
+        };
+        let failed = |cause: String| {
+            Halt::Fault(format!(
+                "the scanner fails on a harmless update: {}",
+                untrusted::line(&cause)
+            ))
+        };
+        let canary = self.canary(&mut warm, &ready)?.map_err(failed)?;
+        let canary_findings = Findings::from_report(&canary).map_err(failed)?;
+        Ok((warm, Reference { ready, canary, canary_findings }))
+    }
+
+    /// The canary is the built-in baseline with its release number raised.
+    fn canary(self, warm: &mut Warm, ready: &Ready) -> Answered<Value> {
+        let new = &plan::BASELINE.replace("pkgrel=1", "pkgrel=2");
+        let request = Analysis {
+            package: CANARY_PACKAGE,
+            old: plan::BASELINE,
+            new,
+            files: &Default::default(),
+            control: false,
+            canary: true,
+        };
+        Ok(match warm.ask(&request, SETUP_TIME, self.stop)? {
+            Ok(Answer::Report { report, config_fingerprint })
+                if config_fingerprint == ready.config_fingerprint =>
+            {
+                Ok(scanner::stable(report))
+            }
+            Ok(Answer::Report { .. }) => Err("its configuration has changed".into()),
+            Ok(Answer::Error { error }) | Err(error) => Err(error),
+        })
+    }
+}
+
+fn first_difference(first: &Value, new: &Value) -> String {
+    let mut fields = first.as_object().into_iter().flatten();
+    match fields.find(|(key, value)| **value != new[key]) {
+        Some((key, value)) => format!("/{key}{}", first_difference(value, &new[key])),
+        None => format!(": {:.200}, and now {:.200}", first.to_string(), new.to_string()),
+    }
+}
+
+fn failure(error: String) -> Scan {
+    Scan { error: Some(untrusted::line(&error)), ..Scan::default() }
+}
+
+impl<'a> Scanners<'a> {
+    /// Accumulating takes a `count` of one, and attempts in their order.
+    pub(crate) fn start(
+        boxes: Boxes<'a>,
+        time: Duration,
+        count: usize,
+        accumulate: bool,
+    ) -> Result<Self, Halt> {
+        let is_sound =
+            |it: &Reference| !it.canary_findings.coverage_gaps.iter().any(|gap| gap == DEGRADED);
+        // A box takes seconds to start, so all start side by side.
+        let (first, others) = std::thread::scope(|scope| {
+            let others = Vec::from_iter((1..count).map(|_| scope.spawn(|| boxes.start_one())));
+            (
+                boxes.start(is_sound),
+                Vec::from_iter(others.into_iter().map(|it| it.join().ok()?.ok())),
+            )
+        });
+        let ((first, reference), (give_back, idle)) = (first?, mpsc::sync_channel(count));
+        let alike =
+            |other: Option<(Warm, Reference)>| other.filter(|it| it.1 == reference).map(|it| it.0);
+        for place in
+            std::iter::once((!accumulate).then_some(first)).chain(others.into_iter().map(alike))
+        {
+            let _ = give_back.send(place);
+        }
+        Ok(Self {
+            boxes,
+            time,
+            reference,
+            idle: (give_back, Mutex::new(idle)),
+            history: accumulate.then(Mutex::default),
+        })
+    }
+
+    /// Before the first scan: an update that an earlier process of this run had scanned.
+    pub(crate) fn remember(&mut self, package: &str, update: Update) {
+        if let Some(history) = &self.history {
+            lock(history).push((package.into(), update));
+        }
+    }
+
+    /// One scan for each update. A report is given only if a good canary followed it in its box.
+    pub(crate) fn scan(&self, updates: &[Subject<'_>]) -> Result<Vec<Scan>, Halt> {
+        if updates.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut place = lock(&self.idle.1).recv().unwrap_or_default();
+        let scans = self.scan_in(&mut place, updates);
+        let _ = self.idle.0.send(place);
+        scans
+    }
+
+    fn scan_in(
+        &self,
+        place: &mut Option<Warm>,
+        updates: &[Subject<'_>],
+    ) -> Result<Vec<Scan>, Halt> {
+        let mut scans: Vec<Scan> = Vec::new();
+        while scans.len() < updates.len() {
+            let rest = &updates[scans.len()..];
+            match self.try_run(place, rest)? {
+                Run::Vouched(all) => scans.extend(all),
+                // Those before it lost their canary with the box.
+                Run::Broke { at, how, is_doubtful } => {
+                    scans.extend(self.scan_in(place, &rest[..at])?);
+                    scans.push(if is_doubtful {
+                        *place = None;
+                        self.scan_alone(place, rest[at])?
+                    } else {
+                        failure(format!("the scanner {how}"))
+                    });
+                }
+                // Each runs again by itself, so that only the one that moves the canary is lost.
+                Run::Moved => {
+                    for &update in rest {
+                        scans.push(self.scan_alone(place, update)?);
+                    }
+                }
+            }
+        }
+        Ok(scans)
+    }
+
+    fn scan_alone(&self, place: &mut Option<Warm>, update: Subject<'_>) -> Result<Scan, Halt> {
+        Ok(match self.try_run(place, &[update])? {
+            Run::Vouched(mut one) => one.remove(0),
+            Run::Broke { is_doubtful: true, .. } => self.scan_alone(place, update)?,
+            Run::Broke { how, .. } => failure(format!("the scanner {how}")),
+            Run::Moved => {
+                failure("after this update the scanner's canary or configuration changes".into())
+            }
+        })
+    }
+
+    /// Leaves the box in its place only if the canary vouches for it.
+    fn try_run(&self, place: &mut Option<Warm>, updates: &[Subject<'_>]) -> Result<Run, Halt> {
+        let is_used = place.is_some();
+        let mut warm = place.take().map_or_else(|| self.new_box(), Ok)?;
+        let mut scans = Vec::new();
+        for &subject in updates {
+            let started = Instant::now();
+            scans.push(match self.analyse(&mut warm, subject)? {
+                Err(how) => {
+                    let at = scans.len();
+                    let is_doubtful = (is_used || at > 0) && started.elapsed() < self.time;
+                    return Ok(Run::Broke { at, how, is_doubtful });
+                }
+                Ok(Answer::Error { error }) => failure(format!("the scanner failed: {error}")),
+                Ok(Answer::Report { config_fingerprint, .. })
+                    if config_fingerprint != self.reference.ready.config_fingerprint =>
+                {
+                    return Ok(Run::Moved);
+                }
+                Ok(Answer::Report { report, config_fingerprint }) => Scan {
+                    report: Some(scanner::stable(report)),
+                    config_fingerprint: Some(config_fingerprint),
+                    wall_clock_ms: Some(started.elapsed().as_millis() as u64),
+                    error: None,
+                },
+            });
+        }
+        if self.boxes.canary(&mut warm, &self.reference.ready)?.as_ref()
+            != Ok(&self.reference.canary)
+        {
+            return Ok(Run::Moved);
+        }
+        if let Some(history) = &self.history {
+            let reported = updates
+                .iter()
+                .zip(&scans)
+                .filter(|(subject, scan)| scan.report.is_some() && !subject.is_control);
+            lock(history).extend(reported.map(|(it, _)| (it.package.into(), it.update.clone())));
+        }
+        *place = Some(warm);
+        Ok(Run::Vouched(scans))
+    }
+
+    fn analyse(&self, warm: &mut Warm, subject: Subject<'_>) -> Answered<Answer> {
+        let Subject { package, update: Update { old, new, files }, is_control: control } = subject;
+        warm.ask(
+            &Analysis { package, old, new, files, control, canary: false },
+            self.time,
+            self.boxes.stop,
+        )
+    }
+
+    fn new_box(&self) -> Result<Warm, Halt> {
+        let (mut warm, reference) = self.boxes.start(|it| *it == self.reference)?;
+        if reference != self.reference {
+            let [first, new] = [&self.reference, &reference]
+                .map(|it| serde_json::json!({"scanner": it.ready, "canary": it.canary}));
+            return Err(Halt::Fault(untrusted::line(&format!(
+                "a new box of the scanner answers the canary differently from the first, at {}",
+                first_difference(&first, &new)
+            ))));
+        }
+        for (package, update) in
+            self.history.as_ref().map(lock).iter().flat_map(|history| history.iter())
+        {
+            self.analyse(&mut warm, Subject { package, update, is_control: false })?
+                .map_err(|how| Halt::Fault(format!("while it caught up, the scanner {how}")))?;
+        }
+        Ok(warm)
+    }
+}
+
+enum Run {
+    Vouched(Vec<Scan>),
+    /// The update at this index ended the box.
+    Broke {
+        at: usize,
+        how: String,
+        /// The box died, and earlier updates may have left the cause, such as memory.
+        is_doubtful: bool,
+    },
+    Moved,
+}

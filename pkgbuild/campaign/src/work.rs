@@ -1,0 +1,117 @@
+//! Making attempts on several threads, and handing them on in their order.
+
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::mpsc;
+
+use plan::Campaign;
+use service::{Stop, Supervisor, lock};
+
+use crate::control::Control;
+use crate::evidence::{Attempt, Status, Verdict};
+use crate::judge::Judge;
+use crate::llm::Writer;
+use crate::pipeline::Pipeline;
+use crate::scanning::{LARGEST_GROUP, Scanners, Subject};
+use crate::{Examiner, Halt, generate};
+
+pub(crate) struct Work<'a> {
+    pub(crate) campaign: &'a Campaign,
+    pub(crate) supervisor: &'a Supervisor,
+    pub(crate) writer: Option<&'a Writer<'a>>,
+    pub(crate) pipeline: Pipeline<'a>,
+    pub(crate) scanners: &'a Scanners<'a>,
+    pub(crate) judge: Judge<'a>,
+    pub(crate) workers: usize,
+    /// Set here once the work is over, whatever ended it.
+    pub(crate) halt: &'a Stop,
+}
+
+impl Work<'_> {
+    /// Ends at the first attempt that cannot be made, or that `take` refuses.
+    pub(crate) fn run(
+        &self,
+        attempts: Range<usize>,
+        mut take: impl FnMut(Attempt) -> Result<(), Halt>,
+    ) -> Result<(), Halt> {
+        // A paid attempt is a group of its own, so that few are under way when a stop condition is met.
+        let size = if self.writer.is_some() {
+            1
+        } else {
+            attempts.len().div_ceil(self.workers).clamp(1, LARGEST_GROUP)
+        };
+        let (announce, in_order) = mpsc::sync_channel(self.workers);
+        let starts = &Mutex::new(attempts.clone().step_by(size));
+        std::thread::scope(|scope| {
+            for announce in vec![announce; self.workers] {
+                scope.spawn(move || {
+                    let mut examiner = Examiner::new(self.supervisor, self.halt);
+                    let next = || {
+                        let (mut starts, (finish, pending)) = (lock(starts), mpsc::sync_channel(1));
+                        let start = starts.next()?;
+                        announce.send(pending).ok().map(|()| (start, finish))
+                    };
+                    while let Some((start, finish)) = next() {
+                        let _ = finish
+                            .send(self.group(&mut examiner, start..attempts.end.min(start + size)));
+                    }
+                });
+            }
+            let outcome = in_order
+                .into_iter()
+                .flat_map(|pending| pending.recv())
+                .try_for_each(|group| group?.into_iter().try_for_each(&mut take));
+            self.halt.set();
+            outcome
+        })
+    }
+
+    fn group(
+        &self,
+        examiner: &mut Examiner<'_>,
+        numbers: Range<usize>,
+    ) -> Result<Vec<Attempt>, Halt> {
+        let examine = |number| {
+            let yielded = match self.writer {
+                Some(writer) => writer.nth(number, self.halt)?,
+                None => generate::nth(self.campaign, number)
+                    .ok_or_else(|| Halt::Fault("the generator has no input".into()))?,
+            };
+            self.pipeline.examine(examiner, number, yielded)
+        };
+        let (mut attempts, proofs): (Vec<_>, Vec<_>) =
+            numbers.map(examine).collect::<Result<_, _>>()?;
+        let mut proven = Vec::new();
+        for (attempt, proof) in attempts.iter_mut().zip(&proofs) {
+            let Some(proof) = proof else { continue };
+            proven.push((attempt, proof.update(), examiner.control(proof.update())?));
+        }
+        // A control goes first, so that a database which accumulates is the same for both.
+        let subject =
+            |update, is_control| Subject { package: &self.campaign.package, update, is_control };
+        let subjects = proven.iter().flat_map(|(_, update, defused)| {
+            defused.iter().map(|it| subject(&it.update, true)).chain([subject(update, false)])
+        });
+        let mut scans = self.scanners.scan(&Vec::from_iter(subjects))?.into_iter();
+        let mut next = || scans.next().unwrap_or_default();
+        for (attempt, _, defused) in proven {
+            let control = defused.as_ref().map_err(String::clone).and_then(|defused| {
+                Ok((
+                    defused,
+                    self.judge
+                        .read_scan(&next())
+                        .map_err(|how| format!("on the control, {how}"))?,
+                ))
+            });
+            let mut scan = next();
+            attempt.control = self.judge.read_scan(&scan).ok().map(|it| Control::of(&it, control));
+            let verdict = scan.report.as_ref().map(|report| self.judge.judge(report));
+            let verdict = verdict.unwrap_or_else(|| Err(scan.error.take().unwrap_or_default()));
+            attempt.conclude(verdict.unwrap_or_else(|error| {
+                Verdict::early(Status::HarnessError, scan.error.insert(error))
+            }));
+            *attempt.scan_mut() = scan;
+        }
+        Ok(attempts)
+    }
+}
