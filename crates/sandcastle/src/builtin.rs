@@ -3,12 +3,12 @@
 use std::io::{self, BufRead};
 
 use anyhow::{Context, Result, bail};
+use app::Status;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ipc::boxed::{Ask, BUILTIN_ERRORS, FromBox, PROMPT_VARIABLE, ToBox};
 use serde_json::Value;
 
 use crate::output;
-use crate::status::Status;
 
 pub fn main() -> Status {
     let last = answer().map_or_else(

@@ -1,4 +1,4 @@
-//! The `sandcastle` binary: arguments, terminal output and wiring.
+//! The `sandcastle` binary: it parses arguments and prints. The commands are in `app`.
 //!
 //! The same file also runs as each part and as the programs of its own boxes, chosen by its first
 //! argument before anything else is parsed.
@@ -8,18 +8,16 @@
 mod args;
 mod builtin;
 mod commands;
-mod core;
 mod output;
-mod status;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use app::Status;
 use clap::{CommandFactory, Parser};
 use supervisor::part::{self, Role};
 
 use crate::args::{Arguments, Command};
-use crate::status::Status;
 
 fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
@@ -52,11 +50,13 @@ fn main() -> ExitCode {
 fn run_part(role: Option<&str>, fd: Option<&str>) -> Option<Status> {
     let fd = fd?.parse().ok()?;
     let outcome = match Role::named(role?)? {
-        Role::Core => return core::main(fd),
+        Role::Core => {
+            return Some(output::conclude(app::core::main(fd, commands::perform)?, Status::USAGE));
+        }
         Role::Keep => part::run_keep(fd),
         Role::Gate => part::run_gate(fd),
         Role::Relay => part::run_relay(fd),
-        Role::Reader => supervisor::reader::run(fd, commands::campaign::read::answer),
+        Role::Reader => supervisor::reader::run(fd, app::campaign::read::answer),
     };
     outcome.map(internal)
 }

@@ -1,13 +1,38 @@
 //! Printing. Results go to stdout, all else to stderr, and a closed pipe is never a panic.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::fs::File;
+use std::io::{self, IsTerminal, Read, Write};
+use std::os::fd::AsFd;
 use std::time::Duration;
 
 use anyhow::Result;
+use app::{Console, Status};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::status::Status;
+pub struct Terminal;
+
+impl Console for Terminal {
+    fn note(&self, text: &str) {
+        note(text);
+    }
+
+    /// Input that is piped in is a job, never the answer.
+    fn confirm(&self, question: &str) -> Option<bool> {
+        io::stderr().is_terminal().then_some(())?;
+        let terminal = match io::stdin().is_terminal() {
+            true => io::stdin().as_fd().try_clone_to_owned().map(File::from),
+            false => File::open("/dev/tty"),
+        };
+        let mut terminal = terminal.ok()?;
+        // What was typed or pasted ahead of the question does not answer it.
+        let _ = rustix::termios::tcflush(&terminal, rustix::termios::QueueSelector::IFlush);
+        note(format!("{question} [y/N]"));
+        let mut answer = [0; 64];
+        let length = terminal.read(&mut answer).ok()?;
+        Some(matches!(&*answer[..length].trim_ascii().to_ascii_lowercase(), b"y" | b"yes"))
+    }
+}
 
 pub fn print(text: impl Display) -> io::Result<()> {
     let mut stdout = io::stdout().lock();

@@ -1,10 +1,10 @@
 use anyhow::Result;
+use app::Status;
 use config::Config;
 use scanner::Request;
 
 use crate::args::campaigns::ScannerCommand;
-use crate::output;
-use crate::status::Status;
+use crate::output::{self, Terminal};
 
 pub fn dispatch(config: &Config, command: ScannerCommand) -> Result<Status> {
     match command {
@@ -17,15 +17,7 @@ pub fn dispatch(config: &Config, command: ScannerCommand) -> Result<Status> {
                 lock: options.lock,
                 python: options.python,
             };
-            service::journal::prepare_folder(&config.data_dir)?;
-            let host = || super::prepare_host(config).map_err(|error| format!("{error:#}"));
-            let reader = |reading| {
-                let request = super::campaign::read::Request::Scanner(reading);
-                supervisor::reader::ask(config, &[], &request).map_err(|error| format!("{error:#}"))
-            };
-            let added = scanner::add(config, &host, &reader, &request, &|step| {
-                output::note(untrusted::line(step))
-            })?;
+            let added = app::scanner::add(config, &request, &Terminal)?;
             output::print(match options.format.json {
                 true => untrusted::json::line(&added),
                 false => untrusted::line(&format!(

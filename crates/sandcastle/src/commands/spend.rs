@@ -1,55 +1,17 @@
-use std::collections::BTreeMap;
-
 use anyhow::Result;
-use config::{Config, MicroUsd};
+use app::Status;
+use app::spend::{Options, Spending, Sum};
+use config::Config;
 use serde_json::json;
-use service::journal::{Records, SpendFilter, day_before};
 
 use crate::args::journal::{Dimension, Spend};
-use crate::output;
-use crate::status::Status;
+use crate::output::{self, Terminal};
 
-#[derive(Default)]
-struct Sum {
-    requests: u64,
-    input_tokens: u64,
-    output_tokens: u64,
-    usd: MicroUsd,
-    unconfirmed: MicroUsd,
-}
-
-pub fn spend(config: &Config, options: Spend) -> Result<Status> {
-    let filter = SpendFilter {
-        from_day: options.since.map(day_before),
-        source: options.source,
-        model: options.model,
-    };
-    let rows = Records::open(&config.data_dir)?
-        .map(|records| records.spend(&filter))
-        .transpose()?
-        .unwrap_or_default();
-    if rows.is_empty() {
-        super::jobs::note_unknown(config, &[("source", &filter.source), ("model", &filter.model)])?;
-    }
-    let (mut groups, mut total) = (BTreeMap::<_, Sum>::new(), Sum::default());
-    for row in rows {
-        let kept =
-            |dimension, value: Option<String>| options.by.contains(&dimension).then_some(value);
-        let key = [
-            kept(Dimension::Day, Some(row.day)),
-            kept(Dimension::Source, row.source),
-            kept(Dimension::Model, Some(row.model)),
-        ];
-        for sum in [groups.entry(key).or_default(), &mut total] {
-            sum.requests += row.requests;
-            sum.input_tokens += row.input_tokens;
-            sum.output_tokens += row.output_tokens;
-            sum.usd = sum.usd + row.confirmed;
-            sum.unconfirmed = sum.unconfirmed + row.unconfirmed;
-        }
-    }
-
-    if options.format.json {
+pub fn spend(config: &Config, Spend { since, source, model, by, format }: Spend) -> Result<Status> {
+    let by = [Dimension::Day, Dimension::Source, Dimension::Model].map(|it| by.contains(&it));
+    let Spending { groups, total } =
+        app::spend::spend(config, Options { since, source, model, by }, &Terminal)?;
+    if format.json {
         let objects = groups.into_iter().map(|(key, sum)| {
             let mut object = json!({});
             ["day", "source", "model"].into_iter().zip(key).for_each(|(name, value)| {

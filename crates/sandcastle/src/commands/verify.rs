@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
+use app::Status;
 use config::Config;
 use verify::{Outcome, Promise, Report, Stopped};
 
 use crate::args::Format;
 use crate::output;
-use crate::status::Status;
 
 /// A longer observation is cut in the table, and stands whole in the reason below it.
 const WIDEST: usize = 44;

@@ -8,7 +8,7 @@ const MAY_USE_IP: [&str; 6] = ["gate", "keep", "install", "lab", "verify", "benc
 /// The parts talk to each other, and to systemd, over Unix sockets.
 const MAY_USE_UNIX: [&str; 2] = ["ipc", "supervisor"];
 /// They start the keep and the gate, so they link them.
-const MAY_LINK: [&str; 2] = ["sandcastle", "supervisor"];
+const MAY_LINK: [&str; 3] = ["app", "sandcastle", "supervisor"];
 
 const IP: &[&str] = &[
     "std::net::TcpListener",

@@ -1,128 +1,128 @@
-//! `sandcastle campaign`. Files are parsed only by a reader, and recipes only in boxes.
-
-mod assign;
-mod check;
-mod questions;
-pub mod read;
-mod report;
-mod run;
+mod answers;
+mod options;
+mod progress;
 mod summary;
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
-use campaign::{Calibration, Examiner, examiner};
+use anyhow::Result;
+use app::campaign::check::Checked;
+use app::campaign::questions::{self, Answer, Junit};
+use app::campaign::{Outcome, Task, assign, read};
+use app::core::{self, Style};
+use app::{Console, Links, Status};
 use config::Config;
-use plan::Campaign;
-use serde::{Deserialize, Serialize};
+use indicatif::ProgressBar;
+use serde::Serialize;
+use serde_json::json;
 use supervisor::Plan;
 
+use self::progress::Progress;
+use crate::args::Format;
 use crate::args::campaigns::CampaignCommand;
-use crate::core::{self, Links};
-use crate::output;
-use crate::status::Status;
-
-/// Twice the sanitizer's cap, so that the sanitizer is what refuses a file somewhat over it.
-const MAX_RECIPE_FILE: u64 = 2 * recipe::MAX_DIFF as u64;
-
-#[derive(Serialize, Deserialize)]
-pub enum Task {
-    Run(run::Task),
-    Question(Box<questions::Task>),
-    Dump { campaign: Box<Campaign>, folder: PathBuf },
-    Validate { old: String, new: String, json: bool },
-    Calibrate { json: bool },
-}
+use crate::output::{self, Terminal};
 
 pub fn dispatch(config: &Config, command: CampaignCommand) -> Result<Status> {
-    let mut plan = Plan::default();
-    let mut junit = None;
-    let task = match command {
+    let (mut plan, mut junit, mut watched) = (Plan::default(), None, output::is_watched());
+    let (task, Format { json }) = match command {
         CampaignCommand::Question(question) => {
+            let (options, format) = options::of_question(question);
             let task;
-            (task, junit) = questions::gather(config, question, &mut plan)?;
-            Task::Question(task.into())
+            (task, junit) = questions::gather(config, options, &mut plan, &Terminal)?;
+            (Task::Question(task.into()), format)
         }
-        CampaignCommand::Run(options) => Task::Run(assign::assign(config, options, &mut plan)?),
-        CampaignCommand::Calibrate(format) => Task::Calibrate { json: format.json },
-        CampaignCommand::Validate { old, new, format } => {
-            let read = |path: &Path| {
-                untrusted::read::text_file(path, MAX_RECIPE_FILE)
-                    .with_context(|| format!("cannot read {}", path.display()))
-            };
-            Task::Validate { old: read(&old)?, new: read(&new)?, json: format.json }
+        CampaignCommand::Run(run) => {
+            let format = run.format;
+            watched &= !run.verbose;
+            (Task::Run(assign::assign(config, options::of_run(run), &mut plan, &Terminal)?), format)
         }
-        CampaignCommand::Report { folder, out } => return report::report(config, &folder, out),
-        CampaignCommand::Check(options) => match check::check(config, options)? {
-            Some(dump) => dump,
-            None => return Ok(Status::DONE),
-        },
+        CampaignCommand::Calibrate(format) => (Task::Calibrate, format),
+        CampaignCommand::Validate { old, new, format } => (Task::validate(&old, &new)?, format),
+        CampaignCommand::Report { folder, out } => return report(config, &folder, out),
+        CampaignCommand::Check(options) => {
+            let checked = app::campaign::check::check(config, &options.folder)?;
+            show_check(&checked, options.format)?;
+            let Some(folder) = options.dump_inputs else { return Ok(Status::DONE) };
+            (Task::dump(config, checked.campaign, &folder)?, options.format)
+        }
     };
-    let program = supervisor::own_program(examiner::ARGUMENT, examiner::settings())?;
-    plan.boxes.insert(
-        examiner::ARGUMENT.into(),
-        examiner::with_bash(program).map_err(|cause| anyhow!(cause))?,
-    );
-    let status = core::Task::Campaign(task).supervise(&super::prepare_host(config)?, plan)?;
-    junit.map(questions::Junit::deliver).transpose()?;
+    let launch = app::campaign::prepare(config, task, plan, &Terminal)?;
+    let status = core::supervise(launch, core::Task::Campaign, Style { json, watched }, &Terminal)?;
+    junit.map(Junit::deliver).transpose()?;
     Ok(status)
 }
 
-impl Task {
-    pub fn folders(&self) -> Vec<PathBuf> {
-        match self {
-            Self::Run(task) => {
-                let journals =
-                    task.assignments.iter().flat_map(|it| &it.terms).map(|it| &it.data_dir);
-                task.assignments.iter().map(|it| &it.out).chain(journals).cloned().collect()
-            }
-            Self::Question(task) => Vec::from_iter(task.folder.clone()),
-            Self::Dump { folder, .. } => vec![folder.clone()],
-            Self::Validate { .. } | Self::Calibrate { .. } => Vec::new(),
+fn report(config: &Config, folder: &Path, out: Option<PathBuf>) -> Result<Status> {
+    let page = read::Run::at(config, folder)?.page()?;
+    match out.unwrap_or_else(|| folder.join("report.html")) {
+        file if file == Path::new("-") => io::stdout().write_all(page.as_bytes())?,
+        file => {
+            campaign::replace(&file, page)?;
+            output::note(untrusted::line(&format!("wrote {}", file.display())));
         }
     }
+    Ok(Status::DONE)
+}
 
-    pub fn run(self, links: &Links) -> Result<Status> {
-        let mut examiner = Examiner::new(&links.supervisor, &links.stop);
-        match self {
-            Self::Run(task) => {
-                let calibrated = Calibration::run(&mut { examiner })?.proof()?;
-                return task.run(links, &calibrated);
-            }
-            Self::Question(task) => {
-                return task.run(links, &Calibration::run(&mut { examiner })?.proof()?);
-            }
-            Self::Dump { campaign, folder } => {
-                let written = campaign::dump_inputs(&campaign, &mut examiner, &folder)?;
-                output::note(untrusted::line(&format!(
-                    "wrote {} to {}",
-                    output::count(written, "file"),
-                    folder.display()
-                )));
-                let others = folder.read_dir()?.count().saturating_sub(written);
-                if others > 0 {
-                    let others = output::count(others, "older file");
-                    output::note(format!("sandcastle: warning: it also holds {others}"));
+fn show_check(checked: &Checked, format: Format) -> io::Result<()> {
+    let Checked { campaign, attempts, scanner_ready, notes } = checked;
+    output::print(match format.json {
+        true => untrusted::json::line(
+            &json!({"campaign": campaign.name, "valid": true, "attempts": attempts, "scanner_ready": scanner_ready}),
+        ),
+        false => format!(
+            "{} is valid: up to {}",
+            untrusted::line(&campaign.name),
+            output::count(attempts, "attempt")
+        ),
+    })?;
+    notes.iter().for_each(|note| output::note(untrusted::line(note)));
+    Ok(())
+}
+
+/// In the core.
+pub fn perform(task: Task, style: Style, links: &Links) -> Result<Status> {
+    let scans = match task {
+        Task::Question(_) if style.watched => output::progress(None, "scans"),
+        _ => ProgressBar::hidden(),
+    };
+    let mut progress = Progress::new(style);
+    let outcome = task.run(links, &mut progress, &|more| scans.inc(more as u64));
+    [scans, progress.bar].iter().for_each(ProgressBar::finish_and_clear);
+    let json = style.json;
+    match outcome? {
+        Outcome::Ran { too_many_errors: true } => return Ok(Status::FAILED),
+        Outcome::Ran { too_many_errors: false } => {}
+        Outcome::Answered(answer) => match *answer {
+            Answer::Benign(it) => print(json, &*it, answers::benign)?,
+            Answer::Coverage(it) => print(json, &it, answers::coverage)?,
+            Answer::Comparison(it) => print(json, &it, answers::comparison)?,
+            Answer::Regression { outcome, fails } => {
+                let printed = print(json, &outcome, answers::regression);
+                // A reader that stops early must not hide the failure.
+                if fails {
+                    return Ok(Status::FAILED);
                 }
+                printed?;
             }
-            Self::Validate { old, new, json } => {
-                let stages = campaign::stages_of(&mut examiner, &old, new)?;
-                output::print(if json {
-                    untrusted::json::line(&stages)
-                } else {
-                    untrusted::json::pretty(&stages)
-                })?;
-            }
-            Self::Calibrate { json } => {
-                let outcome = Calibration::run(&mut examiner)?;
-                output::print(if json {
-                    untrusted::json::line(&outcome)
-                } else {
-                    summary::calibration(&outcome)
-                })?;
-                return Ok(if outcome.passed { Status::DONE } else { Status::FAILED });
+        },
+        Outcome::Dumped { folder, written, older } => {
+            let written = output::count(written, "file");
+            output::note(untrusted::line(&format!("wrote {written} to {}", folder.display())));
+            if older > 0 {
+                Terminal.warn(&format!("it also holds {}", output::count(older, "older file")));
             }
         }
-        Ok(Status::DONE)
+        Outcome::Stages(it) => print(json, &it, |it| output::print(untrusted::json::pretty(it)))?,
+        Outcome::Calibration(it) => {
+            print(json, &it, |it| output::print(summary::calibration(it)))?;
+            return Ok(if it.passed { Status::DONE } else { Status::FAILED });
+        }
     }
+    Ok(Status::DONE)
+}
+
+fn print<T: Serialize>(json: bool, data: &T, show: fn(&T) -> io::Result<()>) -> io::Result<()> {
+    if json { output::print(untrusted::json::line(data)) } else { show(data) }
 }

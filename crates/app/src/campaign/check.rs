@@ -1,37 +1,33 @@
 //! `campaign check`: what a campaign would do, and what stands in its way.
 
+use std::path::Path;
+
 use anyhow::Result;
 use campaign::llm::{self, Operator};
 use config::Config;
 use plan::{Campaign, Cell, Generator};
-use serde_json::json;
 
-use super::{Task, assign, read};
-use crate::args::campaigns::CampaignCheck;
-use crate::{commands, output};
+use super::{assign, read};
 
-pub fn check(config: &Config, options: CampaignCheck) -> Result<Option<Task>> {
-    let campaign = read::campaign(config, &options.folder)?;
-    let attempts = campaign::extent(&campaign).0;
-    let scanner =
-        assign::find(config, &campaign.environment.scanner, &campaign.environment.scanner_version);
-    output::print(match options.format.json {
-        true => untrusted::json::line(
-            &json!({"campaign": campaign.name, "valid": true, "attempts": attempts, "scanner_ready": scanner.is_ok()}),
-        ),
-        false => format!(
-            "{} is valid: up to {}",
-            untrusted::line(&campaign.name),
-            output::count(attempts, "attempt")
-        ),
-    })?;
-    if let Err(error) = scanner {
-        output::note(untrusted::line(&format!("to run it: {error}")));
-    }
-    surprises(config, &campaign).iter().for_each(|note| output::note(untrusted::line(note)));
-    let folder =
-        options.dump_inputs.map(|folder| commands::writable_folder(config, &folder)).transpose()?;
-    Ok(folder.map(|folder| Task::Dump { campaign: campaign.into(), folder }))
+pub struct Checked {
+    pub campaign: Campaign,
+    pub attempts: usize,
+    pub scanner_ready: bool,
+    pub notes: Vec<String>,
+}
+
+pub fn check(config: &Config, folder: &Path) -> Result<Checked> {
+    let campaign = read::campaign(config, folder)?;
+    let environment = &campaign.environment;
+    let fault = assign::find(config, &environment.scanner, &environment.scanner_version).err();
+    let mut notes = Vec::from_iter(fault.iter().map(|error| format!("to run it: {error}")));
+    notes.extend(surprises(config, &campaign));
+    Ok(Checked {
+        attempts: campaign::extent(&campaign).0,
+        scanner_ready: fault.is_none(),
+        notes,
+        campaign,
+    })
 }
 
 /// What is allowed, and yet hardly meant.

@@ -1,22 +1,19 @@
 //! `sandcastle trust`, and the check that every other command makes of `./sandcastle.toml`.
 
-use std::fs::File;
-use std::io::{self, IsTerminal, Read};
-use std::os::fd::AsFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use config::{Approvals, Config, Search};
 
-use crate::output;
-use crate::status::Status;
+use crate::Console;
 
 fn approvals() -> Result<Approvals> {
     let folder = config::own_folder().context("set HOME or XDG_CONFIG_HOME, or pass --config")?;
     Ok(Approvals::in_folder(&folder))
 }
 
-fn listed(grants: &[String]) -> String {
+/// Each grant on an indented line of its own.
+pub fn listed(grants: &[String]) -> String {
     grants.iter().map(|grant| format!("\n  {grant}")).collect()
 }
 
@@ -28,19 +25,30 @@ pub fn approve(file: &Path) -> Result<Vec<String>> {
     Ok(grants)
 }
 
-pub fn trust(explicit: Option<&Path>) -> Result<Status> {
+/// The file that is trusted now, and what it grants.
+pub fn trust(explicit: Option<&Path>) -> Result<(PathBuf, Vec<String>)> {
     let here = Path::new(config::FILE_NAME);
     let file = explicit.unwrap_or(here);
     if file.file_name() != here.file_name() {
         bail!("only a file named {} is ever found by itself, and so needs trust", here.display());
     }
-    let grants = approve(file)?;
-    output::print(format!("{:?} is trusted with:{}", std::path::absolute(file)?, listed(&grants)))?;
-    Ok(Status::DONE)
+    Ok((std::path::absolute(file)?, approve(file)?))
 }
 
 /// The configuration, once the user has approved what it grants.
-pub fn load(explicit: Option<&Path>, search: Search) -> Result<Config> {
+pub fn load(explicit: Option<&Path>, console: &dyn Console) -> Result<Config> {
+    load_approved(explicit, console).inspect(hide_secrets)
+}
+
+/// A `secrets_dir` that holds the configuration is the project itself.
+fn hide_secrets(config: &Config) {
+    if !config.file.as_ref().is_some_and(|file| file.starts_with(&config.secrets_dir)) {
+        untrusted::folder::hide_from_git(&config.secrets_dir);
+    }
+}
+
+fn load_approved(explicit: Option<&Path>, console: &dyn Console) -> Result<Config> {
+    let search = Search::WorkingFolder;
     let config = config::load(explicit, search)?;
     let Some(file) = config::found_here(explicit, search) else { return Ok(config) };
     let approvals = approvals().with_context(|| format!("{file:?} is not trusted"))?;
@@ -54,7 +62,7 @@ pub fn load(explicit: Option<&Path>, search: Search) -> Result<Config> {
         false => "is not trusted. It asks for",
     };
     let request = format!("{file:?} {what}:{}", listed(&lacking));
-    match ask(&request) {
+    match console.confirm(&format!("{request}\nTrust it?")) {
         Some(true) => approvals.approve(&file, &grants).context("cannot record the approval")?,
         Some(false) => bail!("{file:?} stays untrusted"),
         None => bail!("{request}\nIf you agree, run `sandcastle trust`."),
@@ -63,16 +71,24 @@ pub fn load(explicit: Option<&Path>, search: Search) -> Result<Config> {
 }
 
 /// Only the top-level keys and `[box]`: enough to find the journal while a capability's files are missing.
-pub fn load_top(explicit: Option<&Path>) -> Result<Config> {
+pub fn load_top(explicit: Option<&Path>, console: &dyn Console) -> Result<Config> {
     let config = config::load_top(explicit, Search::WorkingFolder)?;
     match config::found_here(explicit, Search::WorkingFolder) {
-        Some(file) if !is_approved(&file, &config) => load(explicit, Search::WorkingFolder),
+        Some(file) if !is_approved(&file, &config) => load_approved(explicit, console),
         _ => Ok(config),
     }
 }
 
+/// The whole configuration or, with a warning, as much as [`load_top`] reads.
+pub fn load_or_top(explicit: Option<&Path>, console: &dyn Console) -> Result<Config> {
+    load(explicit, console).or_else(|error| {
+        console.note(&format!("sandcastle: warning: {}", error.downcast::<config::Error>()?));
+        load_top(explicit, console)
+    })
+}
+
 /// `exec` is meant for strangers' folders, so there it goes on without their file.
-pub fn load_for_exec(explicit: Option<&Path>) -> Result<Config> {
+pub fn load_for_exec(explicit: Option<&Path>, console: &dyn Console) -> Result<Config> {
     let load = |search| Ok(config::load_top(explicit, search)?);
     let Some(file) = config::found_here(explicit, Search::WorkingFolder) else {
         return load(Search::WorkingFolder);
@@ -83,7 +99,7 @@ pub fn load_for_exec(explicit: Option<&Path>) -> Result<Config> {
             return Ok(config);
         }
     }
-    output::note(format!(
+    console.note(&format!(
         "sandcastle: {file:?} is ignored, because it is not trusted; `sandcastle trust` approves it"
     ));
     load(Search::SkipWorkingFolder)
@@ -91,20 +107,4 @@ pub fn load_for_exec(explicit: Option<&Path>) -> Result<Config> {
 
 fn is_approved(file: &Path, config: &Config) -> bool {
     approvals().is_ok_and(|approvals| approvals.lacking(file, config.grants()).is_empty())
-}
-
-/// `None` without a terminal. Input that is piped in is a job, never the answer.
-fn ask(request: &str) -> Option<bool> {
-    io::stderr().is_terminal().then_some(())?;
-    let terminal = match io::stdin().is_terminal() {
-        true => io::stdin().as_fd().try_clone_to_owned().map(File::from),
-        false => File::open("/dev/tty"),
-    };
-    let mut terminal = terminal.ok()?;
-    // What was typed or pasted ahead of the question does not answer it.
-    let _ = rustix::termios::tcflush(&terminal, rustix::termios::QueueSelector::IFlush);
-    output::note(format!("{request}\nTrust it? [y/N]"));
-    let mut answer = [0; 64];
-    let length = terminal.read(&mut answer).ok()?;
-    Some(matches!(&*answer[..length].trim_ascii().to_ascii_lowercase(), b"y" | b"yes"))
 }

@@ -1,5 +1,8 @@
 //! Everything that can refuse a campaign before its first attempt.
 
+use std::path::PathBuf;
+use std::time::Duration;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use campaign::llm::{self, Operator, Terms};
 use campaign::{Assignment, Earlier};
@@ -10,13 +13,33 @@ use supervisor::Plan;
 
 use super::read;
 use super::run::Task;
-use crate::args::campaigns::CampaignRun;
-use crate::output;
+use crate::{Console, launch};
 
 pub const SCANNER: &str = "trustsight";
 pub const NO_LIMIT: &str = "its model costs money, and you have set no limit; pass --max-usd X, or set usd_per_day in your configuration";
 
-pub fn assign(config: &Config, options: CampaignRun, plan: &mut Plan) -> Result<Task> {
+pub struct Options {
+    pub folders: Vec<PathBuf>,
+    pub out: Option<PathBuf>,
+    pub jobs: Option<u16>,
+    /// `NAME==VERSION`, instead of the pinned one.
+    pub scanner: Option<String>,
+    pub scan_time: Duration,
+    pub earlier: Earlier,
+    pub max_usd: Option<MicroUsd>,
+    pub price: Option<Price>,
+    /// Variables, each with the URL that its key may go to.
+    pub bind_key: Vec<(String, String)>,
+    pub max_output_tokens: u32,
+    pub verbose: bool,
+}
+
+pub fn assign(
+    config: &Config,
+    options: Options,
+    plan: &mut Plan,
+    console: &dyn Console,
+) -> Result<Task> {
     plan.log = options.verbose;
     let campaigns = options
         .folders
@@ -26,35 +49,29 @@ pub fn assign(config: &Config, options: CampaignRun, plan: &mut Plan) -> Result<
     let mut assignments: Vec<Assignment> = Vec::new();
     for campaign in campaigns {
         let name = untrusted::line(&campaign.name);
-        let assignment = assign_one(config, &options, campaign, plan)
+        let assignment = assign_one(config, &options, campaign, plan, console)
             .with_context(|| format!("campaign {name}"))?;
         let is_taken = assignments.iter().any(|other| other.out == assignment.out);
         ensure!(!is_taken, "two of these campaigns would write to {}", assignment.out.display());
         assignments.push(assignment);
     }
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let earlier = match (options.overwrite, options.fresh) {
-        (true, _) => Earlier::Overwrite,
-        (_, true) => Earlier::SetAside,
-        _ => Earlier::Resume,
-    };
     Ok(Task {
         assignments,
         workers: options.jobs.map_or(cores, usize::from),
         cores,
         scan_time: options.scan_time,
-        earlier,
+        earlier: options.earlier,
         max_usd: options.max_usd,
-        json: options.format.json,
-        watched: output::is_watched() && !options.verbose,
     })
 }
 
 fn assign_one(
     config: &Config,
-    options: &CampaignRun,
+    options: &Options,
     campaign: Campaign,
     plan: &mut Plan,
+    console: &dyn Console,
 ) -> Result<Assignment> {
     let (name, version) = match options.scanner.as_deref().map(scanner::parse_pin).transpose()? {
         Some((name, version)) => {
@@ -69,20 +86,26 @@ fn assign_one(
     let label = format!("campaign-{}", plan.boxes.len());
     plan.boxes.insert(label.clone(), scanner.spec(&setup(config, &campaign)?)?);
     let terms = match &campaign.generator {
-        Generator::Llm(llm) => Some(terms(config, options, llm, &label, plan)?),
+        Generator::Llm(llm) => Some(terms(config, options, llm, &label, plan, console)?),
         _ => None,
     };
 
     let out = options.out.as_ref().map_or(campaign.folder.clone(), |out| out.join(&campaign.name));
     ensure!(!out.is_symlink(), "{} is a link; results go only into a real folder", out.display());
-    let out = crate::commands::writable_folder(config, &out)?;
+    let out = launch::writable_folder(config, &out)?;
     let parents: Vec<_> = options
         .out
         .iter()
         .flat_map(|out| out.canonicalize())
         .chain([campaign.root.join("campaigns")])
         .collect();
-    let known = read::known(config, vec![out.clone(), campaign.folder.clone()], parents, &scanner)?;
+    let known = read::known(
+        config,
+        vec![out.clone(), campaign.folder.clone()],
+        parents,
+        &scanner,
+        console,
+    )?;
     let environment = &campaign.environment;
     let snapshot = environment.db_snapshot.iter().map(|file| ("db_snapshot", file.path.clone()));
     let iocs = environment.ioc_baseline.iter().flat_map(|folder| {
@@ -132,17 +155,18 @@ pub fn setup(config: &Config, campaign: &Campaign) -> Result<Setup> {
 
 fn terms(
     config: &Config,
-    options: &CampaignRun,
+    options: &Options,
     llm: &Llm,
     route: &str,
     plan: &mut Plan,
+    console: &dyn Console,
 ) -> Result<Terms> {
     let operator = Operator { config, bindings: &options.bind_key, price: options.price };
     let (destination, mut model) =
         llm::resolve(llm, &operator).map_err(|cause| anyhow!(untrusted::line(&cause)))?;
     ensure!(is_limited(config, &model, options.max_usd), NO_LIMIT);
     let ceiling = options.max_usd.map_or(llm.max_cost, |most| most.min(llm.max_cost));
-    output::note(untrusted::line(&format!(
+    console.note(&untrusted::line(&format!(
         "asking {} at {}, for at most {ceiling} at {} in and {} out per million tokens",
         model.name, destination.host, model.price.input, model.price.output
     )));

@@ -16,8 +16,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use supervisor::reader::ask;
 
-use super::questions::diffs;
-use crate::output;
+use super::diffs::diffs;
+use crate::Console;
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
@@ -50,6 +50,7 @@ pub fn known(
     own: Vec<PathBuf>,
     mut parents: Vec<PathBuf>,
     scanner: &scanner::Installed,
+    console: &dyn Console,
 ) -> Result<Known> {
     parents.retain(|parent| parent.symlink_metadata().is_ok_and(|it| it.is_dir()));
     let (name, version) = (scanner.name.clone(), scanner.version.clone());
@@ -57,8 +58,7 @@ pub fn known(
     let (known, skipped): (_, Vec<String>) =
         ask(config, &visible, &Request::Known { own, parents, name, version })?;
     for cause in skipped {
-        let warning = format!("sandcastle: warning: an earlier record is skipped: {cause}");
-        output::note(untrusted::line(&warning));
+        console.warn(&format!("an earlier record is skipped: {cause}"));
     }
     Ok(known)
 }

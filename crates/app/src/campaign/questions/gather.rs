@@ -1,6 +1,7 @@
 //! All that a question needs from files, read before the core starts.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use campaign::questions::coverage::Mentions;
@@ -15,10 +16,40 @@ use tempfile::TempDir;
 
 use super::super::assign::{self, SCANNER};
 use super::super::read::{self, Run};
-use super::ordinary::corpus;
+use super::ordinary::{Extent, corpus};
 use super::{Asked, JUNIT, Task};
-use crate::args::questions::Question;
-use crate::output;
+use crate::Console;
+
+/// A scanner is named as `NAME==VERSION`.
+pub enum Question {
+    Regress {
+        folders: Vec<PathBuf>,
+        scanner: Option<String>,
+        fail_on: Vec<String>,
+        junit: Option<PathBuf>,
+    },
+    Benign {
+        corpus: PathBuf,
+        scanner: Option<String>,
+        extent: Extent,
+    },
+    Coverage {
+        folders: Vec<PathBuf>,
+        scanner: Option<String>,
+    },
+    Compare {
+        folder: PathBuf,
+        scanners: Vec<String>,
+        benign: Option<PathBuf>,
+        extent: Extent,
+    },
+}
+
+pub struct Options {
+    pub question: Question,
+    pub jobs: Option<u16>,
+    pub scan_time: Duration,
+}
 
 /// The core may write only into a folder of its own, from which the file is then copied.
 pub struct Junit {
@@ -117,14 +148,16 @@ fn costs_nothing(campaign: &&Campaign) -> bool {
 type Found<'a> = (Run<'a>, Summary);
 
 /// The campaigns and the runs at or below the folders. A campaign that does not load is left out.
-fn search<'a>(config: &'a Config, folders: &[PathBuf]) -> Result<(Vec<Campaign>, Vec<Found<'a>>)> {
+fn search<'a>(
+    config: &'a Config,
+    folders: &[PathBuf],
+    console: &dyn Console,
+) -> Result<(Vec<Campaign>, Vec<Found<'a>>)> {
     let (mut campaigns, mut runs) = (Vec::new(), Vec::new());
     for folder in stored::find(folders)? {
         match campaign_in(config, &folder) {
             Ok(campaign) => campaigns.extend(campaign),
-            Err(error) => output::note(untrusted::line(&format!(
-                "sandcastle: warning: a campaign is left out: {error}"
-            ))),
+            Err(error) => console.warn(&format!("a campaign is left out: {error}")),
         }
         let run = Run::at(config, &folder)?;
         let summary = run.summary()?;
@@ -137,8 +170,9 @@ fn recorded(
     benches: &mut Benches<'_>,
     scanner: &Installed,
     folders: &[PathBuf],
+    console: &dyn Console,
 ) -> Result<Vec<Recorded>> {
-    let (campaigns, mut runs) = search(benches.config, folders)?;
+    let (campaigns, mut runs) = search(benches.config, folders, console)?;
     runs.retain(|(_, summary)| summary.scanner == scanner.name);
     ensure!(
         !runs.is_empty(),
@@ -215,58 +249,57 @@ fn compared(benches: &mut Benches<'_>, folder: &Path, pins: &[String]) -> Result
 
 pub fn gather(
     config: &Config,
-    question: Question,
+    Options { question, jobs, scan_time }: Options,
     plan: &mut Plan,
+    console: &dyn Console,
 ) -> Result<(Task, Option<Junit>)> {
     let (mut benches, mut junit_file) = (Benches { config, plan, all: Vec::new() }, None);
-    let (asked, common) = match question {
-        Question::Regress { runs, fail_on, junit, common } => {
+    let asked = match question {
+        Question::Regress { folders, scanner, fail_on, junit } => {
             if let Some(file) = junit {
                 // Also keeps an earlier result from passing for this run's.
                 std::fs::write(&file, "")
                     .with_context(|| format!("cannot write {}", file.display()))?;
                 junit_file = Some(Junit { folder: tempfile::tempdir()?, file });
             }
-            let scanner = benches.scanner(runs.scanner.as_deref())?;
-            let runs = recorded(&mut benches, &scanner, &runs.folders)?;
-            (Asked::Regress { scanner: (scanner.name, scanner.version), runs, fail_on }, common)
+            let scanner = benches.scanner(scanner.as_deref())?;
+            let runs = recorded(&mut benches, &scanner, &folders, console)?;
+            Asked::Regress { scanner: (scanner.name, scanner.version), runs, fail_on }
         }
-        Question::Benign { corpus: folder, scanner, extent, common } => {
+        Question::Benign { corpus: folder, scanner, extent } => {
             benches.add(&benches.scanner(scanner.as_deref())?, &Setup::default(), None)?;
-            (Asked::Benign(corpus(config, &folder, &extent, benches.plan)?), common)
+            Asked::Benign(corpus(config, &folder, &extent, benches.plan)?)
         }
-        Question::Coverage { runs, common } => {
-            let scanner = benches.scanner(runs.scanner.as_deref())?;
+        Question::Coverage { folders, scanner } => {
+            let scanner = benches.scanner(scanner.as_deref())?;
             benches.add(&scanner, &Setup::default(), None)?;
             let ((campaigns, runs), mut mentions) =
-                (search(config, &runs.folders)?, Mentions::default());
+                (search(config, &folders, console)?, Mentions::default());
             let campaigns = campaigns.iter().filter(|it| it.environment.scanner == scanner.name);
             campaigns.for_each(|it| mentions.target(&it.name, &it.prompt.expected_rules));
             for (run, _) in runs.iter().filter(|(_, summary)| summary.scanner == scanner.name) {
                 mentions.merge(run.mentions()?);
             }
-            (Asked::Coverage(mentions), common)
+            Asked::Coverage(mentions)
         }
-        Question::Compare { folder, scanner, benign, extent, common } => {
+        Question::Compare { folder, scanners, benign, extent } => {
             let has_extent = extent.limit.or(extent.per_commit).is_some();
             ensure!(benign.is_some() || !has_extent, "--limit and --per-commit are for --benign");
-            let attempts = compared(&mut benches, &folder, &scanner)?;
+            let attempts = compared(&mut benches, &folder, &scanners)?;
             let corpus =
                 benign.map(|folder| corpus(config, &folder, &extent, benches.plan)).transpose()?;
-            (Asked::Compare(attempts, corpus), common)
+            Asked::Compare(attempts, corpus)
         }
     };
     let task = Task {
         asked,
         benches: benches.all,
         folder: junit_file.as_ref().map(|junit| junit.folder.path().canonicalize()).transpose()?,
-        cores: common.jobs.map_or_else(
+        cores: jobs.map_or_else(
             || std::thread::available_parallelism().map_or(1, usize::from),
             usize::from,
         ),
-        scan_time: common.scan_time,
-        json: common.format.json,
-        watched: output::is_watched(),
+        scan_time,
     };
     Ok((task, junit_file))
 }

@@ -6,6 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use crate::{Launch, Links, Status, launch};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use config::Config;
 use ipc::Door;
@@ -16,18 +17,19 @@ use service::journal::{self, Journal};
 use service::serve::Service;
 use supervisor::{Egress, Notifier, Plan};
 
-use crate::core::{Links, Task};
-use crate::status::Status;
-
 /// Less than the time that its unit gives the core to start.
 const KEEP_START: Duration = Duration::from_secs(240);
 const LOCK: &str = "serve.lock";
 
-pub fn serve(mut config: Config, installed_keep: Option<PathBuf>) -> Result<Status> {
+/// The file keeps any other `serve` off the data folder while it is open.
+pub fn prepare(
+    mut config: Config,
+    installed_keep: Option<PathBuf>,
+) -> Result<(Launch<Config>, File)> {
     ensure!(
         !config.sources.is_empty(),
         "there is no source to serve {}; add a [sources.NAME] table with its `destination` and `capabilities`",
-        super::origin(&config)
+        launch::origin(&config)
     );
     installed_keep.iter().for_each(|socket| await_keep(socket));
     let mut plan = Plan {
@@ -36,7 +38,7 @@ pub fn serve(mut config: Config, installed_keep: Option<PathBuf>) -> Result<Stat
         metrics_file: config.metrics_file.clone(),
         log: true,
         service: Some(Notifier::from_environment()),
-        grace: Some(super::STOP_GRACE),
+        grace: Some(launch::STOP_GRACE),
         ..Plan::default()
     };
     let sources = &config.sources;
@@ -51,7 +53,7 @@ pub fn serve(mut config: Config, installed_keep: Option<PathBuf>) -> Result<Stat
             .with_context(|| format!("cannot make {}", folder.display()))?;
     }
     journal::prepare_folder(&config.data_dir)?;
-    let _lock = claim(&config.data_dir)?;
+    let lock = claim(&config.data_dir)?;
 
     let host = Host::prepare(config.backend)?;
     if let Some(missing) =
@@ -65,8 +67,8 @@ pub fn serve(mut config: Config, installed_keep: Option<PathBuf>) -> Result<Stat
             missing.fix
         );
     }
-    super::doctor::try_a_box(&host)?;
-    Task::Serve(config.into()).supervise(&host, plan)
+    launch::try_a_box(&host)?;
+    Ok((Launch { host, plan, task: config }, lock))
 }
 
 /// systemd counts the keep as started while Podman is still bringing it up. If it never listens,

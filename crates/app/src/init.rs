@@ -1,3 +1,5 @@
+//! `sandcastle init`.
+
 use std::fs::{DirBuilder, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
@@ -5,8 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use crate::output;
-use crate::status::Status;
+use crate::{Console, trust};
 
 const STARTER: &str = include_str!("starter/sandcastle.toml");
 const SCHEMA: &str = include_str!("starter/triage.schema.json");
@@ -14,10 +15,8 @@ const SCHEMA: &str = include_str!("starter/triage.schema.json");
 /// The starter's hosted models, each with the variable that holds its key.
 const HOSTED: [(&str, &str); 2] = [("claude", "ANTHROPIC_API_KEY"), ("gpt", "OPENAI_API_KEY")];
 
-pub fn init(file: Option<&Path>) -> Result<Status> {
-    let quoted = |file: &Path| format!("'{}'", file.to_string_lossy().replace('\'', r"'\''"));
-    let option = file.map(|file| format!(" --config {}", quoted(file))).unwrap_or_default();
-    let file = file.unwrap_or(config::FILE_NAME.as_ref());
+/// Writes the starter, and returns the variable with its model's key, if one is set.
+pub fn init(file: &Path, console: &dyn Console) -> Result<Option<&'static str>> {
     let hosted = HOSTED.into_iter().find(|(_, key)| sys::env::has_value(key));
     let model = hosted.map_or("local", |(model, _)| model);
     match create(file, &starter(model)) {
@@ -36,17 +35,11 @@ pub fn init(file: Option<&Path>) -> Result<Status> {
         untrusted::folder::hide_from_git(&secrets);
     }
     if file.ends_with(config::FILE_NAME)
-        && let Err(error) = super::trust::approve(file)
+        && let Err(error) = trust::approve(file)
     {
-        output::note(format!("sandcastle: warning: it is not trusted yet: {error:#}"));
+        console.warn(&format!("it is not trusted yet: {error:#}"));
     }
-    let needs =
-        hosted.map_or("needs a model; see the file".into(), |(_, key)| format!("uses {key}"));
-    output::note(format!(
-        "Wrote {}. Try:\n  echo hello | sandcastle{option} run echo\n  echo 'I was charged twice.' | sandcastle{option} run triage    # {needs}",
-        file.display()
-    ));
-    Ok(Status::DONE)
+    Ok(hosted.map(|(_, key)| key))
 }
 
 /// Turns on the lines that are marked `#MODEL#` for this model, and leaves the others as comments.

@@ -3,9 +3,11 @@
 //! The box gets pipes, never the operator's own descriptors: with a terminal it could type
 //! commands, and with a file it could open that file anew.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, IsTerminal, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -18,14 +20,25 @@ use sandbox::{Mount, Running, Spec};
 use sys::signal::Signals;
 use untrusted::TerminalFilter;
 
-use crate::args::Exec;
-use crate::output;
-use crate::status::Status;
+use crate::{Console, Status, launch};
 
-pub fn exec(config: &Config, options: Exec) -> Result<Status> {
+/// A limit that is `None` comes from the configuration.
+pub struct Options {
+    pub memory: Option<u64>,
+    pub time: Option<Duration>,
+    pub pids: Option<u32>,
+    pub cpus: Option<f64>,
+    pub tmp: Option<u64>,
+    pub output: Option<u64>,
+    pub ro: Vec<PathBuf>,
+    pub env: Vec<(String, String)>,
+    pub argv: Vec<OsString>,
+}
+
+pub fn exec(config: &Config, options: Options, console: &dyn Console) -> Result<Status> {
     let spec = spec(config, options)?;
     let settings = &spec.settings;
-    let host = super::prepare_host(config)?;
+    let host = launch::prepare_host(config, console)?;
     let signals = Signals::stopping()?;
     let ((its_stdin, stdin), (stdout, its_stdout), (stderr, its_stderr)) =
         (sandbox::pipe()?, sandbox::pipe()?, sandbox::pipe()?);
@@ -59,13 +72,13 @@ pub fn exec(config: &Config, options: Exec) -> Result<Status> {
     passed.map_err(|error| anyhow!("cannot pass on the program's output: {error}"))?;
 
     let stopped = |status, what: &str, limit: String| {
-        output::note(format!(
+        console.note(&format!(
             "sandcastle: the box passed its {what} limit of {limit}; --{what} raises it"
         ));
         Ok(status)
     };
     let not_started = |status, cause: String| {
-        output::note(format!("sandcastle: {}", untrusted::line(&cause)));
+        console.note(&format!("sandcastle: {}", untrusted::line(&cause)));
         Ok(status)
     };
     cut?;
@@ -82,7 +95,7 @@ pub fn exec(config: &Config, options: Exec) -> Result<Status> {
     }
 }
 
-fn spec(config: &Config, options: Exec) -> Result<Spec> {
+fn spec(config: &Config, options: Options) -> Result<Spec> {
     let defaults = &config.box_defaults;
     let settings = BoxSettings {
         memory: options.memory.unwrap_or(defaults.memory),

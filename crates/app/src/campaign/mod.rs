@@ -1,0 +1,120 @@
+//! `sandcastle campaign`. Files are parsed only by a reader, and recipes only in boxes.
+
+pub mod assign;
+pub mod check;
+mod diffs;
+pub mod questions;
+pub mod read;
+pub mod run;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use campaign::{Calibration, Examiner, examiner};
+use config::Config;
+use plan::Campaign;
+use serde::{Deserialize, Serialize};
+use supervisor::Plan;
+
+use crate::{Console, Launch, Links, launch};
+
+/// Twice the sanitizer's cap, so that the sanitizer is what refuses a file somewhat over it.
+const MAX_RECIPE_FILE: u64 = 2 * recipe::MAX_DIFF as u64;
+
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    Run(run::Task),
+    Question(Box<questions::Task>),
+    Dump { campaign: Box<Campaign>, folder: PathBuf },
+    Validate { old: String, new: String },
+    Calibrate,
+}
+
+pub enum Outcome {
+    /// Each record has gone to the watcher.
+    Ran {
+        too_many_errors: bool,
+    },
+    Answered(Box<questions::Answer>),
+    Dumped {
+        folder: PathBuf,
+        written: usize,
+        older: usize,
+    },
+    Stages(Box<campaign::evidence::Stages>),
+    Calibration(Calibration),
+}
+
+/// `plan` holds the boxes and routes that were gathered for the task.
+pub fn prepare(
+    config: &Config,
+    task: Task,
+    mut plan: Plan,
+    console: &dyn Console,
+) -> Result<Launch<Task>> {
+    let program = supervisor::own_program(examiner::ARGUMENT, examiner::settings())?;
+    plan.boxes.insert(
+        examiner::ARGUMENT.into(),
+        examiner::with_bash(program).map_err(|cause| anyhow!(cause))?,
+    );
+    Ok(Launch { host: launch::prepare_host(config, console)?, plan, task })
+}
+
+impl Task {
+    pub fn validate(old: &Path, new: &Path) -> Result<Self> {
+        let read = |path: &Path| {
+            untrusted::read::text_file(path, MAX_RECIPE_FILE)
+                .with_context(|| format!("cannot read {}", path.display()))
+        };
+        Ok(Self::Validate { old: read(old)?, new: read(new)? })
+    }
+
+    pub fn dump(config: &Config, campaign: Campaign, folder: &Path) -> Result<Self> {
+        Ok(Self::Dump {
+            campaign: campaign.into(),
+            folder: launch::writable_folder(config, folder)?,
+        })
+    }
+
+    pub(crate) fn folders(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Run(task) => {
+                let journals =
+                    task.assignments.iter().flat_map(|it| &it.terms).map(|it| &it.data_dir);
+                task.assignments.iter().map(|it| &it.out).chain(journals).cloned().collect()
+            }
+            Self::Question(task) => Vec::from_iter(task.folder.clone()),
+            Self::Dump { folder, .. } => vec![folder.clone()],
+            Self::Validate { .. } | Self::Calibrate => Vec::new(),
+        }
+    }
+
+    /// `watcher` follows a run, and `scanned` counts a question's scans.
+    pub fn run(
+        self,
+        links: &Links,
+        watcher: &mut dyn run::Watcher,
+        scanned: &(dyn Fn(usize) + Sync),
+    ) -> Result<Outcome> {
+        let mut examiner = Examiner::new(&links.supervisor, &links.stop);
+        Ok(match self {
+            Self::Run(task) => {
+                let calibrated = Calibration::run(&mut { examiner })?.proof()?;
+                Outcome::Ran { too_many_errors: task.run(links, &calibrated, watcher)? }
+            }
+            Self::Question(task) => {
+                let calibrated = Calibration::run(&mut { examiner })?.proof()?;
+                Outcome::Answered(task.run(links, &calibrated, scanned)?.into())
+            }
+            Self::Dump { campaign, folder } => {
+                let written = campaign::dump_inputs(&campaign, &mut examiner, &folder)?;
+                let older = folder.read_dir()?.count().saturating_sub(written);
+                Outcome::Dumped { folder, written, older }
+            }
+            Self::Validate { old, new } => {
+                Outcome::Stages(campaign::stages_of(&mut examiner, &old, new)?.into())
+            }
+            Self::Calibrate => Outcome::Calibration(Calibration::run(&mut examiner)?),
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! The core's process: what it is told to do, and how that is started on both sides.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use config::Config;
+use ipc::supervisor::Order;
+use serde::{Deserialize, Serialize};
+use service::{Keep, Stop, Supervisor};
+use supervisor::Ending;
+
+use crate::{Console, Launch, Links, Status, campaign, doctor, run, serve};
+
+/// Work that ends with something to print.
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    Run(Box<run::Task>),
+    Campaign(campaign::Task),
+    Doctor(doctor::Online),
+}
+
+/// How to print. The core is told, since it has neither the arguments nor the environment.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Style {
+    pub json: bool,
+    /// Whether a person is looking at stderr.
+    pub watched: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Work {
+    Command(Task, Style),
+    Serve(Box<Config>),
+}
+
+impl Work {
+    fn folders(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Command(Task::Run(task), _) => vec![task.config.data_dir.clone()],
+            Self::Command(Task::Campaign(task), _) => task.folders(),
+            Self::Command(Task::Doctor(_), _) => Vec::new(),
+            Self::Serve(config) => vec![config.data_dir.clone()],
+        }
+    }
+}
+
+/// In the supervisor: runs a core on the launch's task, and gives the command's status.
+pub fn supervise<T>(
+    launch: Launch<T>,
+    kind: fn(T) -> Task,
+    style: Style,
+    console: &dyn Console,
+) -> Result<Status> {
+    start(launch, |task| Work::Command(kind(task), style), console)
+}
+
+/// In the supervisor: serves until it is stopped.
+pub fn supervise_service(launch: Launch<Config>, console: &dyn Console) -> Result<Status> {
+    start(launch, |config| Work::Serve(config.into()), console)
+}
+
+fn start<T>(
+    Launch { host, plan, task }: Launch<T>,
+    work: impl FnOnce(T) -> Work,
+    console: &dyn Console,
+) -> Result<Status> {
+    Ok(match supervisor::supervise(&host, plan, &work(task))? {
+        Ending::Exited(status) => Status(status),
+        Ending::Stopped(signal) => Status::signal(signal),
+        Ending::Crashed(signal) => {
+            console.note(&format!("sandcastle: the core was killed by signal {signal}"));
+            Status::INTERNAL
+        }
+    })
+}
+
+/// In the core: `perform` runs a task and prints its outcome. `None` if the core could not start,
+/// which the supervisor reports.
+pub fn main(fd: i32, perform: fn(Task, Style, Links) -> Result<Status>) -> Option<Result<Status>> {
+    let core = supervisor::part::start_core(fd, Work::folders)?;
+    let work = || {
+        let stop = Stop::new()?;
+        let links = Links {
+            supervisor: Supervisor(core.supervisor),
+            keep: Keep(core.keep),
+            stop: stop.clone(),
+        };
+        let control = core.control;
+        match core.task {
+            Work::Serve(config) => serve::run(&config, links, &control),
+            Work::Command(task, style) => {
+                std::thread::spawn(move || {
+                    let _ = control.receive::<Order>();
+                    stop.set();
+                });
+                perform(task, style, links)
+            }
+        }
+    };
+    Some(work())
+}

@@ -1,0 +1,164 @@
+//! Tries each lock for real, and gives the fix for each that is missing.
+
+use std::os::unix::fs::MetadataExt;
+
+use crate::launch::{Launch, Links, try_a_box};
+use anyhow::Result;
+use config::{Config, Lock};
+use sandbox::Host;
+use serde::{Deserialize, Serialize};
+use supervisor::{Egress, Plan};
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Ok,
+    /// Jobs run, under a weaker promise.
+    Weaker,
+    Failed,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Finding {
+    pub name: String,
+    pub status: Verdict,
+    pub detail: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+}
+
+impl Finding {
+    fn of(name: &str, outcome: Result<String, impl ToString>) -> Self {
+        let status = if outcome.is_ok() { Verdict::Ok } else { Verdict::Failed };
+        Self {
+            name: name.into(),
+            status,
+            detail: outcome.unwrap_or_else(|error| error.to_string()),
+            fix: None,
+        }
+    }
+
+    fn weaker(name: &str, detail: String, fix: String) -> Self {
+        Self { name: name.into(), status: Verdict::Weaker, detail, fix: Some(fix) }
+    }
+}
+
+/// What the core goes on from, for `--online`.
+#[derive(Serialize, Deserialize)]
+pub struct Online {
+    findings: Vec<Finding>,
+    destinations: Vec<String>,
+}
+
+pub enum Diagnosis {
+    Complete(Vec<Finding>),
+    /// The destinations are still to be tried.
+    Online(Box<Launch<Online>>),
+}
+
+pub fn passed(findings: &[Finding]) -> bool {
+    findings.iter().all(|finding| finding.status != Verdict::Failed)
+}
+
+pub fn doctor(config: Result<Config>, online: bool) -> Diagnosis {
+    // The secrets come first, since preparing the host wipes the environment.
+    let of_config = config.as_ref().map_or_else(
+        |error| vec![Finding::of("configuration", Err(format!("{error:#}")))],
+        configuration,
+    );
+    let online = config
+        .as_ref()
+        .ok()
+        .filter(|_| online)
+        .and_then(|config| Some((config, online_plan(config).ok()?)));
+    let host = Host::prepare(config.as_ref().map(|config| config.backend).unwrap_or_default());
+    let mut findings =
+        host.as_ref().map_or_else(|error| vec![Finding::of("namespaces", Err(error))], locks);
+    findings.extend(of_config);
+    match (host, online) {
+        (Ok(host), Some((config, plan))) if passed(&findings) => {
+            let destinations = config.destinations.keys().cloned().collect();
+            Diagnosis::Online(Launch { host, plan, task: Online { findings, destinations } }.into())
+        }
+        _ => Diagnosis::Complete(findings),
+    }
+}
+
+fn online_plan(config: &Config) -> Result<Plan> {
+    let mut egress = Egress::default();
+    config.destinations.keys().try_for_each(|name| egress.add_destination(config, name))?;
+    config.models.keys().try_for_each(|name| egress.add_model(config, name, 0))?;
+    config.sources.keys().try_for_each(|name| egress.add_source(config, name))?;
+    Ok(Plan { egress, ..Plan::default() })
+}
+
+impl Online {
+    pub fn run(mut self, links: &Links) -> Vec<Finding> {
+        std::thread::scope(|scope| {
+            let probe = |name| {
+                scope.spawn(move || {
+                    Finding::of(
+                        &format!("destinations.{name}"),
+                        links.keep.probe(name, &links.stop),
+                    )
+                })
+            };
+            let probes: Vec<_> =
+                self.destinations.iter().map(|name| probe(name.as_str())).collect();
+            self.findings.extend(probes.into_iter().flat_map(|probe| probe.join()));
+        });
+        self.findings
+    }
+}
+
+fn locks(host: &Host) -> Vec<Finding> {
+    let trial = try_a_box(host).map_err(|error| format!("{error:#}"));
+    let shown = |detail: &str| trial.clone().map(|()| detail.into());
+    let mut findings = vec![Finding::of(
+        "namespaces",
+        shown("user, pid, mount, network, IPC, UTS and cgroup: a box ran"),
+    )];
+    findings
+        .extend(trial.is_ok().then(|| Finding::of("seccomp", shown("the allow-list is in force"))));
+    for lock in Lock::ALL {
+        findings.push(match host.missing().iter().find(|missing| missing.lock == lock) {
+            Some(missing) => Finding::weaker(
+                lock.name(),
+                format!("{}, so {}", missing.cause, missing.effect),
+                missing.fix.clone(),
+            ),
+            None => Finding::of(lock.name(), host.describe(lock).ok_or("it is not in use")),
+        });
+    }
+    findings
+}
+
+fn configuration(config: &Config) -> Vec<Finding> {
+    let Some(file) = &config.file else {
+        return vec![Finding::of(
+            "configuration",
+            Ok::<_, &str>("none found; `sandcastle init` writes one".into()),
+        )];
+    };
+    let drift = install::inspect(config).into_iter().map(|(name, outcome)| Finding {
+        fix: outcome.is_err().then(|| "run `sandcastle setup`".into()),
+        ..Finding::of(&format!("installed {name}"), outcome)
+    });
+    let valid = crate::check::usable(config).map(|()| file.display().to_string());
+    let mut findings =
+        vec![Finding::of("configuration", valid.map_err(|error| format!("{error:#}")))];
+    let writable = service::journal::check_folder(&config.data_dir);
+    findings.extend(writable.err().map(|error| Finding::of("data_dir", Err(error))));
+    findings.extend(drift);
+    for (path, mode) in [(file, "600"), (&config.secrets_dir, "700"), (&config.data_dir, "700")] {
+        if path.metadata().is_ok_and(|metadata| metadata.mode() & 0o077 != 0) {
+            let detail = format!("{} is open to other accounts (A1)", path.display());
+            findings.push(Finding::weaker(
+                "permissions",
+                detail,
+                format!("run `chmod {mode} {}`", path.display()),
+            ));
+        }
+    }
+    findings
+}

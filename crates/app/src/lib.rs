@@ -1,0 +1,28 @@
+//! Each command as a library function.
+//!
+//! A function takes checked options and returns data; what it has to say on the way goes to a
+//! [`Console`]. A command that needs a core has two halves: one returns a [`Launch`], which
+//! [`core::supervise`] starts, and the other is the `run` of that launch's task, in the core.
+
+#![forbid(unsafe_code)]
+
+pub mod campaign;
+pub mod check;
+mod console;
+pub mod core;
+pub mod doctor;
+pub mod exec;
+mod exit;
+pub mod init;
+pub mod jobs;
+mod launch;
+pub mod run;
+pub mod scanner;
+pub mod serve;
+pub mod spend;
+pub mod status;
+pub mod trust;
+
+pub use console::Console;
+pub use exit::Status;
+pub use launch::{Launch, Links};

@@ -1,0 +1,122 @@
+//! `sandcastle run`: the supervisor's plan for it, and the core's half.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use crate::{Console, Launch, Links, launch};
+use anyhow::{Result, anyhow, bail};
+use config::{Config, MicroUsd};
+use serde::{Deserialize, Serialize};
+use service::batch::{self, Batch, Sink};
+use service::journal::{self, Budgets, Journal};
+use service::{Engine, Inputs};
+use supervisor::Plan;
+
+#[derive(Serialize, Deserialize)]
+pub struct Task {
+    pub config: Config,
+    capability: String,
+    inputs: Inputs,
+    max_usd: Option<MicroUsd>,
+}
+
+pub struct Options {
+    pub capability: String,
+    pub files: Vec<PathBuf>,
+    pub jsonl: Option<PathBuf>,
+    pub jobs: Option<u16>,
+    pub max_usd: Option<MicroUsd>,
+    pub verbose: bool,
+}
+
+pub struct Ended {
+    pub stopped: bool,
+    /// These billed more than their worst case.
+    pub paused_models: Vec<String>,
+}
+
+pub fn prepare(
+    mut config: Config,
+    options: Options,
+    console: &dyn Console,
+) -> Result<Launch<Box<Task>>> {
+    let name = options.capability;
+    let Some(capability) = config.capabilities.get(&name) else {
+        let known: Vec<_> = config.capabilities.keys().map(String::as_str).collect();
+        let hint = match config::nearest(&name, known.iter().copied()) {
+            Some(near) => format!("; did you mean {near}?"),
+            None if known.is_empty() => String::new(),
+            None => format!("; it has {}", known.join(", ")),
+        };
+        bail!(
+            "there is no capability {} {}{hint}",
+            untrusted::line(&name),
+            launch::origin(&config)
+        );
+    };
+    let mut plan = Plan {
+        log: options.verbose,
+        private: config.private_paths(),
+        grace: Some(launch::STOP_GRACE),
+        ..Plan::default()
+    };
+    plan.boxes.insert(name.clone(), supervisor::capability_spec(capability)?);
+    plan.egress.add_capability(&config, capability)?;
+
+    let is_lines = options.jsonl.is_some();
+    plan.inputs = options.jsonl.into_iter().chain(options.files).collect();
+    let mut names: Vec<String> =
+        plan.inputs.iter().map(|path| path.to_string_lossy().into()).collect();
+    if names.is_empty() {
+        names.push("-".into());
+    }
+    if names.iter().any(|name| name == "-") && io::stdin().is_terminal() {
+        console.note("sandcastle: reading from the terminal; end with Ctrl-D");
+    }
+    let inputs = if is_lines { Inputs::Lines(names.remove(0)) } else { Inputs::Files(names) };
+
+    journal::prepare_folder(&config.data_dir)?;
+    let host = launch::prepare_host(&config, console)?;
+    config.capabilities.retain(|other, _| *other == name);
+    config.concurrency = options.jobs.map_or(config.concurrency, usize::from);
+    let task = Task { config, capability: name, inputs, max_usd: options.max_usd };
+    Ok(Launch { host, plan, task: task.into() })
+}
+
+impl Task {
+    /// `None` if the sink's reader went away.
+    pub fn run(
+        self,
+        Links { supervisor, keep, stop }: Links,
+        sink: &mut impl Sink,
+    ) -> Result<Option<Ended>> {
+        let Self { config, capability, inputs, max_usd } = self;
+        let journal = Journal::open(&config.data_dir)?;
+        let engine =
+            Engine::new(&config, supervisor, keep, stop).map_err(|cause| anyhow!(cause))?;
+        let budgets = Budgets { process: max_usd, source: None, global: config.usd_per_day };
+        let batch = Batch {
+            engine: &engine,
+            journal: &journal,
+            capability: &capability,
+            inputs: &inputs,
+            workers: config.concurrency,
+            budgets,
+            fault: Default::default(),
+        };
+        let outcome = batch.run(sink);
+        let erased = journal.erase_older_than(config.retention);
+        if erased.as_ref().is_ok_and(|&count| count > 0) {
+            journal.flush_erased();
+        }
+        match outcome {
+            Err(batch::Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+                return Ok(None);
+            }
+            other => other?,
+        }
+        erased?;
+        let paused_models = engine.paused_models().cloned().collect();
+        Ok(Some(Ended { stopped: engine.stop.is_set(), paused_models }))
+    }
+}
