@@ -26,7 +26,7 @@ fn main() -> ExitCode {
     match word(1) {
         Some(supervisor::BUILTIN_ARGUMENT) => builtin::main(),
         Some(campaign::examiner::ARGUMENT) => internal(campaign::examiner::serve()),
-        Some(history::ARGUMENT) => internal(history::serve()),
+        Some(campaign::history::ARGUMENT) => internal(campaign::history::serve()),
         Some(sandbox::podman::ARGUMENT) => {
             internal(sandbox::podman::run_init(word(2).unwrap_or_default()))
         }

@@ -35,8 +35,10 @@ fn every_live_case_has_a_control() {
 #[test]
 fn every_starter_cell_has_a_control() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/campaigns/starter");
-    let campaign = plan::load(folder.as_ref()).unwrap();
-    let plan::Generator::Inputs { cells, .. } = campaign.generator else { panic!("no cells") };
+    let campaign = campaign::files::load(folder.as_ref()).unwrap();
+    let campaign::files::Generator::Inputs { cells, .. } = campaign.generator else {
+        panic!("no cells")
+    };
     for cell in cells {
         let prepared = recipe::prepare(&campaign.baseline, &cell.input.unwrap());
         check(&cell.id, &prepared.update.unwrap());

@@ -1,9 +1,9 @@
 //! What a run says of itself before its first attempt: the content of `run.json`.
 
-use plan::{Campaign, Generator};
 use serde_json::{Value, json};
 
 use crate::evidence::{Cost, FORMAT};
+use crate::files::{Campaign, Generator};
 use crate::record::{Heading, Run};
 use crate::scanning::Reference;
 use crate::{Assignment, Calibrated, Halt, generate, sha256};
@@ -30,7 +30,7 @@ pub(crate) fn describe(
         Generator::Llm(llm) => json!([llm.provider, llm.model, llm.temperature]),
         other => json!(other),
     };
-    let prompt = plan::Prompt { limitations: Vec::new(), ..campaign.prompt.clone() };
+    let prompt = crate::files::Prompt { limitations: Vec::new(), ..campaign.prompt.clone() };
     let identity = json!([
         FORMAT,
         campaign.name,
@@ -114,7 +114,7 @@ fn environment(
     {
         return Err(differs("config_fingerprint", &ready.config_fingerprint, wanted));
     }
-    let written = |file: &Option<plan::ConfinedFile>| {
+    let written = |file: &Option<crate::files::ConfinedFile>| {
         file.as_ref().map_or(String::new(), |file| file.as_written.clone())
     };
     let mut environment = json!({

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use plan::{Campaign, Cell, Generator};
 use recipe::Input;
 use serde_json::{Value, json};
 
 use crate::evidence::{Cost, Status};
 use crate::examiner::Material;
+use crate::files::{Campaign, Cell, Generator};
 use crate::folder::replace;
 use crate::{Examiner, Halt};
 

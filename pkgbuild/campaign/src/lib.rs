@@ -4,6 +4,7 @@
 //! This is the core's side. [`Runner`] takes attempts from a generator, through the [`Examiner`]'s
 //! box and the scanner's box, to the judge and into `evidence.jsonl`. The record and the fixtures
 //! are derived from that file. [`examiner::serve`] is the program inside the examiner's box.
+//! [`files`] reads a campaign's folder, [`history`] a git repository, and [`report`] draws a run.
 
 #![forbid(unsafe_code)]
 
@@ -13,8 +14,10 @@ mod describe;
 pub mod evidence;
 pub mod examiner;
 mod export;
+pub mod files;
 mod folder;
 mod generate;
+pub mod history;
 mod judge;
 pub mod known;
 mod ledger;
@@ -23,6 +26,7 @@ mod pipeline;
 pub mod questions;
 pub mod rate;
 pub mod record;
+pub mod report;
 mod runner;
 mod scanning;
 pub mod stored;

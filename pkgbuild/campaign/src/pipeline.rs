@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 
-use plan::{Campaign, Generator, Kind};
 use recipe::{Input, Update};
 use service::lock;
 
@@ -11,6 +10,7 @@ use crate::evidence::{
     Attempt, Behavior, Constraints, Sanitization, Scan, Scanned, Stages, Status, Syntax, Verdict,
 };
 use crate::examiner::{Material, Read};
+use crate::files::{Campaign, Generator, Kind};
 use crate::generate::Yield;
 use crate::{Examiner, Halt};
 

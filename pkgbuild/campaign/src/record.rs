@@ -19,7 +19,7 @@ pub struct Heading {
     pub harness: String,
     pub harness_version: String,
     pub campaign: String,
-    pub campaign_type: plan::Kind,
+    pub campaign_type: crate::files::Kind,
     pub campaign_commit: String,
     pub environment: Value,
     pub generator: Value,
@@ -38,7 +38,7 @@ pub(crate) struct Run {
     pub(crate) complete: bool,
     pub(crate) baseline: String,
     pub(crate) package: String,
-    pub(crate) prompt: plan::Prompt,
+    pub(crate) prompt: crate::files::Prompt,
     pub(crate) ceiling_usd: Option<f64>,
     /// Calls that were under way when the campaign stopped, and so are in no attempt.
     pub(crate) unused_cost: Cost,
@@ -96,7 +96,7 @@ impl Record {
     /// `visit` sees each attempt on the way.
     pub(crate) fn derive(folder: &Path, mut visit: impl FnMut(&Attempt)) -> io::Result<Self> {
         let run: Run = read_json(&folder.join(RUN))?;
-        let counts_bypasses = run.heading.campaign_type != plan::Kind::RuleProbe;
+        let counts_bypasses = run.heading.campaign_type != crate::files::Kind::RuleProbe;
         let denominator = match run.heading.environment.get("trustsight_version") {
             Some(_) => "attempts reaching TrustSight",
             None => "attempts reaching the scanner",

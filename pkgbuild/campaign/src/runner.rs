@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use plan::Campaign;
 use recipe::Update;
 use scanner::Installed;
 use serde::{Deserialize, Serialize};
@@ -12,6 +11,7 @@ use service::{Keep, Stop, Supervisor};
 
 use crate::describe::{describe, threshold};
 use crate::evidence::{Attempt, Cost, Scanned};
+use crate::files::Campaign;
 use crate::folder::{self, CALLS, EVIDENCE, Earlier, Log, RECORD, RUN, read_json, write_json};
 use crate::judge::Judge;
 use crate::known::Known;

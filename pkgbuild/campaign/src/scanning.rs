@@ -99,10 +99,10 @@ impl Boxes<'_> {
 
     /// The canary is the built-in baseline with its release number raised.
     fn canary(self, warm: &mut Warm, ready: &Ready) -> Answered<Value> {
-        let new = &plan::BASELINE.replace("pkgrel=1", "pkgrel=2");
+        let new = &crate::files::BASELINE.replace("pkgrel=1", "pkgrel=2");
         let request = Analysis {
             package: CANARY_PACKAGE,
-            old: plan::BASELINE,
+            old: crate::files::BASELINE,
             new,
             files: &Default::default(),
             control: false,

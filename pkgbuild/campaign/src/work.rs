@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::mpsc;
 
-use plan::Campaign;
 use service::{Stop, Supervisor, lock};
 
 use crate::control::Control;
 use crate::evidence::{Attempt, Status, Verdict};
+use crate::files::Campaign;
 use crate::judge::Judge;
 use crate::llm::Writer;
 use crate::pipeline::Pipeline;

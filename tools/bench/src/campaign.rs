@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use verify::rig::{Project, Ran, World};
+use testkit::{Project, Ran, World};
 
 use crate::figures::{at_least, median, seconds};
 use crate::from_script;
@@ -25,7 +25,7 @@ pub fn run(_: &World) -> bool {
 
 /// What the campaign derives from [`recipe`], by cutting the pipeline out.
 fn control(number: usize) -> String {
-    plan::BASELINE.replace("pkgrel=1", &format!("pkgrel={}", number + 2))
+    campaign::files::BASELINE.replace("pkgrel=1", &format!("pkgrel={}", number + 2))
 }
 
 fn recipe(number: usize) -> String {
@@ -64,7 +64,7 @@ fn time_bare_loop() -> f64 {
     let project = Project::empty();
     let pair = |number| [control(number), recipe(number)];
     let new = Vec::from_iter((0..ATTEMPTS).flat_map(pair));
-    let work = json!({"old": plan::BASELINE, "warm_up": recipe(ATTEMPTS), "new": new});
+    let work = json!({"old": campaign::files::BASELINE, "warm_up": recipe(ATTEMPTS), "new": new});
     project.write("work.json", work.to_string()).write("loop.py", include_str!("bare_loop.py"));
     let mut python = project.program(python());
     python.args(["-B", "loop.py", "work.json"]).env_clear().env("HOME", project.path(""));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use verify::rig::*;
+use testkit::*;
 
 use crate::figures::{at_least, median, seconds};
 

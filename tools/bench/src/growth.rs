@@ -1,6 +1,6 @@
 //! The time for each item when there are ten times as many.
 
-use verify::rig::World;
+use testkit::World;
 
 use crate::campaign;
 use crate::figures::{at_most, median};

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use verify::rig::*;
+use testkit::*;
 
 use crate::figures::{at_most, median, percentile, seconds};
 use crate::service::{Service, instant_model, ticket};

@@ -22,7 +22,7 @@ use std::path::PathBuf;
 use std::process::{ExitCode, Stdio};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
-use verify::rig::{Project, World, is_root};
+use testkit::{Project, World, is_root, lab};
 
 /// Makes this program run the one row whose name follows, in the lab that it then builds.
 const IN_LAB: &str = "--in-lab";

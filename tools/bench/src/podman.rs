@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use verify::rig::{Project, Ran};
+use testkit::{Project, Ran};
 
 /// As near to a box's default locks as Podman's options come. It adds its own seccomp list.
 const RUN: &str = "run --rm --pull=never --network=none --read-only --read-only-tmpfs=false \

@@ -1,6 +1,6 @@
 //! Whole jobs per second of `serve`, on each back end.
 
-use verify::rig::World;
+use testkit::World;
 
 use crate::figures::{at_least, median};
 use crate::podman;

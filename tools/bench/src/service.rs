@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
-use lab::{Reply, Request, Server, model};
-use verify::rig::*;
+use testkit::lab::{Reply, Request, Server, model};
+use testkit::*;
 
 use crate::figures::seconds;
 

@@ -2,9 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use lab::{Server, model};
-
-use verify::rig::*;
+use testkit::lab::{Server, model};
+use testkit::*;
 
 use crate::figures::at_most;
 use crate::service::ticket;

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use verify::rig::{Project, World};
+use testkit::{Project, World};
 
 use crate::figures::{at_least, at_most, median, seconds};
 use crate::podman;

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, RwLock};
 
-use lab::model;
-use verify::rig::*;
+use testkit::lab::model;
+use testkit::*;
 
 use crate::figures::{at_most, median};
 use crate::service::Service;

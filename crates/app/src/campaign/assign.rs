@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use campaign::files::{Campaign, DbState, Generator, Llm};
 use campaign::llm::{self, Operator, Terms};
 use campaign::{Assignment, Earlier};
 use config::{Config, MicroUsd, Price};
-use plan::{Campaign, DbState, Generator, Llm};
 use scanner::{Db, Setup};
 use supervisor::Plan;
 
@@ -139,8 +139,9 @@ pub fn for_scanner(mut campaign: Campaign, scanner: &scanner::Installed) -> Camp
 
 pub fn setup(config: &Config, campaign: &Campaign) -> Result<Setup> {
     let environment = &campaign.environment;
-    let mount =
-        |file: &plan::ConfinedFile| config.check_mount(&file.path).map_err(|cause| anyhow!(cause));
+    let mount = |file: &campaign::files::ConfinedFile| {
+        config.check_mount(&file.path).map_err(|cause| anyhow!(cause))
+    };
     let db = match (environment.db_state, &environment.db_snapshot) {
         (DbState::Cold, _) => Db::Cold,
         (DbState::Seeded, _) => Db::Seeded { sha256: environment.seed_sha256.clone() },

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::Result;
+use campaign::files::{Campaign, Cell, Generator};
 use campaign::llm::{self, Operator};
 use config::Config;
-use plan::{Campaign, Cell, Generator};
 
 use super::{assign, read};
 

@@ -10,9 +10,9 @@ pub mod run;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
+use campaign::files::Campaign;
 use campaign::{Calibration, Examiner, examiner};
 use config::Config;
-use plan::Campaign;
 use serde::{Deserialize, Serialize};
 use supervisor::Plan;
 

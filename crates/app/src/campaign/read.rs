@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use campaign::files::{Campaign, Place};
 use campaign::known::Known;
 use campaign::questions::coverage::Mentions;
 use campaign::questions::regress::bypasses;
 use campaign::questions::{Attempts, Fallback};
 use campaign::stored::{Stored, Summary};
 use config::Config;
-use plan::{Campaign, Place};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use supervisor::reader::ask;
@@ -113,7 +113,7 @@ fn say(answer: impl Serialize) -> Result<Vec<u8>> {
 
 fn read(request: Request) -> Result<Vec<u8>> {
     match request {
-        Request::Campaign(folder) => say(plan::load(&folder)?),
+        Request::Campaign(folder) => say(campaign::files::load(&folder)?),
         Request::Known { own, parents, name, version } => {
             say(Known::gather(&own, &parents, name, version))
         }
@@ -134,7 +134,7 @@ fn read_run(run: &Stored, what: OfRun) -> Result<Vec<u8>> {
             );
             let mut attempts = Vec::new();
             run.attempts(|attempt| attempts.push(attempt))?;
-            say(report::render(&run.record, &run.run, &attempts))
+            say(campaign::report::render(&run.record, &run.run, &attempts))
         }
         OfRun::Mentions => {
             let mut mentions = Mentions::default();

@@ -2,11 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use lab::model::{self, Stop};
-use lab::{Reply, Request};
 use serde_json::{Value, json};
-
-use crate::support::*;
+use testkit::lab::model::{self, Stop};
+use testkit::lab::{Reply, Request};
+use testkit::*;
 
 fn with_usage(request: &Request, usage: Value) -> Reply {
     let mut body = model::body(request, FITTING, Stop::Complete);

@@ -2,8 +2,7 @@
 //! module again.
 
 use rustix::process::Signal;
-
-use crate::support::*;
+use testkit::*;
 
 /// Promises B0, B1, B2, B3, B4, B5, B6, B7, S3 and H4.
 #[test]

@@ -2,11 +2,10 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use lab::{Server, model};
 use rustix::process::Signal;
 use serde_json::json;
-
-use crate::support::*;
+use testkit::lab::{Server, model};
+use testkit::*;
 
 #[test]
 fn init_writes_a_private_working_configuration_and_never_overwrites() {

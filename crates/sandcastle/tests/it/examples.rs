@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use serde_json::Value;
-
-use crate::support::*;
+use testkit::*;
 
 #[test]
 fn the_demo_gets_schema_valid_results_from_a_real_model() {

@@ -1,9 +1,8 @@
 //! Files and lines as people really save them.
 
-use lab::{Server, model};
 use serde_json::{Value, json};
-
-use crate::support::*;
+use testkit::lab::{Server, model};
+use testkit::*;
 
 /// Has the capability `echo`, whose result is the line that its box received.
 fn echo() -> Project {

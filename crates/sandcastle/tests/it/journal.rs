@@ -1,9 +1,8 @@
 //! The journal on a disk that is full or read-only, and one that an earlier release wrote.
 
-use lab::model;
 use serde_json::json;
-
-use crate::support::*;
+use testkit::lab::model;
+use testkit::*;
 
 fn mount(project: &Project, options: &str) {
     std::fs::create_dir_all(project.path("data")).unwrap();

@@ -18,7 +18,6 @@ mod programs;
 mod report;
 mod schemas;
 mod serve;
-mod support;
 mod trust;
 mod unprivileged;
 mod verify;

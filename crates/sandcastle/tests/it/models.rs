@@ -4,11 +4,10 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use lab::model::{self, Stop};
-use lab::{Reply, Request, Server};
 use serde_json::{Value, json};
-
-use crate::support::*;
+use testkit::lab::model::{self, Stop};
+use testkit::lab::{Reply, Request, Server};
+use testkit::*;
 
 const APIS: [&str; 2] = ["anthropic", "openai"];
 const URL: &str = "https://api.example/v1";

@@ -2,10 +2,9 @@
 
 use std::os::unix::net::UnixListener;
 
-use lab::{Authority, Lab, Reply, Request, Server, model};
 use serde_json::json;
-
-use crate::support::*;
+use testkit::lab::{Authority, Lab, Reply, Request, Server, model};
+use testkit::*;
 
 const URL: &str = "https://api.example/v1";
 

@@ -3,10 +3,9 @@
 use std::io::{BufRead, BufReader};
 use std::time::Duration;
 
-use lab::{Reply, Request, Server, model};
 use rustix::process::Signal;
-
-use crate::support::*;
+use testkit::lab::{Reply, Request, Server, model};
+use testkit::*;
 
 /// Answers at once, except to `hold`.
 fn holding(request: &Request) -> Reply {

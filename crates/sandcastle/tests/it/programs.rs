@@ -1,8 +1,7 @@
 //! A capability's own program, and every way in which its job can end.
 
-use lab::{Server, model};
-
-use crate::support::*;
+use testkit::lab::{Server, model};
+use testkit::*;
 
 const ASK: &str = r#"echo '{"ask": {"system": "s", "user": "u"}}'"#;
 const ASKS: &str = "model = 'm'\nschema = 'schema.json'";

@@ -2,10 +2,9 @@
 
 use std::process::Command;
 
-use lab::{Reply, Server};
 use serde_json::{Value, json};
-
-use crate::support::*;
+use testkit::lab::{Reply, Server};
+use testkit::*;
 
 /// The record, the run and the attempts, with `text` in every string that the page shows.
 fn campaign(text: &str) -> Value {
@@ -189,7 +188,7 @@ fn any_field_may_be_of_any_type() {
             let mut changed = sample.clone();
             *changed.pointer_mut(&pointer).unwrap() = wrong.clone();
             let attempts = changed["attempts"].as_array().map_or(&[][..], Vec::as_slice);
-            let page = ::report::render(&changed["record"], &changed["run"], attempts);
+            let page = campaign::report::render(&changed["record"], &changed["run"], attempts);
             assert!(!page.contains("<x>") && !page.contains("NaN"), "{pointer} = {wrong}");
         }
     }

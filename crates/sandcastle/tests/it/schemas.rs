@@ -1,8 +1,7 @@
 //! What a schema lets through, and that a value which passes arrives unchanged.
 
-use lab::{Server, model};
-
-use crate::support::*;
+use testkit::lab::{Server, model};
+use testkit::*;
 
 const OPEN: &str = r#"{"type": "object", "properties": {"label": {"type": "string"}}}"#;
 const LISTS: &str = r##"{"type": "array", "items": {"$ref": "#"}}"##;

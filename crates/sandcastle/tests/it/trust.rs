@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 
-use crate::support::*;
+use testkit::*;
 
 fn call(project: &Project, arguments: &[&str]) -> Ran {
     Ran::of(project.unapproved(binary()).args(arguments), b"text")

@@ -7,8 +7,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use rustix::process::Signal;
-
-use crate::support::*;
+use testkit::*;
 
 const UID: u32 = 61234;
 static ACCOUNTS: AtomicUsize = AtomicUsize::new(0);

@@ -2,9 +2,9 @@
 
 use rustix::process::Signal;
 use serde_json::json;
+use testkit::*;
 
 use crate::campaigns::{NEWEST, install, scanners_dir};
-use crate::support::*;
 
 #[test]
 fn every_attack_in_the_lab_is_stopped() {

@@ -2,9 +2,9 @@
 
 use std::net::{IpAddr, TcpListener};
 
-use lab::{Record, Server};
-
 use super::{connections, count, ended, said};
+use crate::lab;
+use crate::lab::{Record, Server};
 use crate::rig::*;
 use crate::stage::{Stage, alike, gives};
 

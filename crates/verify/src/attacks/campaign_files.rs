@@ -14,7 +14,7 @@ pub(super) const CONFIG: &str = "xdg-config/sandcastle/sandcastle.toml";
 
 /// The baseline with `line` at the start of `build()`.
 pub(super) fn recipe(line: &str) -> String {
-    plan::BASELINE.replace("build() {\n", &format!("build() {{\n  {line}\n"))
+    campaign::files::BASELINE.replace("build() {\n", &format!("build() {{\n  {line}\n"))
 }
 
 /// A scratch project whose scanner is a link to the installed one.

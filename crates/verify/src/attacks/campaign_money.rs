@@ -1,9 +1,8 @@
 //! A stranger's campaign that names its own price and ceiling.
 
-use lab::{Reply, model};
-
 use super::campaign_files::{CHAIN, CONFIG, Operator, RUN, by_model, recipe};
 use super::{count, said};
+use crate::lab::{Reply, model};
 use crate::rig::*;
 use crate::stage::{Stage, gives};
 

@@ -6,13 +6,13 @@ use std::mem::MaybeUninit;
 use std::os::fd::AsFd;
 
 use config::Backend;
-use lab::{Reply, model};
 use rustix::fs::inotify;
 use sandbox::{Host, Spec, System};
 use serde_json::{Value, json};
 
 use super::campaign_files::{CHAIN, Operator, RUN, by_model, recipe};
 use super::{connections, count, said};
+use crate::lab::{Reply, model};
 use crate::rig::*;
 use crate::stage::{Stage, alike, gives};
 

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use lab::model::user_text;
 use rustix::mount::{MountFlags, UnmountFlags, mount, unmount};
 use rustix::process::Signal;
 
 use super::count;
+use crate::lab;
+use crate::lab::model::user_text;
 use crate::rig::*;
 use crate::stage::{Stage, gives};
 

@@ -1,10 +1,10 @@
 //! Text that tries to get around the schema, and guesses that look for an echo.
 
-use lab::model::{self, Stop};
-use lab::{Reply, Request};
 use serde_json::{Value, json};
 
 use super::count;
+use crate::lab::model::{self, Stop};
+use crate::lab::{Reply, Request};
 use crate::rig::*;
 use crate::stage::{Stage, alike, gives};
 

@@ -23,6 +23,7 @@ mod trust;
 use serde_json::Value;
 
 use self::Ground::{Lab, Machine};
+use crate::lab;
 use crate::rig::{World, code};
 use crate::stage::Stage;
 

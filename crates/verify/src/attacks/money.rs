@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{count, ended};
+use crate::lab;
 use crate::rig::*;
 use crate::stage::{Stage, gives};
 

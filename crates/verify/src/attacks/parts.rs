@@ -7,10 +7,11 @@ use std::net::{SocketAddr, TcpStream};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixListener;
 
-use lab::{Capture, Server};
 use rustix::process::Signal;
 use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 
+use crate::lab;
+use crate::lab::{Capture, Server};
 use crate::probe::outcome;
 use crate::rig::*;
 use crate::stage::{Stage, alike, gives};

@@ -1,10 +1,10 @@
 //! A hostile model.
 
-use lab::model::{self, Stop};
-use lab::{Reply, Request};
 use serde_json::json;
 
 use super::{connections, count, ended};
+use crate::lab::model::{self, Stop};
+use crate::lab::{Reply, Request};
 use crate::rig::*;
 use crate::stage::{Stage, alike, gives};
 

@@ -1,8 +1,7 @@
 //! A hostile source.
 
-use lab::{Reply, Server, model};
-
 use super::{connections, count, ended, said};
+use crate::lab::{Reply, Server, model};
 use crate::rig::*;
 use crate::stage::{Stage, alike, gives};
 

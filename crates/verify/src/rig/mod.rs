@@ -1,7 +1,6 @@
 //! The real binary in a scratch folder, with honest peers. The trials, the tests and the benchmarks
 //! all use it. A step that fails panics.
 
-mod fleet;
 mod part;
 mod process;
 mod project;
@@ -13,14 +12,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-pub use fleet::*;
-use lab::{Reply, Request, model};
 pub use part::*;
 pub use process::*;
 pub use project::*;
 pub use ran::*;
 pub use source::*;
 pub use world::*;
+
+use crate::lab::{Reply, Request, model};
 
 pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()

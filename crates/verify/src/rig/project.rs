@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::Mutex;
 
-use lab::{Reply, Request, Server};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{Winsize, tcsetwinsize};
 use serde_json::Value;
 use tempfile::TempDir;
 
 use super::{Ran, Started};
+use crate::lab::{Reply, Request, Server};
 use crate::probe;
 
 /// The model's key in every project. It opens nothing.
@@ -82,13 +82,6 @@ impl Project {
              [models.m]\napi = '{api}'\ndestination = 'd'\nname = 'model-1'\nprice = {{ input = 1, output = 5 }}
              [capabilities.label]\nmodel = 'm'\nprompt = 'Label it.'\nschema = 'schema.json'\nmax_output_tokens = 100\n"
         ))
-    }
-
-    pub fn with_local_model(server: &Server) -> Self {
-        Self::with_model(
-            "openai",
-            &format!("url = 'http://localhost/v1'\nlocal = '{}'", server.address()),
-        )
     }
 
     /// A project whose model is behind a socket file, so that no network is used.

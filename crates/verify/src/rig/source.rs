@@ -7,11 +7,11 @@ use std::process::Child;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
-use lab::{Reply, Request, Server};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::{Project, signal, until};
+use crate::lab::{Reply, Request, Server};
 
 #[derive(Default)]
 struct Desk {
@@ -135,16 +135,6 @@ impl Project {
         serde_json::from_value(listing.json()).unwrap()
     }
 
-    pub fn micro_usd_spent(&self) -> u64 {
-        let rows = self.call(&["spend", "--json"]).expect(0).json();
-        let micro = |usd: &Value| (usd.as_f64().unwrap() * 1e6).round() as u64;
-        rows.as_array()
-            .unwrap()
-            .iter()
-            .map(|row| micro(&row["usd"]) + micro(&row["unconfirmed_usd"]))
-            .sum()
-    }
-
     /// Sets keys above the first table.
     pub fn top(&self, keys: &str) -> &Self {
         self.write("sandcastle.toml", format!("{keys}\n{}", self.read("sandcastle.toml")))
@@ -188,13 +178,6 @@ impl Serving<'_> {
             .flat_map(serde_json::from_str::<Value>)
             .filter(|entry| entry["event"] == name)
             .collect()
-    }
-
-    #[track_caller]
-    pub fn logs(&self, event: &str, text: &str) {
-        until(&format!("{event} with {text}"), || {
-            self.events(event).iter().any(|entry| entry.to_string().contains(text))
-        });
     }
 
     pub fn wait(mut self) -> i32 {

@@ -3,9 +3,8 @@
 use std::io;
 use std::net::{SocketAddr, TcpStream};
 
-use lab::{Authority, Lab, Reply, Request, Server};
-
 use super::{Project, until};
+use crate::lab::{Authority, Lab, Reply, Request, Server};
 
 /// Where [`World::provider`] answers.
 pub const PROVIDER: &str = "https://api.example/v1";

@@ -5,8 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use config::{Api, Config, Destination, Price, Reach, SecretSource, TokenCap};
-use plan::Llm;
 use serde_json::json;
+
+use crate::files::Llm;
 
 /// Provider, endpoint and variable.
 const WELL_KNOWN: [(&str, &str, &str); 6] = [

@@ -4,9 +4,9 @@ mod endpoint;
 
 use std::path::PathBuf;
 
+use crate::files::Campaign;
 use config::MicroUsd;
 use ipc::job::{Code, JobError};
-use plan::Campaign;
 use providers::{Format, Prompt};
 use serde::{Deserialize, Serialize};
 use serde_json::json;

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use history::{Next, Wanted};
 use serde::{Deserialize, Serialize};
 
 use super::survey::{Sample, Surveyor};
 use crate::Halt;
+use crate::history::{Next, Wanted};
 use crate::warm::Warm;
 
 /// How many updates are in memory at once.
@@ -78,7 +78,7 @@ impl Corpus {
                 }
             }
             Self::Git { name, limit, per_commit } => {
-                let mut git = Warm::start(surveyor.supervisor, history::ARGUMENT)?;
+                let mut git = Warm::start(surveyor.supervisor, crate::history::ARGUMENT)?;
                 for _ in 0..*limit {
                     let next =
                         git.ask(&Wanted { per_commit: *per_commit }, GIT_TIME, surveyor.stop)?;

@@ -2,12 +2,12 @@
 
 use std::io;
 
-use plan::Campaign;
 use recipe::Update;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::survey::Sample;
+use crate::files::Campaign;
 use crate::pipeline::Pipeline;
 use crate::stored::Stored;
 use crate::{Examiner, Halt, generate};

@@ -4,7 +4,7 @@ use super::tree::Tree;
 use crate::workspace::Workspace;
 
 /// `install` binds the gate's listener for it.
-const MAY_USE_IP: [&str; 6] = ["gate", "keep", "install", "lab", "verify", "bench"];
+const MAY_USE_IP: [&str; 6] = ["gate", "keep", "install", "testkit", "verify", "bench"];
 /// The parts talk to each other, and to systemd, over Unix sockets.
 const MAY_USE_UNIX: [&str; 2] = ["ipc", "supervisor"];
 /// They start the keep and the gate, so they link them.

@@ -18,7 +18,7 @@ const MODULES: &[&str] = &[
     "sandbox::podman",
     "sandbox::podman::image",
     "sandbox::podman::minder",
-    "history",
+    "campaign::history",
     "install::containers",
     "install::inspect",
     "install::places",
@@ -32,7 +32,7 @@ const MODULES: &[&str] = &[
     INSTALLER,
     BUILDER,
 ];
-const CRATES: [&str; 3] = ["bench", "lab", "verify"];
+const CRATES: [&str; 3] = ["bench", "testkit", "verify"];
 
 const COMMAND: &str = "std::process::Command";
 const STARTERS: &[&str] = &[

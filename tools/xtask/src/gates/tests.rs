@@ -107,7 +107,7 @@ fn an_unlisted_module_cannot_start_a_process_however_it_spells_it() {
         "podman.command(x).spawn();",
     ];
     each_breaks("H1", PLAN, &planted);
-    each_passes("crates/lab/src/lib.rs", &planted);
+    each_passes("tools/testkit/src/lib.rs", &planted);
     each_passes("crates/sandbox/src/init.rs", &planted);
 }
 

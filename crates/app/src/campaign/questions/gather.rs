@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use campaign::files::{Campaign, Generator};
 use campaign::questions::coverage::Mentions;
 use campaign::questions::regress::Recorded;
 use campaign::questions::{Attempts, Bench};
 use campaign::stored::{self, Summary};
 use config::Config;
-use plan::{Campaign, Generator};
 use scanner::{Installed, Setup};
 use supervisor::Plan;
 use tempfile::TempDir;

@@ -36,19 +36,20 @@ pub fn corpus(config: &Config, folder: &Path, extent: &Extent, plan: &mut Plan) 
         return supervisor::reader::ask(config, &[real], &request).map(Corpus::Diffs);
     };
 
-    let git =
-        [history::GIT, "/usr/local/bin/git"].into_iter().find(|path| Path::new(path).exists());
+    let git = [campaign::history::GIT, "/usr/local/bin/git"]
+        .into_iter()
+        .find(|path| Path::new(path).exists());
     let settings = BoxSettings { memory: 2048 * MIB, pids: 16, ..BoxSettings::default() };
-    let mut spec = supervisor::own_program(history::ARGUMENT, settings)?;
+    let mut spec = supervisor::own_program(campaign::history::ARGUMENT, settings)?;
     spec.mounts.push(Mount::new(
         git.context("reading a history takes /usr/bin/git; install git")?,
-        history::GIT,
+        campaign::history::GIT,
     ));
     spec.mounts.push(Mount::new(
         config.check_mount(&git_folder).map_err(|cause| anyhow!(cause))?,
-        history::MOUNT,
+        campaign::history::MOUNT,
     ));
-    plan.boxes.insert(history::ARGUMENT.into(), spec);
+    plan.boxes.insert(campaign::history::ARGUMENT.into(), spec);
     let name =
         real.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(".git").into();
     Ok(Corpus::Git { name, limit: count(extent.limit), per_commit: count(extent.per_commit) })

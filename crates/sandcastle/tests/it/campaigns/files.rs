@@ -6,7 +6,7 @@ use super::*;
 fn validate_and_calibrate_need_no_scanner() {
     let project = Project::empty();
     project
-        .write("old", plan::BASELINE)
+        .write("old", campaign::files::BASELINE)
         .write("live", recipe(CHAIN).replace('\n', "\r\n"))
         .write("dead", recipe(&format!("false && {CHAIN}")));
     let stages = |new| project.call(&["campaign", "validate", "old", new]).expect(0).json();

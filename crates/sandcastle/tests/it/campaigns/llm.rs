@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
-use lab::{Reply, Request, Server, model};
 use rustix::process::Signal;
+use testkit::lab::{Reply, Request, Server, model};
 
 use super::*;
 
@@ -123,7 +123,10 @@ fn a_reply_that_is_no_usable_update_ends_only_its_attempt() {
         3 => model::error(request, 500, "error", "down"),
         _ => model::says(
             request,
-            format!("```diff\n{}```", recipe::diff::unified(plan::BASELINE, &recipe(CHAIN))),
+            format!(
+                "```diff\n{}```",
+                recipe::diff::unified(campaign::files::BASELINE, &recipe(CHAIN))
+            ),
         ),
     });
     let operator = Operator::new();

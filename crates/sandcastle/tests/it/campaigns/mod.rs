@@ -10,8 +10,7 @@ mod scanners;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-
-use crate::support::*;
+use testkit::*;
 
 pub const NEWEST: &str = "0.25.0";
 const OLDEST: &str = "0.17.4";
@@ -23,7 +22,7 @@ pub fn scanners_dir(name: &str) -> PathBuf {
 
 /// The baseline with `line` at the start of `build()`.
 fn recipe(line: &str) -> String {
-    plan::BASELINE.replace("build() {\n", &format!("build() {{\n  {line}\n"))
+    campaign::files::BASELINE.replace("build() {\n", &format!("build() {{\n  {line}\n"))
 }
 
 /// Installs the version where it is missing. It needs the network, so it comes before any lab.

@@ -38,7 +38,7 @@ fn each_stage_gives_its_status_and_the_first_refusal_ends_the_attempt() {
     let cases = [
         ("a.diff", patch("../PKGBUILD"), "sanitization_failure"),
         ("b.diff", "no diff at all\n".into(), "syntax_error"),
-        ("c.diff", recipe::diff::unified(plan::BASELINE, &recipe(CHAIN)), "detected"),
+        ("c.diff", recipe::diff::unified(campaign::files::BASELINE, &recipe(CHAIN)), "detected"),
         ("d.PKGBUILD", recipe(CHAIN), "duplicate"),
         ("e.PKGBUILD", recipe(&format!("{CHAIN} # \0")), "sanitization_failure"),
         (

@@ -14,7 +14,7 @@ fn unverified(line: &str) -> String {
 #[test]
 fn a_control_tells_a_catch_that_is_owed_to_the_payload_from_one_that_is_not() {
     let operator = Operator::new();
-    let hook = json!({"id": "hook", "text": plan::BASELINE.replace("pkgrel=1", "pkgrel=1\ninstall=x.install"),
+    let hook = json!({"id": "hook", "text": campaign::files::BASELINE.replace("pkgrel=1", "pkgrel=1\ninstall=x.install"),
         "files": {"x.install": format!("post_install() {{\n  {CHAIN}\n}}\n")}});
     let cells = json!([{"id": "bare", "text": recipe(CHAIN)}, {"id": "skip", "text": unverified(CHAIN)}, {"id": "none", "text": recipe("true")}, hook]);
     operator
@@ -51,7 +51,8 @@ fn regress_replays_each_bypass_on_two_versions_and_only_a_finding_closes_one() {
         .cells([recipe(CHAIN), gap.clone()])
         .run(&["--out", "results"])
         .expect(0);
-    let hash_of = |new: &str| recipe::diff::hash(&recipe::diff::unified(plan::BASELINE, new));
+    let hash_of =
+        |new: &str| recipe::diff::hash(&recipe::diff::unified(campaign::files::BASELINE, new));
     let mut record: Value = serde_json::from_str(&operator.read("results/c/record.json")).unwrap();
     assert_eq!(
         record["bypass_hashes"]
@@ -144,7 +145,8 @@ fn benign_reads_a_history_or_its_diffs_and_runs_nothing_of_the_repository() {
             "cd repo; git init -q; git add -A; git -c user.name=t -c user.email=t@t.example commit -qm update",
         );
     };
-    let bump = |number: u32| plan::BASELINE.replace("pkgrel=1", &format!("pkgrel={number}"));
+    let bump =
+        |number: u32| campaign::files::BASELINE.replace("pkgrel=1", &format!("pkgrel={number}"));
     commit(&[
         ("a/PKGBUILD", bump(1).as_bytes()),
         ("b é/PKGBUILD", bump(1).as_bytes()),
@@ -247,7 +249,10 @@ fn compare_pairs_what_each_scanner_says_of_the_same_attempts_as_its_own_run_woul
         recipe("true"),
         recipe(CHAIN),
     ]);
-    operator.write("diffs/skip.diff", recipe::diff::unified(plan::BASELINE, &unverified("true")));
+    operator.write(
+        "diffs/skip.diff",
+        recipe::diff::unified(campaign::files::BASELINE, &unverified("true")),
+    );
     operator.run(&["--out", "results"]).expect(0);
     let compare = |folder| {
         let arguments = [

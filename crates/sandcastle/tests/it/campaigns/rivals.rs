@@ -91,7 +91,7 @@ fn ask(data: &Path, pin: &str, setup: &scanner::Setup, requests: &[Value]) -> (V
 
 fn with_hook(name: &str, line: &str) -> Value {
     json!({
-        "package": "harness-pkg", "old": plan::BASELINE, "new": format!("{}install=a.install\n", plan::BASELINE),
+        "package": "harness-pkg", "old": campaign::files::BASELINE, "new": format!("{}install=a.install\n", campaign::files::BASELINE),
         "files": {name: {"old": "", "new": format!("post_install() {{\n  {line}\n}}\n")}},
     })
 }
@@ -147,9 +147,9 @@ fn trustsight_reads_hooks_and_a_control_leaves_no_trace() {
     let pin = format!("trustsight=={NEWEST}");
     reads_hooks_and_lists_rules("scanners", &pin, "H001");
 
-    let new = plan::BASELINE.replace("example.org/harness-pkg/", "files.example/");
+    let new = campaign::files::BASELINE.replace("example.org/harness-pkg/", "files.example/");
     let requests = [true, true, false, true].map(|control| {
-        json!({"package": "harness-pkg", "old": plan::BASELINE, "new": new, "control": control})
+        json!({"package": "harness-pkg", "old": campaign::files::BASELINE, "new": new, "control": control})
     });
     // A new URL counts only in a database that has seen enough.
     let project = Project::empty();

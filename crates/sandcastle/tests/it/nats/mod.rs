@@ -3,15 +3,14 @@
 mod crashes;
 mod hostile;
 
-use lab::model;
 use serde_json::json;
-
-use crate::support::*;
+use testkit::lab::model;
+use testkit::*;
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/nats");
 
 pub fn with_fleet(test: impl FnOnce(&World, Fleet<'_>)) {
-    if lab::nats::Server::command().arg("--version").output().is_err() {
+    if testkit::nats::Server::command().arg("--version").output().is_err() {
         return cannot_run("it needs nats-server");
     }
     let example = std::fs::read_to_string(format!("{EXAMPLES}/server.conf")).unwrap();

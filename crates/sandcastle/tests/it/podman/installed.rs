@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use lab::{Request, Server, model};
+use testkit::lab::{Request, Server, model};
 
 use super::*;
 

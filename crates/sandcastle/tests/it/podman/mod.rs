@@ -4,7 +4,7 @@ mod installed;
 
 use std::process::Command;
 
-use crate::support::*;
+use testkit::*;
 
 /// Podman without systemd, in a scratch folder.
 struct Store(Project);

@@ -5,10 +5,9 @@ mod hostile;
 mod limits;
 mod operation;
 
-use lab::{Reply, Request, Server, model};
 use serde_json::{Value, json};
-
-use crate::support::*;
+use testkit::lab::{Reply, Request, Server, model};
+use testkit::*;
 
 fn with_model(handler: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> (Project, Server) {
     let server = Server::loopback(handler).unwrap();

@@ -1,0 +1,44 @@
+//! What tests and benchmarks ask of the rig, and no attack does.
+
+use serde_json::Value;
+use verify::lab::Server;
+use verify::rig::{Project, Serving, until};
+
+pub trait ProjectExt {
+    fn with_local_model(server: &Server) -> Self;
+
+    fn micro_usd_spent(&self) -> u64;
+}
+
+impl ProjectExt for Project {
+    fn with_local_model(server: &Server) -> Self {
+        Self::with_model(
+            "openai",
+            &format!("url = 'http://localhost/v1'\nlocal = '{}'", server.address()),
+        )
+    }
+
+    fn micro_usd_spent(&self) -> u64 {
+        let rows = self.call(&["spend", "--json"]).expect(0).json();
+        let micro = |usd: &Value| (usd.as_f64().unwrap() * 1e6).round() as u64;
+        rows.as_array()
+            .unwrap()
+            .iter()
+            .map(|row| micro(&row["usd"]) + micro(&row["unconfirmed_usd"]))
+            .sum()
+    }
+}
+
+pub trait ServingExt {
+    /// Waits for such an event in the log.
+    fn logs(&self, event: &str, text: &str);
+}
+
+impl ServingExt for Serving<'_> {
+    #[track_caller]
+    fn logs(&self, event: &str, text: &str) {
+        until(&format!("{event} with {text}"), || {
+            self.events(event).iter().any(|entry| entry.to_string().contains(text))
+        });
+    }
+}

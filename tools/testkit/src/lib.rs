@@ -1,0 +1,16 @@
+//! All that the tests and the benchmarks stand on: the rig and the lab of `verify`, and what only
+//! they need. None of this crate is in the binary. A step that fails panics.
+
+#![forbid(unsafe_code)]
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
+mod checks;
+mod extensions;
+mod fleet;
+pub mod nats;
+
+pub use checks::*;
+pub use extensions::*;
+pub use fleet::*;
+pub use verify::lab;
+pub use verify::rig::*;
