@@ -32,7 +32,7 @@ job_completes() {
     eventually test -s "$lab/results/$1"
     expect_output '"status":"ok"' cat "$lab/results/$1"
 }
-pid_of() { pgrep --full "/.sandcastle/sandcastle __$1"; }
+pid_of() { pgrep --full "/.sandcastle/sandcastle-net __$1"; }
 in_network_of() { nsenter --net --target "$(pid_of "$1")" "${@:2}"; }
 as_part() { in_network_of "$1" setpriv --reuid=65534 --regid=65534 --clear-groups "${@:2}"; }
 

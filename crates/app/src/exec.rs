@@ -105,7 +105,7 @@ fn spec(config: &Config, options: Options) -> Result<Spec> {
         tmp: options.tmp.unwrap_or(defaults.tmp),
         output: options.output.unwrap_or(defaults.output),
     };
-    settings.check().map_err(|cause| anyhow!("--{cause}"))?;
+    config::check_box_settings(&settings).map_err(|cause| anyhow!("--{cause}"))?;
     let mut spec = Spec { deadline: Some(settings.time), ..Spec::new(options.argv, settings) };
     spec.env = options.env.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
     for path in &options.ro {

@@ -27,4 +27,5 @@ pub use load::{FILE_NAME, Search, found_here, load, load_top, own_folder};
 pub use model::*;
 pub use money::{MicroUsd, Price, Tier};
 pub use suggest::nearest;
+pub use tables::box_settings::check_box_settings;
 pub use trust::Approvals;

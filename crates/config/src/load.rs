@@ -21,12 +21,12 @@ pub enum Search {
 
 /// The first of: `explicit`, `./sandcastle.toml`, the file in the XDG folder, built-in defaults.
 pub fn load(explicit: Option<&Path>, search: Search) -> Result<Config, Error> {
-    Places::of_process(search).load(explicit, Scope::Whole)
+    Places::of_process(search).load(explicit, tables::whole)
 }
 
 /// Like [`load`], but only the top-level keys and `[box]`. The other tables stay empty.
 pub fn load_top(explicit: Option<&Path>, search: Search) -> Result<Config, Error> {
-    Places::of_process(search).load(explicit, Scope::BoxOnly)
+    Places::of_process(search).load(explicit, tables::box_only)
 }
 
 /// The file that [`load`] would take from the working folder, which may be a stranger's.
@@ -48,7 +48,7 @@ impl Config {
         if text.len() as u64 > MAX_FILE {
             return Err(unreadable(file, ReadError::TooLarge(MAX_FILE)));
         }
-        tables::parse(text, &absolute(file)?, Scope::Whole)
+        tables::parse(text, &absolute(file)?, tables::whole)
     }
 }
 
@@ -153,7 +153,7 @@ mod tests {
         let (named, work, xdg) = (at("named/sandcastle.toml"), at("work"), at("xdg"));
         let both = [("HOME", root.path()), ("XDG_CONFIG_HOME", &xdg)];
         let relative = [("HOME", root.path()), ("XDG_CONFIG_HOME", Path::new("xdg"))];
-        let pick = |places: Places, named| places.load(named, Scope::Whole).unwrap().concurrency;
+        let pick = |places: Places, named| places.load(named, tables::whole).unwrap().concurrency;
         assert_eq!(pick(places(Some(&work), &both), Some(&named)), 1);
         assert_eq!(pick(places(Some(&work), &both), None), 2);
         assert_eq!(pick(places(None, &both), None), 3);
@@ -164,23 +164,23 @@ mod tests {
     fn without_a_file_the_folders_follow_the_home_and_nothing_is_created() {
         let root = tempfile::tempdir().unwrap();
         let home = root.path();
-        let config = places(None, &[("HOME", home)]).load(None, Scope::Whole).unwrap();
+        let config = places(None, &[("HOME", home)]).load(None, tables::whole).unwrap();
         assert_eq!(config.file, None);
         assert_eq!(config.data_dir, home.join(".local/share/sandcastle"));
         assert_eq!(config.secrets_dir, home.join(".config/sandcastle/secrets"));
-        let config = places(None, &[("XDG_DATA_HOME", home)]).load(None, Scope::Whole).unwrap();
+        let config = places(None, &[("XDG_DATA_HOME", home)]).load(None, tables::whole).unwrap();
         assert_eq!(config.data_dir, home.join("sandcastle"));
         assert_eq!(fs::read_dir(home).unwrap().count(), 0);
     }
 
     #[test]
     fn a_missing_or_unusable_home_is_no_fault() {
-        let config = places(None, &[]).load(None, Scope::Whole).unwrap();
+        let config = places(None, &[]).load(None, tables::whole).unwrap();
         assert_eq!(config.data_dir, Path::new("/var/lib/sandcastle"));
         let not_a_folder = tempfile::NamedTempFile::new().unwrap();
         for home in [not_a_folder.path(), Path::new("")] {
             assert_eq!(
-                places(None, &[("HOME", home)]).load(None, Scope::Whole).unwrap().file,
+                places(None, &[("HOME", home)]).load(None, tables::whole).unwrap().file,
                 None
             );
         }
@@ -190,7 +190,7 @@ mod tests {
     fn a_broken_file_is_never_passed_over() {
         let root = tempfile::tempdir().unwrap();
         let file = root.path().join(FILE_NAME);
-        let load = || places(Some(root.path()), &[]).load(None, Scope::Whole).unwrap_err();
+        let load = || places(Some(root.path()), &[]).load(None, tables::whole).unwrap_err();
         std::os::unix::fs::symlink("gone", &file).unwrap();
         assert!(load().message.starts_with("cannot read"));
         fs::create_dir(root.path().join("gone")).unwrap();

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use ipc::box_settings::{Backend, BoxSettings, Lock};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -31,34 +32,6 @@ pub struct Config {
     pub capabilities: BTreeMap<String, Capability>,
     pub sources: BTreeMap<String, Source>,
     pub scanners: BTreeMap<String, Scanner>,
-}
-
-/// Sizes are in bytes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct BoxSettings {
-    pub memory: u64,
-    pub pids: u32,
-    pub cpus: f64,
-    pub time: Duration,
-    pub tmp: u64,
-    /// The cap on stdout and stderr together.
-    pub output: u64,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Backend {
-    #[default]
-    Native,
-    Podman,
-}
-
-/// A lock that a machine may lack while boxes still run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Lock {
-    Cgroups,
-    Subuid,
-    Landlock,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

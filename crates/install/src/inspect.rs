@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use config::Config;
-use sandbox::podman::{Podman, build_id, is_rootful, output_of};
+use sandbox::Executable;
+use sandbox::podman::{Podman, is_rootful, output_of};
 
 use supervisor::Egress;
 
@@ -43,12 +44,11 @@ pub(crate) fn config_file(config: &Config) -> Result<&Path> {
 }
 
 pub(crate) fn files(config: &Config) -> Result<String> {
-    let binary = places::binary()?;
-    ensure!(
-        build_id(&binary).ok() == Some(build_id("/proc/self/exe")?),
-        "{} is not this build",
-        binary.display()
-    );
+    let folder = places::state()?;
+    for executable in Executable::ALL {
+        let path = folder.join(executable.name());
+        ensure!(executable.is_in(&folder), "{} is not this build", path.display());
+    }
     for (name, text) in units::all(config_file(config)?)? {
         ensure!(
             fs::read_to_string(places::units()?.join(name)).is_ok_and(|found| found == text),
@@ -82,7 +82,7 @@ pub(crate) fn stamp_file() -> Result<PathBuf> {
 /// Changes with the binary, the configuration, and any schema or certificate that it names.
 pub(crate) fn stamp(config: &Config) -> Result<String> {
     let mut hasher = DefaultHasher::new();
-    (build_id("/proc/self/exe")?, serde_json::to_string(config)?).hash(&mut hasher);
+    (sandbox::podman::image_name()?, serde_json::to_string(config)?).hash(&mut hasher);
     Ok(format!("{:016x}", hasher.finish()))
 }
 

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use config::{Config, Reach, SecretSource};
+use sandbox::Executable;
 use sandbox::podman::{Podman, image_name, is_rootful, output_of};
 use supervisor::Egress;
 
@@ -112,12 +113,15 @@ fn write_files(config: &Config) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(places::state()?)?;
     // The units must be started again even if this run ends before it gets there.
     remove_file(&inspect::stamp_file()?)?;
-    let (binary, folder) = (places::binary()?, places::units()?);
-    let draft = binary.with_extension("part");
-    fs::copy("/proc/self/exe", &draft)?;
-    fs::set_permissions(&draft, Permissions::from_mode(0o755))?;
-    fs::File::open(&draft)?.sync_all()?;
-    fs::rename(draft, binary)?;
+    for executable in Executable::ALL {
+        let place = places::state()?.join(executable.name());
+        let draft = place.with_extension("part");
+        fs::copy(executable.find()?, &draft)?;
+        fs::set_permissions(&draft, Permissions::from_mode(0o755))?;
+        fs::File::open(&draft)?.sync_all()?;
+        fs::rename(draft, place)?;
+    }
+    let folder = places::units()?;
     fs::create_dir_all(&folder)?;
     for (name, text) in units::all(inspect::config_file(config)?)? {
         fs::write(folder.join(name), text)

@@ -9,6 +9,7 @@
 
 #[cfg(feature = "accept")]
 pub mod accept;
+pub mod box_settings;
 pub mod boxed;
 mod door;
 pub mod job;

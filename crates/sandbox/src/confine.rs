@@ -3,13 +3,14 @@
 
 use std::path::{Path, PathBuf};
 
+use box_init::error::{Error, Step};
+use box_init::root::{self, Contents};
+use box_init::spec::System;
+use box_init::{identity, landlock, privileges, seccomp};
 use rustix::process::{DumpableBehavior, Signal, getegid, geteuid};
 use sys::process::{Namespaces, unshare};
 
-use crate::error::{Error, Step};
-use crate::root::{self, Contents};
-use crate::spec::System;
-use crate::{ids, landlock, privileges, seccomp};
+use crate::ids;
 
 /// What the C library reads to resolve a name.
 pub const RESOLVER_FILES: [&str; 5] =
@@ -87,6 +88,12 @@ pub fn confine(part: &Part<'_>) -> Result<(), Error> {
     if sys::host::landlock_version().is_some() {
         landlock::restrict(&files, &allowed_ports)?;
     }
+    let part = match part {
+        Part::Keep => seccomp::Part::Keep,
+        Part::Gate { .. } => seccomp::Part::Gate,
+        Part::Relay { .. } => seccomp::Part::Relay,
+        Part::Core { .. } | Part::Reader { .. } => seccomp::Part::Core,
+    };
     seccomp::apply(&seccomp::for_part(part))
 }
 
@@ -120,5 +127,5 @@ fn enter(namespaces: Namespaces, stranger: &mut Option<(u32, u32)>) -> Result<()
     }
     let (uid, gid) = (geteuid().as_raw(), getegid().as_raw());
     unshare(namespaces | Namespaces::NEWUSER).namespace_step("create namespaces")?;
-    ids::map_own("/proc/self", uid, gid).namespace_step("map the uid")
+    identity::map_own("/proc/self", uid, gid).namespace_step("map the uid")
 }

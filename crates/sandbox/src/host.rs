@@ -1,47 +1,31 @@
-//! What this machine can lock.
+//! This machine as a place for boxes: its back end, and the locks that it lacks.
 
 use std::cell::Cell;
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::BorrowedFd;
 
-use config::{Backend, Lock};
+use box_init::error::{Error, Step};
+use box_init::spec::Spec;
+use ipc::box_settings::{self, Lock};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use seccompiler::BpfProgram;
 
-use crate::cgroup::Cgroups;
-use crate::error::{Error, Step};
-use crate::ids::Ids;
-use crate::podman::Podman;
-use crate::seccomp;
+use crate::backend::Backend;
+use crate::missing::Missing;
+use crate::native::Native;
+use crate::podman::Containers;
+use crate::running::Running;
 
-/// The variables that [`Host::prepare`] needs to find `newuidmap` and the user's systemd.
-const KEPT_VARIABLES: &[&str] = &["PATH", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"];
-
-/// A lock that this machine does not give.
-#[derive(Clone, Debug)]
-pub struct Missing {
-    pub lock: Lock,
-    /// What boxes do without it, and which promise that weakens.
-    pub effect: &'static str,
-    pub cause: String,
-    pub fix: String,
-}
-
-/// Starts boxes. It forks, so its process must have a single thread.
+/// Starts boxes. Its process must have a single thread.
 pub struct Host {
-    pub(crate) podman: Option<Podman>,
-    pub(crate) cgroups: Option<Cgroups>,
-    pub(crate) ids: Ids,
-    pub(crate) landlock: Option<i64>,
-    pub(crate) filter: BpfProgram,
-    pub(crate) started: Cell<u64>,
+    backend: Box<dyn Backend>,
     missing: Vec<Missing>,
+    started: Cell<u64>,
 }
 
 impl Host {
     /// Finds the locks, and makes this process fit to be the parent of boxes. That wipes its
-    /// environment, because a box's first process is a copy of this one.
-    pub fn prepare(backend: Backend) -> Result<Self, Error> {
-        let podman = (backend == Backend::Podman).then(Podman::from_environment);
-        sys::env::wipe_except(KEPT_VARIABLES).namespace_step("wipe the environment")?;
+    /// environment, which may hold secrets.
+    pub fn prepare(choice: box_settings::Backend) -> Result<Self, Error> {
         // An inherited SIG_IGN would make the kernel discard every box's exit status.
         sys::signal::restore(libc::SIGCHLD);
         let files = getrlimit(Resource::Nofile).maximum;
@@ -49,20 +33,11 @@ impl Host {
             .step("raise the limit on open files")?;
 
         let mut missing = Vec::new();
-        // Podman brings its own cgroups and ids, and each of its boxes refuses to run without them.
-        podman.as_ref().map(Podman::prepare_for_boxes).transpose()?;
-        let cgroups = podman
-            .is_none()
-            .then(|| Cgroups::find().map_err(|lack| missing.push(lack)).ok())
-            .flatten();
-        missing.extend(cgroups.as_ref().and_then(Cgroups::missing_cpu));
-        let ids = if podman.is_some() { Ok(Ids::Operator) } else { Ids::acquire() };
-        let ids = ids.unwrap_or_else(|lack| {
-            missing.push(lack);
-            Ids::Operator
-        });
-        let landlock = sys::host::landlock_version();
-        if landlock.is_none() {
+        let backend: Box<dyn Backend> = match choice {
+            box_settings::Backend::Native => Box::new(Native::prepare(&mut missing)?),
+            box_settings::Backend::Podman => Box::new(Containers::prepare()?),
+        };
+        if sys::host::landlock_version().is_none() {
             missing.push(Missing {
                 lock: Lock::Landlock,
                 effect: "only their mounts limit the files that boxes reach (B0)",
@@ -70,9 +45,14 @@ impl Host {
                 fix: "add `landlock` to the kernel's `lsm=` boot parameter".into(),
             });
         }
-        sys::env::wipe_except(&[]).step("wipe the environment")?;
-        let filter = seccomp::for_box(cgroups.is_some());
-        Ok(Self { podman, cgroups, ids, landlock, filter, started: Cell::new(0), missing })
+        sys::env::wipe_except(&[]).namespace_step("wipe the environment")?;
+        Ok(Self { backend, missing, started: Cell::new(0) })
+    }
+
+    /// Starts a box on the given stdin, stdout and stderr, without waiting for its program.
+    /// Time and output are for the holder of the pipes to limit.
+    pub fn start(&self, spec: &Spec, stdio: [BorrowedFd<'_>; 3]) -> Result<Running, Error> {
+        self.backend.start(self.started.replace(self.started.get() + 1), spec, stdio)
     }
 
     pub fn missing(&self) -> &[Missing] {
@@ -82,12 +62,17 @@ impl Host {
     /// How this machine gives a lock, for the operator to read.
     pub fn describe(&self, lock: Lock) -> Option<String> {
         match lock {
-            Lock::Cgroups | Lock::Subuid if self.podman.is_some() => {
-                Some("from Podman; each box checks it".into())
-            }
-            Lock::Cgroups => self.cgroups.as_ref().map(Cgroups::describe),
-            Lock::Subuid => self.ids.describe(),
-            Lock::Landlock => self.landlock.map(|version| format!("ABI {version}")),
+            Lock::Cgroups => self.backend.describe_cgroups(),
+            Lock::Subuid => self.backend.describe_ids(),
+            Lock::Landlock => sys::host::landlock_version().map(|version| format!("ABI {version}")),
         }
     }
+}
+
+/// A pipe for a box's stdin, stdout or stderr. Its mode lets the box, under another uid, open it
+/// again as `/dev/stdout`.
+pub fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
+    let (reader, writer) = io::pipe()?;
+    rustix::fs::fchmod(&reader, rustix::fs::Mode::from_raw_mode(0o666))?;
+    Ok((reader, writer))
 }

@@ -4,15 +4,13 @@ use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::process::{Command, Stdio};
 
-use config::Lock;
+use box_init::identity::{map_own, write_maps};
+use ipc::box_settings::Lock;
 use rustix::process::{Gid, Pid, Uid, getegid, geteuid};
 use rustix::thread::{self, CapabilitySet, ThreadNameSpaceType, capabilities};
 use sys::process::{Fork, Namespaces};
 
-use crate::host::Missing;
-
-/// The uid and gid that a box sees as its own.
-pub(crate) const INSIDE: u32 = 1000;
+use crate::missing::Missing;
 
 /// What root's boxes get: above the ranges that systemd and `useradd` hand out, one id per pid.
 const FOR_ROOT: Range = Range { first: 0x7000_0000, count: 1 << 22 };
@@ -126,7 +124,7 @@ pub fn borrow_ids(ids: &[u32]) -> Result<(), Missing> {
 /// `lines` gives the numbers that `newuidmap` takes, for a subordinate range.
 fn enter_with_subordinates(lines: impl Fn(Range) -> Vec<u32>) -> Result<(Range, Range), Missing> {
     let (uid, gid) = (geteuid().as_raw(), getegid().as_raw());
-    let name = sys::host::user_name(uid).unwrap_or_else(|| uid.to_string());
+    let name = user_name(uid).unwrap_or_else(|| uid.to_string());
     let find = |file: &str, own: u32| {
         subordinate_range(&std::fs::read_to_string(file).ok()?, &name, uid)
             .filter(|range| !range.holds(own))
@@ -154,23 +152,24 @@ fn enter_with_subordinates(lines: impl Fn(Range) -> Vec<u32>) -> Result<(Range, 
     Ok((uids, gids))
 }
 
-/// Maps the caller's own ids, which takes no privilege once `setgroups` is given up.
-pub(crate) fn map_own(process: &str, uid: u32, gid: u32) -> io::Result<()> {
-    std::fs::write(format!("{process}/setgroups"), "deny")?;
-    write_maps(process, uid, gid)
-}
-
-fn write_maps(process: &str, uid: u32, gid: u32) -> io::Result<()> {
-    std::fs::write(format!("{process}/uid_map"), format!("{INSIDE} {uid} 1"))?;
-    std::fs::write(format!("{process}/gid_map"), format!("{INSIDE} {gid} 1"))
+/// The C library's own look-up loads modules, which a statically linked program cannot do safely.
+fn user_name(uid: u32) -> Option<String> {
+    let local = std::fs::read_to_string("/etc/passwd").unwrap_or_default();
+    let named = local.lines().find_map(|line| {
+        let mut fields = line.split(':');
+        fields.next().filter(|_| fields.nth(1).is_some_and(|id| id.parse() == Ok(uid)))
+    });
+    named.map(String::from).or_else(|| {
+        let id = Command::new("id").arg("-un").stdin(Stdio::null()).output().ok()?;
+        id.status.success().then(|| String::from_utf8_lossy(&id.stdout).trim().into())
+    })
 }
 
 /// The namespace is made by a child and joined only once it is whole, so a failure changes nothing.
 /// The caller's own ids map to themselves.
 fn enter_namespace(maps: [(&str, u32, Vec<u32>); 2]) -> io::Result<()> {
     let (reader, _writer) = io::pipe()?;
-    let fork =
-        Fork { namespaces: Some(Namespaces::NEWUSER), cgroup: None, keep: &[reader.as_fd()] };
+    let fork = Fork { namespaces: Some(Namespaces::NEWUSER), keep: &[reader.as_fd()] };
     let holder = fork.run(|| i32::from((&reader).read(&mut [0]).is_err()))?;
     let helpers = maps.map(|(program, own, lines)| {
         let numbers = [holder.pid.as_raw_pid().unsigned_abs(), own, own, 1];

@@ -1,32 +1,29 @@
-//! Locked boxes, and the confinement of the other parts.
+//! Starts locked boxes, and confines the other parts.
 //!
-//! [`Host::prepare`] finds the locks that this machine gives. [`Host::start`] makes one box from
-//! a [`Spec`]; `inside.rs` is the list of its locks, in the order in which they close.
-//! With the other back end, [`podman`] makes the namespaces and the cgroup instead.
+//! [`Host::prepare`] picks a back end and finds the locks that this machine gives. [`Host::start`]
+//! makes one box from a [`Spec`]. `native.rs` and [`podman`] are the back ends, as seen from outside
+//! a box; the crate `box-init` is what runs inside.
 //! [`confine`] puts the keep, the gate, the relay and the core under locks of the same kinds.
 
 #![forbid(unsafe_code)]
 
+mod backend;
 mod cgroup;
 pub mod confine;
-mod error;
+mod executable;
 mod host;
 mod ids;
-mod init;
-mod inside;
-mod landlock;
-mod launch;
-mod mounts;
+mod missing;
+mod native;
 mod owner;
 pub mod podman;
-mod privileges;
-mod root;
-mod seccomp;
-mod spec;
+mod running;
 
+pub use box_init::error::Error;
+pub use box_init::spec::{Mount, Spec, System, is_readable_by_others};
 pub use cgroup::NO_CPU_CONTROLLER;
-pub use error::Error;
-pub use host::{Host, Missing};
+pub use executable::Executable;
+pub use host::{Host, pipe};
 pub use ids::borrow_ids;
-pub use launch::{Running, pipe};
-pub use spec::{Mount, Spec, System, is_readable_by_others};
+pub use missing::Missing;
+pub use running::Running;

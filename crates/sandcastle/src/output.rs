@@ -105,3 +105,16 @@ pub fn print_above(bar: &ProgressBar, text: impl Display) -> io::Result<()> {
         bar.suspend(|| print(text))
     }
 }
+
+/// The status of what sandcastle started for itself.
+pub fn internal(outcome: Result<(), impl Into<anyhow::Error>>) -> Status {
+    conclude(outcome.map(|()| Status::DONE).map_err(Into::into), Status::INTERNAL)
+}
+
+/// A panic in any thread ends the process at once: nothing carries on from a broken assumption.
+pub fn exit_on_panic(status: Status) {
+    std::panic::set_hook(Box::new(move |panic| {
+        note(format!("sandcastle: internal fault: {}", untrusted::line(&panic.to_string())));
+        std::process::exit(status.0.into());
+    }));
+}

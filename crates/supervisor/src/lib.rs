@@ -1,8 +1,8 @@
 //! Starts the parts and the boxes, and outlives them.
 //!
-//! The supervisor is the process that the operator started. It has one thread, because every box
-//! begins as a fork of it. For the same reason it never reads a secret or a job: it only opens
-//! their files and hands the descriptors on. When it dies, the kernel kills all that it started.
+//! The supervisor is the process that the operator started. It is not confined, so it never reads
+//! a secret or a job: it only opens their files and hands the descriptors on. It has one thread.
+//! When it dies, the kernel kills all that it started.
 
 #![forbid(unsafe_code)]
 
@@ -23,5 +23,5 @@ mod watch;
 
 pub use egress::Egress;
 pub use notify::Notifier;
-pub use plan::{BUILTIN_ARGUMENT, Plan, capability_spec, own_program};
+pub use plan::{Plan, capability_spec, own_program};
 pub use watch::{Ending, supervise};

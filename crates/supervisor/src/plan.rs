@@ -9,9 +9,6 @@ use sandbox::{Mount, Spec, System};
 
 use crate::Egress;
 
-/// Makes sandcastle's binary act as the built-in capability.
-pub const BUILTIN_ARGUMENT: &str = "__builtin";
-
 /// All that the core of one command can have done for it.
 #[derive(Default)]
 pub struct Plan {
@@ -39,7 +36,7 @@ pub fn capability_spec(capability: &Capability) -> Result<Spec> {
         None => {
             // It holds the content as JSON, where a byte may become six, on its way in and out.
             let memory = settings.memory.max(32 * capability.max_input);
-            own_program(BUILTIN_ARGUMENT, BoxSettings { memory, ..settings })?
+            Spec::builtin(BoxSettings { memory, ..settings })
         }
     };
     spec.image.clone_from(&capability.image);
@@ -52,7 +49,7 @@ pub fn capability_spec(capability: &Capability) -> Result<Spec> {
     Ok(spec)
 }
 
-/// A box that holds sandcastle's own binary and the libraries that it needs.
+/// A box that holds `sandcastle-app` and the libraries that it needs.
 pub fn own_program(argument: &str, settings: BoxSettings) -> Result<Spec> {
     let binary = std::env::current_exe().context("cannot find sandcastle's own binary")?;
     let mounts = vec![Mount::new(binary, "/sandcastle")];

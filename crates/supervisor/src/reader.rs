@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use config::Config;
+use sandbox::Executable;
 use sandbox::confine::{Part, confine};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -34,7 +35,7 @@ pub fn ask<A: DeserializeOwned>(
 ) -> Result<A> {
     let private = config.private_paths().into_iter().map(|(_, path)| path);
     let hidden = private.filter(|path| visible.iter().any(|top| path.starts_with(top))).collect();
-    let reader = Process::spawn(Role::Reader)?;
+    let reader = Process::spawn(Role::Reader, &Executable::App.open()?)?;
     let (answer, its_end) = sandbox::pipe()?;
     reader.brief(&Brief { visible: visible.into(), hidden, request }, false, &[its_end.as_fd()])?;
     drop(its_end);

@@ -1,19 +1,19 @@
-//! Starting one part: a fresh image of this binary, with nothing of the environment and one descriptor.
+//! Starting one part: a fresh process, with nothing of the environment and one descriptor.
 
+use std::ffi::CString;
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
 use ipc::Door;
 use ipc::supervisor::Order;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
-use rustix::process::{Pid, PidfdFlags, pidfd_open};
+use rustix::stdio;
 use serde::Serialize;
-use sys::process::{Child, spawn_blocking_signals};
+use sys::process::Child;
+use sys::spawn::Spawn;
 
 use crate::part::{ARGUMENT, IGNORED, Role, Setup};
 
@@ -30,20 +30,19 @@ pub(crate) struct Process {
 
 impl Process {
     /// The part loads, and then waits for [`Process::brief`].
-    pub(crate) fn spawn(role: Role) -> Result<Self> {
+    pub(crate) fn spawn(role: Role, executable: &File) -> Result<Self> {
         let (control, theirs) = Door::pair()?;
-        let mut command = Command::new("/proc/self/exe");
-        command.arg0("sandcastle").args([ARGUMENT, role.name(), "3"]).env_clear();
-        match role {
+        let (argument, name) = (CString::new(ARGUMENT)?, CString::new(role.name())?);
+        let null = File::options().read(true).write(true).open("/dev/null")?;
+        let (env, stdin, stdout): (&[_], _, _) = match role {
             // Progress bars draw nothing without it.
-            Role::Core => command.env("TERM", "ansi"),
-            _ => command.stdin(Stdio::null()).stdout(Stdio::null()),
+            Role::Core => (&[c"TERM=ansi"], stdio::stdin(), stdio::stdout()),
+            _ => (&[], null.as_fd(), null.as_fd()),
         };
-        let child = spawn_blocking_signals(&mut command, &[theirs.as_fd()], IGNORED)
-            .and_then(|child| {
-                let pid = Pid::from_child(&child);
-                Ok(Child { pid, pidfd: pidfd_open(pid, PidfdFlags::empty())? })
-            })
+        let argv = [c"sandcastle", &argument, &name, c"3"];
+        let child = Spawn { env, blocked: IGNORED, ..Spawn::new(executable.as_fd(), &argv) }
+            .start([stdin, stdout, stdio::stderr(), theirs.as_fd()])
+            .and_then(|started| started)
             .with_context(|| format!("cannot start the {}", role.name()))?;
         Ok(Self { role, child: Some(child), control })
     }

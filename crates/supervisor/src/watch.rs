@@ -1,12 +1,13 @@
 //! The supervisor's life: start the parts, keep them running, and end with the core.
 
+use std::fs::File;
 use std::os::fd::{AsFd, AsRawFd, RawFd};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use ipc::Door;
 use ipc::supervisor::{Order, Request};
-use sandbox::Host;
+use sandbox::{Executable, Host};
 use serde::Serialize;
 use serde_json::json;
 use sys::signal::{SIGHUP, SIGINT, SIGTERM, Signals};
@@ -59,6 +60,9 @@ pub(crate) struct Supervisor<'a, T> {
     host: &'a Host,
     pub(crate) plan: Plan,
     task: &'a T,
+    /// Held open, so that a part that is started again after an upgrade is of this build.
+    app: File,
+    net: File,
     events: Events,
     boxes: Boxes,
     pub(crate) parts: Vec<Part>,
@@ -87,6 +91,8 @@ pub fn supervise(host: &Host, plan: Plan, task: &impl Serialize) -> Result<Endin
         host,
         plan,
         task,
+        app: Executable::App.open()?,
+        net: Executable::Net.open()?,
         events: Events::new()?,
         boxes: Boxes::default(),
         parts: Vec::new(),
@@ -127,20 +133,29 @@ impl<T: Serialize> Supervisor<'_, T> {
         ];
         let spawned =
             needed.into_iter().filter(|&(_, needed)| needed).map(|(role, _)| self.spawn(role));
-        spawned
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .try_for_each(|process| self.enlist(process))
+        let spawned = spawned.collect::<Result<Vec<_>>>()?;
+        let is_core = |process: &&Process| process.role == Role::Core;
+        spawned.iter().filter(|it| !is_core(it)).try_for_each(|process| self.brief(process))?;
+        spawned.into_iter().try_for_each(|process| match process.role {
+            Role::Core => self.enlist(process),
+            _ => self.adopt(process),
+        })
     }
 
     pub(crate) fn spawn(&self, role: Role) -> Result<Process> {
         match &self.plan.installed_keep {
             Some(socket) if role == Role::Keep => Process::installed_keep(socket),
-            _ => Process::spawn(role),
+            _ if role == Role::Core => Process::spawn(role, &self.app),
+            _ => Process::spawn(role, &self.net),
         }
     }
 
     pub(crate) fn enlist(&mut self, process: Process) -> Result<()> {
+        self.brief(&process)?;
+        self.adopt(process)
+    }
+
+    fn brief(&self, process: &Process) -> Result<()> {
         let Plan { egress, log, .. } = &self.plan;
         match process.role {
             Role::Gate => process.brief(&egress.rules(), *log, &[self.gate.inside.as_fd()]),
@@ -165,7 +180,10 @@ impl<T: Serialize> Supervisor<'_, T> {
                     &doors.into_iter().chain(secrets).collect::<Vec<_>>(),
                 )
             }
-        }?;
+        }
+    }
+
+    fn adopt(&mut self, process: Process) -> Result<()> {
         process.ready()?;
         self.events.watch(process.end(), Event::PartEnded(process.end().as_raw_fd()))?;
         self.parts.push(Part { process, started: Instant::now(), is_replaced: false });

@@ -57,3 +57,13 @@ pub fn landlock_version() -> Option<i64> {
         unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION) };
     crate::check(version).ok()
 }
+
+/// Copies another process's memory. Unlike `/proc/PID/mem`, this also works for an ordinary user on
+/// a box of theirs, whose files in `/proc` belong to root.
+pub fn read_memory(pid: u32, address: u64, into: &mut [u8]) -> io::Result<usize> {
+    let here = libc::iovec { iov_base: into.as_mut_ptr().cast(), iov_len: into.len() };
+    let there = libc::iovec { iov_base: ptr::without_provenance_mut(address as usize), ..here };
+    // SAFETY: the kernel writes only to `into`, and checks the other address itself.
+    let read = unsafe { libc::process_vm_readv(pid as i32, &here, 1, &there, 1, 0) };
+    crate::check(read).map(isize::unsigned_abs)
+}

@@ -10,6 +10,8 @@ pub mod mount;
 pub mod probe;
 pub mod process;
 pub mod signal;
+pub mod spawn;
+pub mod stamp;
 
 use std::io;
 

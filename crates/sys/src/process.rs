@@ -13,7 +13,7 @@ pub use rustix::thread::UnshareFlags as Namespaces;
 use crate::check;
 
 /// The exit status of a forked child that panicked or could not let go of its descriptors.
-const CHILD_FAULT: i32 = 125;
+pub(crate) const CHILD_FAULT: i32 = 125;
 
 /// A forked process. Its descriptor becomes readable when it ends.
 pub struct Child {
@@ -41,8 +41,6 @@ impl Child {
 #[derive(Clone, Copy, Default)]
 pub struct Fork<'a> {
     pub namespaces: Option<Namespaces>,
-    /// A cgroup v2 folder to be born in.
-    pub cgroup: Option<BorrowedFd<'a>>,
     /// The only descriptors that still lead anywhere in the child, beside 0, 1 and 2.
     pub keep: &'a [BorrowedFd<'a>],
 }
@@ -53,26 +51,11 @@ impl Fork<'_> {
     pub fn run(self, child: impl FnOnce() -> i32) -> io::Result<Child> {
         crate::require_one_thread()?;
         let namespaces = only_namespaces(self.namespaces.unwrap_or(Namespaces::empty()));
-        let flags = u64::from(namespaces.bits()) | libc::CLONE_PIDFD as u64;
+        let flags = u64::from(namespaces.bits()) | (libc::CLONE_PIDFD | libc::SIGCHLD) as u64;
         let mut pidfd: RawFd = -1;
         // SAFETY: no flag shares memory or descriptors, so this is a fork, and there is one thread.
         let pid = check(unsafe {
-            match self.cgroup {
-                Some(cgroup) => {
-                    const INTO_CGROUP: u64 = 1 << 33;
-                    let mut args: libc::clone_args = std::mem::zeroed();
-                    args.flags = flags | INTO_CGROUP;
-                    args.pidfd = &raw mut pidfd as u64;
-                    args.exit_signal = libc::SIGCHLD as u64;
-                    args.cgroup = cgroup.as_raw_fd() as u64;
-                    libc::syscall(libc::SYS_clone3, &args, size_of_val(&args))
-                }
-                // Filters, a box's own among them, often hide clone3.
-                None => {
-                    let flags = flags | libc::SIGCHLD as u64;
-                    libc::syscall(libc::SYS_clone, flags, 0usize, &raw mut pidfd, 0usize, 0usize)
-                }
-            }
+            libc::syscall(libc::SYS_clone, flags, 0usize, &raw mut pidfd, 0usize, 0usize)
         })?;
         if let Some(pid) = Pid::from_raw(pid as i32) {
             // SAFETY: the kernel made this descriptor for the caller alone.
@@ -101,7 +84,24 @@ fn disarm_all_but(keep: &[BorrowedFd<'_>]) -> io::Result<()> {
     })
 }
 
-fn only_namespaces(flags: Namespaces) -> Namespaces {
+/// Forks, with the child born in a cgroup v2 folder. Gives what the system call does.
+///
+/// # Safety
+/// No flag may share memory or descriptors. Beside other threads, the child may take no lock.
+pub(crate) unsafe fn fork_into(cgroup: BorrowedFd<'_>, flags: u64, pidfd: &mut RawFd) -> i64 {
+    const INTO_CGROUP: u64 = 1 << 33;
+    // SAFETY: zeroes are valid arguments, which are as large as stated.
+    unsafe {
+        let mut args: libc::clone_args = std::mem::zeroed();
+        args.flags = flags | INTO_CGROUP;
+        args.pidfd = std::ptr::from_mut(pidfd) as u64;
+        args.exit_signal = libc::SIGCHLD as u64;
+        args.cgroup = cgroup.as_raw_fd() as u64;
+        libc::syscall(libc::SYS_clone3, &args, size_of_val(&args))
+    }
+}
+
+pub(crate) fn only_namespaces(flags: Namespaces) -> Namespaces {
     use Namespaces as N;
     flags & (N::NEWUSER | N::NEWPID | N::NEWNS | N::NEWNET | N::NEWIPC | N::NEWUTS | N::NEWCGROUP)
 }
@@ -145,15 +145,6 @@ pub fn spawn_with(
     command: &mut Command,
     fds: &[BorrowedFd<'_>],
 ) -> io::Result<std::process::Child> {
-    spawn_blocking_signals(command, fds, &[])
-}
-
-/// Like [`spawn_with`], for a program that these signals must not reach even while it loads.
-pub fn spawn_blocking_signals(
-    command: &mut Command,
-    fds: &[BorrowedFd<'_>],
-    signals: &'static [i32],
-) -> io::Result<std::process::Child> {
     // Above their places, so that putting one there cannot close another.
     let lift = |fd| rustix::io::fcntl_dupfd_cloexec(fd, 3 + fds.len() as RawFd);
     let lifted = fds.iter().map(lift).collect::<Result<Vec<_>, _>>()?;
@@ -161,7 +152,7 @@ pub fn spawn_blocking_signals(
     let fill = |fd| rustix::io::fcntl_dupfd_cloexec(fd, 3);
     let _fillers = fds.iter().map(fill).collect::<Result<Vec<_>, _>>()?;
     let place = move || {
-        crate::signal::block_only(signals);
+        crate::signal::block_only(&[]);
         // SAFETY: this only sets a flag, which `dup2` clears again.
         check(unsafe {
             libc::syscall(libc::SYS_close_range, 3u32, u32::MAX, libc::CLOSE_RANGE_CLOEXEC)
@@ -173,6 +164,20 @@ pub fn spawn_blocking_signals(
     };
     // SAFETY: between fork and exec the closure makes only async-signal-safe calls.
     unsafe { command.pre_exec(place) }.spawn()
+}
+
+/// The `main` of a `#![no_main]` executable, which exits with `$status`. It leaves out Rust's own
+/// start, which reads `/proc`, sets signal handlers, and ignores SIGPIPE.
+#[macro_export]
+macro_rules! bare_main {
+    ($status:expr) => {
+        // SAFETY: with `no_main`, nothing else has this name, and the C library ignores that its
+        // arguments go unused.
+        #[unsafe(no_mangle)]
+        extern "C" fn main() -> i32 {
+            $status
+        }
+    };
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ use anyhow::{Context, Result, bail};
 use config::units::MIB;
 use config::{Backend, BoxSettings, Config};
 use rustix::event::{PollFd, PollFlags, poll};
+use sandbox::Executable;
 use serde_json::Value;
 use sys::signal::Signals;
 
@@ -56,7 +57,7 @@ pub fn run(
     // The second account must get as far as sandcastle's own folders.
     std::fs::set_permissions(&scratch, Permissions::from_mode(0o755))?;
     let setting =
-        Setting { config, scanners, scratch: scratch.path(), binary: std::env::current_exe()? };
+        Setting { config, scanners, scratch: scratch.path(), binary: Executable::Front.find()? };
 
     let mut attacks = Vec::new();
     if !trials.is_empty() {
@@ -144,8 +145,9 @@ impl Setting<'_> {
 
     /// Asks `doctor` for the locks. The inner error says why no box can run.
     fn examine(&self) -> Result<Result<Brief, String>> {
-        if self.binary.metadata()?.permissions().mode() & 0o001 == 0 {
-            let binary = self.binary.display();
+        let probe = Executable::App.find()?;
+        if probe.metadata()?.permissions().mode() & 0o001 == 0 {
+            let binary = probe.display();
             return Ok(Err(format!(
                 "a box cannot start sandcastle's binary; run `chmod o+rx {binary}`"
             )));

@@ -9,10 +9,13 @@ mod campaign;
 mod figures;
 mod fleet;
 mod growth;
+mod jobs;
 mod latency;
+mod peer;
 mod podman;
 mod rate;
 mod service;
+mod single;
 mod soak;
 mod start;
 mod waiting;
@@ -32,6 +35,8 @@ type Row = (&'static str, fn(&World) -> bool);
 
 const USUAL: &[Row] = &[
     ("start", start::run),
+    ("single", single::run),
+    ("jobs", jobs::run),
     ("rate", rate::run),
     ("latency", latency::run),
     ("waiting", waiting::run),

@@ -33,7 +33,7 @@ pub fn run(world: &World) -> bool {
     };
     let mib = median("all processes", "MiB", &Vec::from_iter((1..=ROUNDS).map(round)));
     serving.drain();
-    at_most("MiB for each job, proportional", mib / JOBS as f64, 2.0)
+    at_most("MiB for each job, proportional", mib / JOBS as f64, 0.6)
 }
 
 pub fn mib_of(pid: u32, field: &str) -> f64 {

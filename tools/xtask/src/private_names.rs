@@ -8,9 +8,6 @@ use regex::bytes::Regex;
 
 use crate::repository::{self, fields, git};
 
-/// The manual, beside the pages at the top, and the binary of a release.
-const PUBLISHED: [&str; 2] = ["docs", "target/release/sandcastle"];
-
 /// A compressed file's first bytes, and the command that prints what it holds.
 const PACKED: [(&[u8], &str, &str); 5] = [
     (b"\x1f\x8b", "gzip", "-dc"),
@@ -29,7 +26,8 @@ struct Search {
 pub fn search(root: &Path, list: &Path, paths: &[&str]) -> Result<Vec<String>> {
     let mut search = Search::new(&repository::read(list)?)?;
     search.history(root)?;
-    let mut places: Vec<PathBuf> = PUBLISHED.iter().map(|place| root.join(place)).collect();
+    let mut places: Vec<PathBuf> = vec![root.join("docs")];
+    places.extend(crate::release::EXECUTABLES.map(|name| root.join("target/release").join(name)));
     for entry in root.read_dir()? {
         places.extend(Some(entry?.path()).filter(|it| it.extension() == Some("md".as_ref())));
     }

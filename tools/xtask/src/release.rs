@@ -10,6 +10,8 @@ use crate::repository::{self, attempt, run};
 use crate::sabotage::SCANNER;
 
 const BINARY: &str = "target/release/sandcastle";
+pub const EXECUTABLES: [&str; 4] =
+    ["sandcastle", "sandcastle-app", "sandcastle-net", "sandcastle-box"];
 const PAGE: &str = "docs/outcomes.md";
 
 #[derive(Default)]
@@ -57,7 +59,9 @@ pub fn check(root: &Path, options: &Options<'_>) -> Result<Vec<String>> {
     };
     let dist = root.join("dist");
     fs::create_dir_all(&dist)?;
-    fs::copy(&binary, dist.join("sandcastle"))?;
+    for name in EXECUTABLES {
+        fs::copy(Path::new(&binary).with_file_name(name), dist.join(name))?;
+    }
     fs::write(dist.join("sandcastle.cdx.json"), format!("{:#}\n", crate::sbom::build(root)?))?;
     let search =
         |list| crate::private_names::search(root, Path::new(list), &[&dist.display().to_string()]);

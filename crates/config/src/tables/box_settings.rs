@@ -1,7 +1,6 @@
 //! `[box]`, and a capability's overrides of it.
 
 use std::ops::RangeInclusive;
-use std::time::Duration;
 
 use super::{TIME_LIMIT, without_repeats};
 use crate::reader::{Field, Table, within};
@@ -19,45 +18,17 @@ const CPUS: RangeInclusive<f64> = 0.01..=1024.0;
 const TMP: RangeInclusive<u64> = 4 * KIB..=MAX_SIZE;
 const OUTPUT: RangeInclusive<u64> = 1..=MAX_SIZE;
 
-impl Default for BoxSettings {
-    fn default() -> Self {
-        Self {
-            memory: 256 * MIB,
-            pids: 64,
-            cpus: 1.0,
-            time: Duration::from_secs(60),
-            tmp: 16 * MIB,
-            output: MIB,
-        }
-    }
-}
-
-impl BoxSettings {
-    /// Holds settings that came from elsewhere to the ranges of the file. The message starts with
-    /// the setting's name.
-    pub fn check(&self) -> Result<(), String> {
-        let name = |key: &'static str| move |why| format!("{key}: {why}");
-        within(self.memory, MEMORY, format_size).map_err(name("memory"))?;
-        within(self.pids, PIDS, |end| end).map_err(name("pids"))?;
-        within(self.cpus, CPUS, |end| end).map_err(name("cpus"))?;
-        within(self.time, TIME_LIMIT, format_duration).map_err(name("time"))?;
-        within(self.tmp, TMP, format_size).map_err(name("tmp"))?;
-        within(self.output, OUTPUT, format_size).map_err(name("output"))?;
-        Ok(())
-    }
-}
-
-impl Lock {
-    pub const ALL: [Self; 3] = [Self::Cgroups, Self::Subuid, Self::Landlock];
-
-    /// As written in `box.accept_missing`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Cgroups => "cgroups",
-            Self::Subuid => "subuid",
-            Self::Landlock => "landlock",
-        }
-    }
+/// Holds settings that came from elsewhere to the ranges of the file. The message starts with
+/// the setting's name.
+pub fn check_box_settings(settings: &BoxSettings) -> Result<(), String> {
+    let name = |key: &'static str| move |why| format!("{key}: {why}");
+    within(settings.memory, MEMORY, format_size).map_err(name("memory"))?;
+    within(settings.pids, PIDS, |end| end).map_err(name("pids"))?;
+    within(settings.cpus, CPUS, |end| end).map_err(name("cpus"))?;
+    within(settings.time, TIME_LIMIT, format_duration).map_err(name("time"))?;
+    within(settings.tmp, TMP, format_size).map_err(name("tmp"))?;
+    within(settings.output, OUTPUT, format_size).map_err(name("output"))?;
+    Ok(())
 }
 
 fn backend(table: &Table) -> Result<Option<Backend>, Error> {

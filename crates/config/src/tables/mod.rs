@@ -1,6 +1,6 @@
 //! From TOML to checked types: the top level here, and one module for each kind of table.
 
-mod box_settings;
+pub(crate) mod box_settings;
 mod capabilities;
 mod destinations;
 mod files;
@@ -39,12 +39,9 @@ const KEYS: &[&str] = &[
     "scanners",
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
-    Whole,
-    /// The top-level keys and `[box]`.
-    BoxOnly,
-}
+/// Reads what a command needs beyond the top-level keys and `[box]`. It is a function, so that an
+/// executable that needs nothing more is linked without the schema validator.
+pub type Scope = fn(&Table, Config) -> Result<Config, Error>;
 
 pub fn defaults(file: Option<PathBuf>, data_dir: PathBuf, secrets_dir: PathBuf) -> Config {
     Config {
@@ -76,9 +73,14 @@ pub fn parse(text: &str, file: &Path, scope: Scope) -> Result<Config, Error> {
         (config.box_defaults, config.backend, config.accept_missing) =
             box_settings::read_defaults(field)?;
     }
-    if scope == Scope::BoxOnly {
-        return Ok(config);
-    }
+    scope(&root, config)
+}
+
+pub fn box_only(_: &Table, config: Config) -> Result<Config, Error> {
+    Ok(config)
+}
+
+pub fn whole(root: &Table, mut config: Config) -> Result<Config, Error> {
     // Each kind of table refers only to the kinds before it.
     if let Some(field) = root.get("destinations") {
         config.destinations = destinations::read_all(field, &config)?;

@@ -142,7 +142,7 @@ fn exec_reads_only_the_top_level_and_the_box() {
 #[test]
 fn settings_from_the_command_line_meet_the_same_ranges() {
     let fine = BoxSettings::default;
-    assert_eq!(fine().check(), Ok(()));
+    assert_eq!(sandcastle_config::check_box_settings(&fine()), Ok(()));
     for (settings, message) in [
         (BoxSettings { memory: 4 * MIB - 1, ..fine() }, "memory: out of range; use 4MiB to 16TiB"),
         (BoxSettings { pids: 0, ..fine() }, "pids: out of range; use 1 to 4194304"),
@@ -151,6 +151,6 @@ fn settings_from_the_command_line_meet_the_same_ranges() {
         (BoxSettings { tmp: 0, ..fine() }, "tmp: out of range; use 4KiB to 16TiB"),
         (BoxSettings { output: 0, ..fine() }, "output: out of range; use 1B to 16TiB"),
     ] {
-        assert_eq!(settings.check().unwrap_err(), message);
+        assert_eq!(sandcastle_config::check_box_settings(&settings).unwrap_err(), message);
     }
 }

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use super::files::{is_writable, write};
 use super::mounts::Own;
-use super::{is_writable, write};
 
 pub(super) const FIX: &str = "log in through systemd (or run `loginctl enable-linger`), \
     or start sandcastle in a unit with `Delegate=memory pids cpu`";

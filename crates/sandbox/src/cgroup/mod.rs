@@ -1,19 +1,21 @@
 //! One cgroup per box, below the process's own, on cgroup v1 or v2.
 
 mod delegate;
+mod files;
 mod mounts;
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::os::fd::{AsFd, AsRawFd};
+use std::path::PathBuf;
 
-use config::{BoxSettings, Lock};
+use box_init::error::{Error, Step};
+use box_init::memory::counts_a_kill;
+use ipc::box_settings::{BoxSettings, Lock};
 use rustix::event::{EventfdFlags, eventfd};
-use rustix::fs::Access;
 
-use crate::error::{Error, Step};
-use crate::host::Missing;
+use self::files::{is_writable, write};
+use crate::missing::Missing;
 use crate::owner;
 
 const CONTROLLERS: [&str; 3] = ["memory", "pids", "cpu"];
@@ -110,14 +112,6 @@ impl Cgroups {
     }
 }
 
-fn is_writable(path: &Path) -> bool {
-    rustix::fs::access(path, Access::WRITE_OK).is_ok()
-}
-
-fn write(folder: &Path, file: &str, value: impl ToString) -> io::Result<()> {
-    OpenOptions::new().write(true).open(folder.join(file))?.write_all(value.to_string().as_bytes())
-}
-
 /// One box's cgroup, removed when dropped.
 pub(crate) struct Cgroup {
     folders: Vec<PathBuf>,
@@ -173,10 +167,15 @@ impl Cgroup {
         File::open(&self.folders[0])
     }
 
-    /// v1: the files to which a process writes `0` to join, then the one that counts kills, and last
-    /// one that becomes readable at a memory limit. v2 kills the whole box there by itself.
+    /// v1: the files to which a process writes `0` to join.
     pub(crate) fn entrance(&self) -> io::Result<Vec<File>> {
         let open = |folder: &PathBuf| OpenOptions::new().write(true).open(folder.join("tasks"));
+        self.folders.iter().map(open).collect()
+    }
+
+    /// v1: the file that counts kills, and one that becomes readable at a memory limit. v2 kills
+    /// the whole box there by itself.
+    pub(crate) fn watch(&self) -> io::Result<[File; 2]> {
         let alarm = File::from(eventfd(0, EventfdFlags::CLOEXEC)?);
         let subject = File::open(self.folders[0].join("memory.oom_control"))?;
         write(
@@ -184,21 +183,13 @@ impl Cgroup {
             "cgroup.event_control",
             format_args!("{} {}", alarm.as_raw_fd(), subject.as_raw_fd()),
         )?;
-        self.folders.iter().map(open).chain([Ok(subject), Ok(alarm)]).collect()
+        Ok([subject, alarm])
     }
 
     pub(crate) fn ran_out_of_memory(&self) -> bool {
         let file = if self.v2 { "memory.events" } else { "memory.oom_control" };
         File::open(self.folders[0].join(file)).is_ok_and(|file| counts_a_kill(file.as_fd()))
     }
-}
-
-/// Reads `memory.events` or `memory.oom_control`.
-pub(crate) fn counts_a_kill(file: BorrowedFd<'_>) -> bool {
-    let mut counts = [0; 512];
-    let length = rustix::io::pread(file, &mut counts, 0).unwrap_or(0);
-    let counts = String::from_utf8_lossy(&counts[..length]);
-    counts.lines().filter_map(|line| line.strip_prefix("oom_kill ")).any(|count| count != "0")
 }
 
 impl Drop for Cgroup {

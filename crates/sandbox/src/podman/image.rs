@@ -1,40 +1,27 @@
-//! sandcastle's own image: the running binary with its libraries, and nothing from a registry.
+//! sandcastle's own image: its executables with their libraries, and nothing from a registry.
 
-use std::fs::{self, File};
-use std::hash::Hasher;
-use std::io::{self, Read};
+use std::fs;
+use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::{Podman, USERS, output_of};
-use crate::spec::TOP_LEVEL;
+use box_init::spec::TOP_LEVEL;
+
+use super::client::{Podman, USERS, output_of};
+use crate::executable::{Executable, own_build};
 
 const IMAGE_LABEL: &str = "sandcastle.build";
 
-/// Starts the binary with its own loader and libraries, whatever else the container holds.
+/// Starts `sandcastle-net` with its own loader and libraries, whatever else the container holds.
 pub const ENTRY: [&str; 4] =
-    ["/.sandcastle/ld.so", "--library-path", "/.sandcastle", "/.sandcastle/sandcastle"];
+    ["/.sandcastle/ld.so", "--library-path", "/.sandcastle", "/.sandcastle/sandcastle-net"];
 
-/// The head of an ELF note that holds a 20-byte build id.
-const BUILD_ID_NOTE: &[u8] = b"\x04\0\0\0\x14\0\0\0\x03\0\0\0GNU\0";
-
-/// The linker's hash of a binary, or else a hash of all its bytes.
-pub fn build_id(binary: impl AsRef<Path>) -> io::Result<String> {
-    let mut head = Vec::new();
-    File::open(&binary)?.take(8192).read_to_end(&mut head)?;
-    if let Some(note) =
-        head.windows(BUILD_ID_NOTE.len() + 20).find(|note| note.starts_with(BUILD_ID_NOTE))
-    {
-        return Ok(note[BUILD_ID_NOTE.len()..].iter().map(|byte| format!("{byte:02x}")).collect());
-    }
-    let mut hasher = std::hash::DefaultHasher::new();
-    hasher.write(&fs::read(binary)?);
-    Ok(format!("{:016x}", hasher.finish()))
-}
+/// A box's first process, if it needs no loader.
+pub(super) const BOX_INIT: &str = "/.sandcastle/sandcastle-box";
 
 pub fn image_name() -> io::Result<String> {
-    Ok(format!("localhost/sandcastle:{}", build_id("/proc/self/exe")?))
+    Ok(format!("localhost/sandcastle:{}", own_build()?))
 }
 
 impl Podman {
@@ -60,7 +47,7 @@ impl Podman {
             ".",
         ]);
         let mut tar = tar.current_dir(&folder).stdout(Stdio::piped()).spawn()?;
-        let label = format!("--change=LABEL {IMAGE_LABEL}={}", build_id("/proc/self/exe")?);
+        let label = format!("--change=LABEL {IMAGE_LABEL}={}", own_build()?);
         let mut import = self.command(["import", "--quiet", &label, "-", &image_name()?]);
         let imported =
             output_of(import.stdin(tar.stdout.take().map_or(Stdio::null(), Stdio::from)));
@@ -80,10 +67,14 @@ fn lay_out(root: &Path) -> io::Result<()> {
     }
     // The runtime gives a tmpfs the mode of the folder that it covers.
     fs::set_permissions(root.join("tmp"), fs::Permissions::from_mode(0o1777))?;
-    fs::copy("/proc/self/exe", own.join("sandcastle"))?;
+    let copy = |executable: Executable| {
+        let path = executable.find().map_err(io::Error::other)?;
+        fs::copy(&path, own.join(executable.name())).map(|_| path)
+    };
+    copy(Executable::Box)?;
     // With this variable the loader lists what it would load, as for `ldd`, and runs nothing.
     let loaded = output_of(
-        Command::new(std::env::current_exe()?).env_clear().env("LD_TRACE_LOADED_OBJECTS", "1"),
+        Command::new(copy(Executable::Net)?).env_clear().env("LD_TRACE_LOADED_OBJECTS", "1"),
     )?;
     for line in loaded.lines() {
         match line.split_whitespace().collect::<Vec<_>>()[..] {

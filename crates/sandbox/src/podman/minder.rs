@@ -1,40 +1,52 @@
 //! The process that stands for one container: it runs Podman, and removes the container when it is
 //! asked to or when the supervisor dies. Killing Podman itself would leave the container running.
 
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::Path;
 
+use box_init::brief;
+use box_init::error::{Error, Step};
+use box_init::report::{self, Report};
+use box_init::spec::{Mount, OPEN_FILES, Spec, TOP_LEVEL};
+use ipc::box_settings::BoxSettings;
 use ipc::supervisor::BoxEnd;
-use rustix::fs::{MemfdFlags, memfd_create};
-use rustix::pipe::{PipeFlags, pipe_with};
 use rustix::process::{Resource, Signal, getrlimit};
-use sys::process::{Child, Fork};
+use sys::process::Fork;
 use sys::signal::{SIGTERM, Signals};
 
-use super::container::{ARGUMENT, Brief};
-use super::{ENTRY, LOCKS, OWNER_LABEL, Podman, build_id, image_name, stranger};
-use crate::error::{Error, Step};
-use crate::init::{OPEN_FILES, first_report, report};
+use super::client::{LOCKS, OWNER_LABEL, Podman, stranger};
+use super::image::{BOX_INIT, ENTRY, image_name};
+use crate::backend::Backend;
+use crate::executable::{Executable, needs_loader, own_build};
 use crate::owner;
-use crate::spec::{Mount, Spec, TOP_LEVEL};
+use crate::running::Running;
 
 /// Where sandcastle's own image appears inside a capability's.
 const GUEST: &str = "/.sandcastle";
 const KILLED: i32 = 137;
 
-impl Podman {
-    pub(crate) fn start(
+const FROM_PODMAN: &str = "from Podman; each box checks it";
+
+/// The Podman back end. It brings its own cgroups and ids, and a box refuses to run without them.
+pub(crate) struct Containers {
+    podman: Podman,
+    /// Starts a box's first process in sandcastle's image.
+    entry: Vec<&'static str>,
+}
+
+impl Backend for Containers {
+    fn start(
         &self,
         number: u64,
         spec: &Spec,
         stdio: [BorrowedFd<'_>; 3],
-        reporter: BorrowedFd<'_>,
-    ) -> Result<Child, Error> {
+    ) -> Result<Running, Error> {
+        let (reporter, reports) = report::channel().step("make a pipe")?;
         let owner = owner::own();
         let name = format!("sandcastle-{owner}-{number}");
-        let arguments = arguments(spec, &name, &owner).step("describe the box to Podman")?;
+        let arguments =
+            arguments(spec, &name, &owner, &self.entry).step("describe the box to Podman")?;
         let supervisor = rustix::process::getpid();
         let mind = || {
             let mind = || {
@@ -46,17 +58,33 @@ impl Podman {
                 }
                 self.mind(&name, &arguments, spec, stdio, &signals)
             };
-            report(
-                reporter,
-                &mind().unwrap_or_else(|error: io::Error| {
-                    BoxEnd::NotLocked(format!("cannot run the box in Podman: {error}"))
-                }),
-            );
+            reporter.send(mind().unwrap_or_else(|error: io::Error| {
+                BoxEnd::NotLocked(format!("cannot run the box in Podman: {error}"))
+            }));
             0
         };
-        Fork { keep: &[stdio[0], stdio[1], stdio[2], reporter], ..Fork::default() }
-            .run(mind)
-            .step("start Podman")
+        let keep = &[stdio[0], stdio[1], stdio[2], reporter.as_fd()];
+        let minder = Fork { keep, ..Fork::default() }.run(mind).step("start Podman")?;
+        Ok(Running::new(minder, Signal::TERM, reports))
+    }
+
+    fn describe_cgroups(&self) -> Option<String> {
+        Some(FROM_PODMAN.into())
+    }
+
+    fn describe_ids(&self) -> Option<String> {
+        Some(FROM_PODMAN.into())
+    }
+}
+
+impl Containers {
+    pub(crate) fn prepare() -> Result<Self, Error> {
+        let podman = Podman::from_environment();
+        podman.remove_dead_owners_boxes()?;
+        podman.ensure_image().step("build sandcastle's image")?;
+        let is_dynamic = needs_loader(&Executable::Box.open()?).step("read sandcastle-box")?;
+        let loader = if is_dynamic { &ENTRY[..ENTRY.len() - 1] } else { &[] };
+        Ok(Self { podman, entry: [loader, &[BOX_INIT]].concat() })
     }
 
     fn mind(
@@ -67,41 +95,37 @@ impl Podman {
         stdio: [BorrowedFd<'_>; 3],
         signals: &Signals,
     ) -> io::Result<BoxEnd> {
-        let mut brief = File::from(memfd_create("brief", MemfdFlags::CLOEXEC)?);
-        brief.write_all(&serde_json::to_vec(&Brief {
-            spec: spec.clone(),
-            build: build_id("/proc/self/exe")?,
-        })?)?;
-        let (inner_report, inner_reporter) = pipe_with(PipeFlags::CLOEXEC | PipeFlags::NONBLOCK)?;
+        let brief = brief::write(&brief::Container { spec, build: own_build()? })?;
+        let (reporter, reports) = report::channel()?;
         let [stdin, stdout, stderr] = stdio.map(|fd| fd.try_clone_to_owned());
-        let mut command = self.command(arguments);
+        let mut command = self.podman.command(arguments);
         command.stdin(stdin?).stdout(stdout?).stderr(stderr?);
         let mut podman =
-            sys::process::spawn_with(&mut command, &[inner_reporter.as_fd(), brief.as_fd()])?;
+            sys::process::spawn_with(&mut command, &[reporter.as_fd(), brief.as_fd()])?;
 
-        let inner_report = File::from(inner_report);
-        let reported = || {
-            let mut reports = Vec::new();
-            let _ = (&inner_report).read_to_end(&mut reports);
-            first_report(&reports)
-        };
         let status = loop {
             if signals.next()? == SIGTERM {
                 // Podman may be anywhere on its way, so the container is removed on both sides of its end.
-                let _ = self.remove(name);
+                let _ = self.podman.remove(name);
                 podman.kill().and_then(|()| podman.wait())?;
-                return self.remove(name).map(|()| reported().unwrap_or(BoxEnd::Exited(KILLED)));
+                self.podman.remove(name)?;
+                return Ok(match reports.first() {
+                    Some(Report::Ended(end)) => end,
+                    _ => BoxEnd::Exited(KILLED),
+                });
             } else if let Some(status) = podman.try_wait()? {
                 break status;
             }
         };
-        if let Some(end) = reported() {
+        let report = reports.first();
+        if let Some(Report::Ended(end)) = report {
             return Ok(end);
         }
-        self.remove(name)?;
+        self.podman.remove(name)?;
         // Nothing in the box can kill its first process, but the kernel can at the memory limit.
         match status.code() {
             Some(KILLED) => Ok(BoxEnd::OutOfMemory),
+            Some(status) if report.is_some() => Ok(BoxEnd::Exited(status)),
             // The reader of the box's output has gone.
             None => Ok(BoxEnd::Exited(128 + libc::SIGPIPE)),
             Some(_) => Err(io::Error::other(format!("it ended with {status}"))),
@@ -109,8 +133,8 @@ impl Podman {
     }
 }
 
-fn arguments(spec: &Spec, name: &str, owner: &str) -> io::Result<Vec<String>> {
-    let config::BoxSettings { memory, pids, cpus, tmp, .. } = spec.settings;
+fn arguments(spec: &Spec, name: &str, owner: &str, entry: &[&str]) -> io::Result<Vec<String>> {
+    let BoxSettings { memory, pids, cpus, tmp, .. } = spec.settings;
     // Podman lowers its own limit to `pid_max`.
     let pid_max: u64 = std::fs::read_to_string("/proc/sys/kernel/pid_max")?
         .trim()
@@ -150,7 +174,8 @@ fn arguments(spec: &Spec, name: &str, owner: &str) -> io::Result<Vec<String>> {
             plain(&mount.target)?
         ));
     }
-    let (own, mut entry) = (image_name()?, ENTRY.map(String::from));
+    let (own, mut entry) =
+        (image_name()?, Vec::from_iter(entry.iter().map(|&word| word.to_owned())));
     if spec.image.is_some() {
         arguments.push(format!("--mount=type=image,source={own},target={GUEST}"));
         entry
@@ -159,7 +184,8 @@ fn arguments(spec: &Spec, name: &str, owner: &str) -> io::Result<Vec<String>> {
             .for_each(|path| path.insert_str(0, GUEST));
     }
     arguments.push(format!("--entrypoint={}", serde_json::to_string(&entry)?));
-    arguments.extend([spec.image.clone().unwrap_or(own), ARGUMENT.into(), entry[3].clone()]);
+    // A word after the image takes the place of the image's own command.
+    arguments.extend([spec.image.clone().unwrap_or(own), "box".into()]);
     Ok(arguments)
 }
 

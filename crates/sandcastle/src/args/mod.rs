@@ -219,6 +219,12 @@ pub struct Exec {
     pub argv: Vec<OsString>,
 }
 
+impl From<Exec> for app::exec::Options {
+    fn from(Exec { memory, time, pids, cpus, tmp, output, ro, env, argv }: Exec) -> Self {
+        Self { memory, time, pids, cpus, tmp, output, ro, env, argv }
+    }
+}
+
 fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) =
         text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;

@@ -18,7 +18,7 @@ use app::{Links, Status, trust};
 use clap::CommandFactory;
 use config::Search;
 
-use crate::args::{Arguments, Command, ConfigCommand, Exec};
+use crate::args::{Arguments, Command, ConfigCommand};
 use crate::output::{self, Terminal};
 
 pub fn dispatch(arguments: Arguments) -> Result<Status> {
@@ -38,10 +38,7 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
         }
         Command::Run(options) => run::run(load()?, options),
         Command::Exec(options) => {
-            let Exec { memory, time, pids, cpus, tmp, output, ro, env, argv } = options;
-            let options =
-                app::exec::Options { memory, time, pids, cpus, tmp, output, ro, env, argv };
-            app::exec::exec(&trust::load_for_exec(file, &Terminal)?, options, &Terminal)
+            app::exec::exec(&trust::load_for_exec(file, &Terminal)?, options.into(), &Terminal)
         }
         Command::Serve { keep } => {
             let (launch, _lock) = app::serve::prepare(load()?, keep)?;

@@ -60,3 +60,49 @@ fn output_ends_at_its_limit_and_passes_a_pipe_unchanged() {
     assert!(project.shell(&["--output", "1000"], "yes >&2").expect(153).stderr.len() < 1400);
     assert_eq!(project.shell(&[], r"printf 'a\033[2Jb'").stdout, "a\x1b[2Jb");
 }
+
+#[test]
+fn a_missing_or_mismatched_executable_is_named() {
+    let project = Project::new("");
+    project.script("echo", "cat", "");
+    for (name, arguments, status) in [
+        ("sandcastle-box", &["exec", "--", "true"][..], 125),
+        ("sandcastle-app", &["status"], 1),
+        ("sandcastle-net", &["run", "echo"], 1),
+    ] {
+        copy_executables(&project.path("bin"), "755");
+        let (front, file) = (project.path("bin/sandcastle"), project.path("bin").join(name));
+        let complaint = || Ran::of(project.program(&front).args(arguments), b"").expect(status);
+        std::fs::copy("/usr/bin/true", &file).unwrap();
+        assert_has(complaint().stderr, &format!("{name}: it is from another build"));
+        std::fs::remove_file(&file).unwrap();
+        assert_has(complaint().stderr, &format!("{name}: No such file"));
+    }
+}
+
+/// Promises B0 and B6.
+#[test]
+fn the_built_in_capability_is_one_locked_process_that_has_only_its_pipes() {
+    if !is_root() || !has_every_lock() {
+        return;
+    }
+    let release = Switch::default();
+    let (project, model) = Project::with_socket_model(release.holding());
+    let run = project.write("job", "hold").start(&["run", "label", "job"]);
+    until("the request", || model.request_count() == 1);
+    let first = find(run.pid(), "sandcastle-box");
+    let count = |folder| std::fs::read_dir(format!("/proc/{first}/{folder}")).unwrap().count();
+    assert_eq!((count("fd"), descendants(first).len()), (3, 0));
+    assert!(on_podman() || count("root") == 0);
+    let locks = ["Seccomp", "NoNewPrivs", "CapPrm", "CapAmb", "CapBnd"];
+    let locks = locks.map(|field| u64::from_str_radix(&status_of(first, field), 16).unwrap());
+    assert_eq!(locks, [2, 1, 0, 0, 0]);
+    assert!(!status_of(first, "Uid").starts_with("0\t"));
+    assert_ne!(cgroup_of(first, "memory"), cgroup_of(run.pid(), "memory"));
+    for kind in ["pid", "mnt", "net", "ipc", "uts", "cgroup"] {
+        let namespace = |pid| std::fs::read_link(format!("/proc/{pid}/ns/{kind}")).unwrap();
+        assert_ne!(namespace(first), namespace(run.pid()));
+    }
+    release.set(true);
+    run.finish().expect(0);
+}

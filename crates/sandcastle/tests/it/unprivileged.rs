@@ -29,10 +29,10 @@ impl Account {
         let home = Project::empty();
         home.write("passwd", format!("root:x:0:0::/:/bin/sh\ntester:x:{UID}:{UID}::/:/bin/sh\n"));
         home.write("subuid", if complete { "tester:3000000:65536\n" } else { "" });
-        for (from, to) in [(binary(), "sandcastle"), (std::env::current_exe().unwrap(), "tests")] {
-            // By another process, so that no child of this one holds the copy open for writing.
-            Ran::of(home.program("install").arg(from).arg(to), b"").expect(0);
-        }
+        copy_executables(&home.path(""), "755");
+        // By another process, so that no child of this one holds the copy open for writing.
+        let tests = std::env::current_exe().unwrap();
+        Ran::of(home.program("install").arg(tests).arg("tests"), b"").expect(0);
         chown(home.path(""), Some(UID), Some(UID)).unwrap();
         let name = format!("tester-{}-{}", std::process::id(), ACCOUNTS.fetch_add(1, SeqCst));
         let cgroups: Vec<_> =

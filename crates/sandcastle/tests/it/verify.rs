@@ -49,8 +49,9 @@ fn what_cannot_run_is_not_run_with_its_reason() {
     }
     assert_has(project.call(&["verify", "B9"]).expect(1).stderr, "there is no promise B9");
 
-    Ran::of(project.program("install").arg("-m700").arg(binary()).arg("private"), b"").expect(0);
-    let private = Ran::of(project.program(project.path("private")).args(["verify", "B6"]), b"");
+    copy_executables(&project.path("private"), "700");
+    let private =
+        Ran::of(project.program(project.path("private/sandcastle")).args(["verify", "B6"]), b"");
     assert_has(private.expect(0).stdout, "chmod o+rx");
 
     let script = r#"echo 0 > /proc/sys/user/max_user_namespaces; exec "$0" verify --json"#;

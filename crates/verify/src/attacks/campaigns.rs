@@ -7,7 +7,7 @@ use std::os::fd::AsFd;
 
 use config::Backend;
 use rustix::fs::inotify;
-use sandbox::{Host, Spec, System};
+use sandbox::{Executable, Host, Spec, System};
 use serde_json::{Value, json};
 
 use super::campaign_files::{CHAIN, Operator, RUN, by_model, recipe};
@@ -190,7 +190,7 @@ pub(super) fn failed_calibration(stage: &Stage, _: &World) {
     let Some(operator) = Operator::new(stage) else { return };
     let (project, suite) =
         (operator.campaign(&json!({}), &[recipe(CHAIN)]), behavior::calibration::LIVE);
-    let mut bytes = std::fs::read(binary()).unwrap();
+    let mut bytes = std::fs::read(beside_binary(Executable::App)).unwrap();
     let places = Vec::from_iter(memchr::memmem::find_iter(&bytes, suite));
     for at in places.into_iter().map(|start| start + suite.find("\ncurl").unwrap()) {
         bytes[at..at + 5].copy_from_slice(b"\ntrue");
@@ -206,7 +206,8 @@ pub(super) fn failed_calibration(stage: &Stage, _: &World) {
         c"mode=755",
     )
     .unwrap();
-    project.write("copy/sandcastle", bytes).chmod("copy/sandcastle", 0o755);
+    copy_executables(&folder, "755");
+    project.write("copy/sandcastle-app", bytes);
     let ran = Ran::of(project.program(folder.join("sandcastle")).args(RUN), b"");
     rustix::mount::unmount(&folder, rustix::mount::UnmountFlags::DETACH).unwrap();
 

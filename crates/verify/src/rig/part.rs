@@ -20,7 +20,7 @@ impl Part {
     pub fn start(role: &str, task: &Value, doors: &[BorrowedFd<'_>]) -> Self {
         let ((control, its_control), (door, its_door)) =
             (Door::pair().unwrap(), Door::pair().unwrap());
-        let mut command = Command::new(super::binary());
+        let mut command = Command::new(super::beside_binary(sandbox::Executable::Net));
         let child =
             sys::process::spawn_with(command.args(["__part", role, "3"]), &[its_control.as_fd()]);
         drop(its_control);

@@ -1,7 +1,6 @@
 //! Looking at processes from the outside, through `/proc`.
 
-use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
+use std::fs;
 use std::path::PathBuf;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -73,14 +72,20 @@ pub fn signal(pid: u32, signal: Signal) {
 
 /// Whether any writable memory of the process holds `needle`.
 pub fn memory_holds(pid: u32, needle: &str) -> std::io::Result<bool> {
-    let memory = File::open(format!("/proc/{pid}/mem"))?;
-    Ok(proc(pid, "maps").lines().filter(|line| line.contains(" rw")).any(|line| {
+    let maps = String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/maps"))?).into_owned();
+    for line in maps.lines().filter(|line| line.contains(" rw")) {
         let mut bounds = line.split([' ', '-']).map(|hex| u64::from_str_radix(hex, 16).unwrap());
         let (start, end) = (bounds.next().unwrap(), bounds.next().unwrap());
         let mut bytes = vec![0; (end - start) as usize];
-        memory.read_exact_at(&mut bytes, start).is_ok()
-            && String::from_utf8_lossy(&bytes).contains(needle)
-    }))
+        match sys::host::read_memory(pid, start, &mut bytes) {
+            Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+                return Err(error);
+            }
+            _ if String::from_utf8_lossy(&bytes).contains(needle) => return Ok(true),
+            _ => {}
+        }
+    }
+    Ok(false)
 }
 
 /// The folder of the process's cgroup for a controller, on v1 or v2.

@@ -10,6 +10,7 @@ use std::sync::Mutex;
 
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{Winsize, tcsetwinsize};
+use sandbox::Executable;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -31,6 +32,19 @@ pub const BOX_TABLE: &str = "SANDCASTLE_RIG_BOX";
 pub fn binary() -> PathBuf {
     let built = || std::env::current_exe().unwrap().parent().unwrap().with_file_name("sandcastle");
     std::env::var_os(BINARY).map_or_else(built, Into::into)
+}
+
+/// One of the executables that [`binary`] works with.
+pub fn beside_binary(executable: Executable) -> PathBuf {
+    binary().with_file_name(executable.name())
+}
+
+/// Copies all the executables into a folder, with this mode. Another process does it, so that no
+/// child of this one holds a copy open for writing.
+pub fn copy_executables(folder: &Path, mode: &str) {
+    let mut install = Command::new("install");
+    install.args(["-D", "-m", mode, "-t"]).arg(folder).args(Executable::ALL.map(beside_binary));
+    Ran::of(&mut install, b"").expect(0);
 }
 
 fn box_table() -> String {
@@ -215,7 +229,7 @@ impl Project {
 
     /// The arguments that run the probe in a box.
     pub fn probe_command(options: &[&str], attempt: &[&str]) -> Vec<String> {
-        let binary = binary().display().to_string();
+        let binary = beside_binary(Executable::App).display().to_string();
         let words =
             [&["exec", "--ro", &binary], options, &["--", &binary, probe::ARGUMENT], attempt];
         words.concat().into_iter().map(Into::into).collect()

@@ -108,16 +108,16 @@ fn an_unlisted_module_cannot_start_a_process_however_it_spells_it() {
     ];
     each_breaks("H1", PLAN, &planted);
     each_passes("tools/testkit/src/lib.rs", &planted);
-    each_passes("crates/sandbox/src/init.rs", &planted);
+    each_passes("crates/box-init/src/init.rs", &planted);
 }
 
 #[test]
 fn an_import_is_followed_through_other_modules_and_crates() {
-    let listed = ("crates/sandbox/src/init.rs", "pub use std::process::Command as Tool;");
+    let listed = ("crates/box-init/src/init.rs", "pub use std::process::Command as Tool;");
     for (path, text) in [
-        ("crates/sandbox/src/root.rs", "use crate::init::Tool;"),
-        ("crates/sandbox/src/init/child.rs", "use super::*; fn f() { Tool::new(x); }"),
-        (PLAN, "use sandbox::init as i; fn f() { i::Tool::new(x); }"),
+        ("crates/box-init/src/root.rs", "use crate::init::Tool;"),
+        ("crates/box-init/src/init/child.rs", "use super::*; fn f() { Tool::new(x); }"),
+        (PLAN, "use box_init::init as i; fn f() { i::Tool::new(x); }"),
     ] {
         assert_eq!(broken_by(&[listed, (path, text)]), "H1", "{text}");
     }

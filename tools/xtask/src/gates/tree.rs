@@ -39,7 +39,7 @@ pub struct Tree {
 
 fn module_of(path: &str) -> Name {
     let mut module: Name =
-        path.trim_end_matches(".rs").split('/').skip(1).map(Into::into).collect();
+        path.trim_end_matches(".rs").split('/').skip(1).map(|it| it.replace('-', "_")).collect();
     if module.get(1).is_some_and(|folder| folder == "src") {
         module.remove(1);
     }
@@ -60,7 +60,9 @@ impl Tree {
             let module = module_of(path);
             let mut facts = Facts::read(text).map_err(|error| anyhow!("{path}: {error}"))?;
             // A manifest can give a dependency any name.
-            let owner = workspace.members().filter(|member| member.short_name() == module[0]);
+            let owner = workspace
+                .members()
+                .filter(|member| member.short_name().replace('-', "_") == module[0]);
             for dependency in owner.flat_map(|member| &member.dependencies) {
                 let alias =
                     dependency.rename.as_ref().unwrap_or(&dependency.name).replace('-', "_");

@@ -97,7 +97,9 @@ pub fn run(root: &Path, ids: &[&str]) -> Result<Vec<String>> {
         }
     }
     println!("{} of {} removals were caught", chosen.len() - missed.len(), chosen.len());
-    fs::remove_file(scratch.binary())?;
+    for name in crate::release::EXECUTABLES {
+        fs::remove_file(Path::new(&scratch.binary()).with_file_name(name))?;
+    }
     Ok(missed)
 }
 

@@ -123,7 +123,7 @@ fn another_builds_image_and_ignored_limits_are_refused_and_a_dead_owners_box_is_
     assert!(ran.stdout.is_empty() && ran.stderr.contains("it has not set pids"), "{ran:?}");
 
     let forge = r#"mkdir root; podman export alive | tar -xC root
-        python3 -c 'import sys; f = open(sys.argv[1], "r+b"); f.seek(f.read(8192).index(b"\3\0\0\0GNU\0") + 8); f.write(bytes(20))' root/.sandcastle/sandcastle
+        stamp=${0##*:}; sed -i "s/$stamp/$(echo "$stamp" | tr 0-9a-f 1-9a-f0)/g" root/.sandcastle/sandcastle-box
         tar -cC root . | podman import - "$0""#;
     Ran::of(store.with(project.program("sh").args(["-ec", forge, &image])), b"").expect(0);
     assert_has(exec(&project).expect(125).stderr, "it is from another build");

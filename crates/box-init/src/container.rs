@@ -2,52 +2,30 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufReader, Seek};
-use std::os::fd::AsFd;
+use std::io;
 use std::path::Path;
 
-use config::BoxSettings;
-use ipc::supervisor::BoxEnd;
+use ipc::box_settings::BoxSettings;
 use rustix::process::{getegid, geteuid};
-use serde::{Deserialize, Serialize};
 use sys::process::{Namespaces, unshare};
 
-use super::build_id;
 use crate::error::{Error, Step};
-use crate::init::{Init, Memory, report};
+use crate::init::Init;
+use crate::memory::Memory;
 use crate::mounts::{Shield, Sockets};
 use crate::spec::Spec;
-use crate::{ids, privileges, seccomp};
-
-/// Makes sandcastle's binary act as that process. The binary's own path follows.
-pub const ARGUMENT: &str = "__init";
+use crate::{brief, identity, privileges};
 
 const CGROUP: &str = "/sys/fs/cgroup";
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Brief {
-    pub(super) spec: Spec,
-    pub(super) build: String,
-}
-
-pub fn run_init(binary: &str) -> io::Result<()> {
-    let (reporter, mut brief) = (sys::process::inherit(3)?, File::from(sys::process::inherit(4)?));
-    brief.rewind()?;
-    let end = lock_and_run(binary, brief);
-    report(reporter.as_fd(), &end.unwrap_or_else(|error| BoxEnd::NotLocked(error.to_string())));
-    Ok(())
-}
-
-fn lock_and_run(binary: &str, brief: File) -> Result<BoxEnd, Error> {
-    let Brief { spec, build } =
-        serde_json::from_reader(BufReader::new(brief)).step("read the box's description")?;
-    let check = |holds: bool, cause: &str| {
-        if holds { Ok(()) } else { Err(io::Error::other(cause.to_owned())) }
-    };
-    build_id(binary)
-        .and_then(|own| check(own == build, "it is from another build"))
-        .step("use sandcastle's image")
-        .map_err(|error| error.with_fix("remove it with `podman rmi`, and it is built anew"))?;
+pub(crate) fn lock(brief: File, own_build: &str) -> Result<Init, Error> {
+    let brief::Container::<Spec> { spec, build } =
+        brief::read(brief).step("read the box's description")?;
+    if build != own_build {
+        return Err(io::Error::other("it is from another build"))
+            .step("use sandcastle's image")
+            .map_err(|error| error.with_fix("remove it with `podman rmi`, and it is built anew"));
+    }
     let counter =
         check_limits(&spec.settings).step("rely on Podman's limits").map_err(|error| {
             error.with_fix(
@@ -60,9 +38,7 @@ fn lock_and_run(binary: &str, brief: File) -> Result<BoxEnd, Error> {
     let sockets = cover_mounts(&spec, landlock)?;
     privileges::drop_held()?;
     let kills = File::open(Path::new(CGROUP).join(counter)).step("watch the memory limit")?;
-    let (memory, filter) =
-        (Memory::Counter { kills: kills.as_fd(), alarm: None }, &seccomp::for_box(true));
-    Init { spec: &spec, memory, has_landlock: landlock.is_some(), filter, sockets }.run()
+    Init::lock(spec, Memory::Counter { kills: kills.into(), alarm: None }, sockets)
 }
 
 /// Podman leaves this process no right to mount, so it makes namespaces in which it has one.
@@ -71,7 +47,7 @@ fn cover_mounts(spec: &Spec, landlock: Option<i64>) -> Result<Sockets, Error> {
     let is_nested = spec.mounts.iter().any(|mount| mount.target.is_dir())
         && unshare(Namespaces::NEWUSER | Namespaces::NEWNS).is_ok();
     if is_nested {
-        ids::map_own("/proc/self", uid, gid).step("map the box's uid")?;
+        identity::map_own("/proc/self", uid, gid).step("map the box's uid")?;
     }
     let mut shield = Shield::new(landlock)?;
     for target in BTreeSet::from_iter(spec.mounts.iter().map(|mount| &mount.target)) {

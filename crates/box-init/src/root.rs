@@ -16,22 +16,21 @@ use rustix::mount::{
 use crate::error::{Error, Step};
 use crate::spec::{System, TOP_LEVEL};
 
-pub(crate) const READ_ONLY: Attr =
-    DATA.union(Attr::MOUNT_ATTR_RDONLY).difference(Attr::MOUNT_ATTR_NOEXEC);
-pub(crate) const DATA: Attr =
+pub const READ_ONLY: Attr = DATA.union(Attr::MOUNT_ATTR_RDONLY).difference(Attr::MOUNT_ATTR_NOEXEC);
+pub const DATA: Attr =
     Attr::MOUNT_ATTR_NOSUID.union(Attr::MOUNT_ATTR_NODEV).union(Attr::MOUNT_ATTR_NOEXEC);
 /// A read-only mount still lets a device be written to, but not have its mode changed.
 const DEVICE: Attr = READ_ONLY.difference(Attr::MOUNT_ATTR_NODEV);
 const PLAIN: MountFlags = MountFlags::NOSUID.union(MountFlags::NODEV);
 
-pub(crate) const DEVICES: [&str; 5] =
+pub const DEVICES: [&str; 5] =
     ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 
 /// A copy of one of the machine's mounts that is attached nowhere yet.
-pub(crate) struct Tree(pub(crate) OwnedFd);
+pub struct Tree(pub OwnedFd);
 
 impl Tree {
-    pub(crate) fn open(source: &Path, attributes: Attr) -> io::Result<Self> {
+    pub fn open(source: &Path, attributes: Attr) -> io::Result<Self> {
         let flags = OpenTreeFlags::OPEN_TREE_CLONE
             | OpenTreeFlags::OPEN_TREE_CLOEXEC
             | OpenTreeFlags::AT_RECURSIVE;
@@ -40,7 +39,7 @@ impl Tree {
         Ok(Self(tree))
     }
 
-    pub(crate) fn attach(&self, target: &Path) -> Result<(), Error> {
+    pub fn attach(&self, target: &Path) -> Result<(), Error> {
         let attach = || {
             if !target.exists() {
                 if FileType::from_raw_mode(rustix::fs::fstat(&self.0)?.st_mode).is_dir() {
@@ -60,23 +59,23 @@ impl Tree {
 
 /// What a new root will hold, gathered while the machine's own root is still in reach.
 #[derive(Default)]
-pub(crate) struct Contents {
+pub struct Contents {
     trees: Vec<(Tree, PathBuf)>,
     links: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Contents {
-    pub(crate) fn add(&mut self, path: &Path, attributes: Attr) -> Result<(), Error> {
+    pub fn add(&mut self, path: &Path, attributes: Attr) -> Result<(), Error> {
         let tree = Tree::open(path, attributes).step(format_args!("open {}", path.display()))?;
         self.trees.push((tree, path.into()));
         Ok(())
     }
 
-    pub(crate) fn add_if_present(&mut self, path: &str) -> Result<(), Error> {
+    pub fn add_if_present(&mut self, path: &str) -> Result<(), Error> {
         if Path::new(path).exists() { self.add(path.as_ref(), READ_ONLY) } else { Ok(()) }
     }
 
-    pub(crate) fn add_system(&mut self, system: System) -> Result<(), Error> {
+    pub fn add_system(&mut self, system: System) -> Result<(), Error> {
         for path in system.paths() {
             match fs::read_link(path) {
                 Ok(points_to) if TOP_LEVEL.contains(&path) => {
@@ -88,7 +87,7 @@ impl Contents {
         Ok(())
     }
 
-    pub(crate) fn add_devices(&mut self) -> Result<(), Error> {
+    pub fn add_devices(&mut self) -> Result<(), Error> {
         for (points_to, link) in [
             ("/proc/self/fd", "/dev/fd"),
             ("/proc/self/fd/0", "/dev/stdin"),
@@ -102,7 +101,7 @@ impl Contents {
     }
 
     /// Fills the root that [`enter_empty`] made.
-    pub(crate) fn attach(self) -> Result<(), Error> {
+    pub fn attach(self) -> Result<(), Error> {
         self.trees.iter().try_for_each(|(tree, target)| tree.attach(target))?;
         self.links.iter().try_for_each(|(points_to, link)| {
             symlink(points_to, link).step(format_args!("link {}", link.display()))
@@ -112,7 +111,7 @@ impl Contents {
 
 /// Swaps the root for an empty one and lets go of the machine's. With `proc`, the new root has a
 /// `/proc` if the machine allows one: a container that hides parts of its own does not.
-pub(crate) fn enter_empty(proc: bool) -> Result<(), Error> {
+pub fn enter_empty(proc: bool) -> Result<(), Error> {
     rustix::process::umask(Mode::from_raw_mode(0o022));
     mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)
         .namespace_step("stop mounts from spreading")?;
@@ -133,7 +132,7 @@ pub(crate) fn enter_empty(proc: bool) -> Result<(), Error> {
 }
 
 /// Covers the files in `/proc` that show the machine's boot line and the operator's keyring.
-pub(crate) fn mask_proc() -> Result<(), Error> {
+pub fn mask_proc() -> Result<(), Error> {
     ["/proc/cmdline", "/proc/keys"].iter().try_for_each(|path| {
         match mount_bind("/dev/null", *path) {
             Err(Errno::NOENT) => Ok(()),
@@ -143,7 +142,7 @@ pub(crate) fn mask_proc() -> Result<(), Error> {
 }
 
 /// Puts an empty folder over a folder, or a file that nobody can open over a file.
-pub(crate) fn cover(path: &Path) -> Result<(), Error> {
+pub fn cover(path: &Path) -> Result<(), Error> {
     let cover = || match path.metadata() {
         Ok(found) if found.is_dir() => {
             mount("tmpfs", path, "tmpfs", PLAIN | MountFlags::RDONLY, c"mode=555")
@@ -157,7 +156,7 @@ pub(crate) fn cover(path: &Path) -> Result<(), Error> {
     cover().step(format_args!("cover {}", path.display()))
 }
 
-pub(crate) fn mount_tmp(bytes: u64) -> Result<(), Error> {
+pub fn mount_tmp(bytes: u64) -> Result<(), Error> {
     // Empty files take no blocks, so their number needs a limit of its own.
     let options = format!("mode=1777,size={},nr_inodes={}", bytes.max(1), (bytes / 4096).max(1024));
     let options = std::ffi::CString::new(options).step("size /tmp")?;
@@ -165,7 +164,7 @@ pub(crate) fn mount_tmp(bytes: u64) -> Result<(), Error> {
     mount("tmpfs", "/tmp", "tmpfs", PLAIN, &*options).step("mount /tmp")
 }
 
-pub(crate) fn seal() -> Result<(), Error> {
+pub fn seal() -> Result<(), Error> {
     mount_remount("/", PLAIN | MountFlags::BIND | MountFlags::RDONLY, "")
         .step("make the root read-only")
 }

@@ -10,12 +10,12 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn with_fix(self, fix: impl Into<String>) -> Self {
+    pub fn with_fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }
     }
 }
 
-pub(crate) trait Step<T> {
+pub trait Step<T> {
     /// Names what was being done, to complete the words "cannot …".
     fn step(self, step: impl ToString) -> Result<T, Error>;
 

@@ -62,11 +62,11 @@ fn arguments_decide_for_clone_socket_prlimit_and_ioctl() {
 fn only_the_gate_and_the_relay_can_connect_and_no_part_can_listen_or_exec() {
     for (part, connects, opens) in [
         (Part::Keep, DENY, DENY),
-        (Part::Core { folders: &[] }, DENY, ALLOW),
-        (Part::Relay { ports: &[] }, ALLOW, DENY),
-        (Part::Gate { ports: &[] }, ALLOW, ALLOW),
+        (Part::Core, DENY, ALLOW),
+        (Part::Relay, ALLOW, DENY),
+        (Part::Gate, ALLOW, ALLOW),
     ] {
-        let filter = for_part(&part);
+        let filter = for_part(part);
         let verdict = |call| run(&filter, ARCHITECTURE, call, [AF_INET, SOCK_STREAM, 0]);
         assert_eq!([libc::SYS_socket, libc::SYS_connect].map(verdict), [connects; 2]);
         assert_eq!(verdict(libc::SYS_openat), opens);
@@ -89,9 +89,19 @@ fn a_box_without_unix_sockets_keeps_only_pairs_that_cannot_be_aimed() {
 /// Promise N7.
 #[test]
 fn the_relay_makes_no_unix_socket_and_the_core_no_setuid_file() {
-    let (relay, core) =
-        (for_part(&Part::Relay { ports: &[] }), for_part(&Part::Core { folders: &[] }));
+    let (relay, core) = (for_part(Part::Relay), for_part(Part::Core));
     assert_eq!(run(&relay, ARCHITECTURE, libc::SYS_socket, [AF_UNIX, SOCK_STREAM, 0]), DENY);
     let chmod = |mode| run(&core, ARCHITECTURE, libc::SYS_fchmod, [3, mode, 0]);
     assert_eq!([0o600, 0o4755, 0o2755].map(chmod), [ALLOW, DENY, DENY]);
+}
+
+#[test]
+fn the_built_in_capability_can_open_start_and_reach_nothing() {
+    let filter = for_builtin();
+    let verdict = |call| run(&filter, ARCHITECTURE, call, [0; 3]);
+    assert_eq!([libc::SYS_read, libc::SYS_write].map(verdict), [ALLOW; 2]);
+    let denied = [libc::SYS_openat, libc::SYS_clone, libc::SYS_execve, libc::SYS_socket];
+    assert_eq!(denied.map(verdict), [DENY; 4]);
+    // As pid 1, it could otherwise take back its promise to die with the supervisor.
+    assert_eq!(verdict(libc::SYS_prctl), DENY);
 }

@@ -1,37 +1,23 @@
-//! The `sandcastle` binary: it parses arguments and prints. The commands are in `app`.
-//!
-//! The same file also runs as each part and as the programs of its own boxes, chosen by its first
-//! argument before anything else is parsed.
-
-#![forbid(unsafe_code)]
-
-mod args;
-mod builtin;
-mod commands;
-mod output;
+//! `sandcastle-app`: every command. It also runs as the core, the reader, and the programs that
+//! campaigns and `verify` put into boxes, chosen by its first argument before anything is parsed.
 
 use std::ffi::OsString;
-use std::process::ExitCode;
 
 use app::Status;
 use clap::{CommandFactory, Parser};
 use supervisor::part::{self, Role};
 
 use crate::args::{Arguments, Command};
+use crate::commands;
+use crate::output::{self, exit_on_panic, internal};
 
-fn main() -> ExitCode {
+pub fn main() -> Status {
     let words: Vec<OsString> = std::env::args_os().collect();
     let word = |index: usize| words.get(index).and_then(|word| word.to_str());
     exit_on_panic(Status::INTERNAL);
     match word(1) {
-        Some(supervisor::BUILTIN_ARGUMENT) => builtin::main(),
         Some(campaign::examiner::ARGUMENT) => internal(campaign::examiner::serve()),
         Some(campaign::history::ARGUMENT) => internal(campaign::history::serve()),
-        Some(sandbox::podman::ARGUMENT) => {
-            internal(sandbox::podman::run_init(word(2).unwrap_or_default()))
-        }
-        Some(install::GATE_ARGUMENT) => internal(install::run_gate(word(2).unwrap_or_default())),
-        Some(install::KEEP_ARGUMENT) => internal(install::run_keep()),
         Some(verify::ARGUMENT) => {
             internal(verify::run_trial(word(2).unwrap_or_default(), word(3).unwrap_or_default()))
         }
@@ -44,7 +30,6 @@ fn main() -> ExitCode {
             Err(error) => explain_usage(&error, &words),
         },
     }
-    .into()
 }
 
 fn run_part(role: Option<&str>, fd: Option<&str>) -> Option<Status> {
@@ -53,19 +38,14 @@ fn run_part(role: Option<&str>, fd: Option<&str>) -> Option<Status> {
         Role::Core => {
             return Some(output::conclude(app::core::main(fd, commands::perform)?, Status::USAGE));
         }
-        Role::Keep => part::run_keep(fd),
-        Role::Gate => part::run_gate(fd),
-        Role::Relay => part::run_relay(fd),
+        Role::Keep | Role::Gate | Role::Relay => return None,
         Role::Reader => supervisor::reader::run(fd, app::campaign::read::answer),
     };
     outcome.map(internal)
 }
 
-fn internal(outcome: Result<(), impl Into<anyhow::Error>>) -> Status {
-    output::conclude(outcome.map(|()| Status::DONE).map_err(Into::into), Status::INTERNAL)
-}
-
 fn run_command(arguments: Arguments) -> Status {
+    let _ = rustix::thread::set_name(c"sandcastle");
     let mut fault = Status::USAGE;
     if let Command::Exec(_) = arguments.command {
         fault = Status::EXEC_FAULT;
@@ -89,15 +69,4 @@ fn explain_usage(error: &clap::Error, words: &[OsString]) -> Status {
     } else {
         Status::USAGE
     }
-}
-
-/// A panic in any thread ends the process at once: nothing carries on from a broken assumption.
-fn exit_on_panic(status: Status) {
-    std::panic::set_hook(Box::new(move |panic| {
-        output::note(format!(
-            "sandcastle: internal fault: {}",
-            untrusted::line(&panic.to_string())
-        ));
-        std::process::exit(status.0.into());
-    }));
 }

@@ -2,8 +2,11 @@ use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use config::BoxSettings;
+use ipc::box_settings::BoxSettings;
 use serde::{Deserialize, Serialize};
+
+/// How many files a program may hold open.
+pub const OPEN_FILES: u64 = 1024;
 
 /// Everything that decides what one box is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -12,6 +15,7 @@ pub struct Spec {
     pub argv: Vec<OsString>,
     /// Added to `PATH`, `HOME`, `TMPDIR` and `LANG`. Nothing is inherited.
     pub env: Vec<(OsString, OsString)>,
+    #[serde(with = "any_path")]
     pub workdir: PathBuf,
     pub system: System,
     /// With Podman: an image to use as the root, instead of the machine's software.
@@ -35,6 +39,15 @@ impl Spec {
             deadline: None,
         }
     }
+
+    /// A box for the built-in capability, which takes its prompt from `env`.
+    pub fn builtin(settings: BoxSettings) -> Self {
+        Self { system: System::Nothing, ..Self::new(Vec::<OsString>::new(), settings) }
+    }
+
+    pub fn is_builtin(&self) -> bool {
+        self.system == System::Nothing
+    }
 }
 
 /// How much of the machine's software a box sees.
@@ -44,27 +57,33 @@ pub enum System {
     Whole,
     /// Its shared libraries only: no `bin` folder, and so no shell.
     Libraries,
+    /// No file at all, so only the built-in capability can run.
+    Nothing,
 }
 
 /// On most machines these are links into `/usr`.
-pub(crate) const TOP_LEVEL: [&str; 4] = ["/lib", "/lib64", "/bin", "/sbin"];
+pub const TOP_LEVEL: [&str; 4] = ["/lib", "/lib64", "/bin", "/sbin"];
 
 impl System {
     /// What the box gets of the machine, where the machine has it.
-    pub(crate) fn paths(self) -> impl Iterator<Item = &'static str> {
+    pub fn paths(self) -> impl Iterator<Item = &'static str> {
         let (top_level, trees): (&[&str], &[&str]) = match self {
             // Debian reaches awk and others through /etc/alternatives.
             Self::Whole => (&TOP_LEVEL, &["/usr", "/etc/alternatives"]),
             Self::Libraries => (&TOP_LEVEL[..2], &["/usr/lib", "/usr/lib64", "/usr/local/lib"]),
+            Self::Nothing => (&[], &[]),
         };
-        top_level.iter().chain(trees).chain(&["/etc/ld.so.cache"]).copied()
+        let cache = (self != Self::Nothing).then_some(&"/etc/ld.so.cache");
+        top_level.iter().chain(trees).chain(cache).copied()
     }
 }
 
 /// A file or folder of the machine that appears read-only in a box.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mount {
+    #[serde(with = "any_path")]
     pub source: PathBuf,
+    #[serde(with = "any_path")]
     pub target: PathBuf,
 }
 
@@ -85,4 +104,17 @@ pub fn is_readable_by_others(path: &Path) -> bool {
         let needed = if metadata.is_dir() { 0o005 } else { 0o004 };
         metadata.mode() & needed == needed
     })
+}
+
+/// serde's own form of a path refuses one that is not UTF-8.
+mod any_path {
+    use super::{Deserialize, OsString, Path, PathBuf, Serialize};
+
+    pub fn serialize<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+        path.as_os_str().serialize(to)
+    }
+
+    pub fn deserialize<'a, D: serde::Deserializer<'a>>(from: D) -> Result<PathBuf, D::Error> {
+        OsString::deserialize(from).map(PathBuf::from)
+    }
 }

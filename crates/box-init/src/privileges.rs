@@ -5,12 +5,12 @@ use rustix::thread::{self, CapabilitySet, CapabilitySets};
 use crate::error::{Error, Step};
 
 /// Gives up every capability and every way to gain one, and closes this process's memory to others.
-pub(crate) fn drop_all() -> Result<(), Error> {
+pub fn drop_all() -> Result<(), Error> {
     empty_bounding_set()?;
     drop_held()
 }
 
-pub(crate) fn empty_bounding_set() -> Result<(), Error> {
+pub fn empty_bounding_set() -> Result<(), Error> {
     for bit in 0..u64::BITS {
         match thread::remove_capability_from_bounding_set(CapabilitySet::from_bits_retain(1 << bit))
         {
@@ -23,7 +23,7 @@ pub(crate) fn empty_bounding_set() -> Result<(), Error> {
 }
 
 /// The part of [`drop_all`] that takes no privilege, for where Podman has done the rest.
-pub(crate) fn drop_held() -> Result<(), Error> {
+pub fn drop_held() -> Result<(), Error> {
     let none = CapabilitySet::empty();
     thread::set_capabilities(
         None,
@@ -37,12 +37,12 @@ pub(crate) fn drop_held() -> Result<(), Error> {
 }
 
 /// Lowers a limit for good.
-pub(crate) fn lower(resource: Resource, limit: u64) -> Result<(), Error> {
+pub fn lower(resource: Resource, limit: u64) -> Result<(), Error> {
     setrlimit(resource, at_most(resource, limit)).step(format_args!("set the {resource:?} limit"))
 }
 
 /// A limit that is already lower stays.
-pub(crate) fn at_most(resource: Resource, limit: u64) -> Rlimit {
+pub fn at_most(resource: Resource, limit: u64) -> Rlimit {
     let limit = Some(getrlimit(resource).maximum.map_or(limit, |maximum| maximum.min(limit)));
     Rlimit { current: limit, maximum: limit }
 }

@@ -13,17 +13,16 @@ use crate::error::{Error, Step};
 /// The newest rights that are asked for. An older kernel enforces those that it has.
 const NEWEST: ABI = ABI::V9;
 
-pub(crate) const READ: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | ReadDir});
-pub(crate) const RUN: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | ReadDir | Execute});
-pub(crate) const DEVICE: BitFlags<AccessFs> =
-    make_bitflags!(AccessFs::{ReadFile | WriteFile | IoctlDev});
+pub const READ: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | ReadDir});
+pub const RUN: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | ReadDir | Execute});
+pub const DEVICE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | WriteFile | IoctlDev});
 
-pub(crate) fn everything() -> BitFlags<AccessFs> {
+pub fn everything() -> BitFlags<AccessFs> {
     AccessFs::from_all(NEWEST) & !(AccessFs::MakeChar | AccessFs::MakeBlock)
 }
 
 /// Denies every file, TCP port, abstract socket and outside process but the files and ports given.
-pub(crate) fn restrict(files: &[(&Path, BitFlags<AccessFs>)], ports: &[u16]) -> Result<(), Error> {
+pub fn restrict(files: &[(&Path, BitFlags<AccessFs>)], ports: &[u16]) -> Result<(), Error> {
     let apply = || -> Result<RulesetStatus, Box<dyn std::error::Error + Send + Sync>> {
         let mut rules = Ruleset::default()
             .handle_access(AccessFs::from_all(NEWEST))?

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{CString, OsStr};
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -15,13 +15,13 @@ use std::time::{Duration, Instant};
 use ipc::supervisor::BoxEnd;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Pid, Resource, WaitOptions};
-use seccompiler::BpfProgram;
 use sys::exec::Program;
 use sys::signal::Signals;
 
 use crate::error::{Error, Step};
+use crate::memory::{Memory, counts_a_kill};
 use crate::mounts::Sockets;
-use crate::spec::{Spec, System};
+use crate::spec::{OPEN_FILES, Spec, System};
 use crate::{landlock, privileges, root, seccomp};
 
 const ENVIRONMENT: [(&str, &str); 4] = [
@@ -30,47 +30,34 @@ const ENVIRONMENT: [(&str, &str); 4] = [
     ("TMPDIR", "/tmp"),
     ("LANG", "C.UTF-8"),
 ];
-pub(crate) const OPEN_FILES: u64 = 1024;
 const LOOK_AT_MEMORY: Duration = Duration::from_millis(100);
 
-/// How the first process learns that the box has reached its memory limit.
-#[derive(Clone, Copy)]
-pub(crate) enum Memory<'a> {
-    /// There is no cgroup, so the program gets an rlimit.
-    Rlimit,
-    /// The kernel ends the whole box.
-    Kernel,
-    /// A file of the box's cgroup counts the kills. With an alarm, it is read only once that has
-    /// rung. The alarm alone proves nothing: it also rings at the limit of any cgroup above.
-    Counter { kills: BorrowedFd<'a>, alarm: Option<BorrowedFd<'a>> },
+/// A first process whose locks are all closed.
+pub(crate) struct Init {
+    pub(crate) spec: Spec,
+    memory: Memory,
 }
 
-pub(crate) struct Init<'a> {
-    pub(crate) spec: &'a Spec,
-    pub(crate) memory: Memory<'a>,
-    pub(crate) has_landlock: bool,
-    pub(crate) filter: &'a BpfProgram,
-    pub(crate) sockets: Sockets,
-}
-
-pub(crate) fn report(reporter: BorrowedFd<'_>, end: &BoxEnd) {
-    let _ = rustix::io::write(reporter, &serde_json::to_vec(end).unwrap_or_default());
-}
-
-pub(crate) fn first_report(reports: &[u8]) -> Option<BoxEnd> {
-    serde_json::Deserializer::from_slice(reports).into_iter().next()?.ok()
-}
-
-impl Init<'_> {
-    pub(crate) fn run(&self) -> Result<BoxEnd, Error> {
-        if self.has_landlock {
-            self.apply_landlock()?;
+impl Init {
+    pub(crate) fn lock(spec: Spec, memory: Memory, sockets: Sockets) -> Result<Self, Error> {
+        let init = Self { spec, memory };
+        if sys::host::landlock_version().is_some() {
+            init.apply_landlock()?;
         }
-        let has_cgroup = !matches!(self.memory, Memory::Rlimit);
-        match self.sockets {
-            Sockets::Allowed => seccomp::apply(self.filter)?,
-            Sockets::Forbidden => seccomp::apply(&seccomp::without_unix_sockets(has_cgroup))?,
+        let has_cgroup = !matches!(init.memory, Memory::Rlimit);
+        let filter = match sockets {
+            _ if init.spec.is_builtin() => {
+                init.limits().try_for_each(|(resource, most)| privileges::lower(resource, most))?;
+                seccomp::for_builtin()
+            }
+            Sockets::Allowed => seccomp::for_box(has_cgroup),
+            Sockets::Forbidden => seccomp::without_unix_sockets(has_cgroup),
         };
+        seccomp::apply(&filter)?;
+        Ok(init)
+    }
+
+    pub(crate) fn run(&self) -> Result<BoxEnd, Error> {
         let program = match self.start().step("start the program")? {
             Ok(program) => program,
             Err(end) => return Ok(end),
@@ -80,7 +67,21 @@ impl Init<'_> {
         Ok(self.reap(program).unwrap_or(BoxEnd::Exited(128 + libc::SIGKILL)))
     }
 
+    /// Closes what is left of the cgroup's files.
+    pub(crate) fn into_spec(self) -> Spec {
+        self.spec
+    }
+
+    fn limits(&self) -> impl Iterator<Item = (Resource, u64)> {
+        let memory = (Resource::As, self.spec.settings.memory);
+        let memory = matches!(self.memory, Memory::Rlimit).then_some(memory);
+        std::iter::once((Resource::Nofile, OPEN_FILES)).chain(memory)
+    }
+
     fn apply_landlock(&self) -> Result<(), Error> {
+        if self.spec.is_builtin() {
+            return landlock::restrict(&[], &[]);
+        }
         let mut files =
             vec![(Path::new("/"), landlock::RUN), (Path::new("/tmp"), landlock::everything())];
         if self.spec.system == System::Libraries {
@@ -94,8 +95,10 @@ impl Init<'_> {
     fn reap(&self, program: Pid) -> io::Result<BoxEnd> {
         let deadline = self.spec.deadline.map(|time| Instant::now() + time);
         let children = Signals::catch(&[libc::SIGCHLD])?;
-        let (mut alarm, counter) = match self.memory {
-            Memory::Counter { kills, alarm } => (alarm, Some(kills)),
+        let (mut alarm, counter) = match &self.memory {
+            Memory::Counter { kills, alarm } => {
+                (alarm.as_ref().map(AsFd::as_fd), Some(kills.as_fd()))
+            }
             Memory::Rlimit | Memory::Kernel => (None, None),
         };
         loop {
@@ -107,7 +110,7 @@ impl Init<'_> {
             }
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             let counter = counter.filter(|_| alarm.is_none());
-            if counter.is_some_and(crate::cgroup::counts_a_kill) {
+            if counter.is_some_and(counts_a_kill) {
                 return Ok(BoxEnd::OutOfMemory);
             } else if let Some(status) = status {
                 return Ok(BoxEnd::Exited(status));
@@ -134,7 +137,7 @@ impl Init<'_> {
 
     /// The inner error is the end of a program that cannot run.
     fn start(&self) -> io::Result<Result<Pid, BoxEnd>> {
-        let Spec { argv, workdir, .. } = self.spec;
+        let Spec { argv, workdir, .. } = &self.spec;
         let Some(program) = argv.first() else {
             return Ok(Err(BoxEnd::NotFound("no program was named".into())));
         };
@@ -144,13 +147,8 @@ impl Init<'_> {
                 workdir.display()
             ))));
         }
-        // They bind the program alone: this copy of the supervisor may already be past them.
-        let mut limits =
-            vec![(Resource::Nofile, privileges::at_most(Resource::Nofile, OPEN_FILES))];
-        if let Memory::Rlimit = self.memory {
-            limits
-                .push((Resource::As, privileges::at_most(Resource::As, self.spec.settings.memory)));
-        }
+        let limits = self.limits();
+        let limits = Vec::from_iter(limits.map(|(it, most)| (it, privileges::at_most(it, most))));
         let started = match self.strings(program) {
             Ok([paths, argv, env]) => {
                 Program { paths: &paths, argv: &argv, env: &env, limits: &limits }.start()?

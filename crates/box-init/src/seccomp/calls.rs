@@ -23,6 +23,11 @@ pub(super) const RUNTIME: &[i64] = calls! {
     SYS_poll SYS_epoll_wait SYS_time
 };
 
+/// All that the built-in capability does: it has memory, and its three pipes.
+pub(super) const BUILTIN: &[i64] = calls! {
+    SYS_read SYS_write SYS_close SYS_brk SYS_mmap SYS_munmap SYS_mremap SYS_getrandom SYS_exit_group
+};
+
 /// Files and folders by name.
 pub(super) const FILES: &[i64] = calls! {
     SYS_openat SYS_newfstatat SYS_statx SYS_statfs SYS_fstatfs SYS_faccessat SYS_faccessat2

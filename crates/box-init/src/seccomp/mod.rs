@@ -14,8 +14,16 @@ use libc::{
 use seccompiler::BpfProgram;
 
 use self::bpf::{Policy, Test};
-use crate::confine::Part;
 use crate::error::{Error, Step};
+
+/// The parts beside a box. A reader has the core's list.
+#[derive(Clone, Copy)]
+pub enum Part {
+    Keep,
+    Core,
+    Relay,
+    Gate,
+}
 
 const NEW_NAMESPACE: i32 = libc::CLONE_NEWUSER
     | libc::CLONE_NEWNS
@@ -98,7 +106,7 @@ fn box_policy(has_cgroup: bool) -> Policy {
     policy
 }
 
-fn part_policy(part: &Part<'_>) -> Policy {
+fn part_policy(part: Part) -> Policy {
     let mut policy = common();
     let thread = libc::CLONE_THREAD as u32;
     policy.allow_when(
@@ -110,16 +118,16 @@ fn part_policy(part: &Part<'_>) -> Policy {
     policy.allow_when(libc::SYS_socketpair, connected_pairs());
     match part {
         Part::Keep => {}
-        Part::Core { .. } | Part::Reader { .. } => {
+        Part::Core => {
             policy.allow(calls::FILES);
             forbid_setuid_files(&mut policy);
         }
-        Part::Relay { .. } => {
+        Part::Relay => {
             policy.allow(calls::CLIENT);
             let streams = [AF_INET, AF_INET6].map(|family| socket(family, SOCK_STREAM, 0));
             policy.allow_when(libc::SYS_socket, streams);
         }
-        Part::Gate { .. } => {
+        Part::Gate => {
             policy.allow(calls::FILES);
             policy.allow(calls::CLIENT);
             // The machine's own addresses come over a netlink socket, which has to be bound.
@@ -131,31 +139,36 @@ fn part_policy(part: &Part<'_>) -> Policy {
     policy
 }
 
-pub(crate) fn for_box(has_cgroup: bool) -> BpfProgram {
+pub fn for_box(has_cgroup: bool) -> BpfProgram {
     box_policy(has_cgroup).compile()
 }
 
+pub fn for_builtin() -> BpfProgram {
+    let mut policy = Policy::default();
+    policy.allow(calls::BUILTIN);
+    policy.compile()
+}
+
 /// For a box that nothing else keeps from the sockets in a mount.
-pub(crate) fn without_unix_sockets(has_cgroup: bool) -> BpfProgram {
+pub fn without_unix_sockets(has_cgroup: bool) -> BpfProgram {
     let mut policy = box_policy(has_cgroup);
     policy.allow_when(libc::SYS_socket, ip_sockets());
     policy.allow_when(libc::SYS_socketpair, connected_pairs());
     policy.compile()
 }
 
-pub(crate) fn for_part(part: &Part<'_>) -> BpfProgram {
+pub fn for_part(part: Part) -> BpfProgram {
     part_policy(part).compile()
 }
 
 /// The keep needs what the relay has: to connect, here to the gate, and no file.
-pub(crate) fn for_container(is_gate: bool) -> BpfProgram {
-    let mut policy =
-        part_policy(&if is_gate { Part::Gate { ports: &[] } } else { Part::Relay { ports: &[] } });
+pub fn for_container(is_gate: bool) -> BpfProgram {
+    let mut policy = part_policy(if is_gate { Part::Gate } else { Part::Relay });
     policy.allow(&[libc::SYS_accept4]);
     policy.compile()
 }
 
-pub(crate) fn apply(filter: &BpfProgram) -> Result<(), Error> {
+pub fn apply(filter: &BpfProgram) -> Result<(), Error> {
     seccompiler::apply_filter(filter)
         .map_err(std::io::Error::other)
         .step("apply the seccomp filter")

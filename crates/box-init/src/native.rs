@@ -1,0 +1,130 @@
+//! A native box's first process, as it closes one lock after another on itself.
+
+use std::io;
+use std::os::fd::OwnedFd;
+
+use ipc::Door;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Gid, Resource, Signal, Uid};
+use rustix::thread;
+use sys::process::{Namespaces, unshare};
+
+use crate::brief::{self, Cgroup};
+use crate::error::{Error, Step};
+use crate::identity::INSIDE;
+use crate::init::Init;
+use crate::memory::Memory;
+use crate::mounts::{Shield, Sockets};
+use crate::privileges;
+use crate::report::Reporter;
+use crate::root::{self, Contents, READ_ONLY, Tree};
+use crate::spec::Spec;
+
+type Brief = brief::Native<Spec>;
+
+pub(crate) fn lock(parent: Door, reporter: &Reporter) -> Result<Init, Error> {
+    rustix::process::setsid().step("leave the terminal")?;
+    sys::signal::restore_all();
+
+    // This process was born in its user and pid namespaces. The parent makes the cgroup meanwhile.
+    unshare(Namespaces::NEWNS | Namespaces::NEWNET | Namespaces::NEWIPC | Namespaces::NEWUTS)
+        .namespace_step("create the box's namespaces")?;
+    rustix::system::sethostname(b"box").namespace_step("name the box")?;
+    let (brief, entrance) = receive_brief(&parent).step("read the box's description")?;
+    let memory = join_cgroup(brief.cgroup, entrance).step("join the cgroup")?;
+    unshare(Namespaces::NEWCGROUP).step("create the cgroup namespace")?;
+
+    let sockets = if brief.spec.is_builtin() {
+        become_the_boxs_user(&brief)?;
+        root::enter_empty(false)?;
+        Sockets::Forbidden
+    } else {
+        enter_root(&brief, &parent)?
+    };
+    root::seal()?;
+
+    if brief.cgroup == Cgroup::Missing {
+        privileges::lower(Resource::Nproc, u64::from(brief.spec.settings.pids) + 1)?;
+    }
+    privileges::drop_all()?;
+    die_with_parent(reporter)?;
+    Init::lock(brief.spec, memory, sockets)
+}
+
+fn receive(parent: &Door) -> io::Result<Vec<OwnedFd>> {
+    Ok(parent.receive::<()>()?.ok_or(io::ErrorKind::UnexpectedEof)?.1)
+}
+
+fn receive_brief(parent: &Door) -> io::Result<(Brief, Vec<OwnedFd>)> {
+    let mut fds = receive(parent)?.into_iter();
+    let file = fds.next().ok_or(io::ErrorKind::InvalidData)?;
+    Ok((brief::read(file.into())?, fds.collect()))
+}
+
+fn join_cgroup(cgroup: Cgroup, mut entrance: Vec<OwnedFd>) -> io::Result<Memory> {
+    let memory = match cgroup {
+        Cgroup::Missing => Memory::Rlimit,
+        Cgroup::Unwatched => Memory::Kernel,
+        Cgroup::Watched => {
+            let alarm = entrance.pop();
+            Memory::Counter { kills: entrance.pop().ok_or(io::ErrorKind::InvalidData)?, alarm }
+        }
+    };
+    entrance.into_iter().try_for_each(|tasks| rustix::io::write(tasks, b"0").map(drop))?;
+    Ok(memory)
+}
+
+fn enter_root(brief: &Brief, parent: &Door) -> Result<Sockets, Error> {
+    // Sources are opened under the operator's uid, and the root is made under the box's.
+    let mut contents = Contents::default();
+    contents.add_system(brief.spec.system)?;
+    contents.add_devices()?;
+    let mut mounts = Vec::new();
+    for mount in &brief.spec.mounts {
+        let tree = receive(parent).and_then(|mut opened| match opened.pop() {
+            Some(tree) => Ok(Tree(tree)),
+            None => Tree::open(&mount.source, READ_ONLY),
+        });
+        mounts.push((tree.step(format_args!("open {}", mount.source.display()))?, &mount.target));
+    }
+    mounts.sort_by_key(|&(_, target)| target);
+    let mut shield = Shield::new(sys::host::landlock_version())?;
+    become_the_boxs_user(brief)?;
+
+    root::enter_empty(true)?;
+    root::mount_tmp(brief.spec.settings.tmp)?;
+    contents.attach()?;
+    root::mask_proc()?;
+    std::fs::create_dir_all("/etc")
+        .and_then(|()| {
+            std::fs::write("/etc/passwd", format!("box:x:{INSIDE}:{INSIDE}::/tmp:/bin/sh\n"))
+        })
+        .and_then(|()| std::fs::write("/etc/group", format!("box:x:{INSIDE}:\n")))
+        .step("name the box's user")?;
+    for (tree, target) in &mounts {
+        tree.attach(target)?;
+        shield.cover(target)?;
+    }
+    shield.finish()
+}
+
+fn become_the_boxs_user(brief: &Brief) -> Result<(), Error> {
+    if brief.has_own_ids {
+        thread::set_thread_groups(&[]).step("leave the operator's groups")?;
+    }
+    let (uid, gid) = (Uid::from_raw(INSIDE), Gid::from_raw(INSIDE));
+    thread::set_thread_res_gid(gid, gid, gid).step("take the box's gid")?;
+    thread::set_thread_res_uid(uid, uid, uid).step("take the box's uid")
+}
+
+/// Comes after the change of uid, which would clear it.
+fn die_with_parent(reporter: &Reporter) -> Result<(), Error> {
+    let step = "tie the box's life to the supervisor's";
+    rustix::process::set_parent_process_death_signal(Some(Signal::KILL)).step(step)?;
+    // A parent that died a moment earlier shows as a pipe without a reader.
+    let mut pipe = [PollFd::new(reporter, PollFlags::empty())];
+    match poll(&mut pipe, Some(&Timespec::default())).step(step)? {
+        0 => Ok(()),
+        _ => Err(io::Error::from(io::ErrorKind::BrokenPipe)).step(step),
+    }
+}

@@ -1,0 +1,20 @@
+//! What makes a box's namespaces, ids and cgroup.
+
+use std::os::fd::BorrowedFd;
+
+use box_init::error::Error;
+use box_init::spec::Spec;
+
+use crate::running::Running;
+
+pub(crate) trait Backend {
+    /// Starts a box on stdin, stdout and stderr. No two boxes of a process have the same `number`.
+    fn start(&self, number: u64, spec: &Spec, stdio: [BorrowedFd<'_>; 3])
+    -> Result<Running, Error>;
+
+    /// Where boxes get their cgroups, for the operator to read. `None` if they get none.
+    fn describe_cgroups(&self) -> Option<String>;
+
+    /// The same for their uids.
+    fn describe_ids(&self) -> Option<String>;
+}

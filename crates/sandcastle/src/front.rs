@@ -1,0 +1,61 @@
+//! `sandcastle`: runs `exec`, and becomes `sandcastle-app` for anything else.
+//!
+//! Loading the large executable takes a third as long as a whole box, so this one links no schema
+//! validator, no journal and no TLS.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use app::Status;
+use clap::{Parser, Subcommand};
+use config::Search;
+use sandbox::Executable;
+
+use crate::args::Exec;
+use crate::output::{self, Terminal, exit_on_panic};
+
+/// Whatever this refuses, and `--help`, is left to the whole command line's parser.
+#[derive(Parser)]
+struct Arguments {
+    #[arg(long, global = true)]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Only,
+}
+
+#[derive(Subcommand)]
+enum Only {
+    Exec(Exec),
+}
+
+pub fn main() -> Status {
+    let words = Vec::from_iter(std::env::args_os());
+    let may_be_exec = words.iter().any(|word| word == "exec");
+    let Some(Ok(Arguments { config, command: Only::Exec(options) })) =
+        may_be_exec.then(|| Arguments::try_parse_from(&words))
+    else {
+        return output::conclude(become_app(&words), Status::USAGE);
+    };
+    exit_on_panic(Status::EXEC_FAULT);
+    let exec = || match config::found_here(config.as_deref(), Search::WorkingFolder) {
+        // To know whether it is trusted, all of the file must be read.
+        Some(_) => become_app(&words),
+        None => {
+            let config = config::load_top(config.as_deref(), Search::SkipWorkingFolder)?;
+            app::exec::exec(&config, options.into(), &Terminal)
+        }
+    };
+    output::conclude(exec(), Status::EXEC_FAULT)
+}
+
+fn become_app(words: &[OsString]) -> Result<Status> {
+    let app = Executable::App.find()?;
+    let mut command = Command::new(&app);
+    if let Some((name, arguments)) = words.split_first() {
+        command.arg0(name).args(arguments);
+    }
+    Err(command.exec()).with_context(|| format!("cannot start {}", app.display()))
+}
