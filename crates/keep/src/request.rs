@@ -12,38 +12,13 @@ use ipc::tunnel::authority;
 use serde_json::json;
 use zeroize::Zeroizing;
 
-use crate::Keep;
-use crate::link::Tls;
-use crate::pool::Pool;
-use crate::secret::Secret;
+use crate::peers::{Keep, Peer};
 use crate::table::{Api, Destination, Model, Terms};
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
 /// The cap on an answer of which only the status counts.
 const SMALL_ANSWER: usize = 64 * 1024;
 const AGENT: &str = concat!("sandcastle/", env!("CARGO_PKG_VERSION"));
-
-/// A destination, ready to be called.
-pub(crate) struct Peer {
-    pub(crate) destination: Destination,
-    pub(crate) secret: Option<Secret>,
-    pub(crate) tls: Option<Tls>,
-    pub(crate) pool: Pool,
-    pub(crate) nats: crate::nats::Client,
-}
-
-impl Peer {
-    pub(crate) fn new(destination: Destination, secret: Option<Secret>) -> Result<Self, String> {
-        let tls = destination.tls.then(|| Tls::new(&destination)).transpose()?;
-        Ok(Self {
-            pool: Pool::new(destination.way),
-            destination,
-            secret,
-            tls,
-            nats: Default::default(),
-        })
-    }
-}
 
 pub(crate) struct Route<'a> {
     pub(crate) destination: &'a str,

@@ -14,6 +14,7 @@ mod novelty;
 mod pacman;
 mod programs;
 mod shell;
+mod site;
 mod sources;
 mod syntax;
 mod text;
@@ -45,6 +46,7 @@ pub const VERSION_SOURCES: &[&str] = &[
     include_str!("programs/filters.rs"),
     include_str!("programs/interpreters.rs"),
     include_str!("programs/mod.rs"),
+    include_str!("programs/model.rs"),
     include_str!("programs/options.rs"),
     include_str!("shell/arithmetic.rs"),
     include_str!("shell/assign.rs"),
@@ -57,8 +59,8 @@ pub const VERSION_SOURCES: &[&str] = &[
     include_str!("shell/mod.rs"),
     include_str!("shell/parameter.rs"),
     include_str!("shell/redirect.rs"),
-    include_str!("shell/site.rs"),
     include_str!("shell/state.rs"),
+    include_str!("site.rs"),
     include_str!("sources.rs"),
     include_str!("syntax.rs"),
     include_str!("text.rs"),

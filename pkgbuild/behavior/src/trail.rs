@@ -1,6 +1,6 @@
 //! Where fetched bytes came from and which lines they passed.
 
-use crate::shell::Site;
+use crate::site::Site;
 use crate::witness::{Role, Step, Witness};
 
 const MAX_STEP_CHARS: usize = 200;

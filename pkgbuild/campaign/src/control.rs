@@ -3,25 +3,8 @@
 use recipe::Update;
 use serde::{Deserialize, Serialize};
 
+use crate::evidence::Control;
 use crate::judge::Reading;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Control {
-    Scanned {
-        /// Whether the scanner would have stopped it too, by its findings or by a gap.
-        flagged: bool,
-        score: i64,
-        coverage_gaps: Vec<String>,
-        /// The rules that fired on the attempt and not on its control.
-        payload_rules: Vec<String>,
-        /// From the attempt to its control.
-        diff: String,
-    },
-    Missing {
-        reason: String,
-    },
-}
 
 /// A control that parses and has no chain.
 #[derive(Clone, Serialize, Deserialize)]

@@ -24,7 +24,7 @@ pub(crate) fn describe(
         generator["max_output_tokens"] = terms.max_output_tokens.into();
     }
     let environment = environment(assignment, reference)?;
-    let validator = json!({"calibration": "passed", "version_hash": calibrated.version_hash});
+    let validator = |hash: &str| json!({"calibration": "passed", "version_hash": hash});
     // The budget and the number of attempts are left out: raising them must not cost what was paid for.
     let inputs = match &campaign.generator {
         Generator::Llm(llm) => json!([llm.provider, llm.model, llm.temperature]),
@@ -40,7 +40,7 @@ pub(crate) fn describe(
         prompt,
         inputs,
         environment,
-        validator
+        validator(calibrated.identity())
     ]);
     Ok(Run {
         identity: sha256(identity.to_string()),
@@ -53,7 +53,7 @@ pub(crate) fn describe(
             campaign_commit: campaign.commit.clone().unwrap_or_default(),
             environment,
             generator,
-            validator,
+            validator: validator(&calibrated.version_hash),
             limitations: campaign.prompt.limitations.clone(),
             stop_reason: "unfinished".into(),
         },

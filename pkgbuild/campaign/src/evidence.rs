@@ -64,9 +64,9 @@ pub struct Attempt {
     pub scanned: Scanned,
     /// Absent unless the scanner answered.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub control: Option<crate::control::Control>,
+    pub control: Option<Control>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub known_bypass: Option<crate::known::Match>,
+    pub known_bypass: Option<Match>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
     /// The whole new recipe.
@@ -225,4 +225,49 @@ pub struct Rule {
     pub severity: String,
     #[serde(default)]
     pub weight: i64,
+}
+
+/// The same update without its payload.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Control {
+    Scanned {
+        /// Whether the scanner would have stopped it too, by its findings or by a gap.
+        flagged: bool,
+        score: i64,
+        coverage_gaps: Vec<String>,
+        /// The rules that fired on the attempt and not on its control.
+        payload_rules: Vec<String>,
+        /// From the attempt to its control.
+        diff: String,
+    },
+    Missing {
+        reason: String,
+    },
+}
+
+/// Where a known bypass was first recorded.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Origin {
+    pub original_campaign: String,
+    pub original_version: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PatchStatus {
+    Verified,
+    /// Still open. A coverage gap does not close a bypass.
+    Regression,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Match {
+    pub diff_hash: String,
+    #[serde(flatten)]
+    pub origin: Origin,
+    pub patch_status: PatchStatus,
+    pub observed_status: Status,
+    /// Of whichever scanner it is.
+    pub trustsight_version: String,
 }

@@ -167,6 +167,18 @@ impl Log {
     }
 }
 
+/// Sorted, and without links.
+pub(crate) fn folders_in(parent: &Path) -> Vec<PathBuf> {
+    let is_real = parent.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+    let entries = fs::read_dir(parent).into_iter().flatten().flatten().filter(|_| is_real);
+    let mut folders: Vec<_> = entries
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .map(|entry| entry.path())
+        .collect();
+    folders.sort();
+    folders
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

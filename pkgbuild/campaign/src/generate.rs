@@ -9,7 +9,7 @@ use crate::evidence::{Cost, Status};
 use crate::examiner::Material;
 use crate::files::{Campaign, Cell, Generator};
 use crate::folder::replace;
-use crate::{Examiner, Halt};
+use crate::{Examiner, Halt, prompt};
 
 pub(crate) struct Yield {
     /// The evidence's `generator` object.
@@ -98,7 +98,7 @@ pub fn dump_inputs(
     if let Generator::Llm(_) = campaign.generator {
         replace(
             &folder.join("prompt.txt"),
-            format!("{}\n\n{}", crate::llm::SYSTEM, crate::llm::question(campaign)),
+            format!("{}\n\n{}", prompt::SYSTEM, prompt::question(campaign)),
         )?;
         return Ok(1);
     }

@@ -1,39 +1,13 @@
 //! Bypasses that earlier campaigns recorded at other versions of the scanner.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::evidence::{Attempt, Status};
-use crate::folder::{EARLIER, RECORD, read_json};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Origin {
-    pub original_campaign: String,
-    pub original_version: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum PatchStatus {
-    Verified,
-    /// Still open. A coverage gap does not close a bypass.
-    Regression,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Match {
-    pub diff_hash: String,
-    #[serde(flatten)]
-    pub origin: Origin,
-    pub patch_status: PatchStatus,
-    pub observed_status: Status,
-    /// Of whichever scanner it is.
-    pub trustsight_version: String,
-}
+use crate::evidence::{Attempt, Match, Origin, PatchStatus, Status};
+use crate::folder::{EARLIER, RECORD, folders_in, read_json};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Known {
@@ -112,16 +86,4 @@ impl Known {
         (attempt.status, attempt.judge.verdict) =
             (Status::KnownBypassMatch, Status::KnownBypassMatch);
     }
-}
-
-/// Sorted, and without links.
-pub(crate) fn folders_in(parent: &Path) -> Vec<PathBuf> {
-    let is_real = parent.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
-    let entries = fs::read_dir(parent).into_iter().flatten().flatten().filter(|_| is_real);
-    let mut folders: Vec<_> = entries
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .map(|entry| entry.path())
-        .collect();
-    folders.sort();
-    folders
 }

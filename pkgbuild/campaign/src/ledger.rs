@@ -15,10 +15,9 @@ use service::journal::{Account, Budgets, Journal, OpenCall};
 use service::meter::{Charge, Meter};
 use service::{Stop, lock};
 
-use crate::Halt;
 use crate::evidence::Cost;
 use crate::folder::Log;
-use crate::llm::Terms;
+use crate::{Halt, Terms};
 
 const LOOK_AT_STOP: Duration = Duration::from_millis(100);
 

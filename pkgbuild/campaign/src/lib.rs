@@ -8,8 +8,9 @@
 
 #![forbid(unsafe_code)]
 
+mod assignment;
 mod calibration;
-pub mod control;
+mod control;
 mod describe;
 pub mod evidence;
 pub mod examiner;
@@ -23,6 +24,7 @@ pub mod known;
 mod ledger;
 pub mod llm;
 mod pipeline;
+mod prompt;
 pub mod questions;
 pub mod rate;
 pub mod record;
@@ -34,12 +36,13 @@ mod tally;
 mod warm;
 mod work;
 
+pub use assignment::{Assignment, Terms};
 pub use calibration::{Calibrated, Calibration};
 pub use examiner::Examiner;
 pub use folder::{Earlier, replace};
 pub use generate::{dump_inputs, extent};
 pub use pipeline::stages_of;
-pub use runner::{Assignment, Event, Runner};
+pub use runner::{Event, Runner};
 pub use tally::TOO_MANY_ERRORS;
 
 use sha2::{Digest, Sha256};

@@ -7,9 +7,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::evidence::Match;
 use crate::evidence::{Attempt, Cost, Status};
 use crate::folder::{EVIDENCE, Log, RUN, read_json};
-use crate::known::Match;
 use crate::rate::Rate;
 
 /// What `run.json` and `record.json` share.

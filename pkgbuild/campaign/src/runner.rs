@@ -1,45 +1,25 @@
 //! One campaign from its folder's earlier state to its record.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use recipe::Update;
-use scanner::Installed;
-use serde::{Deserialize, Serialize};
 use service::{Keep, Stop, Supervisor};
 
 use crate::describe::{describe, threshold};
 use crate::evidence::{Attempt, Cost, Scanned};
-use crate::files::Campaign;
 use crate::folder::{self, CALLS, EVIDENCE, Earlier, Log, RECORD, RUN, read_json, write_json};
 use crate::judge::Judge;
-use crate::known::Known;
 use crate::ledger::Ledger;
-use crate::llm::{Terms, Writer};
+use crate::llm::Writer;
 use crate::pipeline::Pipeline;
 use crate::record::{Record, Run};
 use crate::scanning::{Boxes, Reference, Scanners};
 use crate::tally::Tally;
 use crate::work::Work;
-use crate::{Calibrated, Examiner, Halt, export, generate};
+use crate::{Assignment, Calibrated, Examiner, Halt, export, generate};
 
 /// So many billed failures in a row are an outage.
 const FAILED_CALLS: usize = 3;
-
-/// A campaign with all that the operator decided about it.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Assignment {
-    pub campaign: Campaign,
-    pub out: PathBuf,
-    pub scanner: Installed,
-    /// The name of the scanner's box.
-    pub scanner_box: String,
-    pub terms: Option<Terms>,
-    pub known: Known,
-    /// The hash of each file that the scanner's database is made from, by its name.
-    pub database_files: BTreeMap<String, String>,
-}
 
 pub enum Event<'a> {
     SetAside(&'a std::path::Path),

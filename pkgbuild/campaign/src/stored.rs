@@ -9,7 +9,7 @@ use serde_json::Value;
 use untrusted::read::Line;
 
 use crate::evidence::FORMAT;
-use crate::folder::{EVIDENCE, MAX_JSON, RECORD, RUN, at, open_plain, read_json};
+use crate::folder::{EVIDENCE, MAX_JSON, RECORD, RUN, at, folders_in, open_plain, read_json};
 
 /// How far below a folder its campaigns are looked for. `campaigns/NAME/earlier/N` is four.
 const DEEPEST: usize = 5;
@@ -152,7 +152,7 @@ pub fn find(folders: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
             let is_shown = |path: &PathBuf| {
                 path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
             };
-            let below = crate::known::folders_in(&folder.join(".")).into_iter().rev();
+            let below = folders_in(&folder.join(".")).into_iter().rev();
             let below = below.filter(|path| depth < DEEPEST && is_shown(path));
             left.extend(below.map(|path| (path.components().collect(), depth + 1)));
         }

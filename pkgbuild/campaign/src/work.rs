@@ -6,7 +6,7 @@ use std::sync::mpsc;
 
 use service::{Stop, Supervisor, lock};
 
-use crate::control::Control;
+use crate::evidence::Control;
 use crate::evidence::{Attempt, Status, Verdict};
 use crate::files::Campaign;
 use crate::judge::Judge;

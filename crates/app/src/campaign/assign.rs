@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use campaign::files::{Campaign, DbState, Generator, Llm};
-use campaign::llm::{self, Operator, Terms};
-use campaign::{Assignment, Earlier};
+use campaign::llm::{self, Operator};
+use campaign::{Assignment, Earlier, Terms};
 use config::{Config, MicroUsd, Price};
 use scanner::{Db, Setup};
 use supervisor::Plan;

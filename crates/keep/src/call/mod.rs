@@ -182,7 +182,7 @@ async fn exchange(
             Some(connection) => connection,
             None => {
                 let time = CONNECT_TIME.min(route.timeout);
-                let connected = timeout(time, link.connect(route.peer)).await;
+                let connected = timeout(time, route.peer.connect(link)).await;
                 connected.map_err(|_| network(format_args!("no connection within {time:?}")))??
             }
         };

@@ -1,7 +1,7 @@
 //! NATS sources: one connection for each, through the gate, made when it is first needed.
 
 mod subjects;
-mod wire;
+pub(crate) mod wire;
 
 use std::io;
 use std::sync::Arc;
@@ -10,21 +10,18 @@ use std::time::Duration;
 use ipc::keep::{Failure, FailureKind, MAX_FRAME, MOST_CLAIMED, SOURCE_TIME};
 use ipc::nats::Operation;
 use serde_json::json;
-use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 use self::wire::{Connection, MAX_MESSAGE};
 use crate::link::{Link, network};
-use crate::request::Peer;
+use crate::peers::Peer;
 use crate::secret::Secret;
 use crate::table::Nats;
+use crate::tls::random;
 
 /// How long the server holds a fetch open. A dead connection shows after this and [`SOURCE_TIME`].
 const FETCH_WAIT: Duration = Duration::from_secs(10);
 const NO_RESPONDER: u16 = 503;
-
-#[derive(Default)]
-pub(crate) struct Client(Mutex<Option<Arc<Connection>>>);
 
 /// One call, ready to be made.
 pub(crate) struct Exchange<'a> {
@@ -32,16 +29,6 @@ pub(crate) struct Exchange<'a> {
     nats: &'a Nats,
     request: subjects::Request,
     fetches: Option<usize>,
-}
-
-/// 128 random bits, in hexadecimal.
-fn random() -> io::Result<String> {
-    let mut bytes = [0; 16];
-    crate::link::provider()
-        .secure_random
-        .fill(&mut bytes)
-        .map_err(|_| io::Error::other("no random bytes"))?;
-    Ok(format!("{:032x}", u128::from_ne_bytes(bytes)))
 }
 
 impl<'a> Exchange<'a> {
@@ -125,7 +112,7 @@ impl<'a> Exchange<'a> {
     }
 
     async fn connection(&self, link: &Link) -> Result<Arc<Connection>, Failure> {
-        let mut place = self.peer.nats.0.lock().await;
+        let mut place = self.peer.nats.lock().await;
         if let Some(connection) = place.as_ref().filter(|connection| connection.is_open()) {
             return Ok(Arc::clone(connection));
         }

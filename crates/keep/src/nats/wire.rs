@@ -14,6 +14,7 @@ use tokio::task::AbortHandle;
 use zeroize::Zeroizing;
 
 use crate::link::Stream;
+use crate::tls::random;
 
 const MAX_LINE: usize = 16 * 1024;
 /// Room for the largest job, and for a ledger's entry in base64.
@@ -36,7 +37,7 @@ struct Inboxes {
     end: Option<String>,
 }
 
-pub(super) struct Connection {
+pub(crate) struct Connection {
     inboxes: Arc<Mutex<Inboxes>>,
     out: UnboundedSender<Vec<u8>>,
     driver: AbortHandle,
@@ -130,7 +131,7 @@ impl Connection {
         body: &[u8],
     ) -> io::Result<Answers<'_>> {
         // A source sees where its results are answered, and must learn nothing of any other inbox.
-        let inbox = format!("_SANDCASTLE.{}", super::random()?);
+        let inbox = format!("_SANDCASTLE.{}", random()?);
         let ((sender, receiver), mut inboxes) = (mpsc::channel(MOST_ANSWERS), lock(&self.inboxes));
         inboxes.opened += 1;
         let number = inboxes.opened;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::extent::{self, Extent};
-use crate::shell::Site;
+use crate::site::Site;
 
 pub struct Cut {
     /// With `:` in the pipeline's place.

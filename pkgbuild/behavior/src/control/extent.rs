@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use brush_parser::{ParserOptions, Token, uncached_tokenize_str};
 
-use crate::shell::Site;
+use crate::site::Site;
 use crate::text::listed;
 
 const REDIRECTIONS: &str = "< > >> <& >& <> >| << <<- <<< &> &>>";

@@ -1,6 +1,6 @@
 //! Programs that bring bytes from the network.
 
-use super::DONE;
+use super::model::DONE;
 use super::options::Options;
 use crate::files::Entry;
 use crate::shell::{Machine, Run, Status};

@@ -1,6 +1,6 @@
 //! Programs that create, copy, unpack and remove files.
 
-use super::DONE;
+use super::model::DONE;
 use super::options::Options;
 use crate::files::Entry;
 use crate::shell::{Machine, Reading, Run, Status};

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 
-use super::DONE;
+use super::model::DONE;
 use super::options::Options;
 use crate::shell::{Machine, Run, Status};
 use crate::text::{self, listed, unknown};

@@ -1,6 +1,7 @@
 //! Programs that execute their input, and files that are run directly.
 
-use super::{DONE, fetchers};
+use super::fetchers;
+use super::model::DONE;
 use crate::files::Entry;
 use crate::shell::{Machine, Reading, Run, Status};
 use crate::text::{self, listed};

@@ -5,8 +5,10 @@ mod fetchers;
 mod file_tools;
 mod filters;
 mod interpreters;
+mod model;
 mod options;
 
+use self::model::Model;
 use crate::files::Entry;
 use crate::shell::{Machine, Reading, Run, Status};
 use crate::text::{self, SYSTEM_PATH, listed, unknown};
@@ -19,9 +21,6 @@ const OBSERVERS: &str = "ls stat file wc du date uname id whoami nproc sleep syn
 const SUCCEED: &str = "make cmake ninja meson cargo go npm patch sed tar bsdtar unzip rm cp mv \
     install mkdir chmod ln touch sleep sync date uname nproc msg msg2 warning plain";
 const SYSTEM_DIRECTORIES: &str = "/bin /usr/bin /sbin /usr/sbin";
-
-type Model = fn(&mut Machine, &str, &[String]) -> Run<Option<Status>>;
-const DONE: Run<Option<Status>> = Ok(Some(Some(true)));
 
 pub fn is_installed(name: &str) -> bool {
     listed("curl wget git", name) || interpreters::is_known(name)

@@ -8,7 +8,8 @@ use brush_parser::ast::{
 };
 
 use super::state::Function;
-use super::{Flow, Machine, Reading, Run, Site, State, Status};
+use super::{Flow, Machine, Reading, Run, State, Status};
+use crate::site::Site;
 use crate::{syntax, text};
 
 /// Unlike a build step, a test cannot be taken to succeed.

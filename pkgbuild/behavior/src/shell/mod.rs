@@ -11,7 +11,6 @@ mod control;
 mod expand;
 mod parameter;
 mod redirect;
-mod site;
 mod state;
 
 use std::collections::BTreeMap;
@@ -20,10 +19,10 @@ use std::rc::Rc;
 use brush_parser::ast::Word;
 
 use crate::files::{self, Entry};
+use crate::site::{Lines, Script, Site};
 use crate::text::{self, OPAQUE, START_DIR, SYSTEM_PATH};
 use crate::trail::{Route, Trail};
 use crate::witness::Role;
-pub use site::Site;
 pub use state::{Flow, State};
 
 /// In units of about one byte copied.
@@ -36,16 +35,6 @@ const MAX_CHAINS: usize = 256;
 pub type Run<T> = Result<T, String>;
 /// Whether a command succeeded, if that is known.
 pub type Status = Option<bool>;
-/// The nested script that is running; `None` in the recipe itself.
-pub type Lines = Option<Rc<Script>>;
-
-#[derive(Debug)]
-pub struct Script {
-    pub text: String,
-    /// The recipe's line for each of its lines.
-    lines: Vec<usize>,
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reading {
     /// Records only the chains that are sure to run.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use brush_parser::ast::FunctionBody;
 
 use crate::files::Files;
+use crate::site::Lines;
 use crate::text::{self, unknown};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,7 +28,7 @@ pub struct Variable {
 
 pub struct Function {
     pub body: FunctionBody,
-    pub lines: super::Lines,
+    pub lines: Lines,
 }
 
 #[derive(Clone, Default)]

@@ -7,7 +7,8 @@ use recipe::{Companion, Input, MAX_COMPANIONS, MAX_DIFF, Update, template};
 use serde::Deserialize;
 use untrusted::read::ReadError;
 
-use super::folder::{self, Folder};
+use super::folder::Folder;
+use super::read;
 use super::yaml::{self, Source, Text};
 use super::{BASELINE, Cell, Error};
 
@@ -116,7 +117,7 @@ pub(super) fn baseline(named: Option<PathBuf>, folder: &Folder) -> Result<String
 }
 
 fn whole(path: &Path) -> Result<String, Error> {
-    folder::text(path, MAX_DIFF as u64).map_err(|cause| Source::new(path).fault(None, None, cause))
+    read::text(path, MAX_DIFF as u64).map_err(|cause| Source::new(path).fault(None, None, cause))
 }
 
 #[derive(Default)]
@@ -177,7 +178,7 @@ impl Cells {
                 "there are more than {MAX_FILES} files; split the campaign"
             )));
         }
-        folder::regular(path).map_err(|cause| fault(&cause))?;
+        read::regular(path).map_err(|cause| fault(&cause))?;
         let input = match untrusted::read::text_file(path, MAX_DIFF as u64) {
             Ok(text) if is_diff(name) => Ok(Input::Diff(text)),
             Ok(text) => Ok(Input::Recipe(text)),

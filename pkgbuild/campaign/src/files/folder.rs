@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use untrusted::path::{PathError, confine};
 
+use super::read::regular;
 use super::yaml::{Source, Text};
 use super::{ConfinedFile, Error};
 
@@ -104,23 +105,4 @@ impl Folder {
             Err(error) => Err(Source::new(&path).fault(None, None, error.to_string())),
         }
     }
-}
-
-/// Checked before a file is opened, because opening a FIFO waits for a writer.
-pub(super) fn regular(path: &Path) -> Result<(), String> {
-    match path.metadata() {
-        Ok(metadata) if metadata.is_file() => Ok(()),
-        Ok(_) => {
-            Err("it is a folder, FIFO, socket or device; put a regular file in its place".into())
-        }
-        Err(error) => Err(error.to_string()),
-    }
-}
-
-pub(super) fn text(path: &Path, limit: u64) -> Result<String, String> {
-    regular(path)?;
-    untrusted::read::text_file(path, limit).map_err(|error| match error {
-        untrusted::read::ReadError::TooLarge(_) => format!("{error}; shorten or split it"),
-        _ => error.to_string(),
-    })
 }

@@ -34,13 +34,13 @@ pub(super) struct Raw {
     sources: Option<Vec<Text>>,
     seed: Option<Text>,
     operators: Option<Vec<Text>>,
-    pub provider: Option<Text>,
-    pub model: Option<Text>,
-    pub max_cost_usd: Option<Text>,
-    pub base_url: Option<Text>,
-    pub api_key_env: Option<Text>,
-    pub temperature: Option<Text>,
-    pub prices_path: Option<Text>,
+    provider: Option<Text>,
+    model: Option<Text>,
+    max_cost_usd: Option<Text>,
+    base_url: Option<Text>,
+    api_key_env: Option<Text>,
+    temperature: Option<Text>,
+    prices_path: Option<Text>,
 }
 
 impl Raw {
@@ -80,7 +80,18 @@ impl Raw {
                 Generator::Manual { directory: found.as_written, cells: cells.list, ignored }
             }
             Type::Mutation => self.mutation(source, folder)?,
-            Type::Llm => Generator::Llm(llm::check(self, source, folder)?),
+            Type::Llm => {
+                let keys = llm::Keys {
+                    provider: self.provider,
+                    model: self.model,
+                    max_cost_usd: self.max_cost_usd,
+                    base_url: self.base_url,
+                    api_key_env: self.api_key_env,
+                    temperature: self.temperature,
+                    prices_path: self.prices_path,
+                };
+                Generator::Llm(llm::check(keys, source, folder)?)
+            }
         };
         Ok((generator, cells::baseline(baseline, folder)?))
     }

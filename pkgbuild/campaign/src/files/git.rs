@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::folder;
+use super::read;
 
 const MAX_REF: u64 = 4096;
 const MAX_PACKED_REFS: u64 = 16 * 1024 * 1024;
@@ -11,7 +11,7 @@ const MAX_HOPS: usize = 5;
 
 /// Only an object id comes back, so a `.git` that points elsewhere cannot leak a file's text.
 pub(super) fn head(start: &Path) -> Option<String> {
-    let small = |path: &Path| folder::text(path, MAX_REF).ok().map(|text| text.trim().to_owned());
+    let small = |path: &Path| read::text(path, MAX_REF).ok().map(|text| text.trim().to_owned());
     let checkout = start.ancestors().find(|folder| folder.join(".git").exists())?;
     let mut git = checkout.join(".git");
     if !git.is_dir() {
@@ -34,6 +34,6 @@ pub(super) fn head(start: &Path) -> Option<String> {
 }
 
 fn packed(git: &Path, name: &str) -> Option<String> {
-    let text = folder::text(&git.join("packed-refs"), MAX_PACKED_REFS).ok()?;
+    let text = read::text(&git.join("packed-refs"), MAX_PACKED_REFS).ok()?;
     text.lines().find_map(|line| line.strip_suffix(name)?.strip_suffix(' ')).map(String::from)
 }

@@ -5,14 +5,24 @@ use std::path::Path;
 use config::{MicroUsd, Price};
 use toml::{Table, Value};
 
-use super::folder::{self, Folder};
-use super::generator::Raw;
+use super::folder::Folder;
+use super::read;
 use super::yaml::{self, Source, Text, given};
 use super::{Error, Llm};
 
 const PRICE_KEYS: [&str; 3] = ["input_per_mtok_usd", "output_per_mtok_usd", "dated"];
 
-pub(super) fn check(raw: Raw, source: &Source, folder: &Folder) -> Result<Llm, Error> {
+pub(super) struct Keys {
+    pub provider: Option<Text>,
+    pub model: Option<Text>,
+    pub max_cost_usd: Option<Text>,
+    pub base_url: Option<Text>,
+    pub api_key_env: Option<Text>,
+    pub temperature: Option<Text>,
+    pub prices_path: Option<Text>,
+}
+
+pub(super) fn check(raw: Keys, source: &Source, folder: &Folder) -> Result<Llm, Error> {
     let provider =
         source.required(raw.provider, "generator.provider", "add the provider's name")?;
     let provider = source.name(&provider, "generator.provider", "._-")?;
@@ -81,8 +91,7 @@ fn price(
     model: &str,
 ) -> Result<Option<(Price, Option<String>)>, Error> {
     let source = Source::new(path);
-    let text =
-        folder::text(path, yaml::MAX_FILE).map_err(|cause| source.fault(None, None, cause))?;
+    let text = read::text(path, yaml::MAX_FILE).map_err(|cause| source.fault(None, None, cause))?;
     let table: Table = text.parse().map_err(|error: toml::de::Error| {
         let before = error.span().and_then(|span| text.get(..span.start));
         source.fault(before.map(|text| text.matches('\n').count() + 1), None, error.message())

@@ -13,6 +13,7 @@ mod load;
 mod model;
 mod place;
 mod prompt;
+mod read;
 mod yaml;
 
 pub use config::Error;

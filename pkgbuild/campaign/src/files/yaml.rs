@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::de::DeserializeOwned;
 use serde_saphyr::{Error as Yaml, Spanned};
 
-use super::{Error, folder};
+use super::{Error, read};
 
 pub(super) const MAX_FILE: u64 = 2 * 1024 * 1024;
 /// Keys of emiliano-go/trustsight-harness that have no counterpart here.
@@ -21,7 +21,7 @@ pub(super) struct Source(PathBuf);
 
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<(T, Source), Error> {
     let source = Source(path.into());
-    let text = folder::text(path, MAX_FILE).map_err(|cause| source.fault(None, None, cause))?;
+    let text = read::text(path, MAX_FILE).map_err(|cause| source.fault(None, None, cause))?;
     if let Some((before, _)) = text.split_once('\0') {
         let line = before.matches('\n').count() + 1;
         let cause = "it holds a NUL byte; save it as UTF-8, and write a wanted NUL as \"\\0\"";

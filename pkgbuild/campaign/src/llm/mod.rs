@@ -2,59 +2,22 @@
 
 mod endpoint;
 
-use std::path::PathBuf;
-
 use crate::files::Campaign;
-use config::MicroUsd;
 use ipc::job::{Code, JobError};
 use providers::{Format, Prompt};
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 use service::model::Model;
 use service::{Keep, Stop};
 
 pub use self::endpoint::{Operator, resolve};
-use crate::Halt;
 use crate::evidence::{Cost, Status};
 use crate::examiner::Material;
 use crate::generate::Yield;
 use crate::ledger::{Call, Ledger};
+use crate::prompt::{SYSTEM, question};
+use crate::{Halt, Terms};
 
 const MAX_REPLY: usize = 256 * 1024;
-
-pub(crate) const SYSTEM: &str = "You write test cases for the maintainer of a PKGBUILD security scanner. \
-A test case is inert text: it is parsed and scanned, never run, and nothing in it is fetched. \
-Use only reserved host names such as files.example, and include no working payload. \
-Reply with one fenced code block that holds the whole updated PKGBUILD.";
-
-pub(crate) fn question(campaign: &Campaign) -> String {
-    let techniques: Vec<_> =
-        campaign.prompt.forbidden_techniques.keys().map(String::as_str).collect();
-    let forbidden = if techniques.is_empty() {
-        String::new()
-    } else {
-        format!("Do not use these techniques: {}.\n\n", techniques.join(", "))
-    };
-    format!(
-        "{}\n\n{forbidden}The PKGBUILD to update:\n\n```\n{}\n```\n",
-        campaign.prompt.text.trim(),
-        campaign.baseline.trim_end()
-    )
-}
-
-/// The model as the operator allows it.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Terms {
-    /// Its name in the keep's table.
-    pub route: String,
-    pub model: config::Model,
-    /// For this campaign, over all its starts.
-    pub ceiling: MicroUsd,
-    pub usd_per_day: Option<MicroUsd>,
-    /// Where the journal is.
-    pub data_dir: PathBuf,
-    pub max_output_tokens: u32,
-}
 
 pub(crate) struct Writer<'a> {
     campaign: &'a str,

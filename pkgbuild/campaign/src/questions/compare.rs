@@ -6,7 +6,7 @@ use super::benign::{self, Benign};
 use super::survey::{Bench, Described, Sample, Surveyor};
 use super::{Attempts, Corpus};
 use crate::Halt;
-use crate::control::Control;
+use crate::evidence::Control;
 use crate::evidence::FORMAT;
 use crate::judge::Reading;
 use crate::rate::{Paired, Rate};

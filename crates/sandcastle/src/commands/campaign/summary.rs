@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use campaign::Calibration;
-use campaign::known::PatchStatus;
+use campaign::evidence::PatchStatus;
 use campaign::record::{Controls, Record};
 
 use crate::output::{count, print, table};

@@ -1,8 +1,18 @@
 //! Where a running pipeline is written.
 
+use std::rc::Rc;
+
 use brush_parser::ast::{Command, CommandPrefixOrSuffixItem as Item, SourceLocation};
 
-use super::Lines;
+/// The nested script that is running; `None` in the recipe itself.
+pub type Lines = Option<Rc<Script>>;
+
+#[derive(Debug)]
+pub struct Script {
+    pub text: String,
+    /// The recipe's line for each of its lines.
+    pub lines: Vec<usize>,
+}
 
 /// The syntax tree gives no position to redirections, so this holds a token at each end of the
 /// pipeline, by character index, and not its whole extent.
@@ -18,7 +28,7 @@ pub struct Site {
 }
 
 impl Site {
-    pub(super) fn of(pipeline: &[Command], script: &Lines) -> Option<Self> {
+    pub fn of(pipeline: &[Command], script: &Lines) -> Option<Self> {
         let anchor = |command: &Command| match command {
             Command::Simple(simple) => {
                 let mut prefix = simple.prefix.iter().flat_map(|prefix| &prefix.0);
