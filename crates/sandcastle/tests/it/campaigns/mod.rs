@@ -4,6 +4,7 @@ mod files;
 mod llm;
 mod pipeline;
 mod questions;
+mod released;
 mod rivals;
 mod scanners;
 

@@ -2,6 +2,7 @@
 
 mod crashes;
 mod hostile;
+mod released;
 
 use serde_json::json;
 use testkit::lab::model;
