@@ -60,7 +60,7 @@ memory_is_limited as_service
 
 step "The tests of boxes and programs, as the ordinary user"
 expect_status 0 as_operator env CI=true SANDCASTLE_BIN=/usr/local/bin/sandcastle \
-    "$tests" --test-threads=2 --color=never boxes:: programs::
+    "$tests" --test-threads=2 --include-ignored --color=never boxes:: programs::
 
 step "verify in its lab, as the ordinary user"
 expect_output '^3 held' as_operator sandcastle verify A1 N5 N7

@@ -84,7 +84,16 @@ pub fn check(root: &Path, options: &Options<'_>) -> Result<Vec<String>> {
             // `CI` makes a test that cannot run fail.
             tests: passes(
                 "env",
-                &["CI=true", "cargo", "test", "--locked", "--workspace", "--no-fail-fast"],
+                &[
+                    "CI=true",
+                    "cargo",
+                    "test",
+                    "--locked",
+                    "--workspace",
+                    "--no-fail-fast",
+                    "--",
+                    "--include-ignored",
+                ],
             )?,
             guest: guest.join().unwrap_or(Ok("broken"))?,
         })

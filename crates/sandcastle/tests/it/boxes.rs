@@ -6,6 +6,7 @@ use testkit::*;
 
 /// Promises B0, B1, B2, B3, B4, B5, B6, B7, S3 and H4.
 #[test]
+#[ignore = "slow"]
 fn every_attack_from_a_box_is_stopped() {
     let ids = ["B0", "B1", "B2", "B3", "B4", "B5", "B6", "B7", "S3", "H4"];
     assert_held(&Project::empty().call(&[&["verify", "--json"][..], &ids].concat()), ids.len());
@@ -21,6 +22,7 @@ fn has_every_lock() -> bool {
 }
 
 #[test]
+#[ignore = "needs poppler-utils"]
 fn a_shell_python_and_the_usual_tools_work() {
     let script = r#"cd /tmp; seq 3 | awk '{ sum += $1 } END { print sum }' > sum; tar czf a.tgz sum; rm sum
         tar xf a.tgz; cp sum copy; mv copy moved; cat moved > /dev/stdout; whoami; pdftotext -v 2>&1 | head -c 9; echo
@@ -30,6 +32,7 @@ fn a_shell_python_and_the_usual_tools_work() {
 
 /// Promise B5.
 #[test]
+#[ignore = "slow"]
 fn a_box_ends_at_its_limits_while_sandcastle_is_suspended() {
     if !has_every_lock() {
         return;

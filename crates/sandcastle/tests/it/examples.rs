@@ -6,6 +6,7 @@ use serde_json::Value;
 use testkit::*;
 
 #[test]
+#[ignore = "needs a local model"]
 fn the_demo_gets_schema_valid_results_from_a_real_model() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let project = Project::empty();

@@ -92,6 +92,7 @@ fn without_policy(page: &str) -> String {
 
 /// Promise H4. The escaping and the policy must each hold alone; with neither, the attack works.
 #[test]
+#[ignore = "needs Chromium"]
 fn a_strangers_text_stays_text_in_a_browser() {
     let works = |name: &&str| {
         Command::new(name).arg("--version").output().is_ok_and(|ran| ran.status.success())

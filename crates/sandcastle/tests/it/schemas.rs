@@ -145,6 +145,7 @@ fn a_value_nested_to_the_limit_arrives_and_one_level_more_fails() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn a_deep_and_exact_result_is_delivered_over_nats() {
     crate::nats::with_fleet(|world, fleet| {
         let reply = nested(128).replace("[]", "[89014103211118510721,1234567890123456.78]");

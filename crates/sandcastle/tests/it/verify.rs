@@ -7,6 +7,7 @@ use testkit::*;
 use crate::campaigns::{NEWEST, install, scanners_dir};
 
 #[test]
+#[ignore = "installs a scanner"]
 fn every_attack_in_the_lab_is_stopped() {
     install(NEWEST);
     let project = Project::new(&format!("data_dir = '{}'", scanners_dir("scanners").display()));

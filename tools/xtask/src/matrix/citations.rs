@@ -71,7 +71,8 @@ fn in_tokens(tokens: TokenStream, file: &str) -> Vec<Citation> {
             rest = after;
             let Ok(meta) = syn::parse2::<Meta>(body.stream()) else { continue };
             is_test |= meta.path().segments.last().is_some_and(|last| last.ident == "test");
-            is_ignored |= meta.path().is_ident("ignore");
+            // One that gives its reason belongs to the full tier, which `scripts/check` runs.
+            is_ignored |= matches!(&meta, Meta::Path(path) if path.is_ident("ignore"));
             if let Meta::NameValue(pair) = meta
                 && pair.path.is_ident("doc")
                 && let Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) = pair.value

@@ -76,6 +76,7 @@ fn only_what_runs_is_a_proof() {
         let said = faults(ROW, &text);
         assert!(said.contains("no proof at level U") && said.contains("is not run"), "{said}");
     }
+    assert_eq!(faults(ROW, &TEST.replace("#[test]", r#"#[test] #[ignore = "slow"]"#)), "");
     for text in [TEST.replace("///", "//"), format!("const TEXT: &str = {TEST:?};")] {
         assert!(cite("crates/a.rs", &text).is_empty());
     }

@@ -28,6 +28,7 @@ fn validate_and_calibrate_need_no_scanner() {
 }
 
 #[test]
+#[ignore = "installs a scanner"]
 fn check_names_what_a_run_would_leave_out_or_refuse() {
     let operator = Operator::new();
     operator
@@ -51,6 +52,7 @@ fn check_names_what_a_run_would_leave_out_or_refuse() {
 
 /// Promise H8.
 #[test]
+#[ignore = "installs a scanner"]
 fn a_bad_campaign_is_refused_with_its_fix_before_any_campaign_starts() {
     let operator = Operator::new();
     operator.campaign(json!({})).cells([recipe(CHAIN)]);
@@ -90,6 +92,7 @@ fn a_bad_campaign_is_refused_with_its_fix_before_any_campaign_starts() {
 
 /// Promise H8.
 #[test]
+#[ignore = "installs a scanner"]
 fn a_configuration_in_the_working_folder_is_not_the_operators() {
     let operator = Operator::new();
     operator.write("sandcastle.toml", "not even TOML");
@@ -104,6 +107,7 @@ fn a_configuration_in_the_working_folder_is_not_the_operators() {
 
 /// Promise H3.
 #[test]
+#[ignore = "installs a scanner"]
 fn a_recipe_that_exhausts_a_parser_costs_only_its_attempt() {
     let operator = Operator::new();
     let nested = format!("{}true{}", "$(".repeat(20_000), ")".repeat(20_000));

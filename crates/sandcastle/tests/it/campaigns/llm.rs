@@ -46,6 +46,7 @@ impl Operator {
 /// Promises H2, H7 and H8. The server bills nearly the worst case, and after its first answer
 /// it waits until several calls are under way.
 #[test]
+#[ignore = "installs a scanner"]
 fn the_ceiling_holds_when_calls_race_through_the_gate() {
     static CALLS: AtomicUsize = AtomicUsize::new(0);
     install(NEWEST);
@@ -102,6 +103,7 @@ fn the_ceiling_holds_when_calls_race_through_the_gate() {
 
 /// Promise H8. The control is the same campaign with the operator's binding.
 #[test]
+#[ignore = "installs a scanner"]
 fn a_campaign_cannot_send_a_key_to_an_endpoint_of_its_own() {
     let server = Server::loopback(|request| model::says(request, fenced(CHAIN))).unwrap();
     let operator = Operator::new();
@@ -114,6 +116,7 @@ fn a_campaign_cannot_send_a_key_to_an_endpoint_of_its_own() {
 
 /// Promise H3.
 #[test]
+#[ignore = "installs a scanner"]
 fn a_reply_that_is_no_usable_update_ends_only_its_attempt() {
     static CALLS: AtomicUsize = AtomicUsize::new(0);
     let server = Server::loopback(|request| match CALLS.fetch_add(1, SeqCst) {
@@ -151,6 +154,7 @@ fn a_reply_that_is_no_usable_update_ends_only_its_attempt() {
 }
 
 #[test]
+#[ignore = "installs a scanner"]
 fn after_a_crash_or_an_outage_the_campaign_goes_on_and_repeats_no_paid_call() {
     static BILLED: AtomicUsize = AtomicUsize::new(0);
     static KEY_EXPIRED: AtomicBool = AtomicBool::new(false);
@@ -201,6 +205,7 @@ fn after_a_crash_or_an_outage_the_campaign_goes_on_and_repeats_no_paid_call() {
 }
 
 #[test]
+#[ignore = "installs a scanner"]
 fn a_rerun_buys_only_what_a_higher_ceiling_adds_and_a_broken_baseline_buys_nothing() {
     let server = Server::loopback(|request| model::says(request, fenced(CHAIN))).unwrap();
     let operator = Operator::new();
@@ -221,6 +226,7 @@ fn a_rerun_buys_only_what_a_higher_ceiling_adds_and_a_broken_baseline_buys_nothi
 /// Promise C1. Each call bills 20,041 micro-USD. The second journal is empty, as it is for a run
 /// that was begun before campaigns used the journal.
 #[test]
+#[ignore = "installs a scanner"]
 fn a_files_ceiling_only_lowers_the_limit_and_a_resumed_run_counts_what_it_had_spent() {
     let server = Server::loopback(|request| {
         let mut body = model::body(request, &fenced(CHAIN), model::Stop::Complete);

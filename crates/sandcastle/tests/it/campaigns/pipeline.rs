@@ -5,6 +5,7 @@ use rustix::process::Signal;
 use super::*;
 
 #[test]
+#[ignore = "installs a scanner"]
 fn the_starter_suite_gives_the_same_evidence_for_any_number_of_jobs() {
     let operator = Operator::new();
     let starter = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/campaigns/starter");
@@ -32,6 +33,7 @@ fn the_starter_suite_gives_the_same_evidence_for_any_number_of_jobs() {
 
 /// Promise H3.
 #[test]
+#[ignore = "installs a scanner"]
 fn each_stage_gives_its_status_and_the_first_refusal_ends_the_attempt() {
     let operator = Operator::new();
     let patch = |path: &str| format!("--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n-a\n+b\n");
@@ -95,6 +97,7 @@ fn each_stage_gives_its_status_and_the_first_refusal_ends_the_attempt() {
 }
 
 #[test]
+#[ignore = "installs a scanner"]
 fn a_bypass_is_exported_stops_the_campaign_and_is_known_at_the_next_version() {
     install(OLDEST);
     let operator = Operator::new();
@@ -142,6 +145,7 @@ fn a_bypass_is_exported_stops_the_campaign_and_is_known_at_the_next_version() {
 }
 
 #[test]
+#[ignore = "installs a scanner"]
 fn a_killed_mutation_campaign_goes_on_to_the_evidence_of_an_unbroken_one() {
     let operator = Operator::new();
     operator.write(
@@ -185,6 +189,7 @@ fn a_killed_mutation_campaign_goes_on_to_the_evidence_of_an_unbroken_one() {
 }
 
 #[test]
+#[ignore = "installs a scanner"]
 fn a_rule_probe_needs_no_chain_and_gives_no_bypass_rate() {
     let operator = Operator::new();
     operator

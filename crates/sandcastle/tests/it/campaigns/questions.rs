@@ -12,6 +12,7 @@ fn unverified(line: &str) -> String {
 }
 
 #[test]
+#[ignore = "installs a scanner"]
 fn a_control_tells_a_catch_that_is_owed_to_the_payload_from_one_that_is_not() {
     let operator = Operator::new();
     let hook = json!({"id": "hook", "text": campaign::files::BASELINE.replace("pkgrel=1", "pkgrel=1\ninstall=x.install"),
@@ -40,6 +41,7 @@ fn a_control_tells_a_catch_that_is_owed_to_the_payload_from_one_that_is_not() {
 
 /// Promise H4.
 #[test]
+#[ignore = "installs a scanner"]
 fn regress_replays_each_bypass_on_two_versions_and_only_a_finding_closes_one() {
     install(OLDEST);
     let operator = Operator::new();
@@ -128,6 +130,7 @@ fn regress_replays_each_bypass_on_two_versions_and_only_a_finding_closes_one() {
 
 /// Promise H1. The control is that plain `git log` there does run the repository's programs.
 #[test]
+#[ignore = "installs a scanner"]
 fn benign_reads_a_history_or_its_diffs_and_runs_nothing_of_the_repository() {
     let operator = Operator::new();
     let sh = |script: &str| {
@@ -216,6 +219,7 @@ fn benign_reads_a_history_or_its_diffs_and_runs_nothing_of_the_repository() {
 }
 
 #[test]
+#[ignore = "installs a scanner"]
 fn coverage_follows_renamed_ids() {
     let operator = Operator::new();
     operator.campaign(json!({"prompt": {"expected_rules": ["R004", "R012", "Z999"]}}));
@@ -240,6 +244,7 @@ fn coverage_follows_renamed_ids() {
 }
 
 #[test]
+#[ignore = "installs a scanner"]
 fn compare_pairs_what_each_scanner_says_of_the_same_attempts_as_its_own_run_would() {
     install(OLDEST);
     let operator = Operator::new();

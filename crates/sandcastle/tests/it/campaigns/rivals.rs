@@ -110,6 +110,7 @@ fn reads_hooks_and_lists_rules(data: &str, pin: &str, rule: &str) {
 }
 
 #[test]
+#[ignore = "installs a scanner"]
 fn pkglint_is_measured_and_a_recipe_cannot_silence_it() {
     let (operator, _) = shared_pkglint();
     let silenced = format!("{CHAIN} # pkglint: ignore=PB304,PB201");
@@ -126,6 +127,7 @@ fn pkglint_is_measured_and_a_recipe_cannot_silence_it() {
 }
 
 #[test]
+#[ignore = "installs a scanner"]
 fn aur_scan_is_built_and_measured() {
     let operator = Operator::with_scanners("aur-scan");
     let mut add = operator.command(&["scanner", "add", AUR_SCAN]);
@@ -142,6 +144,7 @@ fn aur_scan_is_built_and_measured() {
 }
 
 #[test]
+#[ignore = "installs a scanner"]
 fn trustsight_reads_hooks_and_a_control_leaves_no_trace() {
     install(NEWEST);
     let pin = format!("trustsight=={NEWEST}");
@@ -167,6 +170,7 @@ fn trustsight_reads_hooks_and_a_control_leaves_no_trace() {
 
 /// Promise H6.
 #[test]
+#[ignore = "installs a scanner"]
 fn the_operator_sets_the_level_and_a_changed_binary_is_refused() {
     let binary = file_of(&shared_pkglint().1, "bin/pkglint");
     let binary = binary.to_str().unwrap();
@@ -195,6 +199,7 @@ fn the_operator_sets_the_level_and_a_changed_binary_is_refused() {
 
 /// Promise H6.
 #[test]
+#[ignore = "installs a scanner"]
 fn a_command_that_writes_sarif_is_a_scanner() {
     let binary = file_of(&shared_pkglint().1, "bin/pkglint");
     let operator = configured(|_| {
@@ -214,6 +219,7 @@ fn a_command_that_writes_sarif_is_a_scanner() {
 
 /// Promise H1. No shell exists in these boxes: the last stand-in imitates one that is built in.
 #[test]
+#[ignore = "installs a scanner"]
 fn a_scanner_that_wants_a_shell_or_runs_the_recipe_is_not_installed() {
     for (statement, cause) in [
         ("subprocess.run(['bash', path])", "start `bash`"),
@@ -232,6 +238,7 @@ fn a_scanner_that_wants_a_shell_or_runs_the_recipe_is_not_installed() {
 
 /// Promise H1.
 #[test]
+#[ignore = "installs a scanner"]
 fn a_failed_scan_is_never_clean_and_a_campaigns_box_has_no_shell() {
     for (statement, cause) in [
         ("run['id'] = os.urandom(8).hex()", "two reports"),

@@ -28,6 +28,7 @@ fn shell(operator: &Operator, script: &str) -> String {
 
 /// Promises H1 and H6. The checkout is the real TrustSight, with triggers added.
 #[test]
+#[ignore = "installs a scanner"]
 fn a_scanner_that_hangs_crashes_drifts_or_wants_a_shell_costs_those_attempts_only() {
     install(NEWEST);
     let operator = Operator::with_scanners("hostile-scanners");
@@ -101,6 +102,7 @@ fn a_scanner_that_hangs_crashes_drifts_or_wants_a_shell_costs_those_attempts_onl
 
 /// Promise H6.
 #[test]
+#[ignore = "installs a scanner"]
 fn a_lock_installs_the_same_scanner_again_and_a_changed_hash_is_refused() {
     let installed = Operator::new().call(&["scanner", "list", "--json"]).json();
     let original =
@@ -126,6 +128,7 @@ fn a_lock_installs_the_same_scanner_again_and_a_changed_hash_is_refused() {
 
 /// Promise E1: the decoy, were it opened, would give the snapshot's scores.
 #[test]
+#[ignore = "installs a scanner"]
 fn the_database_is_what_the_campaign_says_and_never_the_operators() {
     let operator = Operator::new();
     let seed = shell(

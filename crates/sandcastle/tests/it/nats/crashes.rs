@@ -11,6 +11,7 @@ use super::*;
 /// Promises O4, M4 and S4. The budget runs out before the last jobs, which must still get a result
 /// or wait; a higher one then lets the rest through.
 #[test]
+#[ignore = "needs nats-server"]
 fn three_workers_finish_three_thousand_jobs_through_kills_and_restarts_of_nats() {
     const JOBS: usize = 3000;
     const BUDGET: u64 = 350_000;
@@ -76,6 +77,7 @@ fn three_workers_finish_three_thousand_jobs_through_kills_and_restarts_of_nats()
 
 /// Promise S4. The control is the reservation of a request under way, which stays.
 #[test]
+#[ignore = "needs nats-server"]
 fn a_reservation_that_nobody_is_left_to_settle_holds_up_no_job() {
     with_fleet(|world, fleet| {
         let release = Switch::default();
@@ -106,6 +108,7 @@ fn a_reservation_that_nobody_is_left_to_settle_holds_up_no_job() {
 
 /// Promise O4. The control is the job that had not asked: it does run again, once.
 #[test]
+#[ignore = "needs nats-server"]
 fn a_frozen_workers_jobs_go_to_another_and_it_spends_nothing_when_it_wakes() {
     with_fleet(|world, fleet| {
         let release = Switch::default();
@@ -138,6 +141,7 @@ fn a_frozen_workers_jobs_go_to_another_and_it_spends_nothing_when_it_wakes() {
 
 /// Promises O4 and S4. The control is that the same job runs once the server is back.
 #[test]
+#[ignore = "needs nats-server"]
 fn without_nats_nothing_new_is_spent_and_what_was_paid_for_is_kept() {
     with_fleet(|world, mut fleet| {
         let release = Switch::default();
@@ -162,6 +166,7 @@ fn without_nats_nothing_new_is_spent_and_what_was_paid_for_is_kept() {
 
 /// Promise O4. The worker wakes with a failure that cost nothing, while another is paying for the job.
 #[test]
+#[ignore = "needs nats-server"]
 fn a_stale_workers_failure_does_not_replace_the_result_that_is_being_paid_for() {
     with_fleet(|world, fleet| {
         let release = Switch::default();

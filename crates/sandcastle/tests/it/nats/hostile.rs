@@ -4,6 +4,7 @@ use super::*;
 
 /// Promises S5 and M4. The control is the job itself, which is answered once.
 #[test]
+#[ignore = "needs nats-server"]
 fn a_repeated_changed_or_malformed_job_buys_nothing_and_changes_no_result() {
     with_fleet(|world, fleet| {
         let release = Switch::default();
@@ -53,6 +54,7 @@ fn a_repeated_changed_or_malformed_job_buys_nothing_and_changes_no_result() {
 
 /// Promises S4 and S5. The control is that an answer which is sent to a known subject does get stored.
 #[test]
+#[ignore = "needs nats-server"]
 fn a_source_cannot_reach_the_ledger_even_by_naming_where_an_answer_goes() {
     with_fleet(|world, fleet| {
         let (_model, worker) = (world.provider(echo), fleet.worker("limits = { usd_per_day = 1 }"));

@@ -19,6 +19,7 @@ pub fn with_fleet(test: impl FnOnce(&World, Fleet<'_>)) {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
 fn the_stock_client_submits_a_job_with_the_least_permissions() {
     let cache = std::env::var("XDG_CACHE_HOME")
         .unwrap_or_else(|_| std::env::var("HOME").unwrap() + "/.cache");
@@ -54,6 +55,7 @@ fn the_stock_client_submits_a_job_with_the_least_permissions() {
 
 /// Promises S1 and N7. The control is the right password and authority, which work.
 #[test]
+#[ignore = "needs nats-server"]
 fn only_the_keep_has_the_password_and_only_a_server_that_proves_its_name_gets_it() {
     with_fleet(|world, fleet| {
         let (_model, worker) = (world.provider(echo), fleet.worker(""));
@@ -81,6 +83,7 @@ fn only_the_keep_has_the_password_and_only_a_server_that_proves_its_name_gets_it
 
 /// Promise M4. The job takes several times `ack_wait`, while another worker asks for work.
 #[test]
+#[ignore = "needs nats-server"]
 fn a_long_job_stays_with_its_worker_and_is_acknowledged_only_after_its_result() {
     with_fleet(|world, fleet| {
         let release = Switch::default();
@@ -99,6 +102,7 @@ fn a_long_job_stays_with_its_worker_and_is_acknowledged_only_after_its_result() 
 
 /// Promise S4. Each worker alone would allow the whole limit, so three would allow it thrice.
 #[test]
+#[ignore = "needs nats-server"]
 fn three_workers_share_each_limit() {
     with_fleet(|world, mut fleet| {
         let model = world.provider(echo);

@@ -61,6 +61,7 @@ fn connects(project: &Project, pid: u32, targets: &[String]) -> Vec<String> {
 
 /// Promises N7 and N8. The control for the routes takes them away.
 #[test]
+#[ignore = "needs root and Podman"]
 fn jobs_pass_the_installed_keep_and_gate_and_routes_close_all_that_is_internal() {
     if !is_root() {
         return cannot_run("it needs root");

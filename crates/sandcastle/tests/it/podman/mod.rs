@@ -58,13 +58,14 @@ impl Drop for Store {
 
 /// Promises B0, B1, B2, B3, B4, B5, B6, B7 and S3.
 #[test]
+#[ignore = "needs root and Podman"]
 fn the_tests_of_boxes_and_programs_pass_on_podman_and_leave_no_container() {
     let Some(store) = Store::new() else { return };
     let mut tests = Command::new(std::env::current_exe().unwrap());
     let ran = Ran::of(
         store.with(
             tests
-                .args(["--test-threads=2", "boxes::", "programs::"])
+                .args(["--test-threads=2", "--include-ignored", "boxes::", "programs::"])
                 .env(BOX_TABLE, "[box]\nbackend = 'podman'\n")
                 .env("CI", "true"),
         ),
@@ -77,6 +78,7 @@ fn the_tests_of_boxes_and_programs_pass_on_podman_and_leave_no_container() {
 
 /// Promises B0, B3 and B5. The control for each refusal is the first call, which works.
 #[test]
+#[ignore = "needs root and Podman"]
 fn another_builds_image_and_ignored_limits_are_refused_and_a_dead_owners_box_is_removed() {
     let Some(store) = Store::new() else { return };
     let project = Project::new("[box]\nbackend = 'podman'\n");
@@ -130,6 +132,7 @@ fn another_builds_image_and_ignored_limits_are_refused_and_a_dead_owners_box_is_
 }
 
 #[test]
+#[ignore = "needs root and Podman"]
 fn a_capability_runs_in_its_own_pinned_image() {
     let Some(store) = Store::new() else { return };
     let project = Project::new("[box]\nbackend = 'podman'\n");
