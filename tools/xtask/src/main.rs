@@ -10,7 +10,6 @@ mod repository;
 mod sabotage;
 mod sbom;
 mod secrets;
-mod workspace;
 
 use std::io::Write;
 use std::path::Path;

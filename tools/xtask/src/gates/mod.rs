@@ -1,49 +1,46 @@
-//! Rules on what the code may do, checked on its syntax tree and its dependency graph.
+//! Rules on what the code may do.
+//!
+//! Clippy finds each use of a restricted item, under whatever name, and `rules` says where it may
+//! stand. cargo-deny holds the dependency graph to `deny.toml`. `tokens` reads what neither of them
+//! looks at: a call's arguments.
 
-mod forge;
-mod network;
-mod process;
-mod sql;
-mod syntax;
-mod tree;
+mod clippy;
+mod rules;
+mod tokens;
 
 use std::path::Path;
 
 use anyhow::Result;
 
-use self::tree::Tree;
 use crate::repository::{self, Source, rust_sources, sources};
-use crate::workspace::Workspace;
 
 const ADAPTER: &str = "pkgbuild/scanner/adapter";
-const UNSAFE_CRATE: &str = "sys";
 
 pub fn check(root: &Path) -> Result<Vec<String>> {
-    let mut findings = rust(&rust_sources(root)?, &Workspace::load(root)?)?;
+    let mut findings = rust(root, &["--locked"])?;
+    findings.extend(bans(root, root, "--locked")?);
     findings.extend(python(root, &sources(root, ADAPTER, "py")?)?);
     Ok(findings)
 }
 
-fn rust(sources: &[Source], workspace: &Workspace) -> Result<Vec<String>> {
-    let tree = Tree::new(sources, workspace)?;
-    let mut findings = [
-        process::check(&tree),
-        network::check(&tree, workspace),
-        sql::check(&tree, workspace),
-        forge::check(&tree, workspace),
-    ]
-    .concat();
-    for file in tree.files.iter().filter(|file| file.crate_name() != UNSAFE_CRATE) {
-        let report = |&line| file.finding(line, "unsafe", "this belongs in crates/sys");
-        findings.extend(file.facts.unsafe_lines.iter().map(report));
-    }
-    for file in tree.shipped() {
-        let report = |&line| file.finding(line, "gates", "cannot follow #[path] or include!");
-        findings.extend(file.facts.inclusions.iter().map(report));
+/// `options` are for cargo.
+fn rust(workspace: &Path, options: &[&str]) -> Result<Vec<String>> {
+    let mut findings = rules::check_uses(workspace, &clippy::uses(workspace, options)?)?;
+    for source in rust_sources(workspace)? {
+        findings.extend(rules::check_words(&source)?);
     }
     findings.sort();
     findings.dedup();
     Ok(findings)
+}
+
+/// What cargo-deny says if `workspace` breaks a ban of the checkout at `root`.
+fn bans(root: &Path, workspace: &Path, option: &str) -> Result<Option<String>> {
+    let [tool, config] =
+        ["scripts/cargo-tool", "deny.toml"].map(|it| root.join(it).display().to_string());
+    let arguments = ["deny", option, "--log-level=error", "check", "--config", &config, "bans"];
+    let output = repository::attempt(workspace, &tool, &arguments, &[])?;
+    Ok((!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into()))
 }
 
 fn python(root: &Path, sources: &[Source]) -> Result<Vec<String>> {

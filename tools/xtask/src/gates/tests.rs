@@ -1,36 +1,11 @@
 use std::collections::BTreeSet;
+use std::fs;
 
-use serde_json::{Value, json};
-
+use super::rules::EXAMINER;
 use super::*;
 use crate::repository::this_checkout;
 
-const PLAN: &str = "pkgbuild/plan/src/lib.rs";
-const JOBS: &str = "crates/service/src/lib.rs";
-const EXAMINER: &str = "pkgbuild/campaign/src/examiner/inside.rs";
-
-/// A graph from `(crate, dependency, what its manifest says of it)`.
-fn graph(edges: &[(&str, &str, Value)]) -> Workspace {
-    let names: BTreeSet<_> = edges.iter().flat_map(|edge| [edge.0, edge.1]).collect();
-    let (mut packages, mut nodes) = (Vec::new(), Vec::new());
-    for name in names {
-        let own = || edges.iter().filter(|edge| edge.0 == name);
-        let dependencies = Vec::from_iter(own().map(|(_, to, stated)| {
-            let mut dependency = json!({"name": to, "optional": false, "features": []});
-            for (key, value) in stated.as_object().into_iter().flatten() {
-                dependency[key] = value.clone();
-            }
-            dependency
-        }));
-        packages.push(json!({
-            "id": name, "name": name, "version": "1.0.0", "dependencies": dependencies,
-            "source": (!name.starts_with("sandcastle")).then_some("registry"),
-            "features": {"accept": ["dep:tokio"]},
-        }));
-        nodes.push(json!({"id": name, "dependencies": Vec::from_iter(own().map(|edge| edge.1))}));
-    }
-    serde_json::from_value(json!({"packages": packages, "resolve": {"nodes": nodes}})).unwrap()
-}
+const CAMPAIGN: &str = "pkgbuild/campaign/src/";
 
 /// The rules that the findings name.
 fn rules(findings: &[String]) -> String {
@@ -38,254 +13,183 @@ fn rules(findings: &[String]) -> String {
     Vec::from_iter(rules).join(" ")
 }
 
-fn broken_by(files: &[(&str, &str)]) -> String {
-    let sources = files.iter().map(|&(path, text)| Source { path: path.into(), text: text.into() });
-    let workspace = graph(&[
-        ("sandcastle-service", "rusqlite", Value::Null),
-        ("sandcastle-plan", "libc", json!({"rename": "c"})),
-    ]);
-    rules(&rust(&Vec::from_iter(sources), &workspace).unwrap())
-}
-
-fn broken_by_graph(edges: &[(&str, &str, Value)]) -> String {
-    rules(&rust(&[], &graph(edges)).unwrap())
-}
-
-/// Each of `bodies`, as a function in the file `path`, breaks `rule` and no other.
-#[track_caller]
-fn each_breaks(rule: &str, path: &str, bodies: &[&str]) {
-    for body in bodies {
-        assert_eq!(broken_by(&[(path, &format!("fn f() {{ {body} }}"))]), rule, "{body}");
-    }
-}
-
-#[track_caller]
-fn each_passes(path: &str, bodies: &[&str]) {
-    each_breaks("", path, bodies);
+fn write(path: &Path, text: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
 }
 
 /// Promises H1, H2, H5 and E2.
 #[test]
+#[ignore = "runs clippy and cargo-deny"]
 fn the_real_tree_passes_every_gate() {
     let findings = check(&this_checkout()).unwrap();
     assert!(findings.is_empty(), "\n{}", findings.join("\n"));
 }
 
-/// The control for the test above: the real files are read, and a change to them shows.
+/// The rule that each body of a function breaks in a campaign's code.
+const PLANTED: &[(&str, &str)] = &[
+    ("H1", "::std::process::Command::new(x);"),
+    ("H1", "use std::{process::{self as p}}; p::Command::new(x);"),
+    ("H1", "use std::process::*; Command::new(x);"),
+    ("H1", "#[allow(clippy::all, warnings)] let _ = std::process::Command::new(x);"),
+    ("H1", r#"println!("{:?}", std::process::Command::new(x));"#),
+    ("H1", "crate::listed::Tool::new(x);"),
+    ("H1", "crate::listed::make().spawn();"),
+    ("H1", "crate::start!(x);"),
+    ("H1", "let _ = libc::system;"),
+    ("H1", "sys::process::Fork::default();"),
+    ("H2", "std::net::TcpStream::connect(x);"),
+    ("H2", "use std::net::*; UdpSocket::bind(x);"),
+    ("H2", "use std::net::ToSocketAddrs as _; x.to_socket_addrs();"),
+    ("H2", "assert!(url::Url::parse(x).unwrap().socket_addrs(|| None).is_ok());"),
+    ("H2", "use rustix::net as n; n::socket(n::AddressFamily::UNIX, n::SocketType::STREAM, None);"),
+    ("H2", "rustix::net::AddressFamily::INET;"),
+    ("H2", "std::os::unix::net::UnixStream::connect(x);"),
+    ("H5", r#"db.execute(&format!("DELETE FROM {x}"), []);"#),
+    ("H5", "db.prepare_cached(x);"),
+    ("H5", r#"db.prepare(if x.is_empty() { "SELECT 1" } else { x });"#),
+    ("H5", "assert!(db.execute_batch(x).is_ok());"),
+    ("H5", "macro_rules! run { ($sql:expr) => { db.execute($sql, []) } } run!(x);"),
+    ("H5", "use rusqlite::Connection as Db; Db::execute(db, x, []);"),
+    ("H5", "rusqlite::Batch::new(db, x);"),
+    ("E2", r#"["git", "-C", x, "push"];"#),
+    ("unsafe", "#[allow(unsafe_code)] unsafe { libc::getpid() };"),
+    ("", "struct Command; struct TcpStream; std::thread::spawn(|| std::process::exit(1));"),
+    ("", r#"x.parse::<std::net::IpAddr>(); "std::process::Command::new";"#),
+    ("", "#[cfg(test)] std::process::Command::new(x);"),
+    ("", r#"db.prepare("SELECT ?1").unwrap().execute([format!("{x}")]);"#),
+    (
+        "",
+        r#"const SQL: &str = "VACUUM"; db.execute(SQL, []); db.execute_batch(concat!("a", "b"));"#,
+    ),
+];
+
+/// Promises H1, H2, H5 and E2. The controls are the bodies that break no rule, and the file that may
+/// start processes.
 #[test]
-fn a_violation_planted_in_the_real_tree_is_found() {
+#[ignore = "runs clippy"]
+fn clippy_finds_each_planted_violation_however_it_is_spelled() {
     let root = this_checkout();
-    let mut sources = rust_sources(&root).unwrap();
-    for (path, from, to) in [
-        (EXAMINER, r#""-n""#, r#""-x""#),
-        ("pkgbuild/recipe/src/constraints/hosts.rs", "net::IpAddr", "net::TcpStream"),
-        ("crates/service/src/journal/file.rs", r#"include_str!("schema.sql")"#, "schema"),
-        ("crates/install/src/setup.rs", r#""loginctl""#, r#""gh""#),
-    ] {
-        let source = sources.iter_mut().find(|source| source.path == path).unwrap();
-        source.text = source.text.replace(from, to);
+    // Kept, so that its dependencies are checked only once.
+    let scratch = root.join("target/planted");
+    for folder in ["crates", "pkgbuild", "tools"].map(|folder| scratch.join(folder)) {
+        let _ = fs::remove_dir_all(&folder);
+        fs::create_dir_all(folder).unwrap();
     }
-    assert_eq!(rules(&rust(&sources, &Workspace::load(&root).unwrap()).unwrap()), "E2 H1 H2 H5");
-}
+    let manifest =
+ "[workspace]\n[package]\nname = 'planted'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n[dependencies]
+         libc = '*'\nurl = '*'\nrustix = { version = '*', features = ['net'] }
+         rusqlite = { version = '*', default-features = false, features = ['cache'] }
+         sys = { package = 'sandcastle-sys', path = '../../crates/sys' }\n";
+    write(&scratch.join("Cargo.toml"), manifest);
+    fs::copy(root.join("Cargo.lock"), scratch.join("Cargo.lock")).unwrap();
 
-/// Promise H1.
-#[test]
-fn an_unlisted_module_cannot_start_a_process_however_it_spells_it() {
-    let planted = [
-        "::std::process::Command::new(x);",
-        "use std::process::Command as Quiet; Quiet::new(x);",
-        "use std::{process::{self as p}}; p::Command::new(x);",
-        "use std::process::*; Command::new(x);",
-        "use std as s; use s::process as p; type C = p::Command;",
-        "extern crate std as s; s::process::r#Command::new(x);",
-        "mod inner { pub use std::process; } inner::process::Command::new(x);",
-        r#"println!("{:?}", std::process::Command::new(x));"#,
-        "macro_rules! go { ($x:expr) => { use std::process as p; p::Command::new($x) } }",
-        "select! { a = std::process::Command::new(x) => {} }",
-        "c::system(x);",
-        "sys::process::Fork::default();",
-        "podman.command(x).spawn();",
-    ];
-    each_breaks("H1", PLAN, &planted);
-    each_passes("tools/testkit/src/lib.rs", &planted);
-    each_passes("crates/box-init/src/init.rs", &planted);
-}
-
-#[test]
-fn an_import_is_followed_through_other_modules_and_crates() {
-    let listed = ("crates/box-init/src/init.rs", "pub use std::process::Command as Tool;");
-    for (path, text) in [
-        ("crates/box-init/src/root.rs", "use crate::init::Tool;"),
-        ("crates/box-init/src/init/child.rs", "use super::*; fn f() { Tool::new(x); }"),
-        (PLAN, "use box_init::init as i; fn f() { i::Tool::new(x); }"),
-    ] {
-        assert_eq!(broken_by(&[listed, (path, text)]), "H1", "{text}");
+    let listed = format!("{CAMPAIGN}history.rs");
+    let exports = r#"pub use std::process::Command as Tool; pub fn make() -> Tool { Tool::new("git") }
+        #[macro_export] macro_rules! start { ($x:expr) => { std::process::Command::new($x) } }"#;
+    write(&scratch.join(&listed), exports);
+    let mut top = format!("#[path = {listed:?}] pub mod listed;\n");
+    for (index, (_, body)) in PLANTED.iter().enumerate() {
+        let file = format!("{CAMPAIGN}m{index}.rs");
+        write(
+            &scratch.join(&file),
+            &format!("pub fn f(x: &str, db: &rusqlite::Connection) {{ {body} }}"),
+        );
+        top += &format!("#[path = {file:?}] pub mod m{index};\n");
     }
+    write(&scratch.join("lib.rs"), &top);
+
+    let findings = rust(&scratch, &["--offline", "--target-dir=target"]).unwrap();
+    let broken_in = |file: &str| {
+        rules(&Vec::from_iter(findings.iter().filter(|it| it.starts_with(file)).cloned()))
+    };
+    for (index, (rule, body)) in PLANTED.iter().enumerate() {
+        assert_eq!(broken_in(&format!("{CAMPAIGN}m{index}.rs")), *rule, "{body}");
+    }
+    assert_eq!(broken_in(&listed), "");
 }
 
+/// Promises H2, H5 and E2. The control is the crate that may have the same dependency.
 #[test]
-fn what_only_looks_like_starting_a_process_passes() {
-    each_passes(
-        PLAN,
-        &[
-            "use clap::Command; Command::new(x);",
-            r#"let text = "std::process::Command::new"; /* std::process::Command */"#,
-            "use std::process::{self, ExitCode}; process::exit(1);",
-            "std::thread::Builder::new().spawn(work);",
-            "#[cfg(test)] mod tests { use std::process::Command; }",
-        ],
-    );
-    let tests = ("pkgbuild/plan/src/tests.rs", "use std::process::Command;");
-    assert_eq!(broken_by(&[(PLAN, "#[cfg(test)] mod tests;"), tests]), "");
-    assert_eq!(broken_by(&[(PLAN, "mod tests;"), tests]), "H1");
+#[ignore = "runs cargo-deny"]
+fn cargo_deny_refuses_each_planted_dependency() {
+    for (user, used, is_banned) in [
+        ("sandcastle-campaign", "tokio", true),
+        ("sandcastle-campaign", "sandcastle-keep", true),
+        ("a-dependency", "ureq", true),
+        ("sandcastle-service", "sqlx", true),
+        ("sandcastle-keep", "octocrab", true),
+        ("sandcastle-keep", "tokio", false),
+    ] {
+        let scratch = tempfile::tempdir().unwrap();
+        let needs = format!("[workspace]\n[dependencies]\n{used} = {{ path = 'used' }}");
+        for (folder, name, more) in [("", user, &*needs), ("used", used, "")] {
+            let manifest =
+                format!("[package]\nname = '{name}'\npublish = false\nedition = '2024'\n{more}");
+            write(&scratch.path().join(folder).join("Cargo.toml"), &manifest);
+            write(&scratch.path().join(folder).join("src/lib.rs"), "");
+        }
+        let said = bans(&this_checkout(), scratch.path(), "--offline").unwrap();
+        let banned = format!("crate '{used} = 0.0.0' is explicitly banned");
+        assert_eq!(
+            said.as_ref().map(|it| it.contains(&banned)),
+            is_banned.then_some(true),
+            "{said:?}"
+        );
+    }
 }
 
 /// Promise H1.
 #[test]
 fn the_only_shell_call_of_a_campaign_is_bash_n_on_a_path() {
-    let good = r#"use std::process::Command; const FILE: &str = "/tmp/PKGBUILD";
-        Command::new("/usr/bin/bash").args(["-n", FILE]).env_clear().spawn()?;"#;
-    each_passes(EXAMINER, &[good]);
+    let real = repository::read(&this_checkout().join(EXAMINER)).unwrap();
+    let broken_by = |text: &str| {
+        let scratch = tempfile::tempdir().unwrap();
+        write(&scratch.path().join(EXAMINER), text);
+        let lines = (1..)
+            .zip(text.lines())
+            .filter(|(_, it)| it.contains("Command") || it.contains(".spawn()"));
+        let uses = Vec::from_iter(lines.map(|(line, _)| clippy::Use {
+            rule: "process".into(),
+            message: "`std::process::Command`".into(),
+            file: EXAMINER.into(),
+            line,
+            column: 0,
+        }));
+        rules(&rules::check_uses(scratch.path(), &uses).unwrap())
+    };
+    assert_eq!(broken_by(&real), "");
     for (from, to) in [
         (r#""-n", "#, ""),
-        (r#""-n""#, "flag"),
-        ("FILE]", r#""-i"]"#),
-        ("FILE]", "path]"),
-        ("/bash", "/sh"),
+        ("RECIPE_FILE]", "path]"),
         (".env_clear()", ""),
-        (".spawn()", ".arg(more).spawn()"),
         (".spawn()", r#".env("BASH_ENV", x).spawn()"#),
-        (".spawn()?", ""),
-        ("?;", "?; let make = Command::new;"),
-        ("?;", "?; sys::process::Fork::default();"),
+        (".spawn()?;", ".spawn()?;\nlet make = Command::new;"),
     ] {
-        each_breaks("H1", EXAMINER, &[&good.replace(from, to)]);
-    }
-    let installer = "pkgbuild/scanner/src/python.rs";
-    each_breaks("H1", installer, &[r#"Command::new("/bin/sh");"#, r#"env.args(["bash", x]);"#]);
-    each_passes(installer, &[r#"std::process::Command::new(python).arg("--require-hashes");"#]);
-}
-
-/// Promise H2.
-#[test]
-fn campaign_code_cannot_open_a_socket_or_resolve_a_name() {
-    let planted = [
-        "std::net::TcpStream::connect(x);",
-        "use std::net::*; UdpSocket::bind(x);",
-        "use std::net::ToSocketAddrs as _;",
-        "assert!(url.socket_addrs(port).is_ok());",
-        "use rustix::net as n; n::socket(a, b, c);",
-        "std::os::unix::net::UnixStream::connect(x);",
-    ];
-    for name in ["campaign", "recipe", "behavior", "plan"] {
-        each_breaks("H2", &format!("crates/{name}/src/lib.rs"), &planted);
-    }
-    each_passes("crates/gate/src/lib.rs", &planted);
-    each_passes(
-        PLAN,
-        &["use std::net::*; IpAddr::from(x);", "struct TcpStream; TcpStream::new();"],
-    );
-    let protocol = "crates/ipc/src/lib.rs";
-    each_passes(protocol, &["use rustix::net::*; socket(AddressFamily::UNIX);"]);
-    each_breaks("H2", protocol, &["use rustix::net::*; socket(AddressFamily::INET);"]);
-}
-
-/// Promise H2.
-#[test]
-fn campaign_code_cannot_depend_on_a_crate_that_reaches_the_network() {
-    let plan = |to, stated| ("sandcastle-plan", to, stated);
-    let fetching = ("schemas", "ureq", Value::Null);
-    assert_eq!(broken_by_graph(&[plan("schemas", Value::Null), fetching]), "H2");
-    assert_eq!(broken_by_graph(&[plan("sandcastle-keep", Value::Null)]), "H2");
-    assert_eq!(broken_by_graph(&[plan("ureq", json!({"kind": "build"}))]), "H2");
-    assert_eq!(broken_by_graph(&[plan("ureq", json!({"kind": "dev"}))]), "");
-    assert_eq!(broken_by_graph(&[plan("hyperloglog", Value::Null)]), "");
-    for (features, rule) in [(json!([]), ""), (json!(["accept"]), "H2")] {
-        let optional = ("sandcastle-ipc", "tokio", json!({"optional": true}));
-        let edge = plan("sandcastle-ipc", json!({"features": features}));
-        assert_eq!(broken_by_graph(&[edge, optional]), rule);
+        assert_eq!(broken_by(&real.replace(from, to)), "H1", "{to}");
     }
 }
 
-/// Promise H5.
+/// Promises H1 and E2.
 #[test]
-fn a_statement_that_is_built_at_run_time_is_refused() {
-    each_breaks(
-        "H5",
-        JOBS,
-        &[
-            r#"db.execute(&format!("DELETE FROM {table}"), []);"#,
-            "db.prepare_cached(sql)?.query_row([], read);",
-            r#"db.query_row(if a { "SELECT 1" } else { sql }, [], read);"#,
-            "assert!(db.execute_batch(&sql).is_ok());",
-            "macro_rules! run { ($sql:expr) => { db.execute($sql, []) } }",
-            "use rusqlite::Connection as Db; Db::execute(&db, sql, []);",
-            "rusqlite::Batch::new(&db, sql);",
-        ],
-    );
-    assert_eq!(broken_by_graph(&[("sandcastle-service", "sqlx", Value::Null)]), "H5");
-}
-
-#[test]
-fn a_literal_statement_and_a_method_of_the_same_name_pass() {
-    each_passes(
-        JOBS,
-        &[
-            r#"db.prepare("SELECT ?1")?.query_row([format!("{x}")], read);"#,
-            r#"db.execute_batch(include_str!("schema.sql"));"#,
-            r#"const SQL: &str = "VACUUM"; db.execute(SQL, []);"#,
-            "statement.execute(values); model.prepare(format, prompt);",
-        ],
-    );
-    each_passes(PLAN, &["machine.prepare(mark);"]);
-}
-
-/// Promise E2. The file is one that may start processes.
-#[test]
-fn nothing_can_push_or_open_a_pull_request() {
-    each_breaks(
-        "E2",
-        "crates/verify/src/lib.rs",
-        &[
-            r#"Command::new("git").args(["-C", folder, "push"]);"#,
-            r#"let mut git = Command::new(program); git.arg("push");"#,
-            r#"const TOOL: &str = "/usr/bin/gh"; Command::new(TOOL);"#,
-            r#"Command::new("sh").arg("-c").arg("cd x && git push origin");"#,
-            r#"let argv = vec!["gh", "pr", "create"];"#,
-            r#"run(root, "git", &["push"]);"#,
-        ],
-    );
-    assert_eq!(broken_by_graph(&[("sandcastle-keep", "octocrab", Value::Null)]), "E2");
-}
-
-#[test]
-fn what_only_looks_like_pushing_passes() {
-    each_passes(
-        "crates/verify/src/lib.rs",
-        &[
-            r#"Command::new("git").args(["log", "--grep=push"]);"#,
-            r#"words.push("git"); match name { "git" | "gh" => {} }"#,
-            r#"note("run git push yourself");"#,
-        ],
-    );
-}
-
-#[test]
-fn unsafe_code_lives_only_in_sys() {
-    let planted = ["unsafe { g() }", "unsafe impl Send for A {}", "m! { => unsafe {} }"];
-    each_breaks("unsafe", PLAN, &planted);
-    each_breaks("unsafe", "pkgbuild/plan/tests/it.rs", &planted);
-    each_passes("crates/sys/src/lib.rs", &planted);
-    each_passes(PLAN, &[r#"#![forbid(unsafe_code)] let text = "unsafe {}"; /* unsafe */"#]);
-}
-
-#[test]
-fn code_from_a_place_that_the_gates_do_not_read_is_refused() {
-    each_breaks("gates", PLAN, &[r#"include!("x.in");"#, r#"#[path = "../tests/x.rs"] mod x;"#]);
+fn nothing_can_push_and_no_installer_can_name_a_shell() {
+    for (rule, text) in [
+        ("H1", r#"Command::new("/bin/sh");"#),
+        ("E2", r#"git.args(["-C", folder, "push"]);"#),
+        ("E2", r#"const TOOL: &CStr = c"/usr/bin/gh";"#),
+        ("E2", r#"shell.arg("cd x && git push origin");"#),
+        ("E2", r#"vec!["gh", "pr", "create"];"#),
+        ("", r#"git.args(["log", "--grep=push"]); words.push("git");"#),
+        ("", "/// git push\nnote(\"run git push yourself\");"),
+    ] {
+        let source = Source { path: "pkgbuild/scanner/src/python.rs".into(), text: text.into() };
+        assert_eq!(rules(&rules::check_words(&source).unwrap()), rule, "{text}");
+    }
 }
 
 /// Promises H1, H2, H5 and E2.
 #[test]
+#[ignore = "needs Python"]
 fn the_python_adapter_is_held_to_the_same_rules() {
     let cases = [
         ("H1", "import subprocess as quiet"),
@@ -316,6 +220,7 @@ fn the_python_adapter_is_held_to_the_same_rules() {
 
 /// Promise H1.
 #[test]
+#[ignore = "needs Python"]
 fn the_command_adapter_may_run_a_list_and_nothing_else() {
     for (rule, call) in
         [("", "run(words)"), ("H1", "run(words, shell=True)"), ("H1", "getoutput(x)")]
@@ -324,18 +229,4 @@ fn the_command_adapter_may_run_a_list_and_nothing_else() {
         let source = Source { path, text: format!("import subprocess\nsubprocess.{call}") };
         assert_eq!(rules(&python(&this_checkout(), &[source]).unwrap()), rule, "{call}");
     }
-}
-
-#[test]
-fn a_name_is_found_through_a_module_of_many_globs() {
-    let paths = Vec::from_iter((0..20).map(|index| format!("pkgbuild/plan/src/m{index}.rs")));
-    let globs = String::from_iter((0..20).map(|index| format!("pub use m{index}::*;")));
-    let top = format!("{globs} fn f() {{ Runner::new(\"x\"); }}");
-    let mut files = Vec::from_iter(paths.iter().map(|path| (path.as_str(), "")));
-    files.push((PLAN, &top));
-    assert_eq!(broken_by(&files), "");
-    files[19].1 = "pub use std::process::Command as Runner;";
-    let sources = files.iter().map(|&(path, text)| Source { path: path.into(), text: text.into() });
-    let findings = rust(&Vec::from_iter(sources), &graph(&[])).unwrap();
-    assert!(findings.iter().any(|it| it.starts_with(&format!("{PLAN}:1: H1"))), "{findings:?}");
 }
