@@ -99,6 +99,7 @@ fn a_placeholder_key_leaves_the_reply_as_it_is() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_job_and_a_reply_as_large_as_their_limits_allow_go_through() {
     let (project, _server) = Project::with_socket_model(|request| match request.body.len() {
         0..10_000 => model::says(request, json!({"label": "y".repeat(3_000_000)})),

@@ -60,7 +60,8 @@ fn a_box_ends_at_its_limits_while_sandcastle_is_suspended() {
 fn output_ends_at_its_limit_and_passes_a_pipe_unchanged() {
     let project = Project::empty();
     assert_eq!(project.shell(&["--output", "1000"], "yes").expect(153).stdout.len(), 1000);
-    assert!(project.shell(&["--output", "1000"], "yes >&2").expect(153).stderr.len() < 1400);
+    let stderr = project.shell(&["--output", "1000"], "yes >&2").expect(153).stderr;
+    assert_eq!(stderr.lines().filter(|line| *line == "y").count(), 500);
     assert_eq!(project.shell(&[], r"printf 'a\033[2Jb'").stdout, "a\x1b[2Jb");
 }
 

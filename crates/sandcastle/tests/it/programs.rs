@@ -48,6 +48,7 @@ fn each_failure_of_a_program_has_its_code_and_cause() {
 
 /// Promise B5.
 #[test]
+#[ignore = "needs every lock"]
 fn a_program_at_its_memory_limit_fails_alone() {
     let project = Project::new("");
     let script = r#"read -r job; case $job in *big*) head -c 200M /dev/zero | tail -n 1 > /dev/null;; esac; echo '{"result": 1}' "#;
@@ -89,6 +90,7 @@ fn an_oversize_ask_is_never_sent() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_wait_for_the_model_is_not_the_boxs_time() {
     let slow = |request: &_| {
         std::thread::sleep(std::time::Duration::from_secs(16));

@@ -69,6 +69,7 @@ fn pair() -> impl Strategy<Value = (String, String)> {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn diffs_and_hashes_equal_difflibs() {
     let mut runner = TestRunner::new(crate::seeded());
     let pairs: Vec<_> = (0..500).map(|_| pair().new_tree(&mut runner).unwrap().current()).collect();
@@ -82,6 +83,7 @@ fn diffs_and_hashes_equal_difflibs() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn patterns_find_what_pythons_find() {
     let patterns: Vec<_> = r#"\bcurl\b.*\|\s*(ba)?sh ^make$ \Amake make\Z ${x} \${x} a{,2}b a{2} a{x} {} \<a\>
         [[a] []a] [^]a] [a&&b] [a-] [\w-] [\b] [\d-z] [z-a] (?i)CURL (?i:M)ake (?s)a.make (?-i:a) (a)\1 \101 \0 \8

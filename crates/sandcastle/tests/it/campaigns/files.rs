@@ -150,9 +150,13 @@ fn a_campaign_cannot_read_the_private_files_under_its_root() {
 
 /// The reader's answer is larger than its pipe, so it cannot end while the supervisor is suspended.
 #[test]
+#[ignore = "needs root"]
 fn files_are_parsed_by_a_process_without_keys_or_network() {
     use rustix::process::Signal;
 
+    if !is_root() {
+        return cannot_run("only root can look into the reader");
+    }
     let operator = Operator::with_scanners("scanners");
     operator.campaign(json!({})).cells(vec!["# filler\n".repeat(20_000); 8]);
     let is_locked_reader = |&pid: &u32| {

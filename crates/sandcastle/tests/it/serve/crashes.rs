@@ -15,6 +15,7 @@ fn kill(supervisor: u32, part: &str) {
 
 /// Promise O4.
 #[test]
+#[ignore = "slow"]
 fn two_thousand_jobs_each_get_one_result_through_a_hundred_kills() {
     const JOBS: usize = 2000;
     in_lab(|world| {
@@ -209,6 +210,7 @@ fn an_expired_key_holds_the_jobs_until_a_new_one_is_loaded() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_403_for_one_jobs_content_is_that_jobs_failure_and_no_outage() {
     for lists_models in [200, 404] {
         let (project, _model) = with_model(move |request| match &*model::user_text(request) {

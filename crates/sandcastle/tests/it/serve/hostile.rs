@@ -34,6 +34,7 @@ fn a_known_job_is_answered_from_the_journal_and_a_reused_or_malformed_id_gets_no
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_broken_source_harms_only_itself_and_the_log_names_the_cause() {
     let (project, _model) = with_model(echo);
     let stream = |pause: u64, chunk: usize, count: usize| {

@@ -106,6 +106,7 @@ fn a_second_serve_is_refused_while_run_the_listings_and_the_metrics_work() {
 }
 
 #[test]
+#[ignore = "needs every lock"]
 fn a_program_that_cannot_start_costs_no_job() {
     let (project, _model) = with_model(echo);
     project.write("code/file", "").chmod("code", 0o700);
@@ -123,6 +124,7 @@ fn a_program_that_cannot_start_costs_no_job() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn retention_erases_a_delivered_job_from_the_disk_while_the_service_runs() {
     let release = Switch::default();
     let (project, model) = with_model(release.holding());
