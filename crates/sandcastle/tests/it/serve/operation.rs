@@ -179,6 +179,7 @@ fn doctor_online_tries_each_destinations_tls_and_key_without_a_paid_request() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn the_example_source_gets_every_result_in_the_form_of_the_openapi_file() {
     let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
     let (project, _model) = with_model(echo);
