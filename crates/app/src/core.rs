@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use config::Config;
+use engine::{Keep, Stop, Supervisor};
 use ipc::supervisor::Order;
 use serde::{Deserialize, Serialize};
-use service::{Keep, Stop, Supervisor};
 use supervisor::Ending;
 
 use crate::{Console, Launch, Links, Status, campaign, doctor, run, serve};

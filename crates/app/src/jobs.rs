@@ -1,11 +1,12 @@
 //! `sandcastle jobs`.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, bail};
 use config::Config;
+use engine::Content;
 use serde_json::Value;
-use service::Content;
 use service::journal::{Filter, JobRecord, Records};
 
 use crate::Console;
@@ -110,6 +111,42 @@ pub fn resend(
         note_unknown(Some(&records), names(&filter), console)?;
     }
     Ok(queued)
+}
+
+#[derive(Default)]
+pub struct Cancelled {
+    pub cancelled: usize,
+    /// Their requests had left.
+    pub too_late: usize,
+}
+
+/// Without ids, takes all unfinished jobs that the filter picks. One bad id cancels none.
+pub fn cancel(
+    config: &Config,
+    ids: Vec<String>,
+    filter: Filter,
+    console: &dyn Console,
+) -> Result<Cancelled> {
+    let records = Records::open(&config.data_dir)?
+        .with_context(|| format!("there is no job in {}", config.data_dir.display()))?;
+    let filter = Filter { is_unfinished: true, ..filter };
+    let mut jobs = if ids.is_empty() { records.jobs(&filter, None)? } else { Vec::new() };
+    for id in BTreeSet::from_iter(ids) {
+        let shown = untrusted::line(&id);
+        let found = records.jobs(&Filter { id: Some(id), ..filter.clone() }, None)?;
+        match &found[..] {
+            [] => bail!("there is no unfinished job {shown}"),
+            [first, rest @ ..] if rest.iter().all(|it| it.source == first.source) => {
+                jobs.extend(found)
+            }
+            _ => bail!("several sources have a job {shown}; name one with --source"),
+        }
+    }
+    if jobs.is_empty() {
+        note_unknown(Some(&records), names(&filter), console)?;
+    }
+    let cancelled = records.cancel(&Vec::from_iter(jobs.iter().map(|job| job.number)))?;
+    Ok(Cancelled { cancelled, too_late: jobs.len() - cancelled })
 }
 
 pub fn list(

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use config::{BoxSettings, Config};
+use engine::{Keep, Stop, Supervisor};
 use ipc::supervisor::BoxEnd;
 use sandbox::{Host, Spec};
-use service::{Keep, Stop, Supervisor};
 use supervisor::Plan;
 
 use crate::Console;

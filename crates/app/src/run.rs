@@ -4,12 +4,13 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use crate::{Console, Launch, Links, launch};
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use config::{Config, MicroUsd};
+use engine::Engine;
+use ipc::job::JobError;
 use serde::{Deserialize, Serialize};
-use service::batch::{self, Batch, Sink};
-use service::journal::{self, Budgets, Journal};
-use service::{Engine, Inputs};
+use service::journal::{self, Journal};
+use service::sources::files::{self, Batch, Inputs, Sink};
 use supervisor::Plan;
 
 #[derive(Serialize, Deserialize)]
@@ -31,6 +32,11 @@ pub struct Options {
 
 pub struct Ended {
     pub stopped: bool,
+    pub never_started: u64,
+    /// Why the model was not asked any more.
+    pub given_up: Option<JobError>,
+    /// What ended the run early.
+    pub fault: Option<anyhow::Error>,
     /// These billed more than their worst case.
     pub paused_models: Vec<String>,
 }
@@ -92,31 +98,29 @@ impl Task {
     ) -> Result<Option<Ended>> {
         let Self { config, capability, inputs, max_usd } = self;
         let journal = Journal::open(&config.data_dir)?;
-        let engine =
-            Engine::new(&config, supervisor, keep, stop).map_err(|cause| anyhow!(cause))?;
-        let budgets = Budgets { process: max_usd, source: None, global: config.usd_per_day };
+        let engine = Engine::new(&config, supervisor, keep)?;
         let batch = Batch {
+            config: &config,
             engine: &engine,
             journal: &journal,
+            stop: &stop,
             capability: &capability,
             inputs: &inputs,
-            workers: config.concurrency,
-            budgets,
-            fault: Default::default(),
+            max_usd,
         };
-        let outcome = batch.run(sink);
+        let files::Ending { never_started, given_up, error } = batch.run(sink);
         let erased = journal.erase_older_than(config.retention);
         if erased.as_ref().is_ok_and(|&count| count > 0) {
             journal.flush_erased();
         }
-        match outcome {
-            Err(batch::Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+        let fault = match error {
+            Some(files::Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
                 return Ok(None);
             }
-            other => other?,
-        }
-        erased?;
+            Some(error) => Some(error.into()),
+            None => erased.err().map(Into::into),
+        };
         let paused_models = engine.paused_models().cloned().collect();
-        Ok(Some(Ended { stopped: engine.stop.is_set(), paused_models }))
+        Ok(Some(Ended { stopped: stop.is_set(), never_started, given_up, fault, paused_models }))
     }
 }

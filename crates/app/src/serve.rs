@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::{Launch, Links, Status, launch};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use config::Config;
+use engine::Engine;
 use ipc::Door;
 use ipc::supervisor::Order;
 use sandbox::Host;
-use service::Engine;
 use service::journal::{self, Journal};
 use service::serve::Service;
 use supervisor::{Egress, Notifier, Plan};
@@ -115,8 +115,8 @@ pub fn run(
     control: &Door,
 ) -> Result<Status> {
     let journal = Journal::open(&config.data_dir)?.patient();
-    let engine = Engine::new(config, supervisor, keep, stop).map_err(|cause| anyhow!(cause))?;
-    let service = Service::new(config, &engine, &journal)?;
+    let engine = Engine::new(config, supervisor, keep)?;
+    let service = Service::new(config, &engine, &journal, &stop)?;
     std::thread::scope(|scope| {
         scope.spawn(|| {
             loop {

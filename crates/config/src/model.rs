@@ -79,11 +79,31 @@ pub struct Model {
     pub tier: Option<Tier>,
     /// The limit on one request, from its first byte out to the answer's last byte in.
     pub timeout: Duration,
+    pub pacing: Pacing,
     pub token_cap: TokenCap,
     pub temperature: Option<f64>,
     /// The request's fields of these names, which override a project's defaults at OpenAI.
     pub store: Option<bool>,
     pub service_tier: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pacing {
+    pub requests_per_minute: Option<u64>,
+    pub tokens_per_minute: Option<u64>,
+    /// How long refusals and failures may go on before jobs fail for them.
+    pub retry_for: Duration,
+}
+
+impl Default for Pacing {
+    /// Long enough for a limit that is counted by the minute.
+    fn default() -> Self {
+        Self {
+            requests_per_minute: None,
+            tokens_per_minute: None,
+            retry_for: Duration::from_secs(120),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -113,6 +113,7 @@ pub enum Code {
     ProviderError,
     EgressRefused,
     Interrupted,
+    Cancelled,
     /// A source offered a job again after its result had been erased.
     ResultErased,
 }

@@ -48,6 +48,8 @@ pub enum Event {
     Answer {
         status: u16,
         retry_after_ms: Option<u64>,
+        /// The headers on rate limits, by their names in lower case.
+        rate_limits: Vec<(String, String)>,
         cut: Option<String>,
         /// A secret in the body was replaced by [`SECRET_MARK`].
         redacted: bool,

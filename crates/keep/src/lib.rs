@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod call;
+mod headers;
 mod link;
 mod nats;
 mod peers;

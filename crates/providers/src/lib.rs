@@ -13,6 +13,7 @@ mod anthropic;
 mod context;
 mod format;
 mod json;
+mod limits;
 mod openai;
 mod price;
 mod rejection;
@@ -21,6 +22,7 @@ mod request;
 mod schema;
 
 pub use format::Format;
+pub use limits::{Quota, RateLimits};
 pub use price::{Tokens, Usage, cost, worst_case};
 pub use rejection::{Rejection, RejectionKind, rejection};
 pub use reply::{Fault, FaultKind, Reply, reply};

@@ -47,6 +47,9 @@ const ACCOUNT_CODES: &[&str] = &[
 const ACCOUNT_OPENINGS: &[&str] =
     &["your credit balance is too low", "you have reached your specified"];
 
+/// In a 429 of Anthropic's without `retry-after`. In doubt it is a rate limit, since waiting is free.
+const CAP_WORDS: &[&str] = &["spend", "usage limit", "credit", "billing"];
+
 const SIZE_CODES: &[&str] = &["context_length", "context_size", "string_above_max_length"];
 
 const SIZE_PHRASES: &[&str] =
@@ -104,7 +107,7 @@ fn kind(api: Api, status: u16, has_retry_after: bool, answer: &Value) -> Rejecti
         413 => RejectionKind::TooLarge,
         // OpenAI's answer to one request above the account's tokens per minute.
         429 if said.starts_with("request too large") => RejectionKind::TooLarge,
-        429 if api == Api::Anthropic && !has_retry_after && !coded(&["ramp_limit"]) => {
+        429 if api == Api::Anthropic && !has_retry_after && contains_any(&said, CAP_WORDS) => {
             RejectionKind::Account
         }
         429 => RejectionKind::RateLimit,

@@ -1,31 +1,20 @@
 //! A job, and how one is read from JSON.
 
 use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use config::units::format_size;
+use engine::{BASE64, Content};
 use ipc::job::{Code, JobError};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
-);
-
 #[derive(Clone)]
-pub struct Job {
+pub(crate) struct Job {
     pub id: String,
     pub capability: String,
     /// A job that is already known to fail carries the reason here, and is recorded like any other.
     pub content: Result<Content, JobError>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Content {
-    Text(String),
-    Bytes(Vec<u8>),
 }
 
 impl Job {
@@ -34,22 +23,8 @@ impl Job {
     }
 }
 
-impl Content {
-    /// A file's bytes: text if they are UTF-8, or UTF-16 with a BOM.
-    pub fn from_file(bytes: Vec<u8>) -> Self {
-        untrusted::decode::text(bytes).map_or_else(Self::Bytes, Self::Text)
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        match self {
-            Self::Text(text) => text.as_bytes(),
-            Self::Bytes(bytes) => bytes,
-        }
-    }
-
-    pub(crate) fn within(self, limit: u64) -> Result<Self, JobError> {
-        if self.bytes().len() as u64 > limit { Err(too_large(limit)) } else { Ok(self) }
-    }
+pub(crate) fn within(content: Content, limit: u64) -> Result<Content, JobError> {
+    if content.bytes().len() as u64 > limit { Err(too_large(limit)) } else { Ok(content) }
 }
 
 pub(crate) fn digest(bytes: &[u8]) -> String {
@@ -61,11 +36,6 @@ pub(crate) fn too_large(limit: u64) -> JobError {
         Code::ContentTooLarge,
         format!("the content is larger than max_content ({})", format_size(limit)),
     )
-}
-
-/// The most bytes that a job of `max_content` can take as JSON, where one byte may become six.
-pub(crate) fn json_limit(max_content: u64) -> u64 {
-    max_content * 6 + 4096
 }
 
 #[derive(Deserialize)]

@@ -1,19 +1,19 @@
 //! `calls.jsonl`: every call, written before it leaves and again when it has ended, so that a
 //! resumed campaign uses a reply again instead of buying it again. The money is the journal's.
 
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
 use config::MicroUsd;
+use engine::ledger::{Charge, Reservation};
+use engine::{Stop, lock};
 use ipc::job::{Code, JobError};
 use serde::{Deserialize, Serialize};
-use service::journal::{Account, Budgets, Journal, OpenCall};
-use service::meter::{Charge, Meter};
-use service::{Stop, lock};
+use service::journal::{Budgets, Journal, OpenCall};
 
 use crate::evidence::Cost;
 use crate::folder::Log;
@@ -42,6 +42,8 @@ struct State {
     costs: BTreeMap<usize, Cost>,
     /// Attempts reserve in their order, so that a limit cuts off the last ones and leaves no gap.
     turn: usize,
+    /// Attempts that gave their reservation back after a refusal. No later one starts before them.
+    refused: BTreeSet<usize>,
 }
 
 pub(crate) struct Ledger<'a> {
@@ -67,7 +69,7 @@ impl<'a> Ledger<'a> {
             terms,
             journal: Journal::open(&terms.data_dir).map_err(io::Error::other)?,
             budgets: Budgets { process, global: terms.usd_per_day, ..Budgets::default() },
-            state: Mutex::new(State { log, earlier, costs, turn: first }),
+            state: Mutex::new(State { log, earlier, costs, turn: first, refused: BTreeSet::new() }),
             turned: Condvar::new(),
         })
     }
@@ -91,24 +93,15 @@ impl<'a> Ledger<'a> {
         stop: &'a Stop,
     ) -> io::Result<Ticket<'a>> {
         let job = self.journal.open_call(format!("{campaign}/{attempt}"), self.budgets, stop);
-        let (job, held) = (job.map_err(io::Error::other)?, RefCell::new(None));
-        Ok(Ticket { ledger: self, attempt, stop, job, held, wanted: Cell::default() })
-    }
-
-    /// False if the campaign was stopped first.
-    fn await_turn(&self, attempt: usize, stop: &Stop) -> bool {
-        let mut state = lock(&self.state);
-        while !stop.is_set() {
-            while state.costs.contains_key(&state.turn) {
-                state.turn += 1;
-            }
-            if state.turn == attempt {
-                return true;
-            }
-            let waited = self.turned.wait_timeout(state, LOOK_AT_STOP);
-            state = waited.unwrap_or_else(|poison| poison.into_inner()).0;
-        }
-        false
+        let job = job.map_err(io::Error::other)?;
+        Ok(Ticket {
+            ledger: self,
+            attempt,
+            stop,
+            job,
+            refusals: Cell::default(),
+            wanted: Cell::default(),
+        })
     }
 }
 
@@ -116,19 +109,45 @@ fn left(ceiling: MicroUsd, costs: &BTreeMap<usize, Cost>) -> MicroUsd {
     MicroUsd(costs.values().fold(ceiling.0, |left, cost| left.saturating_sub(cost.micro_usd().0)))
 }
 
-/// The meter of one attempt. It holds its reservation across unbilled tries, until it is closed.
+/// The ledger of one attempt: the journal's, and a line of `calls.jsonl` for each change.
 pub(crate) struct Ticket<'a> {
     ledger: &'a Ledger<'a>,
     attempt: usize,
     stop: &'a Stop,
     job: OpenCall<'a>,
-    held: RefCell<Option<<Account<'a> as Meter>::Reservation>>,
+    refusals: Cell<u64>,
     wanted: Cell<MicroUsd>,
 }
 
 impl Ticket<'_> {
-    pub(crate) fn close_billed(self, call: &Call, charge: Charge) -> Result<(), Halt> {
-        self.close(Some((call, charge)), call.reply.as_ref().map(drop).map_err(JobError::clone))
+    /// Waits until every earlier attempt has reserved.
+    pub(crate) fn await_order(&self) -> Result<(), JobError> {
+        let mut state = lock(&self.ledger.state);
+        while !self.stop.is_set() {
+            while state.costs.contains_key(&state.turn) {
+                state.turn += 1;
+            }
+            if state.turn == self.attempt && state.refused.is_empty() {
+                return Ok(());
+            }
+            let waited = self.ledger.turned.wait_timeout(state, LOOK_AT_STOP);
+            state = waited.unwrap_or_else(|poison| poison.into_inner()).0;
+        }
+        Err(engine::interrupted())
+    }
+
+    pub(crate) fn refusals(&self) -> u64 {
+        self.refusals.get()
+    }
+
+    pub(crate) fn close_billed(self, call: &Call) -> Result<(), Halt> {
+        let mut state = lock(&self.ledger.state);
+        state.costs.insert(self.attempt, call.cost);
+        let written =
+            state.log.append_durably(&Entry { attempt: self.attempt, call: Some(call.clone()) });
+        drop(state);
+        let closed = self.job.close(call.reply.as_ref().map(drop).map_err(JobError::clone));
+        Ok(written.and(closed.map_err(io::Error::other))?)
     }
 
     /// Gives the reason why the campaign cannot go on.
@@ -142,59 +161,41 @@ impl Ticket<'_> {
             Code::Interrupted if self.stop.is_set() => Halt::Stopped,
             _ => Halt::Fault(format!("the model cannot be asked: {}", error.message)),
         };
-        self.close(None, Err(error)).err().unwrap_or(halt)
+        self.job.close(Err(error)).map_or_else(|fault| Halt::Fault(fault.to_string()), |()| halt)
     }
 
-    /// The reply is written first: a crash in between then costs the reservation, but not the reply.
-    fn close(
-        self,
-        billed: Option<(&Call, Charge)>,
-        ended: Result<(), JobError>,
-    ) -> Result<(), Halt> {
-        let (call, charge) = billed.unzip();
-        let mut written = Ok(());
-        if let Some(reservation) = self.held.take() {
-            let mut state = lock(&self.ledger.state);
-            state.costs.extend(call.map(|call| (self.attempt, call.cost)));
-            let entry = Entry { attempt: self.attempt, call: call.cloned() };
-            written = state.log.append_durably(&entry);
-            drop(state);
-            let settled = self.job.account.settle(reservation, charge);
-            settled.map_err(|error| Halt::Fault(error.message.to_string()))?;
-        }
-        Ok(written.and(self.job.close(ended).map_err(io::Error::other))?)
+    fn write(&self, call: Option<Call>) -> Result<(), JobError> {
+        let written =
+            lock(&self.ledger.state).log.append_durably(&Entry { attempt: self.attempt, call });
+        written.map_err(|error| JobError::transient(Code::ProviderError, error.to_string()))
     }
 }
 
-impl Meter for Ticket<'_> {
-    type Reservation = ();
-
-    fn reserve(&self, _: &str, amount: MicroUsd) -> Result<(), JobError> {
-        let Self { ledger, attempt, stop, .. } = *self;
-        if self.held.borrow().is_some() {
-            return Ok(());
-        }
-        if !ledger.await_turn(attempt, stop) {
-            return Err(JobError::transient(Code::Interrupted, "sandcastle was stopped"));
-        }
+impl engine::Ledger for Ticket<'_> {
+    fn reserve(&self, _: &str, amount: MicroUsd) -> Result<Reservation, JobError> {
         self.wanted.set(amount);
-        self.held.replace(Some(self.job.account.reserve(&ledger.terms.model.name, amount)?));
+        let reservation = self.job.account.reserve(&self.ledger.terms.model.name, amount)?;
         // What stands if this process dies before it writes the call's end.
         let lost = JobError::transient(
             Code::Interrupted,
             "the reply was lost in a crash, and a paid call is not repeated",
         );
         let cost = Cost { api_cost_usd: amount.usd(), ..Cost::default() };
-        let call = Some(Call { cost, reply: Err(lost), reasoning: None });
-        let mut state = lock(&ledger.state);
-        let written = state.log.append_durably(&Entry { attempt, call });
-        written.map_err(|error| JobError::transient(Code::ProviderError, error.to_string()))?;
-        state.turn += 1;
-        ledger.turned.notify_all();
-        Ok(())
+        self.write(Some(Call { cost, reply: Err(lost), reasoning: None }))?;
+        let mut state = lock(&self.ledger.state);
+        state.turn = state.turn.max(self.attempt + 1);
+        state.refused.remove(&self.attempt);
+        self.ledger.turned.notify_all();
+        Ok(reservation)
     }
 
-    fn settle(&self, (): (), _: Option<Charge>) -> Result<(), JobError> {
-        Ok(())
+    fn settle(&self, reservation: Reservation, charge: Option<Charge>) -> Result<(), JobError> {
+        let mut written = Ok(());
+        if charge.is_none() {
+            self.refusals.set(self.refusals.get() + 1);
+            lock(&self.ledger.state).refused.insert(self.attempt);
+            written = self.write(None);
+        }
+        self.job.account.settle(reservation, charge).and(written)
     }
 }

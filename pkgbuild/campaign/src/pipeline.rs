@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 
+use engine::lock;
 use recipe::{Input, Update};
-use service::lock;
 
 use crate::evidence::{
     Attempt, Behavior, Constraints, Sanitization, Scan, Scanned, Stages, Status, Syntax, Verdict,

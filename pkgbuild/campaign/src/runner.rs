@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use engine::{Keep, Stop, Supervisor};
 use recipe::Update;
-use service::{Keep, Stop, Supervisor};
 
 use crate::describe::{describe, threshold};
 use crate::evidence::{Attempt, Cost, Scanned};
@@ -51,13 +51,7 @@ impl Runner<'_> {
         watch: &mut dyn FnMut(Event<'_>),
     ) -> Result<Record, Halt> {
         let _claim = folder::claim(&assignment.out)?;
-        let (halt, over) = (Stop::new()?, Stop::new()?);
-        std::thread::scope(|scope| {
-            scope.spawn(|| self.stop.pass_on(&halt, &over));
-            let outcome = self.run_until(assignment, &halt, watch);
-            over.set();
-            outcome
-        })
+        self.run_until(assignment, &self.stop.child()?, watch)
     }
 
     fn run_until(
@@ -103,6 +97,7 @@ impl Runner<'_> {
                 campaign,
                 terms,
                 self.keep,
+                workers,
                 Ledger::open(&out.join(CALLS), terms, tally.attempts)?,
             )
         });

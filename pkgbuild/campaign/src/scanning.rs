@@ -4,10 +4,10 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
+use engine::{Stop, Supervisor, lock};
 use recipe::Update;
 use scanner::{Analysis, Answer, Findings, Hello, Ready};
 use serde_json::Value;
-use service::{Stop, Supervisor, lock};
 
 use crate::Halt;
 use crate::evidence::Scan;

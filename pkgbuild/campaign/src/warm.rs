@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use config::units::format_duration;
+use engine::{Break, Session, Stop, Supervisor};
 use ipc::supervisor::BoxEnd;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use service::{Break, Session, Stop, Supervisor};
 
 use crate::Halt;
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::mpsc;
 
-use service::{Stop, Supervisor, lock};
+use engine::{Stop, Supervisor, lock};
 
 use crate::evidence::Control;
 use crate::evidence::{Attempt, Status, Verdict};

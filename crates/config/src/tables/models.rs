@@ -4,10 +4,21 @@ use std::time::Duration;
 
 use super::TIME_LIMIT;
 use crate::reader::{Field, Table};
-use crate::{Api, Config, Error, Model, Price, Reach, Tier, TokenCap};
+use crate::{Api, Config, Error, Model, Pacing, Price, Reach, Tier, TokenCap};
 
-const KEYS: &[&str] =
-    &["api", "destination", "name", "price", "timeout", "temperature", "token_cap", "omit"];
+const KEYS: &[&str] = &[
+    "api",
+    "destination",
+    "name",
+    "price",
+    "timeout",
+    "temperature",
+    "token_cap",
+    "omit",
+    "requests_per_minute",
+    "tokens_per_minute",
+    "retry_for",
+];
 const APIS: &[(&str, Api)] = &[("anthropic", Api::Anthropic), ("openai", Api::Openai)];
 const TOKEN_CAPS: &[(&str, TokenCap)] = &[
     ("max_completion_tokens", TokenCap::MaxCompletionTokens),
@@ -54,6 +65,7 @@ pub fn read(field: &Field, config: &Config) -> Result<Model, Error> {
         store: (sends("store") && !STRICT_HOSTS.contains(&&*target.host)).then_some(false),
         service_tier: (sends("service_tier") && is_openai).then(|| "default".into()),
         tier,
+        pacing: pacing(&table)?,
         api,
         destination,
         name,
@@ -61,6 +73,16 @@ pub fn read(field: &Field, config: &Config) -> Result<Model, Error> {
         timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
         token_cap: token_cap.unwrap_or(usual_cap),
         temperature: table.optional("temperature", |field| field.number(0.0..=2.0))?,
+    })
+}
+
+fn pacing(table: &Table) -> Result<Pacing, Error> {
+    let per_minute = |key| table.optional(key, |field| field.integer(1..=1_000_000_000_000));
+    let retry_for = table.optional("retry_for", |field| field.duration(TIME_LIMIT))?;
+    Ok(Pacing {
+        requests_per_minute: per_minute("requests_per_minute")?,
+        tokens_per_minute: per_minute("tokens_per_minute")?,
+        retry_for: retry_for.unwrap_or(Pacing::default().retry_for),
     })
 }
 

@@ -3,13 +3,13 @@
 use std::error::Error;
 use std::io;
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Limited};
+use hyper::Response;
 use hyper::body::Incoming;
-use hyper::header::{CONTENT_ENCODING, RETRY_AFTER};
-use hyper::{HeaderMap, Response};
+use hyper::header::CONTENT_ENCODING;
 use ipc::keep::{Call, Event, Failure, frame, frame_length};
 use ipc::nats::{Operation, Stream};
 use serde_json::json;
@@ -18,6 +18,7 @@ use tokio::net::UnixStream;
 use tokio::net::unix::{ReadHalf, WriteHalf};
 use tokio::time::{timeout, timeout_at};
 
+use crate::headers::Pacing;
 use crate::link::{Link, network};
 use crate::request::Route;
 use crate::{Keep, nats, redact};
@@ -32,7 +33,7 @@ const LARGE_ANSWER: usize = 256 * 1024;
 
 struct Answer {
     status: u16,
-    retry_after_ms: Option<u64>,
+    pacing: Pacing,
     body: Result<Bytes, String>,
 }
 
@@ -81,7 +82,7 @@ impl<'a> Course<'a> {
             Self::Http(route) => exchange(link, route, body, core).await,
             Self::Nats(_, exchange) => {
                 let (status, body) = exchange.run(link, &body).await?;
-                Ok(Answer { status, retry_after_ms: None, body: Ok(body.into()) })
+                Ok(Answer { status, pacing: Pacing::default(), body: Ok(body.into()) })
             }
         }
     }
@@ -147,7 +148,7 @@ fn redact(
         Err(Failure { kind, message }) => {
             (Event::Failed(Failure { kind, message: clean(&message) }), Vec::new())
         }
-        Ok(Answer { status, retry_after_ms, body }) => {
+        Ok(Answer { status, pacing: Pacing { retry_after_ms, rate_limits }, body }) => {
             let cut = body.as_ref().err().map(|cause| clean(cause));
             let body = body.unwrap_or_default();
             // A source's jobs are never rewritten: a mark would tell it that a guess was right.
@@ -160,7 +161,7 @@ fn redact(
             };
             let redacted = changed.as_ref().is_some_and(|changed| *changed != body);
             (
-                Event::Answer { status, retry_after_ms, cut, redacted },
+                Event::Answer { status, retry_after_ms, rate_limits, cut, redacted },
                 changed.unwrap_or_else(|| body.into()),
             )
         }
@@ -193,14 +194,13 @@ async fn exchange(
         let sent = timeout_at(deadline, connection.sender.try_send_request(request)).await;
         match sent.map_err(|_| network(too_late(route.timeout)))? {
             Ok(response) => {
-                let (status, retry_after_ms) =
-                    (response.status().as_u16(), retry_after_ms(response.headers()));
+                let (status, pacing) = (response.status().as_u16(), Pacing::of(response.headers()));
                 let body = timeout_at(deadline, read_body(response, route.max_answer)).await;
                 let body = body.unwrap_or_else(|_| Err(too_late(route.timeout)));
                 if body.is_ok() {
                     route.peer.pool.put(connection);
                 }
-                return Ok(Answer { status, retry_after_ms, body });
+                return Ok(Answer { status, pacing, body });
             }
             Err(mut error) => {
                 let unsent = error.take_message();
@@ -226,18 +226,6 @@ async fn read_body(response: Response<Incoming>, limit: usize) -> Result<Bytes, 
         }
         Err(error) => Err(causes(&*error)),
     }
-}
-
-fn retry_after_ms(headers: &HeaderMap) -> Option<u64> {
-    let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
-    let wait = match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok()?,
-        Err(_) => httpdate::parse_http_date(text)
-            .ok()?
-            .duration_since(SystemTime::now())
-            .unwrap_or_default(),
-    };
-    Some(wait.as_millis().try_into().unwrap_or(u64::MAX))
 }
 
 fn causes(error: &(dyn Error + 'static)) -> String {

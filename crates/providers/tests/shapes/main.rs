@@ -27,6 +27,7 @@ fn model(api: Api) -> Model {
         tier: None,
         store: None,
         service_tier: None,
+        pacing: Default::default(),
     }
 }
 

@@ -31,6 +31,12 @@ pub enum JobsCommand {
         after_help = "Examples:\n  sandcastle jobs resend    # every parked result\n  sandcastle jobs resend t-1 t-2 --source helpdesk"
     )]
     Resend(JobsResend),
+    /// End jobs that wait or run; each gets the result `cancelled`
+    #[command(
+        after_help = "A job whose request has left is paid for, so it goes on to its result.\n\n\
+        Examples:\n  sandcastle jobs cancel t-1 t-2 --source helpdesk\n  sandcastle jobs cancel --all --status queued"
+    )]
+    Cancel(JobsCancel),
 }
 
 #[derive(Args)]
@@ -136,4 +142,18 @@ pub enum Dimension {
     Day,
     Source,
     Model,
+}
+
+#[derive(Args)]
+pub struct JobsCancel {
+    /// The jobs' ids
+    #[arg(value_name = "ID", required_unless_present_any = ["all", "source", "capability", "status", "since"])]
+    pub ids: Vec<String>,
+    /// Every unfinished job that the filters pick
+    #[arg(long, conflicts_with = "ids")]
+    pub all: bool,
+    #[command(flatten)]
+    pub format: Format,
+    #[command(flatten)]
+    pub filter: JobsFilter,
 }

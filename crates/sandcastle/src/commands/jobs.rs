@@ -3,11 +3,13 @@ use app::Status;
 use app::jobs::{self, millis_ago};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use config::Config;
+use engine::Content;
 use serde_json::{Value, json};
-use service::Content;
 use service::journal::{Filter, JobRecord};
 
-use crate::args::journal::{JobsCommand, JobsFilter, JobsList, JobsPrune, JobsResend, JobsShow};
+use crate::args::journal::{
+    JobsCancel, JobsCommand, JobsFilter, JobsList, JobsPrune, JobsResend, JobsShow,
+};
 use crate::output::{self, Terminal};
 
 const ROWS_FOR_A_PERSON: u32 = 50;
@@ -18,6 +20,7 @@ pub fn dispatch(config: &Config, command: JobsCommand) -> Result<Status> {
         JobsCommand::Show(options) => show(config, options),
         JobsCommand::Prune(options) => prune(config, options),
         JobsCommand::Resend(options) => resend(config, options),
+        JobsCommand::Cancel(options) => cancel(config, options),
     }
 }
 
@@ -49,6 +52,19 @@ fn resend(config: &Config, options: JobsResend) -> Result<Status> {
     output::print(match options.format.json {
         true => json!({"queued": queued}).to_string(),
         false => format!("`serve` will send {} again", output::count(queued, "result")),
+    })?;
+    Ok(Status::DONE)
+}
+
+fn cancel(config: &Config, options: JobsCancel) -> Result<Status> {
+    let jobs::Cancelled { cancelled, too_late } =
+        jobs::cancel(config, options.ids, filter(options.filter), &Terminal)?;
+    output::print(match (options.format.json, output::count(cancelled, "job")) {
+        (true, _) => json!({"cancelled": cancelled, "too_late": too_late}).to_string(),
+        (false, count) if too_late == 0 => format!("cancelled {count}"),
+        (false, count) => {
+            format!("cancelled {count}; {too_late} had already asked the model, and will finish")
+        }
     })?;
     Ok(Status::DONE)
 }

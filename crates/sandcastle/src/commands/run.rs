@@ -1,4 +1,5 @@
 use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use app::core::{Style, Task, supervise};
@@ -7,10 +8,13 @@ use app::{Links, Status};
 use config::Config;
 use indicatif::ProgressBar;
 use ipc::job::{JobResult, Outcome};
-use service::batch::Sink;
+use service::sources::files::Sink;
 
 use crate::args::Run;
 use crate::output::{self, Terminal};
+
+/// Without a progress line, a wait is mentioned once it has lasted this long.
+const LONG_WAIT: Duration = Duration::from_secs(3);
 
 pub fn run(config: Config, arguments: Run) -> Result<Status> {
     let Run { capability, files, jsonl, jobs, max_usd, verbose } = arguments;
@@ -21,7 +25,15 @@ pub fn run(config: Config, arguments: Run) -> Result<Status> {
 
 /// In the core.
 pub fn perform(task: app::run::Task, Style { watched, .. }: Style, links: Links) -> Result<Status> {
-    let mut printer = Printer { watched, bar: ProgressBar::hidden(), ok: 0, failed: 0, usd: 0.0 };
+    let mut printer = Printer {
+        watched,
+        bar: ProgressBar::hidden(),
+        ok: 0,
+        failed: 0,
+        usd: 0.0,
+        wait: None,
+        mentioned: Vec::new(),
+    };
     let ended = task.run(links, &mut printer);
     printer.bar.finish_and_clear();
     let Some(ended) = ended? else { return Ok(Status::CLOSED_PIPE) };
@@ -30,13 +42,21 @@ pub fn perform(task: app::run::Task, Style { watched, .. }: Style, links: Links)
             "sandcastle: warning: the model {model} billed more than its worst case, so a budget may have been passed; it was not asked again"
         ));
     }
-    if ended.stopped {
-        output::note(format!("sandcastle: stopped: {}", printer.summary()));
-    } else if printer.ok + printer.failed == 0 {
-        output::note("sandcastle: the input holds no job");
-    } else if printer.watched && printer.ok + printer.failed > 1 {
-        output::note(printer.summary());
+    if let Some(error) = &ended.given_up {
+        output::note(format!("sandcastle: no more requests were sent: {}", error.in_full()));
     }
+    let summary = match ended.never_started {
+        0 => printer.summary(),
+        count => format!("{}; {} never started", printer.summary(), output::count(count, "job")),
+    };
+    if ended.stopped {
+        output::note(format!("sandcastle: stopped: {summary}"));
+    } else if ended.never_started > 0 || printer.watched && printer.ok + printer.failed > 1 {
+        output::note(summary);
+    } else if printer.ok + printer.failed == 0 && ended.fault.is_none() {
+        output::note("sandcastle: the input holds no job");
+    }
+    ended.fault.map_or(Ok(()), Err)?;
     Ok(if printer.failed == 0 { Status::DONE } else { Status::FAILED })
 }
 
@@ -47,17 +67,37 @@ struct Printer {
     ok: u64,
     failed: u64,
     usd: f64,
+    /// What jobs wait for, and since when.
+    wait: Option<(String, Instant)>,
+    mentioned: Vec<String>,
 }
 
 impl Printer {
     fn summary(&self) -> String {
         format!("{} ok, {} failed, ${:.6}", self.ok, self.failed, self.usd)
     }
+
+    fn redraw(&self) {
+        self.bar.set_message(match &self.wait {
+            Some((cause, _)) => format!("waiting: {cause}"),
+            None => self.summary(),
+        });
+    }
 }
 
 impl Sink for Printer {
-    fn wants_total(&self) -> bool {
-        self.watched
+    fn waiting(&mut self, cause: Option<&str>) {
+        let since = self.wait.as_ref().map_or_else(Instant::now, |&(_, since)| since);
+        self.wait = cause.map(|cause| (cause.into(), since));
+        self.redraw();
+        if let Some(cause) = cause
+            && self.bar.is_hidden()
+            && since.elapsed() >= LONG_WAIT
+            && !self.mentioned.iter().any(|it| it == cause)
+        {
+            self.mentioned.push(cause.into());
+            output::note(format!("sandcastle: waiting: {cause}"));
+        }
     }
 
     fn begin(&mut self, total: Option<u64>) {
@@ -73,7 +113,7 @@ impl Sink for Printer {
             Outcome::Failed { .. } => self.failed += 1,
         }
         self.usd += result.usage.usd;
-        self.bar.set_message(self.summary());
+        self.redraw();
         self.bar.inc(1);
         output::print_above(&self.bar, untrusted::json::line(result))?;
         if let Outcome::Failed { error } = &result.outcome

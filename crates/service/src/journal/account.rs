@@ -1,4 +1,4 @@
-//! The meter of one job. Budgets are checked in the transaction that reserves, so they hold
+//! The ledger of one job. Budgets are checked in the transaction that reserves, so they hold
 //! across threads and across processes.
 
 use std::cell::Cell;
@@ -9,14 +9,16 @@ use ipc::job::{Code, JobError};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Error, Journal, today};
-use crate::meter::{Charge, Fit, Meter, fit};
-use crate::{Stop, lock};
+use engine::ledger::{Charge, Fit, Ledger, Reservation, fit};
+use engine::{Stop, lock};
 
 /// How often a waiting job looks again, since another process's settlement wakes nobody here.
 const LOOK_AGAIN: Duration = Duration::from_millis(250);
 
 /// Until a model has billed within a reservation once, its open ones count this many times.
 const DOUBT: u64 = 32;
+/// In the place of a budget's name.
+const CANCELLED: &str = "";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Budgets {
@@ -57,12 +59,6 @@ impl<'a> Account<'a> {
     }
 }
 
-/// Proof that the worst case is on disk.
-pub struct Reservation {
-    model: String,
-    amount: MicroUsd,
-}
-
 impl From<Error> for JobError {
     fn from(error: Error) -> Self {
         Self::transient(
@@ -72,9 +68,7 @@ impl From<Error> for JobError {
     }
 }
 
-impl Meter for Account<'_> {
-    type Reservation = Reservation;
-
+impl Ledger for Account<'_> {
     fn reserve(&self, model: &str, amount: MicroUsd) -> Result<Reservation, JobError> {
         let Self { journal, job, budgets, stop, .. } = *self;
         while !stop.is_set() {
@@ -85,6 +79,7 @@ impl Meter for Account<'_> {
                 journal.writer.write(move |db| reserve(db, job, &model, amount, budgets, doubt))
             };
             match journal.persist(stop, write)? {
+                (Fit::Never, CANCELLED) => return Err(super::cancellation()),
                 (Fit::Now, _) => return Ok(Reservation { model: model.into(), amount }),
                 (Fit::Never, budget) => {
                     self.refuse(amount);
@@ -105,7 +100,7 @@ impl Meter for Account<'_> {
                 }
             }
         }
-        Err(crate::model::interrupted())
+        Err(engine::interrupted())
     }
 
     fn settle(
@@ -118,8 +113,9 @@ impl Meter for Account<'_> {
         if charge.is_some_and(|charge| !charge.is_unconfirmed() && charge.usd <= amount) {
             lock(&self.journal.proven).insert(model);
         }
-        self.journal
-            .persist(self.stop, || self.journal.writer.write(move |db| settle(db, job, charge)))?;
+        self.journal.persist(self.stop, || {
+            self.journal.writer.write_unsynced(move |db| settle(db, job, charge))
+        })?;
         *lock(&self.journal.settlements) += 1;
         self.journal.settled.notify_all();
         Ok(())
@@ -136,9 +132,10 @@ fn reserve(
     doubt: u64,
 ) -> rusqlite::Result<(Fit, &'static str)> {
     let day = today();
-    let (owner, source): (i64, String) = db
+    let (owner, source): (Option<i64>, String) = db
         .prepare_cached("SELECT owner, ifnull(source, iif(capability = ?2, ?2, '')) FROM jobs WHERE number = ?1")?
         .query_row(params![job, super::CAMPAIGN], |row| row.try_into())?;
+    let Some(owner) = owner else { return Ok((Fit::Never, CANCELLED)) };
     let mut worst = (Fit::Now, "");
     let mut weigh = |budget, name, (spent, reserved): (u64, u64)| {
         let reserved = reserved.saturating_mul(doubt);

@@ -4,15 +4,16 @@
 use ipc::job::{JobError, Outcome};
 use serde_json::Value;
 
-use super::{Account, Budgets, Error, Journal, erase};
-use crate::{Job, Stop};
+use super::{Account, Budgets, Error, Journal, Stored, erase};
+use crate::job::Job;
+use engine::Stop;
 
 /// The capability of these jobs, and their source in `spend`. No configured name has brackets.
 pub const CAMPAIGN: &str = "(campaign)";
 
 pub struct OpenCall<'a> {
     journal: &'a Journal,
-    job: i64,
+    job: Stored,
     pub account: Account<'a>,
 }
 
@@ -23,9 +24,9 @@ impl Journal {
         budgets: Budgets,
         stop: &'a Stop,
     ) -> Result<OpenCall<'a>, Error> {
-        let content = Err(crate::model::interrupted());
+        let content = Err(engine::interrupted());
         let job = self.admit_running(&Job { id, capability: CAMPAIGN.into(), content }.into())?;
-        Ok(OpenCall { journal: self, job, account: Account::new(self, job, budgets, stop) })
+        Ok(OpenCall { journal: self, account: Account::new(self, job.number, budgets, stop), job })
     }
 }
 
@@ -33,8 +34,8 @@ impl OpenCall<'_> {
     /// The reply stays in the campaign's folder, so the journal has no result to keep.
     pub fn close(self, ended: Result<(), JobError>) -> Result<(), Error> {
         let outcome = Outcome::from(ended.map(|()| Value::Null));
-        self.journal.finish(self.job, outcome, self.account.charge())?;
-        let erase = |db: &_| erase::erase(db, &self.journal.data_dir, &[self.job]);
+        self.journal.finish(&self.job, outcome, self.account.charge())?;
+        let erase = |db: &_| erase::erase(db, &self.journal.data_dir, &[self.job.number]);
         self.journal.writer.alone(erase).map(drop)
     }
 }

@@ -3,41 +3,96 @@
 use std::sync::Arc;
 
 use config::MicroUsd;
-use ipc::job::{JobResult, Outcome, Usage};
+use engine::Content;
+use ipc::job::{Code, JobError, JobResult, Outcome, Usage};
 use rusqlite::{Connection, params};
 
 use super::texts::{self, Kind};
 use super::{Error, Journal, account, now};
-use crate::Job;
-use crate::meter::Charge;
+use crate::job::Job;
+use engine::ledger::Charge;
+
+/// An unfinished job that the journal has.
+pub(crate) struct Stored {
+    pub(crate) number: i64,
+    pub(crate) source: Option<String>,
+    pub(crate) id: String,
+    pub(crate) capability: String,
+}
+
+pub(crate) fn cancellation() -> JobError {
+    JobError::transient(Code::Cancelled, "the operator cancelled the job")
+}
 
 impl Journal {
-    /// Records a job of `run` as started by this process, and returns its number.
-    pub(crate) fn admit_running(&self, job: &Arc<Job>) -> Result<i64, Error> {
+    /// Records a job of `run` as started by this process.
+    pub(crate) fn admit_running(&self, job: &Arc<Job>) -> Result<Stored, Error> {
         let (owner, sha256) = (
             self.owner.number,
             job.content.as_ref().ok().map(|content| crate::job::digest(content.bytes())),
         );
         self.make_room(job.size())?;
         let job = Arc::clone(job);
-        self.writer.write(move |db| {
+        self.writer.write_unsynced(move |db| {
             let number = insert(db, None, &job, sha256.as_deref())?;
             start(db, number, owner)?;
-            Ok(number)
+            Ok(Stored {
+                number,
+                source: None,
+                id: job.id.clone(),
+                capability: job.capability.clone(),
+            })
+        })
+    }
+
+    /// Takes a queued job for this process. `None` if it is no longer queued.
+    pub(crate) fn start(&self, job: i64) -> Result<Option<Content>, Error> {
+        let owner = self.owner.number;
+        self.writer.write_unsynced(move |db| {
+            if start(db, job, owner)? { texts::content(db, job) } else { Ok(None) }
+        })
+    }
+
+    /// Queues a running job again, without counting this start. Refuses one that may have been
+    /// billed. A job of `run` keeps its owner, since no other process would take it up.
+    pub(crate) fn postpone(&self, job: i64) -> Result<bool, Error> {
+        self.writer.write_unsynced(move |db| {
+            let mut postpone = db.prepare_cached(
+                "UPDATE jobs SET state = 'queued', owner = iif(source IS NULL, owner, NULL), starts = starts - 1
+                 WHERE number = ?1 AND NOT asked AND state = 'running'",
+            )?;
+            Ok(postpone.execute([job])? > 0)
         })
     }
 
     /// `charge` is what the job's request cost, in case its settlement could not be written.
     pub(crate) fn finish(
         &self,
-        job: i64,
+        job: &Stored,
         outcome: Outcome,
         charge: Option<Charge>,
     ) -> Result<JobResult, Error> {
-        self.writer.write(move |db| {
-            account::settle(db, job, charge)?;
-            finish(db, job, outcome.clone())
-        })
+        let number = job.number;
+        let change = move |db: &Connection| {
+            account::settle(db, number, charge)?;
+            finish(db, number, outcome.clone())
+        };
+        // A source must never get two different results.
+        if job.source.is_some() {
+            self.writer.write(change)
+        } else {
+            self.writer.write_unsynced(change)
+        }
+    }
+
+    /// Those of these jobs that the operator has cancelled.
+    pub(crate) fn cancelled(&self, jobs: impl IntoIterator<Item = i64>) -> Vec<i64> {
+        let find = |db: &Connection| {
+            let mut find =
+                db.prepare_cached("SELECT 1 FROM jobs WHERE number = ?1 AND code = 'cancelled'")?;
+            Ok(jobs.into_iter().filter(|&job| find.exists([job]) == Ok(true)).collect())
+        };
+        self.writer.alone(find).unwrap_or_default()
     }
 }
 
@@ -79,11 +134,18 @@ pub(super) fn usage(input_tokens: u64, output_tokens: u64, spent: u64) -> Usage 
 
 /// The result takes its id and its usage from the job's row, never from a box or a model.
 pub(super) fn finish(db: &Connection, job: i64, outcome: Outcome) -> rusqlite::Result<JobResult> {
-    let (id, input, output, spent) = db
+    let (id, input, output, spent, is_cancelled) = db
         .prepare_cached(
-            "SELECT id, input_tokens, output_tokens, spent FROM jobs WHERE number = ?1",
+            "SELECT id, input_tokens, output_tokens, spent, finished IS NOT NULL FROM jobs WHERE number = ?1",
         )?
         .query_row([job], |row| row.try_into())?;
+    if is_cancelled {
+        return Ok(JobResult {
+            id,
+            outcome: Outcome::Failed { error: cancellation() },
+            usage: Usage::default(),
+        });
+    }
     let (state, code) = match &outcome {
         Outcome::Ok { .. } => ("ok", None),
         Outcome::Failed { error } => ("failed", Some(error.code.to_string())),

@@ -1,6 +1,7 @@
 //! The journal: every job, result and micro-USD, in one SQLite file that several processes share.
 //!
-//! Each change is on disk before its method returns. `schema.sql` is the format.
+//! A change survives a crash of the process once its method returns. Those on which money or a
+//! source depends are on disk by then; the others go with the next of them. `schema.sql` is the format.
 
 mod account;
 mod calls;
@@ -18,19 +19,19 @@ mod writer;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
 pub use self::account::{Account, Budgets};
 pub use self::calls::{CAMPAIGN, OpenCall};
 pub use self::file::{check_folder, prepare_folder};
+pub(crate) use self::life::{Stored, cancellation};
 use self::owner::Owner;
 pub use self::query::{Filter, JobRecord, Records};
-pub(crate) use self::sources::{Admission, Delivery, Offer, Parcel, Queued};
+pub(crate) use self::sources::{Admission, Delivery, Offer, Parcel};
 pub use self::upkeep::{Backlog, Spend, SpendFilter};
 use self::writer::Writer;
-use crate::Stop;
+use engine::{Stop, lock};
 
 const WRITE_AGAIN: Duration = Duration::from_millis(500);
 
@@ -57,8 +58,8 @@ pub struct Journal {
     settled: Condvar,
     /// The models that have shown, in this process, that they bill within a reservation.
     proven: Mutex<HashSet<String>>,
-    /// How many threads wait for a write to succeed. `None` where a failed write is final.
-    stalled: Option<AtomicUsize>,
+    /// Why each thread that waits for a write to succeed does. `None` where a failed write is final.
+    stalled: Option<Mutex<Vec<String>>>,
 }
 
 impl Journal {
@@ -84,7 +85,7 @@ impl Journal {
     /// For a service: from now on, a write that fails, on a full disk for one, is tried until it
     /// succeeds, so that what was paid for is not lost.
     pub fn patient(self) -> Self {
-        Self { stalled: Some(AtomicUsize::new(0)), ..self }
+        Self { stalled: Some(Mutex::default()), ..self }
     }
 
     pub(crate) fn persist<T>(
@@ -94,7 +95,8 @@ impl Journal {
     ) -> Result<T, Error> {
         let mut outcome = write();
         if let (Err(error), Some(stalled)) = (&outcome, &self.stalled) {
-            if stalled.fetch_add(1, Ordering::SeqCst) == 0 {
+            lock(stalled).push(error.to_string());
+            if lock(stalled).len() == 1 {
                 untrusted::log::event(
                     "journal_stalled",
                     serde_json::json!({"error": error.to_string()}),
@@ -103,17 +105,19 @@ impl Journal {
             while outcome.is_err() && stop.sleep(WRITE_AGAIN) {
                 outcome = write();
             }
-            stalled.fetch_sub(1, Ordering::SeqCst);
+            lock(stalled).pop();
         }
         outcome
     }
 
-    pub(crate) fn is_stalled(&self) -> bool {
-        self.stalled.as_ref().is_some_and(|stalled| stalled.load(Ordering::SeqCst) > 0)
+    pub(crate) fn stall(&self) -> Option<String> {
+        lock(self.stalled.as_ref()?)
+            .first()
+            .map(|cause| format!("the journal cannot be written: {cause}"))
     }
 
     /// A new job is taken only while there is room to finish it.
-    fn make_room(&self, bytes: usize) -> Result<(), Error> {
+    pub(crate) fn make_room(&self, bytes: usize) -> Result<(), Error> {
         let fits = || room::fits(&self.data_dir, bytes as u64);
         if fits() || self.flush_erased() && fits() {
             return Ok(());

@@ -77,7 +77,8 @@ pub(super) fn recover_dead(db: &Connection, folder: &Path) -> rusqlite::Result<(
 
 fn recover(db: &Connection, owner: i64) -> rusqlite::Result<()> {
     let mut running = db.prepare_cached(
-        "SELECT number, asked, starts, source IS NOT NULL FROM jobs WHERE state = 'running' AND owner = ?1",
+        "SELECT number, asked, starts, source IS NOT NULL FROM jobs WHERE state = 'running' AND owner = ?1
+         UNION ALL SELECT number, 0, 0, 0 FROM jobs WHERE state = 'queued' AND source IS NULL AND owner = ?1",
     )?;
     let jobs = running.query_map([owner], |row| <(i64, bool, u32, bool)>::try_from(row))?;
     for (job, asked, starts, has_source) in jobs.collect::<Result<Vec<_>, _>>()? {

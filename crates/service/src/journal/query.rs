@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::texts::{self, Kind};
 use super::{Error, file, life, owner, room};
-use crate::Content;
+use engine::Content;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct JobRecord {
@@ -47,6 +47,7 @@ pub struct Filter {
     /// Milliseconds since 1970.
     pub since: Option<i64>,
     pub finished_before: Option<i64>,
+    pub is_unfinished: bool,
 }
 
 pub struct Records {
@@ -94,13 +95,14 @@ impl Records {
                      AND (:source IS NULL OR source = :source) AND (:capability IS NULL OR capability = :capability)
                      AND (:status IS NULL OR state = :status) AND (:code IS NULL OR code = :code)
                      AND (:delivery IS NULL OR delivery = :delivery) AND (:since IS NULL OR received >= :since)
-                     AND (:before IS NULL OR finished <= :before)
+                     AND (:before IS NULL OR finished <= :before) AND (NOT :open OR finished IS NULL)
                  ORDER BY number DESC LIMIT ifnull(:limit, -1)",
             )?;
-            let Filter { number, id, source, capability, status, code, delivery, since, finished_before } = filter;
+            let Filter { number, id, source, capability, status, code, delivery, since, finished_before, is_unfinished } = filter;
             let values = named_params! {
                 ":number": number, ":id": id, ":source": source, ":capability": capability, ":status": status,
                 ":code": code, ":delivery": delivery, ":since": since, ":before": finished_before, ":limit": limit,
+                ":open": is_unfinished,
             };
             select.query_map(values, record)?.collect()
         })

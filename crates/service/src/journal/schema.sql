@@ -13,7 +13,7 @@ CREATE TABLE jobs (
     capability TEXT NOT NULL,
     sha256 TEXT,                      -- of the content; for an unreadable job, of its JSON or null
     state TEXT NOT NULL CHECK (state IN ('queued', 'running', 'ok', 'failed')),
-    owner INTEGER,                    -- while running
+    owner INTEGER,                    -- while running; for `run`, until it ends
     starts INTEGER NOT NULL DEFAULT 0,
     asked INTEGER NOT NULL DEFAULT 0, -- a request that can be billed may have left
     received INTEGER NOT NULL,

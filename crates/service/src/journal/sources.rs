@@ -8,8 +8,8 @@ use ipc::job::{Code, JobError, JobResult, Outcome};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::texts::{self, Kind};
-use super::{Error, Journal, account, life, now, owner, today};
-use crate::{Content, Job};
+use super::{Error, Journal, Stored, account, life, now, owner, today};
+use crate::job::Job;
 
 const HOUR_MS: i64 = 3_600_000;
 
@@ -25,20 +25,6 @@ pub(crate) enum Admission {
     /// The same job again. If it has finished, its result will be sent again.
     Known,
     Conflict,
-}
-
-#[derive(Debug)]
-pub(crate) struct Queued {
-    pub(crate) number: i64,
-    pub(crate) capability: String,
-    /// How many outages began with this job, in this process.
-    pub(crate) outages_begun: u32,
-}
-
-impl Queued {
-    pub(crate) fn new(number: i64, capability: String) -> Self {
-        Self { number, capability, outages_begun: 0 }
-    }
 }
 
 pub(crate) struct Standing {
@@ -72,38 +58,23 @@ impl Journal {
         self.writer.write(move |db| offers.iter().map(|offer| admit(db, &source, offer)).collect())
     }
 
-    /// Takes a queued job for this process. `None` if it is no longer queued.
-    pub(crate) fn start(&self, job: i64) -> Result<Option<Content>, Error> {
-        let owner = self.owner.number;
-        self.writer.write(move |db| {
-            if life::start(db, job, owner)? { texts::content(db, job) } else { Ok(None) }
-        })
-    }
-
-    /// Queues a running job again, without counting this start. Refuses one that may have been billed.
-    pub(crate) fn postpone(&self, job: i64) -> Result<bool, Error> {
-        self.writer.write(move |db| {
-            let mut postpone = db.prepare_cached(
-                "UPDATE jobs SET state = 'queued', owner = NULL, starts = starts - 1 WHERE number = ?1 AND NOT asked",
-            )?;
-            Ok(postpone.execute([job])? > 0)
-        })
-    }
-
-    /// Every queued job with its source, the oldest first.
-    pub(crate) fn recover_and_list_queued(&self) -> Result<Vec<(String, Queued)>, Error> {
+    /// Every queued job of a source, the oldest first.
+    pub(crate) fn recover_and_list_queued(&self) -> Result<Vec<Stored>, Error> {
         let folder = self.owner.folder.clone();
         self.writer.write(move |db| {
             owner::recover_dead(db, &folder)?;
-            let mut queued = db.prepare_cached("SELECT source, number, capability FROM jobs WHERE state = 'queued' ORDER BY source, number")?;
-            queued.query_map([], |row| Ok((row.get(0)?, Queued::new(row.get(1)?, row.get(2)?))))?.collect()
+            let mut queued = db.prepare_cached(
+                "SELECT number, source, id, capability FROM jobs WHERE state = 'queued' AND source IS NOT NULL ORDER BY source, number",
+            )?;
+            let stored = |(number, source, id, capability)| Stored { number, source, id, capability };
+            queued.query_map([], |row| row.try_into().map(stored))?.collect()
         })
     }
 
     /// Counting the last hour's jobs takes as long as there are jobs, so it is done only on request.
     pub(crate) fn standing(&self, source: &str, count_jobs: bool) -> Result<Standing, Error> {
         let source = source.to_owned();
-        self.writer.write(move |db| {
+        self.writer.write_unsynced(move |db| {
             let since = if count_jobs { now() - HOUR_MS } else { i64::MAX };
             let (last_hour, undelivered) = db
                 .prepare_cached(
@@ -125,7 +96,7 @@ impl Journal {
         most: usize,
     ) -> Result<Vec<Parcel>, Error> {
         let source = source.to_owned();
-        self.writer.write(move |db| {
+        self.writer.write_unsynced(move |db| {
             let mut pending = db.prepare_cached(
                 "SELECT number FROM jobs INDEXED BY jobs_pending WHERE source = ?1 AND delivery = 'pending' ORDER BY number",
             )?;
@@ -135,7 +106,7 @@ impl Journal {
     }
 
     pub(crate) fn mark_deliveries(&self, marks: Vec<(i64, Delivery)>) -> Result<(), Error> {
-        self.writer.write(move |db| {
+        self.writer.write_unsynced(move |db| {
             let mut mark = db.prepare_cached(
                 "UPDATE jobs SET delivery = ?2, delivery_error = ?3 WHERE number = ?1",
             )?;
@@ -147,16 +118,6 @@ impl Journal {
                 };
                 mark.execute(params![job, state, cause]).map(drop)
             })
-        })
-    }
-}
-
-impl Journal {
-    pub(crate) fn id_of(&self, job: i64) -> Result<Option<String>, Error> {
-        self.writer.write(move |db| {
-            db.prepare_cached("SELECT id FROM jobs WHERE number = ?1")?
-                .query_row([job], |row| row.get(0))
-                .optional()
         })
     }
 

@@ -5,10 +5,11 @@ use ipc::job::{Code, Outcome};
 use tempfile::tempdir;
 
 use super::*;
-use crate::meter::{Charge, Meter};
-use crate::{Content, Job, Stop};
+use crate::job::Job;
+use engine::ledger::{Charge, Ledger};
+use engine::{Content, Stop};
 
-fn admit(journal: &Journal, id: &str) -> i64 {
+fn admit(journal: &Journal, id: &str) -> Stored {
     let content = Ok(Content::Text(format!("private words of {id}")));
     journal.admit_running(&Job { id: id.into(), capability: "c".into(), content }.into()).unwrap()
 }
@@ -22,7 +23,7 @@ fn all(folder: &Path) -> Vec<JobRecord> {
 fn a_dead_owners_reservation_is_spent_and_a_live_ones_is_left() {
     let (folder, stop) = (tempdir().unwrap(), Stop::new().unwrap());
     let journal = Journal::open(folder.path()).unwrap();
-    let account = Account::new(&journal, admit(&journal, "a"), Budgets::default(), &stop);
+    let account = Account::new(&journal, admit(&journal, "a").number, Budgets::default(), &stop);
     account.reserve("m", MicroUsd(700)).unwrap();
 
     drop(Journal::open(folder.path()).unwrap());
@@ -40,7 +41,7 @@ fn racing_jobs_of_two_processes_spend_a_budget_to_its_end_and_no_further() {
     let journals = [(); 2].map(|()| Journal::open(folder.path()).unwrap());
     let budgets = Budgets { global: Some(MicroUsd(1000)), ..Budgets::default() };
     let race = |journal| {
-        let account = Account::new(journal, admit(journal, "a"), budgets, &stop);
+        let account = Account::new(journal, admit(journal, "a").number, budgets, &stop);
         let reservation = account.reserve("m", MicroUsd(300)).map_err(|error| error.code)?;
         account
             .settle(reservation, Some(Charge { usd: MicroUsd(100), ..Charge::default() }))
@@ -70,12 +71,11 @@ fn erasing_leaves_no_copy_in_any_file_and_keeps_the_record() {
         files.map(|bytes| String::from_utf8_lossy(&bytes).matches(word).count()).sum::<usize>()
     };
     let journal = Journal::open(folder.path()).unwrap();
-    journal.writer.alone(|db| db.execute_batch("PRAGMA synchronous = OFF")).unwrap();
     for round in 0..40 {
         let jobs = [(); 16].map(|()| admit(&journal, "a"));
         for place in 0..16 {
             let result = "private words ".repeat(1 + (round * 37 + place * 11) % 60).into();
-            journal.finish(jobs[place * 7 % 16], Outcome::Ok { result }, None).unwrap();
+            journal.finish(&jobs[place * 7 % 16], Outcome::Ok { result }, None).unwrap();
         }
     }
     admit(&journal, "a running job");

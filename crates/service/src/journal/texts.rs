@@ -6,7 +6,7 @@
 
 use rusqlite::{Connection, params};
 
-use crate::Content;
+use engine::Content;
 
 /// Small enough to be erased in the room that a full disk leaves.
 const PIECE: usize = 32 * 1024;

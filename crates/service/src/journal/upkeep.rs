@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use config::MicroUsd;
+use ipc::job::Outcome;
 use rusqlite::params;
 use serde::Serialize;
 
-use super::{Error, Records, erase};
+use super::{Error, Records, erase, life};
 
 /// One source's unfinished business.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -102,6 +103,24 @@ impl Records {
             )?;
             let changed = jobs.iter().map(|job| resend.execute([job])).sum::<Result<usize, _>>()?;
             transaction.commit().map(|()| changed)
+        })
+    }
+
+    /// Ends those of these jobs that are unfinished and whose request has not left. Returns how many.
+    pub fn cancel(&self, jobs: &[i64]) -> Result<usize, Error> {
+        self.read(|db| {
+            let transaction = db.unchecked_transaction()?;
+            let mut is_open = db.prepare_cached(
+                "SELECT 1 FROM jobs WHERE number = ?1 AND finished IS NULL AND NOT asked",
+            )?;
+            let mut count = 0;
+            for &job in jobs {
+                if is_open.exists([job])? {
+                    life::finish(db, job, Outcome::Failed { error: life::cancellation() })?;
+                    count += 1;
+                }
+            }
+            transaction.commit().map(|()| count)
         })
     }
 

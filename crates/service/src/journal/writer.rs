@@ -9,7 +9,7 @@ use rusqlite::Connection;
 use rusqlite::ErrorCode::DatabaseBusy;
 
 use super::Error;
-use crate::lock;
+use engine::lock;
 
 const LARGEST_GROUP: usize = 256;
 
@@ -19,6 +19,7 @@ type Apply = Box<dyn Fn(&Connection) -> rusqlite::Result<Box<dyn FnOnce()>> + Se
 struct Change {
     apply: Apply,
     fail: Box<dyn Fn(String) + Send>,
+    needs_sync: bool,
 }
 
 pub(super) struct Writer {
@@ -50,6 +51,22 @@ impl Writer {
         &self,
         change: impl Fn(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, Error> {
+        self.submit(true, change)
+    }
+
+    /// Like [`Writer::write`], for a change that a power cut may take back.
+    pub(super) fn write_unsynced<T: Send + 'static>(
+        &self,
+        change: impl Fn(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T, Error> {
+        self.submit(false, change)
+    }
+
+    fn submit<T: Send + 'static>(
+        &self,
+        needs_sync: bool,
+        change: impl Fn(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T, Error> {
         let (succeed, outcome) = mpsc::sync_channel(1);
         let fail = succeed.clone();
         let change = Change {
@@ -58,6 +75,7 @@ impl Writer {
                 Ok(Box::new(move || drop(succeed.send(Ok(value)))))
             }),
             fail: Box::new(move |cause| drop(fail.send(Err(cause)))),
+            needs_sync,
         };
         drop(self.changes.as_ref().map(|changes| changes.send(change)));
         let outcome = outcome.recv().unwrap_or_else(|_| Err("the journal is closed".into()));
@@ -74,6 +92,10 @@ fn commit_groups(connection: &Mutex<Connection>, incoming: &Receiver<Change>) {
 
 fn commit(connection: &mut Connection, group: &[Change]) {
     let mut together = || {
+        match group.iter().any(|change| change.needs_sync) {
+            true => connection.execute_batch("PRAGMA synchronous = FULL")?,
+            false => connection.execute_batch("PRAGMA synchronous = NORMAL")?,
+        }
         let transaction = connection.transaction()?;
         let answers = group.iter().map(|change| (change.apply)(&transaction));
         let answers = answers.collect::<Result<Vec<_>, _>>()?;
@@ -115,6 +137,7 @@ mod tests {
                     Ok(Box::new(move || succeed.send(Ok(size)).unwrap()))
                 }),
                 fail: Box::new(move |cause| fail.send(Err(cause)).unwrap()),
+                needs_sync: true,
             }
         });
         commit(&mut db, &group);

@@ -4,19 +4,21 @@
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 use std::fs::{self, File, Permissions};
-use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, Read};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use config::Config;
+use engine::lock;
 use serde::{Deserialize, Serialize};
 
 use super::Service;
 use crate::journal::{self, Backlog, Records, SpendFilter, today};
-use crate::lock;
 
 const FORMAT: u32 = 1;
+const STATUS: &str = "status.json";
+const STATUS_ROOM: usize = 16 << 10;
 /// Unchanged files are written this often all the same, so that their age shows a dead service.
 const HEARTBEAT: Duration = Duration::from_secs(15);
 
@@ -33,7 +35,23 @@ pub struct Live {
 
 impl Live {
     pub fn read(data_dir: &Path) -> Option<Self> {
-        serde_json::from_slice(&fs::read(data_dir.join("status.json")).ok()?).ok()
+        let mut file = File::open(data_dir.join(STATUS)).ok()?;
+        let mut text = Vec::new();
+        file.lock_shared().and_then(|()| file.read_to_end(&mut text)).ok()?;
+        serde_json::from_slice(&text).ok()
+    }
+
+    /// In place, over room that the first write took, so that a full disk can be reported.
+    fn write(&self, data_dir: &Path) -> Result<(), String> {
+        let path = data_dir.join(STATUS);
+        let write = || {
+            let mut file =
+                File::options().write(true).create(true).truncate(false).mode(0o600).open(&path)?;
+            let mut text = untrusted::json::line(self).into_bytes();
+            text.resize(text.len().max(STATUS_ROOM).max(file.metadata()?.len() as usize), b' ');
+            file.lock().and_then(|()| io::Write::write_all(&mut file, &text))
+        };
+        write().map_err(|error| format!("cannot write {}: {error}", path.display()))
     }
 }
 
@@ -59,22 +77,17 @@ impl<'a> Reporter<'a> {
     }
 
     fn try_write(&mut self, service: &Service<'_>) -> Result<(), Box<dyn std::error::Error>> {
-        let (live, finished) = {
-            let board = lock(&service.board);
-            let held = board
-                .lanes
-                .iter()
-                .filter_map(|lane| Some((lane.name.clone(), lane.held.clone()?)))
-                .collect();
-            let outages = board
-                .outages
-                .iter()
-                .map(|(what, outage)| (what.clone(), outage.cause.clone()))
-                .collect();
-            let finished: Vec<_> =
-                board.lanes.iter().map(|lane| (lane.name.clone(), lane.finished.clone())).collect();
-            (Live { format: FORMAT, draining: service.draining.is_set(), held, outages }, finished)
-        };
+        let (mut held, mut finished) = (BTreeMap::new(), Vec::new());
+        for lane in &service.lanes {
+            let state = lock(&lane.state);
+            // A claimer that waits for the journal cannot say so itself.
+            held.extend(
+                service.journal.stall().or(state.held.clone()).map(|it| (lane.name.into(), it)),
+            );
+            finished.push((lane.name.to_owned(), state.finished.clone()));
+        }
+        let (draining, outages) = (service.draining.is_set(), service.scheduler.outages());
+        let live = Live { format: FORMAT, draining, held, outages };
         let metrics = self.metrics(&live, &finished)?;
         if self.last.as_ref().is_some_and(|(when, was, had)| {
             when.elapsed() < HEARTBEAT && (was, had) == (&live, &metrics)
@@ -84,9 +97,9 @@ impl<'a> Reporter<'a> {
         let mut stamped = Metrics(metrics.clone());
         stamped.family("last_report_timestamp_seconds", "gauge", "When this file was written.");
         stamped.sample("last_report_timestamp_seconds", &[], jiff::Timestamp::now().as_second());
-        replace(&self.config.data_dir.join("status.json"), &untrusted::json::line(&live), 0o600)?;
+        live.write(&self.config.data_dir)?;
         let own = self.config.data_dir.join("metrics.prom");
-        replace(&own, &stamped.0, 0o644)?;
+        replace(&own, &stamped.0)?;
         if let Some(path) = &self.config.metrics_file {
             let published = service.engine.supervisor.publish_metrics(&File::open(own)?);
             published.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
@@ -167,12 +180,12 @@ impl Metrics {
 }
 
 /// A reader never sees half a file.
-fn replace(path: &Path, text: &str, mode: u32) -> Result<(), String> {
+fn replace(path: &Path, text: &str) -> Result<(), String> {
     let draft = path.with_extension("part");
     let _ = fs::remove_file(&draft);
     File::create_new(&draft)
         .and_then(|mut file| {
-            file.set_permissions(Permissions::from_mode(mode))?;
+            file.set_permissions(Permissions::from_mode(0o644))?;
             io::Write::write_all(&mut file, text.as_bytes())
         })
         .and_then(|()| fs::rename(&draft, path))

@@ -9,12 +9,12 @@ use std::time::Duration;
 
 use config::BoxSettings;
 use config::units::MIB;
+use engine::{Stop, Supervisor};
 use recipe::mutate::Operator;
 use recipe::{Input, Prepared, Update};
 use sandbox::{Mount, Spec};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use service::{Stop, Supervisor};
 
 pub use self::inside::serve;
 use crate::Halt;

@@ -51,6 +51,7 @@ pub fn resolve(llm: &Llm, operator: &Operator<'_>) -> Result<(Destination, confi
     let api = if llm.provider == "anthropic" { Api::Anthropic } else { Api::Openai };
     let plain = config::Model {
         tier: None,
+        pacing: config::Pacing::default(),
         store: destination.host.ends_with(".openai.com").then_some(false),
         service_tier: destination.host.ends_with(".openai.com").then(|| "default".into()),
         api,

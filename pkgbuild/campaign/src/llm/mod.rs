@@ -3,17 +3,19 @@
 mod endpoint;
 
 use crate::files::Campaign;
+use engine::model::{Asked, Model};
+use engine::{Context, Keep, Stop};
 use ipc::job::{Code, JobError};
 use providers::{Format, Prompt};
 use serde_json::json;
-use service::model::Model;
-use service::{Keep, Stop};
+use service::journal::CAMPAIGN;
+use service::scheduler::{Dismissal, LaneSpec, Patience, Scheduler};
 
 pub use self::endpoint::{Operator, resolve};
 use crate::evidence::{Cost, Status};
 use crate::examiner::Material;
 use crate::generate::Yield;
-use crate::ledger::{Call, Ledger};
+use crate::ledger::{Call, Ledger, Ticket};
 use crate::prompt::{SYSTEM, question};
 use crate::{Halt, Terms};
 
@@ -24,6 +26,7 @@ pub(crate) struct Writer<'a> {
     terms: &'a Terms,
     model: Model,
     keep: &'a Keep,
+    scheduler: Scheduler,
     question: String,
     pub(crate) ledger: Ledger<'a>,
 }
@@ -33,10 +36,17 @@ impl<'a> Writer<'a> {
         campaign: &'a Campaign,
         terms: &'a Terms,
         keep: &'a Keep,
+        workers: usize,
         ledger: Ledger<'a>,
     ) -> Result<Self, Halt> {
         let model = Model::new(&terms.route, &terms.model).finishing_calls()?;
+        let lane = LaneSpec {
+            at_once: workers,
+            capabilities: [(CAMPAIGN.into(), Some(terms.route.clone()))].into(),
+        };
+        let models = [(terms.route.clone(), terms.model.pacing)].into();
         Ok(Self {
+            scheduler: Scheduler::new(workers, Patience::Limited, &[lane], &models),
             campaign: &campaign.name,
             terms,
             model,
@@ -65,36 +75,49 @@ impl<'a> Writer<'a> {
         Ok(Yield { generator, cost, material })
     }
 
-    fn call(&self, attempt: usize, stop: &Stop) -> Result<Call, Halt> {
+    /// Asks until the scheduler allows no further try. Returns how many tries were refused.
+    fn ask(&self, ticket: &Ticket<'_>, stop: &Stop) -> Result<(Asked, u64), JobError> {
         let prompt = Prompt {
             system: SYSTEM,
             user: &self.question,
             max_output_tokens: self.terms.max_output_tokens,
         };
+        ticket.await_order()?;
+        let place = self.scheduler.enter(0, CAMPAIGN);
+        loop {
+            place.wait_for_turn(stop).map_err(|dismissal| match dismissal {
+                Dismissal::Stopped => engine::interrupted(),
+                Dismissal::GivenUp(error) => error,
+            })?;
+            let context = Context { ledger: ticket, pacer: &place, stop };
+            let asked = self.model.ask(self.keep, &Format::text(), &prompt, context);
+            if asked.reply.as_ref().err().and_then(|failed| place.retry(failed)).is_none() {
+                return Ok((asked, ticket.refusals()));
+            }
+        }
+    }
+
+    fn call(&self, attempt: usize, stop: &Stop) -> Result<Call, Halt> {
         let ticket = self.ledger.ticket(self.campaign, attempt, stop)?;
-        let asked = self.model.ask(self.keep, &ticket, &Format::text(), &prompt, stop);
+        let (asked, retries) = match self.ask(&ticket, stop) {
+            Ok(outcome) => outcome,
+            Err(error) => return Err(ticket.close_unbilled(error)),
+        };
+        let reply = asked.reply.map_err(|failed| failed.error);
         let Some(charge) = asked.charge else {
-            return Err(asked
-                .reply
-                .err()
-                .map_or(Halt::Stopped, |error| ticket.close_unbilled(error)));
+            return Err(reply.err().map_or(Halt::Stopped, |error| ticket.close_unbilled(error)));
         };
         let mut reasoning = asked.reasoning.map(|text| text.raw().to_owned());
-        let reply = asked.reply.and_then(|reply| match reply.as_str().unwrap_or_default() {
+        let reply = reply.and_then(|reply| match reply.as_str().unwrap_or_default() {
             text if text.len() > MAX_REPLY => {
                 Err(JobError::permanent(Code::ContentTooLarge, "its reply is larger than 256KiB"))
             }
             text => Ok(split_thinking(text, &mut reasoning).to_owned()),
         });
         let (tokens_in, tokens_out) = (charge.tokens.input, charge.tokens.output);
-        let cost = Cost {
-            api_cost_usd: charge.usd.usd(),
-            tokens_in,
-            tokens_out,
-            retries: asked.retries.into(),
-        };
+        let cost = Cost { api_cost_usd: charge.usd.usd(), tokens_in, tokens_out, retries };
         let call = Call { cost, reply, reasoning };
-        ticket.close_billed(&call, charge)?;
+        ticket.close_billed(&call)?;
         Ok(call)
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
+use engine::{Stop, Supervisor, lock};
 use recipe::Update;
 use scanner::Installed;
 use serde::{Deserialize, Serialize};
-use service::{Stop, Supervisor, lock};
 
 use crate::evidence::FORMAT;
 use crate::judge::{Judge, Reading};

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use config::MicroUsd;
 use serde::{Deserialize, Serialize};
 
-use super::ledger::Ledger;
-use crate::lock;
-use crate::meter::{Fit, fit};
+use super::store::Store;
+use engine::ledger::{Fit, fit};
+use engine::lock;
 
 const KIND: &str = "book";
 const MINUTES_PER_DAY: i64 = 24 * 60;
@@ -72,7 +72,7 @@ impl Page {
 }
 
 pub(super) struct Book<'a> {
-    ledger: Arc<Ledger<'a>>,
+    store: Arc<Store<'a>>,
     name: &'static str,
     pub(super) title: &'static str,
     budget: Option<MicroUsd>,
@@ -83,12 +83,12 @@ pub(super) struct Book<'a> {
 
 impl<'a> Book<'a> {
     pub(super) fn new(
-        ledger: Arc<Ledger<'a>>,
+        store: Arc<Store<'a>>,
         name: &'static str,
         title: &'static str,
         budget: Option<MicroUsd>,
     ) -> Self {
-        Self { ledger, name, title, budget, known: Mutex::default(), swept: Mutex::default() }
+        Self { store, name, title, budget, known: Mutex::default(), swept: Mutex::default() }
     }
 
     pub(super) fn has_budget(&self) -> bool {
@@ -103,7 +103,7 @@ impl<'a> Book<'a> {
             let is_fresh = known.is_none();
             let (mut page, revision) = match known.take() {
                 Some(known) => known,
-                None => self.ledger.read(KIND, self.name)?.unwrap_or_default(),
+                None => self.store.read(KIND, self.name)?.unwrap_or_default(),
             };
             let now = jiff::Timestamp::now().as_second() / 60;
             page.tidy(now);
@@ -111,7 +111,7 @@ impl<'a> Book<'a> {
             let outcome = change(&mut page, now);
             let revision = match page == before {
                 true => is_fresh.then_some(revision),
-                false => self.ledger.write(KIND, self.name, &page, revision)?,
+                false => self.store.write(KIND, self.name, &page, revision)?,
             };
             if let Some(revision) = revision {
                 *known = Some((page, revision));
@@ -119,7 +119,7 @@ impl<'a> Book<'a> {
             }
             if is_fresh {
                 tries += 1;
-                self.ledger.yield_to_rivals(tries)?;
+                self.store.yield_to_rivals(tries)?;
             }
         }
     }

@@ -6,29 +6,30 @@ use std::time::{Duration, Instant};
 use ipc::Door;
 use ipc::keep::{Call, Event, Failure, FailureKind, frame, frame_length};
 
-use crate::Stop;
+use crate::stop::Stop;
 
 /// The keep enforces a call's time limit. This much later, the keep itself counts as stuck.
 const KEEP_MARGIN: Duration = Duration::from_secs(90);
 
 pub struct Keep(pub Door);
 
-pub(crate) struct Answer {
-    pub(crate) status: u16,
-    pub(crate) retry_after: Option<Duration>,
+pub struct Answer {
+    pub status: u16,
+    pub retry_after: Option<Duration>,
+    pub rate_limits: Vec<(String, String)>,
     /// Or why it did not arrive whole.
-    pub(crate) body: Result<Vec<u8>, String>,
-    pub(crate) redacted: bool,
+    pub body: Result<Vec<u8>, String>,
+    pub redacted: bool,
 }
 
-pub(crate) struct NoAnswer {
-    pub(crate) failure: Failure,
+pub struct NoAnswer {
+    pub failure: Failure,
     /// Whether the request may have reached its destination.
-    pub(crate) left: bool,
+    pub left: bool,
 }
 
 impl Keep {
-    pub(crate) fn call(
+    pub fn call(
         &self,
         call: &Call,
         body: &[u8],
@@ -83,12 +84,13 @@ impl Keep {
                 Event::Leaving => *left = true,
                 Event::Stayed => *left = false,
                 Event::Failed(failure) => return Ok(Err(failure)),
-                Event::Answer { status, retry_after_ms, cut, redacted } => {
+                Event::Answer { status, retry_after_ms, rate_limits, cut, redacted } => {
                     let body = read_frame(&mut events)?;
                     let retry_after = retry_after_ms.map(Duration::from_millis);
                     return Ok(Ok(Answer {
                         status,
                         retry_after,
+                        rate_limits,
                         body: cut.map_or(Ok(body), Err),
                         redacted,
                     }));

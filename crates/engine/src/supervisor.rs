@@ -21,7 +21,7 @@ impl Supervisor {
         let _ = self.0.send(&Request::Ready, &[]);
     }
 
-    pub(crate) fn publish_metrics(&self, file: &File) -> io::Result<()> {
+    pub fn publish_metrics(&self, file: &File) -> io::Result<()> {
         let answer = self.request(&Request::PublishMetrics, &[file.as_fd()])?;
         let (published, _) =
             answer.receive::<Result<(), String>>()?.ok_or(io::ErrorKind::UnexpectedEof)?;

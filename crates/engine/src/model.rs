@@ -1,24 +1,23 @@
-//! One question to a model: reserve, send, settle, and try again only what was not billed.
+//! One request to a model: wait for its turn, reserve, send, settle.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::SystemTime;
 
 use config::MicroUsd;
 use ipc::job::{Code, JobError};
 use ipc::keep::{Call, FailureKind, SECRET_MARK};
-use providers::{FaultKind, Format, Prompt, RejectionKind};
+use providers::{FaultKind, Format, Prompt, RateLimits, RejectionKind, Tokens};
 use serde_json::Value;
 use untrusted::Untrusted;
 
+use crate::failure::{Blame, Failed, interrupted};
 use crate::keep::{Answer, Keep, NoAnswer};
-use crate::meter::{Charge, Meter};
+use crate::ledger::{Charge, Ledger};
+use crate::pacer::{Pacer, Refusal, RefusalKind, Report, Verdict};
 use crate::stop::Stop;
 
-/// The waits before the second, third and fourth try, where the provider names none.
-const BACK_OFF: [Duration; 3] =
-    [Duration::from_millis(200), Duration::from_millis(600), Duration::from_millis(1800)];
-/// A longer `retry-after` ends the tries.
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// For pacing only. Money is reserved at one token a byte.
+const BYTES_PER_TOKEN: u64 = 4;
 
 /// No request has more. A larger count is no usage at all, and must not block a whole day's budget.
 const MOST_TOKENS: u64 = 100_000_000;
@@ -32,50 +31,48 @@ pub struct Model {
     patience: Option<Stop>,
 }
 
+/// What a job runs under.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub ledger: &'a dyn Ledger,
+    pub pacer: &'a dyn Pacer,
+    pub stop: &'a Stop,
+}
+
 /// What came of a question.
 pub struct Asked {
-    pub reply: Result<Value, JobError>,
+    pub reply: Result<Value, Failed>,
     /// `None` if nothing was billed.
     pub charge: Option<Charge>,
     pub reasoning: Option<Untrusted>,
     /// The reply as the model wrote it.
     pub text: Untrusted,
-    pub retries: u32,
-    /// The failure was not billed and was not the question's fault: the model is out of service.
-    pub outage: bool,
-    /// Of an answer that was not 2xx.
-    pub(crate) status: Option<u16>,
-    pub(crate) again: Again,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Again {
-    No,
-    Soon,
-    After(Duration),
+    verdict: Option<Verdict>,
 }
 
 impl Asked {
-    fn failed(error: JobError, charge: Option<Charge>) -> Self {
-        Self {
-            reply: Err(error),
-            charge,
-            reasoning: None,
-            text: Untrusted::default(),
-            retries: 0,
-            outage: false,
-            status: None,
-            again: Again::No,
-        }
+    fn failed(error: impl Into<Failed>, charge: Option<Charge>) -> Self {
+        let text = Untrusted::default();
+        Self { reply: Err(error.into()), charge, reasoning: None, text, verdict: None }
     }
 
-    fn outage(error: JobError, again: Again) -> Self {
-        Self { outage: true, again, ..Self::failed(error, None) }
+    /// The model will not take this request, though it would others.
+    fn declined(error: JobError) -> Self {
+        Self { verdict: Some(Verdict::Answered(None)), ..Self::failed(error, None) }
     }
-}
 
-pub(crate) fn interrupted() -> JobError {
-    JobError::transient(Code::Interrupted, "sandcastle was stopped before the job ended")
+    fn maybe_billed(error: JobError, charge: Charge) -> Self {
+        Self { verdict: Some(Verdict::Failed(error.clone())), ..Self::failed(error, Some(charge)) }
+    }
+
+    fn refused(refusal: Refusal) -> Self {
+        let failed = Failed { error: refusal.error.clone(), blame: Blame::Model };
+        Self { verdict: Some(Verdict::Refused(refusal)), ..Self::failed(failed, None) }
+    }
+
+    fn unsent(kind: RefusalKind, error: JobError) -> Self {
+        Self::refused(Refusal { kind, retry_after: None, cause: error.in_full(), error })
+    }
 }
 
 impl Model {
@@ -116,71 +113,57 @@ impl Model {
     pub fn ask(
         &self,
         keep: &Keep,
-        meter: &impl Meter,
         format: &Format,
         prompt: &Prompt<'_>,
-        stop: &Stop,
+        Context { ledger, pacer, stop }: Context<'_>,
     ) -> Asked {
         let (body, worst) = self.prepare(format, prompt);
-        let mut retries = 0;
-        loop {
-            let asked = Asked {
-                retries,
-                ..self.try_once(keep, meter, (format, prompt), &body, worst, stop)
-            };
-            let wait = match (asked.again, BACK_OFF.get(retries as usize)) {
-                (Again::Soon, Some(&wait)) => wait,
-                (Again::After(wait), Some(_)) if wait <= LONGEST_WAIT => wait,
-                _ => return asked,
-            };
-            if !stop.sleep(wait) {
-                return Asked::failed(interrupted(), None);
-            }
-            retries += 1;
+        let input = body.len() as u64 / BYTES_PER_TOKEN;
+        if !pacer.wait_to_send(Tokens { input, output: prompt.max_output_tokens.into() }, stop) {
+            return Asked::failed(Failed { error: interrupted(), blame: Blame::Model }, None);
         }
-    }
-
-    fn try_once(
-        &self,
-        keep: &Keep,
-        meter: &impl Meter,
-        question: (&Format, &Prompt<'_>),
-        body: &[u8],
-        worst: MicroUsd,
-        stop: &Stop,
-    ) -> Asked {
-        let reservation = match meter.reserve(&self.name, worst) {
+        let reservation = match ledger.reserve(&self.name, worst) {
             Ok(reservation) => reservation,
             Err(error) => return Asked::failed(error, None),
         };
         let stop = self.patience.as_ref().unwrap_or(stop);
         let whole_reservation = Charge { usd: worst, ..Charge::default() };
+        let mut limits = RateLimits::default();
         // Checked after reserving, since the request that sets it may be the one that was waited for.
         let mut asked = if self.is_paused() {
             let message = format!(
                 "the model {} is paused: it billed more than was reserved for a request",
                 self.name
             );
-            Asked::outage(JobError::transient(Code::ProviderError, message), Again::No)
+            Asked::unsent(RefusalKind::Setup, JobError::transient(Code::ProviderError, message))
         } else {
-            match keep.call(&Call::Model(self.name.clone()), body, self.config.timeout, stop) {
-                // Some providers answer 403 to content that they will not take. Were that an outage, one
-                // job could stop all the others.
-                Ok(answer) if answer.status == 403 && self.key_works(keep, stop) => {
-                    Asked { outage: false, ..self.read(question, answer, whole_reservation) }
+            match keep.call(&Call::Model(self.name.clone()), &body, self.config.timeout, stop) {
+                Ok(answer) => {
+                    limits = RateLimits::read(&answer.rate_limits, SystemTime::now());
+                    let asked = self.read((format, prompt), &answer, whole_reservation);
+                    match asked.verdict {
+                        Some(Verdict::Refused(Refusal {
+                            kind: RefusalKind::Forbidden,
+                            error,
+                            ..
+                        })) if self.key_works(keep, stop) => Asked::declined(error),
+                        _ => asked,
+                    }
                 }
-                Ok(answer) => self.read(question, answer, whole_reservation),
                 Err(silence) if stop.is_set() => {
                     Asked::failed(interrupted(), silence.left.then_some(whole_reservation))
                 }
                 Err(silence) => self.unanswered(silence, whole_reservation),
             }
         };
+        if let Some(verdict) = asked.verdict.take() {
+            pacer.report(Report { verdict, limits });
+        }
         if asked.charge.is_some_and(|charge| charge.usd > worst) {
             self.pause();
         }
         // What was paid for stands, even if the payment cannot be recorded yet.
-        if let (Err(error), None) = (meter.settle(reservation, asked.charge), asked.charge) {
+        if let (Err(error), None) = (ledger.settle(reservation, asked.charge), asked.charge) {
             asked = Asked::failed(error, None);
         }
         asked
@@ -200,35 +183,35 @@ impl Model {
         let message = format!("destinations.{}: {own}", self.config.destination);
         let error = JobError::transient(Code::ProviderError, &message).because(cause);
         match failure.kind {
-            _ if left => Asked::failed(error, Some(whole_reservation)),
+            _ if left => Asked::maybe_billed(error, whole_reservation),
             FailureKind::Refused => {
-                Asked::outage(JobError::permanent(Code::EgressRefused, message), Again::No)
+                Asked::unsent(RefusalKind::Setup, JobError::permanent(Code::EgressRefused, message))
             }
-            FailureKind::Tls => Asked::outage(error, Again::No),
-            FailureKind::Network => Asked::outage(error, Again::Soon),
+            FailureKind::Tls => Asked::unsent(RefusalKind::Setup, error),
+            FailureKind::Network => Asked::unsent(RefusalKind::Unreachable, error),
         }
     }
 
     fn read(
         &self,
         (format, prompt): (&Format, &Prompt<'_>),
-        answer: Answer,
+        answer: &Answer,
         whole_reservation: Charge,
     ) -> Asked {
         let body = match &answer.body {
             _ if !(200..300).contains(&answer.status) => {
-                return self.rejected(answer.status, &answer, whole_reservation);
+                return self.rejected(answer.status, answer, whole_reservation);
             }
             Err(cause) => {
                 let error = JobError::transient(Code::ProviderError, cause);
-                return Asked::failed(error, Some(whole_reservation));
+                return Asked::maybe_billed(error, whole_reservation);
             }
             Ok(body) => body,
         };
         let mut reply = providers::reply(self.config.api, format, body);
         let used = reply.usage.map_or(0, |usage| usage.tokens.input.max(usage.tokens.output));
         if let (Some(status), 0) = (reply.status, used) {
-            return self.rejected(status, &answer, whole_reservation);
+            return self.rejected(status, answer, whole_reservation);
         }
         if reply.usage.take_if(|_| used > MOST_TOKENS).is_some() {
             self.pause();
@@ -261,15 +244,16 @@ impl Model {
                 .because(fault.cause.raw())
             })
         };
+        let verdict = match &value {
+            Err(error) if error.code == Code::ProviderError => Verdict::Failed(error.clone()),
+            _ => Verdict::Answered(reply.usage.map(|usage| usage.tokens)),
+        };
         Asked {
-            reply: value.map_err(|error| error.rejecting(reply.text.clone())),
+            reply: value.map_err(|error| error.rejecting(reply.text.clone()).into()),
             charge,
             reasoning: reply.reasoning,
             text: reply.text,
-            retries: 0,
-            outage: false,
-            status: None,
-            again: Again::No,
+            verdict: Some(verdict),
         }
     }
 
@@ -289,25 +273,34 @@ impl Model {
         };
         let message = format!("the model {} answers HTTP {status}; {hint}", self.name);
         let error = JobError::transient(Code::ProviderError, message).because(rejection.said);
-        let asked = match rejection.kind {
-            RejectionKind::TooLarge => Asked::failed(
-                JobError { code: Code::InputTooLarge, retryable: false, ..error },
-                None,
-            ),
+        let kind = match rejection.kind {
+            RejectionKind::TooLarge => {
+                return Asked::declined(JobError {
+                    code: Code::InputTooLarge,
+                    retryable: false,
+                    ..error
+                });
+            }
             RejectionKind::Request => {
-                Asked::failed(JobError { retryable: matches!(status, 408 | 409), ..error }, None)
+                return Asked::declined(JobError {
+                    retryable: matches!(status, 408 | 409),
+                    ..error
+                });
             }
             RejectionKind::Redirect => {
-                Asked::failed(JobError { retryable: false, ..error }, Some(whole_reservation))
+                return Asked::maybe_billed(
+                    JobError { retryable: false, ..error },
+                    whole_reservation,
+                );
             }
-            RejectionKind::Server => Asked::failed(error, Some(whole_reservation)),
-            RejectionKind::RateLimit | RejectionKind::Overloaded => {
-                Asked::outage(error, wait.map_or(Again::Soon, Again::After))
-            }
+            RejectionKind::Server => return Asked::maybe_billed(error, whole_reservation),
+            RejectionKind::RateLimit => RefusalKind::RateLimit,
+            RejectionKind::Overloaded => RefusalKind::Overload,
+            RejectionKind::Key if status == 403 => RefusalKind::Forbidden,
             RejectionKind::Key | RejectionKind::Account | RejectionKind::NoModel => {
-                Asked::outage(error, Again::No)
+                RefusalKind::Setup
             }
         };
-        Asked { status: Some(status), ..asked }
+        Asked::refused(Refusal { kind, retry_after: wait, cause: error.message.clone(), error })
     }
 }

@@ -2,40 +2,55 @@
 
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
 
+use crate::lock;
+
 /// Once set, it stays set, and its descriptor stays readable.
 #[derive(Clone)]
-pub struct Stop(Arc<(AtomicBool, OwnedFd)>);
+pub struct Stop(Arc<Inner>);
+
+struct Inner {
+    is_set: AtomicBool,
+    event: OwnedFd,
+    children: Mutex<Vec<Weak<Inner>>>,
+}
 
 impl Stop {
     pub fn new() -> io::Result<Self> {
-        Ok(Self(Arc::new((AtomicBool::new(false), eventfd(0, EventfdFlags::CLOEXEC)?))))
+        let event = eventfd(0, EventfdFlags::CLOEXEC)?;
+        Ok(Self(Arc::new(Inner { is_set: false.into(), event, children: Mutex::default() })))
+    }
+
+    /// A stop that is set with this one, and can also be set alone.
+    pub fn child(&self) -> io::Result<Self> {
+        let (child, mut children) = (Self::new()?, lock(&self.0.children));
+        children.retain(|child| child.strong_count() > 0);
+        children.push(Arc::downgrade(&child.0));
+        if self.is_set() {
+            child.set();
+        }
+        Ok(child)
     }
 
     pub fn set(&self) {
-        self.0.0.store(true, Ordering::SeqCst);
+        self.0.is_set.store(true, Ordering::SeqCst);
         let _ = rustix::io::write(self, &1u64.to_ne_bytes());
+        lock(&self.0.children).iter().filter_map(Weak::upgrade).for_each(|child| Self(child).set());
     }
 
     pub fn is_set(&self) -> bool {
-        self.0.0.load(Ordering::SeqCst)
+        self.0.is_set.load(Ordering::SeqCst)
     }
 
     /// Sleeps, and says whether it slept to the end.
     pub fn sleep(&self, time: Duration) -> bool {
         let _ = wait(&mut [PollFd::new(self, PollFlags::IN)], Instant::now().checked_add(time));
         !self.is_set()
-    }
-
-    /// Sets `other` when this stop is set, unless `over` is set first.
-    pub fn pass_on(&self, other: &Self, over: &Self) {
-        let _ = wait(&mut [self, over].map(|stop| PollFd::new(stop, PollFlags::IN)), None);
-        other.set();
     }
 
     pub(crate) fn until_writable(&self, fd: impl AsFd, deadline: Instant) -> io::Result<()> {
@@ -51,14 +66,14 @@ impl Stop {
     }
 
     /// `source`, with reads that give up at the stop or at the deadline.
-    pub(crate) fn guard<F: AsFd>(&self, source: F, deadline: Option<Instant>) -> Guarded<F> {
+    pub fn guard<F: AsFd>(&self, source: F, deadline: Option<Instant>) -> Guarded<F> {
         Guarded { source, stop: self.clone(), deadline }
     }
 }
 
 impl AsFd for Stop {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.0.1.as_fd()
+        self.0.event.as_fd()
     }
 }
 
@@ -68,7 +83,7 @@ pub(crate) fn wait(fds: &mut [PollFd<'_>], deadline: Option<Instant>) -> io::Res
     Ok(rustix::io::retry_on_intr(|| poll(fds, left().as_ref()))? > 0)
 }
 
-pub(crate) struct Guarded<F> {
+pub struct Guarded<F> {
     source: F,
     stop: Stop,
     deadline: Option<Instant>,

@@ -2,7 +2,8 @@
 
 use ipc::keep::{Call, SOURCE_TIME};
 
-use crate::{Keep, Stop};
+use crate::keep::Keep;
+use crate::stop::Stop;
 
 impl Keep {
     /// Says what was found to work, or what failed.

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::job::{Fields, Job, find_id, invalid};
+use crate::job::{Fields, Job, find_id, invalid, within};
 use crate::journal::Offer;
 use crate::raw;
 
@@ -18,12 +18,12 @@ struct Answer {
     jobs: Vec<IgnoredAny>,
 }
 
-pub(super) struct Jobs<'a> {
-    pub(super) first: Vec<&'a str>,
-    pub(super) count: usize,
+pub(crate) struct Jobs<'a> {
+    pub(crate) first: Vec<&'a str>,
+    pub(crate) count: usize,
 }
 
-pub(super) fn jobs(body: &[u8]) -> Result<Jobs<'_>, String> {
+pub(crate) fn jobs(body: &[u8]) -> Result<Jobs<'_>, String> {
     const SHAPE: &str = "the answer is not of the form {\"jobs\": […]}";
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
     let count = match untrusted::json::read::<Answer>(body) {
@@ -38,7 +38,7 @@ pub(super) fn jobs(body: &[u8]) -> Result<Jobs<'_>, String> {
 
 /// `None` for a job without a usable id, to which no result could be addressed. `limit` gives the
 /// cap on content for a capability that the source may use.
-pub(super) fn offer(json: &str, limit: impl Fn(&str) -> Option<u64>) -> Option<Offer> {
+pub(crate) fn offer(json: &str, limit: impl Fn(&str) -> Option<u64>) -> Option<Offer> {
     let Value::String(id) = find_id(json.as_bytes())? else { return None };
     let read = |mut fields: Fields| {
         Ok((
@@ -58,7 +58,7 @@ pub(super) fn offer(json: &str, limit: impl Fn(&str) -> Option<u64>) -> Option<O
             };
             let (sha256, limit) =
                 (crate::job::digest(content.bytes()), limit(&name).ok_or_else(refusal));
-            (shown, sha256, limit.and_then(|limit| content.within(limit)))
+            (shown, sha256, limit.and_then(|limit| within(content, limit)))
         }
     };
     is_source_id(&id).then_some(Offer { job: Job { id, capability, content }, sha256 })

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Keep, Stop, lock};
+use engine::{Keep, Stop, lock};
 
 /// The version of every entry of the ledger.
 const FORMAT: u64 = 1;
@@ -40,7 +40,7 @@ pub(super) enum Published {
     TooLarge,
 }
 
-pub(super) struct Ledger<'a> {
+pub(super) struct Store<'a> {
     pub(super) source: &'a str,
     keep: &'a Keep,
     stop: &'a Stop,
@@ -48,7 +48,7 @@ pub(super) struct Ledger<'a> {
     salt: Mutex<Option<String>>,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> Store<'a> {
     pub(super) fn new(source: &'a str, keep: &'a Keep, stop: &'a Stop) -> Self {
         Self { source, keep, stop, salt: Mutex::default() }
     }

@@ -48,19 +48,29 @@ impl From<Charge> for Usage {
     }
 }
 
-/// Whoever pays for a request. A request is sent only between a reservation and its settlement.
-pub trait Meter {
-    type Reservation;
+/// Proof that a request's worst case is on disk.
+pub struct Reservation {
+    pub model: String,
+    pub amount: MicroUsd,
+}
 
+/// Whoever pays for a request. A request is sent only between a reservation and its settlement.
+pub trait Ledger {
     /// Returns once the reservation would survive a crash, waiting for room if there may be some.
-    fn reserve(&self, model: &str, amount: MicroUsd) -> Result<Self::Reservation, JobError>;
+    fn reserve(&self, model: &str, amount: MicroUsd) -> Result<Reservation, JobError>;
 
     /// `None` for a request that was not billed.
-    fn settle(
-        &self,
-        reservation: Self::Reservation,
-        charge: Option<Charge>,
-    ) -> Result<(), JobError>;
+    fn settle(&self, reservation: Reservation, charge: Option<Charge>) -> Result<(), JobError>;
+}
+
+impl<L: Ledger> Ledger for &L {
+    fn reserve(&self, model: &str, amount: MicroUsd) -> Result<Reservation, JobError> {
+        L::reserve(self, model, amount)
+    }
+
+    fn settle(&self, reservation: Reservation, charge: Option<Charge>) -> Result<(), JobError> {
+        L::settle(self, reservation, charge)
+    }
 }
 
 #[cfg(test)]

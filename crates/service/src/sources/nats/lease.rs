@@ -10,13 +10,13 @@ use ipc::nats::Acknowledgement;
 
 use super::Member;
 use super::claim::{Claim, KIND, State, Step};
-use super::ledger::{Delivered, Published};
+use super::store::{Delivered, Published};
 use super::sweep::token;
 use crate::journal::Offer;
-use crate::lock;
-use crate::meter::Charge;
+use engine::ledger::Charge;
+use engine::lock;
 
-pub(crate) struct Lease {
+pub(super) struct Lease {
     pub(super) id: String,
     /// Names its reservation in the books.
     pub(super) token: String,
@@ -32,7 +32,7 @@ pub(crate) struct Lease {
 
 impl Lease {
     /// Whether another worker has taken the job over.
-    pub(crate) fn is_lost(&self) -> bool {
+    pub(super) fn is_lost(&self) -> bool {
         self.is_lost.load(Ordering::SeqCst)
     }
 }
@@ -42,23 +42,18 @@ fn failure(id: &str, error: JobError, usage: Usage) -> String {
 }
 
 impl Member<'_> {
-    pub(crate) fn lease(&self, id: &str) -> Option<Arc<Lease>> {
+    pub(super) fn lease(&self, id: &str) -> Option<Arc<Lease>> {
         lock(&self.leases).get(id).cloned()
     }
 
-    /// Lets the job go. Its message comes back by itself.
-    pub(crate) fn release(&self, id: &str) {
-        lock(&self.leases).remove(id);
-    }
-
     /// Whether the job is now this worker's to run. The inner error says why it gets no result.
-    pub(crate) fn take(
+    pub(super) fn take(
         &self,
         message: &Delivered,
         offer: &Offer,
     ) -> Result<Result<bool, &'static str>, String> {
         let id = &offer.job.id;
-        let answer = |how| self.ledger.acknowledge(&message.subject, how).map(|()| Ok(false));
+        let answer = |how| self.store.acknowledge(&message.subject, how).map(|()| Ok(false));
         if let Some(lease) = self.lease(id).filter(|lease| lease.sequence == message.sequence) {
             lock(&lease.subject).clone_from(&message.subject);
             // Other workers count their wait from the last delivery that the claim knows of.
@@ -82,7 +77,7 @@ impl Member<'_> {
         if is_plain && self.hold(id, message, offered.clone(), 0)? {
             return Ok(Ok(true));
         }
-        let Some((found, revision)) = self.ledger.read::<Claim>(KIND, id)? else {
+        let Some((found, revision)) = self.store.read::<Claim>(KIND, id)? else {
             let has_room = self
                 .limits
                 .jobs_per_hour
@@ -119,7 +114,7 @@ impl Member<'_> {
                     Code::ResultErased,
                     "this job ran earlier, and its result has since been erased",
                 );
-                self.ledger.publish(id, &failure(id, error, Usage::default()))?;
+                self.store.publish(id, &failure(id, error, Usage::default()))?;
                 answer(Acknowledgement::Done)
             }
         }
@@ -132,12 +127,12 @@ impl Member<'_> {
         claim: Claim,
         revision: u64,
     ) -> Result<bool, String> {
-        let Some(revision) = self.ledger.write(KIND, id, &claim, revision)? else {
+        let Some(revision) = self.store.write(KIND, id, &claim, revision)? else {
             return Ok(false);
         };
         let lease = Lease {
             id: id.into(),
-            token: token(self.ledger.source, id, &claim),
+            token: token(self.store.source, id, &claim),
             sequence: message.sequence,
             subject: message.subject.clone().into(),
             claim: (claim, revision).into(),
@@ -152,16 +147,15 @@ impl Member<'_> {
     /// leads here again should this worker die too. Returns false if the claim has moved.
     fn interrupt(&self, id: &str, found: &Claim, revision: u64, why: &str) -> Result<bool, String> {
         let fenced = Claim { since: found.since - 1, ..found.clone() };
-        let Some(revision) = self.ledger.write(KIND, id, &fenced, revision)? else {
+        let Some(revision) = self.store.write(KIND, id, &fenced, revision)? else {
             return Ok(false);
         };
         let cost =
             if let State::Asked(amount) = found.state { MicroUsd(amount) } else { MicroUsd::ZERO };
         self.settle_for(id, found, cost)?;
         let usage = Usage::from(Charge { usd: cost, ..Charge::default() });
-        self.ledger
-            .publish(id, &failure(id, JobError::transient(Code::Interrupted, why), usage))?;
-        self.ledger.write(KIND, id, &Claim { state: State::Done, ..fenced }, revision)?;
+        self.store.publish(id, &failure(id, JobError::transient(Code::Interrupted, why), usage))?;
+        self.store.write(KIND, id, &Claim { state: State::Done, ..fenced }, revision)?;
         Ok(true)
     }
 
@@ -174,12 +168,12 @@ impl Member<'_> {
         let (mut held, mut tries) = (lock(&lease.claim), 0);
         while !lease.is_lost() {
             let wanted = change(&held.0);
-            if let Some(revision) = self.ledger.write(KIND, &lease.id, &wanted, held.1)? {
+            if let Some(revision) = self.store.write(KIND, &lease.id, &wanted, held.1)? {
                 *held = (wanted, revision);
                 return Ok(true);
             }
             // An earlier write of this worker's may have been stored, with its answer lost.
-            match self.ledger.read::<Claim>(KIND, &lease.id)? {
+            match self.store.read::<Claim>(KIND, &lease.id)? {
                 Some((found, revision))
                     if (found.holder, found.since) == (wanted.holder, wanted.since) =>
                 {
@@ -188,14 +182,14 @@ impl Member<'_> {
                 _ => lease.is_lost.store(true, Ordering::SeqCst),
             }
             tries += 1;
-            self.ledger.yield_to_rivals(tries)?;
+            self.store.yield_to_rivals(tries)?;
         }
         Ok(false)
     }
 
     /// Stores the result, and only then acknowledges the job. After a restart there is no lease, and
     /// whoever gets the message next does that.
-    pub(crate) fn deliver(&self, id: &str, result: &str) -> Result<(), String> {
+    pub(super) fn publish_result(&self, id: &str, result: &str) -> Result<(), String> {
         let lease = self.lease(id);
         lease.iter().try_for_each(|lease| self.settle(lease))?;
         let usage = untrusted::json::read::<JobResult>(result.as_bytes())
@@ -209,35 +203,39 @@ impl Member<'_> {
         if usage == Usage::default()
             && !lease.as_ref().map_or(Ok(false), |it| self.rewrite(it, close))?
         {
-            self.release(id);
+            lock(&self.leases).remove(id);
             return Ok(());
         }
-        if let Published::TooLarge = self.ledger.publish(id, result)? {
+        if let Published::TooLarge = self.store.publish(id, result)? {
             let error = JobError::permanent(
                 Code::ResultInvalid,
                 "the result is larger than the NATS server's max_payload",
             );
-            self.ledger.publish(id, &failure(id, error, usage))?;
+            self.store.publish(id, &failure(id, error, usage))?;
         }
         let Some(lease) = lease else { return Ok(()) };
         if self.advance(&lease, State::Done)? {
             let subject = lock(&lease.subject).clone();
-            self.ledger.acknowledge(&subject, Acknowledgement::Done)?;
+            self.store.acknowledge(&subject, Acknowledgement::Done)?;
         }
-        self.release(id);
+        lock(&self.leases).remove(id);
         Ok(())
     }
 
     /// On behalf of the worker that held `lost`.
     fn settle_for(&self, id: &str, lost: &Claim, cost: MicroUsd) -> Result<(), String> {
-        let token = token(self.ledger.source, id, lost);
-        self.budgets().try_for_each(|book| book.settle(&token, Some(cost)))
+        let token = token(self.store.source, id, lost);
+        self.settle_token(&token, cost)
+    }
+
+    fn settle_token(&self, token: &str, cost: MicroUsd) -> Result<(), String> {
+        self.budgets().try_for_each(|book| book.settle(token, Some(cost)))
     }
 
     pub(super) fn settle(&self, lease: &Lease) -> Result<(), String> {
         let mut unsettled = lock(&lease.unsettled);
         if let Some(cost) = *unsettled {
-            self.budgets().try_for_each(|book| book.settle(&lease.token, Some(cost)))?;
+            self.settle_token(&lease.token, cost)?;
         }
         *unsettled = None;
         Ok(())

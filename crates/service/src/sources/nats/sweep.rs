@@ -18,18 +18,18 @@ pub(super) fn token(source: &str, id: &str, claim: &Claim) -> String {
 impl Member<'_> {
     /// What fails is left for the next sweep.
     pub(super) fn sweep(&self, book: &Book<'_>) {
-        let mut ledgers = self.ledgers.clone();
+        let mut stores = self.stores.clone();
         for open in book.due_for_a_sweep() {
             let [_, id, source] = Vec::from_iter(open.splitn(3, ' '))[..] else { continue };
-            let Some(ledger) = ledgers.iter().find(|it| it.source == source) else { continue };
-            let charge = match ledger.read::<Claim>(KIND, id) {
+            let Some(store) = stores.iter().find(|it| it.source == source) else { continue };
+            let charge = match store.read::<Claim>(KIND, id) {
                 // Only a job that has not asked is taken over.
                 Ok(Some((claim, _))) if token(source, id, &claim) != open => Some(MicroUsd::ZERO),
                 Ok(Some((Claim { state: State::Done, .. }, _))) => None,
                 Ok(_) => continue,
                 Err(_) => {
                     // Another source's server may be down, and is not waited for twice.
-                    ledgers.retain(|it| it.source != source);
+                    stores.retain(|it| it.source != source);
                     continue;
                 }
             };

@@ -4,13 +4,13 @@ use std::fs::File;
 use std::io::{self, BufRead, Seek};
 use std::os::fd::AsFd;
 
+use engine::{Content, Stop, Supervisor, json_limit};
 use ipc::job::{Code, JobError};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use untrusted::read::{Line, ReadError};
 
-use crate::job::{Content, Fields, Job, find_id, json_limit, too_large};
-use crate::{Stop, Supervisor};
+use crate::job::{Fields, Job, find_id, too_large, within};
 
 const MAX_ID: usize = 1024;
 
@@ -36,14 +36,14 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn jobs(self, inputs: &'a Inputs, count_lines: bool) -> io::Result<Jobs<'a>> {
+    pub(crate) fn jobs(self, inputs: &'a Inputs) -> io::Result<Jobs<'a>> {
         match inputs {
             Inputs::Files(names) => {
                 let jobs =
                     names.iter().enumerate().map(move |(index, name)| self.file_job(index, name));
                 Ok(Jobs { total: Some(names.len() as u64), jobs: Box::new(jobs) })
             }
-            Inputs::Lines(name) => self.line_jobs(name, count_lines).map_err(|error| {
+            Inputs::Lines(name) => self.line_jobs(name).map_err(|error| {
                 io::Error::other(format!("cannot read {}: {error}", untrusted::line(name)))
             }),
         }
@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
     }
 
     fn job(self, id: String, content: Result<Content, JobError>) -> Job {
-        let content = content.and_then(|content| content.within(self.max_content));
+        let content = content.and_then(|content| within(content, self.max_content));
         Job { id, capability: self.capability.into(), content }
     }
 
@@ -77,10 +77,10 @@ impl<'a> Reader<'a> {
         self.job(if name == "-" { "stdin" } else { name }.into(), content)
     }
 
-    fn line_jobs(self, name: &str, count: bool) -> io::Result<Jobs<'a>> {
+    fn line_jobs(self, name: &str) -> io::Result<Jobs<'a>> {
         let mut file = self.open(0, name)?;
         let mut total = None;
-        if count && file.metadata()?.is_file() {
+        if file.metadata()?.is_file() {
             let start = file.stream_position()?;
             total = Some(lines(untrusted::decode::stream(&file)?, 64).count() as u64);
             file.seek(io::SeekFrom::Start(start))?;

@@ -1,5 +1,6 @@
-//! The meter of a fleet's job: the shared books and the claim first, and then the worker's journal.
+//! The ledger of a fleet's job: the shared books and the claim first, and then the worker's journal.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use config::MicroUsd;
@@ -9,9 +10,9 @@ use super::Member;
 use super::claim::State;
 use super::lease::Lease;
 use crate::journal::Account;
-use crate::meter::{Charge, Fit, Meter};
-use crate::model::interrupted;
-use crate::{Stop, lock};
+use engine::interrupted;
+use engine::ledger::{Charge, Fit, Ledger, Reservation};
+use engine::lock;
 
 /// Another worker's settlement, or the return of NATS, wakes nobody here.
 const FIRST_WAIT: Duration = Duration::from_millis(50);
@@ -19,18 +20,21 @@ const LONGEST_WAIT: Duration = Duration::from_secs(1);
 /// After this long without NATS, a job gives up its place, which other sources may need.
 const LONGEST_OUTAGE: Duration = Duration::from_secs(30);
 
-pub(crate) struct Shared<'a> {
-    pub(crate) member: &'a Member<'a>,
-    pub(crate) lease: &'a Lease,
-    pub(crate) account: &'a Account<'a>,
-    /// Once it is set, a job that would have to wait is left to the other workers.
-    pub(crate) draining: &'a Stop,
+pub(super) struct Shared<'a> {
+    pub(super) member: &'a Member<'a>,
+    /// `None` for a job that this worker no longer holds.
+    pub(super) lease: Option<Arc<Lease>>,
+    pub(super) account: &'a Account<'a>,
 }
 
 impl Shared<'_> {
     /// `None` if the request has to wait.
-    fn try_reserve(&self, amount: MicroUsd) -> Result<Option<Result<(), JobError>>, String> {
-        let Self { member, lease, .. } = *self;
+    fn try_reserve(
+        &self,
+        lease: &Lease,
+        amount: MicroUsd,
+    ) -> Result<Option<Result<(), JobError>>, String> {
+        let member = self.member;
         member.settle(lease)?;
         // Until the request is certain to leave, whatever has been reserved is to be given back.
         *lock(&lease.unsettled) = Some(MicroUsd::ZERO);
@@ -59,45 +63,40 @@ impl Shared<'_> {
     }
 
     /// What fails here is tried again at the next reservation, or at delivery.
-    fn give_back(&self) {
-        let _ = self
-            .member
-            .settle(self.lease)
-            .and_then(|()| self.member.advance(self.lease, State::Running));
+    fn give_back(&self, lease: &Lease) {
+        let _ = self.member.settle(lease).and_then(|()| self.member.advance(lease, State::Running));
     }
 }
 
-impl<'a> Meter for Shared<'a> {
-    type Reservation = <Account<'a> as Meter>::Reservation;
-
-    fn reserve(&self, model: &str, amount: MicroUsd) -> Result<Self::Reservation, JobError> {
+impl Ledger for Shared<'_> {
+    fn reserve(&self, model: &str, amount: MicroUsd) -> Result<Reservation, JobError> {
+        let lease = self.lease.as_ref().ok_or_else(interrupted)?;
         let (mut wait, mut last_answer) = (FIRST_WAIT, Instant::now());
         let granted = loop {
-            match self.try_reserve(amount) {
+            match self.try_reserve(lease, amount) {
                 Ok(Some(granted)) => break granted,
                 Ok(None) => last_answer = Instant::now(),
                 Err(_) => {}
             }
-            if last_answer.elapsed() > LONGEST_OUTAGE || !self.draining.sleep(wait) {
+            if last_answer.elapsed() > LONGEST_OUTAGE || !self.member.draining.sleep(wait) {
                 break Err(interrupted());
             }
             wait = LONGEST_WAIT.min(2 * wait);
         };
-        granted.and_then(|()| self.account.reserve(model, amount)).inspect_err(|_| self.give_back())
+        granted
+            .and_then(|()| self.account.reserve(model, amount))
+            .inspect_err(|_| self.give_back(lease))
     }
 
-    fn settle(
-        &self,
-        reservation: Self::Reservation,
-        charge: Option<Charge>,
-    ) -> Result<(), JobError> {
+    fn settle(&self, reservation: Reservation, charge: Option<Charge>) -> Result<(), JobError> {
         let recorded = self.account.settle(reservation, charge);
+        let lease = self.lease.as_ref().ok_or_else(interrupted)?;
         match charge {
             Some(charge) => {
-                *lock(&self.lease.unsettled) = Some(charge.usd);
-                let _ = self.member.settle(self.lease);
+                *lock(&lease.unsettled) = Some(charge.usd);
+                let _ = self.member.settle(lease);
             }
-            None => self.give_back(),
+            None => self.give_back(lease),
         }
         recorded
     }

@@ -6,7 +6,8 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::{Session, lock};
+use crate::lock;
+use crate::session::Session;
 
 /// Jobs that end closer together than this get a spare, and one that nobody takes ends after it.
 const GAP: Duration = Duration::from_millis(250);

@@ -1,0 +1,38 @@
+//! A capability, made ready for its jobs.
+
+use config::{Backend, Config};
+use providers::Format;
+use schema::{Refused, Schema};
+
+use crate::spare::Spare;
+
+pub(crate) struct Capability {
+    pub(crate) config: config::Capability,
+    pub(crate) question: Option<Question>,
+    pub(crate) result_schema: Option<Schema>,
+    pub(crate) spare: Option<Spare>,
+}
+
+pub(crate) struct Question {
+    pub(crate) model: String,
+    pub(crate) format: Format,
+    pub(crate) schema: Schema,
+}
+
+impl Capability {
+    pub(crate) fn new(config: &Config, capability: &config::Capability) -> Result<Self, Refused> {
+        let model = capability.model.as_ref().and_then(|model| config.models.get_key_value(model));
+        let question = model.zip(capability.schema.as_ref()).map(|((name, model), schema)| {
+            let (format, schema) = (Format::json(model.api, schema), Schema::compile(schema)?);
+            Ok(Question { model: name.clone(), format, schema })
+        });
+        // A container may take longer to start than a spare is kept.
+        let has_spare = capability.command.is_none() && config.backend != Backend::Podman;
+        Ok(Self {
+            config: capability.clone(),
+            question: question.transpose()?,
+            result_schema: capability.result_schema.as_ref().map(Schema::compile).transpose()?,
+            spare: has_spare.then(Spare::default),
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! The ways in which a job fails, in sandcastle's own words.
+
+use config::units::{format_duration, format_size};
+use ipc::boxed::BUILTIN_ERRORS;
+use ipc::job::{Code, JobError};
+use ipc::supervisor::BoxEnd;
+use untrusted::Untrusted;
+
+use crate::session::Break;
+
+pub struct Failed {
+    pub error: JobError,
+    pub blame: Blame,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blame {
+    Job,
+    /// The request was refused or held back, and nothing was billed, so the job could run again.
+    Model,
+    /// The capability's box could not start, so the job could too.
+    Box,
+}
+
+impl From<JobError> for Failed {
+    fn from(error: JobError) -> Self {
+        Self { error, blame: Blame::Job }
+    }
+}
+
+pub fn interrupted() -> JobError {
+    JobError::transient(Code::Interrupted, "sandcastle was stopped before the job ended")
+}
+
+/// A program's `error` passes only if the operator has listed that very text.
+pub(crate) fn reported(config: &config::Capability, text: &Untrusted) -> JobError {
+    let own = BUILTIN_ERRORS.iter().copied().filter(|_| config.command.is_none());
+    match config.errors.iter().map(String::as_str).chain(own).find(|it| *it == text.raw()) {
+        Some(listed) => JobError::permanent(Code::BoxFailed, listed),
+        None => JobError::permanent(Code::BoxFailed, "the program reported an error")
+            .because(text.raw()),
+    }
+}
+
+/// Refuses what would be billed and could only get a made-up answer.
+pub(crate) fn check_text(user: &str) -> Result<(), JobError> {
+    // Every other byte of Latin, Greek, Cyrillic, Hebrew and Arabic in UTF-16.
+    let high_bytes = user.bytes().filter(|byte| matches!(byte, 0 | 3..=6)).count();
+    if user.trim().is_empty() {
+        Err(JobError::permanent(Code::BoxFailed, "the content is empty"))
+    } else if high_bytes * 4 >= user.len() {
+        let message =
+            "the content is not text: it is binary, or UTF-16 without a BOM; save it as UTF-8";
+        Err(JobError::permanent(Code::BoxFailed, message))
+    } else {
+        Ok(())
+    }
+}
+
+pub(crate) fn check_input(config: &config::Capability, bytes: usize) -> Result<(), JobError> {
+    if bytes as u64 <= config.max_input {
+        return Ok(());
+    }
+    let message = format!(
+        "the prompt has {bytes} bytes, more than max_input ({})",
+        format_size(config.max_input)
+    );
+    Err(JobError::permanent(Code::InputTooLarge, message))
+}
+
+pub(crate) fn broken(config: &config::Capability, reason: Break, stderr: &str) -> Failed {
+    let settings = &config.settings;
+    let passed = |code, what: &str, limit: String| {
+        JobError::permanent(code, format!("the box passed its {what} limit of {limit}"))
+    };
+    match reason {
+        Break::Stopped => interrupted(),
+        Break::Time | Break::Ended(BoxEnd::OutOfTime) => {
+            passed(Code::BoxTime, "time", format_duration(settings.time))
+        }
+        Break::Output => passed(Code::BoxOutput, "output", format_size(settings.output)),
+        Break::Ended(BoxEnd::OutOfMemory) => {
+            passed(Code::BoxMemory, "memory", format_size(settings.memory))
+        }
+        Break::Ended(BoxEnd::Exited(0)) => {
+            JobError::permanent(Code::BoxProtocol, "the program ended without a result")
+                .because(stderr)
+        }
+        Break::Ended(BoxEnd::Exited(status)) => {
+            JobError::permanent(Code::BoxFailed, format!("the program ended with status {status}"))
+                .because(stderr)
+        }
+        Break::Ended(BoxEnd::NotFound(cause) | BoxEnd::NotExecutable(cause)) => {
+            return Failed {
+                error: JobError::permanent(Code::BoxFailed, cause),
+                blame: Blame::Box,
+            };
+        }
+        Break::Ended(BoxEnd::NotLocked(cause)) => {
+            return Failed {
+                error: JobError::transient(Code::BoxFailed, cause).because(stderr),
+                blame: Blame::Box,
+            };
+        }
+    }
+    .into()
+}

@@ -1,0 +1,39 @@
+//! One job's life, which `life.rs` tells from top to bottom.
+//!
+//! It runs in the core, which has no network and no secret: boxes are reached through
+//! [`Supervisor`], and models through [`Keep`]. Whoever calls says who pays, with a [`Ledger`], and
+//! when a request may leave, with a [`Pacer`]. Each job has a thread, and every wait watches a [`Stop`].
+
+#![forbid(unsafe_code)]
+
+mod capability;
+mod content;
+mod failure;
+mod keep;
+pub mod ledger;
+mod life;
+pub mod model;
+pub mod pacer;
+mod probe;
+mod session;
+mod spare;
+mod stop;
+mod supervisor;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use content::{BASE64, Content, json_limit};
+pub use failure::{Blame, Failed, interrupted};
+pub use keep::Keep;
+pub use ledger::Ledger;
+pub use life::Engine;
+pub use model::Context;
+pub use pacer::Pacer;
+pub use session::{Break, Session};
+pub use stop::Stop;
+pub use supervisor::Supervisor;
+
+/// A panic ends the whole process, so a poisoned lock guards nothing that is half done.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

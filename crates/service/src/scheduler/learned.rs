@@ -1,0 +1,125 @@
+//! Finding a rate limit that nobody announces.
+//!
+//! At a refusal the provider has nothing left to give, so what it accepted between two refusals,
+//! divided by the time, is its rate. Requests go just below that, and then ever faster until the
+//! next refusal. At first only the size of a burst is known, so the rate doubles with each burst.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+/// One refusal among more requests than this does not start pacing.
+const NEAR: u64 = 20;
+const REMEMBERED: usize = 4096;
+/// Refusals that are closer together say nothing new.
+const SHORTEST_ROUND: Duration = Duration::from_millis(500);
+const SECOND: Duration = Duration::from_secs(1);
+/// The share of the measured rate at which a round starts.
+const MARGIN: f64 = 0.97;
+/// The rate takes one step up for this many accepted requests, and for this many seconds.
+const STEP: (f64, f64) = (20.0, 2.0);
+
+#[derive(Default)]
+pub(super) struct Learned {
+    /// The latest requests that were not refused: each one's number, and its time on `clock`.
+    accepted: VecDeque<(u64, Instant)>,
+    /// Time in which no job waited. It says nothing of the limit, so the clock leaves it out.
+    idle: Duration,
+    newest: u64,
+    last_refused: Option<u64>,
+    burst: usize,
+    round: Option<Round>,
+}
+
+/// From one refusal to the next.
+struct Round {
+    began: Instant,
+    /// The newest request by then.
+    after: u64,
+    /// The round before: when it began, and its last request.
+    earlier: Option<(Instant, u64)>,
+    rate: f64,
+    accepted: u64,
+}
+
+impl Learned {
+    fn clock(&self, now: Instant) -> Instant {
+        now.checked_sub(self.idle).unwrap_or(now)
+    }
+
+    pub(super) fn gap(&self) -> Duration {
+        let Some(round) = &self.round else { return Duration::ZERO };
+        let accepted = round.accepted as f64;
+        let factor = match (round.earlier, self.accepted.back()) {
+            (Some(_), Some(&(_, latest))) => {
+                let seconds = latest.saturating_duration_since(round.began).as_secs_f64();
+                let steps = (accepted / STEP.0).min(seconds / STEP.1);
+                MARGIN * (1.0 + 0.04 * steps + 0.01 * steps.powi(3))
+            }
+            _ => (accepted / self.burst.max(1) as f64).exp2(),
+        };
+        Duration::from_secs_f64(1.0 / (round.rate * factor))
+    }
+
+    pub(super) fn sent(&mut self, number: u64, idle: Duration, now: Instant) {
+        self.newest = number;
+        if self.round.is_some() {
+            self.idle += idle;
+        }
+        if self.accepted.len() == REMEMBERED {
+            self.accepted.pop_front();
+        }
+        self.accepted.push_back((number, self.clock(now)));
+        if let Some(round) = &mut self.round {
+            round.accepted += 1;
+        }
+    }
+
+    pub(super) fn refused(&mut self, number: u64, is_news: bool, now: Instant) {
+        let now = self.clock(now);
+        if let Ok(index) = self.accepted.binary_search_by_key(&number, |&(number, _)| number) {
+            self.accepted.remove(index);
+        }
+        let earlier = match &mut self.round {
+            // It was on its way when the round began, so the round's measure was too high.
+            Some(round) if number <= round.after => return self.measure(),
+            Some(round) => {
+                round.accepted = round.accepted.saturating_sub(1);
+                let is_long = round.earlier.is_none() || now >= round.began + SHORTEST_ROUND;
+                if !is_news || round.accepted == 0 || !is_long {
+                    return;
+                }
+                Some((round.began, round.after))
+            }
+            None if is_news => match self.last_refused.replace(number) {
+                Some(other) if other.abs_diff(number) <= NEAR => None,
+                _ => return,
+            },
+            None => return,
+        };
+        self.round =
+            Some(Round { began: now, after: self.newest, earlier, rate: 1.0, accepted: 0 });
+        self.measure();
+    }
+
+    fn measure(&mut self) {
+        let Some(round) = &mut self.round else { return };
+        let newest_first = self.accepted.iter().rev().skip_while(|&&(it, _)| it > round.after);
+        let age = |at: Instant| round.began.saturating_duration_since(at);
+        let Some((began, after)) = round.earlier else {
+            self.burst = newest_first.take_while(|&&(_, at)| age(at) < SECOND).count();
+            round.rate = self.burst.max(1) as f64;
+            return;
+        };
+        let ages =
+            Vec::from_iter(newest_first.take_while(|&&(it, _)| it > after).map(|it| age(it.1)));
+        let seconds = |age: Duration| age.as_secs_f64().max(0.001);
+        let span =
+            ages.last().copied().filter(|_| ages.len() + 64 > REMEMBERED).unwrap_or(age(began));
+        // A round that began far too slowly has a low mean, but its end shows more. Up to a burst
+        // of that may have been saved up.
+        let ends = (1..)
+            .zip(ages.iter().skip(self.burst.max(1)))
+            .map(|(count, &age)| f64::from(count) / seconds(age));
+        round.rate = ends.fold(ages.len().max(1) as f64 / seconds(span), f64::max);
+    }
+}

@@ -1,0 +1,185 @@
+//! What a model's answers and refusals mean: a limit to keep below, an outage, or one bad job.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use config::Pacing;
+use engine::pacer::{Refusal, RefusalKind};
+use ipc::job::JobError;
+use providers::Tokens;
+
+use super::outage::{LONGEST_WAIT, Outage, may_be_the_job};
+use super::pace::{Pace, Sent};
+use crate::backoff::doubling;
+
+/// After this many strikes a job's refusals say nothing of the model; after this many it fails.
+const SUSPECT: u32 = 3;
+const GUILTY: u32 = 10;
+/// How many tries a server gets that has never answered, and a key that meets only 403s.
+const FEW_TRIES: u32 = 4;
+/// How far ahead of its request a job may start, beyond what starting takes.
+const LEAD: Duration = Duration::from_millis(500);
+
+/// Whether jobs fail in the end while their model or box is out of service.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Patience {
+    /// Somebody waits for the command's end.
+    Limited,
+    /// A service outlasts every outage.
+    Endless,
+}
+
+/// The refusals that one job has met.
+#[derive(Default)]
+pub(super) struct Record {
+    pub(super) refusals: u32,
+    /// Refusals that came after a later request had been answered.
+    strikes: u32,
+    /// Refusals outside any outage.
+    alone: u32,
+    /// The model's newest request at the last refusal.
+    mark: u64,
+    pub(super) not_before: Option<Instant>,
+    pub(super) cause: String,
+}
+
+pub(super) struct Model {
+    pub(super) name: String,
+    pub(super) retry_for: Duration,
+    pub(super) pace: Pace,
+    pub(super) outage: Option<Outage>,
+    /// Why no more requests are sent.
+    pub(super) given_up: Option<JobError>,
+    /// Jobs that have started and not sent yet, and how long the last one took to be ready.
+    pub(super) unsent: u32,
+    pub(super) ready_after: Duration,
+    /// The newest request that was answered.
+    answered: u64,
+    /// The latest refusals that were no strike: each one's request and job.
+    refused: VecDeque<(u64, u64)>,
+    /// When a job last met its first refusal.
+    last_news: Instant,
+}
+
+impl Model {
+    pub(super) fn new(name: &str, pacing: Pacing, now: Instant) -> Self {
+        Self {
+            name: name.into(),
+            retry_for: pacing.retry_for,
+            pace: Pace::new(pacing, now),
+            outage: None,
+            given_up: None,
+            unsent: 0,
+            ready_after: Duration::ZERO,
+            answered: 0,
+            refused: VecDeque::new(),
+            last_news: now,
+        }
+    }
+
+    /// From when another job may start, so that few boxes wait for the pace.
+    pub(super) fn starts_at(&self, now: Instant) -> Instant {
+        let turn = self.pace.ready_at().max(now) + self.pace.gap() * self.unsent;
+        turn.checked_sub(LEAD + 2 * self.ready_after).unwrap_or(now)
+    }
+
+    pub(super) fn send(&mut self, job: u64, size: Tokens, idle: Duration, now: Instant) -> Sent {
+        self.outage.iter_mut().for_each(|outage| outage.sent(job, now));
+        self.pace.send(size, idle, now)
+    }
+
+    /// The request was not refused, though it may have failed.
+    pub(super) fn took(&mut self, sent: Sent, is_answered: bool) {
+        self.outage.take_if(|outage| sent.number > outage.after);
+        if is_answered {
+            self.answered = self.answered.max(sent.number);
+        }
+    }
+
+    /// Returns whether the job tries again.
+    pub(super) fn refused(
+        &mut self,
+        (job, record): (u64, &mut Record),
+        sent: Sent,
+        refusal: &Refusal,
+        patience: Patience,
+        now: Instant,
+    ) -> bool {
+        let is_strike = record.refusals > 0 && self.answered > record.mark;
+        record.strikes += u32::from(is_strike);
+        (record.refusals, record.mark) = (record.refusals + 1, self.pace.requests);
+        record.cause.clone_from(&refusal.cause);
+        if record.refusals == 1 {
+            self.last_news = now;
+        }
+        self.pace.count(sent, Tokens::default());
+        if refusal.kind == RefusalKind::RateLimit {
+            self.pace.rate_limited(sent, record.refusals == 1, now);
+        }
+        if self.shows_an_outage(job, record, sent, refusal.kind) {
+            let (newest, took) = (self.pace.requests, now - sent.at);
+            self.outage = Some(Outage::after(self.outage.as_ref(), refusal, newest, took, now));
+        }
+        let asked_for = refusal.retry_after.unwrap_or_default();
+        let mut wait = asked_for.min(LONGEST_WAIT);
+        if self.outage.is_none() {
+            wait = wait.max(doubling(
+                Duration::from_millis(100),
+                record.alone,
+                Duration::from_secs(10),
+            ));
+            record.alone += 1;
+            if is_strike && record.alone == SUSPECT + 1 {
+                self.pace.forget_refusals(now);
+            }
+        }
+        record.not_before = Some(now + wait);
+
+        let is_limited = patience == Patience::Limited;
+        let is_too_long =
+            |since: Instant| (now - since).saturating_add(asked_for) >= self.retry_for;
+        let is_hopeless = |outage: &Outage| match refusal.kind {
+            RefusalKind::Setup => true,
+            RefusalKind::Forbidden if outage.failures >= FEW_TRIES => true,
+            RefusalKind::Unreachable if self.answered == 0 && outage.failures >= FEW_TRIES => true,
+            _ => is_too_long(outage.since),
+        };
+        let is_blamed = is_limited || record.strikes > 0;
+        match &self.outage {
+            Some(outage) if is_limited && is_hopeless(outage) => {
+                self.given_up.get_or_insert_with(|| refusal.error.clone());
+                false
+            }
+            _ if refusal.kind == RefusalKind::Forbidden => !is_blamed,
+            Some(_) => true,
+            None => record.strikes < GUILTY && !(is_blamed && is_too_long(self.last_news)),
+        }
+    }
+
+    /// One job's refusals never do, unless no job could be their cause.
+    fn shows_an_outage(
+        &mut self,
+        job: u64,
+        record: &Record,
+        sent: Sent,
+        kind: RefusalKind,
+    ) -> bool {
+        let is_next_to_another =
+            |&(number, other): &(u64, u64)| other != job && number.abs_diff(sent.number) == 1;
+        let is_second = self.refused.iter().any(is_next_to_another);
+        if record.strikes == 0 {
+            self.refused.truncate(7);
+            self.refused.push_front((sent.number, job));
+        }
+        match &self.outage {
+            Some(outage) => {
+                sent.number > outage.after
+                    || kind == RefusalKind::Setup && outage.refusal.kind != kind
+            }
+            None => {
+                !may_be_the_job(kind)
+                    || record.strikes == 0 && is_second && sent.number > self.answered
+            }
+        }
+    }
+}

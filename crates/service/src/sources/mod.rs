@@ -1,0 +1,69 @@
+//! Where jobs come from, and where their results go.
+
+pub mod files;
+pub(crate) mod http;
+pub(crate) mod nats;
+pub(crate) mod offer;
+
+use config::MicroUsd;
+use engine::{Ledger, Stop};
+
+use crate::journal::{Account, Offer};
+
+pub(crate) trait Source: Sync {
+    /// Who pays for this job. `account` is its place in this machine's journal.
+    fn ledger<'a>(&'a self, _id: &str, account: &'a Account<'a>) -> Box<dyn Ledger + 'a> {
+        Box::new(account)
+    }
+}
+
+/// A source that `serve` polls. Errors are for the log, and quote no content.
+pub(crate) trait Remote: Source {
+    /// Asks for up to `max` jobs, and may wait for one until `stop`. `read` makes an offer of a
+    /// job's JSON, unless no result could be addressed to it.
+    fn claim(&self, max: usize, read: &dyn Fn(&str) -> Option<Offer>, stop: &Stop) -> Claimed;
+
+    fn deliver(&self, id: &str, result: &str) -> Result<(), Undelivered>;
+
+    /// How many more jobs the limits that others share allow, or which has no room. `needed` says
+    /// what a job needs of a budget.
+    fn allowance(&self, _needed: &dyn Fn(MicroUsd) -> MicroUsd) -> Result<usize, String> {
+        Ok(usize::MAX)
+    }
+
+    /// Whether other machines take its jobs too. One that is not finished here then goes to them,
+    /// and does not wait in the journal.
+    fn is_shared(&self) -> bool {
+        false
+    }
+
+    /// Lets go of a job that gets no result from here, and says why it has none.
+    fn release(&self, _id: &str) -> &'static str {
+        STOPPING
+    }
+
+    /// Until `stop`, does whatever keeps the claimed jobs this machine's.
+    fn keep_alive(&self, _stop: &Stop) {}
+}
+
+pub(crate) const STOPPING: &str = "sandcastle is stopping";
+
+#[derive(Default)]
+pub(crate) struct Claimed {
+    pub(crate) offers: Vec<Offer>,
+    /// Whether it is worth asking again at once, though no offer is new.
+    pub(crate) has_more: bool,
+    /// What cut the claim short.
+    pub(crate) failure: Option<String>,
+}
+
+pub(crate) struct Undelivered {
+    pub(crate) cause: String,
+    /// Whether the source refused this very result.
+    pub(crate) is_refusal: bool,
+}
+
+pub(crate) fn log_ignored(source: &str, id: Option<&str>, reason: &str) {
+    let fields = serde_json::json!({"source": source, "id": id, "reason": reason});
+    untrusted::log::event("job_ignored", fields);
+}

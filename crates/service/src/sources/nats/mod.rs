@@ -1,0 +1,105 @@
+//! Many workers on one NATS source.
+//!
+//! JetStream may hand one job to several workers, so delivery decides nothing. What decides is the
+//! job's [`claim`] in the ledger, which changes only by compare-and-set: a request leaves only after
+//! its worker has moved the claim to `Asked`, and nobody moves it back but that worker, unbilled.
+//! The [`book`]s share the limits in the same way. The local journal records what this worker did.
+
+mod book;
+mod claim;
+mod lease;
+mod ledger;
+mod source;
+mod store;
+mod sweep;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use config::Config;
+use engine::{Keep, Stop};
+use ipc::nats::Acknowledgement;
+
+use self::book::Book;
+use self::lease::Lease;
+use self::store::{Delivered, Store};
+
+/// This worker's place among those of one source.
+pub(crate) struct Member<'a> {
+    store: Arc<Store<'a>>,
+    /// Of all NATS sources, since the global book has reservations of each.
+    stores: Vec<Arc<Store<'a>>>,
+    limits: &'a config::SourceLimits,
+    ack_wait: Duration,
+    /// Once it is set, a job that would have to wait is left to the other workers.
+    draining: Stop,
+    own_book: Book<'a>,
+    global_book: Option<Arc<Book<'a>>>,
+    /// The jobs that this worker holds, by id.
+    leases: Mutex<HashMap<String, Arc<Lease>>>,
+}
+
+/// One member for each NATS source, by its name.
+pub(crate) fn join<'a>(
+    config: &'a Config,
+    keep: &'a Keep,
+    stop: &'a Stop,
+    draining: &Stop,
+) -> BTreeMap<&'a str, Member<'a>> {
+    let sources = config
+        .sources
+        .iter()
+        .filter_map(|(name, source)| Some((name, source, source.nats.as_ref()?)));
+    let stores = Vec::from_iter(
+        sources.map(|(name, source, nats)| (source, nats, Arc::new(Store::new(name, keep, stop)))),
+    );
+    let holder = stores.iter().find(|(_, nats, _)| nats.holds_global_budget).or(stores.first());
+    let global_book = holder.filter(|_| config.usd_per_day.is_some()).map(|(.., store)| {
+        Arc::new(Book::new(
+            Arc::clone(store),
+            "global",
+            "the global usd_per_day",
+            config.usd_per_day,
+        ))
+    });
+    let all = Vec::from_iter(stores.iter().map(|(.., store)| Arc::clone(store)));
+    let member = |(source, nats, store): (&'a config::Source, &config::Nats, Arc<Store<'a>>)| {
+        let own_book = Book::new(
+            Arc::clone(&store),
+            "source",
+            "the source's usd_per_day",
+            source.limits.usd_per_day,
+        );
+        let (limits, global_book) = (&source.limits, global_book.clone());
+        let (stores, leases) = (all.clone(), Mutex::default());
+        (
+            store.source,
+            Member {
+                store,
+                stores,
+                limits,
+                ack_wait: nats.ack_wait,
+                draining: draining.clone(),
+                own_book,
+                global_book,
+                leases,
+            },
+        )
+    };
+    stores.into_iter().map(member).collect()
+}
+
+impl<'a> Member<'a> {
+    fn budgets(&self) -> impl Iterator<Item = &Book<'a>> {
+        [Some(&self.own_book), self.global_book.as_deref()]
+            .into_iter()
+            .flatten()
+            .filter(|book| book.has_budget())
+    }
+
+    /// For a message that can have no result.
+    fn discard(&self, message: &Delivered) -> Result<(), String> {
+        self.store.acknowledge(&message.subject, Acknowledgement::NeverAgain)
+    }
+}

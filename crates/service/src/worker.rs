@@ -1,0 +1,128 @@
+//! Running a job on each of its turns, and recording how it ends. Every source's jobs pass here.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use config::MicroUsd;
+use engine::ledger::Charge;
+use engine::{Content, Context, Engine, Failed, Stop, lock};
+use ipc::job::{Code, JobError, JobResult, Outcome};
+use serde_json::{Value, json};
+
+use crate::journal::{self, Account, Budgets, Journal, Stored};
+use crate::scheduler::{Dismissal, Place};
+use crate::sources::Source;
+
+pub(crate) struct Worker<'a> {
+    engine: &'a Engine,
+    journal: &'a Journal,
+    stop: &'a Stop,
+    /// Each job in hand, with what cancels it.
+    jobs: Mutex<HashMap<i64, Stop>>,
+}
+
+pub(crate) struct Finished {
+    pub(crate) result: JobResult,
+    /// Why the journal does not have the result.
+    pub(crate) unrecorded: Option<journal::Error>,
+    /// The reservation that a budget had no room for.
+    pub(crate) refused: Option<MicroUsd>,
+}
+
+impl<'a> Worker<'a> {
+    pub(crate) fn new(engine: &'a Engine, journal: &'a Journal, stop: &'a Stop) -> Self {
+        Self { engine, journal, stop, jobs: Mutex::default() }
+    }
+
+    /// `content` is that of a job which the journal already has as running. `None` comes back for
+    /// a job that was stopped before it cost anything, and is queued again.
+    pub(crate) fn work(
+        &self,
+        place: &Place<'_>,
+        (source, budgets): (&dyn Source, Budgets),
+        job: &Stored,
+        content: Option<Content>,
+    ) -> Option<Finished> {
+        let stop = self.stop.child().unwrap_or_else(|_| self.stop.clone());
+        lock(&self.jobs).insert(job.number, stop.clone());
+        let account = Account::new(self.journal, job.number, budgets, &stop);
+        let context =
+            Context { ledger: &*source.ledger(&job.id, &account), pacer: place, stop: &stop };
+        let outcome = self.take_turns(place, job, content, context);
+        lock(&self.jobs).remove(&job.number);
+        let outcome = match outcome {
+            Ok(None) if self.journal.cancelled([job.number]).is_empty() => return None,
+            Ok(None) => Err(journal::cancellation()),
+            Ok(Some(outcome)) => outcome,
+            Err(fault) => Err(fault.into()),
+        };
+        Some(Finished { refused: account.refused(), ..self.finish(job, outcome, account.charge()) })
+    }
+
+    fn take_turns(
+        &self,
+        place: &Place<'_>,
+        job: &Stored,
+        mut content: Option<Content>,
+        context: Context<'_>,
+    ) -> Result<Option<Result<Value, JobError>>, journal::Error> {
+        let journal = self.journal;
+        let postpone = || journal.persist(self.stop, || journal.postpone(job.number));
+        loop {
+            match place.wait_for_turn(context.stop) {
+                Ok(()) => {}
+                Err(Dismissal::Stopped) => return Ok(None),
+                Err(Dismissal::GivenUp(error)) => return Ok(Some(Err(error))),
+            }
+            if content.is_none() {
+                content = journal.persist(self.stop, || journal.start(job.number))?;
+            }
+            let Some(content) = content.take() else { return Ok(None) };
+            let failed = match self.engine.run(&job.capability, content, context) {
+                Ok(result) => return Ok(Some(Ok(result))),
+                Err(failed) => failed,
+            };
+            match (place.retry(&failed), failed) {
+                (Some(reason), _) if postpone()? => log_postponed(job, &reason),
+                (None, Failed { error, .. }) if error.code == Code::Interrupted && postpone()? => {
+                    return Ok(None);
+                }
+                (_, Failed { error, .. }) => return Ok(Some(Err(error))),
+            }
+        }
+    }
+
+    /// A result that was paid for is handed on, even if it cannot be recorded.
+    pub(crate) fn finish(
+        &self,
+        job: &Stored,
+        outcome: Result<Value, JobError>,
+        charge: Option<Charge>,
+    ) -> Finished {
+        let outcome = Outcome::from(outcome);
+        let (result, unrecorded) = match self
+            .journal
+            .persist(self.stop, || self.journal.finish(job, outcome.clone(), charge))
+        {
+            Ok(result) => (result, None),
+            Err(fault) => {
+                let usage = charge.unwrap_or_default().into();
+                (JobResult { id: job.id.clone(), outcome, usage }, Some(fault))
+            }
+        };
+        Finished { result, unrecorded, refused: None }
+    }
+
+    /// Stops the jobs that `jobs cancel` has ended in the journal.
+    pub(crate) fn notice_cancellations(&self) {
+        let in_hand = Vec::from_iter(lock(&self.jobs).keys().copied());
+        for number in self.journal.cancelled(in_hand) {
+            lock(&self.jobs).get(&number).into_iter().for_each(Stop::set);
+        }
+    }
+}
+
+pub(crate) fn log_postponed(job: &Stored, reason: &str) {
+    let fields = json!({"source": job.source, "number": job.number, "reason": reason});
+    untrusted::log::event("job_postponed", fields);
+}
