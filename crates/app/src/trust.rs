@@ -20,7 +20,8 @@ pub fn listed(grants: &[String]) -> String {
 /// Approves all that `file` grants, and returns that.
 pub fn approve(file: &Path) -> Result<Vec<String>> {
     let file = std::path::absolute(file)?;
-    let grants = config::load(Some(&file), Search::SkipWorkingFolder)?.grants();
+    let grants =
+        config::load(Some(&file), Search::SkipWorkingFolder).inspect(hide_secrets)?.grants();
     approvals()?.approve(&file, &grants).context("cannot record the approval")?;
     Ok(grants)
 }

@@ -15,6 +15,7 @@ use crate::secret::Secret;
 
 /// How much of a rejected key counts as quoting it.
 const PART: usize = 8;
+const SHORTEST_KEY: usize = 6;
 const LONGEST_PLACEHOLDER: usize = 12;
 
 type Needle = Zeroizing<Vec<u8>>;
@@ -22,14 +23,19 @@ type Needle = Zeroizing<Vec<u8>>;
 /// Local servers ask for a word such as `EMPTY`, `anything` or `not-needed`. It guards nothing, and
 /// honest replies hold it too.
 fn is_placeholder(secret: &str) -> bool {
-    let lacks = |kind: fn(&u8) -> bool| !secret.as_bytes().iter().any(kind);
-    let is_word = lacks(u8::is_ascii_digit) || lacks(u8::is_ascii_alphabetic);
-    secret.len() < PART || secret.len() <= LONGEST_PLACEHOLDER && is_word
+    let rest = secret.as_bytes().get(1..).unwrap_or_default();
+    let is_all = |kind: fn(&u8) -> bool| rest.iter().all(|byte| kind(byte) || b"-_".contains(byte));
+    let is_word = is_all(u8::is_ascii_lowercase) || is_all(u8::is_ascii_uppercase);
+    secret.len() < SHORTEST_KEY
+        || secret.len() <= LONGEST_PLACEHOLDER && is_word
+        || "1234567890".starts_with(secret)
 }
 
 /// The ways to write a secret that honest text does not have.
 fn spellings(secret: &str) -> Vec<Needle> {
-    if is_placeholder(secret) {
+    if secret == "token" {
+        return Vec::new();
+    } else if is_placeholder(secret) {
         return vec![["Bearer ", secret].concat().into_bytes().into()];
     }
     let mut all = vec![secret.as_bytes().to_vec().into()];
@@ -49,7 +55,21 @@ pub(crate) fn reply(body: &[u8], key: &Secret, question: &[u8]) -> Option<Vec<u8
     let needles = spellings(key.expose());
     let needles = || needles.iter().map(|needle| &needle[..]);
     let found = find(body, needles());
-    (!found.is_empty() && find(question, needles()).is_empty()).then(|| mark(body, found))
+    // A model easily joins a key that was written with gaps, or in other capitals.
+    let bare = |text: &[u8]| {
+        Needle::new(
+            text.iter()
+                .filter(|it| it.is_ascii_alphanumeric())
+                .map(u8::to_ascii_lowercase)
+                .collect(),
+        )
+    };
+    let was_asked = || {
+        let (question, key) = (bare(&unescape(question, |_| ())), bare(key.expose().as_bytes()));
+        !key.is_empty() && memchr::memmem::find(&question, &key).is_some()
+    };
+    (!found.is_empty() && find(question, needles()).is_empty() && !was_asked())
+        .then(|| mark(body, found))
 }
 
 /// An error's text, which only the operator gets to read. `refused` is a key that the peer
@@ -182,7 +202,12 @@ mod tests {
     /// Promise S6.
     #[test]
     fn a_right_guess_comes_back_as_a_wrong_one_does() {
-        for guess in [KEY.into(), STANDARD_NO_PAD.encode(KEY), KEY.replace('/', "%2F")] {
+        for guess in [
+            KEY.into(),
+            STANDARD_NO_PAD.encode(KEY),
+            KEY.replace('/', "%2F"),
+            KEY.replace('e', " E "),
+        ] {
             assert_eq!(reply(KEY.as_bytes(), &secret(KEY), guess.as_bytes()), None, "{guess}");
         }
     }
@@ -194,7 +219,10 @@ mod tests {
         for key in ["anything", "12345678", "not-needed", "buy"] {
             assert_eq!(cleaned(key, honest), honest);
         }
-        assert_eq!(cleaned("hunter2x", "a hunter2x"), "a [secret]");
+        assert_eq!(cleaned("token", "a Bearer token"), "a Bearer token");
+        for key in ["hunter2x", "QzXvKpLmWrTy", "839201748392", "sk-1234"] {
+            assert_eq!(cleaned(key, &format!("a {key}")), "a [secret]");
+        }
     }
 
     proptest! {

@@ -15,13 +15,23 @@ pub(crate) fn was_cut(prompt: &Prompt<'_>, input_tokens: u64, is_ollama: bool) -
         [input_tokens, input_tokens.saturating_add(1), input_tokens.saturating_sub(2)];
     input_tokens >= SMALLEST_CONTEXT
         && (input_tokens < fewest_tokens(prompt.system) + fewest_tokens(prompt.user)
+            || input_tokens < spaced_words(prompt.user) * 19 / 20
             || is_ollama && at_the_brim.into_iter().any(is_full))
 }
 
-/// Tokenizers do not join words. A quarter is taken off for the few that do.
+/// Tokenizers do not join words, and take three characters at most of a script without spaces. A
+/// quarter is taken off for the few that do.
 fn fewest_tokens(text: &str) -> u64 {
-    let words = text.split(|c: char| !c.is_alphanumeric());
-    words.map(|word| word.len().div_ceil(LONGEST_TOKEN) as u64).sum::<u64>() * 3 / 4
+    let tokens = |word: &str| {
+        let is_unspaced = word.chars().any(|c| matches!(c, '\u{3040}'..='\u{9fff}'));
+        word.len().div_ceil(if is_unspaced { 9 } else { LONGEST_TOKEN }) as u64
+    };
+    text.split(|c: char| !c.is_alphanumeric()).map(tokens).sum::<u64>() * 3 / 4
+}
+
+/// A closer bound, for the part of a prompt that no server has in its cache.
+fn spaced_words(text: &str) -> u64 {
+    text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric)).count() as u64
 }
 
 #[cfg(test)]
@@ -32,12 +42,16 @@ mod tests {
     fn too_few_tokens_for_the_words_or_a_full_context_of_ollama_mean_a_cut() {
         let (prose, padded) =
             ("the parcel came late ".repeat(2500), format!("a{}b", " -".repeat(30_000)));
+        let chinese = "包裹到得太晚了我想退货，".repeat(1500);
         for (user, tokens, is_ollama, expected) in [
             (&*prose, 2050, false, true),
             (&prose, 4096, false, true),
             (&prose, 10_020, true, false),
             (&prose, 8192, true, true),
-            (&prose, 8192, false, false),
+            (&prose, 8192, false, true),
+            (&prose, 10_000, false, false),
+            (&chinese, 4096, false, true),
+            (&chinese, 9000, false, false),
             (&prose, 41, false, false),
             (&padded, 300, false, false),
         ] {

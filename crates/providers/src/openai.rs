@@ -55,8 +55,13 @@ pub fn usage(answer: &Value) -> Option<Usage> {
     let (input, details) = (usage["prompt_tokens"].as_u64()?, &usage["prompt_tokens_details"]);
     // Gemini and xAI count thinking in the total alone.
     let beyond_input = count(&usage["total_tokens"])?.saturating_sub(input);
+    let completion = usage["completion_tokens"].as_u64()?;
+    // Most servers count thinking within the completion, which it then cannot exceed.
+    let thinking = count(&usage["completion_tokens_details"]["reasoning_tokens"])?;
+    let output =
+        if thinking > completion { thinking.saturating_add(completion) } else { completion };
     Some(Usage {
-        tokens: Tokens { input, output: usage["completion_tokens"].as_u64()?.max(beyond_input) },
+        tokens: Tokens { input, output: output.max(beyond_input) },
         cache_read: count(&details["cached_tokens"])?,
         cache_write: count(&details["cache_write_tokens"])?,
         cache_write_for_an_hour: 0,

@@ -50,6 +50,8 @@ const ACCOUNT_OPENINGS: &[&str] =
 /// In a 429 of Anthropic's without `retry-after`. In doubt it is a rate limit, since waiting is free.
 const CAP_WORDS: &[&str] = &["spend", "usage limit", "credit", "billing"];
 
+const RATE_LIMIT_OPENINGS: &[&str] = &["rate limit", "too many requests", "resource exhausted"];
+
 const SIZE_CODES: &[&str] = &["context_length", "context_size", "string_above_max_length"];
 
 const SIZE_PHRASES: &[&str] =
@@ -68,9 +70,13 @@ pub fn rejection(api: Api, status: u16, has_retry_after: bool, body: &[u8]) -> R
 /// The status that an error inside a 2xx answer stands for, as gateways send them.
 pub(crate) fn status_inside(answer: &Value) -> Option<u16> {
     let error = answer.get("error").or(answer["choices"][0].get("error"))?;
-    let fields = [&error["code"], &error["status"], &error["type"]];
+    let fields = [&error["code"], &error["status"], &error["type"], error, &error["message"]];
+    let is_limit = |word: &str| {
+        let word = word.to_lowercase().replace('_', " ");
+        RATE_LIMIT_OPENINGS.iter().any(|start| word.starts_with(start))
+    };
     let status = |field: &Value| match field.as_str() {
-        Some(word) if word.contains("rate_limit") || word == "RESOURCE_EXHAUSTED" => Some(429),
+        Some(word) if word.contains("rate_limit") || is_limit(word) => Some(429),
         Some(word) if word.contains("overloaded") => Some(529),
         Some(word) => word.parse().ok(),
         None => field.as_u64()?.try_into().ok(),

@@ -108,7 +108,8 @@ pub fn reply(api: Api, format: &Format, body: &[u8]) -> Reply {
             end: Err(malformed.unwrap_or_else(|| misshapen(api, &answer))),
         });
     Reply {
-        usage,
+        // No answer comes from no tokens: the server has not counted.
+        usage: usage.filter(|usage| usage.tokens != crate::Tokens::default()),
         reasoning: (!reasoning.trim().is_empty()).then(|| Untrusted::new(reasoning)),
         status: rejection::status_inside(&answer).filter(|_| text.is_empty()),
         value: end.and_then(|()| format.read(text.clone())),

@@ -33,6 +33,25 @@ const EARLY_FORMATS: &str = "date date-time time email idn-email hostname ipv4 i
 pub const LATER_FORMATS: &str = "duration idn-hostname iri iri-reference json-pointer \
     relative-json-pointer uri-reference uri-template uuid";
 
+/// Other names that generators and people write, each with the format that checks it.
+pub const FORMAT_ALIASES: [(&str, &str); 8] = [
+    ("url", "uri"),
+    ("uuid1", "uuid"),
+    ("uuid3", "uuid"),
+    ("uuid4", "uuid"),
+    ("uuid5", "uuid"),
+    ("uuid6", "uuid"),
+    ("uuid7", "uuid"),
+    ("guid", "uuid"),
+];
+/// Other libraries' words for a check, after the keyword that makes it.
+pub const SYNONYMS: [(&str, &str); 4] = [
+    ("enum", "choices options values allowed allowedValues"),
+    ("pattern", "regex regexp matches"),
+    ("minimum", "min minValue"),
+    ("maximum", "max maxValue"),
+];
+
 pub fn words(list: &'static str) -> impl Iterator<Item = &'static str> {
     list.split(' ')
 }
@@ -71,6 +90,22 @@ pub fn implied_types(schema: &Value) -> Vec<&'static str> {
         has_any(schema, list) || (*name == "string" && has_format)
     };
     TYPED.into_iter().filter(speaks).map(|(name, _)| name).collect()
+}
+
+/// A keyword of `schema` that checks only a type which its `type` rules out, with that type.
+pub fn beside_the_type(schema: &Value) -> Option<(&'static str, &'static str)> {
+    let named = schema.get("type")?;
+    let named = named.as_array().map_or(std::slice::from_ref(named), Vec::as_slice);
+    let is_ruled_out =
+        |name: &str| !named.iter().any(|it| it == name || name == "number" && it == "integer");
+    // Tools that close a schema put these everywhere.
+    let says_something = |keyword: &&str| {
+        schema
+            .get(keyword)
+            .is_some_and(|it| !it.is_boolean() && it.as_array().is_none_or(|it| !it.is_empty()))
+    };
+    let mut others = TYPED.into_iter().filter(|(name, _)| is_ruled_out(name) && named != ["null"]);
+    others.find_map(|(name, list)| Some((words(list).find(says_something)?, name)))
 }
 
 pub fn type_of(value: &Value) -> &'static str {

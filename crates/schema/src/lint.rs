@@ -6,7 +6,8 @@ use serde_json::Value;
 use crate::Refused;
 use crate::graph::{Edge, Graph};
 use crate::keywords::{
-    COMBINING, DEFINITIONS, REFERENCES, TYPING, checking, formats, has_any, is_in, is_stray, words,
+    COMBINING, DEFINITIONS, REFERENCES, SYNONYMS, TYPING, beside_the_type, checking, formats,
+    has_any, is_in, is_stray, words,
 };
 
 const FIELDS: &str =
@@ -62,6 +63,15 @@ fn misspelt(schema: &Value, place: &str) -> Result<(), Refused> {
             "not a keyword at {}; did you mean `{known}`?",
             at(place, key)
         )));
+    }
+    let is_check = |key: &str| schema.get(key).is_some_and(|it| !it.is_object());
+    for (known, list) in SYNONYMS.into_iter().filter(|(known, _)| schema.get(known).is_none()) {
+        if let Some(key) = words(list).find(|key| is_check(key)) {
+            return Err(Refused(format!(
+                "not a keyword at {}; did you mean `{known}`?",
+                at(place, key)
+            )));
+        }
     }
     let Some(format) = schema["format"].as_str() else { return Ok(()) };
     let fold = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
@@ -123,6 +133,12 @@ fn is_schema(value: &Value) -> bool {
 
 /// Refuses a keyword that the schema's draft skips.
 fn ignored(schema: &Value, place: &str, draft: Draft) -> Result<(), Refused> {
+    if let Some((keyword, name)) = beside_the_type(schema) {
+        return Err(Refused(format!(
+            "{} checks nothing: it applies to the type `{name}`, which `type` rules out",
+            at(place, keyword)
+        )));
+    }
     let is_behind_reference = draft <= Draft::Draft7 && schema.get("$ref").is_some();
     for (key, value) in keys(schema).filter(|(key, _)| checking().any(|known| known == *key)) {
         let why = match key.as_str() {

@@ -374,3 +374,24 @@ fn nested_repeats_and_deep_unions_end() {
     assert!(union.is_valid(&nest(json!({}))));
     assert!(!union.is_valid(&nest(json!({"b": 1}))));
 }
+
+#[test]
+fn a_check_for_another_type_or_in_another_librarys_words_is_refused_or_made() {
+    for (schema, cause) in [
+        (json!({"type": "array", "properties": {"label": {"type": "string"}}}), "type `object`"),
+        (json!({"type": "object", "items": {"type": "string"}}), "type `array`"),
+        (json!({"type": ["array", "null"], "maxLength": 1}), "type `string`"),
+        (json!({"type": "string", "choices": ["x"]}), "`enum`"),
+        (json!({"type": "string", "regex": "^a$"}), "`pattern`"),
+    ] {
+        let refused = Schema::compile(&schema).err().unwrap().to_string();
+        assert!(refused.contains(cause), "{refused}");
+    }
+    for (format, good) in
+        [("url", "https://a.example/"), ("uuid4", "6fa459ea-ee8a-4ca4-894e-db77e160355e")]
+    {
+        let schema = json!({"type": "string", "format": format, "additionalProperties": false});
+        let schema = Schema::compile(&schema).unwrap();
+        assert!(schema.is_valid(&good.into()) && !schema.is_valid(&"not one".into()));
+    }
+}

@@ -6,13 +6,14 @@ use jsonschema::error::ValidationErrorKind;
 use jsonschema::{PatternOptions, ValidationOptions, Validator};
 use serde_json::{Value, json};
 
-use crate::keywords::{LATER_FORMATS, words};
+use crate::keywords::{FORMAT_ALIASES, LATER_FORMATS, words};
 use crate::{Refused, bounds};
 
 pub fn options<'a>() -> ValidationOptions<'a> {
-    words(LATER_FORMATS).fold(bounds::exact(plain()), |options, format| {
+    let formats = words(LATER_FORMATS).map(|format| (format, format)).chain(FORMAT_ALIASES);
+    formats.fold(bounds::exact(plain()), |options, (name, format)| {
         let newest = OnceLock::new();
-        options.with_format(format, move |text| {
+        options.with_format(name, move |text| {
             let newest = newest.get_or_init(|| plain().build(&json!({"format": format})).ok());
             newest.as_ref().is_some_and(|newest| newest.is_valid(&text.into()))
         })

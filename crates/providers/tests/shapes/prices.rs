@@ -11,6 +11,7 @@ fn priced(api: Api, name: &str) -> Model {
 fn thinking_caches_and_tiers_are_billed() {
     let openai = |input: u64, details| json!({"prompt_tokens": input, "completion_tokens": 10, "prompt_tokens_details": details});
     let thinking = json!({"prompt_tokens": 15, "completion_tokens": 10, "total_tokens": 925});
+    let apart = json!({"prompt_tokens": 15, "completion_tokens": 10, "completion_tokens_details": {"reasoning_tokens": 900}});
     let cached = json!({
         "input_tokens": 100, "output_tokens": 10, "cache_read_input_tokens": 1000,
         "cache_creation_input_tokens": 600, "cache_creation": {"ephemeral_1h_input_tokens": 200},
@@ -18,6 +19,7 @@ fn thinking_caches_and_tiers_are_billed() {
     let long = |input: u64| json!({"input_tokens": input, "output_tokens": 10});
     for (api, name, usage, tier, micro_usd) in [
         (Api::Openai, "gemini", thinking, "default", 15 + 910 * 5),
+        (Api::Openai, "m", apart, "default", 4565),
         (Api::Openai, "m", openai(1000, json!({"cache_write_tokens": 800})), "default", 1250),
         (Api::Openai, "m", openai(1000, json!({"cached_tokens": 800})), "default", 1050),
         (Api::Openai, "gpt-6-luna", openai(1000, json!({"cached_tokens": 800})), "default", 330),

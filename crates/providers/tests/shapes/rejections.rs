@@ -32,7 +32,8 @@ fn the_body_tells_an_empty_account_and_a_long_prompt_from_the_rest() {
     let said = |message: &str| json!({"message": message});
     let detail = |code: &str| json!({"details": {"error_code": code}});
     for (api, status, has_retry_after, error, kind) in [
-        (Anthropic, 429, false, json!({"type": "rate_limit_error"}), Account),
+        (Anthropic, 429, false, json!({"type": "rate_limit_error"}), RateLimit),
+        (Anthropic, 429, false, said("You have reached your monthly spend limit."), Account),
         (Anthropic, 429, true, detail("enforced_spend_limit_reached"), Account),
         (Anthropic, 429, false, detail("ramp_limit_exceeded"), RateLimit),
         (Anthropic, 400, false, said("Your credit balance is too low."), Account),

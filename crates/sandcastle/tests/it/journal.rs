@@ -32,6 +32,10 @@ fn on_a_full_disk_every_paid_answer_is_printed_and_prune_makes_room() {
         let printed = ran.lines().iter().filter(|result| code(result) == "ok").count();
         assert_eq!(printed, server.request_count());
 
+        for reader in [&["spend"][..], &["jobs", "prune"]] {
+            fill(&project);
+            project.call(reader).expect(0);
+        }
         fill(&project);
         let pruned = project.call(&["jobs", "prune", "--older-than", "0s", "--json"]).expect(0);
         assert!(pruned.json()["erased"].as_u64().unwrap() >= 1, "{pruned:?}");

@@ -124,7 +124,7 @@ impl Journal {
         }
         Err(Error::at(
             &self.data_dir,
-            "the disk is full; free some of it, or run `sandcastle jobs prune`",
+            "the disk is full; free some of it, or run `sandcastle jobs prune --older-than 0s`",
         ))
     }
 

@@ -54,6 +54,8 @@ pub struct Records {
     pub(super) db: Connection,
     pub(super) data_dir: PathBuf,
     path: PathBuf,
+    /// Last, so that it is paid back once the journal is closed.
+    pub(super) loan: room::Loan,
 }
 
 impl Records {
@@ -67,14 +69,14 @@ impl Records {
     }
 
     pub(crate) fn open_existing(data_dir: &Path) -> Result<Self, Error> {
-        room::release_if_full(data_dir);
+        let loan = room::Loan::if_full(data_dir);
         let mut db = file::open(data_dir)?;
         // So that a crashed process's jobs do not show as running. Reading works without it, on a
         // full disk for one.
         let _ = db.transaction().and_then(|db| {
             owner::recover_dead(&db, &owner::folder(data_dir)).and_then(|()| db.commit())
         });
-        Ok(Self { db, data_dir: data_dir.into(), path: file::path(data_dir) })
+        Ok(Self { db, data_dir: data_dir.into(), path: file::path(data_dir), loan })
     }
 
     pub(super) fn read<T>(

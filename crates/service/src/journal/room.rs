@@ -1,8 +1,9 @@
 //! Room on the disk. A journal that cannot write cannot erase either, so some is always held back.
 
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::statvfs;
 
@@ -25,24 +26,42 @@ pub(super) fn fits(data_dir: &Path, bytes: u64) -> bool {
 }
 
 pub(super) fn hold_back(data_dir: &Path) {
-    let path = data_dir.join(BALLAST);
-    let Some((size, free)) = (!path.exists()).then(|| disk(data_dir)).flatten() else { return };
+    let Some((size, free)) = disk(data_dir) else { return };
     let bytes = MOST_BALLAST.min(size / 8);
-    if free > 2 * bytes
-        && let Ok(mut file) = File::create_new(&path)
-        && io::copy(&mut io::repeat(0).take(bytes), &mut file).is_err()
-    {
-        release(data_dir);
+    if free > 2 * bytes {
+        fill(data_dir, bytes);
     }
+}
+
+/// As far as there is room.
+fn fill(data_dir: &Path, bytes: u64) {
+    let file = File::create_new(data_dir.join(BALLAST));
+    let _ = file.and_then(|mut file| io::copy(&mut io::repeat(0).take(bytes), &mut file));
 }
 
 pub(super) fn release(data_dir: &Path) {
     let _ = fs::remove_file(data_dir.join(BALLAST));
 }
 
-/// Even reading the journal takes a file of shared memory.
-pub(super) fn release_if_full(data_dir: &Path) {
-    if disk(data_dir).is_some_and(|(_, free)| free < MARGIN / 2) {
-        release(data_dir);
+/// The ballast's room, lent for as long as a reader needs a file of shared memory.
+pub(super) struct Loan(Cell<Option<(PathBuf, u64)>>);
+
+impl Loan {
+    pub(super) fn if_full(data_dir: &Path) -> Self {
+        let is_full = disk(data_dir).is_some_and(|(_, free)| free < MARGIN / 2);
+        let ballast = fs::metadata(data_dir.join(BALLAST)).ok().filter(|_| is_full);
+        ballast.iter().for_each(|_| release(data_dir));
+        Self(Cell::new(ballast.map(|it| (data_dir.into(), it.len()))))
+    }
+
+    /// The room is left to the next job.
+    pub(super) fn forgive(&self) {
+        self.0.take();
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(|(data_dir, bytes)| fill(&data_dir, bytes));
     }
 }

@@ -126,7 +126,11 @@ impl Records {
 
     /// Erases the texts of those jobs whose source is not waiting. Returns how many.
     pub fn erase(&self, jobs: &[i64]) -> Result<usize, Error> {
-        self.read(|db| erase::erase(db, &self.data_dir, jobs))
+        let erased = self.read(|db| erase::erase(db, &self.data_dir, jobs))?;
+        if erased > 0 {
+            self.loan.forgive();
+        }
+        Ok(erased)
     }
 
     /// Empties the log of what was erased. Returns false if a reader prevents that.

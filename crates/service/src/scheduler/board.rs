@@ -244,12 +244,12 @@ impl Board {
         let (lane, model) = (&mut self.lanes[*lane], &mut self.models[model]);
         match verdict {
             Verdict::Answered(used) => {
-                model.took(sent, true);
+                model.answered(record, sent, now);
                 used.into_iter().for_each(|used| model.pace.count(sent, used));
                 (lane.failing, lane.slowed) = (None, None);
             }
             Verdict::Failed(error) => {
-                model.took(sent, false);
+                model.took(sent);
                 let (count, since) = lane.failing.get_or_insert((0, now));
                 *count += 1;
                 if *count >= BILLED_FAILURES

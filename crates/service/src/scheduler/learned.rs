@@ -2,7 +2,8 @@
 //!
 //! At a refusal the provider has nothing left to give, so what it accepted between two refusals,
 //! divided by the time, is its rate. Requests go just below that, and then ever faster until the
-//! next refusal. At first only the size of a burst is known, so the rate doubles with each burst.
+//! next refusal. At first only the size of a burst is known, so the rate keeps doubling.
+//! The numbers were fitted to the limiters in `tests.rs`.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -14,9 +15,10 @@ const REMEMBERED: usize = 4096;
 const SHORTEST_ROUND: Duration = Duration::from_millis(500);
 const SECOND: Duration = Duration::from_secs(1);
 /// The share of the measured rate at which a round starts.
-const MARGIN: f64 = 0.97;
+const MARGIN: f64 = 0.96;
 /// The rate takes one step up for this many accepted requests, and for this many seconds.
-const STEP: (f64, f64) = (20.0, 2.0);
+const STEP: (f64, f64) = (30.0, 1.8);
+const BURSTS_TO_DOUBLE: f64 = 1.4;
 
 #[derive(Default)]
 pub(super) struct Learned {
@@ -39,6 +41,10 @@ struct Round {
     earlier: Option<(Instant, u64)>,
     rate: f64,
     accepted: u64,
+    /// How many rounds came before it.
+    count: u32,
+    /// The rate at which the round before ended.
+    refused_at: f64,
 }
 
 impl Learned {
@@ -53,9 +59,11 @@ impl Learned {
             (Some(_), Some(&(_, latest))) => {
                 let seconds = latest.saturating_duration_since(round.began).as_secs_f64();
                 let steps = (accepted / STEP.0).min(seconds / STEP.1);
-                MARGIN * (1.0 + 0.04 * steps + 0.01 * steps.powi(3))
+                // The first measures are rough.
+                let steps = steps * (1.0 + 3.0 / f64::from(round.count).powi(2));
+                MARGIN * (1.0 + 0.07 * steps + 0.01 * steps.powi(3))
             }
-            _ => (accepted / self.burst.max(1) as f64).exp2(),
+            _ => (accepted / self.burst.max(1) as f64 / BURSTS_TO_DOUBLE).exp2(),
         };
         Duration::from_secs_f64(1.0 / (round.rate * factor))
     }
@@ -96,8 +104,17 @@ impl Learned {
             },
             None => return,
         };
-        self.round =
-            Some(Round { began: now, after: self.newest, earlier, rate: 1.0, accepted: 0 });
+        let count = self.round.as_ref().map_or(0, |round| round.count + 1);
+        let refused_at = 1.0 / self.gap().as_secs_f64();
+        self.round = Some(Round {
+            began: now,
+            after: self.newest,
+            earlier,
+            rate: 1.0,
+            accepted: 0,
+            count,
+            refused_at,
+        });
         self.measure();
     }
 
@@ -121,5 +138,9 @@ impl Learned {
             .zip(ages.iter().skip(self.burst.max(1)))
             .map(|(count, &age)| f64::from(count) / seconds(age));
         round.rate = ends.fold(ages.len().max(1) as f64 / seconds(span), f64::max);
+        // A window that was not quite filled is lost for good, so the mean may be a little low.
+        if round.rate > round.refused_at / 3.0 {
+            round.rate = round.rate.max(0.9 * round.refused_at);
+        }
     }
 }

@@ -33,7 +33,9 @@ pub enum Patience {
 #[derive(Default)]
 pub(super) struct Record {
     pub(super) refusals: u32,
-    /// Refusals that came after a later request had been answered.
+    /// Whether others were answered between two of its refusals.
+    was_passed: bool,
+    /// How often that happened while no other refused job got through.
     strikes: u32,
     /// Refusals outside any outage.
     alone: u32,
@@ -55,9 +57,11 @@ pub(super) struct Model {
     pub(super) ready_after: Duration,
     /// The newest request that was answered.
     answered: u64,
+    /// The same for jobs that had been refused, which show that a limit is real.
+    recovered: u64,
     /// The latest refusals that were no strike: each one's request and job.
     refused: VecDeque<(u64, u64)>,
-    /// When a job last met its first refusal.
+    /// When a job last met its first refusal, or got through after one.
     last_news: Instant,
 }
 
@@ -72,6 +76,7 @@ impl Model {
             unsent: 0,
             ready_after: Duration::ZERO,
             answered: 0,
+            recovered: 0,
             refused: VecDeque::new(),
             last_news: now,
         }
@@ -89,10 +94,16 @@ impl Model {
     }
 
     /// The request was not refused, though it may have failed.
-    pub(super) fn took(&mut self, sent: Sent, is_answered: bool) {
+    pub(super) fn took(&mut self, sent: Sent) {
         self.outage.take_if(|outage| sent.number > outage.after);
-        if is_answered {
-            self.answered = self.answered.max(sent.number);
+    }
+
+    pub(super) fn answered(&mut self, record: &Record, sent: Sent, now: Instant) {
+        self.took(sent);
+        self.outage.iter_mut().for_each(|outage| outage.since = now);
+        self.answered = self.answered.max(sent.number);
+        if record.refusals > 0 {
+            (self.recovered, self.last_news) = (self.recovered.max(sent.number), now);
         }
     }
 
@@ -105,8 +116,11 @@ impl Model {
         patience: Patience,
         now: Instant,
     ) -> bool {
-        let is_strike = record.refusals > 0 && self.answered > record.mark;
-        record.strikes += u32::from(is_strike);
+        let is_news = record.refusals == 0 || self.recovered > record.mark;
+        let is_passed = record.refusals > 0 && self.answered > record.mark;
+        let is_strike = is_passed && !is_news;
+        record.was_passed |= is_passed;
+        record.strikes = if is_news { 0 } else { record.strikes + u32::from(is_strike) };
         (record.refusals, record.mark) = (record.refusals + 1, self.pace.requests);
         record.cause.clone_from(&refusal.cause);
         if record.refusals == 1 {
@@ -114,11 +128,12 @@ impl Model {
         }
         self.pace.count(sent, Tokens::default());
         if refusal.kind == RefusalKind::RateLimit {
-            self.pace.rate_limited(sent, record.refusals == 1, now);
+            self.pace.rate_limited(sent, is_news, now);
         }
         if self.shows_an_outage(job, record, sent, refusal.kind) {
             let (newest, took) = (self.pace.requests, now - sent.at);
-            self.outage = Some(Outage::after(self.outage.as_ref(), refusal, newest, took, now));
+            let earlier = self.outage.as_ref().filter(|outage| !outage.has_let_up(job, now));
+            self.outage = Some(Outage::after(earlier, refusal, newest, took, now));
         }
         let asked_for = refusal.retry_after.unwrap_or_default();
         let mut wait = asked_for.min(LONGEST_WAIT);
@@ -129,7 +144,7 @@ impl Model {
                 Duration::from_secs(10),
             ));
             record.alone += 1;
-            if is_strike && record.alone == SUSPECT + 1 {
+            if is_strike && record.strikes == SUSPECT {
                 self.pace.forget_refusals(now);
             }
         }
@@ -144,7 +159,7 @@ impl Model {
             RefusalKind::Unreachable if self.answered == 0 && outage.failures >= FEW_TRIES => true,
             _ => is_too_long(outage.since),
         };
-        let is_blamed = is_limited || record.strikes > 0;
+        let is_blamed = is_limited || record.was_passed;
         match &self.outage {
             Some(outage) if is_limited && is_hopeless(outage) => {
                 self.given_up.get_or_insert_with(|| refusal.error.clone());

@@ -41,15 +41,17 @@ impl Outage {
         let (since, failures) = earlier.map_or((now, 0), |it| (it.since, it.failures));
         let (first, longest) = match refusal.kind {
             RefusalKind::Setup | RefusalKind::Forbidden => (1000, 30),
-            _ => (200, 10),
+            _ => (150, 10),
         };
         let own = doubling(Duration::from_millis(first), failures, Duration::from_secs(longest));
+        // `retry-after` counts in whole seconds, so one of them may stand for a moment.
+        let asked_for = refusal.retry_after.filter(|wait| wait.as_secs() > 1 || failures > 1);
         Self {
             refusal: refusal.clone(),
             since,
             failures: failures.saturating_add(1),
             after,
-            until: now + own.max(refusal.retry_after.unwrap_or_default().min(LONGEST_WAIT)),
+            until: now + own.max(asked_for.unwrap_or_default().min(LONGEST_WAIT)),
             refusal_took,
             trial: None,
             taken_at: None,
@@ -67,6 +69,11 @@ impl Outage {
         if *self.trial.get_or_insert(job) == job && is_passing {
             self.taken_at = Some(now + TAKEN_AFTER.max(3 * self.refusal_took));
         }
+    }
+
+    /// Whether another job's trial has been taken, so that this job's refusal starts a new outage.
+    pub(super) fn has_let_up(&self, job: u64, now: Instant) -> bool {
+        self.trial != Some(job) && self.taken_at.is_some_and(|at| at <= now)
     }
 
     pub(super) fn try_now(&mut self, now: Instant) {

@@ -27,6 +27,8 @@ pub(super) struct Sent {
 struct Allowance {
     quota: Quota,
     number: u64,
+    /// When its request left, and when its answer came.
+    sent: Instant,
     heard: Instant,
     /// The count of all that was sent, at which it runs out.
     ceiling: u64,
@@ -37,8 +39,7 @@ impl Allowance {
         let Quota { limit, remaining, reset } = self.quota;
         let lacking = count.checked_sub(self.ceiling).filter(|&lacking| lacking > 0)?;
         let share = lacking as f64 / limit.saturating_sub(remaining).max(1) as f64;
-        let resets = if refills { share } else { share.ceil() };
-        Some(self.heard + reset.mul_f64(resets.min(2.0)))
+        Some(self.sent + reset.mul_f64(if refills { share.min(8.0) } else { 1.0 }))
     }
 }
 
@@ -123,6 +124,7 @@ impl Pace {
                     quota.filter(|quota| quota.reset <= LONGEST_RESET).map(|quota| Allowance {
                         quota,
                         number: sent.number,
+                        sent: sent.at,
                         heard: now,
                         ceiling: count.saturating_add(quota.remaining),
                     });
