@@ -5,7 +5,7 @@ use std::fs::File;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::Path;
 
-use rustix::fs::{CWD, Mode, PROC_SUPER_MAGIC, ResolveFlags, fstat, fstatfs, openat2};
+use rustix::fs::{CWD, Mode, OFlags, PROC_SUPER_MAGIC, ResolveFlags, fstat, fstatfs, openat2};
 
 use crate::plan::Plan;
 use crate::secrets::WITHOUT_WAITING;
@@ -23,8 +23,21 @@ pub(crate) fn open(plan: &Plan, index: usize) -> Result<OwnedFd, String> {
         .map_err(|error| error.to_string())?;
     match forbidden(plan, &file).map_err(|error| error.to_string())? {
         Some(what) => Err(format!("it leads to {what}")),
+        None if names_descriptor && is_own(path) => {
+            Err("it leads to one of sandcastle's own files".into())
+        }
         None => Ok(file),
     }
+}
+
+/// A descriptor that came through `exec` is not one that closes on it.
+fn is_own(descriptor: &Path) -> bool {
+    let about = Path::new("/proc/self/fdinfo").join(descriptor.file_name().unwrap_or_default());
+    let about = std::fs::read_to_string(about).unwrap_or_default();
+    let flags = about
+        .lines()
+        .find_map(|line| u32::from_str_radix(line.strip_prefix("flags:")?.trim(), 8).ok());
+    flags.is_some_and(|flags| flags & OFlags::CLOEXEC.bits() != 0)
 }
 
 fn forbidden(plan: &Plan, file: &OwnedFd) -> std::io::Result<Option<&'static str>> {

@@ -197,6 +197,7 @@ fn help_has_examples_and_completions_know_the_flags() {
         "spend",
         "jobs prune",
         "jobs resend",
+        "jobs cancel",
         "completions",
         "scanner add",
         "campaign run",

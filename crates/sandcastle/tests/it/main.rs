@@ -16,6 +16,7 @@ mod parts;
 mod podman;
 mod programs;
 mod report;
+mod scheduling;
 mod schemas;
 mod serve;
 mod trust;

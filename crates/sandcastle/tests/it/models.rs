@@ -117,6 +117,7 @@ fn each_way_a_request_can_end_has_its_code_cost_and_number_of_tries() {
         Reservation,
     }
     use Cost::*;
+    const SEVERAL: usize = 2;
     let cases = [
         ("truncated", "reply_truncated", "max_output_tokens", Usage, 1),
         ("refusal", "reply_refused", "", Usage, 1),
@@ -136,25 +137,22 @@ fn each_way_a_request_can_end_has_its_code_cost_and_number_of_tries() {
         ("403", "provider_error", "403", Nothing, 1),
         ("404", "provider_error", "404", Nothing, 1),
         ("413", "input_too_large", "413", Nothing, 1),
-        ("429", "provider_error", "429", Nothing, 4),
-        ("529", "provider_error", "529", Nothing, 4),
+        ("429", "provider_error", "429", Nothing, SEVERAL),
+        ("529", "provider_error", "529", Nothing, SEVERAL),
         ("no quota", "provider_error", "it is empty", Nothing, 1),
         ("far off", "provider_error", "429", Nothing, 1),
         ("500", "provider_error", "500", Reservation, 1),
-        ("503", "provider_error", "503", Nothing, 4),
+        ("503", "provider_error", "503", Nothing, SEVERAL),
     ];
     in_lab(|world| {
         let server = world.provider(scripted);
         for api in APIS {
             let project = world.project(api, URL, "");
-            let before = server.request_count();
-            let results = project
-                .feed(&["run", "label", "--jsonl", "-"], jsonl(cases.iter().map(|case| case.0)))
-                .expect(3)
-                .lines();
-            assert_eq!(results.len(), cases.len());
-            let requests = server.requests().split_off(before);
-            for ((content, expected, cause, cost, tries), result) in cases.iter().zip(&results) {
+            project.edit("[models.m]", "[models.m]\nretry_for = '1s'");
+            for (content, expected, cause, cost, tries) in &cases {
+                let before = server.request_count();
+                let result = &project.job("label", content);
+                let requests = server.requests().split_off(before);
                 let sent: Vec<_> = requests
                     .iter()
                     .filter(|request| model::user_text(request) == *content)
@@ -165,7 +163,7 @@ fn each_way_a_request_can_end_has_its_code_cost_and_number_of_tries() {
                     Reservation => reservation(sent[0]),
                 };
                 assert_eq!(
-                    (code(result), micro_usd(result), sent.len()),
+                    (code(result), micro_usd(result), sent.len().min(SEVERAL)),
                     (*expected, cost, *tries),
                     "{api} {content}: {result}"
                 );

@@ -31,7 +31,7 @@ impl Journal {
             self.owner.number,
             job.content.as_ref().ok().map(|content| crate::job::digest(content.bytes())),
         );
-        self.make_room(job.size())?;
+        let _turn = self.make_room(job.size())?;
         let job = Arc::clone(job);
         self.writer.write_unsynced(move |db| {
             let number = insert(db, None, &job, sha256.as_deref())?;

@@ -19,7 +19,7 @@ mod writer;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Condvar, Mutex};
+use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
 pub use self::account::{Account, Budgets};
@@ -53,6 +53,8 @@ pub struct Journal {
     data_dir: PathBuf,
     writer: Writer,
     owner: Owner,
+    /// Held from the look at the disk until the job is on it.
+    admitting: Mutex<()>,
     /// Counts settlements, for the jobs that wait for room in a budget.
     settlements: Mutex<u64>,
     settled: Condvar,
@@ -72,6 +74,7 @@ impl Journal {
         let journal = Self {
             data_dir: data_dir.into(),
             proven: Mutex::default(),
+            admitting: Mutex::default(),
             writer,
             owner,
             settlements: Mutex::new(0),
@@ -117,10 +120,12 @@ impl Journal {
     }
 
     /// A new job is taken only while there is room to finish it.
-    pub(crate) fn make_room(&self, bytes: usize) -> Result<(), Error> {
+    pub(crate) fn make_room(&self, bytes: usize) -> Result<Option<MutexGuard<'_, ()>>, Error> {
+        // Small jobs fit into the margin, and may share a commit.
+        let turn = (bytes > 4096).then(|| lock(&self.admitting));
         let fits = || room::fits(&self.data_dir, bytes as u64);
         if fits() || self.flush_erased() && fits() {
-            return Ok(());
+            return Ok(turn);
         }
         Err(Error::at(
             &self.data_dir,

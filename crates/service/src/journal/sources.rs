@@ -53,7 +53,7 @@ impl Journal {
         source: &str,
         offers: &Arc<[Offer]>,
     ) -> Result<Vec<Admission>, Error> {
-        self.make_room(offers.iter().map(|offer| offer.job.size()).sum())?;
+        let _turn = self.make_room(offers.iter().map(|offer| offer.job.size()).sum())?;
         let (source, offers) = (source.to_owned(), Arc::clone(offers));
         self.writer.write(move |db| offers.iter().map(|offer| admit(db, &source, offer)).collect())
     }

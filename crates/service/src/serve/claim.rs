@@ -98,7 +98,7 @@ impl Service<'_> {
         let refused = state.refused;
         drop(state);
         self.journal.stall().map_or(Ok(()), Err)?;
-        self.journal.make_room(0).map_err(|error| error.to_string())?;
+        self.journal.make_room(0).map(drop).map_err(|error| error.to_string())?;
         let standing = self
             .journal
             .standing(name, limits.jobs_per_hour.is_some())
