@@ -13,6 +13,7 @@ const NEAR: u64 = 20;
 const REMEMBERED: usize = 4096;
 /// Refusals that are closer together say nothing new.
 const SHORTEST_ROUND: Duration = Duration::from_millis(500);
+const LONG_RUN: Duration = Duration::from_secs(120);
 const SECOND: Duration = Duration::from_secs(1);
 /// The share of the measured rate at which a round starts.
 const MARGIN: f64 = 0.96;
@@ -138,8 +139,11 @@ impl Learned {
             .zip(ages.iter().skip(self.burst.max(1)))
             .map(|(count, &age)| f64::from(count) / seconds(age));
         round.rate = ends.fold(ages.len().max(1) as f64 / seconds(span), f64::max);
+        // A sliding window may give next to nothing in one round, and much in the next.
+        let lately = self.accepted.iter().rev().take_while(|&&(_, at)| age(at) < LONG_RUN).count();
+        round.rate = round.rate.max(lately as f64 / LONG_RUN.as_secs_f64());
         // A window that was not quite filled is lost for good, so the mean may be a little low.
-        if round.rate > round.refused_at / 3.0 {
+        if round.rate > round.refused_at / 3.0 && ages.len() >= 5 {
             round.rate = round.rate.max(0.9 * round.refused_at);
         }
     }

@@ -12,6 +12,7 @@ use super::outage::{LONGEST_WAIT, Outage, may_be_the_job};
 use super::pace::{Pace, Sent};
 use crate::backoff::doubling;
 
+const PASSED_BY: u64 = 3;
 /// After this many strikes a job's refusals say nothing of the model; after this many it fails.
 const SUSPECT: u32 = 3;
 const GUILTY: u32 = 10;
@@ -35,12 +36,13 @@ pub(super) struct Record {
     pub(super) refusals: u32,
     /// Whether others were answered between two of its refusals.
     was_passed: bool,
-    /// How often that happened while no other refused job got through.
+    /// How often several were, while no other refused job got through.
     strikes: u32,
     /// Refusals outside any outage.
     alone: u32,
-    /// The model's newest request at the last refusal.
+    /// The model's newest request at the last refusal, and how many it had not refused.
     mark: u64,
+    accepted: u64,
     pub(super) not_before: Option<Instant>,
     pub(super) cause: String,
 }
@@ -59,6 +61,7 @@ pub(super) struct Model {
     answered: u64,
     /// The same for jobs that had been refused, which show that a limit is real.
     recovered: u64,
+    refusals: u64,
     /// The latest refusals that were no strike: each one's request and job.
     refused: VecDeque<(u64, u64)>,
     /// When a job last met its first refusal, or got through after one.
@@ -77,6 +80,7 @@ impl Model {
             ready_after: Duration::ZERO,
             answered: 0,
             recovered: 0,
+            refusals: 0,
             refused: VecDeque::new(),
             last_news: now,
         }
@@ -116,11 +120,14 @@ impl Model {
         patience: Patience,
         now: Instant,
     ) -> bool {
-        let is_news = record.refusals == 0 || self.recovered > record.mark;
+        self.refusals += 1;
+        let accepted = self.pace.requests - self.refusals;
+        let is_real = record.refusals > 0 && self.recovered > record.mark;
         let is_passed = record.refusals > 0 && self.answered > record.mark;
-        let is_strike = is_passed && !is_news;
+        let is_strike = is_passed && !is_real && accepted >= record.accepted + PASSED_BY;
         record.was_passed |= is_passed;
-        record.strikes = if is_news { 0 } else { record.strikes + u32::from(is_strike) };
+        record.strikes = if is_real { 0 } else { record.strikes + u32::from(is_strike) };
+        record.accepted = accepted;
         (record.refusals, record.mark) = (record.refusals + 1, self.pace.requests);
         record.cause.clone_from(&refusal.cause);
         if record.refusals == 1 {
@@ -128,6 +135,7 @@ impl Model {
         }
         self.pace.count(sent, Tokens::default());
         if refusal.kind == RefusalKind::RateLimit {
+            let is_news = is_real || record.strikes == 0 && record.refusals <= 2;
             self.pace.rate_limited(sent, is_news, now);
         }
         if self.shows_an_outage(job, record, sent, refusal.kind) {

@@ -132,7 +132,7 @@ impl Pace {
         }
     }
 
-    /// Comes before [`Pace::hear`]. `is_news` is false for a job that was refused before.
+    /// Comes before [`Pace::hear`]. `is_news` is false for a job that may be at fault.
     pub(super) fn rate_limited(&mut self, sent: Sent, is_news: bool, now: Instant) {
         let known = self.allowances.iter().zip([sent.number, sent.tokens_so_far]);
         let mut known = known.filter_map(|(it, count)| Some((it.as_ref()?, count)));

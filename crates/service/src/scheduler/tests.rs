@@ -210,7 +210,7 @@ fn limited(rate: f64, limiter: Limiter, tells: Tells) -> impl FnMut(f64, u64) ->
 #[test]
 fn a_fixed_limit_is_nearly_reached_with_few_refusals_however_it_is_counted() {
     let mut misses = Vec::new();
-    for (rate, jobs, span) in [(20.0, 500, 1.0), (5.0, 200, 1.0), (0.25, 200, 60.0)] {
+    for (rate, jobs, span) in [(20.0, 500, 1.0), (5.0, 200, 1.0), (0.25, 500, 60.0)] {
         let size: f64 = rate * span;
         let limiters = [
             Limiter::Bucket(size),
@@ -289,9 +289,14 @@ fn a_batch_gives_up_at_once_on_a_bad_key_and_in_the_end_on_all_else() {
 #[test]
 fn jobs_that_are_refused_for_ever_fail_alone_and_hold_up_no_other() {
     for patience in [Patience::Limited, Patience::Endless] {
-        for (workers, bad) in
-            [(16, &[1][..]), (1, &[1]), (16, &[40, 41, 42]), (1, &[1, 2]), (16, &[9, 99, 199])]
-        {
+        for (workers, bad) in [
+            (16, &[1][..]),
+            (1, &[1]),
+            (16, &[40, 41, 42]),
+            (1, &[1, 2]),
+            (16, &[9, 99, 199]),
+            (4, &[3, 13, 23, 33, 43, 53]),
+        ] {
             for (kind, wait) in [
                 (RefusalKind::RateLimit, None),
                 (RefusalKind::RateLimit, Some(1.0)),
