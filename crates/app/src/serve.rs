@@ -75,7 +75,7 @@ pub fn prepare(
 /// the supervisor says so.
 fn await_keep(socket: &Path) {
     let deadline = Instant::now() + KEEP_START;
-    while Door::knock(socket).is_err() && Instant::now() < deadline {
+    while Door::connect_to(socket).is_err() && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(200));
     }
 }

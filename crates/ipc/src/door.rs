@@ -41,7 +41,7 @@ impl Door {
         Ok((Self(a), Self(b)))
     }
 
-    /// Makes a socket at `path` at which [`Door::accept`] gives a door for each [`Door::knock`].
+    /// Makes a socket at `path` at which [`Door::accept`] gives a door for each [`Door::connect_to`].
     pub fn listen(path: &Path) -> io::Result<OwnedFd> {
         let socket = socket()?;
         let _ = std::fs::remove_file(path);
@@ -54,7 +54,7 @@ impl Door {
         Ok(Self(rustix::net::accept_with(listener, SocketFlags::CLOEXEC)?))
     }
 
-    pub fn knock(path: &Path) -> io::Result<Self> {
+    pub fn connect_to(path: &Path) -> io::Result<Self> {
         let socket = socket()?;
         rustix::net::connect(&socket, &SocketAddrUnix::new(path)?)?;
         Ok(Self(socket))

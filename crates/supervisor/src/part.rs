@@ -83,7 +83,7 @@ pub fn run_keep(fd: i32) -> Option<std::io::Result<()>> {
 }
 
 /// Installed: a keep that systemd started is briefed like any other, but once for each supervisor
-/// that knocks. Each brief's secrets are wiped when its supervisor hangs up.
+/// that connects. Each brief's secrets are wiped when its supervisor hangs up.
 pub fn run_installed_keep(socket: &Path, gate: SocketAddr) -> Result<()> {
     let listener =
         Door::listen(socket).with_context(|| format!("cannot listen at {}", socket.display()))?;

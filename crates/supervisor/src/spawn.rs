@@ -48,7 +48,7 @@ impl Process {
     }
 
     pub(crate) fn installed_keep(socket: &std::path::Path) -> Result<Self> {
-        let control = Door::knock(socket)
+        let control = Door::connect_to(socket)
             .with_context(|| format!("cannot reach the keep at {}", socket.display()))?;
         Ok(Self { role: Role::Keep, child: None, control })
     }

@@ -36,7 +36,7 @@ pub enum Ending {
     Stopped(u8),
 }
 
-/// Both ends of a door: where callers knock, and where the part answers.
+/// Both ends of a door: where callers connect, and where the part answers.
 struct Doorway {
     outside: Door,
     inside: Door,
