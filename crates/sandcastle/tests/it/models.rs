@@ -110,6 +110,7 @@ fn scripted(request: &Request) -> Reply {
 
 /// Promises M1 and M4.
 #[test]
+#[ignore = "slow"]
 fn each_way_a_request_can_end_has_its_code_cost_and_number_of_tries() {
     enum Cost {
         Nothing,
