@@ -9,13 +9,14 @@ use std::io::{self, IsTerminal, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use config::units::{format_duration, format_size};
 use config::{BoxSettings, Config};
 use ipc::supervisor::BoxEnd;
 use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::FileType;
 use sandbox::{Mount, Running, Spec};
 use sys::signal::Signals;
 use untrusted::TerminalFilter;
@@ -45,14 +46,22 @@ pub fn exec(config: &Config, options: Options, console: &dyn Console) -> Result<
     let running = host.start(&spec, [its_stdin.as_fd(), its_stdout.as_fd(), its_stderr.as_fd()])?;
     drop((its_stdin, its_stdout, its_stderr));
 
-    // Never joined: it may wait for input for ever.
-    std::thread::spawn(move || pass_input(stdin));
+    if is_null(io::stdin()) {
+        drop(stdin);
+    } else {
+        // Never joined: it may wait for input for ever.
+        std::thread::spawn(move || pass_input(stdin));
+    }
     let (overflow, overflowed) = io::pipe()?;
-    let budget = Budget { written: AtomicU64::new(0), limit: settings.output, overflowed };
+    let budget = &Budget { written: AtomicU64::new(0), limit: settings.output, overflowed };
     let (cut, end, passed) = std::thread::scope(|scope| {
-        let out = scope.spawn(|| budget.pass_output(stdout, io::stdout()));
-        let err = scope.spawn(|| budget.pass_output(stderr, io::stderr()));
-        let cut = watch(&running, &signals, &overflow, settings.time);
+        // Writing may block, so a stream gets a thread, but only once it has something to pass.
+        let mut quiet = vec![Stream::Stdout(stdout), Stream::Stderr(stderr)];
+        let mut threads = Vec::new();
+        let deadline = Instant::now() + settings.time;
+        let cut = watch(&running, &signals, &overflow, deadline, &mut quiet, |stream| {
+            threads.push(scope.spawn(|| budget.pass(stream)));
+        });
         running.kill();
         let end = match (running.finish(), &cut) {
             (BoxEnd::Exited(_), Ok(Some(Cut::Time))) => BoxEnd::OutOfTime,
@@ -63,11 +72,9 @@ pub fn exec(config: &Config, options: Options, console: &dyn Console) -> Result<
             std::process::exit(Status::signal(signal).0.into());
         }
         sys::signal::block_only(&[]);
-        (
-            cut,
-            end,
-            [out, err].into_iter().flat_map(|thread| thread.join()).collect::<io::Result<()>>(),
-        )
+        let rest = Vec::from_iter(quiet.into_iter().map(|stream| budget.pass(stream)));
+        let passed = threads.into_iter().flat_map(|thread| thread.join()).chain(rest);
+        (cut, end, passed.collect::<io::Result<()>>())
     });
     passed.map_err(|error| anyhow!("cannot pass on the program's output: {error}"))?;
 
@@ -131,20 +138,44 @@ enum Cut {
     Signal(u8),
 }
 
-/// Waits until the box ends or must be ended.
+enum Stream {
+    Stdout(PipeReader),
+    Stderr(PipeReader),
+}
+
+/// Waits until the box ends or must be ended. Each `quiet` stream that speaks goes to `pass`.
 fn watch(
     running: &Running,
     signals: &Signals,
     overflow: &PipeReader,
-    time: Duration,
+    deadline: Instant,
+    quiet: &mut Vec<Stream>,
+    mut pass: impl FnMut(Stream),
 ) -> io::Result<Option<Cut>> {
-    let mut fds = [signals.as_fd(), running.as_fd(), overflow.as_fd()]
-        .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
-    let time = time.try_into().map_err(io::Error::other)?;
-    Ok(match rustix::io::retry_on_intr(|| poll(&mut fds, Some(&time)))? {
-        0 => Some(Cut::Time),
-        _ if fds[0].revents().is_empty() => None,
-        _ => Some(Cut::Signal(signals.next()? as u8)),
+    loop {
+        let pipes = quiet.iter().map(|(Stream::Stdout(pipe) | Stream::Stderr(pipe))| pipe.as_fd());
+        let fds = [signals.as_fd(), running.as_fd(), overflow.as_fd()].into_iter().chain(pipes);
+        let mut fds = Vec::from_iter(fds.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
+        let time = deadline.saturating_duration_since(Instant::now());
+        let time = time.try_into().map_err(io::Error::other)?;
+        rustix::io::retry_on_intr(|| poll(&mut fds, Some(&time)))?;
+        let ready = fds.iter().map(PollFd::revents).enumerate().find(|(_, it)| !it.is_empty());
+        match ready {
+            None => return Ok(Some(Cut::Time)),
+            Some((0, _)) => return Ok(Some(Cut::Signal(signals.next()? as u8))),
+            Some((1 | 2, _)) => return Ok(None),
+            Some((index, events)) if events.contains(PollFlags::IN) => {
+                pass(quiet.remove(index - 3))
+            }
+            Some((index, _)) => drop(quiet.remove(index - 3)),
+        }
+    }
+}
+
+fn is_null(fd: impl AsFd) -> bool {
+    rustix::fs::fstat(fd).is_ok_and(|found| {
+        let is_device = FileType::from_raw_mode(found.st_mode) == FileType::CharacterDevice;
+        is_device && found.st_rdev == rustix::fs::makedev(1, 3)
     })
 }
 
@@ -173,6 +204,13 @@ struct Budget {
 impl Budget {
     fn is_overdrawn(&self) -> bool {
         self.written.load(Ordering::Relaxed) > self.limit
+    }
+
+    fn pass(&self, stream: Stream) -> io::Result<()> {
+        match stream {
+            Stream::Stdout(pipe) => self.pass_output(pipe, io::stdout()),
+            Stream::Stderr(pipe) => self.pass_output(pipe, io::stderr()),
+        }
     }
 
     /// If the reader goes away, closing `from` passes that on as the program's own broken pipe.

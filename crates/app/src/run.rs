@@ -97,8 +97,14 @@ impl Task {
         sink: &mut impl Sink,
     ) -> Result<Option<Ended>> {
         let Self { config, capability, inputs, max_usd } = self;
-        let journal = Journal::open(&config.data_dir)?;
-        let engine = Engine::new(&config, supervisor, keep)?;
+        // The one waits for the disk while the other computes.
+        let (journal, engine) = std::thread::scope(|scope| {
+            let journal = scope.spawn(|| Journal::open(&config.data_dir));
+            let engine = Engine::new(&config, supervisor, keep);
+            let engine = engine.inspect(|engine| engine.start_ahead(&capability));
+            (journal.join().expect("a panic ends the process"), engine)
+        });
+        let (journal, engine) = (journal?, engine?);
         let batch = Batch {
             config: &config,
             engine: &engine,

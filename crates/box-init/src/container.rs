@@ -33,7 +33,6 @@ pub(crate) fn lock(brief: File, own_build: &str) -> Result<Init, Error> {
             )
         })?;
 
-    sys::signal::restore_all();
     let landlock = sys::host::landlock_version();
     let sockets = cover_mounts(&spec, landlock)?;
     privileges::drop_held()?;

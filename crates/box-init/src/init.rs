@@ -58,6 +58,7 @@ impl Init {
     }
 
     pub(crate) fn run(&self) -> Result<BoxEnd, Error> {
+        sys::signal::restore_all();
         let program = match self.start().step("start the program")? {
             Ok(program) => program,
             Err(end) => return Ok(end),

@@ -24,7 +24,6 @@ type Brief = brief::Native<Spec>;
 
 pub(crate) fn lock(parent: Door, reporter: &Reporter) -> Result<Init, Error> {
     rustix::process::setsid().step("leave the terminal")?;
-    sys::signal::restore_all();
 
     // This process was born in its user and pid namespaces. The parent makes the cgroup meanwhile.
     unshare(Namespaces::NEWNS | Namespaces::NEWNET | Namespaces::NEWIPC | Namespaces::NEWUTS)

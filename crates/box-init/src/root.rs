@@ -1,12 +1,12 @@
 //! A new root that holds only what was put into it.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{CWD, FileType, Mode, OFlags};
+use rustix::fs::{CWD, FileType, Mode, OFlags, mknodat};
 use rustix::io::Errno;
 use rustix::mount::{
     MountAttrFlags as Attr, MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags,
@@ -45,8 +45,11 @@ impl Tree {
                 if FileType::from_raw_mode(rustix::fs::fstat(&self.0)?.st_mode).is_dir() {
                     fs::create_dir_all(target)?;
                 } else {
-                    target.parent().map_or(Ok(()), fs::create_dir_all)?;
-                    File::create(target)?;
+                    let make = || mknodat(CWD, target, FileType::RegularFile, 0o644.into(), 0);
+                    if make().is_err() {
+                        target.parent().map_or(Ok(()), fs::create_dir_all)?;
+                        make()?;
+                    }
                 }
             }
             let flags =

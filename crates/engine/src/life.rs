@@ -53,6 +53,14 @@ impl Engine {
         Ok(Self { supervisor, keep, capabilities, models })
     }
 
+    /// Starts a box for a capability's first job, if it is one whose boxes may wait.
+    pub fn start_ahead(&self, name: &str) {
+        if let Some(Capability { config, spare: Some(spare), .. }) = self.capabilities.get(name) {
+            let config::BoxSettings { time, output, .. } = config.settings;
+            spare.expect_job(|| Session::start(&self.supervisor, name, time, output).ok());
+        }
+    }
+
     pub fn paused_models(&self) -> impl Iterator<Item = &String> {
         self.models.iter().filter(|(_, model)| model.is_paused()).map(|(name, _)| name)
     }

@@ -36,17 +36,26 @@ impl Spare {
         session.filter(Session::is_running)
     }
 
+    /// For a job that is known to be on its way.
+    pub(crate) fn expect_job(&self, start: impl FnOnce() -> Option<Session>) {
+        self.fill(&mut lock(&self.0), start());
+    }
+
     /// For the end of a job, so that starting the spare takes no time from that job's box.
     pub(crate) fn refill(&self, start: impl FnOnce() -> Option<Session>) {
         let mut state = lock(&self.0);
         let is_wanted = state.is_busy() && state.session.is_none();
         state.last_job = Some(Instant::now());
         if is_wanted {
-            state.session = start();
-            if !std::mem::replace(&mut state.is_watched, true) {
-                let shared = Arc::clone(&self.0);
-                std::thread::spawn(move || end_when_idle(&shared));
-            }
+            self.fill(&mut state, start());
+        }
+    }
+
+    fn fill(&self, state: &mut State, session: Option<Session>) {
+        state.session = session;
+        if !std::mem::replace(&mut state.is_watched, true) {
+            let shared = Arc::clone(&self.0);
+            std::thread::spawn(move || end_when_idle(&shared));
         }
     }
 }

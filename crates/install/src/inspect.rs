@@ -66,8 +66,7 @@ pub(crate) fn networks(podman: &Podman) -> Result<String> {
 }
 
 pub(crate) fn linger() -> Result<String> {
-    let name = sys::host::user_name(rustix::process::geteuid().as_raw())
-        .context("this account has no name")?;
+    let name = sandbox::user_name().context("this account has no name")?;
     ensure!(
         is_rootful() || Path::new("/var/lib/systemd/linger").join(name).exists(),
         "the units would stop at logout"

@@ -55,7 +55,7 @@ impl Ids {
 
     fn from_own_namespace() -> Result<Self, Missing> {
         let choose = |map: &str, own: u32| {
-            let mapped = parse_map(&std::fs::read_to_string(map).ok()?);
+            let mapped = parse_map(&crate::proc::read(map).ok()?);
             [FOR_ROOT, NOBODY]
                 .into_iter()
                 .find(|&range| !range.holds(own) && mapped.iter().any(|m| m.contains(range)))
@@ -124,7 +124,7 @@ pub fn borrow_ids(ids: &[u32]) -> Result<(), Missing> {
 /// `lines` gives the numbers that `newuidmap` takes, for a subordinate range.
 fn enter_with_subordinates(lines: impl Fn(Range) -> Vec<u32>) -> Result<(Range, Range), Missing> {
     let (uid, gid) = (geteuid().as_raw(), getegid().as_raw());
-    let name = user_name(uid).unwrap_or_else(|| uid.to_string());
+    let name = user_name().unwrap_or_else(|| uid.to_string());
     let find = |file: &str, own: u32| {
         subordinate_range(&std::fs::read_to_string(file).ok()?, &name, uid)
             .filter(|range| !range.holds(own))
@@ -152,8 +152,9 @@ fn enter_with_subordinates(lines: impl Fn(Range) -> Vec<u32>) -> Result<(Range, 
     Ok((uids, gids))
 }
 
-/// The C library's own look-up loads modules, which a statically linked program cannot do safely.
-fn user_name(uid: u32) -> Option<String> {
+/// This account's name. The C library's look-up loads modules, which a static program cannot do.
+pub fn user_name() -> Option<String> {
+    let uid = geteuid().as_raw();
     let local = std::fs::read_to_string("/etc/passwd").unwrap_or_default();
     let named = local.lines().find_map(|line| {
         let mut fields = line.split(':');

@@ -17,6 +17,7 @@ mod missing;
 mod native;
 mod owner;
 pub mod podman;
+mod proc;
 mod running;
 
 pub use box_init::error::Error;
@@ -24,6 +25,6 @@ pub use box_init::spec::{Mount, Spec, System, is_readable_by_others};
 pub use cgroup::NO_CPU_CONTROLLER;
 pub use executable::Executable;
 pub use host::{Host, pipe};
-pub use ids::borrow_ids;
+pub use ids::{borrow_ids, user_name};
 pub use missing::Missing;
 pub use running::Running;

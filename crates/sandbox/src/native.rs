@@ -109,7 +109,11 @@ impl Backend for Native {
         if let Some(all) = v1 {
             running.cgroup = Some(all.create(number, &spec.settings)?);
         }
-        match self.brief(&door, spec, v1.and(running.cgroup.as_ref())) {
+        let briefed = self.brief(&door, spec, v1.and(running.cgroup.as_ref()));
+        if number == 0 {
+            self.cgroups.iter().for_each(Cgroups::remove_those_of_dead_owners);
+        }
+        match briefed {
             // The box has given up, and its report says why.
             Err(error) if is_hung_up(&error) => Ok(running),
             briefed => briefed.map(|()| running).step("brief the box"),

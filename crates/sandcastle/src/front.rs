@@ -32,6 +32,9 @@ enum Only {
 }
 
 pub fn main() -> Status {
+    if sys::process::start_as_command().is_err() {
+        return Status::USAGE;
+    }
     let words = Vec::from_iter(std::env::args_os());
     let may_be_exec = words.iter().any(|word| word == "exec");
     let Some(Ok(Arguments { config, command: Only::Exec(options) })) =

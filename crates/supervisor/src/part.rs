@@ -71,6 +71,8 @@ pub fn start_core<T: DeserializeOwned>(
         confine(&Part::Core { folders: &folders(&task) })?;
         Ok((task, door(fds)?, door(fds)?))
     })?;
+    // Comes once the other parts are ready.
+    control.receive::<()>().ok()??;
     Some(Core { task, keep, supervisor, control })
 }
 

@@ -90,6 +90,15 @@ impl Process {
         }
     }
 
+    /// Tells a core that the other parts are ready. If it is dead, its end is noticed as any other.
+    pub(crate) fn let_go(&self) {
+        let _ = self.control.send(&(), &[]);
+    }
+
+    pub(crate) fn kill(&self) {
+        self.child.iter().for_each(Child::kill);
+    }
+
     pub(crate) fn order(&self, order: Order) {
         let _ = self.control.try_send(&order, &[]);
     }
@@ -97,7 +106,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.child.iter().for_each(Child::kill);
+        self.kill();
         let _ = self.wait();
     }
 }

@@ -118,28 +118,33 @@ pub fn supervise(host: &Host, plan: Plan, task: &impl Serialize) -> Result<Endin
     }
 }
 
+impl<T> Drop for Supervisor<'_, T> {
+    /// All are killed first, so that they die side by side and not one after another.
+    fn drop(&mut self) {
+        self.parts.iter().for_each(|part| part.process.kill());
+    }
+}
+
 impl<T: Serialize> Supervisor<'_, T> {
-    /// All load side by side. The core is briefed last, so no job starts before the rest is ready.
+    /// All load and lock side by side. The core is let go last, so no job starts before the rest is ready.
     fn start_all(&mut self) -> Result<()> {
         if self.plan.log {
             untrusted::log::enable("supervisor");
         }
         let egress = &self.plan.egress;
         let needed = [
-            (Role::Gate, !egress.rules().allow.is_empty() && self.plan.installed_keep.is_none()),
-            (Role::Relay, !egress.sockets().list.is_empty()),
-            (Role::Keep, !egress.table.destinations.is_empty()),
             (Role::Core, true),
+            (Role::Keep, !egress.table.destinations.is_empty()),
+            (Role::Relay, !egress.sockets().list.is_empty()),
+            (Role::Gate, !egress.rules().allow.is_empty() && self.plan.installed_keep.is_none()),
         ];
-        let spawned =
-            needed.into_iter().filter(|&(_, needed)| needed).map(|(role, _)| self.spawn(role));
-        let spawned = spawned.collect::<Result<Vec<_>>>()?;
-        let is_core = |process: &&Process| process.role == Role::Core;
-        spawned.iter().filter(|it| !is_core(it)).try_for_each(|process| self.brief(process))?;
-        spawned.into_iter().try_for_each(|process| match process.role {
-            Role::Core => self.enlist(process),
-            _ => self.adopt(process),
-        })
+        let mut briefed = Vec::new();
+        for (role, _) in needed.into_iter().filter(|&(_, needed)| needed) {
+            let process = self.spawn(role)?;
+            self.brief(&process)?;
+            briefed.push(process);
+        }
+        briefed.into_iter().rev().try_for_each(|process| self.adopt(process))
     }
 
     pub(crate) fn spawn(&self, role: Role) -> Result<Process> {
@@ -185,6 +190,9 @@ impl<T: Serialize> Supervisor<'_, T> {
 
     fn adopt(&mut self, process: Process) -> Result<()> {
         process.ready()?;
+        if process.role == Role::Core {
+            process.let_go();
+        }
         self.events.watch(process.end(), Event::PartEnded(process.end().as_raw_fd()))?;
         self.parts.push(Part { process, started: Instant::now(), is_replaced: false });
         Ok(())

@@ -1,8 +1,6 @@
 //! Facts about the machine that only the C library gives.
 
-use std::ffi::CStr;
 use std::io;
-use std::mem::MaybeUninit;
 use std::net::IpAddr;
 use std::ptr;
 
@@ -34,19 +32,6 @@ pub fn own_addresses() -> io::Result<Vec<IpAddr>> {
         libc::freeifaddrs(first);
     }
     Ok(addresses)
-}
-
-/// The account's name, from whichever user database the machine has.
-pub fn user_name(uid: u32) -> Option<String> {
-    let mut entry = MaybeUninit::uninit();
-    let mut strings = vec![0; 16 * 1024];
-    let mut found = ptr::null_mut();
-    // SAFETY: the buffers are as large as stated; on success `found` points to `entry`, whose
-    // name is a C string inside `strings`.
-    unsafe {
-        libc::getpwuid_r(uid, entry.as_mut_ptr(), strings.as_mut_ptr(), strings.len(), &mut found);
-        Some(CStr::from_ptr(found.as_ref()?.pw_name).to_str().ok()?.to_owned())
-    }
 }
 
 /// The kernel's Landlock ABI version, or `None` where Landlock is off.

@@ -166,6 +166,23 @@ pub fn spawn_with(
     unsafe { command.pre_exec(place) }.spawn()
 }
 
+/// The part of Rust's own start that a command needs: a closed pipe is an error, not a signal, and
+/// no file that it opens can be taken for stdin, stdout or stderr.
+pub fn start_as_command() -> io::Result<()> {
+    // SAFETY: ignoring a signal runs none of this program's code.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+    for fd in 0..3 {
+        // SAFETY: `F_GETFD` only reads a flag, and the path is a C string. The lowest free number
+        // is the closed one, which stays open from here on.
+        unsafe {
+            if libc::fcntl(fd, libc::F_GETFD) == -1 {
+                check(libc::open(c"/dev/null".as_ptr(), libc::O_RDWR))?;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// The `main` of a `#![no_main]` executable, which exits with `$status`. It leaves out Rust's own
 /// start, which reads `/proc`, sets signal handlers, and ignores SIGPIPE.
 #[macro_export]

@@ -59,9 +59,7 @@ impl Cgroups {
         };
         let has_cpu =
             parents.len() > 1 || delegate::lists(&parents[0], "cgroup.subtree_control", "cpu");
-        let cgroups = Self { has_cpu, parents, owner: owner::own() };
-        cgroups.remove_those_of_dead_owners();
-        Ok(cgroups)
+        Ok(Self { has_cpu, parents, owner: owner::own() })
     }
 
     /// systemd before 252 gives users the memory and pids controllers only.
@@ -83,13 +81,14 @@ impl Cgroups {
     }
 
     /// A killed owner's boxes die with it, but their empty cgroups stay.
-    fn remove_those_of_dead_owners(&self) {
+    pub(crate) fn remove_those_of_dead_owners(&self) {
+        let own = format!("{}-", self.owner);
         for entry in self.parents.iter().flat_map(fs::read_dir).flatten().flatten() {
             if entry
                 .file_name()
                 .to_string_lossy()
                 .strip_prefix("sandcastle-")
-                .is_some_and(owner::is_dead)
+                .is_some_and(|name| !name.starts_with(&own) && owner::is_dead(name))
             {
                 let _ = fs::remove_dir(entry.path());
             }
@@ -102,7 +101,12 @@ impl Cgroups {
         for folder in self.parents.iter().map(|parent| parent.join(&name)) {
             // Controllers that are mounted together share a folder.
             if !cgroup.folders.contains(&folder) {
-                fs::create_dir(&folder)
+                // One that exists was left by an earlier holder of this pid.
+                let make = || fs::create_dir(&folder);
+                make()
+                    .or_else(|error| {
+                        fs::remove_dir(&folder).map_err(|_| error).and_then(|()| make())
+                    })
                     .step(format_args!("create the cgroup {}", folder.display()))?;
             }
             cgroup.folders.push(folder);

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::proc::read;
+
 pub(super) struct Own {
     cgroups: String,
     mounts: String,
@@ -10,8 +12,6 @@ pub(super) struct Own {
 
 impl Own {
     pub(super) fn read() -> io::Result<Self> {
-        let read =
-            |path| Ok::<_, io::Error>(String::from_utf8_lossy(&std::fs::read(path)?).into_owned());
         Ok(Self { cgroups: read("/proc/self/cgroup")?, mounts: read("/proc/self/mountinfo")? })
     }
 

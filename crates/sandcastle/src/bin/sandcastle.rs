@@ -1,9 +1,7 @@
 //! What the operator starts.
 
 #![forbid(unsafe_code)]
+#![no_main]
 
 sys::stamp!(env!("SANDCASTLE_BUILD"));
-
-fn main() -> std::process::ExitCode {
-    sandcastle::front::main().into()
-}
+sys::bare_main!(sandcastle::front::main().0.into());

@@ -146,7 +146,8 @@ impl Journal {
 
     fn recover(&self) -> Result<(), Error> {
         let folder = self.owner.folder.clone();
-        self.writer.write(move |db| owner::recover_dead(db, &folder))
+        // What a power cut takes back is recovered again.
+        self.writer.write_unsynced(move |db| owner::recover_dead(db, &folder))
     }
 }
 

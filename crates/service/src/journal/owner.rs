@@ -27,6 +27,8 @@ impl Owner {
     pub(super) fn register(db: &mut Connection, data_dir: &Path) -> Result<Self, Error> {
         let folder = folder(data_dir);
         let mut register = || -> Result<_, Box<dyn std::error::Error>> {
+            // The row matters only to later changes, and their sync covers it.
+            db.execute_batch("PRAGMA synchronous = NORMAL")?;
             // Locked before the row is committed, so that nobody sees the one without the other.
             let transaction = db.transaction()?;
             transaction.execute("INSERT INTO owners DEFAULT VALUES", [])?;
@@ -35,6 +37,7 @@ impl Owner {
             let lock = File::create(folder.join(number.to_string()))?;
             lock.lock()?;
             transaction.commit()?;
+            db.execute_batch("PRAGMA synchronous = FULL")?;
             Ok((number, lock))
         };
         let (number, lock) = register().map_err(|error| Error::at(data_dir, error))?;

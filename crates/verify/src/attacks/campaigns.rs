@@ -207,7 +207,7 @@ pub(super) fn failed_calibration(stage: &Stage, _: &World) {
     )
     .unwrap();
     copy_executables(&folder, "755");
-    project.write("copy/sandcastle-app", bytes);
+    project.write("copy/sandcastle-app", bytes).chmod("copy/sandcastle-app", 0o755);
     let ran = Ran::of(project.program(folder.join("sandcastle")).args(RUN), b"");
     rustix::mount::unmount(&folder, rustix::mount::UnmountFlags::DETACH).unwrap();
 
