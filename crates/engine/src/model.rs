@@ -58,7 +58,10 @@ impl Asked {
 
     /// The model will not take this request, though it would others.
     fn declined(error: JobError) -> Self {
-        Self { verdict: Some(Verdict::Answered(None)), ..Self::failed(error, None) }
+        Self {
+            verdict: Some(Verdict::Answered(Some(Tokens::default()))),
+            ..Self::failed(error, None)
+        }
     }
 
     fn maybe_billed(error: JobError, charge: Charge) -> Self {
@@ -156,11 +159,13 @@ impl Model {
                 Err(silence) => self.unanswered(silence, whole_reservation),
             }
         };
-        if let Some(verdict) = asked.verdict.take() {
-            pacer.report(Report { verdict, limits });
-        }
         if asked.charge.is_some_and(|charge| charge.usd > worst) {
             self.pause();
+            // The next job must learn of the pause, and not wait for these tokens.
+            asked.verdict = Some(Verdict::Answered(None));
+        }
+        if let Some(verdict) = asked.verdict.take() {
+            pacer.report(Report { verdict, limits });
         }
         // What was paid for stands, even if the payment cannot be recorded yet.
         if let (Err(error), None) = (ledger.settle(reservation, asked.charge), asked.charge) {

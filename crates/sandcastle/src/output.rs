@@ -84,11 +84,11 @@ pub fn is_watched() -> bool {
     io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|name| name != "dumb")
 }
 
-/// A progress bar on stderr. It draws nothing where that is not a terminal.
+/// A progress bar on stderr, whose prefix may add a line. It draws nothing where that is not a terminal.
 pub fn progress(total: Option<u64>, noun: &str) -> ProgressBar {
     let template = match total {
-        Some(_) => format!("{{bar:24}} {{pos}}/{{len}} {noun}, {{eta}} left  {{wide_msg}}"),
-        None => format!("{{spinner}} {{pos}} {noun}, {{elapsed}}  {{wide_msg}}"),
+        Some(_) => format!("{{bar:24}} {{pos}}/{{len}} {noun}, {{eta}} left  {{msg}}{{prefix}}"),
+        None => format!("{{spinner}} {{pos}} {noun}, {{elapsed}}  {{msg}}{{prefix}}"),
     };
     let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new);
     bar.set_style(ProgressStyle::with_template(&template).expect("the template is valid"));

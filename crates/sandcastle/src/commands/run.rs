@@ -8,6 +8,7 @@ use app::{Links, Status};
 use config::Config;
 use indicatif::ProgressBar;
 use ipc::job::{JobResult, Outcome};
+use rustix::event::{PollFd, PollFlags, poll};
 use service::sources::files::Sink;
 
 use crate::args::Run;
@@ -78,10 +79,9 @@ impl Printer {
     }
 
     fn redraw(&self) {
-        self.bar.set_message(match &self.wait {
-            Some((cause, _)) => format!("waiting: {cause}"),
-            None => self.summary(),
-        });
+        self.bar.set_message(self.summary());
+        let wait = self.wait.as_ref().map(|(cause, _)| format!("\nwaiting: {cause}"));
+        self.bar.set_prefix(wait.unwrap_or_default());
     }
 }
 
@@ -98,6 +98,13 @@ impl Sink for Printer {
             self.mentioned.push(cause.into());
             output::note(format!("sandcastle: waiting: {cause}"));
         }
+    }
+
+    fn is_closed(&self) -> bool {
+        let stdout = io::stdout();
+        let mut fds = [PollFd::new(&stdout, PollFlags::empty())];
+        poll(&mut fds, Some(&Default::default())).is_ok()
+            && fds[0].revents().contains(PollFlags::ERR)
     }
 
     fn begin(&mut self, total: Option<u64>) {

@@ -134,6 +134,26 @@ fn a_job_that_is_refused_for_ever_fails_alone_while_the_others_run() {
 }
 
 #[test]
+fn a_closed_pipe_is_noticed_behind_a_refused_job_and_a_drain_does_not_wait_for_one() {
+    let (project, server) =
+        provider("retry_for = '1h'", |request| match &*model::user_text(request) {
+            "1" => limit(request).header("retry-after", "280"),
+            _ => model::says(request, FITTING),
+        });
+    project.write("jobs", jsonl(0..200));
+    let script = r#""$0" run label --jsonl jobs --jobs 1 | head -1; exit "${PIPESTATUS[0]}""#;
+    Ran::of(project.program("bash").args(["-c", script]).arg(binary()), b"").expect(141);
+    assert!(server.request_count() < 100, "{}", server.request_count());
+
+    let (source, _source) = project.source("a", "");
+    source.offer([job("refused", "1")]);
+    let serving = project.serve();
+    serving.logs("job_postponed", "429");
+    serving.drain();
+    assert_eq!(project.listed(&["--status", "queued"]).len(), 1);
+}
+
+#[test]
 fn cancel_ends_waiting_and_running_jobs_but_not_one_that_is_paid_for() {
     let release = Switch::default();
     let (project, server) = provider("", release.holding());

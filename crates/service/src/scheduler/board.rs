@@ -17,8 +17,8 @@ use crate::backoff::Backoff;
 /// After this many billed failures in a row, a lane is slowed. They may be its own doing, so they
 /// never slow another.
 const BILLED_FAILURES: u32 = 3;
-/// After this many failed tries, an outage that its jobs may have caused lets another job try.
-const DOUBTS: u32 = 3;
+/// A job that must wait longer, or has been refused more often, is not waited for at the end.
+const WORTH_WAITING: (Duration, u32) = (Duration::from_secs(5), 3);
 /// At least so many refused jobs may wait without taking the place of new ones.
 const SET_ASIDE: usize = 16;
 
@@ -51,7 +51,6 @@ struct Needs {
 struct Job {
     lane: usize,
     needs: Needs,
-    entered: Instant,
     record: Record,
     turn: Option<Turn>,
 }
@@ -120,10 +119,10 @@ impl Board {
         }
     }
 
-    pub(super) fn enter(&mut self, lane: usize, capability: &str, now: Instant) -> u64 {
+    pub(super) fn enter(&mut self, lane: usize, capability: &str) -> u64 {
         let needs = self.lanes[lane].needs.get(capability).copied().unwrap_or_default();
         self.entries += 1;
-        let job = Job { lane, needs, entered: now, record: Record::default(), turn: None };
+        let job = Job { lane, needs, record: Record::default(), turn: None };
         self.jobs.insert(self.entries, job);
         self.lanes[lane].waiting.insert(self.entries);
         self.entries
@@ -206,22 +205,23 @@ impl Board {
     }
 
     /// Whether the job waits for an outage to end, or after a refusal.
-    pub(super) fn is_held_up(&self, id: u64) -> bool {
+    pub(super) fn is_held_up(&self, id: u64, now: Instant) -> bool {
         let Job { needs, lane, record, .. } = &self.jobs[&id];
         self.outages(*needs).next().is_some()
             || self.lanes[*lane].slowed.is_some()
-            || record.refusals > DOUBTS
+            || record.refusals > WORTH_WAITING.1
+            || self.due(id, now).is_none_or(|due| due > now + WORTH_WAITING.0)
     }
 
     pub(super) fn send(&mut self, id: u64, size: Tokens, now: Instant) -> Clearance {
-        let Some(Job {
-            needs: Needs { model: Some(model), .. }, turn: Some(turn), entered, ..
-        }) = self.jobs.get_mut(&id)
+        let Some(Job { needs: Needs { model: Some(model), .. }, turn: Some(turn), .. }) =
+            self.jobs.get_mut(&id)
         else {
             return Clearance::Now;
         };
         let model = &mut self.models[*model];
-        model.ready_after = *turn.ready.get_or_insert(now) - turn.began;
+        let asked = *turn.ready.get_or_insert(now);
+        model.ready_after = asked - turn.began;
         let opens = model.outage.as_ref().map_or(Some(now), |outage| outage.opens_at(id));
         let ready = model.pace.ready_at();
         if model.given_up.is_some() || opens.is_none_or(|at| at > now) {
@@ -230,7 +230,7 @@ impl Board {
             Clearance::At(ready)
         } else {
             model.unsent -= 1;
-            let idle = model.outage.is_none().then(|| entered.saturating_duration_since(ready));
+            let idle = model.outage.is_none().then(|| asked.saturating_duration_since(ready));
             turn.sent = Some(model.send(id, size, idle.unwrap_or_default(), now));
             Clearance::Now
         }
@@ -245,7 +245,7 @@ impl Board {
         match verdict {
             Verdict::Answered(used) => {
                 model.answered(record, sent, now);
-                used.into_iter().for_each(|used| model.pace.count(sent, used));
+                used.into_iter().for_each(|used| model.pace.count(sent, used, now));
                 (lane.failing, lane.slowed) = (None, None);
             }
             Verdict::Failed(error) => {
@@ -285,8 +285,13 @@ impl Board {
                 };
                 // Jobs that were already running when it began are no news.
                 if outage.as_ref().is_none_or(|outage| outage.trial == Some(id)) {
-                    *outage =
-                        Some(Outage::after(outage.as_ref(), &refusal, 0, Duration::ZERO, now));
+                    *outage = Some(Outage::after(
+                        outage.as_ref(),
+                        &refusal,
+                        (0, false),
+                        Duration::ZERO,
+                        now,
+                    ));
                 }
                 self.job(id).record.cause = refusal.cause;
             }
@@ -318,6 +323,10 @@ impl Board {
         self.end_turn(id);
         let Some(Job { lane, needs, .. }) = self.jobs.remove(&id) else { return };
         self.lanes[lane].waiting.remove(&id);
+        // A source that has gone on to other work must not stay slowed.
+        if needs.sandbox.is_some() && needs.model.is_none() {
+            self.lanes[lane].slowed = None;
+        }
         // An outage keeps sources from being polled, so with no job left to try it would never end.
         if self.patience == Patience::Endless && self.outages(needs).next().is_some() {
             let others = || self.jobs.values().map(|job| job.needs);
@@ -344,10 +353,9 @@ impl Board {
             return Ok(lane.at_once.saturating_sub(taken));
         }
         if let Some(outage) = lane.needs.values().find_map(|&needs| self.outages(needs).next()) {
-            let is_doubtful = may_be_the_job(outage.refusal.kind) && outage.failures >= DOUBTS;
-            return match taken == 0
-                && (is_doubtful || lane.waiting.is_empty() && self.patience == Patience::Limited)
-            {
+            let is_doubtful = may_be_the_job(outage.refusal.kind);
+            // Only a job that was never refused can show that the others are at fault.
+            return match taken == 0 && is_doubtful {
                 true => Ok(1),
                 false => Err(format!("waiting for an outage to end: {}", outage.refusal.cause)),
             };

@@ -80,7 +80,7 @@ impl Scheduler {
     }
 
     pub fn enter(&self, lane: usize, capability: &str) -> Place<'_> {
-        Place { scheduler: self, id: self.update(|board, now| board.enter(lane, capability, now)) }
+        Place { scheduler: self, id: self.update(|board, _| board.enter(lane, capability)) }
     }
 
     /// How many jobs the lane may take on, or why none. Waits a moment if it is full or held.
@@ -159,7 +159,9 @@ impl Place<'_> {
             }
             let board = &state.board;
             if stop.is_set()
-                || state.is_closing && board.running() == 0 && board.is_held_up(self.id)
+                || state.is_closing
+                    && board.running() == 0
+                    && board.is_held_up(self.id, Instant::now())
             {
                 break Err(Dismissal::Stopped);
             } else if let Some(error) = board.given_up(self.id) {

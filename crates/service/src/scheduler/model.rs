@@ -8,7 +8,7 @@ use engine::pacer::{Refusal, RefusalKind};
 use ipc::job::JobError;
 use providers::Tokens;
 
-use super::outage::{LONGEST_WAIT, Outage, may_be_the_job};
+use super::outage::{FEW_TRIES, LONGEST_WAIT, Outage, may_be_the_job};
 use super::pace::{Pace, Sent};
 use crate::backoff::doubling;
 
@@ -16,8 +16,6 @@ const PASSED_BY: u64 = 3;
 /// After this many strikes a job's refusals say nothing of the model; after this many it fails.
 const SUSPECT: u32 = 3;
 const GUILTY: u32 = 10;
-/// How many tries a server gets that has never answered, and a key that meets only 403s.
-const FEW_TRIES: u32 = 4;
 /// How far ahead of its request a job may start, beyond what starting takes.
 const LEAD: Duration = Duration::from_millis(500);
 
@@ -133,7 +131,7 @@ impl Model {
         if record.refusals == 1 {
             self.last_news = now;
         }
-        self.pace.count(sent, Tokens::default());
+        self.pace.count(sent, Tokens::default(), now);
         if refusal.kind == RefusalKind::RateLimit {
             let is_news = is_real || record.strikes == 0 && record.refusals <= 2;
             self.pace.rate_limited(sent, is_news, now);
@@ -141,7 +139,8 @@ impl Model {
         if self.shows_an_outage(job, record, sent, refusal.kind) {
             let (newest, took) = (self.pace.requests, now - sent.at);
             let earlier = self.outage.as_ref().filter(|outage| !outage.has_let_up(job, now));
-            self.outage = Some(Outage::after(earlier, refusal, newest, took, now));
+            self.outage =
+                Some(Outage::after(earlier, refusal, (newest, self.recovered > 0), took, now));
         }
         let asked_for = refusal.retry_after.unwrap_or_default();
         let mut wait = asked_for.min(LONGEST_WAIT);
@@ -165,7 +164,7 @@ impl Model {
             RefusalKind::Setup => true,
             RefusalKind::Forbidden if outage.failures >= FEW_TRIES => true,
             RefusalKind::Unreachable if self.answered == 0 && outage.failures >= FEW_TRIES => true,
-            _ => is_too_long(outage.since),
+            _ => is_too_long(outage.since) && (outage.failures >= FEW_TRIES || asked_for.is_zero()),
         };
         let is_blamed = is_limited || record.was_passed;
         match &self.outage {
@@ -174,7 +173,7 @@ impl Model {
                 false
             }
             _ if refusal.kind == RefusalKind::Forbidden => !is_blamed,
-            Some(_) => true,
+            Some(_) => !(is_limited && asked_for >= self.retry_for),
             None => record.strikes < GUILTY && !(is_blamed && is_too_long(self.last_news)),
         }
     }

@@ -12,6 +12,9 @@ pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(300);
 /// is being answered.
 const TAKEN_AFTER: Duration = Duration::from_millis(500);
 
+/// How many tries show that waiting a little does not help.
+pub(super) const FEW_TRIES: u32 = 4;
+
 pub(super) struct Outage {
     pub(super) refusal: Refusal,
     pub(super) since: Instant,
@@ -31,10 +34,11 @@ pub(super) fn may_be_the_job(kind: RefusalKind) -> bool {
 }
 
 impl Outage {
+    /// Unless the limit is known to be real, a few other jobs try before `retry-after` holds them all.
     pub(super) fn after(
         earlier: Option<&Self>,
         refusal: &Refusal,
-        after: u64,
+        (after, is_real): (u64, bool),
         refusal_took: Duration,
         now: Instant,
     ) -> Self {
@@ -45,7 +49,9 @@ impl Outage {
         };
         let own = doubling(Duration::from_millis(first), failures, Duration::from_secs(longest));
         // `retry-after` counts in whole seconds, so one of them may stand for a moment.
-        let asked_for = refusal.retry_after.filter(|wait| wait.as_secs() > 1 || failures > 1);
+        let asked_for = refusal
+            .retry_after
+            .filter(|wait| is_real && wait.as_secs() > 1 || failures + 1 >= FEW_TRIES);
         Self {
             refusal: refusal.clone(),
             since,

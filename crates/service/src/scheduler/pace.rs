@@ -39,7 +39,8 @@ impl Allowance {
         let Quota { limit, remaining, reset } = self.quota;
         let lacking = count.checked_sub(self.ceiling).filter(|&lacking| lacking > 0)?;
         let share = lacking as f64 / limit.saturating_sub(remaining).max(1) as f64;
-        Some(self.sent + reset.mul_f64(if refills { share.min(8.0) } else { 1.0 }))
+        let resets = if refills { share.min(8.0) } else { 1.0 };
+        Some((self.sent + reset.mul_f64(resets)).min(self.heard + reset))
     }
 }
 
@@ -109,10 +110,11 @@ impl Pace {
     }
 
     /// Puts the tokens that a request really took in the place of its estimate.
-    pub(super) fn count(&mut self, sent: Sent, used: Tokens) {
+    pub(super) fn count(&mut self, sent: Sent, used: Tokens, now: Instant) {
         let time = |tokens| share_of_a_minute(tokens, self.limits.tokens_per_minute);
         let next = self.next_tokens + time(used.input + used.output);
         self.next_tokens = next.checked_sub(time(sent.tokens)).unwrap_or(next);
+        self.next_tokens = self.next_tokens.min(now + LONGEST_RESET);
         self.last_output = Some(used.output).filter(|&output| output > 0).or(self.last_output);
     }
 
@@ -140,7 +142,7 @@ impl Pace {
             self.refills = false;
         }
         self.learned.refused(sent.number, is_news, now);
-        self.next_request = self.next_request.max(now + self.learned.gap());
+        self.next_request = self.next_request.max(now + self.learned.gap() / 3);
     }
 
     /// The refusals were one job's own doing.

@@ -50,10 +50,23 @@ fn refusal(kind: RefusalKind, retry_after: Option<f64>) -> Report {
 struct Batch {
     jobs: u64,
     workers: usize,
-    /// How long an answer takes. A refusal takes 10 ms, and so does the start of a box.
+    /// How long an answer takes. A refusal takes 10 ms, and so does the start of a box. A request is
+    /// up to 30 ms on its way.
     latency: f64,
     patience: Patience,
     pacing: Pacing,
+    seed: u64,
+}
+
+struct Random(u64);
+
+impl Random {
+    /// From 0 to 1.
+    fn next(&mut self) -> f64 {
+        self.0 =
+            self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 11) as f64 / (1u64 << 53) as f64
+    }
 }
 
 #[derive(Debug, Default)]
@@ -73,6 +86,7 @@ fn batch(jobs: u64) -> Batch {
         latency: 0.05,
         patience: Patience::Limited,
         pacing: Pacing::default(),
+        seed: 1,
     }
 }
 
@@ -84,12 +98,12 @@ impl Batch {
         let (mut now, mut tally, mut entered) = (start, Tally::default(), 0);
         // Each running job's next step: an answer if it has one, else its request.
         let mut steps: BTreeMap<(Instant, u64), Option<Report>> = BTreeMap::new();
-        let mut waiting = Vec::new();
+        let (mut waiting, mut random) = (Vec::new(), Random(self.seed));
         while tally.ok + tally.failed < self.jobs {
             tally.seconds = (now - start).as_secs_f64();
             assert!(tally.seconds < 3600.0, "{tally:?}");
             while entered < self.jobs && board.room(0, now).is_ok_and(|room| room > 0) {
-                entered = board.enter(0, "c", now);
+                entered = board.enter(0, "c");
                 waiting.push(entered);
             }
             let dismissed =
@@ -129,7 +143,7 @@ impl Batch {
                         continue;
                     }
                     Clearance::Now => {
-                        let report = provider(seconds, id);
+                        let report = provider(seconds + 0.03 * random.next(), id);
                         let is_refused = matches!(report.verdict, Verdict::Refused(_));
                         tally.requests += 1;
                         tally.refused += u64::from(is_refused);
@@ -170,16 +184,22 @@ enum Tells {
     Quota,
 }
 
-fn limited(rate: f64, limiter: Limiter, tells: Tells) -> impl FnMut(f64, u64) -> Report {
+fn limited(
+    rate: f64,
+    limiter: Limiter,
+    tells: Tells,
+    phase: f64,
+) -> impl FnMut(f64, u64) -> Report {
     let (mut accepted, mut level, mut last) = (Vec::<f64>::new(), 0.0f64, 0.0);
     move |now, _| {
+        let now = now.max(last);
         (level, last) = ((level - (now - last) * rate).max(0.0), now);
         let (limit, used, next, reset) = match limiter {
             Limiter::Bucket(size) => {
                 (size, level, (level + 1.0 - size) / rate, (level + 1.0).min(size) / rate)
             }
             Limiter::FixedWindow(span) => {
-                let began = ((now + 0.3) / span).floor() * span - 0.3;
+                let began = ((now + phase) / span).floor() * span - phase;
                 accepted.retain(|&at| at >= began);
                 (rate * span, accepted.len() as f64, began + span - now, began + span - now)
             }
@@ -228,7 +248,8 @@ fn a_fixed_limit_is_nearly_reached_with_few_refusals_however_it_is_counted() {
                 let is_misleading =
                     matches!((limiter, tells), (Limiter::SlidingWindow(_), Tells::Quota));
                 let least = if is_misleading { 0.6 } else { least };
-                let tally = Batch { latency, ..batch(jobs) }.run(limited(rate, limiter, tells));
+                let tally =
+                    Batch { latency, ..batch(jobs) }.run(limited(rate, limiter, tells, 0.3));
                 let reached = jobs as f64 / (tally.seconds - latency) / rate;
                 let refused = tally.refused as f64 / tally.requests as f64;
                 if tally.failed > 0 || reached < least || refused >= most {
@@ -244,12 +265,33 @@ fn a_fixed_limit_is_nearly_reached_with_few_refusals_however_it_is_counted() {
 }
 
 #[test]
+fn refusals_that_come_at_any_rate_do_not_slow_a_batch_for_long() {
+    for (share, seed) in
+        [0.03, 0.1, 0.3].into_iter().flat_map(|share| (1..4).map(move |seed| (share, seed)))
+    {
+        let (batch, mut random) = (Batch { latency: 0.5, ..batch(1000) }, Random(seed));
+        let tally = batch.run(|_, _| {
+            if random.next() < share { refusal(RefusalKind::RateLimit, None) } else { answer() }
+        });
+        let undisturbed = batch.run(|_, _| answer()).seconds;
+        assert!(
+            tally.ok == 1000 && tally.seconds < undisturbed * (1.5 + 10.0 * share),
+            "{share} {seed} {undisturbed} {tally:?}"
+        );
+    }
+}
+
+#[test]
 fn configured_limits_are_reached_without_a_refusal() {
     let by_requests = Pacing { requests_per_minute: Some(600), ..Pacing::default() };
     let by_tokens = Pacing { tokens_per_minute: Some(600_000), ..Pacing::default() };
     for pacing in [by_requests, by_tokens] {
-        let tally =
-            Batch { pacing, ..batch(300) }.run(limited(10.0, Limiter::Bucket(2.0), Tells::Nothing));
+        let tally = Batch { pacing, ..batch(300) }.run(limited(
+            10.0,
+            Limiter::Bucket(2.0),
+            Tells::Nothing,
+            0.0,
+        ));
         assert!(tally.refused == 0 && (29.0..31.0).contains(&tally.seconds), "{tally:?}");
     }
 }
@@ -270,7 +312,7 @@ fn an_outage_is_waited_out_with_few_tries() {
 fn a_batch_gives_up_at_once_on_a_bad_key_and_in_the_end_on_all_else() {
     for (report, most_requests, seconds) in [
         ((|| refusal(RefusalKind::Setup, None)) as fn() -> Report, 16, 0.0..1.0),
-        (|| refusal(RefusalKind::RateLimit, Some(3600.0)), 16, 0.0..1.0),
+        (|| refusal(RefusalKind::RateLimit, Some(3600.0)), 20, 0.0..2.0),
         (|| refusal(RefusalKind::Unreachable, None), 20, 1.0..3.0),
         (|| refusal(RefusalKind::Forbidden, None), 20, 1.0..10.0),
         (|| refusal(RefusalKind::Overload, None), 40, 120.0..135.0),
@@ -300,8 +342,13 @@ fn jobs_that_are_refused_for_ever_fail_alone_and_hold_up_no_other() {
             for (kind, wait) in [
                 (RefusalKind::RateLimit, None),
                 (RefusalKind::RateLimit, Some(1.0)),
+                (RefusalKind::RateLimit, Some(120.0)),
                 (RefusalKind::Overload, None),
             ] {
+                // A service cannot know that nobody else would be refused before the wait is over.
+                if patience == Patience::Endless && wait > Some(1.0) {
+                    continue;
+                }
                 let batch = Batch { workers, patience, ..batch(300) };
                 let tally = batch
                     .run(|_, job| if bad.contains(&job) { refusal(kind, wait) } else { answer() });
@@ -333,7 +380,7 @@ fn a_service_outlasts_a_long_outage_of_any_kind() {
 fn filled(concurrency: usize, jobs: [u64; 3], now: Instant) -> (Board, Vec<usize>) {
     let mut board = board(concurrency, 3, Patience::Endless, Pacing::default(), now);
     let lanes = Vec::from_iter((0..3).flat_map(|lane| (0..jobs[lane]).map(move |_| lane)));
-    lanes.iter().for_each(|&lane| _ = board.enter(lane, "c", now));
+    lanes.iter().for_each(|&lane| _ = board.enter(lane, "c"));
     (board, lanes)
 }
 

@@ -45,6 +45,9 @@ pub trait Sink {
 
     /// Told a few times a second: what jobs wait for, beside their answers.
     fn waiting(&mut self, cause: Option<&str>);
+
+    /// Whether whoever reads the results has gone.
+    fn is_closed(&self) -> bool;
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -197,7 +200,12 @@ impl Files<'_> {
             }
             self.window.leave();
         }
-        outcome
+        match outcome {
+            Ok(()) if self.batch.stop.is_set() && sink.is_closed() => {
+                Err(io::ErrorKind::BrokenPipe.into())
+            }
+            outcome => outcome,
+        }
     }
 
     /// Does the chores of each tick meanwhile.
@@ -206,7 +214,9 @@ impl Files<'_> {
             if Instant::now() >= *tick {
                 let cause = self.scheduler.waits_for(LANE);
                 sink.waiting(cause.as_deref());
-                if cause.is_some() {
+                if sink.is_closed() {
+                    self.batch.stop.set();
+                } else if cause.is_some() {
                     self.window.widen();
                 }
                 self.worker.notice_cancellations();
