@@ -151,7 +151,8 @@ impl Model {
                 Duration::from_secs(10),
             ));
             record.alone += 1;
-            if is_strike && record.strikes == SUSPECT {
+            let has_none_recovered = is_passed && self.recovered == 0 && record.alone > SUSPECT;
+            if has_none_recovered || is_strike && record.strikes == SUSPECT {
                 self.pace.forget_refusals(now);
             }
         }

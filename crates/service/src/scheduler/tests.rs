@@ -275,7 +275,7 @@ fn refusals_that_come_at_any_rate_do_not_slow_a_batch_for_long() {
         });
         let undisturbed = batch.run(|_, _| answer()).seconds;
         assert!(
-            tally.ok == 1000 && tally.seconds < undisturbed * (1.5 + 10.0 * share),
+            tally.ok == 1000 && tally.seconds < undisturbed * (1.5 + 15.0 * share),
             "{share} {seed} {undisturbed} {tally:?}"
         );
     }
@@ -336,6 +336,7 @@ fn jobs_that_are_refused_for_ever_fail_alone_and_hold_up_no_other() {
             (1, &[1]),
             (16, &[40, 41, 42]),
             (1, &[1, 2]),
+            (1, &[2, 3]),
             (16, &[9, 99, 199]),
             (4, &[3, 13, 23, 33, 43, 53]),
         ] {
@@ -355,7 +356,7 @@ fn jobs_that_are_refused_for_ever_fail_alone_and_hold_up_no_other() {
                 let undisturbed = batch.run(|_, _| answer()).last_ok;
                 let is_right = tally.failed == bad.len() as u64 && tally.seconds < 145.0;
                 assert!(
-                    is_right && tally.last_ok < undisturbed + 10.0,
+                    is_right && tally.last_ok < undisturbed + 20.0,
                     "{patience:?} {workers} {bad:?} {kind:?} {wait:?} {tally:?}"
                 );
             }

@@ -139,10 +139,11 @@ fn a_killed_supervisor_takes_its_parts_along_and_the_next_takes_up_its_jobs() {
     until("every part to die", || !parts.iter().any(|&pid| is_alive(pid)));
 
     let _serving = project.serve();
-    assert_eq!(
-        ([code(&source.result("asked")), code(&source.result("queued"))], model.request_count()),
-        (["interrupted", "ok"], 2)
-    );
+    // The core may see the keep die in the moment before it dies itself.
+    let asked = source.result("asked");
+    assert!(["interrupted", "provider_error"].contains(&code(&asked)), "{asked}");
+    assert_eq!(asked["usage"]["unconfirmed"], true);
+    assert_eq!((code(&source.result("queued")), model.request_count()), ("ok", 2));
     release.set(true);
 }
 
