@@ -4,9 +4,9 @@
 //! its cache. A plain chain of comparisons, as seccompiler builds, makes that quadratic, and has
 //! only one answer for all that it denies.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_LD, BPF_RET, BPF_W};
+use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_LD, BPF_RET, BPF_W};
 use seccompiler::{BpfProgram, sock_filter};
 
 #[cfg(target_arch = "x86_64")]
@@ -29,7 +29,7 @@ const ARCH: u32 = 4;
 const ARGUMENTS: u32 = 16;
 
 /// A test on an argument's lower 32 bits, which are all that the kernel reads of those tested.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) struct Test {
     argument: u32,
     mask: u32,
@@ -46,58 +46,68 @@ impl Test {
     }
 }
 
-#[derive(Clone, PartialEq)]
-enum Verdict {
-    Always(u32),
-    /// Allowed if all the tests of any one case pass.
-    When(Vec<Vec<Test>>),
-}
+/// The answers that need no look at the arguments. The filter ends with them, in this order.
+const PLAIN: [u32; 3] = [ALLOW, DENY, UNKNOWN];
 
 #[derive(Default)]
-pub(super) struct Policy(BTreeMap<u32, Verdict>);
+pub(super) struct Policy {
+    allowed: BTreeSet<u32>,
+    /// A call is allowed if all the tests of any one of its cases pass.
+    tested: BTreeMap<u32, Vec<Vec<Test>>>,
+}
 
 impl Policy {
     pub(super) fn allow(&mut self, calls: &[i64]) {
-        self.0.extend(calls.iter().map(|&call| (call as u32, Verdict::Always(ALLOW))));
+        self.allowed.extend(calls.iter().map(|&call| call as u32));
     }
 
+    /// Replaces whatever else is said of this call.
     pub(super) fn allow_when(&mut self, call: i64, cases: impl IntoIterator<Item = Vec<Test>>) {
-        self.0.insert(call as u32, Verdict::When(cases.into_iter().collect()));
+        self.tested.insert(call as u32, cases.into_iter().collect());
     }
 
     pub(super) fn compile(&self) -> BpfProgram {
-        let end = self.0.keys().next_back().map_or(0, |last| last + 1).max(FIRST_UNKNOWN);
-        let unlisted =
-            |number| Verdict::Always(if number < FIRST_UNKNOWN { DENY } else { UNKNOWN });
-        let mut ranges: Vec<_> = (0..=end)
-            .map(|n| (n, self.0.get(&n).cloned().unwrap_or_else(|| unlisted(n))))
-            .collect();
-        ranges.dedup_by(|later, earlier| later.1 == earlier.1);
-        let head = vec![load(ARCH), jump(BPF_JEQ, ARCHITECTURE, 1, 0), answer(KILL), load(NUMBER)];
-        [head, search(&ranges)].concat()
+        let mut code =
+            vec![load(ARCH), jump(BPF_JEQ, ARCHITECTURE, 1, 0), answer(KILL), load(NUMBER)];
+        for (&call, cases) in &self.tested {
+            let body = Vec::from_iter(cases.iter().flat_map(|it| case(it)).chain([answer(DENY)]));
+            code.push(jump(BPF_JEQ, call, 0, reach(body.len())));
+            code.extend(body);
+        }
+        let end = self.allowed.last().map_or(0, |last| last + 1).max(FIRST_UNKNOWN);
+        let plain = |number| match self.allowed.contains(&number) {
+            true => ALLOW,
+            false if number < FIRST_UNKNOWN => DENY,
+            false => UNKNOWN,
+        };
+        let mut ranges = Vec::from_iter((0..=end).map(|number| (number, plain(number))));
+        ranges.dedup_by_key(|&mut (_, action)| action);
+        search(&ranges, 0, &mut code);
+        code.extend(PLAIN.map(answer));
+        code
     }
 }
 
-/// Each range is its first number with its verdict; the last one has no end.
-fn search(ranges: &[(u32, Verdict)]) -> BpfProgram {
-    match ranges {
-        [(_, Verdict::Always(action))] => vec![answer(*action)],
-        [(_, Verdict::When(cases))] => {
-            cases.iter().flat_map(|tests| case(tests)).chain([answer(DENY)]).collect()
-        }
-        _ => {
-            let (low, high) = ranges.split_at(ranges.len() / 2);
-            let below = search(low);
-            // A conditional jump reaches 255 instructions; a plain one reaches any.
-            let branch = match u8::try_from(below.len()) {
-                Ok(skip) => vec![jump(BPF_JGE, high[0].0, skip, 0)],
-                Err(_) => {
-                    vec![jump(BPF_JGE, high[0].0, 0, 1), jump(BPF_JA, below.len() as u32, 0, 0)]
-                }
-            };
-            [branch, below, search(high)].concat()
-        }
+/// Adds one comparison for each range but the first. A range is its first number with its answer,
+/// and the last one has no end. `after` more instructions will come before the answers.
+fn search(ranges: &[(u32, u32)], after: usize, code: &mut BpfProgram) {
+    if ranges.len() < 2 {
+        return;
     }
+    let (low, high) = ranges.split_at(ranges.len() / 2);
+    let target = |side: &[(u32, u32)], start| match side {
+        [(_, action)] => {
+            ranges.len() - 2 + after + PLAIN.iter().take_while(|it| *it != action).count()
+        }
+        _ => start,
+    };
+    code.push(jump(BPF_JGE, high[0].0, reach(target(high, low.len() - 1)), reach(target(low, 0))));
+    search(low, after + high.len() - 1, code);
+    search(high, after, code);
+}
+
+fn reach(instructions: usize) -> u8 {
+    u8::try_from(instructions).expect("the lists are short enough for a conditional jump")
 }
 
 /// Allows the call, or falls through to what follows.
@@ -107,8 +117,7 @@ fn case(tests: &[Test]) -> BpfProgram {
         if test.mask != u32::MAX {
             code.push(instruction(BPF_ALU | BPF_AND, test.mask));
         }
-        let skip = u8::try_from(rest.len()).expect("a call has at most six arguments to test");
-        code.push(jump(BPF_JEQ, test.value, 0, skip));
+        code.push(jump(BPF_JEQ, test.value, 0, reach(rest.len())));
         [code, rest].concat()
     })
 }

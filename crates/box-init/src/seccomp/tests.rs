@@ -13,7 +13,6 @@ fn run(filter: &BpfProgram, architecture: u32, call: i64, arguments: [i32; 3]) -
         match op.code {
             0x20 => register = data[op.k as usize / 4],
             0x54 => register &= op.k,
-            0x05 => at += op.k as usize,
             0x15 => at += branch(register == op.k),
             0x35 => at += branch(register >= op.k),
             0x06 => return op.k,
