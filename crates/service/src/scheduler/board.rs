@@ -229,7 +229,7 @@ impl Board {
         } else if ready > now {
             Clearance::At(ready)
         } else {
-            model.unsent -= 1;
+            model.unsent -= u32::from(turn.sent.is_none());
             let idle = model.outage.is_none().then(|| asked.saturating_duration_since(ready));
             turn.sent = Some(model.send(id, size, idle.unwrap_or_default(), now));
             Clearance::Now

@@ -31,7 +31,7 @@ pub const REMOVALS: &[Removal] = &[
     ["N3", "tying an exception to its destination", "crates/gate/src/dial.rs", "rules.find(&target)?.internal", "rules.allow.iter().find_map(|rule| rule.internal)"],
     ["S1", "the keep's removal of keys from errors", "crates/keep/src/call/mod.rs", "_ => Some(redact::error(&body, all(), None)),", "_ => None,"],
     ["H7", "the keep's removal of keys from replies", "crates/keep/src/call/mod.rs", "question.zip(own)", "question.zip(own).filter(|_| false)"],
-    ["S6", "passing a key that the question held", "crates/keep/src/redact.rs", " && find(question, needles()).is_empty()", ""],
+    ["S6", "passing a key that the question held", "crates/keep/src/redact.rs", " && find(question, needles()).is_empty() && !was_asked()", ""],
     ["K1", "the keep's check of a request", "crates/keep/src/request.rs", "terms.check(&body)", "terms.check(&body).or(Ok::<_, &str>(()))"],
     ["M5", "keeping a stranger's words out of messages", "crates/ipc/src/job.rs", "self.detail.get_or_insert_default().cause = ", "self.message += cause.as_ref(); self.detail.get_or_insert_default().cause = "],
     ["O5", "emptying the log", "crates/service/src/journal/erase.rs", "wal_checkpoint(TRUNCATE)", "wal_checkpoint(PASSIVE)"],
