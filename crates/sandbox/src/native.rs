@@ -15,6 +15,7 @@ use sys::process::Namespaces;
 use sys::spawn::Spawn;
 
 use crate::backend::Backend;
+use crate::cgroup::pool::{Pool, Share};
 use crate::cgroup::{Cgroup, Cgroups};
 use crate::executable::Executable;
 use crate::ids::Ids;
@@ -35,6 +36,7 @@ pub(crate) struct Native {
     /// Held open, so that an upgrade under a running service does not mix two builds.
     init: File,
     cgroups: Option<Cgroups>,
+    pool: Pool,
     ids: Ids,
 }
 
@@ -48,7 +50,7 @@ impl Native {
             missing.push(lack);
             Ids::Operator
         });
-        Ok(Self { init, cgroups, ids })
+        Ok(Self { init, cgroups, pool: Pool::default(), ids })
     }
 
     fn brief(&self, door: &Door, spec: &Spec, v1: Option<&Cgroup>) -> io::Result<()> {
@@ -85,7 +87,14 @@ impl Backend for Native {
             Some(all) if all.is_v2() => (Some(all), None),
             other => (None, other.as_ref()),
         };
-        let cgroup = v2.map(|all| all.create(number, &spec.settings)).transpose()?;
+        let share = self.pool.share(spec);
+        let empty_cgroup = |all: &Cgroups| {
+            share
+                .as_ref()
+                .and_then(Share::take)
+                .map_or_else(|| all.create(number, &spec.settings), Ok)
+        };
+        let cgroup = v2.map(empty_cgroup).transpose()?;
         let birthplace = cgroup.as_ref().map(Cgroup::birthplace).transpose();
         let birthplace = birthplace.step("open the box's cgroup")?;
         let (reporter, reports) = report::channel().step("make a pipe")?;
@@ -107,8 +116,9 @@ impl Backend for Native {
         // All this goes on while the box is busy making its other namespaces.
         self.ids.map(pid).namespace_step("map the box's uid")?;
         if let Some(all) = v1 {
-            running.cgroup = Some(all.create(number, &spec.settings)?);
+            running.cgroup = Some(empty_cgroup(all)?);
         }
+        running.share = share;
         let briefed = self.brief(&door, spec, v1.and(running.cgroup.as_ref()));
         if number == 0 {
             self.cgroups.iter().for_each(Cgroups::remove_those_of_dead_owners);

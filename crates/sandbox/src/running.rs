@@ -8,6 +8,7 @@ use rustix::process::Signal;
 use sys::process::Child;
 
 use crate::cgroup::Cgroup;
+use crate::cgroup::pool::Share;
 
 /// A status from here on says that a signal ended the process.
 const SIGNALLED: i32 = 128;
@@ -19,24 +20,28 @@ pub struct Running {
     end_with: Signal,
     reports: Reports,
     pub(crate) cgroup: Option<Cgroup>,
+    pub(crate) share: Option<Share>,
     reaped: bool,
 }
 
 impl Running {
     pub(crate) fn new(first: Child, end_with: Signal, reports: Reports) -> Self {
-        Self { first, end_with, reports, cgroup: None, reaped: false }
+        Self { first, end_with, reports, cgroup: None, share: None, reaped: false }
     }
 
     pub fn kill(&self) {
         let _ = rustix::process::pidfd_send_signal(&self.first.pidfd, self.end_with);
     }
 
-    /// Waits for the box's end and removes its cgroup.
+    /// Waits for the box's end and lets go of its cgroup.
     pub fn finish(mut self) -> BoxEnd {
         let status = self.first.wait();
         self.reaped = true;
         if self.cgroup.as_ref().is_some_and(Cgroup::ran_out_of_memory) {
             return BoxEnd::OutOfMemory;
+        }
+        if let (Ok(0), Some(share)) = (&status, &self.share) {
+            self.cgroup.take().into_iter().for_each(|cgroup| share.give_back(cgroup));
         }
         match (self.reports.first(), status) {
             (Some(Report::Ended(end)), _) => end,

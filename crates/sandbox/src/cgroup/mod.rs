@@ -3,6 +3,7 @@
 mod delegate;
 mod files;
 mod mounts;
+pub(crate) mod pool;
 
 use std::fs::{self, File, OpenOptions};
 use std::io;
