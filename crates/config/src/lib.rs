@@ -28,4 +28,5 @@ pub use model::*;
 pub use money::{MicroUsd, Price, Tier};
 pub use suggest::nearest;
 pub use tables::box_settings::check_box_settings;
+pub use tables::destinations::api_base;
 pub use trust::Approvals;

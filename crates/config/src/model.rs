@@ -48,6 +48,12 @@ pub struct Destination {
     /// PEM certificates that replace the public roots for this destination.
     pub ca_pem: Option<String>,
     pub secret: Option<SecretSource>,
+    /// Sent with every request. The names are in lower case.
+    pub headers: BTreeMap<String, String>,
+    /// Added to every request's URL. Neither names nor values are percent-encoded.
+    pub query: BTreeMap<String, String>,
+    /// The header, in lower case, that carries the bare secret in place of `Authorization: Bearer`.
+    pub secret_header: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

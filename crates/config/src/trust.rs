@@ -58,9 +58,21 @@ impl Config {
 }
 
 fn describe(destination: &Destination) -> String {
-    let Destination { is_nats, tls, host, port, base_path, reach, ca_pem, secret } = destination;
+    let Destination {
+        is_nats,
+        tls,
+        host,
+        port,
+        base_path,
+        reach,
+        ca_pem,
+        secret,
+        headers,
+        query: _,
+        secret_header,
+    } = destination;
     let scheme = [["http", "https"], ["nats", "tls"]][usize::from(*is_nats)][usize::from(*tls)];
-    let mut text = format!("{scheme}://{host}:{port}{base_path}");
+    let mut text = format!("{scheme}://{host}:{port}{base_path}{}", destination.query_string());
     text += &match reach {
         Reach::Public => String::new(),
         Reach::Internal(exception) => format!(" at {}", exception.address()),
@@ -70,11 +82,16 @@ fn describe(destination: &Destination) -> String {
     if let Some(pem) = ca_pem {
         text += &format!(", with its own CA (SHA-256 {:x})", Sha256::digest(pem));
     }
-    text + &match secret {
+    if !headers.is_empty() {
+        text += &format!(", with the headers {headers:?}");
+    }
+    text += &match secret {
         None => String::new(),
         Some(SecretSource::Env(name)) => format!(", gets the variable {name}"),
         Some(SecretSource::File(path)) => format!(", gets the secret {:?}", resolve(path)),
-    }
+    };
+    text.extend(secret_header.iter().map(|name| format!(" in the header {name}")));
+    text
 }
 
 /// The approvals of one user: a file of lines for each folder.

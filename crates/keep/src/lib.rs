@@ -26,7 +26,7 @@ use std::sync::Arc;
 use ipc::{Door, accept};
 pub use link::Doors;
 pub use peers::Keep;
-pub use table::{Api, Destination, Model, Nats, SecretSlot, Source, Table, Terms, Way};
+pub use table::{Additions, Api, Destination, Model, Nats, SecretSlot, Source, Table, Terms, Way};
 
 use crate::link::Link;
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::Full;
-use hyper::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HOST, HeaderValue, USER_AGENT};
+use hyper::header::{ACCEPT, CONTENT_TYPE, HOST, HeaderValue, USER_AGENT};
 use hyper::{Method, Request};
 use ipc::job::is_source_id;
 use ipc::keep::{CLAIM_WAIT, Call, Failure, FailureKind, SOURCE_TIME};
@@ -121,23 +121,32 @@ impl<'a> Route<'a> {
         if let Some(Err(what)) = self.terms.map(|terms| terms.check(&body)) {
             return Err(refused(format_args!("the keep refused a request with {what}")));
         }
-        let Destination { tls, host, port, base_path, .. } = &self.peer.destination;
+        let Destination { tls, host, port, base_path, additions, .. } = &self.peer.destination;
         let host = authority(host, *port);
         let mut request = Request::builder()
             .method(&self.method)
-            .uri(format!("{base_path}{}", self.path))
+            .uri(format!("{base_path}{}{}", self.path, additions.query))
             .header(HOST, host.strip_suffix(if *tls { ":443" } else { ":80" }).unwrap_or(&host))
-            .header(USER_AGENT, AGENT)
             .header(ACCEPT, "application/json")
             .header(CONTENT_TYPE, "application/json");
         if self.api == Some(Api::Anthropic) {
             request = request.header("anthropic-version", ANTHROPIC_VERSION);
         }
+        if !additions.headers.contains_key(USER_AGENT.as_str()) {
+            request = request.header(USER_AGENT, AGENT);
+        }
+        for (name, value) in &additions.headers {
+            request = request.header(name, value);
+        }
         if let Some(secret) = &self.peer.secret {
-            let bearer = Zeroizing::new(["Bearer ", secret.expose()].concat());
-            let mut value = HeaderValue::from_str(&bearer).map_err(refused)?;
+            let (name, scheme) = match &additions.secret_header {
+                Some(name) => (name.as_str(), ""),
+                None => ("authorization", "Bearer "),
+            };
+            let text = Zeroizing::new([scheme, secret.expose()].concat());
+            let mut value = HeaderValue::from_str(&text).map_err(refused)?;
             value.set_sensitive(true);
-            request = request.header(AUTHORIZATION, value);
+            request = request.header(name, value);
         }
         request.body(Full::new(self.body.clone().unwrap_or(body))).map_err(refused)
     }
@@ -162,6 +171,7 @@ mod tests {
                 way: Way::Public,
                 ca_pem: None,
                 secret: None,
+                additions: Default::default(),
             };
             table.destinations.insert(name.into(), destination);
             table.sources.insert(

@@ -41,6 +41,18 @@ pub struct Destination {
     /// Replaces the public roots.
     pub ca_pem: Option<String>,
     pub secret: Option<SecretSlot>,
+    #[serde(default)]
+    pub additions: Additions,
+}
+
+/// What every request to a destination carries.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Additions {
+    pub headers: BTreeMap<String, String>,
+    /// Empty, or `?` and percent-encoded pairs.
+    pub query: String,
+    /// Carries the bare secret, in place of `Authorization: Bearer`.
+    pub secret_header: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

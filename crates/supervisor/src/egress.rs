@@ -145,11 +145,15 @@ impl Egress {
         if self.table.destinations.contains_key(name) {
             return Ok(());
         }
-        let config::Destination { tls, host, port, base_path, reach, ca_pem, secret, .. } = config
-            .destinations
-            .get(name)
-            .with_context(|| format!("there is no destination {name}"))?
-            .clone();
+        let found = config.destinations.get(name);
+        let destination = found.with_context(|| format!("there is no destination {name}"))?;
+        let additions = keep::Additions {
+            headers: destination.headers.clone(),
+            query: destination.query_string(),
+            secret_header: destination.secret_header.clone(),
+        };
+        let config::Destination { tls, host, port, base_path, reach, ca_pem, secret, .. } =
+            destination.clone();
         let mut allow = |way, internal| {
             self.rules.push(Rule { host: host.clone(), port, internal });
             way
@@ -167,7 +171,8 @@ impl Egress {
         };
         let secret = secret.map(|source| self.add_secret(source)).transpose();
         let secret = secret.with_context(|| format!("destinations.{name}.secret"))?;
-        let entry = keep::Destination { tls, host, port, base_path, way, ca_pem, secret };
+        let entry =
+            keep::Destination { tls, host, port, base_path, way, ca_pem, secret, additions };
         self.table.destinations.insert(name.into(), entry);
         Ok(())
     }

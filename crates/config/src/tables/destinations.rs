@@ -6,21 +6,34 @@ use std::net::{IpAddr, SocketAddr};
 use address::Class;
 use url::{Host, Url};
 
-use super::files;
+use super::{additions, files};
 use crate::reader::{Field, Table};
 use crate::{Config, Destination, Error, Local, Reach, SecretSource, nearest};
 
-const KEYS: &[&str] = &["url", "internal", "local", "ca", "secret"];
+const KEYS: &[&str] =
+    &["url", "internal", "local", "ca", "secret", "secret_header", "headers", "query"];
 /// `sun_path`, without its NUL.
 const MAX_SOCKET_PATH: usize = 107;
 const USE_LOCAL: &str = "for a server on this machine add local = \"127.0.0.1:PORT\"";
+const RESPONSES: &str = "it ends in /responses, an API that sandcastle does not speak; give the \
+    address of Chat Completions, which usually ends in /v1";
 
-pub fn read_all(field: &Field, config: &Config) -> Result<BTreeMap<String, Destination>, Error> {
+pub fn read_all(
+    field: &Field,
+    root: &Table,
+    config: &Config,
+) -> Result<BTreeMap<String, Destination>, Error> {
     // The gate knows a destination only by host and port, so that pair must mean one thing.
     let mut at_gate = BTreeMap::new();
     field.named(|name, field| {
         let table = field.table(KEYS)?;
-        let destination = read(&table, config)?;
+        let mut destination = read(&table, config)?;
+        if !is_for_a_source(name, root) {
+            if destination.base_path.ends_with("/responses") {
+                return Err(table.error("url", RESPONSES));
+            }
+            destination.base_path = api_base(&destination.base_path).into();
+        }
         if !matches!(destination.reach, Reach::Local(_)) {
             let (first, reach) = at_gate
                 .entry((destination.host.clone(), destination.port))
@@ -37,6 +50,19 @@ pub fn read_all(field: &Field, config: &Config) -> Result<BTreeMap<String, Desti
     })
 }
 
+/// A model's URL or path without the endpoint, which the keep adds. Portals show it with one.
+pub fn api_base(url: &str) -> &str {
+    let mut endpoints = ["/chat/completions", "/messages"].into_iter();
+    endpoints.find_map(|endpoint| url.strip_suffix(endpoint)).unwrap_or(url)
+}
+
+/// A source's path is its own, even one that ends in `/messages`. Its faults are reported later.
+fn is_for_a_source(name: &str, root: &Table) -> bool {
+    let sources = root.get("sources").into_iter().flat_map(Field::entries).flatten();
+    let mut keys = sources.flat_map(|(_, source)| source.entries()).flatten();
+    keys.any(|(key, field)| key == "destination" && field.text().is_ok_and(|it| it == name))
+}
+
 fn read(table: &Table, config: &Config) -> Result<Destination, Error> {
     let url = table.required("url", "add url = \"https://HOST/PATH\"")?;
     let reach = reach(table)?;
@@ -47,6 +73,7 @@ fn read(table: &Table, config: &Config) -> Result<Destination, Error> {
     }
     destination.ca_pem = table.optional("ca", |field| files::certificates(field, config))?;
     destination.secret = table.optional("secret", |field| secret(field, config))?;
+    additions::read(table, &mut destination)?;
     Ok(destination)
 }
 
@@ -103,7 +130,8 @@ fn parse_url(text: &str, reach: Reach) -> Result<Destination, String> {
             let has_port = server.rsplit_once(':').is_some_and(|(_, port)| !port.ends_with(']'));
             Some(format!("{like}://{server}{}", if has_port { "" } else { ":4222" }))
         });
-    if as_nats.as_ref().is_some_and(|url| url.matches('/').count() > 2 || url.contains(',')) {
+    if as_nats.as_ref().is_some_and(|url| url.matches('/').count() > 2 || url.contains([',', '?']))
+    {
         return Err(
             "a NATS url is one server, without a path; write it as tls://HOST[:PORT]".into()
         );
@@ -116,9 +144,11 @@ fn parse_url(text: &str, reach: Reach) -> Result<Destination, String> {
     if !url.username().is_empty() || url.password().is_some() {
         return Err("must not hold a user name or password; use `secret`".into());
     }
-    if url.query().is_some() || url.fragment().is_some() {
-        return Err(format!("must not hold a query or fragment; {form}"));
+    if url.fragment().is_some() {
+        return Err(format!("must not hold a fragment; {form}"));
     }
+    let mut query = BTreeMap::new();
+    url.query_pairs().try_for_each(|(name, value)| additions::insert(&mut query, &name, &value))?;
     let host = match url.host() {
         Some(Host::Ipv4(ip)) => Some(ip.to_string()),
         Some(Host::Ipv6(ip)) => Some(ip.to_string()),
@@ -135,6 +165,9 @@ fn parse_url(text: &str, reach: Reach) -> Result<Destination, String> {
         reach,
         ca_pem: None,
         secret: None,
+        headers: BTreeMap::new(),
+        query,
+        secret_header: None,
     })
 }
 

@@ -1,8 +1,9 @@
 //! From TOML to checked types: the top level here, and one module for each kind of table.
 
+mod additions;
 pub(crate) mod box_settings;
 mod capabilities;
-mod destinations;
+pub(crate) mod destinations;
 mod files;
 mod models;
 mod scanners;
@@ -83,7 +84,7 @@ pub fn box_only(_: &Table, config: Config) -> Result<Config, Error> {
 pub fn whole(root: &Table, mut config: Config) -> Result<Config, Error> {
     // Each kind of table refers only to the kinds before it.
     if let Some(field) = root.get("destinations") {
-        config.destinations = destinations::read_all(field, &config)?;
+        config.destinations = destinations::read_all(field, root, &config)?;
     }
     if let Some(field) = root.get("models") {
         config.models = field.named(|_, field| models::read(field, &config))?;

@@ -12,6 +12,8 @@ fn a_url_has_one_spelling() {
     for (url, expected) in [
         ("HTTPS://Other.Example./", ("other.example", 443, "")),
         ("https://bücher.example:8443/a/b//", ("xn--bcher-kva.example", 8443, "/a/b")),
+        ("https://a.example/v1/chat/completions/", ("a.example", 443, "/v1")),
+        ("https://a.example/v1/messages?beta=true", ("a.example", 443, "/v1")),
         ("https://[2A00:0::1]/v1", ("2a00::1", 443, "/v1")),
     ] {
         let found = destination(&site, &format!("url = '{url}'"));
@@ -26,7 +28,9 @@ fn a_public_destination_is_https_to_a_public_host() {
         ("http://a.example", "must use https"),
         ("ftp://a.example", "scheme"),
         ("a.example/v1", "not a URL"),
-        ("https://a.example/?", "query"),
+        ("https://a.example/?key=abc", "use `secret`"),
+        ("https://a.example/?a=1&a=2", "`a` is given twice"),
+        ("https://a.example/openai/responses?api-version=1", "ends in /responses"),
         ("https://a.example/#a", "fragment"),
         ("https://user@a.example", "user name"),
         ("https://a.example\\b", "backslash"),
@@ -132,4 +136,41 @@ fn a_secret_is_a_plain_name() {
         site.refuses(&text(format!("env = {name}")), "secret.env", "variable's name");
     }
     site.refuses(&text("evn = 'A'".into()), "secret", "did you mean `env`?");
+}
+
+#[test]
+fn a_sources_path_is_never_shortened() {
+    let source = "url = 'https://a.example/v1/messages'
+        [sources.s]\ndestination = 'x'\ncapabilities = ['cat']";
+    assert_eq!(destination(&Site::new(), source).base_path, "/v1/messages");
+}
+
+#[test]
+fn headers_and_a_query_cannot_forge_a_request_or_hold_a_key() {
+    let site = Site::new();
+    let many = Vec::from_iter((0..33).map(|number| format!("query.a{number} = ''"))).join("\n");
+    for (line, key, cause) in [
+        ("headers.Host = 'b'", "headers", "`host` is sandcastle's own"),
+        ("headers.content-length = '1'", "headers", "`content-length` is sandcastle's own"),
+        ("headers.Authorization = 'hush'", "headers", "`authorization` carries a secret"),
+        ("headers.x-api-key = 'hush'", "headers", "`x-api-key` carries a secret"),
+        (r#"headers.a = "hush\r\nb: c""#, "headers", "one line of printable ASCII"),
+        (r#"headers."a: b\r\nc" = 'd'"#, "headers", "a header's name"),
+        ("headers = { a = 'b', A = 'c' }", "headers", "given twice"),
+        ("headers.a = 'b'\nsecret_header = 'A'", "headers", "is the `secret_header`"),
+        ("secret_header = 'host'", "secret_header", "sandcastle's own"),
+        ("secret_header = 'Authorization'", "secret_header", "Bearer"),
+        ("query.v = '2'", "query", "`v` is given twice"),
+        ("query.api-version = 2024-10-21", "query", "a string in quotes"),
+        (&format!("query.a = '{}'", "a".repeat(4097)), "query", "at most 4096"),
+        (&many, "query", "more than 32"),
+    ] {
+        let text =
+            format!("[destinations.x]\nurl = 'https://a.example?v=1'\nsecret.env = 'K'\n{line}");
+        site.refuses(&text, key, cause);
+        assert!(!site.fault(&text).contains("hush"));
+    }
+    site.refuses("[destinations.x]\nurl = 'tls://a.example'\nquery.a = 'b'", "query", "NATS");
+    let keyless = "[destinations.x]\nurl = 'https://a.example'\nsecret_header = 'a'";
+    site.refuses(keyless, "secret_header", "without `secret`");
 }

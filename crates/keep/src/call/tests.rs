@@ -23,6 +23,7 @@ fn keep() -> Arc<Keep> {
         way: Way::Public,
         ca_pem: None,
         secret: None,
+        additions: Default::default(),
     };
     table.destinations.insert("peer".into(), destination);
     table

@@ -50,3 +50,27 @@ fn a_local_destination_may_be_a_unix_socket_and_costs_nothing_while_it_is_down()
     let _server = Server::unix(UnixListener::bind(project.path("model.sock")).unwrap(), honest);
     assert_eq!(code(&project.job("label", "text")), "ok");
 }
+
+#[test]
+fn a_url_from_a_portal_works_with_its_query_headers_and_secret_header() {
+    let server = Server::loopback(honest).unwrap();
+    let project = Project::with_model(
+        "openai",
+        &format!(
+            "url = 'http://localhost/openai/deployments/d/chat/completions?api-version=2024-10-21'
+             local = '{}'\nsecret_header = 'Api-Key'\nquery.note = \"a&b=c #+é\\r\\n\"
+             headers = {{ X-Team = 'night shift', User-Agent = 'ours' }}",
+            server.address()
+        ),
+    );
+    assert_eq!(code(&project.job("label", "text")), "ok");
+    let request = &server.requests()[0];
+    assert_eq!(
+        request.path,
+        "/openai/deployments/d/chat/completions?api-version=2024-10-21&note=a%26b%3Dc%20%23%2B%C3%A9%0D%0A"
+    );
+    assert_eq!(
+        ["api-key", "authorization", "x-team", "user-agent"].map(|name| request.header(name)),
+        [Some(DECOY), None, Some("night shift"), Some("ours")]
+    );
+}

@@ -17,7 +17,7 @@ pub enum Stop {
 }
 
 pub fn is_anthropic(request: &Request) -> bool {
-    request.path.ends_with("/messages")
+    request.path.split('?').next().is_some_and(|path| path.ends_with("/messages"))
 }
 
 /// The text of the request's user message.

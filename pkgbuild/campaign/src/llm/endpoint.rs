@@ -153,7 +153,7 @@ fn place_of_url(text: &str) -> Option<String> {
         && url.query().is_none()
         && url.fragment().is_none();
     (is_plain && matches!(url.scheme(), "http" | "https"))
-        .then(|| url.as_str().trim_end_matches('/').to_owned())
+        .then(|| config::api_base(url.as_str().trim_end_matches('/')).to_owned())
 }
 
 /// Checked as if the operator had written it into the configuration.
