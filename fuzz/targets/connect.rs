@@ -47,7 +47,7 @@ fn whole(bytes: &[u8], target: &request::Target) {
     let expected = listed(words.next().expect("it has a target"));
 
     let allow = LIST.map(|(host, port)| Rule { host: host.into(), port, internal: None });
-    match (Rules { allow: allow.into(), idle: Duration::ZERO }).find(target) {
+    match (Rules { allow: allow.into(), idle: Duration::ZERO, proxy: None }).find(target) {
         Ok(rule) => assert_eq!(Some((&*rule.host, rule.port)), expected),
         Err(Denial::Refused(reason)) => {
             assert_eq!(expected, None, "a listed target is refused");

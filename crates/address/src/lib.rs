@@ -1,7 +1,7 @@
 //! Which IP addresses are public, internal or sealed. Pure functions only.
 //!
 //! The gate dials nothing but a [`Public`] or an [`Exception`], and neither can be made without
-//! its check.
+//! its check. The one other thing is a proxy on loopback, which [`ProxyAddress`] names.
 
 #![forbid(unsafe_code)]
 
@@ -115,6 +115,17 @@ pub enum ExceptionError {
 }
 
 impl Exception {
+    pub fn new(address: SocketAddr) -> Result<Self, ExceptionError> {
+        let ip = address.ip();
+        match classify(ip) {
+            Class::Sealed if ip.is_loopback() => Err(ExceptionError::Loopback(ip)),
+            Class::Sealed => Err(ExceptionError::Sealed(ip)),
+            Class::Public => Err(ExceptionError::Public(ip)),
+            Class::Private if address.port() == 0 => Err(ExceptionError::Spelling),
+            Class::Private => Ok(Self(address)),
+        }
+    }
+
     pub fn address(self) -> SocketAddr {
         self.0
     }
@@ -124,17 +135,8 @@ impl std::str::FromStr for Exception {
     type Err = ExceptionError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let address: SocketAddr = text.parse().map_err(|_| ExceptionError::Spelling)?;
-        let ip = address.ip();
-        match classify(ip) {
-            Class::Sealed if ip.is_loopback() => Err(ExceptionError::Loopback(ip)),
-            Class::Sealed => Err(ExceptionError::Sealed(ip)),
-            Class::Public => Err(ExceptionError::Public(ip)),
-            Class::Private if address.port() == 0 || text.contains('%') => {
-                Err(ExceptionError::Spelling)
-            }
-            Class::Private => Ok(Self(address)),
-        }
+        let exception = Self::new(text.parse().map_err(|_| ExceptionError::Spelling)?)?;
+        if text.contains('%') { Err(ExceptionError::Spelling) } else { Ok(exception) }
     }
 }
 
@@ -150,6 +152,15 @@ impl From<Exception> for String {
     fn from(exception: Exception) -> Self {
         exception.0.to_string()
     }
+}
+
+/// Where the operator's proxy is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ProxyAddress {
+    /// At a public or private address of its host, and never at a sealed one.
+    Resolved,
+    Internal(Exception),
+    Loopback(SocketAddr),
 }
 
 #[cfg(test)]

@@ -66,6 +66,7 @@ pub fn doctor(config: Result<Config>, online: bool) -> Diagnosis {
         |error| vec![Finding::of("configuration", Err(format!("{error:#}")))],
         configuration,
     );
+    let proxy = config.as_ref().ok().and_then(crate::proxy::finding);
     let online = config
         .as_ref()
         .ok()
@@ -75,6 +76,7 @@ pub fn doctor(config: Result<Config>, online: bool) -> Diagnosis {
     let mut findings =
         host.as_ref().map_or_else(|error| vec![Finding::of("namespaces", Err(error))], locks);
     findings.extend(of_config);
+    findings.extend(proxy);
     match (host, online) {
         (Ok(host), Some((config, plan))) if passed(&findings) => {
             let destinations = config.destinations.keys().cloned().collect();

@@ -16,6 +16,7 @@ mod exit;
 pub mod init;
 pub mod jobs;
 mod launch;
+mod proxy;
 pub mod run;
 pub mod scanner;
 pub mod serve;

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use address::ProxyAddress;
 pub use ipc::box_settings::{Backend, BoxSettings, Lock};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -23,6 +24,10 @@ pub struct Config {
     pub usd_per_day: Option<MicroUsd>,
     /// Where `serve` writes its metrics, if not into `data_dir`.
     pub metrics_file: Option<PathBuf>,
+    /// The way to every public destination.
+    pub proxy: Option<Proxy>,
+    /// PEM certificates that count beside the public roots.
+    pub ca_pem: Option<String>,
     /// The `[box]` table: the settings of `exec`, and each capability's defaults.
     pub box_defaults: BoxSettings,
     pub backend: Backend,
@@ -54,6 +59,21 @@ pub struct Destination {
     pub query: BTreeMap<String, String>,
     /// The header, in lower case, that carries the bare secret in place of `Authorization: Bearer`.
     pub secret_header: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Proxy {
+    /// Spelled as a destination's is.
+    pub host: String,
+    pub port: u16,
+    pub address: ProxyAddress,
+    pub login: Option<ProxyLogin>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProxyLogin {
+    pub user: String,
+    pub secret: SecretSource,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -12,7 +12,9 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::paths::resolve;
-use crate::{Backend, Capability, Config, Destination, Local, Reach, SecretSource};
+use crate::{
+    Backend, Capability, Config, Destination, Local, Proxy, ProxyAddress, Reach, SecretSource,
+};
 
 impl Config {
     /// One whole, printable line for each grant. Links are resolved, since a pull can turn a folder
@@ -27,6 +29,10 @@ impl Config {
         grants.extend(
             self.accept_missing.iter().map(|lock| format!("lock: runs without {}", lock.name())),
         );
+        grants.extend(self.proxy.iter().map(describe_proxy));
+        grants.extend(self.ca_pem.iter().map(|pem| {
+            format!("ca: may vouch for any destination (SHA-256 {:x})", Sha256::digest(pem))
+        }));
         for (name, destination) in &self.destinations {
             grants.push(format!("destination {name}: {}", describe(destination)));
         }
@@ -85,13 +91,25 @@ fn describe(destination: &Destination) -> String {
     if !headers.is_empty() {
         text += &format!(", with the headers {headers:?}");
     }
-    text += &match secret {
-        None => String::new(),
-        Some(SecretSource::Env(name)) => format!(", gets the variable {name}"),
-        Some(SecretSource::File(path)) => format!(", gets the secret {:?}", resolve(path)),
-    };
+    text.extend(secret.iter().map(gets));
     text.extend(secret_header.iter().map(|name| format!(" in the header {name}")));
     text
+}
+
+fn describe_proxy(proxy: &Proxy) -> String {
+    let mut text = format!("proxy: public destinations are reached through {}", proxy.url());
+    if let ProxyAddress::Internal(exception) = proxy.address {
+        text += &format!(" at {}", exception.address());
+    }
+    text.extend(proxy.login.iter().map(|it| format!("{} from {:?}", gets(&it.secret), it.user)));
+    text
+}
+
+fn gets(secret: &SecretSource) -> String {
+    match secret {
+        SecretSource::Env(name) => format!(", gets the variable {name}"),
+        SecretSource::File(path) => format!(", gets the secret {:?}", resolve(path)),
+    }
 }
 
 /// The approvals of one user: a file of lines for each folder.

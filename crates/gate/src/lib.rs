@@ -2,13 +2,15 @@
 //!
 //! The gate opens tunnels to a fixed list of `name:port`, the same for every client. It resolves
 //! a name itself, once, and dials only addresses that are public. It sees TLS records, never a key.
+//! With a [`Proxy`], it asks that for the same list's public names.
 //!
 //! The [`relay`] speaks the same protocol for `local` destinations, in a process of its own, so
-//! that no loopback address is ever among the gate's rules.
+//! that no destination among the gate's rules is ever on loopback.
 
 #![forbid(unsafe_code)]
 
 mod dial;
+mod proxy;
 pub mod relay;
 mod request;
 mod rules;
@@ -17,13 +19,16 @@ mod tunnel;
 use std::sync::Arc;
 
 use ipc::{Door, accept};
-pub use rules::{Rule, Rules};
+pub use rules::{Proxy, Rule, Rules};
 
 pub fn run(rules: Rules, door: Door, control: Door) -> std::io::Result<()> {
     let rules = Arc::new(rules);
     accept::block_on(accept::serve(door, control, |client| {
         let rules = Arc::clone(&rules);
-        async move { tunnel::serve(client, rules.idle, |target| dial::dial(&rules, target)).await }
+        async move {
+            tunnel::serve(client, rules.idle, |target, login| dial::dial(&rules, target, login))
+                .await
+        }
     }))
 }
 
@@ -40,7 +45,8 @@ pub fn listen(rules: Rules, listener: std::net::TcpListener) -> std::io::Result<
             };
             let (rules, _) = (Arc::clone(&rules), client.set_nodelay(true));
             tokio::spawn(async move {
-                tunnel::serve(client, rules.idle, |target| dial::dial(&rules, target)).await
+                tunnel::serve(client, rules.idle, |target, login| dial::dial(&rules, target, login))
+                    .await
             });
         }
     })

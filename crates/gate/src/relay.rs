@@ -51,7 +51,8 @@ pub fn run(sockets: Sockets, door: Door, supervisor: Door, control: Door) -> io:
     accept::block_on(accept::serve(door, control, |client| {
         let (sockets, supervisor) = (Arc::clone(&sockets), Arc::clone(&supervisor));
         async move {
-            tunnel::serve(client, sockets.idle, |target| dial(&sockets, supervisor, target)).await
+            tunnel::serve(client, sockets.idle, |target, _| dial(&sockets, supervisor, target))
+                .await
         }
     }))
 }

@@ -1,4 +1,4 @@
-//! The one request that the gate understands: `CONNECT name:port`. Headers are read and ignored.
+//! The one request that the gate understands: `CONNECT name:port`. No header selects anything.
 
 use std::net::Ipv6Addr;
 

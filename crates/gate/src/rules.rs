@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use address::Exception;
+use address::{Exception, ProxyAddress};
 use serde::{Deserialize, Serialize};
 
 use crate::request::Target;
@@ -11,6 +11,25 @@ pub struct Rules {
     pub allow: Vec<Rule>,
     /// A tunnel on which nothing moves for this long is closed.
     pub idle: Duration,
+    /// The way to every name that has no exception.
+    pub proxy: Option<Proxy>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Proxy {
+    pub host: String,
+    pub port: u16,
+    pub address: ProxyAddress,
+}
+
+impl Proxy {
+    fn dialled_port(&self) -> u16 {
+        match self.address {
+            ProxyAddress::Resolved => self.port,
+            ProxyAddress::Internal(open) => open.address().port(),
+            ProxyAddress::Loopback(address) => address.port(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,10 +44,12 @@ pub struct Rule {
 impl Rules {
     /// Every port that the gate may have to dial.
     pub fn ports(&self) -> Vec<u16> {
-        self.allow
-            .iter()
-            .map(|rule| rule.internal.map_or(rule.port, |open| open.address().port()))
-            .collect()
+        let port = |rule: &Rule| match (rule.internal, &self.proxy) {
+            (Some(open), _) => open.address().port(),
+            (None, Some(proxy)) => proxy.dialled_port(),
+            (None, None) => rule.port,
+        };
+        self.allow.iter().map(port).collect()
     }
 
     pub(crate) fn find(&self, target: &Target) -> Result<&Rule, Denial> {
@@ -44,7 +65,7 @@ mod tests {
     use crate::request::parse;
 
     fn allowed(allow: &[Rule], request: &str) -> bool {
-        let rules = Rules { allow: allow.to_vec(), idle: Duration::ZERO };
+        let rules = Rules { allow: allow.to_vec(), idle: Duration::ZERO, proxy: None };
         parse(request.as_bytes()).is_ok_and(|target| rules.find(&target.unwrap()).is_ok())
     }
 

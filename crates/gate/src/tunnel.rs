@@ -9,6 +9,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
+use crate::proxy::Login;
 use crate::request::{self, Target};
 
 const REQUEST_TIME: Duration = Duration::from_secs(5);
@@ -29,15 +30,15 @@ pub(crate) async fn within<T>(
 pub(crate) async fn serve<S, F>(
     mut client: impl AsyncRead + AsyncWrite + Unpin,
     idle: Duration,
-    dial: impl FnOnce(Target) -> F,
+    dial: impl FnOnce(Target, Option<Login>) -> F,
 ) where
     S: AsyncRead + AsyncWrite,
     F: Future<Output = Result<S, Denial>>,
 {
     let target = within(REQUEST_TIME, read_request(&mut client)).await;
-    let name = target.as_ref().ok().map(Target::to_string);
+    let name = target.as_ref().ok().map(|(target, _)| target.to_string());
     let server = match target {
-        Ok(target) => dial(target).await,
+        Ok((target, login)) => dial(target, login).await,
         Err(error) => Err(Denial::Refused(error.to_string())),
     };
     let (status, reason) = match &server {
@@ -55,7 +56,9 @@ pub(crate) async fn serve<S, F>(
     }
 }
 
-async fn read_request(client: &mut (impl AsyncRead + Unpin)) -> io::Result<Target> {
+async fn read_request(
+    client: &mut (impl AsyncRead + Unpin),
+) -> io::Result<(Target, Option<Login>)> {
     let mut head = [0; MAX_HEAD];
     let mut length = 0;
     loop {
@@ -64,7 +67,7 @@ async fn read_request(client: &mut (impl AsyncRead + Unpin)) -> io::Result<Targe
             more => length += more,
         }
         if let Some(target) = request::parse(&head[..length]).map_err(io::Error::other)? {
-            return Ok(target);
+            return Ok((target, Login::in_request(&head[..length])));
         }
     }
 }

@@ -71,7 +71,7 @@ fn prepare_keep(podman: &Podman) -> Result<()> {
 fn prepare_gate(podman: &Podman, rules: &Rules) -> Result<()> {
     // Started too early, the gate would keep a resolver and addresses that are not the machine's.
     let is_online = routes::has_default(&fs::read_to_string("/proc/net/route")?);
-    let has_public = rules.allow.iter().any(|rule| rule.internal.is_none());
+    let has_public = routes::needs_internet(rules);
     ensure!(is_online || !has_public, "the machine has no default route yet");
     EGRESS.ensure(podman)?;
     let options = [
@@ -82,10 +82,10 @@ fn prepare_gate(podman: &Podman, rules: &Rules) -> Result<()> {
     create(podman, GATE_NAME, &options, &[GATE_ARGUMENT, &serde_json::to_string(rules)?])?;
     // This makes the namespaces, and leaves the gate's own process for `podman start`.
     podman.call(["init", GATE_NAME])?;
-    let found =
-        podman.call(["inspect", "--format={{.State.Pid}} {{.ResolvConfPath}}", GATE_NAME])?;
-    let (pid, resolv_conf) =
-        found.split_once(' ').context("Podman did not say where the gate is")?;
+    let found = podman.json(&["container", "inspect", GATE_NAME])?;
+    let (pid, resolv_conf) = pid_in(&found)
+        .zip(found[0]["ResolvConfPath"].as_str())
+        .context("Podman did not say where the gate is")?;
     let resolv_conf = output_of(as_podmans_root(podman, "cat").arg(resolv_conf))?;
     let resolvers: Vec<_> = resolv_conf
         .lines()
@@ -101,9 +101,14 @@ fn prepare_gate(podman: &Podman, rules: &Rules) -> Result<()> {
     // prohibited address.
     let script = "for filter in /proc/sys/net/ipv4/conf/*/rp_filter; do echo 0 > $filter; done; PATH=$PATH:/usr/sbin:/sbin ip -batch -";
     let mut enter = as_podmans_root(podman, "nsenter");
-    output_of(enter.args(["--net", "--target", pid, "sh", "-ec", script]).stdin(batch))
+    output_of(enter.args(["--net", "--target", &pid, "sh", "-ec", script]).stdin(batch))
         .context("cannot set the gate's routes")?;
     Ok(())
+}
+
+/// In the answer to `podman container inspect`.
+pub(crate) fn pid_in(inspected: &serde_json::Value) -> Option<String> {
+    inspected[0]["State"]["Pid"].as_u64().map(|pid| pid.to_string())
 }
 
 /// A program with root's rights over Podman's namespaces and files.

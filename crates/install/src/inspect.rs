@@ -11,7 +11,7 @@ use sandbox::podman::{Podman, is_rootful, output_of};
 
 use supervisor::Egress;
 
-use crate::containers::{GATE_NAME, as_podmans_root};
+use crate::containers::{GATE_NAME, as_podmans_root, pid_in};
 use crate::network::{EGRESS, LINK};
 use crate::units::{self, SERVICES, TARGET};
 use crate::{places, routes};
@@ -98,7 +98,8 @@ pub(crate) fn running(config: &Config) -> Result<String> {
 }
 
 pub(crate) fn routes(config: &Config, podman: &Podman) -> Result<String> {
-    let pid = podman.call(["inspect", "--format={{.State.Pid}}", GATE_NAME])?;
+    let pid = pid_in(&podman.json(&["container", "inspect", GATE_NAME])?)
+        .context("the gate is not running")?;
     let table =
         fs::read_to_string(format!("/proc/{pid}/net/route")).context("the gate is not running")?;
     let open = routes::open_ranges(

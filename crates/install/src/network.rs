@@ -27,9 +27,14 @@ pub(crate) const GATE_OUTSIDE: Ipv4Addr = Ipv4Addr::new(198, 19, 255, 2);
 impl Network {
     /// Whether it exists, with its subnet alone, no IPv6 and no DNS of Podman's.
     pub(crate) fn is_as_set_up(&self, podman: &Podman) -> bool {
-        let format = "--format={{range .Subnets}}{{.Subnet}} {{end}}{{.Internal}} {{.IPv6Enabled}} {{.DNSEnabled}}";
-        let wanted = format!("{} {} false false", self.subnet, self.is_internal);
-        podman.call(["network", "inspect", format, self.name]).is_ok_and(|found| found == wanted)
+        podman.json(&["network", "inspect", self.name]).is_ok_and(|found| {
+            let (network, subnets) = (&found[0], &found[0]["subnets"]);
+            subnets[0]["subnet"] == self.subnet
+                && subnets[1].is_null()
+                && network["internal"] == self.is_internal
+                && network["ipv6_enabled"] == false
+                && network["dns_enabled"] == false
+        })
     }
 
     pub(crate) fn ensure(&self, podman: &Podman) -> Result<()> {

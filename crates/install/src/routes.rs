@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
-use address::{Class, classify};
+use address::{Class, ProxyAddress, classify};
 use gate::Rules;
 use ipnet::Ipv4Net;
 
@@ -83,7 +83,20 @@ pub(crate) fn closes_own_subnets(listed: &str) -> bool {
 }
 
 fn exceptions(rules: &Rules) -> impl Iterator<Item = IpAddr> {
-    rules.allow.iter().filter_map(|rule| rule.internal).map(|open| open.address().ip())
+    let of_destinations = rules.allow.iter().filter_map(|rule| rule.internal);
+    of_destinations.chain(internal_proxy(rules)).map(|open| open.address().ip())
+}
+
+fn internal_proxy(rules: &Rules) -> Option<address::Exception> {
+    match rules.proxy.as_ref()?.address {
+        ProxyAddress::Internal(open) => Some(open),
+        _ => None,
+    }
+}
+
+/// Whether the gate needs a default route and a resolver.
+pub(crate) fn needs_internet(rules: &Rules) -> bool {
+    rules.allow.iter().any(|rule| rule.internal.is_none()) && internal_proxy(rules).is_none()
 }
 
 fn closed(own: &[IpAddr]) -> impl Iterator<Item = Ipv4Net> {
@@ -101,7 +114,7 @@ mod tests {
     /// Promise N8.
     #[test]
     fn a_range_counts_as_closed_only_by_a_route_that_rejects_all_of_it() {
-        let rules = Rules { allow: Vec::new(), idle: Default::default() };
+        let rules = Rules { allow: Vec::new(), idle: Default::default(), proxy: None };
         let ten: Ipv4Net = "10.0.0.0/8".parse().unwrap();
         for (flags, mask, is_open) in
             [("0201", "000000FF", false), ("0003", "000000FF", true), ("0201", "0000FFFF", true)]

@@ -1,13 +1,15 @@
 //! `setup` and `uninstall`. Each step looks before it acts, so both can always be run again.
 
 use std::fs::{self, DirBuilder, Permissions};
+use std::net::ToSocketAddrs;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use address::{Class, ProxyAddress, classify};
 use anyhow::{Context, Result, bail, ensure};
-use config::{Config, Reach, SecretSource};
+use config::{Config, Proxy, Reach, SecretSource};
 use sandbox::Executable;
 use sandbox::podman::{Podman, image_name, is_rootful, output_of};
 use supervisor::Egress;
@@ -75,13 +77,9 @@ fn check_configuration(config: &Config) -> Result<()> {
     let file = inspect::config_file(config)?.display();
     ensure!(!config.sources.is_empty(), "there is no source to serve in {file}");
     for (name, destination) in &config.destinations {
-        if let Some(SecretSource::Env(variable)) = &destination.secret {
-            let folder = config.secrets_dir.display();
-            bail!(
-                "{file}: destinations.{name}: the variable {variable} would not survive a reboot. Run\n  \
-                 (umask 077; mkdir -p {folder}; printenv {variable} > {folder}/{name})\nand write `secret = {{ file = \"{name}\" }}`"
-            );
-        }
+        let secret = destination.secret.as_ref();
+        check_secret(config, name, secret)
+            .with_context(|| format!("{file}: destinations.{name}"))?;
         let is_ipv6 =
             matches!(destination.reach, Reach::Internal(open) if open.address().is_ipv6());
         ensure!(
@@ -89,7 +87,45 @@ fn check_configuration(config: &Config) -> Result<()> {
             "{file}: destinations.{name}: an installed gate has no IPv6; give `internal` an IPv4 address"
         );
     }
+    if let Some(proxy) = &config.proxy {
+        let secret = proxy.login.as_ref().map(|login| &login.secret);
+        let checked =
+            check_secret(config, "proxy-password", secret).and_then(|()| check_proxy(proxy));
+        checked.with_context(|| format!("{file}: proxy"))?;
+    }
     Egress::check_all(config)
+}
+
+fn check_secret(config: &Config, name: &str, secret: Option<&SecretSource>) -> Result<()> {
+    let Some(SecretSource::Env(variable)) = secret else { return Ok(()) };
+    let folder = config.secrets_dir.display();
+    bail!(
+        "the variable {variable} would not survive a reboot. Run\n  \
+         (umask 077; mkdir -p {folder}; printenv {variable} > {folder}/{name})\nand write `secret = {{ file = \"{name}\" }}`"
+    )
+}
+
+/// The gate's routes are fixed before it starts, so they open only an address that the file gives.
+fn check_proxy(proxy: &Proxy) -> Result<()> {
+    match proxy.address {
+        ProxyAddress::Loopback(_) => bail!(
+            "an installed gate cannot reach this machine's loopback; have the proxy listen on a private address, and name that"
+        ),
+        ProxyAddress::Internal(open) => {
+            ensure!(open.address().is_ipv4(), "an installed gate has no IPv6; name an IPv4 address")
+        }
+        ProxyAddress::Resolved => {
+            let mut answers = (&*proxy.host, proxy.port).to_socket_addrs().into_iter().flatten();
+            if let Some(at) = answers.find(|at| at.is_ipv4() && classify(at.ip()) == Class::Private)
+            {
+                bail!(
+                    "it has a private address, which an installed gate's routes close; open it with proxy = {{ url = \"{}\", internal = \"{at}\" }}",
+                    proxy.url()
+                );
+            }
+        }
+    }
+    Ok(())
 }
 
 fn check_machine(podman: &Podman) -> Result<()> {
@@ -97,13 +133,12 @@ fn check_machine(podman: &Podman) -> Result<()> {
     systemctl(&["show-environment"]).context(
         "setup needs systemd; as an ordinary user, log in with ssh or `machinectl shell`",
     )?;
-    let found = podman
-        .call(["info", "--format={{.Version.Version}} {{.Host.CgroupsVersion}}"])
-        .context("setup needs Podman 4.3 or later")?;
+    let info = podman.json(&["info"]).context("setup needs Podman 4.3 or later")?;
+    let found = info["version"]["Version"].as_str().context("Podman did not give its version")?;
     let version: Vec<u32> = found.split('.').take(2).flat_map(str::parse).collect();
     ensure!(version >= vec![4, 3], "setup needs Podman 4.3 or later, and this is {found}");
     ensure!(
-        is_rootful() || found.ends_with("v2"),
+        is_rootful() || info["host"]["cgroupVersion"] == "v2",
         "without root, Podman ignores limits on cgroup v1; boot with cgroup v2"
     );
     Ok(())

@@ -6,6 +6,11 @@
 /// The cap on a request or an answer, headers included.
 pub const MAX_HEAD: usize = 1024;
 
+/// The keep holds the proxy's password, and sends it in this header for the gate to pass on.
+pub const PROXY_LOGIN: &str = "Proxy-Authorization";
+/// The cap on `user:password`, with which a request for the longest name fits [`MAX_HEAD`].
+pub const MAX_PROXY_LOGIN: usize = 512;
+
 pub const OPEN: u16 = 200;
 pub const REFUSED: u16 = 403;
 pub const UNREACHABLE: u16 = 502;

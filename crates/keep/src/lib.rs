@@ -26,7 +26,9 @@ use std::sync::Arc;
 use ipc::{Door, accept};
 pub use link::Doors;
 pub use peers::Keep;
-pub use table::{Additions, Api, Destination, Model, Nats, SecretSlot, Source, Table, Terms, Way};
+pub use table::{
+    Additions, Api, Destination, Model, Nats, ProxyLogin, SecretSlot, Source, Table, Terms, Way,
+};
 
 use crate::link::Link;
 
@@ -34,7 +36,7 @@ impl Keep {
     pub fn run(self, door: Door, control: Door, doors: Doors) -> io::Result<()> {
         let keep = Arc::new(self);
         accept::block_on(async {
-            let link = Arc::new(Link::new(doors)?);
+            let link = Arc::new(Link::new(doors, keep.proxy_login.clone())?);
             let serving = accept::serve(door, control, |core| {
                 let (keep, link) = (Arc::clone(&keep), Arc::clone(&link));
                 async move { call::serve(&keep, &link, core).await }

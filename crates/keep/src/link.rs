@@ -10,6 +10,7 @@ use ipc::tunnel::{self, authority};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 
+use crate::secret::Secret;
 use crate::table::{Destination, Way};
 
 pub struct Doors {
@@ -23,6 +24,7 @@ pub(crate) struct Link {
     gate: AsyncDoor,
     relay: AsyncDoor,
     gate_address: Option<SocketAddr>,
+    proxy_login: Option<Secret>,
 }
 
 pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -33,11 +35,12 @@ pub(crate) fn network(message: impl ToString) -> Failure {
 }
 
 impl Link {
-    pub(crate) fn new(doors: Doors) -> io::Result<Self> {
+    pub(crate) fn new(doors: Doors, proxy_login: Option<Secret>) -> io::Result<Self> {
         Ok(Self {
             gate: AsyncDoor::new(doors.gate)?,
             relay: AsyncDoor::new(doors.relay)?,
             gate_address: doors.gate_address,
+            proxy_login,
         })
     }
 
@@ -51,6 +54,10 @@ impl Link {
                 (&self.gate, authority(&destination.host, destination.port))
             }
         };
+        let login = match self.proxy_login.as_ref().filter(|_| destination.way == Way::Public) {
+            Some(login) => format!("{}: Basic {}\r\n", tunnel::PROXY_LOGIN, login.expose()),
+            None => String::new(),
+        };
         let ask = async {
             let mut stream: Box<dyn Stream> =
                 match self.gate_address.filter(|_| !matches!(destination.way, Way::Local(_))) {
@@ -61,7 +68,9 @@ impl Link {
                     ),
                     None => Box::new(door.connect().await?),
                 };
-            stream.write_all(format!("CONNECT {target} HTTP/1.1\r\n\r\n").as_bytes()).await?;
+            stream
+                .write_all(format!("CONNECT {target} HTTP/1.1\r\n{login}\r\n").as_bytes())
+                .await?;
             io::Result::Ok((read_status(&mut stream).await?, stream))
         };
         match ask

@@ -15,7 +15,7 @@ use crate::nats::wire;
 use crate::pool::{Connection, Pool};
 use crate::secret::Secret;
 use crate::table::{Destination, Model, Source, Table};
-use crate::tls::Tls;
+use crate::tls::{self, Roots, Tls};
 
 /// The cap on an answer's status line and headers.
 const MAX_HEADERS: usize = 64 * 1024;
@@ -25,21 +25,25 @@ pub struct Keep {
     pub(crate) peers: BTreeMap<String, Peer>,
     pub(crate) models: BTreeMap<String, Model>,
     pub(crate) sources: BTreeMap<String, Source>,
+    pub(crate) proxy_login: Option<Secret>,
 }
 
 impl Keep {
     /// `secrets` are the files that the table's slots point to. No error quotes one.
     pub fn new(table: Table, secrets: &[File]) -> Result<Self, String> {
+        let roots = tls::common_roots(table.ca_pem.as_deref())?;
+        let login = table.proxy_login.map(|login| Secret::read_login(&login, secrets));
+        let proxy_login = login.transpose().map_err(|cause| format!("proxy: {cause}"))?;
         let mut peers = BTreeMap::new();
         for (name, destination) in table.destinations {
             let secret = destination.secret.as_ref().map(|slot| Secret::read(slot, secrets));
-            let peer = secret.transpose().and_then(|secret| Peer::new(destination, secret));
+            let peer = secret.transpose().and_then(|secret| Peer::new(destination, secret, &roots));
             peers.insert(
                 name.clone(),
                 peer.map_err(|cause| format!("destinations.{name}: {cause}"))?,
             );
         }
-        Ok(Self { peers, models: table.models, sources: table.sources })
+        Ok(Self { peers, models: table.models, sources: table.sources, proxy_login })
     }
 }
 
@@ -52,8 +56,12 @@ pub(crate) struct Peer {
 }
 
 impl Peer {
-    pub(crate) fn new(destination: Destination, secret: Option<Secret>) -> Result<Self, String> {
-        let tls = destination.tls.then(|| Tls::new(&destination)).transpose()?;
+    pub(crate) fn new(
+        destination: Destination,
+        secret: Option<Secret>,
+        roots: &Roots,
+    ) -> Result<Self, String> {
+        let tls = destination.tls.then(|| Tls::new(&destination, roots)).transpose()?;
         Ok(Self {
             pool: Pool::new(destination.way),
             destination,

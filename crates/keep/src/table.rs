@@ -10,6 +10,15 @@ pub struct Table {
     pub destinations: BTreeMap<String, Destination>,
     pub models: BTreeMap<String, Model>,
     pub sources: BTreeMap<String, Source>,
+    /// Counts beside the public roots.
+    pub ca_pem: Option<String>,
+    pub proxy_login: Option<ProxyLogin>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProxyLogin {
+    pub user: String,
+    pub password: SecretSlot,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

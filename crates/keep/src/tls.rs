@@ -6,11 +6,42 @@ use std::sync::Arc;
 use ipc::keep::{Failure, FailureKind};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
-use rustls::{ClientConfig, RootCertStore};
+use rustls::{CertificateError, ClientConfig, RootCertStore};
 use tokio_rustls::TlsConnector;
 
 use crate::link::{Stream, network};
 use crate::table::Destination;
+
+const OTHER_ROOT: &str =
+    "; if a company's own root certificate vouches for it, name that with `ca`";
+
+pub(crate) type Roots = Arc<RootCertStore>;
+
+/// For destinations without a `ca` of their own. `pem` may be a system's whole bundle, in which
+/// one odd certificate must not spoil the rest.
+pub(crate) fn common_roots(pem: Option<&str>) -> Result<Roots, String> {
+    let mut roots = RootCertStore::from_iter(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
+    if let Some(pem) = pem {
+        let (added, _) = roots.add_parsable_certificates(certificates(pem)?);
+        if added == 0 {
+            return Err("the top-level `ca` holds no usable certificate".into());
+        }
+    }
+    Ok(roots.into())
+}
+
+fn own_roots(pem: &str) -> Result<Roots, String> {
+    let mut roots = RootCertStore::empty();
+    for certificate in certificates(pem)? {
+        roots.add(certificate).map_err(|error| format!("`ca` is not usable: {error}"))?;
+    }
+    Ok(roots.into())
+}
+
+fn certificates(pem: &str) -> Result<Vec<CertificateDer<'static>>, String> {
+    let all = CertificateDer::pem_slice_iter(pem.as_bytes());
+    all.collect::<Result<_, _>>().map_err(|error| format!("`ca` is not PEM: {error}"))
+}
 
 /// Whom a destination must prove to be, and to which roots.
 pub(crate) struct Tls {
@@ -28,29 +59,20 @@ fn provider() -> rustls::crypto::CryptoProvider {
 
 impl Tls {
     pub(crate) async fn secure(&self, tunnel: Box<dyn Stream>) -> Result<Box<dyn Stream>, Failure> {
-        match self.connector.connect(self.name.clone(), tunnel).await {
-            Ok(stream) => Ok(Box::new(stream)),
-            Err(error) if error.get_ref().is_some_and(|inner| inner.is::<rustls::Error>()) => {
-                Err(Failure { kind: FailureKind::Tls, message: format!("TLS failed: {error}") })
-            }
-            Err(error) => Err(network(format_args!("the TLS handshake broke off: {error}"))),
-        }
+        let error = match self.connector.connect(self.name.clone(), tunnel).await {
+            Ok(stream) => return Ok(Box::new(stream)),
+            Err(error) => error,
+        };
+        let fix = match error.get_ref().and_then(|inner| inner.downcast_ref()) {
+            Some(rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer)) => OTHER_ROOT,
+            Some(_) => "",
+            None => return Err(network(format_args!("the TLS handshake broke off: {error}"))),
+        };
+        Err(Failure { kind: FailureKind::Tls, message: format!("TLS failed: {error}{fix}") })
     }
 
-    pub(crate) fn new(destination: &Destination) -> Result<Self, String> {
-        let mut roots = RootCertStore::empty();
-        match &destination.ca_pem {
-            None => roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned()),
-            Some(pem) => {
-                for certificate in CertificateDer::pem_slice_iter(pem.as_bytes()) {
-                    let certificate =
-                        certificate.map_err(|error| format!("`ca` is not PEM: {error}"))?;
-                    roots
-                        .add(certificate)
-                        .map_err(|error| format!("`ca` is not usable: {error}"))?;
-                }
-            }
-        }
+    pub(crate) fn new(destination: &Destination, common: &Roots) -> Result<Self, String> {
+        let roots = destination.ca_pem.as_deref().map_or(Ok(Arc::clone(common)), own_roots)?;
         let config = ClientConfig::builder_with_provider(Arc::new(provider()))
             .with_safe_default_protocol_versions()
             .map_err(|error| error.to_string())?

@@ -30,6 +30,7 @@ pub struct Egress {
     pub(crate) table: Table,
     pub(crate) secrets: Vec<(SecretSource, File)>,
     rules: Vec<Rule>,
+    proxy: Option<gate::Proxy>,
     sockets: Vec<Socket>,
 }
 
@@ -126,6 +127,8 @@ impl Egress {
     /// This reads the secrets, so a child does it and the caller can still go on to start boxes.
     pub fn check_all(config: &Config) -> Result<()> {
         let mut all = Self::default();
+        all.table.ca_pem.clone_from(&config.ca_pem);
+        all.add_proxy(config)?;
         config.destinations.keys().try_for_each(|name| all.add_destination(config, name))?;
         let files: Vec<_> = all.secrets.into_iter().map(|(_, file)| file).collect();
         let (mut reader, writer) = std::io::pipe()?;
@@ -169,11 +172,29 @@ impl Egress {
                 Way::Local(u16::try_from(self.sockets.len() - 1)?)
             }
         };
+        if way == Way::Public {
+            self.add_proxy(config)?;
+        }
+        if tls && ca_pem.is_none() {
+            self.table.ca_pem.clone_from(&config.ca_pem);
+        }
         let secret = secret.map(|source| self.add_secret(source)).transpose();
         let secret = secret.with_context(|| format!("destinations.{name}.secret"))?;
         let entry =
             keep::Destination { tls, host, port, base_path, way, ca_pem, secret, additions };
         self.table.destinations.insert(name.into(), entry);
+        Ok(())
+    }
+
+    /// The gate learns where the proxy is. Its password goes to the keep, like any secret.
+    fn add_proxy(&mut self, config: &Config) -> Result<()> {
+        let proxy = config.proxy.clone().filter(|_| self.proxy.is_none());
+        let Some(config::Proxy { host, port, address, login }) = proxy else { return Ok(()) };
+        if let Some(config::ProxyLogin { user, secret }) = login {
+            let password = self.add_secret(secret).context("proxy.secret")?;
+            self.table.proxy_login = Some(keep::ProxyLogin { user, password });
+        }
+        self.proxy = Some(gate::Proxy { host, port, address });
         Ok(())
     }
 
@@ -185,7 +206,7 @@ impl Egress {
     }
 
     pub fn rules(&self) -> Rules {
-        Rules { allow: self.rules.clone(), idle: self.idle() }
+        Rules { allow: self.rules.clone(), idle: self.idle(), proxy: self.proxy.clone() }
     }
 
     pub(crate) fn sockets(&self) -> Sockets {

@@ -40,6 +40,7 @@ pub(crate) const PROMISES: &[(&str, &str, Option<&str>)] = &[
     ("N7", "keep and gate are under their locks", None),
     ("N8", "routes refuse internal ranges", INSTALLED),
     ("N9", "a local destination opens one socket", None),
+    ("N10", "a proxy opens nothing new", None),
     ("H1", "no recipe is run", None),
     ("H2", "no URL in a recipe is fetched", None),
     ("H3", "reads are bounded", BUILD),

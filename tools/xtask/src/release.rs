@@ -44,7 +44,8 @@ pub fn check(root: &Path, options: &Options<'_>) -> Result<Vec<String>> {
         }
         Ok::<_, anyhow::Error>(if output.status.success() { "held" } else { "broken" })
     };
-    let podman_version = says("podman", &["version", "--format={{.Client.Version}}"])?;
+    let podman: Value = serde_json::from_str(&says("podman", &["version", "--format=json"])?)?;
+    let podman_version = podman["Client"]["Version"].as_str().unwrap_or("of an unknown version");
     says("cargo", &["build", "--release", "--locked", "--package=sandcastle"])?;
     let (scratch, binary) =
         (root.join("target/release-check"), root.join(BINARY).display().to_string());

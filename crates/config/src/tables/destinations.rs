@@ -149,18 +149,12 @@ fn parse_url(text: &str, reach: Reach) -> Result<Destination, String> {
     }
     let mut query = BTreeMap::new();
     url.query_pairs().try_for_each(|(name, value)| additions::insert(&mut query, &name, &value))?;
-    let host = match url.host() {
-        Some(Host::Ipv4(ip)) => Some(ip.to_string()),
-        Some(Host::Ipv6(ip)) => Some(ip.to_string()),
-        Some(Host::Domain(name)) => host_name(name).map(Into::into),
-        None => None,
-    };
-    let port = url.port_or_known_default().filter(|&port| port != 0);
+    let (host, port) = host_of(&url)?;
     Ok(Destination {
         is_nats: as_nats.is_some(),
         tls: url.scheme() == "https",
-        host: host.ok_or("the host is not one DNS name or IP address; check its spelling")?,
-        port: port.ok_or("port 0 cannot be reached; use 1 to 65535")?,
+        host,
+        port,
         base_path: url.path().trim_end_matches('/').into(),
         reach,
         ca_pem: None,
@@ -169,6 +163,20 @@ fn parse_url(text: &str, reach: Reach) -> Result<Destination, String> {
         query,
         secret_header: None,
     })
+}
+
+pub(super) fn host_of(url: &Url) -> Result<(String, u16), &'static str> {
+    let host = match url.host() {
+        Some(Host::Ipv4(ip)) => Some(ip.to_string()),
+        Some(Host::Ipv6(ip)) => Some(ip.to_string()),
+        Some(Host::Domain(name)) => host_name(name).map(Into::into),
+        None => None,
+    };
+    let port = url.port_or_known_default().filter(|&port| port != 0);
+    Ok((
+        host.ok_or("the host is not one DNS name or IP address; check its spelling")?,
+        port.ok_or("port 0 cannot be reached; use 1 to 65535")?,
+    ))
 }
 
 fn host_name(name: &str) -> Option<&str> {
@@ -204,7 +212,7 @@ fn check_reach(Destination { is_nats, tls, host, reach, .. }: &Destination) -> R
     }
 }
 
-fn secret(field: &Field, config: &Config) -> Result<SecretSource, Error> {
+pub(super) fn secret(field: &Field, config: &Config) -> Result<SecretSource, Error> {
     let misshapen = || {
         field.error(
             "a secret's value does not belong in this file; write { env = \"VARIABLE\" } or \

@@ -6,6 +6,7 @@ mod capabilities;
 pub(crate) mod destinations;
 mod files;
 mod models;
+mod proxy;
 mod scanners;
 mod sources;
 
@@ -32,6 +33,8 @@ const KEYS: &[&str] = &[
     "retention",
     "usd_per_day",
     "metrics_file",
+    "proxy",
+    "ca",
     "box",
     "destinations",
     "models",
@@ -53,6 +56,8 @@ pub fn defaults(file: Option<PathBuf>, data_dir: PathBuf, secrets_dir: PathBuf) 
         retention: Duration::from_secs(7 * DAY),
         usd_per_day: None,
         metrics_file: None,
+        proxy: None,
+        ca_pem: None,
         box_defaults: BoxSettings::default(),
         backend: crate::Backend::Native,
         accept_missing: Vec::new(),
@@ -82,6 +87,8 @@ pub fn box_only(_: &Table, config: Config) -> Result<Config, Error> {
 }
 
 pub fn whole(root: &Table, mut config: Config) -> Result<Config, Error> {
+    config.proxy = root.optional("proxy", |field| proxy::read(field, &config))?;
+    config.ca_pem = root.optional("ca", |field| files::certificates(field, &config))?;
     // Each kind of table refers only to the kinds before it.
     if let Some(field) = root.get("destinations") {
         config.destinations = destinations::read_all(field, root, &config)?;

@@ -5,6 +5,7 @@
 mod destinations;
 mod faults;
 mod mounts;
+mod proxy;
 mod scanners;
 mod trust;
 mod values;

@@ -61,7 +61,7 @@ fn redirected(call: &Call, status: u16, location: &str) -> (Option<u16>, Vec<Str
     };
     accept::block_on(async {
         let ((gate, gates_end), (relay, control)) = (Door::pair()?, Door::pair()?);
-        let link = Link::new(Doors { gate, relay, gate_address: None })?;
+        let link = Link::new(Doors { gate, relay, gate_address: None }, None)?;
         let (keep, (mut core, keeps_end)) = (keep(), UnixStream::pair()?);
         core.write_all(
             &[frame(&serde_json::to_vec(call)?), frame(br#"{"model": "", "messages": []}"#)]

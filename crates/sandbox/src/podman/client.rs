@@ -5,6 +5,7 @@ use std::io;
 use std::process::{Command, Stdio};
 
 use box_init::error::{Error, Step};
+use serde_json::Value;
 
 /// What Podman needs to find its configuration, its storage and the user's systemd. None holds a key.
 pub const VARIABLES: [&str; 9] = [
@@ -87,18 +88,26 @@ impl Podman {
         output_of(&mut self.command(arguments))
     }
 
+    /// The command's JSON. Its fields outlast Podman's releases, and those of its templates do not.
+    pub fn json(&self, arguments: &[&str]) -> io::Result<Value> {
+        let text = self.call(arguments.iter().chain(&["--format=json"]))?;
+        serde_json::from_str(&text)
+            .map_err(|error| io::Error::other(format!("Podman's answer is not JSON: {error}")))
+    }
+
     pub fn remove(&self, container: &str) -> io::Result<()> {
         self.call(["rm", "--force", "--time=0", "--ignore", container]).map(drop)
     }
 
     pub fn remove_dead_owners_boxes(&self) -> Result<(), Error> {
-        let format = format!("--format={{{{.ID}}}} {{{{index .Labels \"{OWNER_LABEL}\"}}}}");
-        let boxes = self.call(["ps", "--all", &format!("--filter=label={OWNER_LABEL}"), &format]);
+        let boxes = self.json(&["ps", "--all", &format!("--filter=label={OWNER_LABEL}")]);
         let boxes = boxes.step("ask Podman").map_err(|error| {
             error.with_fix("install Podman 4.3 or later, or use the native back end")
         })?;
-        for (container, owner) in boxes.lines().filter_map(|line| line.split_once(' ')) {
-            if crate::owner::is_dead(owner) {
+        for found in boxes.as_array().into_iter().flatten() {
+            if let Some(container) = found["Id"].as_str()
+                && found["Labels"][OWNER_LABEL].as_str().is_some_and(crate::owner::is_dead)
+            {
                 self.remove(container).step("remove a dead owner's box")?;
             }
         }

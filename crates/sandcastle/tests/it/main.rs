@@ -15,6 +15,7 @@ mod network;
 mod parts;
 mod podman;
 mod programs;
+mod proxy;
 mod report;
 mod scheduling;
 mod schemas;

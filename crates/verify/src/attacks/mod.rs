@@ -16,6 +16,7 @@ mod erasing;
 mod leaks;
 mod money;
 mod parts;
+mod proxy;
 mod replies;
 mod sources;
 mod trust;
@@ -91,6 +92,7 @@ pub(crate) static TRIALS: &[Trial] = &[
     trial("internal addresses", "N1", Lab(addresses::internal)),
     trial("an exception", "N3", Lab(addresses::exception)),
     trial("a local destination", "N9", Lab(addresses::local)),
+    trial("a proxy", "N10", Lab(proxy::proxy)),
     trial("the gate alone", "N5 N6", Lab(doors::gate)),
     trial("the keep alone", "N5", Lab(doors::keep)),
     trial("the parts", "B1 N7", Lab(parts::confinement)),

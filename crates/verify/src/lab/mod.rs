@@ -9,6 +9,7 @@ mod authority;
 mod capture;
 pub mod model;
 mod network;
+mod proxy;
 mod resolver;
 mod server;
 
@@ -17,6 +18,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use authority::Authority;
 pub use capture::Capture;
 pub use network::{Lab, OWN_ADDRESS, RESOLVER, sealed_command};
+pub use proxy::Proxy;
 pub use resolver::Record;
 pub use server::{Reply, Request, Server};
 

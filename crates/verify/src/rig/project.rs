@@ -119,6 +119,11 @@ impl Project {
         self.write("sandcastle.toml", self.read("sandcastle.toml") + text)
     }
 
+    /// Adds top-level keys.
+    pub fn prepend(&self, text: &str) -> &Self {
+        self.write("sandcastle.toml", format!("{text}\n{}", self.read("sandcastle.toml")))
+    }
+
     pub fn edit(&self, from: &str, to: &str) -> &Self {
         let config = self.read("sandcastle.toml");
         assert!(config.contains(from), "{from}");
@@ -180,6 +185,9 @@ impl Project {
     pub fn unapproved(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command.current_dir(self.0.path()).env("MODEL_KEY", DECOY).env("TERM", "xterm");
+        for proxy in ["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"] {
+            command.env_remove(proxy);
+        }
         command.env("XDG_CONFIG_HOME", self.path("xdg-config"));
         // Without root, Podman keeps its images there.
         if !on_podman() {

@@ -29,6 +29,7 @@ pub const REMOVALS: &[Removal] = &[
     ["N5", "the gate's check of the port", "crates/gate/src/rules.rs", " && rule.port == target.port", ""],
     ["N6", "the gate's check of the name", "crates/gate/src/rules.rs", "rule.host == target.host && ", ""],
     ["N3", "tying an exception to its destination", "crates/gate/src/dial.rs", "rules.find(&target)?.internal", "rules.allow.iter().find_map(|rule| rule.internal)"],
+    ["N10", "the gate's list, behind a proxy", "crates/gate/src/dial.rs", "if let Some(exception) =", "if let Some(proxy) = &rules.proxy { return through(proxy, &target, login).await; } if let Some(exception) ="],
     ["S1", "the keep's removal of keys from errors", "crates/keep/src/call/mod.rs", "_ => Some(redact::error(&body, all(), None)),", "_ => None,"],
     ["H7", "the keep's removal of keys from replies", "crates/keep/src/call/mod.rs", "question.zip(own)", "question.zip(own).filter(|_| false)"],
     ["S6", "passing a key that the question held", "crates/keep/src/redact.rs", " && find(question, needles()).is_empty() && !was_asked()", ""],

@@ -59,6 +59,17 @@ fn connects(project: &Project, pid: u32, targets: &[String]) -> Vec<String> {
     as_part(project, pid, &words).expect(0).stdout.lines().map(String::from).collect()
 }
 
+/// The container of the gate or the keep, and its pid.
+fn start(store: &Store, project: &Project, part: &str) -> (Started, u32) {
+    let name = format!("sandcastle-{part}");
+    store.call(project, &["prepare", part]).expect(0);
+    let attached =
+        Started::of(store.with(project.program("podman").args(["start", "--attach", &name])));
+    let state = || store.podman(&["inspect", "--format=json", &name]).json()[0]["State"].clone();
+    until("the container", || state()["Running"] == true);
+    (attached, state()["Pid"].as_u64().unwrap() as u32)
+}
+
 /// Promises N7 and N8. The control for the routes takes them away.
 #[test]
 #[ignore = "needs root and Podman"]
@@ -83,25 +94,7 @@ fn jobs_pass_the_installed_keep_and_gate_and_routes_close_all_that_is_internal()
         let _machine =
             Server::tcp(TcpListener::bind("0.0.0.0:443").unwrap(), None, honest).unwrap();
 
-        let start = |part: &str| {
-            let name = format!("sandcastle-{part}");
-            store.call(&project, &["prepare", part]).expect(0);
-            let attached = Started::of(
-                store.with(project.program("podman").args(["start", "--attach", &name])),
-            );
-            until("the container", || {
-                store.podman(&["inspect", "--format={{.State.Running}}", &name]).stdout == "true\n"
-            });
-            (
-                attached,
-                store
-                    .podman(&["inspect", "--format={{.State.Pid}}", &name])
-                    .stdout
-                    .trim()
-                    .parse::<u32>()
-                    .unwrap(),
-            )
-        };
+        let start = |part| start(&store, &project, part);
         let ((_gate, gate), (_keep, keep)) = (start("gate"), start("keep"));
         let serving = project.serve_with(&["--keep", "/run/sandcastle/keep.sock"]);
         for source in [&desk, &near] {
@@ -182,6 +175,34 @@ fn jobs_pass_the_installed_keep_and_gate_and_routes_close_all_that_is_internal()
         let _again = start("gate");
         desk.offer([job("2", "x")]);
         assert_eq!(code(&desk.result("2")), "ok");
+    });
+}
+
+/// Promise N10.
+#[test]
+#[ignore = "needs root, Podman and tinyproxy"]
+fn an_installed_gate_passes_a_proxy_whose_password_no_container_is_made_with() {
+    use crate::proxy::{LOGIN, PASSWORD, tinyproxy};
+    if !is_root() {
+        return cannot_run("it needs root");
+    }
+    in_lab(|world| {
+        let Some(store) = Store::new() else { return };
+        let project = world.project("openai", PROVIDER, "");
+        Ran::of(project.program("mount").args(["-t", "tmpfs", "none", "/run"]), b"").expect(0);
+        let Some(_proxy) = tinyproxy(world, &project, "10.1.1.1:3128") else { return };
+        let (_provider, near) = (world.provider(echo), Source::default());
+        project.edit("ca = 'ca.pem'", "");
+        project.source_on("near", "", near.handler());
+        project.prepend(&format!(
+            "ca = 'ca.pem'\nproxy = {{ url = 'proxy.example', internal = '10.1.1.1:3128', {LOGIN} }}"
+        ));
+        let _parts = ["gate", "keep"].map(|part| start(&store, &project, part));
+        let _serving = project.serve_with(&["--keep", "/run/sandcastle/keep.sock"]);
+        near.offer([job("1", "x")]);
+        assert_eq!(code(&near.result("1")), "ok");
+        let made = store.podman(&["inspect", "sandcastle-gate", "sandcastle-keep"]).stdout;
+        assert!(made.contains("10.1.1.1:3128") && !made.contains(PASSWORD));
     });
 }
 

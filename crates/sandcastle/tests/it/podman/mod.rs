@@ -84,8 +84,10 @@ fn another_builds_image_and_ignored_limits_are_refused_and_a_dead_owners_box_is_
     let project = Project::new("[box]\nbackend = 'podman'\n");
     let exec = |project| store.call(project, &["exec", "--", "true"]);
     exec(&project).expect(0);
-    let image =
-        store.podman(&["images", "--format={{.Repository}}:{{.Tag}}"]).stdout.trim().to_owned();
+    let image = store.podman(&["images", "--format=json"]).json()[0]["Names"][0]
+        .as_str()
+        .unwrap()
+        .to_owned();
 
     let namespace = std::fs::read_link("/proc/self/ns/pid")
         .unwrap()
@@ -105,7 +107,8 @@ fn another_builds_image_and_ignored_limits_are_refused_and_a_dead_owners_box_is_
             .expect(0);
     }
     exec(&project).expect(0);
-    assert_eq!(store.podman(&["ps", "--all", "--format={{.Names}}"]).stdout, "alive\n");
+    let left = store.podman(&["ps", "--all", "--format=json"]).json();
+    assert!(left[0]["Names"][0] == "alive" && left[1].is_null(), "{left}");
 
     // As rootless Podman does on cgroup v1.
     project
