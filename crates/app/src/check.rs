@@ -10,6 +10,8 @@ use supervisor::Egress;
 pub fn usable(config: &Config) -> Result<()> {
     Egress::check_all(config)?;
     for (name, capability) in &config.capabilities {
+        let model = Egress::default().add_capability(config, capability);
+        model.with_context(|| format!("capabilities.{name}"))?;
         for path in capability.directory.iter().chain(&capability.mounts) {
             ensure!(
                 sandbox::is_readable_by_others(path),
@@ -35,4 +37,12 @@ pub fn check(config: &Config) -> Result<&Path> {
         config.file.as_ref().context("no configuration was found; `sandcastle init` writes one")?;
     usable(config).with_context(|| file.display().to_string())?;
     Ok(file)
+}
+
+/// Each capability that asks a model, and why its provider will not enforce the schema, if not.
+pub fn enforcement(config: &Config) -> impl Iterator<Item = (&String, Option<String>)> {
+    config.capabilities.iter().filter_map(|(name, capability)| {
+        let (model, schema) = capability.model.as_ref().zip(capability.schema.as_ref())?;
+        Some((name, providers::Format::json(&config.models[model], schema).unenforced()))
+    })
 }

@@ -47,7 +47,7 @@ impl Finding {
 #[derive(Serialize, Deserialize)]
 pub struct Online {
     findings: Vec<Finding>,
-    destinations: Vec<String>,
+    config: Box<Config>,
 }
 
 pub enum Diagnosis {
@@ -79,8 +79,8 @@ pub fn doctor(config: Result<Config>, online: bool) -> Diagnosis {
     findings.extend(proxy);
     match (host, online) {
         (Ok(host), Some((config, plan))) if passed(&findings) => {
-            let destinations = config.destinations.keys().cloned().collect();
-            Diagnosis::Online(Launch { host, plan, task: Online { findings, destinations } }.into())
+            let task = Online { findings, config: config.clone().into() };
+            Diagnosis::Online(Launch { host, plan, task }.into())
         }
         _ => Diagnosis::Complete(findings),
     }
@@ -97,16 +97,15 @@ fn online_plan(config: &Config) -> Result<Plan> {
 impl Online {
     pub fn run(mut self, links: &Links) -> Vec<Finding> {
         std::thread::scope(|scope| {
+            let Config { destinations, models, .. } = &*self.config;
             let probe = |name| {
                 scope.spawn(move || {
-                    Finding::of(
-                        &format!("destinations.{name}"),
-                        links.keep.probe(name, &links.stop),
-                    )
+                    let there = models.iter().filter(|(_, model)| model.destination == name);
+                    let outcome = links.keep.probe(name, &Vec::from_iter(there), &links.stop);
+                    Finding::of(&format!("destinations.{name}"), outcome)
                 })
             };
-            let probes: Vec<_> =
-                self.destinations.iter().map(|name| probe(name.as_str())).collect();
+            let probes = Vec::from_iter(destinations.keys().map(|name| probe(name.as_str())));
             self.findings.extend(probes.into_iter().flat_map(|probe| probe.join()));
         });
         self.findings

@@ -6,20 +6,26 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use config::{PRESETS, Preset};
 
 use crate::{Console, trust};
 
 const STARTER: &str = include_str!("starter/sandcastle.toml");
 const SCHEMA: &str = include_str!("starter/triage.schema.json");
 
-/// The starter's hosted models, each with the variable that holds its key.
-const HOSTED: [(&str, &str); 2] = [("claude", "ANTHROPIC_API_KEY"), ("gpt", "OPENAI_API_KEY")];
-
-/// Writes the starter, and returns the variable with its model's key, if one is set.
-pub fn init(file: &Path, console: &dyn Console) -> Result<Option<&'static str>> {
-    let hosted = HOSTED.into_iter().find(|(_, key)| sys::env::has_value(key));
-    let model = hosted.map_or("local", |(model, _)| model);
-    match create(file, &starter(model)) {
+/// Writes the starter for `provider`, or else for the first whose key is set, or else for Ollama.
+pub fn init(file: &Path, provider: Option<&str>, console: &dyn Console) -> Result<Preset> {
+    let is_set = |variable| sys::env::has_value(variable);
+    let has_address =
+        |it: &Preset| !it.url.is_empty() || it.url_variable.is_some_and(|it| is_set(it.0));
+    let ready = PRESETS.iter().find(|it| is_set(it.key_variable) && has_address(it));
+    let name = provider.or(ready.map(|it| it.name)).unwrap_or("ollama");
+    let preset = Preset::named(name).map_err(anyhow::Error::msg)?;
+    if let Some((variable, _)) = preset.url_variable.filter(|_| !has_address(&preset)) {
+        bail!("{name} has no one address; set {variable} first");
+    }
+    let starter = STARTER.replace("$PROVIDER", name).replace("$MODEL", preset.usual_model);
+    match create(file, &starter) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
             bail!("{} already exists, and init never overwrites", file.display())
         }
@@ -39,17 +45,7 @@ pub fn init(file: &Path, console: &dyn Console) -> Result<Option<&'static str>> 
     {
         console.warn(&format!("it is not trusted yet: {error:#}"));
     }
-    Ok(hosted.map(|(_, key)| key))
-}
-
-/// Turns on the lines that are marked `#MODEL#` for this model, and leaves the others as comments.
-fn starter(model: &str) -> String {
-    let line = |line: &str| match line.strip_prefix('#').and_then(|rest| rest.split_once("# ")) {
-        Some((mark, text)) if mark == model => format!("{text}\n"),
-        Some(("local" | "claude" | "gpt", text)) => format!("# {text}\n"),
-        _ => format!("{line}\n"),
-    };
-    STARTER.lines().map(line).collect()
+    Ok(preset)
 }
 
 fn create(path: &Path, text: &str) -> io::Result<()> {

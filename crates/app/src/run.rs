@@ -4,8 +4,8 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use crate::{Console, Launch, Links, launch};
-use anyhow::{Result, bail};
-use config::{Config, MicroUsd};
+use anyhow::{Result, anyhow, bail, ensure};
+use config::{Config, MicroUsd, Price};
 use engine::Engine;
 use ipc::job::JobError;
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,9 @@ pub struct Task {
 
 pub struct Options {
     pub capability: String,
+    /// In place of the capability's own.
+    pub model: Option<String>,
+    pub price: Option<Price>,
     pub files: Vec<PathBuf>,
     pub jsonl: Option<PathBuf>,
     pub jobs: Option<u16>,
@@ -47,7 +50,7 @@ pub fn prepare(
     console: &dyn Console,
 ) -> Result<Launch<Box<Task>>> {
     let name = options.capability;
-    let Some(capability) = config.capabilities.get(&name) else {
+    let Some(capability) = config.capabilities.get_mut(&name) else {
         let known: Vec<_> = config.capabilities.keys().map(String::as_str).collect();
         let hint = match config::nearest(&name, known.iter().copied()) {
             Some(near) => format!("; did you mean {near}?"),
@@ -60,6 +63,15 @@ pub fn prepare(
             launch::origin(&config)
         );
     };
+    if let Some(model) = options.model {
+        let asks = capability.command.is_none() || capability.model.is_some();
+        ensure!(asks, "--model: the capability {name} asks no model");
+        capability.model = Some(model);
+    }
+    if let Some(model) = capability.model.clone() {
+        config.add_model(&model, options.price).map_err(|why| anyhow!("--model: {why}"))?;
+    }
+    let capability = &config.capabilities[&name];
     let mut plan = Plan {
         log: options.verbose,
         private: config.private_paths(),

@@ -3,6 +3,7 @@
 //! - [`load`] finds the file and checks all of it; [`load_top`] checks what `exec` needs.
 //! - [`Config::grants`] and [`Approvals`] decide whether a file in the working folder counts.
 //! - [`Config::check_mount`] decides what a box may see.
+//! - [`PRESETS`] and [`prices`] hold what is known of the providers.
 //! - [`units`] reads and writes sizes and durations.
 //!
 //! Loading uses no network, creates nothing and reads no secret.
@@ -11,11 +12,14 @@
 
 mod aliases;
 mod error;
+mod habits;
 mod isolation;
 mod load;
 mod model;
 mod money;
 mod paths;
+mod presets;
+pub mod prices;
 mod reader;
 mod suggest;
 mod tables;
@@ -26,6 +30,7 @@ pub use error::Error;
 pub use load::{FILE_NAME, Search, found_here, load, load_top, own_folder};
 pub use model::*;
 pub use money::{MicroUsd, Price, Tier};
+pub use presets::{PRESETS, Preset};
 pub use suggest::nearest;
 pub use tables::box_settings::check_box_settings;
 pub use tables::destinations::api_base;

@@ -8,7 +8,7 @@ use std::time::Duration;
 pub use address::ProxyAddress;
 pub use ipc::box_settings::{Backend, BoxSettings, Lock};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::money::{MicroUsd, Price, Tier};
 
@@ -33,13 +33,17 @@ pub struct Config {
     pub backend: Backend,
     pub accept_missing: Vec<Lock>,
     pub destinations: BTreeMap<String, Destination>,
+    /// Destinations that a preset has added its key or header to, under another name.
+    pub replaced: Vec<String>,
+    /// The tables, and each `PROVIDER/MODEL` that is named.
     pub models: BTreeMap<String, Model>,
+    pub default_model: Option<String>,
     pub capabilities: BTreeMap<String, Capability>,
     pub sources: BTreeMap<String, Source>,
     pub scanners: BTreeMap<String, Scanner>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Destination {
     /// Whether its URL is `tls://` or `nats://`.
     pub is_nats: bool,
@@ -92,6 +96,8 @@ pub enum Local {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SecretSource {
     Env(String),
+    /// For a server that may need no key.
+    EnvIfSet(String),
     /// A file directly in `secrets_dir`.
     File(PathBuf),
 }
@@ -103,20 +109,49 @@ pub struct Model {
     pub name: String,
     pub price: Price,
     pub tier: Option<Tier>,
+    /// What an answer says that it cost is believed.
+    pub reports_cost: bool,
+    /// The server's list of models must hold its name.
+    pub is_listed: bool,
     /// The limit on one request, from its first byte out to the answer's last byte in.
     pub timeout: Duration,
     pub pacing: Pacing,
     pub token_cap: TokenCap,
+    /// The default of a capability's `max_output_tokens`.
+    pub output_cap: u32,
     pub temperature: Option<f64>,
-    /// The request's fields of these names, which override a project's defaults at OpenAI.
-    pub store: Option<bool>,
-    pub service_tier: Option<String>,
+    pub schema_mode: SchemaMode,
+    pub caching: Caching,
+    /// Fields that every request has with these values, which the keep checks.
+    pub fixed: Map<String, Value>,
+}
+
+/// What a server does with a schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SchemaMode {
+    /// It enforces the schema and shows it to the model.
+    Strict,
+    /// It enforces the schema, which the model sees only if the prompt has it.
+    Grammar,
+    /// It enforces only that the reply is a JSON object.
+    Json,
+    /// Nothing.
+    Prompt,
+}
+
+/// How the end of a prompt's fixed part is marked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Caching {
+    Automatic,
+    CacheControl,
+    Breakpoint,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pacing {
     pub requests_per_minute: Option<u64>,
     pub tokens_per_minute: Option<u64>,
+    pub requests_at_once: Option<usize>,
     /// How long refusals and failures may go on before jobs fail for them.
     pub retry_for: Duration,
 }
@@ -127,6 +162,7 @@ impl Default for Pacing {
         Self {
             requests_per_minute: None,
             tokens_per_minute: None,
+            requests_at_once: None,
             retry_for: Duration::from_secs(120),
         }
     }
@@ -137,6 +173,8 @@ impl Default for Pacing {
 pub enum Api {
     Anthropic,
     Openai,
+    /// Its own API, in which a request can choose the size of the context.
+    Ollama,
 }
 
 /// The field that caps a reply's length on an OpenAI-compatible server.
@@ -157,6 +195,7 @@ pub struct Capability {
     pub directory: Option<PathBuf>,
     /// Each appears read-only in the box under the same path.
     pub mounts: Vec<PathBuf>,
+    /// The built-in program needs one, which the command line may give.
     pub model: Option<String>,
     pub prompt: Option<String>,
     /// Checks the model's reply. Present whenever `model` is.
@@ -171,7 +210,8 @@ pub struct Capability {
     pub max_content: u64,
     /// The cap on `system` and `user` of an `ask` together, in bytes.
     pub max_input: u64,
-    pub max_output_tokens: u32,
+    /// `None` leaves it to the model: see [`Config::max_output_tokens`].
+    pub max_output_tokens: Option<u32>,
     pub settings: BoxSettings,
 }
 

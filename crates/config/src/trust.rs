@@ -107,7 +107,9 @@ fn describe_proxy(proxy: &Proxy) -> String {
 
 fn gets(secret: &SecretSource) -> String {
     match secret {
-        SecretSource::Env(name) => format!(", gets the variable {name}"),
+        SecretSource::Env(name) | SecretSource::EnvIfSet(name) => {
+            format!(", gets the variable {name}")
+        }
         SecretSource::File(path) => format!(", gets the secret {:?}", resolve(path)),
     }
 }

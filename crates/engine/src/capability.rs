@@ -17,14 +17,16 @@ pub(crate) struct Question {
     pub(crate) model: String,
     pub(crate) format: Format,
     pub(crate) schema: Schema,
+    pub(crate) max_output_tokens: u32,
 }
 
 impl Capability {
     pub(crate) fn new(config: &Config, capability: &config::Capability) -> Result<Self, Refused> {
         let model = capability.model.as_ref().and_then(|model| config.models.get_key_value(model));
         let question = model.zip(capability.schema.as_ref()).map(|((name, model), schema)| {
-            let (format, schema) = (Format::json(model.api, schema), Schema::compile(schema)?);
-            Ok(Question { model: name.clone(), format, schema })
+            let (format, schema) = (Format::json(model, schema), Schema::compile(schema)?);
+            let max_output_tokens = config.max_output_tokens(capability);
+            Ok(Question { model: name.clone(), format, schema, max_output_tokens })
         });
         // A container may take longer to start than a spare is kept.
         let has_spare = capability.command.is_none() && config.backend != Backend::Podman;

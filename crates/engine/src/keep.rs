@@ -16,6 +16,7 @@ pub struct Keep(pub Door);
 pub struct Answer {
     pub status: u16,
     pub retry_after: Option<Duration>,
+    pub should_retry: Option<bool>,
     pub rate_limits: Vec<(String, String)>,
     /// Or why it did not arrive whole.
     pub body: Result<Vec<u8>, String>,
@@ -84,12 +85,20 @@ impl Keep {
                 Event::Leaving => *left = true,
                 Event::Stayed => *left = false,
                 Event::Failed(failure) => return Ok(Err(failure)),
-                Event::Answer { status, retry_after_ms, rate_limits, cut, redacted } => {
+                Event::Answer {
+                    status,
+                    retry_after_ms,
+                    should_retry,
+                    rate_limits,
+                    cut,
+                    redacted,
+                } => {
                     let body = read_frame(&mut events)?;
                     let retry_after = retry_after_ms.map(Duration::from_millis);
                     return Ok(Ok(Answer {
                         status,
                         retry_after,
+                        should_retry,
                         rate_limits,
                         body: cut.map_or(Ok(body), Err),
                         redacted,

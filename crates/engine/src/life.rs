@@ -61,6 +61,13 @@ impl Engine {
         }
     }
 
+    /// More than one job is coming, so even the first may have the capability's prompt cached.
+    pub fn expect_batch(&self, name: &str) {
+        if let Some(Capability { config, question: Some(it), .. }) = self.capabilities.get(name) {
+            self.models[&it.model].repeats(&it.format, config.prompt.as_deref().unwrap_or(""));
+        }
+    }
+
     pub fn paused_models(&self) -> impl Iterator<Item = &String> {
         self.models.iter().filter(|(_, model)| model.is_paused()).map(|(name, _)| name)
     }
@@ -75,7 +82,8 @@ impl Engine {
         let question = question.as_ref()?;
         let system =
             config.prompt.as_deref().filter(|_| config.command.is_none()).unwrap_or_default();
-        let prompt = Prompt { system, user: "", max_output_tokens: config.max_output_tokens };
+        let prompt =
+            Prompt { system, max_output_tokens: question.max_output_tokens, ..Prompt::default() };
         Some(self.models[&question.model].prepare(&question.format, &prompt).1)
     }
 
@@ -175,7 +183,8 @@ impl Engine {
         let prompt = Prompt {
             system: &ask.system,
             user: &ask.user,
-            max_output_tokens: config.max_output_tokens,
+            max_output_tokens: question.max_output_tokens,
+            ..Prompt::default()
         };
         let asked =
             self.models[&question.model].ask(&self.keep, &question.format, &prompt, context);

@@ -1,6 +1,7 @@
 //! One request to a model: wait for its turn, reserve, send, settle.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use config::MicroUsd;
@@ -27,6 +28,10 @@ pub struct Model {
     config: config::Model,
     /// Set once the provider has billed more than the worst case, on which every budget rests.
     paused: AtomicBool,
+    /// The largest context asked for. A smaller one would have the server load its model again.
+    context: AtomicU32,
+    /// The hash of the last system prompt that was long enough for a cache.
+    last_system: (RandomState, AtomicU64),
     /// Never set. It stands in for the real stop while a call is under way.
     patience: Option<Stop>,
 }
@@ -84,6 +89,8 @@ impl Model {
             name: name.into(),
             config: config.clone(),
             paused: AtomicBool::new(false),
+            context: AtomicU32::new(0),
+            last_system: Default::default(),
             patience: None,
         }
     }
@@ -101,10 +108,19 @@ impl Model {
         self.paused.store(false, Ordering::SeqCst);
     }
 
+    /// Notes a system prompt, and says whether it is one to cache: the same as the last.
+    pub(crate) fn repeats(&self, format: &Format, system: &str) -> bool {
+        let (hasher, last) = &self.last_system;
+        providers::can_cache(&self.config, format, system) && {
+            let hash = hasher.hash_one(system);
+            last.swap(hash, Ordering::SeqCst) == hash
+        }
+    }
+
     /// A request's body, and its worst case.
     pub(crate) fn prepare(&self, format: &Format, prompt: &Prompt<'_>) -> (Vec<u8>, MicroUsd) {
         let body = providers::request(&self.config, format, prompt);
-        let worst = providers::worst_case(&self.config, body.len(), prompt.max_output_tokens);
+        let worst = providers::worst_case(&self.config, body.len(), prompt);
         (body, worst)
     }
 
@@ -120,6 +136,12 @@ impl Model {
         prompt: &Prompt<'_>,
         Context { ledger, pacer, stop }: Context<'_>,
     ) -> Asked {
+        let mut prompt = Prompt { is_cached: self.repeats(format, prompt.system), ..*prompt };
+        if self.config.api == config::Api::Ollama {
+            let needed = providers::context_for(format, &prompt);
+            prompt.context = self.context.fetch_max(needed, Ordering::SeqCst).max(needed);
+        }
+        let prompt = &prompt;
         let (body, worst) = self.prepare(format, prompt);
         let input = body.len() as u64 / BYTES_PER_TOKEN;
         if !pacer.wait_to_send(Tokens { input, output: prompt.max_output_tokens.into() }, stop) {
@@ -229,7 +251,7 @@ impl Model {
         let value = if reply.lacks_part_of(prompt) {
             Err(JobError::permanent(
                 Code::InputTooLarge,
-                "the server cut the prompt to fit its context; give it a larger one (Ollama: OLLAMA_CONTEXT_LENGTH), or send less",
+                "the server cut the prompt to fit its context; give it a larger one (for Ollama, use provider = \"ollama\"), or send less",
             ))
         } else if answer.redacted && reply.text.raw().contains(SECRET_MARK) {
             Err(JobError::transient(
@@ -270,6 +292,8 @@ impl Model {
             RejectionKind::Overloaded => "it is overloaded",
             RejectionKind::Key => "check its key",
             RejectionKind::Account => "check its account: it is empty, or at a spend cap",
+            RejectionKind::Setting => "check the settings of its account and of its table",
+            RejectionKind::Filtered => "its content filter refused the prompt",
             RejectionKind::NoModel => "check its name and url",
             RejectionKind::TooLarge => "the prompt is too large for it",
             RejectionKind::Request => "it does not take this request",
@@ -286,11 +310,19 @@ impl Model {
                     ..error
                 });
             }
+            RejectionKind::Filtered => {
+                let error = JobError { code: Code::ReplyRefused, retryable: false, ..error };
+                return Asked::declined(error);
+            }
+            RejectionKind::Request if answer.should_retry == Some(true) => RefusalKind::Overload,
             RejectionKind::Request => {
-                return Asked::declined(JobError {
-                    retryable: matches!(status, 408 | 409),
-                    ..error
-                });
+                let retryable = answer.should_retry.unwrap_or(matches!(status, 408 | 409));
+                return Asked::declined(JobError { retryable, ..error });
+            }
+            RejectionKind::RateLimit | RejectionKind::Overloaded
+                if answer.should_retry == Some(false) =>
+            {
+                return Asked::declined(JobError { retryable: false, ..error });
             }
             RejectionKind::Redirect => {
                 return Asked::maybe_billed(
@@ -298,13 +330,17 @@ impl Model {
                     whole_reservation,
                 );
             }
-            RejectionKind::Server => return Asked::maybe_billed(error, whole_reservation),
+            RejectionKind::Server => {
+                let retryable = answer.should_retry.unwrap_or(true);
+                return Asked::maybe_billed(JobError { retryable, ..error }, whole_reservation);
+            }
             RejectionKind::RateLimit => RefusalKind::RateLimit,
             RejectionKind::Overloaded => RefusalKind::Overload,
             RejectionKind::Key if status == 403 => RefusalKind::Forbidden,
-            RejectionKind::Key | RejectionKind::Account | RejectionKind::NoModel => {
-                RefusalKind::Setup
-            }
+            RejectionKind::Key
+            | RejectionKind::Account
+            | RejectionKind::Setting
+            | RejectionKind::NoModel => RefusalKind::Setup,
         };
         Asked::refused(Refusal { kind, retry_after: wait, cause: error.message.clone(), error })
     }

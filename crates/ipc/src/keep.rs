@@ -36,6 +36,8 @@ pub enum Call {
     Nats { source: String, operation: crate::nats::Operation },
     /// Sends this destination a request that costs nothing, to try the way and the key.
     Probe(String),
+    /// Sends this model's API a request that names no model, and so cannot be billed.
+    EmptyRequest(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,6 +50,7 @@ pub enum Event {
     Answer {
         status: u16,
         retry_after_ms: Option<u64>,
+        should_retry: Option<bool>,
         /// The headers on rate limits, by their names in lower case.
         rate_limits: Vec<(String, String)>,
         cut: Option<String>,

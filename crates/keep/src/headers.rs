@@ -10,6 +10,7 @@ const LONGEST_VALUE: usize = 40;
 #[derive(Default)]
 pub(crate) struct Pacing {
     pub(crate) retry_after_ms: Option<u64>,
+    pub(crate) should_retry: Option<bool>,
     pub(crate) rate_limits: Vec<(String, String)>,
 }
 
@@ -32,6 +33,9 @@ impl Pacing {
         Self {
             retry_after_ms: retry_after(headers)
                 .map(|it| it.as_millis().try_into().unwrap_or(u64::MAX)),
+            should_retry: headers
+                .get("x-should-retry")
+                .and_then(|it| it.to_str().ok()?.parse().ok()),
             rate_limits: names.filter_map(with_value).collect(),
         }
     }

@@ -71,15 +71,21 @@ impl<'a> Route<'a> {
             })
         };
         match call {
-            Call::Model(name) => {
+            Call::Model(name) | Call::EmptyRequest(name) => {
+                let is_empty = matches!(call, Call::EmptyRequest(_));
                 let &Model { ref destination, api, timeout, max_answer, ref terms } =
                     keep.models.get(name)?;
-                let path = if api == Api::Anthropic { "/messages" } else { "/chat/completions" };
+                let path = match api {
+                    Api::Anthropic => "/messages",
+                    Api::Openai => "/chat/completions",
+                    Api::Ollama => "/api/chat",
+                };
                 Some(Self {
                     timeout,
                     max_answer,
                     api: Some(api),
-                    terms: Some(terms),
+                    terms: (!is_empty).then_some(terms),
+                    body: is_empty.then(|| Bytes::from_static(b"{}")),
                     ..to(destination, Method::POST, path.into())?
                 })
             }
@@ -108,11 +114,8 @@ impl<'a> Route<'a> {
                     .values()
                     .find(|model| model.destination == *name)
                     .map(|model| model.api);
-                Some(Self {
-                    api,
-                    body: Some(Bytes::new()),
-                    ..to(name, Method::GET, "/models".into())?
-                })
+                let path = if api == Some(Api::Ollama) { "/v1/models" } else { "/models" };
+                Some(Self { api, body: Some(Bytes::new()), ..to(name, Method::GET, path.into())? })
             }
         }
     }

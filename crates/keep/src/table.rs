@@ -100,12 +100,15 @@ pub struct Terms {
     /// The fields in which the server looks for that cap.
     pub reads_max_tokens: bool,
     pub reads_max_completion_tokens: bool,
-    pub store: Option<bool>,
-    pub service_tier: Option<String>,
+    /// Ollama's field.
+    pub reads_num_predict: bool,
+    /// The fields that bear on price and privacy. A request has just these, with these values.
+    pub fixed: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Api {
     Anthropic,
     Openai,
+    Ollama,
 }

@@ -1,7 +1,10 @@
 //! What a request to a model may say. The core writes it, and the core reads strangers' text.
 
+#![allow(dead_code, reason = "most fields are named only so that no other passes")]
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::table::Terms;
 
@@ -11,29 +14,34 @@ use crate::table::Terms;
 #[serde(deny_unknown_fields)]
 struct Body {
     model: String,
+    messages: Vec<Message>,
+    system: Option<Content>,
     max_tokens: Option<u32>,
     max_completion_tokens: Option<u32>,
-    store: Option<bool>,
-    service_tier: Option<String>,
-    #[serde(rename = "messages")]
-    _messages: Vec<Message>,
-    #[serde(rename = "system")]
-    _system: Option<String>,
-    #[serde(rename = "temperature")]
-    _temperature: Option<IgnoredAny>,
-    #[serde(rename = "response_format")]
-    _response_format: Option<IgnoredAny>,
-    #[serde(rename = "output_config")]
-    _output_config: Option<OutputConfig>,
+    #[serde(default)]
+    options: Options,
+    temperature: Option<IgnoredAny>,
+    response_format: Option<IgnoredAny>,
+    format: Option<IgnoredAny>,
+    #[serde(default)]
+    output_config: OutputConfig,
+    store: Option<Value>,
+    service_tier: Option<Value>,
+    prompt_cache_options: Option<Value>,
+    reasoning_effort: Option<Value>,
+    reasoning: Option<Value>,
+    thinking: Option<Value>,
+    think: Option<Value>,
+    stream: Option<Value>,
+    truncate: Option<Value>,
+    shift: Option<Value>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Message {
-    #[serde(rename = "role")]
-    _role: Role,
-    #[serde(rename = "content")]
-    _content: String,
+    role: Role,
+    content: Content,
 }
 
 #[derive(Deserialize)]
@@ -44,10 +52,39 @@ enum Role {
 }
 
 #[derive(Deserialize)]
+#[serde(untagged)]
+enum Content {
+    Text(String),
+    Parts(Vec<Part>),
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+enum Part {
+    Text { text: String, cache_control: Option<Mark>, prompt_cache_breakpoint: Option<Mark> },
+}
+
+/// It has no `ttl`, since a longer one costs more than was reserved.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Mark {
+    r#type: Option<String>,
+    mode: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct OutputConfig {
-    #[serde(rename = "format")]
-    _format: IgnoredAny,
+    format: Option<IgnoredAny>,
+    effort: Option<Value>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Options {
+    num_predict: Option<u32>,
+    num_ctx: Option<u32>,
+    temperature: Option<IgnoredAny>,
 }
 
 impl Terms {
@@ -58,13 +95,27 @@ impl Terms {
             Some(cap) => (1..=self.max_output_tokens).contains(&cap),
             None => !is_read,
         };
+        let fixed = [
+            ("store", body.store),
+            ("service_tier", body.service_tier),
+            ("prompt_cache_options", body.prompt_cache_options),
+            ("effort", body.output_config.effort),
+            ("reasoning_effort", body.reasoning_effort),
+            ("reasoning", body.reasoning),
+            ("thinking", body.thinking),
+            ("think", body.think),
+            ("stream", body.stream),
+            ("truncate", body.truncate),
+            ("shift", body.shift),
+        ];
         if body.model != self.name {
             Err("another model")
         } else if !is_capped(self.reads_max_tokens, body.max_tokens)
             || !is_capped(self.reads_max_completion_tokens, body.max_completion_tokens)
+            || !is_capped(self.reads_num_predict, body.options.num_predict)
         {
             Err("a higher token cap")
-        } else if (body.store, &body.service_tier) != (self.store, &self.service_tier) {
+        } else if fixed.iter().any(|(field, value)| self.fixed.get(*field) != value.as_ref()) {
             Err("other terms of service")
         } else {
             Ok(())
@@ -83,7 +134,7 @@ mod tests {
             name: "m".into(),
             max_output_tokens: 9,
             reads_max_tokens: true,
-            store: Some(false),
+            fixed: [("store".into(), false.into())].into_iter().collect(),
             ..Terms::default()
         };
         let plain = r#"{"model":"m","max_tokens":9,"store":false,"messages":[{"role":"user","content":"x"}]}"#;
@@ -107,6 +158,9 @@ mod tests {
             ("max_tokens", "max_completion_tokens", "cap"),
             (":9,", r#":9,"max_completion_tokens":10,"#, "cap"),
             ("false", "true", "terms"),
+            ("false", r#"false,"output_config":{"effort":"max"}"#, "terms"),
+            ("false", r#"false,"options":{"num_predict":10}"#, "cap"),
+            (r#""x""#, r#"[{"type":"text","text":"x","cache_control":{"ttl":"1h"}}]"#, "field"),
             ("false", r#"false,"service_tier":"priority""#, "terms"),
         ] {
             let refusal = terms.check(plain.replacen(from, to, 1).as_bytes());

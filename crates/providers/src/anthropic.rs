@@ -1,29 +1,26 @@
 //! Anthropic's Messages API, version 2026-10-21.
 
-use config::{MicroUsd, Model};
+use config::Model;
 use serde_json::{Value, json};
 
-use crate::format::{Format, Mode};
+use crate::format::{Demand, Format};
 use crate::json::words;
 use crate::price::{Tokens, Usage};
 use crate::reply::{Fault, Turn, count};
-use crate::request::Prompt;
+use crate::request::{Prompt, system};
 
 /// Never holds `temperature`, which this version of the API rejects.
 pub fn request(model: &Model, format: &Format, prompt: &Prompt) -> Value {
     let mut body = json!({"model": model.name, "max_tokens": prompt.max_output_tokens});
-    let system = match &format.0 {
-        // Anthropic shows the schema to the model itself. A free model is on a look-alike
-        // server, which may ignore `output_config`.
-        Mode::Enforced(_) if model.price.input > MicroUsd::ZERO => prompt.system.to_owned(),
-        _ => format.explain(prompt.system),
-    };
-    if !system.trim().is_empty() {
-        body["system"] = system.into();
+    if let Some(system) = system(model, format, prompt) {
+        body["system"] = system;
     }
     body["messages"] = json!([{"role": "user", "content": prompt.user}]);
-    if let Mode::Enforced(subset) = &format.0 {
-        body["output_config"] = json!({"format": {"type": "json_schema", "schema": subset.schema}});
+    if let Demand::Schema(schema) = format.demand() {
+        body["output_config"] = json!({"format": {"type": "json_schema", "schema": schema}});
+    }
+    if let Some(effort) = model.fixed.get("effort") {
+        body["output_config"]["effort"] = effort.clone();
     }
     body
 }
@@ -39,7 +36,7 @@ pub fn usage(answer: &Value) -> Option<Usage> {
         cache_read: read,
         cache_write: written.saturating_sub(for_an_hour),
         cache_write_for_an_hour: for_an_hour,
-        is_priority: false,
+        ..Usage::default()
     })
 }
 

@@ -1,16 +1,25 @@
-//! Noticing a server that has cut a prompt to fit its context, and has not said so.
+//! Asking for a context that fits, and noticing a server that has cut a prompt without saying so.
 
-use crate::Prompt;
+use crate::{Format, Prompt};
 
 /// No server cuts a prompt shorter, so a smaller count is a server that does not count.
 const SMALLEST_CONTEXT: u64 = 256;
 /// No tokenizer's average is longer, in bytes.
 const LONGEST_TOKEN: usize = 16;
 
+/// Room for the prompt at two bytes a token, and for the reply. A server loads its model anew for
+/// each size, so there are few.
+pub fn context_for(format: &Format, prompt: &Prompt<'_>) -> u32 {
+    let bytes = format.explain(prompt.system).len() + prompt.user.len();
+    let tokens = (bytes as u64 / 2 + u64::from(prompt.max_output_tokens)).max(8192);
+    tokens.next_power_of_two().try_into().unwrap_or(u32::MAX)
+}
+
 /// Whether a server that counted `input_tokens` cannot have read all of the prompt.
 pub(crate) fn was_cut(prompt: &Prompt<'_>, input_tokens: u64, is_ollama: bool) -> bool {
     // Ollama fills its context, or half of it and what it always keeps.
-    let is_full = |tokens: u64| tokens >= 2048 && tokens.is_power_of_two();
+    let least = u64::from(prompt.context / 2).max(2048);
+    let is_full = |tokens: u64| tokens >= least && tokens.is_power_of_two();
     let at_the_brim =
         [input_tokens, input_tokens.saturating_add(1), input_tokens.saturating_sub(2)];
     input_tokens >= SMALLEST_CONTEXT
@@ -55,7 +64,7 @@ mod tests {
             (&prose, 41, false, false),
             (&padded, 300, false, false),
         ] {
-            let prompt = Prompt { system: "", user, max_output_tokens: 1 };
+            let prompt = Prompt { user, ..Prompt::default() };
             assert_eq!(was_cut(&prompt, tokens, is_ollama), expected, "{tokens} {is_ollama}");
         }
     }

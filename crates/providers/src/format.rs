@@ -1,65 +1,84 @@
 //! How a reply is asked for, and how its text becomes a value.
 
-use config::Api;
+use config::{Model, SchemaMode};
 use serde_json::Value;
 use untrusted::json::{self, MAX_DEPTH};
 
 use crate::reply::Fault;
-use crate::schema::Subset;
+use crate::schema::{Subset, Unenforced};
 
-/// Prepared once per capability.
+/// Prepared once per capability. Without a schema the reply is the text, as [`Value::String`].
 #[derive(Clone, Debug)]
-pub struct Format(pub(crate) Mode);
+pub struct Format(Option<Json>);
 
 #[derive(Clone, Debug)]
-pub(crate) enum Mode {
-    Text,
-    /// The API enforces a subset of the schema.
-    Enforced(Box<Subset>),
-    /// No subset can express the schema, so the model is only told about it.
-    Described(Value),
+struct Json {
+    whole: Value,
+    subset: Result<Subset, Unenforced>,
+    mode: SchemaMode,
+}
+
+/// What a request tells the server of the reply's form.
+pub(crate) enum Demand<'a> {
+    Schema(&'a Value),
+    AnyObject,
+    Nothing,
 }
 
 impl Format {
-    pub fn json(api: Api, schema: &Value) -> Format {
-        Format(match Subset::derive(api, schema) {
-            Some(subset) => Mode::Enforced(Box::new(subset)),
-            None => Mode::Described(schema.clone()),
-        })
+    pub fn json(model: &Model, schema: &Value) -> Format {
+        let subset = Subset::derive(model.api, schema);
+        Format(Some(Json { whole: schema.clone(), subset, mode: model.schema_mode }))
     }
 
-    /// No schema: the reply is the text, as [`Value::String`].
     pub fn text() -> Format {
-        Format(Mode::Text)
+        Format(None)
     }
 
-    /// `system`, followed by the schema.
+    /// Why the server will not hold the reply to the schema, if it will not.
+    pub fn unenforced(&self) -> Option<String> {
+        let Json { subset, mode, .. } = self.0.as_ref()?;
+        match mode {
+            SchemaMode::Json => Some("the server has JSON mode only".into()),
+            SchemaMode::Prompt => Some("the model's schema_mode is \"prompt\"".into()),
+            _ => subset.as_ref().err().map(Unenforced::to_string),
+        }
+    }
+
+    pub(crate) fn schema(&self) -> Option<&Value> {
+        self.0.as_ref().map(|it| it.subset.as_ref().map_or(&it.whole, |subset| &subset.schema))
+    }
+
+    pub(crate) fn demand(&self) -> Demand<'_> {
+        match self.0.as_ref().zip(self.schema()) {
+            None | Some((Json { mode: SchemaMode::Prompt, .. }, _)) => Demand::Nothing,
+            Some((_, schema)) if self.unenforced().is_none() => Demand::Schema(schema),
+            // JSON mode yields nothing but objects.
+            Some((_, schema)) if schema["type"] == "object" => Demand::AnyObject,
+            Some(_) => Demand::Nothing,
+        }
+    }
+
+    /// `system`, followed by the schema unless the server shows that to the model.
     pub(crate) fn explain(&self, system: &str) -> String {
-        let schema = match &self.0 {
-            Mode::Text => return system.to_owned(),
-            Mode::Enforced(subset) => &subset.schema,
-            Mode::Described(schema) => schema,
-        };
+        let is_shown = matches!(self.0, Some(Json { mode: SchemaMode::Strict, subset: Ok(_), .. }));
+        let Some(schema) = self.schema().filter(|_| !is_shown) else { return system.into() };
         let gap = if system.is_empty() { "" } else { "\n\n" };
         format!("{system}{gap}Reply with nothing but JSON that fits this JSON Schema:\n{schema}")
     }
 
-    pub(crate) fn read(&self, text: String) -> Result<Value, Fault> {
-        if text.trim().is_empty() {
-            return Err(Fault::invalid("the reply is empty"));
+    pub(crate) fn read(&self, text: &str) -> Result<Value, Fault> {
+        let Some(Json { subset, .. }) = &self.0 else { return Ok(text.into()) };
+        // The subset's wrapper does not count, but a model may leave it out.
+        let parse = |text| parse(text, usize::from(subset.is_ok()));
+        let value = parse(text).or_else(|fault| {
+            crate::thinking::ends(text).find_map(|rest| parse(rest).ok()).ok_or(fault)
+        })?;
+        let value = if let Ok(subset) = subset { subset.restore(value) } else { value };
+        if json::depth(&value) > MAX_DEPTH {
+            return Err(Fault::invalid("the reply nests deeper than 128 levels"));
         }
-        match &self.0 {
-            Mode::Text => Ok(Value::String(text)),
-            Mode::Enforced(subset) => {
-                // The subset's wrapper does not count, but a model may leave it out.
-                let value = subset.restore(parse(&text, 1)?);
-                if json::depth(&value) > MAX_DEPTH {
-                    return Err(Fault::invalid("the reply nests deeper than 128 levels"));
-                }
-                Ok(value)
-            }
-            Mode::Described(_) => parse(&text, 0),
-        }
+        Ok(value)
     }
 }
 

@@ -1,23 +1,27 @@
 //! What a request costs: after its answer, and at worst before it leaves.
 
-use config::{Api, MicroUsd, Model, Price, Tier};
+use config::prices::{self, family};
+use config::{Api, Caching, MicroUsd, Model, Price, Tier};
+
+use crate::Prompt;
 
 /// Tokens that a provider adds to a request: its chat template, and its own words on the schema.
 const MARGIN_TOKENS: u64 = 1024;
 
-/// In percent of the input price.
-const CACHE_WRITE: u64 = 125;
-const CACHE_WRITE_FOR_AN_HOUR: u64 = 200;
-const CACHE_READ: u64 = 10;
+/// In thousandths of the input price.
+const CACHE_WRITE: u64 = 1250;
+const CACHE_WRITE_FOR_AN_HOUR: u64 = 2000;
+const CACHE_READ: u64 = 100;
 
 /// Models whose price rises with the prompt: how the name starts, above how many input tokens, and
-/// the percent that input and output then cost. From the providers' price lists of October 2026.
-const TIERS: [(&str, u64, u64, u64); 5] = [
+/// the percent that input and output then cost.
+const TIERS: [(&str, u64, u64, u64); 6] = [
     ("claude-haiku-5-5", 100_000, 500, 500),
-    ("gpt-5.4", 272_000, 200, 150),
-    ("gpt-5.5", 272_000, 200, 150),
-    ("gpt-5.6", 272_000, 200, 150),
+    ("gpt-5-4", 272_000, 200, 150),
+    ("gpt-5-5", 272_000, 200, 150),
+    ("gpt-5-6", 272_000, 200, 150),
     ("gpt-6", 272_000, 200, 150),
+    ("grok-4", 199_999, 200, 200),
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,10 +40,8 @@ pub struct Usage {
     pub cache_write_for_an_hour: u64,
     /// OpenAI's priority tier, at twice the price.
     pub is_priority: bool,
-}
-
-fn family(model: &Model) -> &str {
-    model.name.rsplit('/').next().unwrap_or_default()
+    /// What the answer says that it cost.
+    pub cost: Option<MicroUsd>,
 }
 
 fn percent(price: MicroUsd, percent: u64) -> MicroUsd {
@@ -48,7 +50,8 @@ fn percent(price: MicroUsd, percent: u64) -> MicroUsd {
 
 fn price_at(model: &Model, input_tokens: u64) -> Price {
     let known = || {
-        let (_, above, input, output) = TIERS.iter().find(|it| family(model).starts_with(it.0))?;
+        let (_, above, input, output) =
+            TIERS.iter().find(|it| family(&model.name).starts_with(it.0))?;
         let price = Price {
             input: percent(model.price.input, *input),
             output: percent(model.price.output, *output),
@@ -64,30 +67,35 @@ fn price_at(model: &Model, input_tokens: u64) -> Price {
 
 /// Rounds up. Where a provider's discount for cached tokens is not known, there is none.
 pub fn cost(model: &Model, usage: &Usage) -> MicroUsd {
+    if let Some(reported) = usage.cost.filter(|_| model.reports_cost) {
+        return reported;
+    }
     let price = price_at(model, usage.tokens.input);
     let has_discount = model.api == Api::Anthropic
-        || ["gpt-5", "gpt-6"].iter().any(|it| family(model).starts_with(it));
-    let (mut plain, mut hundredths) = (usage.tokens.input, 0);
+        || ["gpt-5", "gpt-6"].iter().any(|it| family(&model.name).starts_with(it));
+    let read = prices::cache_read(&model.name).or(has_discount.then_some(CACHE_READ));
+    let (mut plain, mut thousandths) = (usage.tokens.input, 0);
     for (tokens, rate) in [
         (usage.cache_write_for_an_hour, CACHE_WRITE_FOR_AN_HOUR),
         (usage.cache_write, CACHE_WRITE),
-        (usage.cache_read, if has_discount { CACHE_READ } else { 100 }),
+        (usage.cache_read, read.unwrap_or(1000)),
     ] {
         let tokens = tokens.min(plain);
         plain -= tokens;
-        hundredths += u128::from(tokens) * u128::from(rate);
+        thousandths += u128::from(tokens) * u128::from(rate);
     }
-    let input = (hundredths + u128::from(plain) * 100).saturating_mul(price.input.0.into());
-    let output = (u128::from(usage.tokens.output) * 100).saturating_mul(price.output.0.into());
+    let input = (thousandths + u128::from(plain) * 1000).saturating_mul(price.input.0.into());
+    let output = (u128::from(usage.tokens.output) * 1000).saturating_mul(price.output.0.into());
     let total = input.saturating_add(output).saturating_mul(1 + u128::from(usage.is_priority));
-    MicroUsd(total.div_ceil(100_000_000).min(MicroUsd::MAX.0.into()) as u64)
+    MicroUsd(total.div_ceil(1_000_000_000).min(MicroUsd::MAX.0.into()) as u64)
 }
 
 /// One token for each byte of the request, plus the margin, plus the longest reply allowed.
-pub fn worst_case(model: &Model, request_bytes: usize, max_output_tokens: u32) -> MicroUsd {
+pub fn worst_case(model: &Model, request_bytes: usize, prompt: &Prompt) -> MicroUsd {
     let input = request_bytes as u64 + MARGIN_TOKENS;
-    // OpenAI writes to its cache without being asked.
-    let cache_write = if family(model).starts_with("gpt-") { input } else { 0 };
-    let tokens = Tokens { input, output: max_output_tokens.into() };
+    // OpenAI writes to its cache unless it is told where to.
+    let is_unasked = model.caching == Caching::Automatic && family(&model.name).starts_with("gpt-");
+    let cache_write = if is_unasked || prompt.is_cached { input } else { 0 };
+    let tokens = Tokens { input, output: prompt.max_output_tokens.into() };
     cost(model, &Usage { tokens, cache_write, ..Usage::default() })
 }

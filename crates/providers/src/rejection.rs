@@ -22,6 +22,10 @@ pub enum RejectionKind {
     Key,
     /// An empty account or a spend cap.
     Account,
+    /// A setting of the account or of the model's table, which no job can change.
+    Setting,
+    /// A content filter.
+    Filtered,
     /// 404.
     NoModel,
     /// 413, or more tokens than the model takes.
@@ -45,7 +49,39 @@ const ACCOUNT_CODES: &[&str] = &[
 /// Anthropic's 400s for these have no code. Only a message's start counts, because the rest may
 /// quote a job's content, and an account fault pauses every job.
 const ACCOUNT_OPENINGS: &[&str] =
-    &["your credit balance is too low", "you have reached your specified"];
+    &["your credit balance is too low", "you have reached your specified", "your team"];
+
+/// Gemini and xAI answer a wrong key with a 400.
+const KEY_OPENINGS: &[&str] =
+    &["api key not valid", "api key expired", "incorrect api key", "please pass a valid api key"];
+
+const SETTING_CODES: &[&str] = &[
+    "FAILED_PRECONDITION",
+    "OperationNotSupported",
+    "cmek_",
+    "inference_geo",
+    "organization_",
+    "unsupported_country",
+    "unsupported_parameter",
+    "unsupported_value",
+    "workspace",
+];
+const SETTING_OPENINGS: &[&str] = &[
+    "anthropic-workspace-id",
+    "anthropic-version",
+    "inference_geo",
+    "invalid service_tier",
+    "output_config.effort",
+    "this api key is not scoped",
+    "this model does not support the effort",
+    "this organization",
+    "user location is not supported",
+    "your organization",
+];
+const NO_MODEL_CODES: &[&str] = &["model_not_found", "invalid_model", "DeploymentNotFound"];
+const NO_MODEL_OPENINGS: &[&str] = &["invalid model", "model not exist", "model not found"];
+
+const FILTER_CODES: &[&str] = &["content_filter", "_policy", "PolicyViolation", "invalid_prompt"];
 
 /// In a 429 of Anthropic's without `retry-after`. In doubt it is a rate limit, since waiting is free.
 const CAP_WORDS: &[&str] = &["spend", "usage limit", "credit", "billing"];
@@ -62,9 +98,11 @@ const EXCERPT_BYTES: usize = 200;
 
 pub fn rejection(api: Api, status: u16, has_retry_after: bool, body: &[u8]) -> Rejection {
     let answer = json::parse(body).unwrap_or_default();
+    // Gemini puts its error into a list.
+    let answer = answer.get(0).unwrap_or(&answer);
     let excerpt = String::from_utf8_lossy(&body[..body.len().min(EXCERPT_BYTES)]);
-    let said = message(&answer).unwrap_or(excerpt.trim());
-    Rejection { kind: kind(api, status, has_retry_after, &answer), said: untrusted::line(said) }
+    let said = message(answer).unwrap_or(excerpt.trim());
+    Rejection { kind: kind(api, status, has_retry_after, answer), said: untrusted::line(said) }
 }
 
 /// The status that an error inside a 2xx answer stands for, as gateways send them.
@@ -92,18 +130,35 @@ pub(crate) fn message(answer: &Value) -> Option<&str> {
 }
 
 fn kind(api: Api, status: u16, has_retry_after: bool, answer: &Value) -> RejectionKind {
-    let error = &answer["error"];
-    let codes = [&error["type"], &error["code"], &error["details"]["error_code"]];
+    let error = answer.get("error").filter(|error| error.is_object()).unwrap_or(answer);
+    let (detail, inner) = (&error["details"]["error_code"], &error["innererror"]["code"]);
+    let codes = [&error["type"], &error["code"], &error["status"], detail, inner];
     let coded = |parts: &[&str]| {
         codes.iter().filter_map(|code| code.as_str()).any(|code| contains_any(code, parts))
     };
     let said = message(answer).unwrap_or_default().to_lowercase();
+    let opens = |openings: &[&str]| {
+        openings.iter().any(|start| said.trim_start_matches(['`', '"']).starts_with(start))
+    };
+    // Only Anthropic's own words can name its header: it does not quote a job's content with them.
+    let lacks_workspace = api == Api::Anthropic && said.contains("anthropic-workspace-id");
     match status {
         300..400 => RejectionKind::Redirect,
         402 => RejectionKind::Account,
         400..500 if coded(ACCOUNT_CODES) => RejectionKind::Account,
-        400 if ACCOUNT_OPENINGS.iter().any(|start| said.starts_with(start)) => {
+        400 | 403 | 429
+            if opens(ACCOUNT_OPENINGS) && (status == 400 || said.contains("credit")) =>
+        {
             RejectionKind::Account
+        }
+        400 | 403 if coded(FILTER_CODES) => RejectionKind::Filtered,
+        400 if opens(KEY_OPENINGS) => RejectionKind::Key,
+        400 if coded(NO_MODEL_CODES) || opens(NO_MODEL_OPENINGS) => RejectionKind::NoModel,
+        400 if coded(SETTING_CODES) || opens(SETTING_OPENINGS) || lacks_workspace => {
+            RejectionKind::Setting
+        }
+        400 if api == Api::Ollama && said.ends_with("does not support thinking") => {
+            RejectionKind::Setting
         }
         400 | 422 if coded(SIZE_CODES) || contains_any(&said, SIZE_PHRASES) => {
             RejectionKind::TooLarge

@@ -4,7 +4,7 @@ use config::Api;
 use serde_json::Value;
 use untrusted::Untrusted;
 
-use crate::{Format, Prompt, Usage, anthropic, context, json, openai, rejection};
+use crate::{Format, Prompt, Usage, anthropic, context, json, ollama, openai, rejection, thinking};
 
 #[derive(Clone, Debug)]
 pub struct Reply {
@@ -70,6 +70,12 @@ impl Fault {
         Self::invalid("the model called a tool, and it has none")
     }
 
+    fn only_reasoning() -> Self {
+        Self::invalid(
+            "the reply is empty: all that the model wrote is reasoning (reasoning_content); lower its `effort`, or check the server's reasoning parser",
+        )
+    }
+
     pub(crate) fn unknown_stop(reason: &Value) -> Self {
         Self::invalid("the reply ended for an unexpected reason").because(reason)
     }
@@ -100,6 +106,7 @@ pub fn reply(api: Api, format: &Format, body: &[u8]) -> Reply {
     let (usage, turn) = match api {
         Api::Anthropic => (anthropic::usage(&answer), anthropic::turn(&answer)),
         Api::Openai => (openai::usage(&answer), openai::turn(&answer)),
+        Api::Ollama => (ollama::usage(&answer), ollama::turn(&answer)),
     };
     let Turn { reasoning, text, end } =
         turn.filter(|_| answer["error"].is_null()).unwrap_or_else(|| Turn {
@@ -107,14 +114,22 @@ pub fn reply(api: Api, format: &Format, body: &[u8]) -> Reply {
             text: String::new(),
             end: Err(malformed.unwrap_or_else(|| misshapen(api, &answer))),
         });
+    let value = end.and_then(|()| match text.trim().is_empty() {
+        true if reasoning.trim().is_empty() => Err(Fault::invalid("the reply is empty")),
+        true => Err(Fault::only_reasoning()),
+        false => format.read(&text).map_err(|fault| match thinking::is_all_of(&text) {
+            true => Fault::only_reasoning(),
+            false => fault,
+        }),
+    });
     Reply {
         // No answer comes from no tokens: the server has not counted.
         usage: usage.filter(|usage| usage.tokens != crate::Tokens::default()),
         reasoning: (!reasoning.trim().is_empty()).then(|| Untrusted::new(reasoning)),
         status: rejection::status_inside(&answer).filter(|_| text.is_empty()),
-        value: end.and_then(|()| format.read(text.clone())),
+        value,
         text: Untrusted::new(text),
-        is_ollama: answer["system_fingerprint"] == "fp_ollama",
+        is_ollama: api == Api::Ollama || answer["system_fingerprint"] == "fp_ollama",
     }
 }
 
@@ -125,6 +140,7 @@ fn misshapen(api: Api, answer: &Value) -> Fault {
         (None, Api::Anthropic) => {
             "the answer is not an Anthropic message; check the model's `api` and its destination"
         }
+        (None, Api::Ollama) => "the answer is not one of Ollama's; check the model's destination",
         (None, Api::Openai) => {
             "the answer is not an OpenAI chat completion; check the model's `api` and its destination"
         }

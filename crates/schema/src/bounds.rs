@@ -31,7 +31,12 @@ struct Bound {
 
 impl<'i> Keyword<'i> for Bound {
     fn validate(&self, value: &'i Value) -> Result<(), ValidationError<'i>> {
-        if self.is_valid(value) { Ok(()) } else { Err(ValidationError::custom("out of bounds")) }
+        let Some(limit) = self.limit.as_ref().filter(|_| !self.is_valid(value)) else {
+            return Ok(());
+        };
+        let words = [["below", "at most"], ["above", "at least"]];
+        let words = words[usize::from(self.side.is_gt())][usize::from(self.allows_equal)];
+        Err(ValidationError::custom(format!("must be {words} {limit}")))
     }
 
     fn is_valid(&self, value: &'i Value) -> bool {

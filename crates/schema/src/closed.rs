@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
-use crate::Misfit;
 use crate::graph::{Graph, Key, Node};
 use crate::keywords::{TYPING, has_any, type_of};
+use crate::misfit::{Breach, UNDECLARED};
 
 /// A subschema that holds for a value.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,7 +20,7 @@ struct Rule {
     is_test: bool,
 }
 
-pub fn check(graph: &Graph, value: &Value) -> Result<(), Misfit> {
+pub fn check(graph: &Graph, value: &Value) -> Result<(), Breach> {
     let schemas = (0..graph.nodes.len()).map(|node| graph.schema(node)).collect();
     Walk { graph, schemas }.value(value, [Rule { node: 0, is_test: false }].into())
 }
@@ -31,7 +31,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn value(&self, value: &Value, starts: BTreeSet<Rule>) -> Result<(), Misfit> {
+    fn value(&self, value: &Value, starts: BTreeSet<Rule>) -> Result<(), Breach> {
         let (mut rules, mut is_described) = (BTreeMap::new(), false);
         for rule in starts {
             is_described |= self.gather(rule, value, &mut rules)?;
@@ -55,7 +55,7 @@ impl Walk<'_> {
         rule: Rule,
         value: &Value,
         rules: &mut BTreeMap<Rule, bool>,
-    ) -> Result<bool, Misfit> {
+    ) -> Result<bool, Breach> {
         if let Some(&describes) = rules.get(&rule) {
             return Ok(describes);
         }
@@ -91,24 +91,23 @@ impl Walk<'_> {
     }
 
     /// Where nothing names a type, `properties` means an object, `items` an array, and so on.
-    fn check_type(&self, value: &Value, rules: &[Rule]) -> Result<(), Misfit> {
+    fn check_type(&self, value: &Value, rules: &[Rule]) -> Result<(), Breach> {
         let binding = || rules.iter().filter(|rule| !rule.is_test);
         let allows = |rule: &Rule| {
             has_any(self.schemas[rule.node], TYPING)
                 || self.node(rule).implied_types.contains(&type_of(value))
         };
-        match binding().find_map(|rule| Some((rule, self.node(rule).implied_types.first()?))) {
-            Some((rule, name)) if !binding().any(allows) => {
-                Err(self.misfit(rule.node, "type", &format!("the keywords there imply `{name}`")))
+        match binding().find_map(|rule| self.node(rule).implied_types.first()) {
+            Some(name) if !binding().any(allows) => {
+                Err(Breach::new(format!("has the wrong type: its keywords imply `{name}`")))
             }
             _ => Ok(()),
         }
     }
 
-    fn fields(&self, fields: &Map<String, Value>, rules: &[Rule]) -> Result<(), Misfit> {
-        let closing = rules.iter().filter(|rule| !rule.is_test).find_map(|rule| {
-            let has = |keyword: &&str| self.schemas[rule.node].get(keyword).is_some();
-            Some((rule.node, ["properties", "patternProperties"].into_iter().find(has)?))
+    fn fields(&self, fields: &Map<String, Value>, rules: &[Rule]) -> Result<(), Breach> {
+        let is_closed = rules.iter().any(|rule| {
+            !rule.is_test && has_any(self.schemas[rule.node], "properties patternProperties")
         });
         for (name, value) in fields {
             let is_named = |key: &Key| match key {
@@ -121,16 +120,15 @@ impl Walk<'_> {
                 || rules.iter().any(|rule| {
                     self.node(rule).leads_outside || demands(self.schemas[rule.node], name)
                 });
-            if let Some((node, keyword)) = closing.filter(|_| !is_declared) {
-                let detail = "it has a field that the schema does not declare";
-                return Err(self.misfit(node, keyword, detail));
+            if is_closed && !is_declared {
+                return Err(Breach::new(UNDECLARED));
             }
-            self.value(value, inner)?;
+            self.value(value, inner).map_err(|breach| breach.inside(name))?;
         }
         Ok(())
     }
 
-    fn items(&self, items: &[Value], rules: &[Rule]) -> Result<(), Misfit> {
+    fn items(&self, items: &[Value], rules: &[Rule]) -> Result<(), Breach> {
         for (index, item) in items.iter().enumerate() {
             let mut inner = BTreeSet::new();
             for rule in rules {
@@ -149,7 +147,8 @@ impl Walk<'_> {
                     }
                 }
             }
-            self.value(item, self.or_unevaluated(inner, rules, "unevaluatedItems"))?;
+            let inner = self.or_unevaluated(inner, rules, "unevaluatedItems");
+            self.value(item, inner).map_err(|breach| breach.inside(index))?;
         }
         Ok(())
     }
@@ -188,14 +187,9 @@ impl Walk<'_> {
         &self.graph.nodes[rule.node]
     }
 
-    fn passes(&self, node: usize, value: &Value) -> Result<bool, Misfit> {
-        let unknown = || self.misfit(node, "", "this branch cannot be checked on its own");
+    fn passes(&self, node: usize, value: &Value) -> Result<bool, Breach> {
+        let unknown = || Breach::new("has a branch that cannot be checked on its own");
         self.graph.passes(node, value).ok_or_else(unknown)
-    }
-
-    fn misfit(&self, node: usize, keyword: &str, detail: &str) -> Misfit {
-        let place = format!("{}/{keyword}", self.graph.nodes[node].pointer);
-        Misfit { place, detail: format!(": {detail}") }
     }
 }
 

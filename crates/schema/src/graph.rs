@@ -1,6 +1,6 @@
 //! A schema's subschemas, with every reference followed once.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 use std::sync::OnceLock;
 
@@ -8,7 +8,7 @@ use jsonschema::Validator;
 use referencing::{Draft, Registry, Resolver};
 use serde_json::{Value, json};
 
-use crate::keywords::{self, REFERENCES, is_in};
+use crate::keywords::{self, DEFINITIONS, REFERENCES, is_in};
 use crate::{Refused, validator};
 
 const BASE: &str = "json-schema:///schema.json";
@@ -16,6 +16,8 @@ const BASE: &str = "json-schema:///schema.json";
 /// Keywords that hold a map of schemas, and those that hold one schema or a list.
 const NAMING: &str = "properties patternProperties dependentSchemas dependencies $defs definitions";
 const HOLDING: &str = "allOf anyOf oneOf not if then else additionalProperties unevaluatedProperties \
+    propertyNames items prefixItems additionalItems unevaluatedItems contains";
+const DESCENDING: &str = "properties patternProperties additionalProperties unevaluatedProperties \
     propertyNames items prefixItems additionalItems unevaluatedItems contains";
 
 pub struct Graph {
@@ -93,6 +95,17 @@ impl Graph {
             .expect("the pointer came from the document")
     }
 
+    /// `nodes`, and every subschema that may apply to the same value through them.
+    pub fn in_place(&self, mut nodes: BTreeSet<usize>) -> BTreeSet<usize> {
+        let mut pending = Vec::from_iter(nodes.iter().copied());
+        while let Some(node) = pending.pop() {
+            let edges = self.nodes[node].edges.iter();
+            let staying = edges.filter(|it| !it.descends() && !is_in(DEFINITIONS, &it.keyword));
+            pending.extend(staying.map(|edge| edge.to).filter(|&to| nodes.insert(to)));
+        }
+        nodes
+    }
+
     /// Whether the standard validator passes `value` under one subschema; `None` if that does not
     /// compile alone. Compiling waits for the first use, since most branches are never asked.
     pub fn passes(&self, node: usize, value: &Value) -> Option<bool> {
@@ -107,6 +120,13 @@ impl Graph {
             validator::options().with_registry(&registry).build(&json!({"$ref": reference})).ok()
         };
         Some(self.nodes[node].validator.get_or_init(compile).as_ref()?.is_valid(value))
+    }
+}
+
+impl Edge {
+    /// Whether it leads to a field, a key or an item.
+    pub fn descends(&self) -> bool {
+        is_in(DESCENDING, &self.keyword)
     }
 }
 

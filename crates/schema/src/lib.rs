@@ -13,16 +13,18 @@ mod closed;
 mod graph;
 mod keywords;
 mod lint;
+mod misfit;
 #[cfg(test)]
 mod tests;
 mod validator;
 mod wrapper;
 
 use jsonschema::Validator;
-use jsonschema::error::ValidationErrorKind;
 use serde_json::Value;
 
 use graph::Graph;
+use misfit::Breach;
+pub use misfit::Misfit;
 pub use wrapper::unwrapped;
 
 /// A schema travels between the parts inside their configuration, which has a depth limit too.
@@ -37,15 +39,6 @@ impl From<Refused> for String {
     fn from(refused: Refused) -> Self {
         refused.0
     }
-}
-
-/// Where a value breaks its schema. It quotes the schema only: any part of the value, even a key,
-/// would carry what the schema refused.
-#[derive(Debug, thiserror::Error)]
-#[error("does not fit the schema at {place}{detail}")]
-pub struct Misfit {
-    place: String,
-    detail: String,
 }
 
 pub struct Schema {
@@ -69,14 +62,9 @@ impl Schema {
     }
 
     pub fn check(&self, value: &Value) -> Result<(), Misfit> {
-        self.validator.validate(value).map_err(|error| Misfit {
-            place: error.schema_path().to_string(),
-            detail: match error.kind() {
-                ValidationErrorKind::Required { property } => format!(": {property} is missing"),
-                _ => String::new(),
-            },
-        })?;
-        closed::check(&self.graph, value)
+        let standard = self.validator.validate(value).map_err(|error| Breach::of(&error));
+        let closed = standard.and_then(|()| closed::check(&self.graph, value));
+        closed.map_err(|breach| breach.named(&self.graph, value))
     }
 
     pub fn is_valid(&self, value: &Value) -> bool {

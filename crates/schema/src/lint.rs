@@ -48,17 +48,33 @@ fn keys(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
 }
 
 /// The keyword that `key` is a slip for.
-fn meant(key: &str) -> Option<&'static str> {
+fn meant(key: &str, value: &Value) -> Option<&'static str> {
     let known = || checking().chain(words(DEFINITIONS));
     let fold = |word: &str| word.to_lowercase().replace(['_', '$'], "");
-    let is_close = |known: &&str| {
-        strsim::osa_distance(&fold(key), &fold(known)) <= usize::from(known.len() > 3)
+    // Ordinary words lie one letter from the short keywords: `href`, `when`, `cost`, `num`.
+    let could_stand_for = |known: &str| match known {
+        "$ref" => value.as_str().is_some_and(|target| target.starts_with('#')),
+        "then" | "else" | "$defs" => value.is_object(),
+        "enum" => value.is_array(),
+        "const" => key != "cost",
+        _ => true,
     };
-    if known().any(|known| known == key) { None } else { known().find(is_close) }
+    let is_close = |known: &&str| match strsim::osa_distance(&fold(key), &fold(known)) {
+        0 => true,
+        1 => known.len() > 3 && could_stand_for(known),
+        _ => false,
+    };
+    let is_own_word = is_private(key) || known().any(|known| known == key);
+    known().find(is_close).filter(|_| !is_own_word)
+}
+
+/// Generators mark their own notes in this way.
+fn is_private(key: &str) -> bool {
+    key.starts_with('_')
 }
 
 fn misspelt(schema: &Value, place: &str) -> Result<(), Refused> {
-    if let Some((key, known)) = keys(schema).find_map(|(key, _)| Some((key, meant(key)?))) {
+    if let Some((key, known)) = keys(schema).find_map(|(key, it)| Some((key, meant(key, it)?))) {
         return Err(Refused(format!(
             "not a keyword at {}; did you mean `{known}`?",
             at(place, key)
@@ -104,12 +120,13 @@ pub fn fields_in_place_of_keywords(
     };
     let misplaced = keys(schema).find(|(key, value)| match key.as_str() {
         "type" | "title" | "description" | "format" | "id" => is_schema(value),
-        _ if !is_stray(key) || (meant(key).is_some() && !is_schema(value)) => false,
+        _ if !is_stray(key) => false,
+        _ if (is_private(key) || meant(key, value).is_some()) && !is_schema(value) => false,
         _ => !has_shape || (is_field(value) && !is_referred_to(key)),
     });
     let Some((key, value)) = misplaced else { return Ok(()) };
     let here = at(place, key);
-    Err(Refused(match meant(key) {
+    Err(Refused(match meant(key, value) {
         Some(known) => format!("not a keyword at {here}; did you mean `{known}`?"),
         None if keys(schema).any(|(_, value)| is_schema(value)) || is_type(value) => {
             format!("{here} is not a keyword here, so this map of fields checks nothing; {FIELDS}")

@@ -330,7 +330,10 @@ fn a_schema_that_would_drop_a_check_is_refused_with_the_cause() {
         (json!({"$schema": old, "prefixItems": [text]}), "draft lacks"),
         (json!({"$schema": old, "items": {"$ref": "#", "maxItems": 1}}), "beside `$ref`"),
         (json!({"properties": {"a": {"type": "text"}}}), "at /properties/a/type"),
-        (json!({"pattern": r"(a+)\1"}), "linear time"),
+        (json!({"pattern": "(a"}), "at /pattern"),
+        (json!({"type": "string", "max_length": 1}), "did you mean `maxLength`"),
+        (json!({"type": "string", "fromat": "date"}), "did you mean `format`"),
+        (json!({"type": "object", "_id": text}), "/_id"),
         (json!([]), "not a valid JSON Schema"),
         ((0..MAX_DEPTH).fold(text.clone(), |inner, _| json!({"items": inner})), "deeper than 100"),
     ] {
@@ -349,6 +352,8 @@ fn what_is_meant_or_harmless_is_not_refused() {
         json!({"properties": {"any": {"title": "Any"}, "type": {"type": "string"}}}),
         json!({"$ref": "#/parts/a", "parts": {"a": {"type": "string"}}}),
         json!({"$ref": DRAFTS[4]}),
+        json!({"type": "string", "_format": "decimal", "_type": "x", "href": "/a", "cost": 1}),
+        json!({"properties": {"any": {"_format": "free"}}, "when": "weekly", "num": 2}),
     ] {
         assert!(Schema::compile(&schema).map_err(|why| panic!("{schema}: {why}")).is_ok());
     }
@@ -394,4 +399,48 @@ fn a_check_for_another_type_or_in_another_librarys_words_is_refused_or_made() {
         let schema = Schema::compile(&schema).unwrap();
         assert!(schema.is_valid(&good.into()) && !schema.is_valid(&"not one".into()));
     }
+}
+
+#[test]
+fn look_around_works_and_gives_up_at_the_step_limit() {
+    let decimal = r"^(?!^[-+.]*$)[+-]?0*\d*\.?\d*$";
+    let host = r"^(?=.{1,253}\.?$)[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?(?:\.[a-z0-9]+)*\.?$";
+    for (pattern, good, bad) in [(decimal, "-12.50", "-."), (host, "a.example", "a..example")] {
+        let schema = Schema::compile(&json!({"pattern": pattern})).unwrap();
+        assert!(schema.is_valid(&good.into()) && !schema.is_valid(&bad.into()), "{pattern}");
+    }
+    let endless = json!({"pattern": r"^(a*)*\1(?=b)"});
+    for schema in [endless.clone(), json!({"type": "string", "not": endless})] {
+        assert!(!Schema::compile(&schema).unwrap().is_valid(&"a".repeat(99).into()), "{schema}");
+    }
+}
+
+/// Promise M5.
+#[test]
+fn a_misfit_names_the_declared_field_and_its_rule_and_nothing_of_the_value() {
+    let schema = json!({
+        "$defs": {"line": {"properties": {"price": {"type": "number", "minimum": 0}}}},
+        "required": ["kind"],
+        "properties": {
+            "kind": {"enum": ["a", "b"]},
+            "lines": {"type": "array", "items": {"$ref": "#/$defs/line"}},
+            "note": {"anyOf": [{"type": "string", "maxLength": 2}, {"type": "null"}]},
+            "counts": {"additionalProperties": {"type": "integer"}},
+        },
+    });
+    let schema = Schema::compile(&schema).unwrap();
+    for (mut value, expected) in [
+        (json!({"kind": "c"}), r#"`kind` must be one of ["a","b"] (enum)"#),
+        (json!({"lines": [{}, {"price": -1}]}), "`lines[].price` must be at least 0 (minimum)"),
+        (json!({"lines": [{"x": 1}]}), "`lines[]` has a field that the schema does not declare"),
+        (json!({"note": "long"}), "`note` must have at most 2 characters (maxLength)"),
+        (json!({"note": 1}), "`note` fits none of its choices (anyOf)"),
+        (json!({"counts": {"kind": "x"}}), "`counts.*` must be of type integer (type)"),
+    ] {
+        value.as_object_mut().unwrap().entry("kind").or_insert("a".into());
+        let misfit = schema.check(&value).unwrap_err().to_string();
+        assert_eq!(misfit, format!("does not fit the schema: {expected}"));
+    }
+    let misfit = schema.check(&json!({})).unwrap_err().to_string();
+    assert!(misfit.ends_with("it lacks the field `kind` (required)"), "{misfit}");
 }

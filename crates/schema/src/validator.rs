@@ -1,4 +1,4 @@
-//! The standard validator. It asserts `format`, matches patterns in linear time and fetches nothing.
+//! The standard validator. It asserts `format`, limits the steps of a pattern and fetches nothing.
 
 use std::sync::OnceLock;
 
@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 
 use crate::keywords::{FORMAT_ALIASES, LATER_FORMATS, words};
 use crate::{Refused, bounds};
+
+/// For one match with look-around or a back-reference. Any other runs in linear time.
+const MOST_STEPS: usize = 100_000;
 
 pub fn options<'a>() -> ValidationOptions<'a> {
     let formats = words(LATER_FORMATS).map(|format| (format, format)).chain(FORMAT_ALIASES);
@@ -24,7 +27,7 @@ fn plain<'a>() -> ValidationOptions<'a> {
     jsonschema::options()
         .offline()
         .should_validate_formats(true)
-        .with_pattern_options(PatternOptions::regex())
+        .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MOST_STEPS))
 }
 
 /// Checks `schema` against its meta-schema and compiles it.
@@ -38,9 +41,6 @@ pub fn build(schema: &Value) -> Result<Validator, Refused> {
             ValidationErrorKind::Referencing(_) => {
                 "; nothing is fetched, so `$ref` must point into this schema and `$schema` must \
                  name a standard draft"
-            }
-            ValidationErrorKind::Format { format } if format == "regex" => {
-                "; patterns run in linear time, so write it without look-around and back-references"
             }
             _ => "",
         };

@@ -42,6 +42,7 @@ impl Egress {
         let api = match model.api {
             config::Api::Anthropic => keep::Api::Anthropic,
             config::Api::Openai => keep::Api::Openai,
+            config::Api::Ollama => keep::Api::Ollama,
         };
         let earlier = self.table.models.get(name).map_or(0, |it| it.terms.max_output_tokens);
         let max_output_tokens = max_output_tokens.max(earlier);
@@ -49,10 +50,11 @@ impl Egress {
         let terms = keep::Terms {
             name: model.name.clone(),
             max_output_tokens,
-            reads_max_tokens: !is_openai || model.token_cap != TokenCap::MaxCompletionTokens,
+            reads_max_tokens: api == keep::Api::Anthropic
+                || is_openai && model.token_cap != TokenCap::MaxCompletionTokens,
             reads_max_completion_tokens: is_openai && model.token_cap != TokenCap::MaxTokens,
-            store: model.store,
-            service_tier: model.service_tier.clone(),
+            reads_num_predict: api == keep::Api::Ollama,
+            fixed: model.fixed.clone(),
         };
         let entry = keep::Model {
             destination: model.destination.clone(),
@@ -70,8 +72,12 @@ impl Egress {
         config: &Config,
         capability: &config::Capability,
     ) -> Result<()> {
-        let mut model = capability.model.iter();
-        model.try_for_each(|model| self.add_model(config, model, capability.max_output_tokens))
+        ensure!(
+            capability.model.is_some() || capability.command.is_some(),
+            "a capability without `command` needs a model: give it `model`, set `default_model`, or pass --model"
+        );
+        let cap = config.max_output_tokens(capability);
+        capability.model.iter().try_for_each(|model| self.add_model(config, model, cap))
     }
 
     /// All that `serve` reaches: each source, and the model of each capability that one may use.
@@ -178,6 +184,7 @@ impl Egress {
         if tls && ca_pem.is_none() {
             self.table.ca_pem.clone_from(&config.ca_pem);
         }
+        let secret = secret.filter(secrets::is_wanted);
         let secret = secret.map(|source| self.add_secret(source)).transpose();
         let secret = secret.with_context(|| format!("destinations.{name}.secret"))?;
         let entry =

@@ -10,16 +10,20 @@ use rustix::fs::{Mode, OFlags};
 /// The variable or file, as messages name it.
 pub fn origin(source: &SecretSource) -> String {
     match source {
-        SecretSource::Env(name) => format!("the variable {name}"),
+        SecretSource::Env(name) | SecretSource::EnvIfSet(name) => format!("the variable {name}"),
         SecretSource::File(path) => format!("the secret file {}", path.display()),
     }
+}
+
+pub fn is_wanted(source: &SecretSource) -> bool {
+    !matches!(source, SecretSource::EnvIfSet(name) if !sys::env::has_value(name))
 }
 
 /// For a variable, this must come before `Host::prepare` wipes the environment.
 pub fn open(source: &SecretSource) -> Result<File> {
     let origin = origin(source);
     let file = match source {
-        SecretSource::Env(name) => {
+        SecretSource::Env(name) | SecretSource::EnvIfSet(name) => {
             sys::env::to_file(name)?.with_context(|| format!("{origin} is not set; export it"))?
         }
         SecretSource::File(path) => {

@@ -7,10 +7,12 @@
 mod checks;
 mod extensions;
 mod fleet;
+mod local_model;
 pub mod nats;
 
 pub use checks::*;
 pub use extensions::*;
 pub use fleet::*;
+pub use local_model::LocalModel;
 pub use verify::lab;
 pub use verify::rig::*;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{CONTENT, box_settings, files, without_repeats};
+use super::{CONTENT, box_settings, files, models, without_repeats};
 use crate::paths::show;
 use crate::reader::{Field, Table};
 use crate::units::{KIB, MIB, format_size};
@@ -27,10 +27,12 @@ const KEYS: &[&str] = &[
 const MAX_ARGUMENT: u64 = 100 * KIB;
 const MAX_OUTPUT_TOKENS: u32 = 1_000_000;
 
-pub fn read(field: &Field, config: &Config) -> Result<Capability, Error> {
+pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
     let table = field.table(&[KEYS, box_settings::KEYS].concat())?;
     check_combination(&table)?;
-    let model = table.optional("model", |field| field.reference("models", &config.models))?;
+    let model = table.optional("model", |field| models::named(field, config))?;
+    let model = model.or(config.default_model.clone().filter(|_| table.get("command").is_none()));
+    let config = &*config;
     let schema = table.optional("schema", |field| files::schema(field, config))?;
     let result_schema = table.optional("result_schema", |field| files::schema(field, config))?;
     let mounts = table.optional("mounts", |field| field.list(|item| mount(item, config)))?;
@@ -42,7 +44,7 @@ pub fn read(field: &Field, config: &Config) -> Result<Capability, Error> {
         image: table.optional("image", |field| image(field, config))?,
         directory: table.optional("directory", |field| directory(field, config))?,
         mounts: without_repeats(mounts.unwrap_or_default()),
-        model: model.map(|(name, _)| name),
+        model,
         prompt: table.optional("prompt", prompt)?,
         result_schema: result_schema.or_else(|| schema.clone()),
         schema,
@@ -52,7 +54,7 @@ pub fn read(field: &Field, config: &Config) -> Result<Capability, Error> {
         errors: table.optional("errors", |field| field.list(error_text))?.unwrap_or_default(),
         max_content: size("max_content")?.unwrap_or(16 * MIB),
         max_input: size("max_input")?.unwrap_or(64 * KIB),
-        max_output_tokens: tokens.unwrap_or(1024),
+        max_output_tokens: tokens,
         settings: box_settings::read_overrides(&table, config)?,
     })
 }
@@ -63,8 +65,8 @@ fn check_combination(table: &Table) -> Result<(), Error> {
             table.forbid(key, "the built-in program reads no files; remove it or add `command`")?;
         }
         table.forbid("errors", "the built-in program has its own; remove it or add `command`")?;
-        for key in ["model", "prompt", "schema"] {
-            table.required(key, "a capability without `command` needs model, prompt and schema")?;
+        for key in ["prompt", "schema"] {
+            table.required(key, "a capability without `command` needs prompt and schema")?;
         }
     } else if table.get("model").is_some() {
         table.required("schema", "name the JSON Schema file that checks the model's reply")?;

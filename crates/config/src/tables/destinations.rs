@@ -77,6 +77,24 @@ fn read(table: &Table, config: &Config) -> Result<Destination, Error> {
     Ok(destination)
 }
 
+/// Checked as if it stood in the file. An IP address in the URL is the exception that it needs.
+pub fn at_url(url: &str, config: &Config) -> Result<Destination, String> {
+    let parsed = Url::parse(url).map_err(|error| format!("not a URL ({error})"))?;
+    let ip = match parsed.host_str().unwrap_or_default() {
+        "localhost" | "0.0.0.0" | "[::]" => Some(IpAddr::from([127, 0, 0, 1])),
+        host => host.trim_matches(['[', ']']).parse().ok(),
+    };
+    let exception = match ip.zip(parsed.port_or_known_default()).map(SocketAddr::from) {
+        Some(at) if at.ip().is_loopback() => format!("local = '{at}'"),
+        Some(at) if address::classify(at.ip()) == Class::Private => format!("internal = '{at}'"),
+        _ => String::new(),
+    };
+    let text = format!("url = {}\n{exception}", serde_json::json!(url));
+    let document = crate::reader::Document { text: &text, file: "/".as_ref() };
+    let checked = || read(&document.root(&document.parse()?).table(KEYS)?, config);
+    checked().map_err(|error| error.message)
+}
+
 fn reach(table: &Table) -> Result<Reach, Error> {
     match (table.get("internal"), table.get("local")) {
         (None, None) => Ok(Reach::Public),

@@ -35,6 +35,7 @@ const KEYS: &[&str] = &[
     "metrics_file",
     "proxy",
     "ca",
+    "default_model",
     "box",
     "destinations",
     "models",
@@ -62,7 +63,9 @@ pub fn defaults(file: Option<PathBuf>, data_dir: PathBuf, secrets_dir: PathBuf) 
         backend: crate::Backend::Native,
         accept_missing: Vec::new(),
         destinations: BTreeMap::new(),
+        replaced: Vec::new(),
         models: BTreeMap::new(),
+        default_model: None,
         capabilities: BTreeMap::new(),
         sources: BTreeMap::new(),
         scanners: BTreeMap::new(),
@@ -94,10 +97,11 @@ pub fn whole(root: &Table, mut config: Config) -> Result<Config, Error> {
         config.destinations = destinations::read_all(field, root, &config)?;
     }
     if let Some(field) = root.get("models") {
-        config.models = field.named(|_, field| models::read(field, &config))?;
+        config.models = field.named(|_, field| models::read(field, &mut config))?;
     }
+    config.default_model = root.optional("default_model", |it| models::named(it, &mut config))?;
     if let Some(field) = root.get("capabilities") {
-        config.capabilities = field.named(|_, field| capabilities::read(field, &config))?;
+        config.capabilities = field.named(|_, field| capabilities::read(field, &mut config))?;
     }
     if let Some(field) = root.get("scanners") {
         config.scanners = field.named(scanners::read)?;
@@ -116,6 +120,13 @@ pub fn whole(root: &Table, mut config: Config) -> Result<Config, Error> {
             Ok(source)
         })?;
         sources::check_fleet(field, &config)?;
+    }
+    // What only lent its address to a preset is not reached by itself.
+    for name in std::mem::take(&mut config.replaced) {
+        let models = config.models.values().map(|model| &model.destination);
+        if !models.chain(config.sources.values().map(|it| &it.destination)).any(|it| *it == name) {
+            config.destinations.remove(&name);
+        }
     }
     Ok(config)
 }

@@ -1,22 +1,27 @@
 //! `[models.NAME]`.
 
-use std::time::Duration;
-
-use super::TIME_LIMIT;
+use super::{CONCURRENCY, TIME_LIMIT};
+use crate::habits::check_name;
 use crate::reader::{Field, Table};
-use crate::{Api, Config, Error, Model, Pacing, Price, Reach, Tier, TokenCap};
+use crate::{
+    Api, Caching, Config, Error, Model, Pacing, Preset, Price, SchemaMode, Tier, TokenCap,
+};
 
 const KEYS: &[&str] = &[
+    "provider",
     "api",
     "destination",
     "name",
     "price",
+    "effort",
     "timeout",
     "temperature",
     "token_cap",
+    "schema_mode",
     "omit",
     "requests_per_minute",
     "tokens_per_minute",
+    "requests_at_once",
     "retry_for",
 ];
 const APIS: &[(&str, Api)] = &[("anthropic", Api::Anthropic), ("openai", Api::Openai)];
@@ -25,75 +30,93 @@ const TOKEN_CAPS: &[(&str, TokenCap)] = &[
     ("max_tokens", TokenCap::MaxTokens),
     ("both", TokenCap::Both),
 ];
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
-/// They refuse a request with a field that they do not know.
-const STRICT_HOSTS: [&str; 2] = ["api.mistral.ai", "generativelanguage.googleapis.com"];
-const MAX_NAME: usize = 256;
+const SCHEMA_MODES: &[(&str, SchemaMode)] = &[
+    ("strict", SchemaMode::Strict),
+    ("grammar", SchemaMode::Grammar),
+    ("json", SchemaMode::Json),
+    ("prompt", SchemaMode::Prompt),
+];
 const ADD_PRICE: &str = "write price = { input = 1.0, output = 5.0 }, in USD per million tokens";
 
-pub fn read(field: &Field, config: &Config) -> Result<Model, Error> {
+/// A table's name, or `PROVIDER/MODEL`.
+pub fn named(field: &Field, config: &mut Config) -> Result<String, Error> {
+    let name = field.text()?;
+    config.add_model(name, None).map(|()| name.into()).map_err(|why| field.error(why))
+}
+
+pub fn read(field: &Field, config: &mut Config) -> Result<Model, Error> {
     let table = field.table(KEYS)?;
-    let api = table.required("api", "add api = \"anthropic\" or \"openai\"")?.choice(APIS)?;
-    if api != Api::Openai {
-        for key in ["temperature", "token_cap", "omit"] {
-            table.forbid(key, "applies only to api = \"openai\"; remove it")?;
-        }
+    let (preset, at) = server(&table, config)?;
+    if preset.api == Api::Anthropic {
+        table.forbid("temperature", "applies only to api = \"openai\"; remove it")?;
     }
-    let (destination, target) = table
-        .required("destination", "name one of [destinations]")?
-        .reference("destinations", &config.destinations)?;
-    if target.is_nats {
-        return Err(table.error("destination", "it is a NATS server; name one with an https URL"));
+    if preset.api != Api::Openai {
+        table.forbid("token_cap", "applies only to api = \"openai\"; remove it")?;
     }
-    let name = provider_id(table.required("name", "add the provider's id of the model")?)?;
-    let (price, tier) = match target.reach {
-        Reach::Local(_) => table.optional("price", price)?.unwrap_or_default(),
-        _ => price(table.required("price", ADD_PRICE)?)?,
+    let name = table.required("name", "add the provider's id of the model")?;
+    let name = check_name(name.text()?).map_err(|why| name.error(why))?;
+    let (price, tier) = match table.optional("price", price)? {
+        Some(given) => given,
+        None => (preset.price(name, ADD_PRICE).map_err(|why| table.error("price", why))?, None),
     };
-    // OpenAI refuses `max_tokens` on newer models; some self-hosted servers know nothing else.
-    let usual_cap = match target.reach {
-        Reach::Public => TokenCap::MaxCompletionTokens,
-        _ => TokenCap::Both,
-    };
+    let mut usual = preset.model(name, (&at, &config.destinations[&at]), price);
+
+    let efforts = Vec::from_iter(preset.efforts.split(' ').map(|word| (word, word)));
+    if let Some(effort) = table.optional("effort", |field| field.choice(&efforts))? {
+        preset.set_effort(&mut usual.fixed, effort);
+    }
+    let names = ["store", "service_tier", "caching"].map(|name| (name, name));
+    let omitted = table.optional("omit", |field| field.list(|item| item.choice(&names)))?;
+    for name in omitted.unwrap_or_default() {
+        usual.fixed.remove(if name == "caching" { "prompt_cache_options" } else { name });
+        usual.caching = if name == "caching" { Caching::Automatic } else { usual.caching };
+    }
     let timeout = table.optional("timeout", |field| field.duration(TIME_LIMIT))?;
     let token_cap = table.optional("token_cap", |field| field.choice(TOKEN_CAPS))?;
-    let names = ["store", "service_tier"].map(|name| (name, name));
-    let omitted = table.optional("omit", |field| field.list(|item| item.choice(&names)))?;
-    let sends = |name| api == Api::Openai && !omitted.iter().flatten().any(|it| *it == name);
-    let is_openai = target.host.ends_with(".openai.com");
+    let schema_mode = table.optional("schema_mode", |field| field.choice(SCHEMA_MODES))?;
     Ok(Model {
-        store: (sends("store") && !STRICT_HOSTS.contains(&&*target.host)).then_some(false),
-        service_tier: (sends("service_tier") && is_openai).then(|| "default".into()),
         tier,
-        pacing: pacing(&table)?,
-        api,
-        destination,
-        name,
-        price,
-        timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
-        token_cap: token_cap.unwrap_or(usual_cap),
+        pacing: pacing(&table, usual.pacing)?,
+        timeout: timeout.unwrap_or(usual.timeout),
+        token_cap: token_cap.unwrap_or(usual.token_cap),
+        schema_mode: schema_mode.unwrap_or(usual.schema_mode),
         temperature: table.optional("temperature", |field| field.number(0.0..=2.0))?,
+        ..usual
     })
 }
 
-fn pacing(table: &Table) -> Result<Pacing, Error> {
+/// The server's habits, and its destination's name.
+fn server(table: &Table, config: &mut Config) -> Result<(Preset, String), Error> {
+    let own = |field: &Field| match field.reference("destinations", &config.destinations)? {
+        (_, found) if found.is_nats => {
+            Err(field.error("it is a NATS server; name one with an https URL"))
+        }
+        (name, _) => Ok(name),
+    };
+    let Some(field) = table.get("provider") else {
+        let fix = "add provider = \"NAME\", or api = \"anthropic\" or \"openai\"";
+        let api = table.required("api", fix)?.choice(APIS)?;
+        let at = own(table.required("destination", "name one of [destinations]")?)?;
+        return Ok((Preset::guess(api, &config.destinations[&at]), at));
+    };
+    let preset = Preset::named(field.text()?).map_err(|why| field.error(why))?;
+    if table.optional("api", |field| field.choice(APIS))?.is_some_and(|api| api != preset.api) {
+        return Err(table.error("api", "`provider` gives another; remove it"));
+    }
+    let own = table.optional("destination", own)?;
+    Ok((preset, preset.add_destination(config, own.as_deref()).map_err(|why| field.error(why))?))
+}
+
+fn pacing(table: &Table, usual: Pacing) -> Result<Pacing, Error> {
     let per_minute = |key| table.optional(key, |field| field.integer(1..=1_000_000_000_000));
+    let at_once = table.optional("requests_at_once", |field| field.integer(CONCURRENCY))?;
     let retry_for = table.optional("retry_for", |field| field.duration(TIME_LIMIT))?;
     Ok(Pacing {
         requests_per_minute: per_minute("requests_per_minute")?,
         tokens_per_minute: per_minute("tokens_per_minute")?,
-        retry_for: retry_for.unwrap_or(Pacing::default().retry_for),
+        requests_at_once: at_once.or(usual.requests_at_once),
+        retry_for: retry_for.unwrap_or(usual.retry_for),
     })
-}
-
-fn provider_id(field: &Field) -> Result<String, Error> {
-    let name = field.text()?;
-    if name.trim().is_empty() || name.len() > MAX_NAME || name.contains(char::is_control) {
-        return Err(
-            field.error(format!("expected a model's id: one line of 1 to {MAX_NAME} bytes"))
-        );
-    }
-    Ok(name.into())
 }
 
 fn price(field: &Field) -> Result<(Price, Option<Tier>), Error> {

@@ -82,7 +82,7 @@ fn tables_follow_their_rules() {
     let long_prompt = format!("{built_in}\nprompt = '{}'", "a".repeat(102_401));
     for (body, key, cause) in [
         (built_in, "prompt", "missing"),
-        ("prompt = 'p'", "model", "missing"),
+        ("model = 'fast'", "prompt", "missing"),
         ("prompt = 'p'\nmodel = 'fast'", "schema", "missing"),
         ("directory = 'program'", "directory", "built-in"),
         ("mounts = []", "mounts", "built-in"),

@@ -21,7 +21,7 @@ fn the_documented_example_loads_with_its_values() {
     let config = site.load(documented_example()).unwrap();
     assert_eq!(config.usd_per_day, Some(MicroUsd(20_000_000)));
 
-    let claude = &config.destinations["claude"];
+    let claude = &config.destinations["(anthropic)"];
     assert_eq!((claude.tls, &*claude.host, claude.port), (true, "api.anthropic.com", 443));
     assert_eq!((&*claude.base_path, &claude.reach), ("/v1", &Reach::Public));
     assert_eq!(claude.secret, Some(SecretSource::Env("ANTHROPIC_API_KEY".into())));
@@ -31,12 +31,12 @@ fn the_documented_example_loads_with_its_values() {
     assert_eq!(helpdesk.secret, Some(SecretSource::File(site.path("secrets/helpdesk"))));
 
     let fast = &config.models["fast"];
-    assert_eq!((fast.api, &*fast.destination), (Api::Anthropic, "claude"));
-    assert_eq!(fast.price, Price { input: MicroUsd(1_000_000), output: MicroUsd(5_000_000) });
-    assert_eq!(fast.timeout, Duration::from_secs(120));
+    assert_eq!((fast.api, &*fast.destination), (Api::Anthropic, "(anthropic)"));
+    assert_eq!(fast.price, Price { input: MicroUsd(100_000), output: MicroUsd(500_000) });
+    assert_eq!(fast.timeout, Duration::from_secs(600));
 
     let triage = &config.capabilities["triage"];
-    assert_eq!((&triage.command, triage.max_output_tokens), (&None, 512));
+    assert_eq!((&triage.command, triage.max_output_tokens), (&None, Some(512)));
     assert_eq!(triage.prompt.as_deref(), Some("Classify this support ticket."));
     assert_eq!(triage.result_schema, Some(json!({"type": "object"})));
     let invoice = &config.capabilities["invoice"];
@@ -63,7 +63,7 @@ fn what_is_left_out_has_its_default() {
         BoxSettings { memory: 256 * MIB, pids: 64, cpus: 1.0, time, tmp: 16 * MIB, output: MIB }
     );
     let cat = &config.capabilities["cat"];
-    assert_eq!((cat.max_content, cat.max_input, cat.max_output_tokens), (16 * MIB, 64 * KIB, 1024));
+    assert_eq!((cat.max_content, cat.max_input, cat.max_output_tokens), (16 * MIB, 64 * KIB, None));
     assert_eq!(cat.result_schema, None);
     let limits = &config.sources["s"].limits;
     assert_eq!((limits.max_content, limits.jobs_at_once, limits.usd_per_day), (MIB, None, None));

@@ -148,7 +148,11 @@ fn redact(
         Err(Failure { kind, message }) => {
             (Event::Failed(Failure { kind, message: clean(&message) }), Vec::new())
         }
-        Ok(Answer { status, pacing: Pacing { retry_after_ms, rate_limits }, body }) => {
+        Ok(Answer {
+            status,
+            pacing: Pacing { retry_after_ms, should_retry, rate_limits },
+            body,
+        }) => {
             let cut = body.as_ref().err().map(|cause| clean(cause));
             let body = body.unwrap_or_default();
             // A source's jobs are never rewritten: a mark would tell it that a guess was right.
@@ -161,7 +165,7 @@ fn redact(
             };
             let redacted = changed.as_ref().is_some_and(|changed| *changed != body);
             (
-                Event::Answer { status, retry_after_ms, rate_limits, cut, redacted },
+                Event::Answer { status, retry_after_ms, should_retry, rate_limits, cut, redacted },
                 changed.unwrap_or_else(|| body.into()),
             )
         }

@@ -13,12 +13,27 @@ const REPETITIONS: u64 = 2000;
 
 /// Whether an optional field must be sent as a required one that may be null.
 pub fn requires_every_field(api: Api) -> bool {
-    api == Api::Openai
+    api != Api::Anthropic
+}
+
+pub fn takes_recursion(api: Api) -> bool {
+    api != Api::Anthropic
+}
+
+/// How a literal is sent. OpenAI's strict mode refuses one that JSON must escape.
+pub fn spelling(api: Api, text: &str) -> String {
+    let plain = |c: char| match c {
+        '"' => '\'',
+        '\\' => '/',
+        '\0'..' ' => ' ',
+        _ => c,
+    };
+    if api == Api::Openai { text.chars().map(plain).collect() } else { text.into() }
 }
 
 /// Whether `keyword` may be sent, with this value, on a schema of type `kind`.
 pub fn accepts(api: Api, kind: &str, keyword: &str, value: &Value) -> bool {
-    let openai = api == Api::Openai;
+    let openai = api != Api::Anthropic;
     match (kind, keyword) {
         ("string", "format") => {
             value.as_str().is_some_and(|name| FORMATS.contains(&name) || (!openai && name == "uri"))
@@ -48,21 +63,26 @@ fn is_plain_pattern(pattern: &str) -> bool {
         && counts.flat_map(|range| range.split(',')).all(|count| count.len() <= 2)
 }
 
-/// The limits on a schema's size, above which a provider answers 400.
-pub fn within_limits(api: Api, root: &Shape, definitions: &[Shape], schema: &Value) -> bool {
+/// The limit on its size that a schema passes, for which a provider would answer 400.
+pub fn excess(
+    api: Api,
+    root: &Shape,
+    definitions: &[Shape],
+    schema: &Value,
+) -> Option<&'static str> {
     let mut size = Size::default();
     for shape in definitions.iter().chain([root]) {
         size.add(shape, 0);
     }
-    match api {
-        Api::Anthropic => definitions.is_empty() && size.optional <= 24 && size.unions <= 16,
-        Api::Openai => {
-            size.depth <= 10
-                && size.literals <= 1000
-                && !size.has_long_enum
-                && schema.to_string().len() <= 120_000
-        }
-    }
+    Some(match api {
+        Api::Anthropic if size.optional > 24 => "has more than 24 optional fields",
+        Api::Anthropic if size.unions > 16 => "has more than 16 unions or nullable fields",
+        Api::Openai if size.depth > 10 => "has more than 10 levels of objects",
+        Api::Openai if size.literals > 1000 => "has more than 1000 enum values",
+        Api::Openai if size.has_long_enum => "has an enum of more than 15,000 characters",
+        Api::Openai if schema.to_string().len() > 120_000 => "has more than 120,000 characters",
+        _ => return None,
+    })
 }
 
 #[derive(Default)]

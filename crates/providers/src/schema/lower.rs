@@ -1,21 +1,32 @@
-//! From a JSON Schema to a [`Shape`]. `None` always means that no subset can express it.
+//! From a JSON Schema to a [`Shape`]. `None` always means that no subset can express it, and
+//! leaves the field and the cause behind.
+
+use std::collections::BTreeSet;
 
 use config::Api;
 use serde_json::{Map, Value, json};
 
 use super::merge::{ANNOTATIONS, HINTS, Merged, SILENT};
 use super::original::{Original, demands_more, one_or_many};
-use super::{Field, Kind, Shape, dialect};
+use super::{Field, Kind, Shape, Unenforced, dialect};
 
 type Keywords = Map<String, Value>;
 
 /// The root, and the definitions that its references point to.
-pub fn lower(api: Api, schema: &Value) -> Option<(Shape, Vec<Shape>)> {
-    let original = Original::new(schema);
-    let mut lowering = Lowering { api, original, open: Vec::new(), definitions: Vec::new() };
-    let root = lowering.reference(&json!("#"), Depth::default())?;
-    let definitions = lowering.definitions.into_iter().map(|(_, shape)| shape);
-    Some((root, definitions.collect::<Option<_>>()?))
+pub fn lower(api: Api, schema: &Value) -> Result<(Shape, Vec<Shape>), Unenforced> {
+    let mut lowering = Lowering {
+        api,
+        original: Original::new(schema),
+        open: Vec::new(),
+        definitions: Vec::new(),
+        field: String::new(),
+        cause: "is too intricate, or has a reference that cannot be followed",
+    };
+    let lowered = lowering.reference(&json!("#"), Depth::default()).and_then(|root| {
+        let definitions = lowering.definitions.into_iter().map(|(_, shape)| shape);
+        Some((root, definitions.collect::<Option<_>>()?))
+    });
+    lowered.ok_or(Unenforced { field: lowering.field, cause: lowering.cause })
 }
 
 #[derive(Clone, Copy, Default)]
@@ -38,9 +49,23 @@ struct Lowering<'a> {
     open: Vec<(Value, usize)>,
     /// The references that reach themselves. The shape is missing while one is open.
     definitions: Vec<(Value, Option<Shape>)>,
+    /// The field at hand, such as `lines[].price`.
+    field: String,
+    cause: &'static str,
 }
 
 impl Lowering<'_> {
+    fn refuse<T>(&mut self, cause: &'static str) -> Option<T> {
+        self.cause = cause;
+        None
+    }
+
+    fn within(&mut self, step: &str, schema: &Value, depth: Depth) -> Option<Shape> {
+        let outer = self.field.len();
+        self.field += if outer == 0 { step.strip_prefix('.').unwrap_or(step) } else { step };
+        self.shape(schema, depth).inspect(|_| self.field.truncate(outer))
+    }
+
     fn shape(&mut self, schema: &Value, depth: Depth) -> Option<Shape> {
         let depth = Depth { schemas: depth.schemas + 1, ..depth };
         self.original.step(depth.schemas)?;
@@ -64,6 +89,9 @@ impl Lowering<'_> {
         if let Some(&(_, began)) = self.open.iter().find(|(open, _)| open == target) {
             if began == depth.values {
                 return None;
+            }
+            if !dialect::takes_recursion(self.api) {
+                return self.refuse("holds itself");
             }
             if self.definition(target).is_none() {
                 self.definitions.push((target.clone(), None));
@@ -96,7 +124,8 @@ impl Lowering<'_> {
         let branches = if let Some(choice) = choice {
             self.choice(&choice, &mut keywords, &mut rest, depth)?
         } else if keywords.contains_key("const") || keywords.contains_key("enum") {
-            literals(&mut keywords)?
+            literals(self.api, &mut keywords)
+                .or_else(|| self.refuse("has a list or an object among its values"))?
         } else {
             self.types(&mut keywords, &rest, depth)?
         };
@@ -145,17 +174,20 @@ impl Lowering<'_> {
             Some(names) => names,
             None if keywords.contains_key("properties") => "object".into(),
             None if keywords.contains_key("items") => "array".into(),
-            None => return None,
+            None => return self.refuse("may hold anything; give it a type"),
         };
         let mut shapes = Vec::new();
         for name in one_or_many(&names) {
             let name = name.as_str()?;
             let kind = match name {
                 "object" => Kind::Object(self.fields(keywords, rest, at.inside())?),
-                "array" if keywords.contains_key("prefixItems") => return None,
-                "array" => {
-                    Kind::Array(self.shape(&keywords.shift_remove("items")?, at.inside())?.into())
+                "array" if keywords.contains_key("prefixItems") => {
+                    return self.refuse("is a tuple");
                 }
+                "array" => match keywords.shift_remove("items") {
+                    Some(items) => Kind::Array(self.within("[]", &items, at.inside())?.into()),
+                    None => return self.refuse("is a list of anything; give it `items`"),
+                },
                 "string" | "integer" | "number" | "boolean" | "null" => Kind::Scalar,
                 _ => return None,
             };
@@ -182,11 +214,12 @@ impl Lowering<'_> {
             _ => properties.is_empty(),
         };
         let own = Value::Object(keywords.clone());
-        if free_form
-            || keywords.contains_key("patternProperties")
-            || rest.iter().chain([&own]).any(|rules| demands_more(rules, properties))
-        {
-            return None;
+        if free_form || keywords.contains_key("patternProperties") {
+            return self.refuse("has free keys; make it a list of objects with a key and a value");
+        } else if rest.iter().chain([&own]).any(|rules| demands_more(rules, properties)) {
+            return self.refuse("requires a field that it does not declare");
+        } else if properties.keys().any(|name| dialect::spelling(self.api, name) != *name) {
+            return self.refuse("has a quotation mark or a line break in a field's name");
         }
         let required = keywords.shift_remove("required").unwrap_or_default();
         let mut fields = Vec::new();
@@ -195,7 +228,7 @@ impl Lowering<'_> {
             let null_means_absent = optional
                 && dialect::requires_every_field(self.api)
                 && !self.original.allows_null(schema, at.schemas)?;
-            let shape = self.shape(schema, at)?;
+            let shape = self.within(&format!(".{name}"), schema, at)?;
             fields.push(Field { name: name.clone(), shape, optional, null_means_absent });
         }
         Some(fields)
@@ -221,7 +254,7 @@ fn alias(schema: &Value) -> Option<Alias<'_>> {
 }
 
 /// One `enum` for each type among the values.
-fn literals(keywords: &mut Keywords) -> Option<Vec<Shape>> {
+fn literals(api: Api, keywords: &mut Keywords) -> Option<Vec<Shape>> {
     let listed = keywords.shift_remove("enum");
     let values = keywords.shift_remove("const").map(|only| json!([only])).or(listed)?;
     let types = keywords.shift_remove("type");
@@ -245,7 +278,11 @@ fn literals(keywords: &mut Keywords) -> Option<Vec<Shape>> {
     }
     let shapes = groups.into_iter().map(|(name, values)| {
         let mut shape = Shape::typed(&name, Kind::Scalar);
-        if name != "null" {
+        let texts = || one_or_many(&values).iter().filter_map(Value::as_str);
+        let spellings = BTreeSet::from_iter(texts().map(|text| dialect::spelling(api, text)));
+        if spellings.len() < BTreeSet::from_iter(texts()).len() {
+            add_text(&mut shape, "description", &format!("Also: {}", json!({"enum": values})));
+        } else if name != "null" {
             shape.keywords.insert("enum".into(), values);
         }
         shape

@@ -17,8 +17,26 @@ use serde_json::{Map, Value};
 /// The one field of the object that stands in for a root of another type.
 const WRAPPER: &str = "value";
 
+/// Why a provider cannot be asked to enforce a schema.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unenforced {
+    /// Such as `lines[].tags`. Empty for the schema as a whole.
+    pub field: String,
+    pub cause: &'static str,
+}
+
+impl std::fmt::Display for Unenforced {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &*self.field {
+            "" => write!(f, "the schema {}", self.cause),
+            field => write!(f, "the field `{}` {}", untrusted::line(field), self.cause),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Subset {
+    api: Api,
     pub schema: Value,
     root: Shape,
     definitions: Vec<Shape>,
@@ -62,11 +80,10 @@ impl Shape {
 }
 
 impl Subset {
-    /// `None` if `api` has no subset that can express `schema`.
-    pub fn derive(api: Api, schema: &Value) -> Option<Self> {
+    pub fn derive(api: Api, schema: &Value) -> Result<Self, Unenforced> {
         let (mut root, definitions) = lower::lower(api, schema)?;
         if let Kind::Reference(index) = root.kind {
-            root = definitions.get(index)?.clone();
+            root = definitions[index].clone();
         }
         let wrapped = !matches!(root.kind, Kind::Object(_));
         if wrapped {
@@ -75,13 +92,15 @@ impl Subset {
             root = Shape::typed("object", Kind::Object(vec![field]));
         }
         let schema = render::document(api, &root, &definitions);
-        let fits = dialect::within_limits(api, &root, &definitions, &schema);
-        fits.then_some(Self { schema, root, definitions, wrapped })
+        match dialect::excess(api, &root, &definitions, &schema) {
+            Some(cause) => Err(Unenforced { field: String::new(), cause }),
+            None => Ok(Self { api, schema, root, definitions, wrapped }),
+        }
     }
 
     /// A reply to the subset as a reply to the original schema.
     pub fn restore(&self, mut value: Value) -> Value {
-        restore::remove_nulls(&mut value, &[&self.root], &self.definitions);
+        restore::restore(self.api, &mut value, &[&self.root], &self.definitions);
         // A wrapper with a second field stays on, so that the caller's check sees that field.
         if self.wrapped
             && value.as_object().is_some_and(|fields| fields.len() == 1)

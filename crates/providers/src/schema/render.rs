@@ -16,7 +16,13 @@ pub fn document(api: Api, root: &Shape, definitions: &[Shape]) -> Value {
 fn schema(api: Api, shape: &Shape) -> Value {
     let mut out = Value::Object(shape.keywords.clone());
     match &shape.kind {
-        Kind::Scalar => {}
+        Kind::Scalar => {
+            for value in out.get_mut("enum").and_then(Value::as_array_mut).into_iter().flatten() {
+                if let Value::String(text) = value {
+                    *text = dialect::spelling(api, text);
+                }
+            }
+        }
         Kind::Array(items) => out["items"] = schema(api, items),
         Kind::Union(branches) => {
             out["anyOf"] = branches.iter().map(|branch| schema(api, branch)).collect();

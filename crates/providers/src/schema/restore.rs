@@ -1,13 +1,14 @@
-//! Removes the nulls that stand for fields left out.
+//! Removes the nulls that stand for fields left out, and gives an enum's values their own spelling.
 //!
 //! The walk carries every shape that a value may have, instead of trying one branch after another:
 //! a deep reply to a recursive union must not take exponential time.
 
+use config::Api;
 use serde_json::{Map, Value};
 
-use super::{Field, Kind, Shape};
+use super::{Field, Kind, Shape, dialect};
 
-pub fn remove_nulls(value: &mut Value, shapes: &[&Shape], definitions: &[Shape]) {
+pub fn restore(api: Api, value: &mut Value, shapes: &[&Shape], definitions: &[Shape]) {
     let shapes = alternatives(shapes, definitions);
     match value {
         Value::Array(items) => {
@@ -16,7 +17,7 @@ pub fn remove_nulls(value: &mut Value, shapes: &[&Shape], definitions: &[Shape])
                 _ => None,
             });
             let inner: Vec<_> = inner.collect();
-            items.iter_mut().for_each(|item| remove_nulls(item, &inner, definitions));
+            items.iter_mut().for_each(|item| restore(api, item, &inner, definitions));
         }
         Value::Object(object) => {
             let candidates = candidates(object, &shapes, definitions);
@@ -28,12 +29,36 @@ pub fn remove_nulls(value: &mut Value, shapes: &[&Shape], definitions: &[Shape])
                     return fields.is_empty() || fields.iter().any(|f| !f.null_means_absent);
                 }
                 let inner: Vec<_> = fields.iter().map(|field| &field.shape).collect();
-                remove_nulls(value, &inner, definitions);
+                restore(api, value, &inner, definitions);
                 true
             });
         }
+        Value::String(text) => {
+            if let Some(literal) = literal_meant(api, text, &shapes) {
+                literal.clone_into(text);
+            }
+        }
         _ => {}
     }
+}
+
+/// The one value that `text` can stand for. Anthropic may change a value's capitals.
+fn literal_meant<'a>(api: Api, text: &str, shapes: &[&'a Shape]) -> Option<&'a str> {
+    let mut literals = Vec::new();
+    for Shape { keywords, .. } in shapes {
+        if keywords.get("type").is_some_and(|name| name == "string") {
+            literals.extend(keywords.get("enum")?.as_array()?.iter().filter_map(Value::as_str));
+        }
+    }
+    if literals.contains(&text) {
+        return None;
+    }
+    let only = |fold: fn(&str) -> String| {
+        let text = fold(text);
+        let mut alike = literals.iter().filter(|it| fold(&dialect::spelling(api, it)) == text);
+        alike.next().filter(|first| alike.all(|other| other == *first)).copied()
+    };
+    only(str::to_owned).or_else(|| only(str::to_lowercase))
 }
 
 /// `shapes` with unions and references opened, each definition once.

@@ -7,41 +7,37 @@ mod requests;
 mod round_trip;
 mod schemas;
 
-use std::time::Duration;
-
-use config::{Api, MicroUsd, Model, Price, TokenCap};
+use config::{Api, Config, MicroUsd, Model, Price, TokenCap};
 use sandcastle_providers::{Fault, Format, Prompt, reply, request};
 use serde_json::{Value, json};
 
 const APIS: [Api; 2] = [Api::Anthropic, Api::Openai];
 
 fn model(api: Api) -> Model {
-    Model {
-        api,
-        destination: "provider".into(),
-        name: "m".into(),
-        price: Price { input: MicroUsd(1), output: MicroUsd(5) },
-        timeout: Duration::from_secs(1),
-        token_cap: TokenCap::MaxCompletionTokens,
-        temperature: None,
-        tier: None,
-        store: None,
-        service_tier: None,
-        pacing: Default::default(),
-    }
+    let text = format!(
+        "destinations.d.url = 'https://api.example/v1'
+         models.m = {{ api = {}, destination = 'd', name = 'm', omit = ['store'], price = {{ input = 0.000001, output = 0.000005 }} }}",
+        json!(api)
+    );
+    Config::parse(&text, "/sandcastle.toml".as_ref()).expect("it is valid").models["m"].clone()
+}
+
+fn format(api: Api, schema: &Value) -> Format {
+    Format::json(&model(api), schema)
 }
 
 fn body(model: &Model, format: &Format) -> Value {
-    let prompt = Prompt { system: "Sort.", user: "a ticket", max_output_tokens: 9 };
+    let prompt =
+        Prompt { system: "Sort.", user: "a ticket", max_output_tokens: 9, ..Prompt::default() };
     serde_json::from_slice(&request(model, format, &prompt)).expect("a request is JSON")
 }
 
 /// The schema that `api` is asked to enforce, or null.
 fn sent(api: Api, schema: &Value) -> Value {
-    let body = body(&model(api), &Format::json(api, schema));
+    let body = body(&model(api), &format(api, schema));
     match api {
         Api::Anthropic => body["output_config"]["format"]["schema"].clone(),
-        Api::Openai => body["response_format"]["json_schema"]["schema"].clone(),
+        _ => body["response_format"]["json_schema"]["schema"].clone(),
     }
 }
 
@@ -53,7 +49,7 @@ fn answer(api: Api, text: &str) -> Value {
             "stop_reason": "end_turn",
             "usage": {"input_tokens": 4, "output_tokens": 2},
         }),
-        Api::Openai => json!({
+        _ => json!({
             "choices": [{"message": {"content": text, "refusal": null}, "finish_reason": "stop"}],
             "usage": {"prompt_tokens": 4, "completion_tokens": 2},
         }),
@@ -61,5 +57,5 @@ fn answer(api: Api, text: &str) -> Value {
 }
 
 fn read(api: Api, schema: &Value, text: &str) -> Result<Value, Fault> {
-    reply(api, &Format::json(api, schema), answer(api, text).to_string().as_bytes()).value
+    reply(api, &format(api, schema), answer(api, text).to_string().as_bytes()).value
 }

@@ -26,6 +26,14 @@ fn thinking_caches_and_tiers_are_billed() {
         (Api::Openai, "gpt-6-luna", openai(1000, json!(null)), "priority", 2100),
         (Api::Openai, "gpt-6-luna", openai(272_000, json!(null)), "default", 272_050),
         (Api::Openai, "openai/gpt-6-luna", openai(272_001, json!(null)), "default", 544_077),
+        (
+            Api::Openai,
+            "deepseek-flash",
+            json!({"prompt_tokens": 1000, "completion_tokens": 10, "prompt_cache_hit_tokens": 500}),
+            "",
+            560,
+        ),
+        (Api::Anthropic, "claude-opus-5-6", cached.clone(), "", 100 + 50 + 500 + 400 + 50),
         (Api::Anthropic, "m", cached, "", 100 + 100 + 500 + 400 + 50),
         (Api::Anthropic, "claude-haiku-5-5", long(100_000), "", 100_050),
         (Api::Anthropic, "claude-haiku-5-5", long(100_001), "", 500_255),
@@ -40,11 +48,14 @@ fn thinking_caches_and_tiers_are_billed() {
 /// Promise S4.
 #[test]
 fn the_worst_case_has_a_token_for_each_byte_at_the_dearest_rate() {
-    let worst = |name, bytes| worst_case(&priced(Api::Openai, name), bytes, 100).0;
+    let prompt = Prompt { max_output_tokens: 100, ..Prompt::default() };
+    let cached = Prompt { is_cached: true, ..prompt };
+    assert_eq!(worst_case(&priced(Api::Anthropic, "m"), 976, &cached).0, 2500 + 500);
+    let worst = |name, bytes| worst_case(&priced(Api::Openai, name), bytes, &prompt).0;
     assert_eq!(worst("m", 300), 300 + 1024 + 500);
     assert_eq!(worst("gpt-6-luna", 976), 2500 + 500);
     assert_eq!(worst("claude-haiku-5-5", 99_976), 5 * (101_000 + 500));
     let tier =
         config::Tier { above: 9, price: Price { input: MicroUsd(0), output: MicroUsd(7_000_000) } };
-    assert_eq!(worst_case(&Model { tier: Some(tier), ..model(Api::Openai) }, 1, 100).0, 700);
+    assert_eq!(worst_case(&Model { tier: Some(tier), ..model(Api::Openai) }, 1, &prompt).0, 700);
 }

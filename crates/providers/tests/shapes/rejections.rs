@@ -47,6 +47,17 @@ fn the_body_tells_an_empty_account_and_a_long_prompt_from_the_rest() {
         (Openai, 400, false, json!({"code": "context_length_exceeded"}), TooLarge),
         (Openai, 400, false, json!({"code": 400, "type": "exceed_context_size_error"}), TooLarge),
         (Openai, 400, false, said("This model's maximum context length is 8 tokens"), TooLarge),
+        (Anthropic, 400, false, detail("inference_geo_required"), Setting),
+        (Anthropic, 400, false, detail("cmek_key_disabled"), Setting),
+        (Anthropic, 400, false, said("Send the `anthropic-workspace-id` header."), Setting),
+        (Anthropic, 400, false, said("This organization has been disabled."), Setting),
+        (Openai, 400, false, json!({"code": "unsupported_value", "param": "temperature"}), Setting),
+        (Openai, 400, false, json!({"code": 400, "status": "FAILED_PRECONDITION"}), Setting),
+        (Openai, 400, false, json!("Incorrect API key provided: xa***"), Key),
+        (Openai, 403, false, json!("Your team has used all available credits"), Account),
+        (Openai, 400, false, json!({"type": "invalid_model"}), NoModel),
+        (Openai, 400, false, json!({"code": "content_filter", "status": 400}), Filtered),
+        (Openai, 400, false, json!({"code": "cyber_policy"}), Filtered),
         (Openai, 500, false, json!({"type": "insufficient_quota"}), Server),
     ] {
         let body = json!({"error": error}).to_string();
@@ -59,6 +70,7 @@ fn the_message_is_found_in_every_servers_shape_and_is_inert() {
     for body in [
         r#"{"type": "error", "error": {"message": "no\n\u001b[2Jmodel"}}"#,
         r#"{"error": "no model"}"#,
+        r#"[{"error": {"message": "no model"}}]"#,
         r#"{"object": "error", "message": "no model"}"#,
         r#"{"detail": "no model"}"#,
         "no\r\nmodel\n",

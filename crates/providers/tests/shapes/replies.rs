@@ -9,7 +9,7 @@ fn changed(api: Api, pointer: &str, value: Value) -> Reply {
     let mut answer = answer(api, "{}");
     let (parent, key) = pointer.rsplit_once('/').expect("a pointer has a slash");
     answer.pointer_mut(parent).expect("the parent exists")[key] = value;
-    reply(api, &Format::json(api, &json!({})), answer.to_string().as_bytes())
+    reply(api, &format(api, &json!({})), answer.to_string().as_bytes())
 }
 
 fn outcome(value: &Result<Value, Fault>) -> &'static str {
@@ -178,4 +178,65 @@ fn a_refusals_words_stay_out_of_its_message() {
     let reply = changed(Api::Openai, "/choices/0/message/refusal", json!("\x1b[2JNo,\nsorry."));
     let Fault { message, cause, .. } = reply.value.unwrap_err();
     assert_eq!((message, &*cause.line()), ("the model refused", "No, sorry."));
+}
+
+#[test]
+fn thinking_is_left_out_wherever_a_server_puts_it() {
+    let ok = r#"{"label":"ok</think>"}"#;
+    let parts = json!([
+        {"type": "thinking", "thinking": [{"type": "text", "text": "{\"label\":\"no\"}"}]},
+        {"type": "text", "text": ok},
+    ]);
+    for content in [
+        json!(format!("<think>perhaps {{\"label\":\"no\"}}</think>\n{ok}")),
+        json!(format!("it says </think>{{\"label\":\"no\"}} but</think>```json\n{ok}\n```")),
+        json!(format!("[THINK]hm[/THINK]{ok}")),
+        parts,
+    ] {
+        let reply = changed(Api::Openai, "/choices/0/message/content", content);
+        assert_eq!(reply.value, Ok(json!({"label": "ok</think>"})));
+    }
+    for message in [
+        json!({"content": "", "reasoning_content": ok}),
+        json!({"content": "<think>{}"}),
+        json!({"content": "<think>{}</think>\n"}),
+    ] {
+        let fault = changed(Api::Openai, "/choices/0/message", message).value.unwrap_err();
+        assert!(fault.message.contains("reasoning_content"), "{fault:?}");
+    }
+}
+
+#[test]
+fn other_servers_words_for_an_end_keep_their_meaning() {
+    for (word, expected) in [
+        ("eos_token", "ok"),
+        ("COMPLETE", "ok"),
+        ("end_turn", "ok"),
+        ("MAX_TOKENS", "truncated"),
+        ("tool_use", "invalid"),
+        ("insufficient_system_resource", "invalid"),
+        ("content_filter: RECITATION", "refused"),
+    ] {
+        let reply = changed(Api::Openai, "/choices/0/finish_reason", word.into());
+        assert_eq!(outcome(&reply.value), expected, "{word}");
+    }
+}
+
+#[test]
+fn an_enum_value_gets_its_own_spelling_where_only_one_matches() {
+    let values = json!({"enum": ["billing", "us", "US", "5\" disk", "a\nb"]});
+    let free = json!({"anyOf": [{"enum": ["billing"]}, {"type": "string"}]});
+    assert!(!sent(Api::Openai, &values).to_string().contains('\\'));
+    for (api, schema, said, expected) in [
+        (Api::Anthropic, &values, "Billing", "billing"),
+        (Api::Anthropic, &values, "US", "US"),
+        (Api::Anthropic, &values, "Us", "Us"),
+        (Api::Anthropic, &free, "Billing", "Billing"),
+        (Api::Openai, &values, "5' disk", "5\" disk"),
+        (Api::Openai, &values, "a b", "a\nb"),
+    ] {
+        assert_eq!(read(api, schema, &json!({"value": said}).to_string()), Ok(json!(expected)));
+    }
+    let alike = sent(Api::Openai, &json!({"enum": ["a b", "a\nb"]}));
+    assert_eq!(alike["properties"]["value"].get("enum"), None);
 }

@@ -14,7 +14,7 @@ fn schema() -> Value {
 fn a_request_holds_one_turn_a_cap_and_no_tools() {
     let warm = |api| Model { temperature: Some(0.5), ..model(api) };
     assert_eq!(
-        body(&warm(Api::Anthropic), &Format::json(Api::Anthropic, &schema())),
+        body(&warm(Api::Anthropic), &format(Api::Anthropic, &schema())),
         json!({
             "model": "m",
             "max_tokens": 9,
@@ -26,7 +26,7 @@ fn a_request_holds_one_turn_a_cap_and_no_tools() {
     let system =
         format!("Sort.\n\nReply with nothing but JSON that fits this JSON Schema:\n{}", schema());
     assert_eq!(
-        body(&warm(Api::Openai), &Format::json(Api::Openai, &schema())),
+        body(&warm(Api::Openai), &format(Api::Openai, &schema())),
         json!({
             "model": "m",
             "messages": [
@@ -58,7 +58,7 @@ fn the_cap_goes_into_the_configured_fields() {
 #[test]
 fn a_text_request_without_a_system_prompt_is_only_the_user_turn() {
     for api in APIS {
-        let prompt = Prompt { system: "", user: "hi", max_output_tokens: 1 };
+        let prompt = Prompt { user: "hi", max_output_tokens: 1, ..Prompt::default() };
         let body: Value =
             serde_json::from_slice(&request(&model(api), &Format::text(), &prompt)).unwrap();
         assert_eq!(body["messages"], json!([{"role": "user", "content": "hi"}]));
@@ -67,17 +67,43 @@ fn a_text_request_without_a_system_prompt_is_only_the_user_turn() {
 }
 
 #[test]
-fn a_free_model_behind_the_anthropic_api_is_shown_the_schema() {
-    let free = Model { price: Price::default(), ..model(Api::Anthropic) };
-    let body = body(&free, &Format::json(Api::Anthropic, &schema()));
-    assert!(body["system"].as_str().unwrap().ends_with(&schema().to_string()));
+fn the_schema_is_in_the_prompt_unless_the_server_shows_it() {
+    use config::SchemaMode::*;
+    for (schema_mode, in_prompt, demand) in [
+        (Strict, false, json!("json_schema")),
+        (Grammar, true, json!("json_schema")),
+        (Json, true, json!("json_object")),
+        (Prompt, true, json!(null)),
+    ] {
+        let model = Model { schema_mode, ..model(Api::Openai) };
+        let body = body(&model, &Format::json(&model, &schema()));
+        let system = body["messages"][0]["content"].as_str().unwrap();
+        assert_eq!(system.ends_with(&schema().to_string()), in_prompt, "{body}");
+        assert_eq!(body["response_format"]["type"], demand);
+    }
+}
+
+#[test]
+fn what_turns_enforcement_off_is_named() {
+    let map = json!({"type": "object", "additionalProperties": {"type": "string"}});
+    let lines = json!({"items": {"properties": {"price": {"type": "number"}, "tags": map}}});
+    for (schema, cause) in [
+        (json!({"properties": {"lines": lines}}), "the field `lines[].tags` has free keys"),
+        (json!({"properties": {"a": schema(), "b": {}}}), "the field `b` may hold anything"),
+        (json!({"properties": {"next": {"$ref": "#"}}}), "the field `next` holds itself"),
+        (json!({"type": "array"}), "the schema is a list of anything"),
+    ] {
+        let said = format(Api::Anthropic, &schema).unenforced().unwrap();
+        assert!(said.starts_with(cause), "{said}");
+    }
+    assert_eq!(format(Api::Anthropic, &schema()).unenforced(), None);
 }
 
 #[test]
 fn a_schema_without_a_subset_goes_into_the_system_prompt() {
     let map = json!({"type": "object", "additionalProperties": {"type": "integer"}});
     for (schema, mode) in [(map, json!({"type": "json_object"})), (json!(true), json!(null))] {
-        let [anthropic, openai] = APIS.map(|api| body(&model(api), &Format::json(api, &schema)));
+        let [anthropic, openai] = APIS.map(|api| body(&model(api), &format(api, &schema)));
         for system in [&anthropic["system"], &openai["messages"][0]["content"]] {
             assert!(system.as_str().unwrap().ends_with(&schema.to_string()));
         }

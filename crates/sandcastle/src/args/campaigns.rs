@@ -146,7 +146,7 @@ pub fn parse_scan_time(text: &str) -> Result<Duration, String> {
     }
 }
 
-fn parse_price(text: &str) -> Result<Price, &'static str> {
+pub fn parse_price(text: &str) -> Result<Price, &'static str> {
     let (input, output) = text.split_once(',').ok_or("expected two amounts, such as 1.00,5.00")?;
     Ok(Price { input: input.parse()?, output: output.parse()? })
 }

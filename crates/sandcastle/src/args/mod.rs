@@ -42,9 +42,13 @@ pub struct Arguments {
 pub enum Command {
     /// Write a commented starter configuration
     #[command(
-        after_help = "Examples:\n  sandcastle init\n  sandcastle --config ~/.config/sandcastle/sandcastle.toml init"
+        after_help = "Examples:\n  sandcastle init\n  sandcastle init --provider gemini\n  sandcastle --config ~/.config/sandcastle/sandcastle.toml init"
     )]
-    Init,
+    Init {
+        /// The model's provider [default: the first whose key is set, or else ollama]
+        #[arg(long, value_name = "NAME", value_parser = config::PRESETS.map(|it| it.name))]
+        provider: Option<String>,
+    },
     /// Approve ./sandcastle.toml, and show what it grants
     #[command(after_help = "\
 A file in the working folder counts only once you have approved it, and again after a change to a
@@ -168,6 +172,12 @@ pub struct Run {
     /// One job for each line, such as {"id": "t-1", "content": "…"}; `-` is stdin
     #[arg(long, value_name = "FILE", conflicts_with = "files", value_hint = ValueHint::FilePath)]
     pub jsonl: Option<PathBuf>,
+    /// A model of the configuration, or PROVIDER/MODEL [default: the capability's]
+    #[arg(long, short, value_name = "MODEL")]
+    pub model: Option<String>,
+    /// The model's price, in USD per million tokens [default: its own, or the provider's list price]
+    #[arg(long, value_name = "INPUT,OUTPUT", value_parser = campaigns::parse_price)]
+    pub price: Option<config::Price>,
     /// How many jobs run at once [default: the configuration's `concurrency`]
     #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
     pub jobs: Option<u16>,

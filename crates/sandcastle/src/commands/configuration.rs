@@ -10,12 +10,15 @@ use serde_json::json;
 use crate::args::Format;
 use crate::output::{self, Terminal};
 
-pub fn init(file: Option<&Path>) -> Result<Status> {
+pub fn init(file: Option<&Path>, provider: Option<&str>) -> Result<Status> {
     let quoted = |file: &Path| format!("'{}'", file.to_string_lossy().replace('\'', r"'\''"));
     let option = file.map(|file| format!(" --config {}", quoted(file))).unwrap_or_default();
     let file = file.unwrap_or(config::FILE_NAME.as_ref());
-    let key = app::init::init(file, &Terminal)?;
-    let needs = key.map_or("needs a model; see the file".into(), |key| format!("uses {key}"));
+    let preset = app::init::init(file, provider, &Terminal)?;
+    let needs = match preset.is_paid {
+        true => format!("uses {}", preset.key_variable),
+        false => format!("needs {} with the model {}", preset.name, preset.usual_model),
+    };
     output::note(format!(
         "Wrote {}. Try:\n  echo hello | sandcastle{option} run echo\n  echo 'I was charged twice.' | sandcastle{option} run triage    # {needs}",
         file.display()
@@ -40,6 +43,11 @@ pub fn check(config: &Config, format: Format) -> Result<Status> {
     if format.json {
         let mut report = json!({"file": file.to_string_lossy(), "valid": true});
         tables.iter().for_each(|(table, names)| report[table] = json!(names));
+        report["schemas"] = app::check::enforcement(config)
+            .map(|(name, cause)| {
+                (name.clone(), json!({"enforced": cause.is_none(), "cause": cause}))
+            })
+            .collect();
         output::print(untrusted::json::line(&report))?;
     } else {
         output::print(format!("{} is valid", untrusted::line(&file.to_string_lossy())))?;
@@ -48,6 +56,14 @@ pub fn check(config: &Config, format: Format) -> Result<Status> {
         };
         let used = tables.iter().filter(|(_, names)| !names.is_empty());
         output::table(used.map(|(table, names)| [format!("{table}:"), joined(names)]))?;
+        for (name, cause) in app::check::enforcement(config) {
+            output::print(match cause {
+                None => format!("{name}: the provider enforces the schema"),
+                Some(cause) => format!(
+                    "{name}: the schema is not enforced by the provider, only checked afterwards: {cause}"
+                ),
+            })?;
+        }
     }
     Ok(Status::DONE)
 }

@@ -28,7 +28,7 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
     let load_own = || config::load(file, Search::SkipWorkingFolder);
     let load_top = || trust::load_top(file, &Terminal);
     match arguments.command {
-        Command::Init => configuration::init(file),
+        Command::Init { provider } => configuration::init(file, provider.as_deref()),
         Command::Trust => configuration::trust(file),
         Command::Config(ConfigCommand::Check(format)) => configuration::check(&load()?, format),
         Command::Doctor(options) => doctor::doctor(load(), &options),

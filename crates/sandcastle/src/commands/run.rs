@@ -18,9 +18,9 @@ use crate::output::{self, Terminal};
 const LONG_WAIT: Duration = Duration::from_secs(3);
 
 pub fn run(config: Config, arguments: Run) -> Result<Status> {
-    let Run { capability, files, jsonl, jobs, max_usd, verbose } = arguments;
+    let Run { capability, model, price, files, jsonl, jobs, max_usd, verbose } = arguments;
     let style = Style { json: true, watched: output::is_watched() && !verbose };
-    let options = Options { capability, files, jsonl, jobs, max_usd, verbose };
+    let options = Options { capability, model, price, files, jsonl, jobs, max_usd, verbose };
     supervise(app::run::prepare(config, options, &Terminal)?, Task::Run, style, &Terminal)
 }
 

@@ -56,7 +56,7 @@ fn a_prompt_that_the_server_cut_in_silence_fails() {
         with_usage(request, json!({"prompt_tokens": 2050, "completion_tokens": 10}))
     });
     let text = |bytes: usize| "My parcel came late. ".repeat(bytes / 21);
-    assert_failed(&project.job("label", text(53_000)), "input_too_large", "OLLAMA_CONTEXT_LENGTH");
+    assert_failed(&project.job("label", text(53_000)), "input_too_large", "provider = \"ollama\"");
     assert_eq!(code(&project.job("label", text(8_000))), "ok");
 }
 

@@ -9,13 +9,15 @@ use testkit::*;
 
 #[test]
 fn init_writes_a_private_working_configuration_and_never_overwrites() {
-    for key in ["NONE", "ANTHROPIC_API_KEY", "OPENAI_API_KEY"] {
+    for (key, provider) in
+        [("NONE", "ollama"), ("ANTHROPIC_API_KEY", "anthropic"), ("XAI_API_KEY", "xai")]
+    {
         let project = Project::empty();
         let with_key =
             |arguments: &[&str]| Ran::of(project.command(arguments).env(key, DECOY), b"hello");
         with_key(&["init"]).expect(0);
         let written = project.read("sandcastle.toml");
-        assert!(written.contains(&format!("\nsecret = {{ env = \"{key}\" }}")) || key == "NONE");
+        assert_has(&written, &format!("\nprovider = \"{provider}\""));
         assert_eq!(
             with_key(&["config", "check", "--json"]).expect(0).json()["capabilities"],
             json!(["echo", "triage"])

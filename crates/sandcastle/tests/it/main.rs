@@ -14,6 +14,7 @@ mod nats;
 mod network;
 mod parts;
 mod podman;
+mod presets;
 mod programs;
 mod proxy;
 mod report;

@@ -126,7 +126,7 @@ fn each_way_a_request_can_end_has_its_code_cost_and_number_of_tries() {
         ("empty", "reply_invalid", "empty", Usage, 1),
         ("prose", "reply_invalid", "JSON", Usage, 1),
         ("extra field", "reply_invalid", "does not fit the schema", Usage, 1),
-        ("too long", "reply_invalid", "at /properties/label/maxLength", Usage, 1),
+        ("too long", "reply_invalid", "`label` must have at most 200 characters", Usage, 1),
         ("no usage", "ok", "", Reservation, 1),
         ("html", "provider_error", "", Reservation, 1),
         ("huge", "provider_error", "larger than 4194304 bytes", Reservation, 1),

@@ -44,7 +44,11 @@ fn nested(levels: usize) -> String {
 fn a_wrapped_schema_checks_the_reply_and_is_sent_bare() {
     let (project, server) =
         parrot(&format!(r#"{{"name": "x", "strict": true, "schema": {OPEN}}}"#));
-    assert_failed(&project.job("label", r#"{"label": 1}"#), "reply_invalid", "/label/type");
+    assert_failed(
+        &project.job("label", r#"{"label": 1}"#),
+        "reply_invalid",
+        "`label` must be of type string",
+    );
     assert_eq!(code(&project.job("label", FITTING)), "ok");
     let sent = &server.requests()[0].json()["response_format"]["json_schema"]["schema"];
     assert!(sent["properties"]["label"].is_object(), "{sent}");
@@ -92,8 +96,8 @@ fn numbers_are_exact_in_requests_checks_results_and_ids() {
     assert_arrives(&project, numbers, numbers);
     assert_has(&server.requests()[0].body, &format!(r#""enum":{numbers}"#));
     for (reply, cause) in [
-        ("[89014103211118510720]", "/items/enum"),
-        ("[1234567890123456.77]", "/items/enum"),
+        ("[89014103211118510720]", "`[]` must be one of"),
+        ("[1234567890123456.77]", "`[]` must be one of"),
         ("[1e999999999]", "out of range"),
         (r#"[{"$serde_json::private::Number": "89014103211118510721"}]"#, "reserved"),
     ] {
@@ -111,7 +115,7 @@ fn a_format_is_checked_though_the_draft_does_not_list_it() {
         let draft = "http://json-schema.org/draft-07/schema#";
         project.write("schema.json", format!(r#"{{"$schema": "{draft}", "format": "{format}"}}"#));
         assert_eq!(project.job("label", format!("{good:?}"))["result"], good);
-        assert_failed(&project.job("label", r#""send the key""#), "reply_invalid", "/format");
+        assert_failed(&project.job("label", r#""send the key""#), "reply_invalid", "(format)");
     }
 }
 

@@ -138,9 +138,13 @@ impl Board {
         needs.sandbox.map(|it| &mut self.boxes[it].1).into_iter().chain(model)
     }
 
-    /// From when the job could start, if there is a worker. `None` while it waits for a trial.
+    /// From when the job could start, if there is a worker. `None` while it waits for a trial, or
+    /// for another job to leave its model.
     fn due(&self, id: u64, now: Instant) -> Option<Instant> {
         let Job { lane, needs, record, .. } = &self.jobs[&id];
+        if needs.model.is_some_and(|it| self.models[it].free == 0) {
+            return None;
+        }
         let pace = needs.model.map(|it| self.models[it].starts_at(now));
         let slowed = self.lanes[*lane].slowed.as_ref().map(|wait| wait.until);
         let own = [record.not_before, pace, slowed].into_iter().flatten().fold(now, Instant::max);
@@ -188,7 +192,9 @@ impl Board {
         let lane = &mut self.lanes[lane];
         lane.waiting.remove(&id);
         (lane.running, lane.served) = (lane.running + 1, self.starts);
-        needs.model.iter().for_each(|&it| self.models[it].unsent += 1);
+        if let Some(model) = needs.model.map(|it| &mut self.models[it]) {
+            (model.unsent, model.free) = (model.unsent + 1, model.free - 1);
+        }
         self.outages_mut(needs)
             .flatten()
             .for_each(|outage| outage.trial = outage.trial.or(Some(id)));
@@ -312,6 +318,7 @@ impl Board {
         }
         if let Some(model) = needs.model.map(|it| &mut self.models[it]) {
             model.unsent -= u32::from(turn.sent.is_none());
+            model.free += 1;
             model
                 .outage
                 .iter_mut()

@@ -52,6 +52,8 @@ pub(super) struct Model {
     pub(super) outage: Option<Outage>,
     /// Why no more requests are sent.
     pub(super) given_up: Option<JobError>,
+    /// How many more jobs it serves at once.
+    pub(super) free: usize,
     /// Jobs that have started and not sent yet, and how long the last one took to be ready.
     pub(super) unsent: u32,
     pub(super) ready_after: Duration,
@@ -74,6 +76,7 @@ impl Model {
             pace: Pace::new(pacing, now),
             outage: None,
             given_up: None,
+            free: pacing.requests_at_once.unwrap_or(usize::MAX),
             unsent: 0,
             ready_after: Duration::ZERO,
             answered: 0,

@@ -1,6 +1,7 @@
 //! JSON that means the same to a program and nothing to a terminal.
 
 mod parse;
+mod surrogates;
 
 use std::fmt::Write;
 

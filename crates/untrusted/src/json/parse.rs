@@ -8,6 +8,8 @@ use serde::de::{
 };
 use serde_json::{Map, Number, Value};
 
+use super::surrogates::mended;
+
 /// The most arrays and objects that may lie around a value in a reply or a result.
 pub const MAX_DEPTH: usize = 128;
 /// The most digits of a number, and its largest exponent. Exact arithmetic takes time by both.
@@ -24,11 +26,12 @@ pub fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
 
 /// Like [`parse`], for a message that puts `wrappers` levels of its own around a value.
 pub fn parse_wrapped(bytes: &[u8], wrappers: usize) -> serde_json::Result<Value> {
-    build(bytes, Builder { levels: MAX_DEPTH + wrappers, keep: Keep::Exact })
+    build(&mended(bytes), Builder { levels: MAX_DEPTH + wrappers, keep: Keep::Exact })
 }
 
 /// A message that puts one level around its values, under the rules of [`parse`].
 pub fn read<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+    let bytes = &*mended(bytes);
     build(bytes, Builder { levels: MAX_DEPTH + 1, keep: Keep::Nothing })?;
     T::deserialize(&mut unbounded(bytes))
 }
@@ -37,7 +40,8 @@ pub fn read<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
 /// in its shortest spelling. Hashes of such values do not depend on who wrote them, and only this
 /// way can serde read a float into a flattened or untagged type.
 pub fn read_rounded<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    serde_json::from_value(build(bytes, Builder { levels: MAX_DEPTH, keep: Keep::Rounded })?)
+    let builder = Builder { levels: MAX_DEPTH, keep: Keep::Rounded };
+    serde_json::from_value(build(&mended(bytes), builder)?)
 }
 
 /// How many arrays and objects lie around the innermost value.

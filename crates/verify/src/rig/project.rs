@@ -193,7 +193,10 @@ impl Project {
         if !on_podman() {
             command.env("XDG_DATA_HOME", self.path("xdg-data"));
         }
-        command.env_remove("ANTHROPIC_API_KEY").env_remove("OPENAI_API_KEY");
+        for preset in config::PRESETS {
+            let variables = preset.url_variable.iter().map(|it| it.0).chain([preset.key_variable]);
+            variables.filter(|name| !name.is_empty()).for_each(|name| _ = command.env_remove(name));
+        }
         command
     }
 

@@ -2,9 +2,8 @@
 //! pick among endpoints that the operator has bound, or the well-known ones.
 
 use std::path::Path;
-use std::time::Duration;
 
-use config::{Api, Config, Destination, Price, Reach, SecretSource, TokenCap};
+use config::{Api, Config, Destination, Preset, Price, Reach, SecretSource};
 use serde_json::json;
 
 use crate::files::Llm;
@@ -18,8 +17,6 @@ const WELL_KNOWN: [(&str, &str, &str); 6] = [
     ("mistral", "https://api.mistral.ai/v1", "MISTRAL_API_KEY"),
     ("openrouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
 ];
-
-const TIMEOUT: Duration = Duration::from_secs(300);
 
 /// What the operator said, beside the configuration.
 pub struct Operator<'a> {
@@ -43,31 +40,16 @@ pub fn resolve(llm: &Llm, operator: &Operator<'_>) -> Result<(Destination, confi
         None if is_free(&name, &destination, operator.config) => Price::default(),
         None => return Err(no_price(llm)),
     };
-    let token_cap = match &*llm.provider {
-        "deepseek" | "mistral" => TokenCap::MaxTokens,
-        _ if destination.reach == Reach::Public => TokenCap::MaxCompletionTokens,
-        _ => TokenCap::Both,
-    };
     let api = if llm.provider == "anthropic" { Api::Anthropic } else { Api::Openai };
-    let plain = config::Model {
-        tier: None,
-        pacing: config::Pacing::default(),
-        store: destination.host.ends_with(".openai.com").then_some(false),
-        service_tier: destination.host.ends_with(".openai.com").then(|| "default".into()),
-        api,
-        destination: name,
-        name: llm.model.clone(),
-        price,
-        timeout: TIMEOUT,
-        token_cap,
-        temperature: None,
-    };
+    let named = Preset::named(&llm.provider).ok().filter(|it| it.api == api && it.name != "openai");
+    let preset = named.unwrap_or_else(|| Preset::guess(api, &destination));
+    let plain = preset.model(&llm.model, (&name, &destination), price);
     let model = configured.cloned().unwrap_or(plain);
     if model.api == Api::Anthropic && llm.temperature.is_some_and(|temperature| temperature != 1.0)
     {
         return Err("Anthropic's API takes no `temperature`; remove it".into());
     }
-    let temperature = llm.temperature.or(model.temperature).filter(|_| model.api == Api::Openai);
+    let temperature = llm.temperature.or(model.temperature).filter(|_| model.api != Api::Anthropic);
     Ok((destination, config::Model { price, temperature, ..model }))
 }
 
@@ -75,7 +57,7 @@ pub fn resolve(llm: &Llm, operator: &Operator<'_>) -> Result<(Destination, confi
 fn is_free(name: &str, destination: &Destination, config: &Config) -> bool {
     let mut models = config.models.values().filter(|model| model.destination == name);
     matches!(destination.reach, Reach::Local(_))
-        && destination.secret.is_none()
+        && matches!(destination.secret, None | Some(SecretSource::EnvIfSet(_)))
         && models.all(|model| model.price == Price::default())
 }
 
@@ -125,7 +107,7 @@ fn find_destination(llm: &Llm, operator: &Operator<'_>) -> Result<(String, Desti
         .any(|(_, destination)| matches!(destination.secret, Some(SecretSource::File(_))));
     let usable = there.into_iter().find(|(_, destination)| match &destination.secret {
         None => true,
-        Some(SecretSource::Env(variable)) => {
+        Some(SecretSource::Env(variable) | SecretSource::EnvIfSet(variable)) => {
             llm.api_key_env.as_ref().is_none_or(|wanted| wanted == variable)
         }
         Some(SecretSource::File(_)) => false,

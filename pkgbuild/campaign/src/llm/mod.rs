@@ -81,6 +81,7 @@ impl<'a> Writer<'a> {
             system: SYSTEM,
             user: &self.question,
             max_output_tokens: self.terms.max_output_tokens,
+            ..Prompt::default()
         };
         ticket.await_order()?;
         let place = self.scheduler.enter(0, CAMPAIGN);

@@ -98,6 +98,9 @@ impl Batch<'_> {
             }
         };
         sink.begin(jobs.total);
+        if jobs.total != Some(1) {
+            engine.expect_batch(capability);
+        }
 
         let lane = LaneSpec::new(config, config.concurrency, [capability]);
         let files = &Files {

@@ -1,0 +1,184 @@
+//! From a [`Preset`] to a model and its destination.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+
+use crate::tables::destinations;
+use crate::{
+    Api, Caching, Config, Destination, MicroUsd, Model, Pacing, Preset, Price, Reach, SchemaMode,
+    SecretSource, prices,
+};
+
+/// As long as the providers' own SDKs wait.
+const TIMEOUT: Duration = Duration::from_secs(600);
+const MAX_NAME: usize = 256;
+
+impl Preset {
+    /// The model with every default.
+    pub fn model(&self, name: &str, (key, at): (&str, &Destination), price: Price) -> Model {
+        let caching = match (self.api, self.name) {
+            (Api::Anthropic, _) => Caching::CacheControl,
+            (_, "openrouter") if name.starts_with("anthropic/") => Caching::CacheControl,
+            (_, "openai" | "azure") if has_breakpoints(name) && at.query.is_empty() => {
+                Caching::Breakpoint
+            }
+            _ => Caching::Automatic,
+        };
+        let fixed = match (self.api, self.name) {
+            // A project's defaults could have the text stored, and double the price.
+            (Api::Openai, "openai") => json!({"store": false, "service_tier": "default"}),
+            (Api::Openai, "") => json!({"store": false}),
+            (Api::Ollama, _) => json!({"stream": false, "truncate": false, "shift": false}),
+            _ => json!({}),
+        };
+        let mut fixed = fixed.as_object().cloned().unwrap_or_default();
+        if caching == Caching::Breakpoint {
+            // Otherwise each job's content is written to the cache, at a premium, and never read.
+            fixed.insert("prompt_cache_options".into(), json!({"mode": "explicit"}));
+        }
+        // A free model behind Anthropic's API is on a look-alike server, which may ignore the schema.
+        let is_anthropic = self.api == Api::Anthropic && price.input > MicroUsd::ZERO;
+        Model {
+            api: self.api,
+            destination: key.into(),
+            name: name.into(),
+            price,
+            tier: None,
+            reports_cost: self.reports_cost,
+            is_listed: self.lists_every_model,
+            timeout: TIMEOUT,
+            pacing: Pacing { requests_at_once: self.at_once, ..Pacing::default() },
+            token_cap: self.token_cap,
+            output_cap: self.output_cap,
+            temperature: None,
+            schema_mode: if is_anthropic { SchemaMode::Strict } else { self.schema_mode },
+            caching,
+            fixed,
+        }
+    }
+
+    pub(crate) fn set_effort(&self, fixed: &mut Map<String, Value>, effort: &str) {
+        let (field, value) = match (self.api, self.name, effort) {
+            (Api::Anthropic, ..) => ("effort", json!(effort)),
+            (Api::Ollama, _, "none") => ("think", json!(false)),
+            (Api::Ollama, ..) => ("think", json!(effort)),
+            (_, "openrouter", _) => ("reasoning", json!({"effort": effort})),
+            (_, "deepseek", "none") => ("thinking", json!({"type": "disabled"})),
+            _ => ("reasoning_effort", json!(effort)),
+        };
+        fixed.insert(field.into(), value);
+    }
+
+    /// `fix` says how to give one.
+    pub(crate) fn price(&self, name: &str, fix: &str) -> Result<Price, String> {
+        let free = (!self.is_paid).then(Price::default);
+        free.or_else(|| prices::listed(self.name, name)).ok_or_else(|| {
+            let known = Vec::from_iter(prices::models_of(self.name));
+            match crate::nearest(name, known.iter().copied()) {
+                Some(near) => format!("missing; did you mean the model {near}? If not, {fix}"),
+                None => format!("missing; {fix}"),
+            }
+        })
+    }
+
+    /// Adds the destination at which it is reached, and returns its name. `own` is one of the
+    /// configuration's, and replaces the address.
+    pub(crate) fn add_destination(
+        &self,
+        config: &mut Config,
+        own: Option<&str>,
+    ) -> Result<String, String> {
+        let mut destination = match own {
+            Some(name) => config.destinations[name].clone(),
+            None => self.address(config)?,
+        };
+        let variable = Some(self.key_variable.to_owned()).filter(|name| !name.is_empty());
+        let needs_key = self.is_paid && destination.reach == Reach::Public;
+        let key = variable.map(if needs_key { SecretSource::Env } else { SecretSource::EnvIfSet });
+        destination.secret = destination.secret.or(key);
+        destination.secret_header = destination.secret_header.or(self.key_header.map(Into::into));
+        if self.api == Api::Ollama {
+            let path = &destination.base_path;
+            destination.base_path = path.trim_end_matches("/v1").trim_end_matches("/api").into();
+        }
+        // No table's name has brackets.
+        let name = format!("{}({})", own.unwrap_or_default(), self.name);
+        match own {
+            Some(own) if config.destinations[own] == destination => return Ok(own.into()),
+            Some(own) => config.replaced.push(own.into()),
+            None => {}
+        }
+        config.destinations.insert(name.clone(), destination);
+        Ok(name)
+    }
+
+    fn address(&self, config: &Config) -> Result<Destination, String> {
+        let (variable, path) = self.url_variable.unwrap_or_default();
+        let set = self.url_variable.and_then(|_| std::env::var(variable).ok());
+        let Some(text) = set.as_deref().map(str::trim).filter(|text| !text.is_empty()) else {
+            return destinations::at_url(self.url, config).map_err(|_| {
+                format!("{} has no one address; set {variable}, or name a `destination`", self.name)
+            });
+        };
+        let url = match (text.contains("://"), self.name) {
+            (true, _) => text.trim_end_matches('/').to_owned(),
+            (false, "ollama") if text.starts_with(':') => format!("http://127.0.0.1{text}"),
+            (false, "ollama") if !text.contains(':') => format!("http://{text}:11434"),
+            (false, _) => format!("{}://{text}", if self.is_paid { "https" } else { "http" }),
+        };
+        // Azure's portal shows the endpoint with any part of this path.
+        let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
+        let had = ends.rev().find(|&end| url.ends_with(&path[..end])).unwrap_or(0);
+        destinations::at_url(&(url + &path[had..]), config)
+            .map_err(|why| format!("the address in {variable}: {why}"))
+    }
+}
+
+/// OpenAI's models from 5.6 on. Earlier ones refuse the fields.
+fn has_breakpoints(name: &str) -> bool {
+    let family = prices::family(name);
+    let mut numbers = family.split('-').skip(1).map(|part| part.parse::<u8>().unwrap_or(0));
+    let version = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+    family.starts_with("gpt-") && version >= (5, 6) && version.0 < 35
+}
+
+pub(crate) fn check_name(name: &str) -> Result<&str, String> {
+    if name.trim().is_empty() || name.len() > MAX_NAME || name.contains(char::is_control) {
+        return Err(format!("expected a model's id: one line of 1 to {MAX_NAME} bytes"));
+    }
+    Ok(name)
+}
+
+impl Config {
+    /// Makes sure that `models` has `name`, which is a table's or `PROVIDER/MODEL`. `price` replaces
+    /// the model's own.
+    pub fn add_model(&mut self, name: &str, price: Option<Price>) -> Result<(), String> {
+        if let Some(model) = self.models.get_mut(name) {
+            model.price = price.unwrap_or(model.price);
+            return Ok(());
+        }
+        let Some((provider, id)) = name.split_once('/') else {
+            let known = Vec::from_iter(self.models.keys().map(String::as_str));
+            let fix = match Preset::named(name) {
+                Ok(preset) => format!("name a model too, such as {name}/{}", preset.usual_model),
+                Err(_) if known.is_empty() => "add that table, or write PROVIDER/MODEL".into(),
+                Err(_) => crate::suggest::hint(name, &known),
+            };
+            return Err(format!("there is no [models.{}]; {fix}", crate::suggest::echo(name)));
+        };
+        let (preset, id) = (Preset::named(provider)?, check_name(id)?);
+        let fix = "pass --price INPUT,OUTPUT in USD per million tokens, or write a [models] table with `price`";
+        let unpriced = |why| format!("the price of {} is {why}", untrusted::line(name));
+        let price = price.map_or_else(|| preset.price(id, fix), Ok).map_err(unpriced)?;
+        let at = preset.add_destination(self, None)?;
+        self.models.insert(name.into(), preset.model(id, (&at, &self.destinations[&at]), price));
+        Ok(())
+    }
+
+    /// The cap on a reply to this capability.
+    pub fn max_output_tokens(&self, capability: &crate::Capability) -> u32 {
+        let model = capability.model.as_ref().map(|name| &self.models[name]);
+        capability.max_output_tokens.or(model.map(|model| model.output_cap)).unwrap_or(1)
+    }
+}
