@@ -100,6 +100,7 @@ impl Preset {
         destination.secret_header = destination.secret_header.or(self.key_header.map(Into::into));
         if self.api == Api::Ollama {
             let path = &destination.base_path;
+            let path = path.strip_suffix("/api/chat").unwrap_or(path);
             destination.base_path = path.trim_end_matches("/v1").trim_end_matches("/api").into();
         }
         // No table's name has brackets.
@@ -121,17 +122,27 @@ impl Preset {
                 format!("{} has no one address; set {variable}, or name a `destination`", self.name)
             });
         };
+        let (text, query) = text.split_at(text.find('?').unwrap_or(text.len()));
+        let text = text.trim_end_matches('/');
         let url = match (text.contains("://"), self.name) {
-            (true, _) => text.trim_end_matches('/').to_owned(),
+            (true, _) => text.to_owned(),
             (false, "ollama") if text.starts_with(':') => format!("http://127.0.0.1{text}"),
             (false, "ollama") if !text.contains(':') => format!("http://{text}:11434"),
             (false, _) => format!("{}://{text}", if self.is_paid { "https" } else { "http" }),
         };
-        // Azure's portal shows the endpoint with any part of this path.
-        let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
-        let had = ends.rev().find(|&end| url.ends_with(&path[..end])).unwrap_or(0);
-        destinations::at_url(&(url + &path[had..]), config)
-            .map_err(|why| format!("the address in {variable}: {why}"))
+        let at_url = || {
+            if url.ends_with("/responses") {
+                return Err(destinations::RESPONSES.into());
+            }
+            // Portals show the address with any part of the path, or with the whole of a request's.
+            let base = destinations::api_base(&url);
+            let is_whole = base != url || url.contains("/openai/deployments/");
+            let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
+            let had = ends.rev().find(|&end| url.ends_with(&path[..end])).unwrap_or(0);
+            let rest = if is_whole { "" } else { &path[had..] };
+            destinations::at_url(&format!("{base}{rest}{query}"), config)
+        };
+        at_url().map_err(|why| format!("the address in {variable}: {why}"))
     }
 }
 
@@ -154,6 +165,17 @@ impl Config {
     /// Makes sure that `models` has `name`, which is a table's or `PROVIDER/MODEL`. `price` replaces
     /// the model's own.
     pub fn add_model(&mut self, name: &str, price: Option<Price>) -> Result<(), String> {
+        let fix = "pass --price INPUT,OUTPUT in USD per million tokens, or write a [models] table with `price`";
+        self.add_model_or(name, price, fix)
+    }
+
+    /// `fix` says how to give a price that is not known.
+    pub(crate) fn add_model_or(
+        &mut self,
+        name: &str,
+        price: Option<Price>,
+        fix: &str,
+    ) -> Result<(), String> {
         if let Some(model) = self.models.get_mut(name) {
             model.price = price.unwrap_or(model.price);
             return Ok(());
@@ -168,7 +190,6 @@ impl Config {
             return Err(format!("there is no [models.{}]; {fix}", crate::suggest::echo(name)));
         };
         let (preset, id) = (Preset::named(provider)?, check_name(id)?);
-        let fix = "pass --price INPUT,OUTPUT in USD per million tokens, or write a [models] table with `price`";
         let unpriced = |why| format!("the price of {} is {why}", untrusted::line(name));
         let price = price.map_or_else(|| preset.price(id, fix), Ok).map_err(unpriced)?;
         let at = preset.add_destination(self, None)?;

@@ -15,6 +15,7 @@ mod life;
 pub mod model;
 pub mod pacer;
 mod probe;
+mod recent;
 mod session;
 mod spare;
 mod stop;

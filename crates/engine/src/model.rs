@@ -1,8 +1,7 @@
 //! One request to a model: wait for its turn, reserve, send, settle.
 
-use std::hash::{BuildHasher, RandomState};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
-use std::time::SystemTime;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::time::{Instant, SystemTime};
 
 use config::MicroUsd;
 use ipc::job::{Code, JobError};
@@ -15,6 +14,7 @@ use crate::failure::{Blame, Failed, interrupted};
 use crate::keep::{Answer, Keep, NoAnswer};
 use crate::ledger::{Charge, Ledger};
 use crate::pacer::{Pacer, Refusal, RefusalKind, Report, Verdict};
+use crate::recent::RecentPrompts;
 use crate::stop::Stop;
 
 /// For pacing only. Money is reserved at one token a byte.
@@ -30,8 +30,7 @@ pub struct Model {
     paused: AtomicBool,
     /// The largest context asked for. A smaller one would have the server load its model again.
     context: AtomicU32,
-    /// The hash of the last system prompt that was long enough for a cache.
-    last_system: (RandomState, AtomicU64),
+    recent: RecentPrompts,
     /// Never set. It stands in for the real stop while a call is under way.
     patience: Option<Stop>,
 }
@@ -90,7 +89,7 @@ impl Model {
             config: config.clone(),
             paused: AtomicBool::new(false),
             context: AtomicU32::new(0),
-            last_system: Default::default(),
+            recent: RecentPrompts::default(),
             patience: None,
         }
     }
@@ -108,13 +107,10 @@ impl Model {
         self.paused.store(false, Ordering::SeqCst);
     }
 
-    /// Notes a system prompt, and says whether it is one to cache: the same as the last.
+    /// Notes a system prompt, and says whether it is one to cache.
     pub(crate) fn repeats(&self, format: &Format, system: &str) -> bool {
-        let (hasher, last) = &self.last_system;
-        providers::can_cache(&self.config, format, system) && {
-            let hash = hasher.hash_one(system);
-            last.swap(hash, Ordering::SeqCst) == hash
-        }
+        providers::can_cache(&self.config, format, system)
+            && self.recent.repeats(system, Instant::now())
     }
 
     /// A request's body, and its worst case.

@@ -90,8 +90,15 @@ const RATE_LIMIT_OPENINGS: &[&str] = &["rate limit", "too many requests", "resou
 
 const SIZE_CODES: &[&str] = &["context_length", "context_size", "string_above_max_length"];
 
-const SIZE_PHRASES: &[&str] =
-    &["prompt is too long", "context length", "context size", "context window", "context limit"];
+const SIZE_PHRASES: &[&str] = &[
+    "context length",
+    "context limit",
+    "context size",
+    "context window",
+    "exceeds the maximum number of tokens",
+    "maximum prompt length",
+    "prompt is too long",
+];
 
 /// The most that is shown of a body without a message, such as a proxy's page.
 const EXCERPT_BYTES: usize = 200;
@@ -142,6 +149,8 @@ fn kind(api: Api, status: u16, has_retry_after: bool, answer: &Value) -> Rejecti
     };
     // Only Anthropic's own words can name its header: it does not quote a job's content with them.
     let lacks_workspace = api == Api::Anthropic && said.contains("anthropic-workspace-id");
+    // OpenRouter's moderation has no code, and the status of a key without rights.
+    let is_flagged = error["metadata"]["flagged_input"].is_string();
     match status {
         300..400 => RejectionKind::Redirect,
         402 => RejectionKind::Account,
@@ -151,7 +160,7 @@ fn kind(api: Api, status: u16, has_retry_after: bool, answer: &Value) -> Rejecti
         {
             RejectionKind::Account
         }
-        400 | 403 if coded(FILTER_CODES) => RejectionKind::Filtered,
+        400 | 403 if coded(FILTER_CODES) || is_flagged => RejectionKind::Filtered,
         400 if opens(KEY_OPENINGS) => RejectionKind::Key,
         400 if coded(NO_MODEL_CODES) || opens(NO_MODEL_OPENINGS) => RejectionKind::NoModel,
         400 if coded(SETTING_CODES) || opens(SETTING_OPENINGS) || lacks_workspace => {

@@ -15,7 +15,7 @@ const KEYS: &[&str] =
 /// `sun_path`, without its NUL.
 const MAX_SOCKET_PATH: usize = 107;
 const USE_LOCAL: &str = "for a server on this machine add local = \"127.0.0.1:PORT\"";
-const RESPONSES: &str = "it ends in /responses, an API that sandcastle does not speak; give the \
+pub const RESPONSES: &str = "it ends in /responses, an API that sandcastle does not speak; give the \
     address of Chat Completions, which usually ends in /v1";
 
 pub fn read_all(

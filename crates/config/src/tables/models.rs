@@ -41,7 +41,8 @@ const ADD_PRICE: &str = "write price = { input = 1.0, output = 5.0 }, in USD per
 /// A table's name, or `PROVIDER/MODEL`.
 pub fn named(field: &Field, config: &mut Config) -> Result<String, Error> {
     let name = field.text()?;
-    config.add_model(name, None).map(|()| name.into()).map_err(|why| field.error(why))
+    let fix = "name a [models] table with `provider`, `name` and `price`";
+    config.add_model_or(name, None, fix).map(|()| name.into()).map_err(|why| field.error(why))
 }
 
 pub fn read(field: &Field, config: &mut Config) -> Result<Model, Error> {

@@ -58,6 +58,9 @@ fn the_body_tells_an_empty_account_and_a_long_prompt_from_the_rest() {
         (Openai, 400, false, json!({"type": "invalid_model"}), NoModel),
         (Openai, 400, false, json!({"code": "content_filter", "status": 400}), Filtered),
         (Openai, 400, false, json!({"code": "cyber_policy"}), Filtered),
+        (Openai, 403, false, json!({"code": 403, "metadata": {"flagged_input": "a"}}), Filtered),
+        (Openai, 400, false, json!("This model's maximum prompt length is 8"), TooLarge),
+        (Openai, 400, false, said("The count (9) exceeds the maximum number of tokens"), TooLarge),
         (Openai, 500, false, json!({"type": "insufficient_quota"}), Server),
     ] {
         let body = json!({"error": error}).to_string();

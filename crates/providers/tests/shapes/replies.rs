@@ -190,6 +190,7 @@ fn thinking_is_left_out_wherever_a_server_puts_it() {
     for content in [
         json!(format!("<think>perhaps {{\"label\":\"no\"}}</think>\n{ok}")),
         json!(format!("it says </think>{{\"label\":\"no\"}} but</think>```json\n{ok}\n```")),
+        json!(format!("<think>{}</think>{ok}", "it says </think> ".repeat(20))),
         json!(format!("[THINK]hm[/THINK]{ok}")),
         parts,
     ] {

@@ -83,6 +83,33 @@ fn a_model_that_cannot_work_is_refused_with_the_fix() {
     for command in [&["run", "label"][..], &["config", "check"]] {
         assert_has(project.call(command).expect(1).stderr, "set `default_model`");
     }
+    let unpriced = Project::new("default_model = 'openai/unheard-of'").call(&["config", "check"]);
+    assert_has(unpriced.expect(1).stderr, "missing; name a [models] table");
+}
+
+#[test]
+fn an_address_in_a_variable_may_be_a_whole_requests() {
+    let project = Project::new(CAPABILITY);
+    let azure = "/openai/deployments/d/chat/completions?api-version=1";
+    for (provider, variable, given, asked) in [
+        ("openai", "OPENAI_BASE_URL", "/v1/chat/completions/", "/v1/chat/completions"),
+        ("vllm", "VLLM_BASE_URL", "/chat/completions", "/chat/completions"),
+        ("anthropic", "ANTHROPIC_BASE_URL", "/v1/messages", "/v1/messages"),
+        ("ollama", "OLLAMA_HOST", "/api/chat", "/api/chat"),
+        ("azure", "AZURE_OPENAI_ENDPOINT", azure, azure),
+        ("azure", "AZURE_OPENAI_ENDPOINT", "/openai/deployments/d?api-version=1", azure),
+        ("azure", "AZURE_OPENAI_ENDPOINT", "/openai?a=1", "/openai/v1/chat/completions?a=1"),
+        ("azure", "AZURE_OPENAI_ENDPOINT", "/openai/responses?api-version=1", ""),
+    ] {
+        let server = Server::loopback(|_| Reply::new(400, "{}")).unwrap();
+        let model = format!("{provider}/m");
+        let mut command = project.command(&["run", "label", "--model", &model, "--price", "1,1"]);
+        command.env(variable, format!("http://{}{given}", server.address()));
+        let ran = Ran::of(&mut command, b"text");
+        let paths = String::from_iter(server.requests().into_iter().map(|it| it.path));
+        assert_eq!(paths, asked, "{}", ran.stderr);
+        assert_eq!(ran.stderr.contains("it ends in /responses"), asked.is_empty());
+    }
 }
 
 /// Promise C1.
