@@ -54,6 +54,8 @@ pub struct Destination {
     /// Empty, or starts with `/` and does not end with one.
     pub base_path: String,
     pub reach: Reach,
+    /// The `internal` servers of a NATS cluster after the first, which is in `reach`.
+    pub spares: Vec<address::Exception>,
     /// PEM certificates that replace the public roots for this destination.
     pub ca_pem: Option<String>,
     pub secret: Option<SecretSource>,

@@ -152,6 +152,10 @@ impl<'a> Field<'a> {
         Ok(all)
     }
 
+    pub fn is_list(&self) -> bool {
+        self.value.is_array()
+    }
+
     pub fn list<T>(
         &self,
         mut read: impl FnMut(&Self) -> Result<T, Error>,

@@ -71,6 +71,7 @@ fn describe(destination: &Destination) -> String {
         port,
         base_path,
         reach,
+        spares,
         ca_pem,
         secret,
         headers,
@@ -85,6 +86,7 @@ fn describe(destination: &Destination) -> String {
         Reach::Local(Local::Loopback(address)) => format!(" at {address}"),
         Reach::Local(Local::Unix(path)) => format!(" at {:?}", resolve(path)),
     };
+    text.extend(spares.iter().map(|spare| format!(" or {}", spare.address())));
     if let Some(pem) = ca_pem {
         text += &format!(", with its own CA (SHA-256 {:x})", Sha256::digest(pem));
     }

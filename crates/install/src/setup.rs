@@ -80,8 +80,8 @@ fn check_configuration(config: &Config) -> Result<()> {
         let secret = destination.secret.as_ref();
         check_secret(config, name, secret)
             .with_context(|| format!("{file}: destinations.{name}"))?;
-        let is_ipv6 =
-            matches!(destination.reach, Reach::Internal(open) if open.address().is_ipv6());
+        let is_ipv6 = matches!(destination.reach, Reach::Internal(open) if open.address().is_ipv6())
+            || destination.spares.iter().any(|spare| spare.address().is_ipv6());
         ensure!(
             !is_ipv6,
             "{file}: destinations.{name}: an installed gate has no IPv6; give `internal` an IPv4 address"

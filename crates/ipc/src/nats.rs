@@ -57,3 +57,59 @@ pub struct Key {
     pub kind: String,
     pub name: String,
 }
+
+/// What the subject at which a job is acknowledged says about its message.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Receipt<'a> {
+    pub stream: &'a str,
+    pub consumer: &'a str,
+    pub deliveries: u64,
+    pub sequence: u64,
+    /// When the stream took it, in nanoseconds since 1970.
+    pub stored: u64,
+}
+
+impl<'a> Receipt<'a> {
+    /// The subject has nine tokens or, from NATS 2.14 on, a domain and an account's hash before the
+    /// stream, and perhaps more at its end.
+    pub fn read(subject: &'a str) -> Option<Self> {
+        let tokens = Vec::from_iter(subject.strip_prefix("$JS.ACK.")?.split('.'));
+        let is_odd = |c: char| c.is_whitespace() || c.is_control() || "*>".contains(c);
+        if subject.len() > 1024 || subject.contains(is_odd) || tokens.contains(&"") {
+            return None;
+        }
+        let ([stream, consumer, deliveries, sequence, _, stored, _]
+        | [_, _, stream, consumer, deliveries, sequence, _, stored, _, ..]) = tokens[..]
+        else {
+            return None;
+        };
+        let [deliveries, sequence, stored] =
+            [deliveries, sequence, stored].map(|it| it.parse().ok());
+        Some(Self {
+            stream,
+            consumer,
+            deliveries: deliveries?,
+            sequence: sequence?,
+            stored: stored?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_forms_of_a_receipt_give_the_same_numbers() {
+        let read =
+            Some(Receipt { stream: "S", consumer: "c", deliveries: 1, sequence: 2, stored: 4 });
+        for subject in
+            ["$JS.ACK.S.c.1.2.3.4.5", "$JS.ACK._.h.S.c.1.2.3.4.5", "$JS.ACK.é.h.S.c.1.2.3.4.5.x"]
+        {
+            assert_eq!(Receipt::read(subject), read, "{subject}");
+        }
+        for subject in ["$JS.ACK.S.c.1.2.3.4", "$JS.ACK.S.c.1.2.3.4.5.6", "$JS.ACK.S.c.x.2.3.4.5"] {
+            assert_eq!(Receipt::read(subject), None, "{subject}");
+        }
+    }
+}

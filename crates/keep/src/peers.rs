@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::sync::Arc;
 
 use hyper::client::conn::http1;
 use hyper_util::rt::TokioIo;
 use ipc::keep::Failure;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::Mutex;
 
 use crate::link::{Link, network};
-use crate::nats::wire;
+use crate::nats::Servers;
 use crate::pool::{Connection, Pool};
 use crate::secret::Secret;
 use crate::table::{Destination, Model, Source, Table};
@@ -52,7 +50,7 @@ pub(crate) struct Peer {
     pub(crate) secret: Option<Secret>,
     pub(crate) tls: Option<Tls>,
     pub(crate) pool: Pool,
-    pub(crate) nats: Mutex<Option<Arc<wire::Connection>>>,
+    pub(crate) nats: Servers,
 }
 
 impl Peer {

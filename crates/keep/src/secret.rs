@@ -6,24 +6,34 @@ use base64::engine::general_purpose::STANDARD;
 use ipc::tunnel::MAX_PROXY_LOGIN;
 use zeroize::Zeroizing;
 
+use crate::nats::Nkey;
 use crate::table::{ProxyLogin, SecretSlot};
 
 const MAX_BYTES: usize = 8 * 1024;
 
 /// Printable ASCII, wiped on drop. It has neither `Debug` nor `Display`.
 #[derive(Clone)]
-pub(crate) struct Secret(Zeroizing<String>);
+pub(crate) struct Secret(Zeroizing<String>, Option<Nkey>);
 
 impl Secret {
     pub(crate) fn read(slot: &SecretSlot, files: &[File]) -> Result<Self, String> {
-        Self::parse(&bytes_of(slot, files)?).map_err(|cause| format!("{} {cause}", slot.origin))
+        let parse = if slot.is_for_nats { Self::parse_for_nats } else { Self::parse };
+        parse(&bytes_of(slot, files)?).map_err(|cause| format!("{} {cause}", slot.origin))
+    }
+
+    /// Of an NKey, the seed is what answers are searched for.
+    fn parse_for_nats(bytes: &[u8]) -> Result<Self, &'static str> {
+        match Nkey::find(&trimmed(bytes)?)? {
+            Some((seed, key)) => Ok(Self(seed.to_owned().into(), Some(key))),
+            None => Self::parse(bytes),
+        }
     }
 
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, &'static str> {
         let text = trimmed(bytes)?;
         let is_word = text.bytes().all(|byte| byte.is_ascii_graphic());
         is_word
-            .then_some(Self(text))
+            .then_some(Self(text, None))
             .ok_or("must hold the secret alone: one word of printable ASCII")
     }
 
@@ -39,11 +49,15 @@ impl Secret {
         if both.len() > MAX_PROXY_LOGIN {
             return Err(fault(&format!("and `user` are longer than {MAX_PROXY_LOGIN} bytes")));
         }
-        Ok(Self(STANDARD.encode(&*both).into()))
+        Ok(Self(STANDARD.encode(&*both).into(), None))
     }
 
     pub(crate) fn expose(&self) -> &str {
         &self.0
+    }
+
+    pub(crate) fn nkey(&self) -> Option<&Nkey> {
+        self.1.as_ref()
     }
 }
 

@@ -1,6 +1,7 @@
 //! All that the keep can be asked to reach. It is fixed when the keep starts.
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -38,6 +39,8 @@ pub struct Nats {
     pub retention: Duration,
     /// The cap on one job's message, in bytes.
     pub max_job: usize,
+    /// The destination's further servers. The gate knows each by its address.
+    pub spares: Vec<SocketAddr>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,6 +83,8 @@ pub struct SecretSlot {
     pub index: usize,
     /// The variable or file, as errors name it.
     pub origin: String,
+    /// Whether it may be an NKey seed or a `.creds` file.
+    pub is_for_nats: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -97,6 +97,7 @@ impl Egress {
             config.sources.get(name).with_context(|| format!("there is no source {name}"))?;
         self.add_destination(config, &source.destination)?;
         let max_answer = ipc::keep::claim_answer_limit(source.limits.max_content);
+        let spares = &config.destinations[&source.destination].spares;
         let nats = source.nats.clone().map(
             |config::Nats { subject, user, replicas, ack_wait, .. }| keep::Nats {
                 subject,
@@ -106,6 +107,7 @@ impl Egress {
                 retention: config.retention.max(LEAST_RESULT_AGE),
                 // In JSON, one byte of content may become six.
                 max_job: (source.limits.max_content * 6 + 4096).min(MAX_NATS_JOB) as usize,
+                spares: spares.iter().map(|spare| spare.address()).collect(),
             },
         );
         self.table.sources.insert(
@@ -187,6 +189,13 @@ impl Egress {
         let secret = secret.filter(secrets::is_wanted);
         let secret = secret.map(|source| self.add_secret(source)).transpose();
         let secret = secret.with_context(|| format!("destinations.{name}.secret"))?;
+        let config::Destination { is_nats, spares, .. } = &config.destinations[name];
+        let secret = secret.map(|slot| SecretSlot { is_for_nats: *is_nats, ..slot });
+        self.rules.extend(spares.iter().map(|&spare| Rule {
+            host: spare.address().ip().to_string(),
+            port: spare.address().port(),
+            internal: Some(spare),
+        }));
         let entry =
             keep::Destination { tls, host, port, base_path, way, ca_pem, secret, additions };
         self.table.destinations.insert(name.into(), entry);
@@ -206,7 +215,11 @@ impl Egress {
     }
 
     fn add_secret(&mut self, source: SecretSource) -> Result<SecretSlot> {
-        let slot = SecretSlot { index: self.secrets.len(), origin: secrets::origin(&source) };
+        let slot = SecretSlot {
+            index: self.secrets.len(),
+            origin: secrets::origin(&source),
+            is_for_nats: false,
+        };
         let file = secrets::open(&source)?;
         self.secrets.push((source, file));
         Ok(slot)

@@ -12,7 +12,8 @@ const JOBS_PER_WORKER: usize = 120;
 const ROUNDS: usize = 3;
 
 pub fn run(world: &World) -> bool {
-    let fleet = Fleet::start(world, SERVER);
+    let fleet =
+        Fleet::start(world, SERVER, nats::Server::chosen().expect("it needs nats-server"), 1);
     world.provider(|request| {
         std::thread::sleep(MODEL_TIME);
         echo(request)

@@ -1,7 +1,8 @@
-//! A real NATS server in the lab, set up as the manual's example is, and workers on it.
+//! A real NATS server or cluster in the lab, set up as the manual's example is, and workers on it.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
+use std::net::{SocketAddr, TcpStream};
+use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -22,52 +23,109 @@ fn payload(stored: &Value) -> Value {
 /// The server of the source `desk`, as `nats.example`.
 pub struct Fleet<'a> {
     world: &'a World,
+    program: PathBuf,
+    /// Each server has a folder in it, named by its index.
     pub home: Project,
-    server: Option<Server>,
+    pub addresses: Vec<SocketAddr>,
+    servers: Vec<Option<Server>>,
+    /// Under an operator, the JWT that stands for every user but the workers.
+    bearer: Option<String>,
 }
+
+const TLS: &str =
+    "tls { cert_file: '../cert.pem', key_file: '../key.pem', timeout: 10 }\nallow_non_tls: true\n";
 
 impl<'a> Fleet<'a> {
     /// `example` is the text of `examples/nats/server.conf`. It gains TLS, and a user who sees all.
-    pub fn start(world: &'a World, example: &str) -> Self {
+    /// One server is public. Several are a cluster at private addresses, named `n0`, `n1` and so on.
+    pub fn start(world: &'a World, example: &str, program: PathBuf, count: usize) -> Self {
         let (home, (certificate, key)) =
             (Project::empty(), world.authority.pem_for("nats.example").unwrap());
-        let config =
-            example.replacen("users: [", "users: [\n{ user: auditor, password: auditor }", 1);
-        let tls =
-            "tls { cert_file: cert.pem, key_file: key.pem, timeout: 10 }\nallow_non_tls: true\n";
-        home.write("cert.pem", certificate)
-            .write("key.pem", key)
-            .write("server.conf", config + tls);
-        world.lab.name("nats.example", &[Self::address().ip()]);
-        let mut fleet = Self { world, home, server: None };
+        home.write("cert.pem", certificate).write("key.pem", key);
+        let mut config =
+            example.replacen("users: [", "users: [\n{ user: auditor, password: auditor }", 1) + TLS;
+        if Some(&program) == Server::newest().as_ref() {
+            config += "feature_flags { js_ack_fc_v2: true }\n";
+        }
+        let private = |index: usize| SocketAddr::from(([10, 7, 0, 1 + index as u8], 4222));
+        let public: SocketAddr = NATS_ADDRESS.parse().unwrap();
+        let addresses = if count == 1 { vec![public] } else { (0..count).map(private).collect() };
+        let routes = Vec::from_iter(addresses.iter().map(|it| format!("nats://{}:6222", it.ip())));
+        for (index, address) in addresses.iter().enumerate() {
+            let cluster = format!(
+                "server_name: n{index}\ncluster {{ name: lab, listen: '{}:6222', routes: {routes:?} }}\n",
+                address.ip()
+            );
+            let own = config.clone() + if count == 1 { "" } else { &cluster };
+            home.write(&format!("{index}/server.conf"), own);
+        }
+        world.lab.name("nats.example", &[public.ip()]);
+        let mut fleet = Self { world, program, home, addresses, servers: Vec::new(), bearer: None };
         fleet.restart();
+        if count > 1 {
+            let log = |index| fleet.home.read(&format!("{index}/log"));
+            until("a leader", || (0..count).any(|it| log(it).contains("cluster metadata leader")));
+        }
         fleet
-    }
-
-    fn address() -> SocketAddr {
-        NATS_ADDRESS.parse().unwrap()
     }
 
     /// With SIGKILL.
     pub fn stop(&mut self) {
-        self.server = None;
+        self.servers.clear();
+    }
+
+    pub fn kill(&mut self, index: usize) {
+        self.servers[index] = None;
     }
 
     pub fn restart(&mut self) {
         self.stop();
         let passwords = [("DESK_PASSWORD", DESK_PASSWORD), ("WORKER_PASSWORD", WORKER_PASSWORD)];
-        let folder = self.home.path("");
-        let start = || Server::start(&folder, Self::address(), &passwords);
-        self.server = Some(self.world.lab.at_host(Self::address().ip(), start).unwrap());
-        self.auditor();
+        for (index, &address) in self.addresses.iter().enumerate() {
+            let (program, folder) = (&self.program, self.home.path(&index.to_string()));
+            let start = || Server::start(program, &folder, address, &passwords);
+            self.servers.push(Some(self.world.lab.at_host(address.ip(), start).unwrap()));
+        }
+        until("NATS", || {
+            assert!(
+                !self.servers.iter_mut().flatten().any(Server::has_ended),
+                "NATS did not start"
+            );
+            self.addresses.iter().all(|it| TcpStream::connect(it).is_ok())
+        });
+    }
+
+    /// Restarts a single server with a change to its configuration.
+    pub fn edit(&mut self, from: &str, to: &str) -> &mut Self {
+        let config = self.home.read("0/server.conf");
+        assert!(config.contains(from), "{from}");
+        self.home.write("0/server.conf", config.replace(from, to));
+        self.restart();
+        self
+    }
+
+    /// Restarts a single server with accounts that JWTs define.
+    pub fn hand_to_operator(&mut self, config: &str, bearer: &str) {
+        self.home.write("0/server.conf", [config, TLS].concat());
+        self.bearer = Some(bearer.into());
+        self.restart();
+    }
+
+    fn client(&self, user: &str, password: &str) -> Client {
+        let address = self.addresses[self.servers.iter().position(Option::is_some).unwrap()];
+        let hello = match &self.bearer {
+            Some(jwt) => json!({"jwt": jwt}),
+            None => json!({"user": user, "pass": password}),
+        };
+        eventually("NATS", || Client::connect(address, hello.clone()).ok())
     }
 
     pub fn auditor(&self) -> Client {
-        eventually("NATS", || Client::connect(Self::address(), "auditor", "auditor").ok())
+        self.client("auditor", "auditor")
     }
 
     pub fn desk(&self) -> Client {
-        Client::connect(Self::address(), "desk", DESK_PASSWORD).unwrap()
+        self.client("desk", DESK_PASSWORD)
     }
 
     /// A worker with a data folder of its own, and these further keys of its source.
@@ -90,17 +148,22 @@ impl<'a> Fleet<'a> {
         }
     }
 
-    /// How many messages the stream `JOBS`, `RESULTS` or `LEDGER` holds.
+    /// The stream `JOBS`, `RESULTS` or `LEDGER`.
+    pub fn describe(&self, stream: &str) -> Value {
+        let subject = format!("$JS.API.STREAM.INFO.sandcastle_desk_{stream}");
+        eventually(&subject, || {
+            self.auditor().impatient().and_then(|mut it| it.request(&subject, "")).ok()
+        })
+    }
+
+    /// How many messages it holds.
     pub fn count(&self, stream: &str) -> usize {
-        let info =
-            self.auditor().request(&format!("$JS.API.STREAM.INFO.sandcastle_desk_{stream}"), "");
-        info.unwrap()["state"]["messages"].as_u64().unwrap_or(0) as usize
+        self.describe(stream)["state"]["messages"].as_u64().unwrap_or(0) as usize
     }
 
     /// The subject of an entry of the ledger, such as `book.source`.
     pub fn subject_of(&self, entry: &str) -> String {
-        let info = self.auditor().request("$JS.API.STREAM.INFO.sandcastle_desk_LEDGER", "");
-        info.unwrap()["config"]["subjects"][0].as_str().unwrap().replace('>', entry)
+        self.describe("LEDGER")["config"]["subjects"][0].as_str().unwrap().replace('>', entry)
     }
 
     pub fn entry(&self, entry: &str) -> Value {
@@ -112,7 +175,9 @@ impl<'a> Fleet<'a> {
     /// Every stored result, by the id in its subject.
     pub fn results(&self) -> BTreeMap<String, Vec<Value>> {
         let (mut desk, mut all) = (self.desk(), BTreeMap::<_, Vec<_>>::new());
-        for sequence in 1..=self.count("RESULTS") {
+        let state = self.describe("RESULTS")["state"].take();
+        let [first, count] = ["first_seq", "messages"].map(|it| state[it].as_u64().unwrap_or(0));
+        for sequence in first..first + count {
             let ask = json!({"seq": sequence}).to_string();
             let stored =
                 desk.request("$JS.API.STREAM.MSG.GET.sandcastle_desk_RESULTS", ask).unwrap();

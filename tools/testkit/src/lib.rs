@@ -9,6 +9,7 @@ mod extensions;
 mod fleet;
 mod local_model;
 pub mod nats;
+pub mod nkey;
 
 pub use checks::*;
 pub use extensions::*;

@@ -2,30 +2,45 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
+/// A program that `scripts/check` has installed.
+pub fn installed(name: &str) -> Option<PathBuf> {
+    let cache = std::env::var("XDG_CACHE_HOME")
+        .unwrap_or_else(|_| std::env::var("HOME").unwrap_or_default() + "/.cache");
+    Some(Path::new(&cache).join("sandcastle/venv-lint/bin").join(name)).filter(|it| it.exists())
+}
+
 /// Killed when dropped.
 pub struct Server(Child);
 
 impl Server {
-    /// Debian puts it where an ordinary user's `PATH` does not lead.
-    pub fn command() -> Command {
-        let mut command = Command::new("nats-server");
-        command.env("PATH", std::env::var("PATH").unwrap_or_default() + ":/usr/sbin");
-        command
+    /// The system's, or with `SANDCASTLE_TEST_NATS=newest` the newest.
+    pub fn chosen() -> Option<PathBuf> {
+        if std::env::var("SANDCASTLE_TEST_NATS").is_ok_and(|which| which == "newest") {
+            return Self::newest();
+        }
+        // Debian puts it where an ordinary user's `PATH` does not lead.
+        let path = std::env::var("PATH").unwrap_or_default() + ":/usr/sbin";
+        std::env::split_paths(&path).map(|it| it.join("nats-server")).find(|it| it.exists())
+    }
+
+    pub fn newest() -> Option<PathBuf> {
+        installed("nats-server")
     }
 
     /// Runs `folder/server.conf`, with its store and its log in that folder.
     pub fn start(
+        program: &Path,
         folder: &Path,
         address: SocketAddr,
         variables: &[(&str, &str)],
     ) -> io::Result<Self> {
-        let mut command = Self::command();
+        let mut command = Command::new(program);
         command.args(["--config", "server.conf", "--store_dir", "store", "--log", "log"]);
         command.args(["--addr", &address.ip().to_string(), "--port", &address.port().to_string()]);
         Ok(Self(
@@ -35,6 +50,10 @@ impl Server {
                 .stdin(Stdio::null())
                 .spawn()?,
         ))
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        !matches!(self.0.try_wait(), Ok(None))
     }
 }
 
@@ -48,18 +67,26 @@ impl Drop for Server {
 pub struct Client(BufReader<TcpStream>);
 
 impl Client {
-    pub fn connect(address: SocketAddr, user: &str, password: &str) -> io::Result<Self> {
+    /// `hello` has the fields of `CONNECT` that say who it is.
+    pub fn connect(address: SocketAddr, mut hello: Value) -> io::Result<Self> {
         let mut stream = TcpStream::connect(address)?;
         stream
             .set_nodelay(true)
             .and_then(|()| stream.set_read_timeout(Some(Duration::from_secs(30))))?;
-        let hello = json!({"verbose": false, "headers": true, "no_responders": true, "user": user, "pass": password});
+        for (field, value) in [("verbose", false), ("headers", true), ("no_responders", true)] {
+            hello[field] = json!(value);
+        }
         stream.write_all(
             format!("CONNECT {hello}\r\nSUB _INBOX.{} 1\r\n", stream.local_addr()?.port())
                 .as_bytes(),
         )?;
         let mut client = Self(BufReader::new(stream));
         client.flush().map(|()| client)
+    }
+
+    /// For a request that may never be answered, as during an election.
+    pub fn impatient(self) -> io::Result<Self> {
+        self.0.get_ref().set_read_timeout(Some(Duration::from_secs(3))).map(|()| self)
     }
 
     /// The server sends its answer to `reply`, which may be any subject.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 
-use address::Class;
+use address::{Class, Exception};
 use url::{Host, Url};
 
 use super::{additions, files};
@@ -14,6 +14,7 @@ const KEYS: &[&str] =
     &["url", "internal", "local", "ca", "secret", "secret_header", "headers", "query"];
 /// `sun_path`, without its NUL.
 const MAX_SOCKET_PATH: usize = 107;
+const MOST_SERVERS: usize = 16;
 const USE_LOCAL: &str = "for a server on this machine add local = \"127.0.0.1:PORT\"";
 pub const RESPONSES: &str = "it ends in /responses, an API that sandcastle does not speak; give the \
     address of Chat Completions, which usually ends in /v1";
@@ -34,11 +35,13 @@ pub fn read_all(
             }
             destination.base_path = api_base(&destination.base_path).into();
         }
-        if !matches!(destination.reach, Reach::Local(_)) {
-            let (first, reach) = at_gate
-                .entry((destination.host.clone(), destination.port))
-                .or_insert((name, destination.reach.clone()));
-            if *reach != destination.reach {
+        let own = (destination.host.clone(), destination.port, destination.reach.clone());
+        let spares = destination.spares.iter().map(|&spare| {
+            (spare.address().ip().to_string(), spare.address().port(), Reach::Internal(spare))
+        });
+        for (host, port, way) in spares.chain([own]).filter(|it| !matches!(it.2, Reach::Local(_))) {
+            let (first, reach) = at_gate.entry((host, port)).or_insert((name, way.clone()));
+            if *reach != way {
                 let message = format!(
                     "[destinations.{first}] reaches the same host and port another way; give both \
                      the same `internal`"
@@ -65,9 +68,16 @@ fn is_for_a_source(name: &str, root: &Table) -> bool {
 
 fn read(table: &Table, config: &Config) -> Result<Destination, Error> {
     let url = table.required("url", "add url = \"https://HOST/PATH\"")?;
-    let reach = reach(table)?;
+    let servers = table.optional("internal", servers)?.unwrap_or_default();
+    let reach = reach(table, servers.first())?;
     let mut destination = parse_url(url.text()?, reach).map_err(|why| url.error(why))?;
     check_reach(&destination).map_err(|why| url.error(why))?;
+    destination.spares = servers.into_iter().skip(1).collect();
+    if !destination.is_nats && !destination.spares.is_empty() {
+        return Err(
+            table.error("internal", "only a NATS destination has several servers; keep one")
+        );
+    }
     if !destination.tls {
         table.forbid("ca", "has no effect without TLS; use an https or tls URL, or remove it")?;
     }
@@ -95,12 +105,20 @@ pub fn at_url(url: &str, config: &Config) -> Result<Destination, String> {
     checked().map_err(|error| error.message)
 }
 
-fn reach(table: &Table) -> Result<Reach, Error> {
-    match (table.get("internal"), table.get("local")) {
+fn servers(field: &Field) -> Result<Vec<Exception>, Error> {
+    let one = |field: &Field| field.text()?.parse::<Exception>().map_err(|e| field.error(e));
+    let all = if field.is_list() { field.list(one)? } else { vec![one(field)?] };
+    let is_repeated = |at: usize| all[..at].contains(&all[at]);
+    if !(1..=MOST_SERVERS).contains(&all.len()) || (0..all.len()).any(is_repeated) {
+        return Err(field.error(format!("expected 1 to {MOST_SERVERS} servers, each once")));
+    }
+    Ok(all)
+}
+
+fn reach(table: &Table, internal: Option<&Exception>) -> Result<Reach, Error> {
+    match (internal, table.get("local")) {
         (None, None) => Ok(Reach::Public),
-        (Some(field), None) => {
-            field.text()?.parse().map(Reach::Internal).map_err(|e| field.error(e))
-        }
+        (Some(&exception), None) => Ok(Reach::Internal(exception)),
         (None, Some(field)) => local(field).map(Reach::Local),
         (Some(_), Some(field)) => {
             Err(field.error("`internal` and `local` exclude each other; keep one"))
@@ -175,6 +193,7 @@ fn parse_url(text: &str, reach: Reach) -> Result<Destination, String> {
         port,
         base_path: url.path().trim_end_matches('/').into(),
         reach,
+        spares: Vec::new(),
         ca_pem: None,
         secret: None,
         headers: BTreeMap::new(),

@@ -44,7 +44,7 @@ pub fn read(name: &str, field: &Field, config: &Config) -> Result<Source, Error>
         destination,
         capabilities: without_repeats(names),
         limits: table.optional("limits", limits)?.unwrap_or(DEFAULT_LIMITS),
-        nats: is_nats.then(|| nats(name, &table)).transpose()?,
+        nats: is_nats.then(|| nats(name, &table, 1 + target.spares.len())).transpose()?,
     })
 }
 
@@ -59,7 +59,7 @@ fn limits(field: &Field) -> Result<SourceLimits, Error> {
     })
 }
 
-fn nats(name: &str, table: &Table) -> Result<Nats, Error> {
+fn nats(name: &str, table: &Table, servers: usize) -> Result<Nats, Error> {
     let text = |key| table.optional(key, |field| field.text().map(String::from));
     let subject = text("subject")?.unwrap_or_else(|| format!("sandcastle.{name}"));
     let is_token = |token: &str| {
@@ -73,10 +73,12 @@ fn nats(name: &str, table: &Table) -> Result<Nats, Error> {
     let ack_wait = table.optional("ack_wait", |field| {
         field.duration(Duration::from_secs(1)..=Duration::from_secs(3600))
     })?;
+    // A stream with one replica is gone with its server, whichever other answers.
+    let replicas = if servers >= 3 { 3 } else { 1 };
     Ok(Nats {
         subject,
         user: text("user")?,
-        replicas: table.optional("replicas", |field| field.integer(1..=5))?.unwrap_or(1),
+        replicas: table.optional("replicas", |field| field.integer(1..=5))?.unwrap_or(replicas),
         ack_wait: ack_wait.unwrap_or(Duration::from_secs(30)),
         holds_global_budget: table.optional("holds_global_budget", Field::boolean)? == Some(true),
     })

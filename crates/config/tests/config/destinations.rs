@@ -174,3 +174,22 @@ fn headers_and_a_query_cannot_forge_a_request_or_hold_a_key() {
     let keyless = "[destinations.x]\nurl = 'https://a.example'\nsecret_header = 'a'";
     site.refuses(keyless, "secret_header", "without `secret`");
 }
+
+#[test]
+fn only_nats_has_several_servers_and_each_is_checked() {
+    let site = Site::new();
+    let body = |url: &str, list: &str| format!("url = '{url}'\ninternal = [{list}]\n");
+    let two = "'10.0.0.1:4222', '10.0.0.2:4222'";
+    let spares = destination(&site, &body("tls://q.lan", two)).spares;
+    assert_eq!(spares, ["10.0.0.2:4222".parse().unwrap()]);
+    let rival = "[destinations.y]\nurl = 'tls://10.0.0.2'\ninternal = '10.0.0.9:1'";
+    for (text, key, cause) in [
+        (body("https://q.lan", two), "internal", "only a NATS destination"),
+        (body("tls://q.lan", ""), "internal", "1 to 16 servers"),
+        (body("tls://q.lan", "'10.0.0.1:1', '10.0.0.1:1'"), "internal", "each once"),
+        (body("tls://q.lan", "'10.0.0.1:1', '169.254.0.1:1'"), "internal[1]", "sealed"),
+        (body("tls://q.lan", two) + rival, "y.url", "another way"),
+    ] {
+        site.refuses(&format!("[destinations.x]\n{text}"), key, cause);
+    }
+}

@@ -1,27 +1,32 @@
 //! NATS sources: one connection for each, through the gate, made when it is first needed.
 
+mod greeting;
+mod nkey;
+mod servers;
 mod subjects;
-pub(crate) mod wire;
+mod wire;
 
 use std::io;
-use std::sync::Arc;
 use std::time::Duration;
 
-use ipc::keep::{Failure, FailureKind, MAX_FRAME, MOST_CLAIMED, SOURCE_TIME};
+use ipc::keep::{Failure, MAX_FRAME, MOST_CLAIMED, SOURCE_TIME};
 use ipc::nats::Operation;
 use serde_json::json;
 use tokio::time::timeout;
 
+pub(crate) use self::nkey::Nkey;
+pub(crate) use self::servers::Servers;
 use self::wire::{Connection, MAX_MESSAGE};
 use crate::link::{Link, network};
 use crate::peers::Peer;
-use crate::secret::Secret;
 use crate::table::Nats;
 use crate::tls::random;
 
 /// How long the server holds a fetch open. A dead connection shows after this and [`SOURCE_TIME`].
 const FETCH_WAIT: Duration = Duration::from_secs(10);
 const NO_RESPONDER: u16 = 503;
+/// JetStream's error for a server that has no leader, or is cut off from it.
+const UNAVAILABLE: &[u8] = br#""err_code":10008"#;
 
 /// One call, ready to be made.
 pub(crate) struct Exchange<'a> {
@@ -50,29 +55,38 @@ impl<'a> Exchange<'a> {
 
     /// A status and a body, as [`Operation`] describes them.
     pub(crate) async fn run(&self, link: &Link, body: &[u8]) -> Result<(u16, Vec<u8>), Failure> {
-        let connected = timeout(SOURCE_TIME, self.connection(link)).await;
+        let connected =
+            timeout(SOURCE_TIME, self.peer.nats.connection(link, self.peer, self.nats)).await;
         let connection = connected
             .map_err(|_| network(format_args!("no connection within {SOURCE_TIME:?}")))??;
-        let subjects::Request { subject, header, body: own, .. } = &self.request;
+        let subjects::Request { subject, revision, body: own, .. } = &self.request;
         let body = own.as_ref().map_or(body, String::as_bytes);
+        let head = revision.map(|it| subjects::expecting(it, connection.lets_rivals_pass));
+        let head = head.unwrap_or_default();
         let ask = async {
             if let Some(max) = self.fetches {
                 return self.fetch(&connection, max).await;
-            } else if body.len() + 128 > connection.max_payload {
+            } else if head.len() + body.len() > connection.max_payload() {
                 return Ok((413, Vec::new()));
             }
-            let answer = connection.request(subject, header, body)?.next().await?;
+            let answer = connection.request(subject, &head, body)?.next().await?;
             Ok((answer.status.unwrap_or(200), answer.body))
         };
         let time = SOURCE_TIME + self.fetches.map_or(Duration::ZERO, |_| FETCH_WAIT);
-        timeout(time, ask).await.map_or_else(
+        let (status, body) = timeout(time, ask).await.map_or_else(
             |_| {
                 let cause = format!("no answer from NATS within {time:?}");
                 connection.close(&cause);
                 Err(network(cause))
             },
             |answer: io::Result<_>| answer.map_err(network),
-        )
+        )?;
+        let is_cut_off = status == NO_RESPONDER
+            || self.fetches.is_none() && memchr::memmem::find(&body, UNAVAILABLE).is_some();
+        if is_cut_off && !self.nats.spares.is_empty() {
+            self.peer.nats.pass_over(&connection);
+        }
+        Ok((status, body))
     }
 
     /// Takes what is there, or else waits for one job. A waiting batch would keep jobs from other workers.
@@ -109,31 +123,5 @@ impl<'a> Exchange<'a> {
             }
         }
         Ok((200, lines))
-    }
-
-    async fn connection(&self, link: &Link) -> Result<Arc<Connection>, Failure> {
-        let mut place = self.peer.nats.lock().await;
-        if let Some(connection) = place.as_ref().filter(|connection| connection.is_open()) {
-            return Ok(Arc::clone(connection));
-        }
-        let mut stream = link.tunnel(&self.peer.destination).await?;
-        let info = wire::greeting(&mut stream).await.map_err(network)?;
-        // The greeting is not authenticated, so it can refuse a connection but never spare it TLS.
-        let refuse =
-            |message: &str| Err(Failure { kind: FailureKind::Tls, message: message.into() });
-        let requires_tls = info["tls_required"] == true;
-        let stream = match &self.peer.tls {
-            Some(tls) if requires_tls || info["tls_available"] == true => {
-                tls.secure(stream).await?
-            }
-            Some(_) => return refuse("TLS failed: the server offers none"),
-            None if requires_tls => {
-                return refuse("the server requires TLS; write its url as tls://");
-            }
-            None => stream,
-        };
-        let secret = self.peer.secret.as_ref().map(Secret::expose);
-        let connection = Connection::log_in(stream, &info, self.nats.user.as_deref(), secret).await;
-        Ok(Arc::clone(place.insert(connection.map_err(network)?.into())))
     }
 }

@@ -1,7 +1,9 @@
 //! From an operation to a NATS request. Every subject and every stream's settings come from the table.
 
+use std::time::Duration;
+
 use ipc::job::is_source_id;
-use ipc::nats::{Acknowledgement, Key, Operation, Stream};
+use ipc::nats::{Acknowledgement, Key, Operation, Receipt, Stream};
 use serde_json::json;
 
 use crate::table::Nats;
@@ -9,14 +11,24 @@ use crate::table::Nats;
 const CONSUMER: &str = "workers";
 /// In bytes. Past it the source is refused, and the store keeps room for claims and results.
 const MOST_WAITING: u64 = 256 << 20;
-const EXPECTED: &str = "Nats-Expected-Last-Subject-Sequence";
+/// How much longer than its result a claim lasts. Until then, a job that is sent again does not run.
+const CLAIM_MARGIN: Duration = Duration::from_secs(30 * 24 * 3600);
+
+/// The headers of a compare-and-set. With `once`, the stream takes any second write over the same
+/// revision for a duplicate.
+pub(super) fn expecting(revision: u64, once: bool) -> String {
+    let id =
+        if once && revision > 0 { format!("Nats-Msg-Id: {revision}\r\n") } else { String::new() };
+    format!("NATS/1.0\r\nNats-Expected-Last-Subject-Sequence: {revision}\r\n{id}\r\n")
+}
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Request {
     /// For the log. The subject may hold the ledger's salt.
     pub(super) name: &'static str,
     pub(super) subject: String,
-    pub(super) header: String,
+    /// What the subject's last revision must be.
+    pub(super) revision: Option<u64>,
     /// Replaces the caller's.
     pub(super) body: Option<String>,
 }
@@ -25,11 +37,6 @@ impl Nats {
     fn stream(&self, stream: Stream) -> String {
         let kind = ["JOBS", "RESULTS", "LEDGER"][stream as usize];
         format!("{}_{kind}", self.subject.replace('.', "_"))
-    }
-
-    /// What each job's acknowledgement starts with.
-    pub(crate) fn acknowledgements(&self) -> String {
-        format!("$JS.ACK.{}.{CONSUMER}.", self.stream(Stream::Jobs))
     }
 
     fn entry(&self, Key { salt, kind, name }: &Key) -> Option<String> {
@@ -50,7 +57,8 @@ impl Nats {
                 json!({"subjects": [format!("{subject}.results.*")], "max_age": self.retention.as_nanos() as u64})
             }
             Stream::Ledger => {
-                json!({"subjects": [format!("{subject}.ledger.{salt}.>")], "max_msgs_per_subject": 1})
+                json!({"subjects": [format!("{subject}.ledger.{salt}.>")], "max_msgs_per_subject": 1,
+                    "max_age": (self.retention + CLAIM_MARGIN).as_nanos() as u64})
             }
         };
         settings["name"] = self.stream(stream).into();
@@ -67,14 +75,14 @@ impl Nats {
         let ask = |name, subject: String, body: String| Request {
             name,
             subject,
-            header: String::new(),
+            revision: None,
             body: Some(body),
         };
         let api = |name, path: String, body| ask(name, format!("$JS.API.{path}"), body);
         let store = |name, subject, revision| Request {
             name,
             subject,
-            header: format!("{EXPECTED}: {revision}"),
+            revision: Some(revision),
             body: None,
         };
         Some(match operation {
@@ -98,7 +106,7 @@ impl Nats {
                 api("fetch", format!("CONSUMER.MSG.NEXT.{jobs}.{CONSUMER}"), String::new())
             }
             Operation::Acknowledge { subject, how } => {
-                let rest = subject.strip_prefix(&self.acknowledgements())?;
+                Receipt::read(subject).filter(|it| it.stream == jobs && it.consumer == CONSUMER)?;
                 let word = match how {
                     Acknowledgement::Done => "+ACK".into(),
                     Acknowledgement::StillWorking => "+WPI".into(),
@@ -107,9 +115,7 @@ impl Nats {
                     }
                     Acknowledgement::NeverAgain => "+TERM".into(),
                 };
-                rest.split('.')
-                    .all(is_source_id)
-                    .then(|| ask("acknowledge", subject.clone(), word))?
+                ask("acknowledge", subject.clone(), word)
             }
             Operation::Read { key } => {
                 let body = json!({"last_by_subj": self.entry(key)?}).to_string();
@@ -124,8 +130,6 @@ impl Nats {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     /// Promises S5 and M2.
@@ -139,6 +143,7 @@ mod tests {
             ack_wait,
             retention,
             max_job: 1,
+            spares: Vec::new(),
         };
         let subject = |operation| nats.request(&operation, "").map(|request| request.subject);
         let publish = |id: &str| subject(Operation::Publish { id: id.into() });
@@ -153,13 +158,19 @@ mod tests {
         };
         assert_eq!(publish("t-1").unwrap(), "s.a.results.t-1");
         assert_eq!(write("t-1").unwrap(), "s.a.ledger.0f.claim.t-1");
-        assert!(acknowledge("$JS.ACK.s_a_JOBS.workers.1.2.3").is_some());
-        assert_eq!(
-            [acknowledge("$JS.ACK.s_b_JOBS.workers.1"), acknowledge("$JS.API.STREAM.DELETE.x")],
-            [None, None]
-        );
+        for (start, is_its_own) in [
+            ("$JS.ACK.s_a_JOBS.workers", true),
+            ("$JS.ACK._.hash.s_a_JOBS.workers", true),
+            ("$JS.ACK.s_b_JOBS.workers", false),
+            ("$JS.ACK.s_a_JOBS.others", false),
+            ("$JS.ACK.s_a_JOBS.workers.s_b_JOBS.workers", false),
+            ("$JS.API.s_a_JOBS.workers", false),
+        ] {
+            assert_eq!(acknowledge(&format!("{start}.1.2.3.4.5")).is_some(), is_its_own, "{start}");
+        }
         for hostile in ["", "*", ">", "a b", "a\r\nPUB b 0"] {
-            let acknowledged = acknowledge(&format!("$JS.ACK.s_a_JOBS.workers.{hostile}"));
+            let acknowledged =
+                acknowledge(&format!("$JS.ACK.{hostile}.hash.s_a_JOBS.workers.1.2.3.4.5"));
             assert_eq!(
                 [publish(hostile), write(hostile), acknowledged],
                 [None, None, None],

@@ -14,9 +14,10 @@ use tokio::task::AbortHandle;
 use zeroize::Zeroizing;
 
 use crate::link::Stream;
+use crate::secret::Secret;
 use crate::tls::random;
 
-const MAX_LINE: usize = 16 * 1024;
+pub(super) const MAX_LINE: usize = 16 * 1024;
 /// Room for the largest job, and for a ledger's entry in base64.
 pub(super) const MAX_MESSAGE: usize = 9 << 20;
 /// How many answers one request may have waiting.
@@ -35,13 +36,15 @@ struct Inboxes {
     opened: u64,
     /// Why the connection ended.
     end: Option<String>,
+    max_payload: usize,
 }
 
-pub(crate) struct Connection {
+pub(super) struct Connection {
     inboxes: Arc<Mutex<Inboxes>>,
     out: UnboundedSender<Vec<u8>>,
     driver: AbortHandle,
-    pub(super) max_payload: usize,
+    /// Early 2.9 clusters compare a revision only before they replicate, so two writes can both pass.
+    pub(super) lets_rivals_pass: bool,
 }
 
 fn lock(inboxes: &Mutex<Inboxes>) -> MutexGuard<'_, Inboxes> {
@@ -52,44 +55,54 @@ fn fault(cause: impl ToString) -> io::Error {
     io::Error::other(cause.to_string())
 }
 
-/// The server's first line, which comes before TLS. Byte by byte, so that nothing after it is taken.
-pub(super) async fn greeting(stream: &mut Box<dyn Stream>) -> io::Result<Value> {
-    let mut line = Vec::new();
-    while !line.ends_with(b"\n") && line.len() < MAX_LINE {
-        line.push(stream.read_u8().await?);
-    }
-    let info = line.strip_prefix(b"INFO ").and_then(|json| untrusted::json::read(json).ok());
-    info.ok_or_else(|| fault("the server does not speak NATS"))
+/// What an `INFO` line allows. It is -1 for no limit.
+fn max_payload(info: &Value) -> Option<usize> {
+    info["max_payload"].as_i64().map(|most| usize::try_from(most).unwrap_or(usize::MAX))
+}
+
+/// An account's or a user's own limit comes only in an `INFO` after the greeting.
+fn later_max_payload(line: &str) -> Option<usize> {
+    max_payload(&untrusted::json::read(line.strip_prefix("INFO ")?.as_bytes()).ok()?)
 }
 
 impl Connection {
-    /// With a user, the secret is a password, and otherwise a token.
+    /// A secret that is no NKey is a password if there is a user, and otherwise a token.
     pub(super) async fn log_in(
         stream: Box<dyn Stream>,
         info: &Value,
         user: Option<&str>,
-        secret: Option<&str>,
+        secret: Option<&Secret>,
     ) -> io::Result<Self> {
         let mut stream = BufReader::new(stream);
         let mut hello = Zeroizing::new(Vec::with_capacity(32 * 1024));
         hello.extend(
-            br#"CONNECT {"verbose":false,"headers":true,"no_responders":true,"name":"sandcastle""#,
+            br#"CONNECT {"verbose":false,"protocol":1,"headers":true,"no_responders":true,"name":"sandcastle""#,
         );
-        for (field, value) in
-            [("user", user), (if user.is_some() { "pass" } else { "auth_token" }, secret)]
-        {
+        let (nkey, word) = (secret.and_then(Secret::nkey), secret.map(Secret::expose));
+        let signature = nkey.map(|key| key.sign(info["nonce"].as_str())).transpose()?;
+        let fields = match nkey.map(|key| &key.identity) {
+            Some((field, who)) => [(*field, Some(who.as_str())), ("sig", signature.as_deref())],
+            None => [("user", user), (if user.is_some() { "pass" } else { "auth_token" }, word)],
+        };
+        for (field, value) in fields {
             if let Some(value) = value {
                 hello.extend(format!(",{}:", json!(field)).bytes());
                 serde_json::to_writer(&mut *hello, value)?;
             }
         }
-        hello.extend(b"}\r\nPING\r\n");
+        // That `INFO` follows the first `PONG`, so it has come by the second.
+        hello.extend(b"}\r\nPING\r\nPING\r\n");
         stream.write_all(&hello).await?;
         stream.flush().await?;
-        while read_line(&mut stream).await? != "PONG" {}
+        let (mut most, mut pongs) = (max_payload(info).unwrap_or(MAX_MESSAGE), 0);
+        while pongs < 2 {
+            let line = read_line(&mut stream).await?;
+            most = later_max_payload(&line).unwrap_or(most);
+            pongs += usize::from(line == "PONG");
+        }
 
-        let (inboxes, (out, mut unsent)) =
-            (Arc::<Mutex<Inboxes>>::default(), mpsc::unbounded_channel::<Vec<u8>>());
+        let inboxes = Arc::new(Mutex::new(Inboxes { max_payload: most, ..Inboxes::default() }));
+        let (out, mut unsent) = mpsc::unbounded_channel::<Vec<u8>>();
         let (shared, pongs) = (Arc::clone(&inboxes), out.clone());
         let driver = tokio::spawn(async move {
             let (from, mut to) = tokio::io::split(stream);
@@ -107,8 +120,14 @@ impl Connection {
             inboxes.end = Some(end.err().map_or(String::new(), |error| error.to_string()));
             inboxes.open.clear();
         });
-        let max_payload = info["max_payload"].as_u64().map_or(MAX_MESSAGE, |most| most as usize);
-        Ok(Self { inboxes, out, driver: driver.abort_handle(), max_payload })
+        let lets_rivals_pass = info["cluster"].is_string()
+            && info["version"].as_str().is_some_and(|version| version.starts_with("2.9."));
+        Ok(Self { inboxes, out, driver: driver.abort_handle(), lets_rivals_pass })
+    }
+
+    /// For a message's headers and body together.
+    pub(super) fn max_payload(&self) -> usize {
+        lock(&self.inboxes).max_payload
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -123,11 +142,11 @@ impl Connection {
         inboxes.open.clear();
     }
 
-    /// `header` is one line without its end, or empty.
+    /// `head` is the whole block of headers, or empty.
     pub(super) fn request(
         &self,
         subject: &str,
-        header: &str,
+        head: &str,
         body: &[u8],
     ) -> io::Result<Answers<'_>> {
         // A source sees where its results are answered, and must learn nothing of any other inbox.
@@ -138,10 +157,9 @@ impl Connection {
         if inboxes.end.is_none() {
             inboxes.open.insert(number, sender);
         }
-        let start = if header.is_empty() {
+        let start = if head.is_empty() {
             format!("PUB {subject} {inbox} {}\r\n", body.len())
         } else {
-            let head = format!("NATS/1.0\r\n{header}\r\n\r\n");
             format!("HPUB {subject} {inbox} {} {}\r\n{head}", head.len(), head.len() + body.len())
         };
         let start = format!("SUB {inbox} {number}\r\n{start}");
@@ -190,7 +208,7 @@ async fn read_line(from: &mut BufReader<impl AsyncRead + Unpin>) -> io::Result<S
     }
 }
 
-/// Later `INFO` lines name other servers, and are ignored.
+/// The other servers that an `INFO` line names are ignored.
 async fn read_all(
     mut from: BufReader<impl AsyncRead + Unpin>,
     inboxes: &Mutex<Inboxes>,
@@ -203,6 +221,9 @@ async fn read_all(
         if line == "PING" && last_pong.is_none_or(|when| when.elapsed().as_millis() >= 100) {
             last_pong = Some(std::time::Instant::now());
             let _ = out.send(b"PONG\r\n".into());
+        }
+        if let Some(most) = later_max_payload(&line) {
+            lock(inboxes).max_payload = most;
         }
         let Some(Heading { number, reply, head, total }) = heading(&line).map_err(fault)? else {
             continue;

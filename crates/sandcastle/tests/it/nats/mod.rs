@@ -1,32 +1,45 @@
 //! NATS sources, on a real `nats-server` in the lab, over TLS through the gate.
 
+mod cluster;
 mod crashes;
+mod expiry;
 mod hostile;
 mod released;
+mod servers;
+
+use std::path::PathBuf;
 
 use serde_json::json;
 use testkit::lab::model;
+use testkit::nats::{Server, installed};
 use testkit::*;
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/nats");
 
 pub fn with_fleet(test: impl FnOnce(&World, Fleet<'_>)) {
-    if testkit::nats::Server::command().arg("--version").output().is_err() {
-        return cannot_run("it needs nats-server");
-    }
+    with_server(Server::chosen(), 1, test);
+}
+
+fn with_server(program: Option<PathBuf>, count: usize, test: impl FnOnce(&World, Fleet<'_>)) {
+    let Some(program) = program else {
+        return cannot_run("it needs a nats-server that scripts/check installs");
+    };
     let example = std::fs::read_to_string(format!("{EXAMPLES}/server.conf")).unwrap();
-    in_lab(|world| test(world, Fleet::start(world, &example)));
+    in_lab(|world| test(world, Fleet::start(world, &example, program, count)));
+}
+
+/// What `doctor` says about the worker's server.
+fn checked(worker: &Project) -> String {
+    let report = worker.call(&["doctor", "--online"]).stdout;
+    report.lines().find(|line| line.contains("destinations.nats")).unwrap().to_owned()
 }
 
 #[test]
 #[ignore = "needs nats-server"]
 fn the_stock_client_submits_a_job_with_the_least_permissions() {
-    let cache = std::env::var("XDG_CACHE_HOME")
-        .unwrap_or_else(|_| std::env::var("HOME").unwrap() + "/.cache");
-    let python = std::path::Path::new(&cache).join("sandcastle/venv-lint/bin/python");
-    if !python.exists() {
+    let Some(python) = installed("python") else {
         return cannot_run("it needs nats-py, which scripts/check installs");
-    }
+    };
     with_fleet(|world, fleet| {
         let (model, worker) = (world.provider(echo), fleet.worker(""));
         let _serving = worker.serve();
@@ -49,7 +62,7 @@ fn the_stock_client_submits_a_job_with_the_least_permissions() {
             (model.request_count(), fleet.count("RESULTS"), worker.micro_usd_spent()),
             (2, 2, 252)
         );
-        assert!(!fleet.home.read("log").contains("Violation"));
+        assert!(!fleet.home.read("0/log").contains("Violation"));
     });
 }
 
@@ -59,10 +72,7 @@ fn the_stock_client_submits_a_job_with_the_least_permissions() {
 fn only_the_keep_has_the_password_and_only_a_server_that_proves_its_name_gets_it() {
     with_fleet(|world, fleet| {
         let (_model, worker) = (world.provider(echo), fleet.worker(""));
-        let check = || {
-            let report = worker.call(&["doctor", "--online"]).stdout;
-            report.lines().find(|line| line.contains("destinations.nats")).unwrap().to_owned()
-        };
+        let check = || checked(&worker);
         assert!(check().starts_with("ok"), "{}", check());
         let serving = worker.serve();
         fleet.submit([job("1", "text")]);
@@ -112,7 +122,7 @@ fn three_workers_share_each_limit() {
             ("", "jobs_per_hour = 7", "jobs_per_hour"),
         ] {
             fleet.stop();
-            std::fs::remove_dir_all(fleet.home.path("store")).unwrap();
+            std::fs::remove_dir_all(fleet.home.path("0/store")).unwrap();
             fleet.restart();
             let before = model.request_count();
             let workers = [(); 3].map(|()| fleet.worker(&format!("limits = {{ {limit} }}")));

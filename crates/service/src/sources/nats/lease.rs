@@ -78,6 +78,18 @@ impl Member<'_> {
             return Ok(Ok(true));
         }
         let Some((found, revision)) = self.store.read::<Claim>(KIND, id)? else {
+            if self.store.may_have_forgotten(message)? {
+                let why = "this job was handed out so long ago that its claim may have expired, so it is not sent again";
+                return match self.interrupt(
+                    id,
+                    &Claim { state: State::Asked(0), ..offered },
+                    0,
+                    why,
+                )? {
+                    true => answer(Acknowledgement::Done),
+                    false => answer(Acknowledgement::OfferLater),
+                };
+            }
             let has_room = self
                 .limits
                 .jobs_per_hour
@@ -109,6 +121,8 @@ impl Member<'_> {
             }
             Step::Wait | Step::TakeOver | Step::Interrupt(_) => answer(Acknowledgement::OfferLater),
             Step::Acknowledge => {
+                // The claim must outlast the result that may be stored now.
+                self.store.write(KIND, id, &found, revision)?;
                 // This changes nothing while the stream still has the result.
                 let error = JobError::transient(
                     Code::ResultErased,
@@ -209,7 +223,7 @@ impl Member<'_> {
         if let Published::TooLarge = self.store.publish(id, result)? {
             let error = JobError::permanent(
                 Code::ResultInvalid,
-                "the result is larger than the NATS server's max_payload",
+                "the result is larger than NATS's max_payload or max_msg_size",
             );
             self.store.publish(id, &failure(id, error, usage))?;
         }

@@ -51,9 +51,11 @@ pub(crate) fn join<'a>(
         .sources
         .iter()
         .filter_map(|(name, source)| Some((name, source, source.nats.as_ref()?)));
-    let stores = Vec::from_iter(
-        sources.map(|(name, source, nats)| (source, nats, Arc::new(Store::new(name, keep, stop)))),
-    );
+    let stores = Vec::from_iter(sources.map(|(name, source, nats)| {
+        let has_books = config.usd_per_day.or(source.limits.usd_per_day).is_some()
+            || source.limits.jobs_per_hour.is_some();
+        (source, nats, Arc::new(Store::new(name, keep, stop, has_books)))
+    }));
     let holder = stores.iter().find(|(_, nats, _)| nats.holds_global_budget).or(stores.first());
     let global_book = holder.filter(|_| config.usd_per_day.is_some()).map(|(.., store)| {
         Arc::new(Book::new(

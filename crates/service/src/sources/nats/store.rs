@@ -2,11 +2,11 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ipc::keep::{CLAIM_WAIT, Call, SOURCE_TIME};
-use ipc::nats::{Acknowledgement, Key, Operation, Stream};
+use ipc::nats::{Acknowledgement, Key, Operation, Receipt, Stream};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -16,8 +16,11 @@ use engine::{Keep, Stop, lock};
 /// The version of every entry of the ledger.
 const FORMAT: u64 = 1;
 const MOST_TRIES: u64 = 64;
+/// A book must outlast the day that it counts.
+const LEAST_BOOK_AGE: Duration = Duration::from_secs(2 * 24 * 3600);
 /// JetStream's own error codes.
 const NO_MESSAGE: u64 = 10037;
+const TOO_LARGE: u64 = 10054;
 const NAME_IN_USE: u64 = 10058;
 const NO_STREAM: u64 = 10059;
 const WRONG_REVISION: u64 = 10071;
@@ -31,6 +34,8 @@ pub(crate) struct Delivered {
     /// Its number in the stream, and how often it has been handed out.
     pub(super) sequence: u64,
     pub(super) deliveries: u64,
+    /// When the stream took it.
+    stored: SystemTime,
     pub(crate) json: Vec<u8>,
 }
 
@@ -44,13 +49,25 @@ pub(super) struct Store<'a> {
     pub(super) source: &'a str,
     keep: &'a Keep,
     stop: &'a Stop,
+    has_books: bool,
     /// Known once the streams are. It is forgotten at any failure, since they may be gone.
     salt: Mutex<Option<String>>,
 }
 
+/// For the stream's own `max_msg_size`.
+fn is_too_large(answer: &[u8]) -> bool {
+    untrusted::json::parse(answer).is_ok_and(|it: Value| it["error"]["err_code"] == TOO_LARGE)
+}
+
+/// How long a described stream keeps a message.
+fn max_age(stream: &Value) -> Duration {
+    let nanos = stream["config"]["max_age"].as_u64().filter(|&nanos| nanos > 0);
+    nanos.map_or(Duration::MAX, Duration::from_nanos)
+}
+
 impl<'a> Store<'a> {
-    pub(super) fn new(source: &'a str, keep: &'a Keep, stop: &'a Stop) -> Self {
-        Self { source, keep, stop, salt: Mutex::default() }
+    pub(super) fn new(source: &'a str, keep: &'a Keep, stop: &'a Stop, has_books: bool) -> Self {
+        Self { source, keep, stop, has_books, salt: Mutex::default() }
     }
 
     /// `None` for a message that is too large.
@@ -128,7 +145,13 @@ impl<'a> Store<'a> {
                     .into(),
             );
         }
-        ensure(Stream::Results).and_then(|_| ensure(Stream::Jobs))?;
+        // A job that ran again beside its old result would be paid for, and its new result refused.
+        if max_age(&ledger) < max_age(&ensure(Stream::Results)?) {
+            return Err("claims would expire before their results; raise the max_age of the ledger's stream".into());
+        } else if self.has_books && max_age(&ledger) < LEAST_BOOK_AGE {
+            return Err("the ledger would forget what was spent; give its stream a max_age of 2 days or more".into());
+        }
+        ensure(Stream::Jobs)?;
         self.ask(Operation::Consume, &[], &[])?;
         let salt = ledger["config"]["subjects"][0]
             .as_str()
@@ -144,18 +167,25 @@ impl<'a> Store<'a> {
         let lines = Vec::from_iter(body.split(|&byte| byte == b'\n'));
         let message = |pair: &[&[u8]]| {
             let subject = String::from_utf8_lossy(pair[0]).into_owned();
-            let number = |at| subject.split('.').nth(at)?.parse().ok();
-            Some(Delivered {
-                deliveries: number(4)?,
-                sequence: number(5)?,
-                json: pair[1].into(),
-                subject,
-            })
+            let Receipt { deliveries, sequence, stored, .. } = Receipt::read(&subject)?;
+            let stored = SystemTime::UNIX_EPOCH + Duration::from_nanos(stored);
+            Some(Delivered { deliveries, sequence, stored, json: pair[1].into(), subject })
         };
         lines
             .chunks_exact(2)
             .map(|pair| message(pair).ok_or("a job came without its numbers".into()))
             .collect()
+    }
+
+    /// Whether an earlier delivery of this message can have left a claim that has expired since.
+    pub(super) fn may_have_forgotten(&self, message: &Delivered) -> Result<bool, String> {
+        if message.deliveries == 1 {
+            return Ok(false);
+        }
+        // Asked anew, since an operator may have changed it.
+        let ledger = self.ask(Operation::Describe(Stream::Ledger), &[], &[])?.unwrap_or_default();
+        // A tenth is left for the difference between the server's clock and this one.
+        Ok(message.stored.elapsed().is_ok_and(|age| age >= max_age(&ledger) / 10 * 9))
     }
 
     pub(super) fn acknowledge(&self, subject: &str, how: Acknowledgement) -> Result<(), String> {
@@ -213,6 +243,8 @@ impl<'a> Store<'a> {
             entry.to_string().as_bytes(),
             &[WRONG_REVISION, WRONG_REVISION_IN_CLUSTER],
         )?;
+        // This is how a 2.9 cluster refuses the second of two writes over one revision.
+        let stored = stored.filter(|it| it["duplicate"] != true);
         stored.map(|it| it["seq"].as_u64().ok_or("JetStream stored nothing".into())).transpose()
     }
 
@@ -220,6 +252,7 @@ impl<'a> Store<'a> {
         self.prepare()?;
         match self.call(Operation::Publish { id: id.into() }, result.as_bytes(), self.stop)? {
             None => Ok(Published::TooLarge),
+            Some(answer) if is_too_large(&answer) => Ok(Published::TooLarge),
             answer => self.understand(answer, &[WRONG_REVISION]).map(|_| Published::Stored),
         }
     }
