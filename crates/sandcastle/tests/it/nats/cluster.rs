@@ -64,9 +64,7 @@ fn a_cluster_loses_its_leader_and_no_job_is_lost_or_paid_for_twice() {
         // A write that passed beside its rival would have dropped a charge.
         let book = fleet.entry("book.source");
         let spent: u64 = book["spent"].as_object().unwrap().values().flat_map(Value::as_u64).sum();
-        let open: u64 =
-            book["open"].as_object().unwrap().values().flat_map(|it| it[1].as_u64()).sum();
-        assert!(spent + open >= 126 * asked.len() as u64, "{book}");
+        assert!(spent >= 126 * asked.len() as u64, "{book}");
 
         // A server that takes a connection and says nothing is passed over too.
         let _silent = world.lab.listen(fleet.addresses[leader]).unwrap();
