@@ -9,12 +9,13 @@ use ipc::supervisor::Order;
 use serde::{Deserialize, Serialize};
 use supervisor::Ending;
 
-use crate::{Console, Launch, Links, Status, campaign, doctor, run, serve};
+use crate::{Console, Launch, Links, Status, campaign, doctor, eval, run, serve};
 
 /// Work that ends with something to print.
 #[derive(Serialize, Deserialize)]
 pub enum Task {
     Run(Box<run::Task>),
+    Eval(Box<eval::Task>),
     Campaign(campaign::Task),
     Doctor(doctor::Online),
 }
@@ -36,7 +37,8 @@ enum Work {
 impl Work {
     fn folders(&self) -> Vec<PathBuf> {
         match self {
-            Self::Command(Task::Run(task), _) => vec![task.config.data_dir.clone()],
+            Self::Command(Task::Run(task), _) => vec![task.work.config.data_dir.clone()],
+            Self::Command(Task::Eval(task), _) => vec![task.work.config.data_dir.clone()],
             Self::Command(Task::Campaign(task), _) => task.folders(),
             Self::Command(Task::Doctor(_), _) => Vec::new(),
             Self::Serve(config) => vec![config.data_dir.clone()],

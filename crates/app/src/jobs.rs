@@ -163,6 +163,12 @@ pub fn list(
     Ok(jobs)
 }
 
+/// Each job's result line, where the journal still has it.
+pub fn results(config: &Config, jobs: &[JobRecord]) -> Result<Vec<Option<Value>>> {
+    let Some(records) = Records::open(&config.data_dir)? else { return Ok(Vec::new()) };
+    Ok(jobs.iter().map(|job| records.result(job.number)).collect::<Result<_, _>>()?)
+}
+
 /// One job with all that the journal keeps of it.
 pub struct Job {
     pub record: JobRecord,

@@ -11,6 +11,7 @@ pub mod check;
 mod console;
 pub mod core;
 pub mod doctor;
+pub mod eval;
 pub mod exec;
 mod exit;
 pub mod init;

@@ -3,142 +3,309 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use crate::{Console, Launch, Links, launch};
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use config::{Config, MicroUsd, Price};
 use engine::Engine;
 use ipc::job::JobError;
 use serde::{Deserialize, Serialize};
 use service::journal::{self, Journal};
-use service::sources::files::{self, Batch, Inputs, Sink};
+use service::sources::files::out::{Format, Output};
+use service::sources::files::{self, Batch, Columns, Estimate, Inputs, Opened, Row, Sink};
 use supervisor::Plan;
 
-#[derive(Serialize, Deserialize)]
-pub struct Task {
-    pub config: Config,
-    capability: String,
-    inputs: Inputs,
-    max_usd: Option<MicroUsd>,
-}
+use crate::{Console, Launch, Links, launch};
 
+/// After a stop, the output is still written.
+const OUTPUT_GRACE: std::time::Duration = std::time::Duration::from_secs(120);
+
+/// What `run` and `eval` share.
 pub struct Options {
-    pub capability: String,
-    /// In place of the capability's own.
+    pub capabilities: Vec<String>,
+    /// In place of the capabilities' own.
     pub model: Option<String>,
     pub price: Option<Price>,
-    pub files: Vec<PathBuf>,
-    pub jsonl: Option<PathBuf>,
+    pub input: Input,
+    pub limit: Option<u64>,
+    pub fresh: bool,
     pub jobs: Option<u16>,
     pub max_usd: Option<MicroUsd>,
     pub verbose: bool,
 }
 
+#[derive(Default)]
+pub struct Input {
+    pub files: Vec<PathBuf>,
+    pub jsonl: Option<PathBuf>,
+    pub table: Option<PathBuf>,
+    pub sheet: Option<String>,
+    pub encoding: Option<String>,
+    pub columns: Columns,
+}
+
+/// All that the core needs to run batches.
+#[derive(Serialize, Deserialize)]
+pub struct Work {
+    pub config: Config,
+    pub(crate) capabilities: Vec<String>,
+    inputs: Inputs,
+    limit: Option<u64>,
+    fresh: bool,
+    max_usd: Option<MicroUsd>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Task {
+    pub work: Work,
+    pub goal: Goal,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Goal {
+    Print,
+    Write(PathBuf, Format),
+    Estimate,
+}
+
+#[derive(Default)]
 pub struct Ended {
     pub stopped: bool,
     pub never_started: u64,
+    pub duplicates: Vec<String>,
     /// Why the model was not asked any more.
     pub given_up: Option<JobError>,
     /// What ended the run early.
     pub fault: Option<anyhow::Error>,
     /// These billed more than their worst case.
     pub paused_models: Vec<String>,
+    pub is_written: bool,
+}
+
+impl Goal {
+    pub fn new(out: Option<PathBuf>, estimate: bool) -> Result<Self> {
+        Ok(match out {
+            _ if estimate => Self::Estimate,
+            None => Self::Print,
+            Some(path) => {
+                let format =
+                    Format::of(&path).context("--out must end in .csv, .tsv, .xlsx or .jsonl")?;
+                Self::Write(path, format)
+            }
+        })
+    }
 }
 
 pub fn prepare(
-    mut config: Config,
+    config: Config,
     options: Options,
+    goal: Goal,
     console: &dyn Console,
 ) -> Result<Launch<Box<Task>>> {
-    let name = options.capability;
-    let Some(capability) = config.capabilities.get_mut(&name) else {
+    let out = if let Goal::Write(path, _) = &goal { Some(&**path) } else { None };
+    let sends = !matches!(goal, Goal::Estimate);
+    let Launch { host, plan, task: work } = prepare_work(config, options, out, sends, console)?;
+    Ok(Launch { host, plan, task: Task { work, goal }.into() })
+}
+
+/// Without `sends`, the core can reach no model and needs no key.
+pub(crate) fn prepare_work(
+    mut config: Config,
+    options: Options,
+    out: Option<&std::path::Path>,
+    sends: bool,
+    console: &dyn Console,
+) -> Result<Launch<Work>> {
+    let mut plan = Plan {
+        log: options.verbose,
+        private: config.private_paths(),
+        grace: Some(if out.is_some() { OUTPUT_GRACE } else { launch::STOP_GRACE }),
+        ..Plan::default()
+    };
+    for name in &options.capabilities {
+        choose_model(&mut config, name, options.model.as_ref(), options.price)?;
+        let capability = &config.capabilities[name];
+        if sends {
+            plan.boxes.insert(name.clone(), supervisor::capability_spec(capability)?);
+            plan.egress.add_capability(&config, capability)?;
+        }
+    }
+    let inputs = options.input.add_to(&mut plan, console)?;
+    out.map_or(Ok(()), |path| plan.set_output(path))?;
+
+    journal::prepare_folder(&config.data_dir)?;
+    let host = launch::prepare_host(&config, console)?;
+    let Options { capabilities, limit, fresh, max_usd, .. } = options;
+    config.capabilities.retain(|name, _| capabilities.contains(name));
+    config.concurrency = options.jobs.map_or(config.concurrency, usize::from);
+    Ok(Launch { host, plan, task: Work { config, capabilities, inputs, limit, fresh, max_usd } })
+}
+
+pub(crate) fn find<'a>(config: &'a Config, name: &str) -> Result<&'a config::Capability> {
+    config.capabilities.get(name).with_context(|| {
         let known: Vec<_> = config.capabilities.keys().map(String::as_str).collect();
-        let hint = match config::nearest(&name, known.iter().copied()) {
+        let hint = match config::nearest(name, known.iter().copied()) {
             Some(near) => format!("; did you mean {near}?"),
             None if known.is_empty() => String::new(),
             None => format!("; it has {}", known.join(", ")),
         };
-        bail!(
-            "there is no capability {} {}{hint}",
-            untrusted::line(&name),
-            launch::origin(&config)
-        );
-    };
-    if let Some(model) = options.model {
-        let asks = capability.command.is_none() || capability.model.is_some();
-        ensure!(asks, "--model: the capability {name} asks no model");
-        capability.model = Some(model);
-    }
-    if let Some(model) = capability.model.clone() {
-        config.add_model(&model, options.price).map_err(|why| anyhow!("--model: {why}"))?;
-    }
-    let capability = &config.capabilities[&name];
-    let mut plan = Plan {
-        log: options.verbose,
-        private: config.private_paths(),
-        grace: Some(launch::STOP_GRACE),
-        ..Plan::default()
-    };
-    plan.boxes.insert(name.clone(), supervisor::capability_spec(capability)?);
-    plan.egress.add_capability(&config, capability)?;
-
-    let is_lines = options.jsonl.is_some();
-    plan.inputs = options.jsonl.into_iter().chain(options.files).collect();
-    let mut names: Vec<String> =
-        plan.inputs.iter().map(|path| path.to_string_lossy().into()).collect();
-    if names.is_empty() {
-        names.push("-".into());
-    }
-    if names.iter().any(|name| name == "-") && io::stdin().is_terminal() {
-        console.note("sandcastle: reading from the terminal; end with Ctrl-D");
-    }
-    let inputs = if is_lines { Inputs::Lines(names.remove(0)) } else { Inputs::Files(names) };
-
-    journal::prepare_folder(&config.data_dir)?;
-    let host = launch::prepare_host(&config, console)?;
-    config.capabilities.retain(|other, _| *other == name);
-    config.concurrency = options.jobs.map_or(config.concurrency, usize::from);
-    let task = Task { config, capability: name, inputs, max_usd: options.max_usd };
-    Ok(Launch { host, plan, task: task.into() })
+        format!("there is no capability {} {}{hint}", untrusted::line(name), launch::origin(config))
+    })
 }
 
-impl Task {
-    /// `None` if the sink's reader went away.
-    pub fn run(
-        self,
+fn choose_model(
+    config: &mut Config,
+    name: &str,
+    model: Option<&String>,
+    price: Option<Price>,
+) -> Result<()> {
+    let mut capability = find(config, name)?.clone();
+    let asks = capability.command.is_none() || capability.model.is_some();
+    ensure!(asks || model.is_none() && price.is_none(), "the capability {name} asks no model");
+    capability.model = model.cloned().or(capability.model);
+    match &capability.model {
+        Some(model) => config.add_model(model, price).map_err(|why| anyhow!("--model: {why}"))?,
+        None if asks => {
+            bail!("there is no model to ask; pass --model PROVIDER/MODEL, or set `default_model`")
+        }
+        None => {}
+    }
+    config.capabilities.insert(name.into(), capability);
+    Ok(())
+}
+
+impl Input {
+    fn add_to(self, plan: &mut Plan, console: &dyn Console) -> Result<Inputs> {
+        let Self { files, jsonl, table, sheet, encoding, columns } = self;
+        let (is_lines, is_table) = (jsonl.is_some(), table.is_some());
+        let is_sheet = |file: &&PathBuf| Format::of(file).is_some_and(|it| it != Format::Lines);
+        if let Some(file) = files.iter().find(is_sheet) {
+            let file = file.display();
+            console.warn(&format!(
+                "{file} is one job. For a job per row, pass --table {file} --column NAME"
+            ));
+        }
+        plan.inputs = table.into_iter().chain(jsonl).chain(files).collect();
+        if plan.inputs.is_empty() {
+            plan.inputs.push("-".into());
+        }
+        let mut names =
+            Vec::from_iter(plan.inputs.iter().map(|it| it.to_string_lossy().into_owned()));
+        if names.iter().any(|name| name == "-") && io::stdin().is_terminal() {
+            console.note("sandcastle: reading from the terminal; end with Ctrl-D");
+        }
+        Ok(if is_table {
+            let wanted = columns.content.iter().chain(&columns.id).chain(&columns.labels);
+            let request =
+                ipc::table::Request { columns: wanted.cloned().collect(), sheet, encoding };
+            plan.boxes.insert(files::TABLE_BOX.into(), supervisor::table_reader(&request)?);
+            Inputs::Table(names.remove(0), columns)
+        } else if is_lines {
+            Inputs::Lines(names.remove(0), columns)
+        } else {
+            Inputs::Files(names)
+        })
+    }
+}
+
+impl Work {
+    /// Gives `work` the first capability's batch, and erases afterwards what has expired.
+    pub(crate) fn with_batch<T>(
+        &self,
         Links { supervisor, keep, stop }: Links,
-        sink: &mut impl Sink,
-    ) -> Result<Option<Ended>> {
-        let Self { config, capability, inputs, max_usd } = self;
+        sends: bool,
+        work: impl FnOnce(Batch, &Opened) -> Result<T>,
+    ) -> Result<T> {
+        let Self { ref config, ref capabilities, limit, fresh, max_usd, .. } = *self;
+        let capability = &capabilities[0];
         // The one waits for the disk while the other computes.
         let (journal, engine) = std::thread::scope(|scope| {
             let journal = scope.spawn(|| Journal::open(&config.data_dir));
-            let engine = Engine::new(&config, supervisor, keep);
-            let engine = engine.inspect(|engine| engine.start_ahead(&capability));
+            let engine = Engine::new(config, supervisor, keep);
+            engine.iter().filter(|_| sends).for_each(|engine| engine.start_ahead(capability));
             (journal.join().expect("a panic ends the process"), engine)
         });
-        let (journal, engine) = (journal?, engine?);
-        let batch = Batch {
-            config: &config,
-            engine: &engine,
-            journal: &journal,
-            stop: &stop,
-            capability: &capability,
-            inputs: &inputs,
-            max_usd,
-        };
-        let files::Ending { never_started, given_up, error } = batch.run(sink);
-        let erased = journal.erase_older_than(config.retention);
-        if erased.as_ref().is_ok_and(|&count| count > 0) {
+        let (journal, engine, stop) = (&journal?, &engine?, &stop);
+        let batch = Batch { config, engine, journal, stop, capability, limit, fresh, max_usd };
+        let outcome = work(batch, &batch.open(&self.inputs)?)?;
+        if journal.erase_older_than(config.retention)? > 0 {
             journal.flush_erased();
         }
-        let fault = match error {
-            Some(files::Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
-                return Ok(None);
+        Ok(outcome)
+    }
+}
+
+/// `None` if the sink's reader went away.
+pub(crate) fn run_batch(batch: Batch, opened: &Opened, sink: &mut dyn Sink) -> Option<Ended> {
+    let files::Ending { never_started, duplicates, given_up, error } = batch.run(opened, sink);
+    if matches!(&error, Some(files::Error::Output(it)) if it.kind() == io::ErrorKind::BrokenPipe) {
+        return None;
+    }
+    Some(Ended {
+        stopped: batch.stop.is_set(),
+        never_started,
+        duplicates,
+        given_up,
+        fault: error.map(Into::into),
+        paused_models: batch.engine.paused_models().cloned().collect(),
+        is_written: false,
+    })
+}
+
+impl Task {
+    pub fn estimate(&self, links: Links) -> Result<Estimate> {
+        self.work.with_batch(links, false, |batch, opened| Ok(batch.estimate(opened)?))
+    }
+
+    /// `None` if the sink's reader went away.
+    pub fn run(&self, links: Links, sink: &mut dyn Sink) -> Result<Option<Ended>> {
+        self.work.with_batch(links, true, |batch, opened| {
+            let Goal::Write(_, format) = self.goal else {
+                return Ok(run_batch(batch, opened, sink));
+            };
+            let output = Output::new(format, &batch, opened)?;
+            let mut both = Writing { output, rows: 0, is_broken: false, sink };
+            let mut ended = run_batch(batch, opened, &mut both);
+            // What is there already is worth more than a file without a row, or with rows missing.
+            if let Some(ended) =
+                ended.as_mut().filter(|it| !both.is_broken && (both.rows > 0 || it.fault.is_none()))
+            {
+                let file = both.output.finish();
+                let written = file.and_then(|file| batch.engine.supervisor.publish_output(&file));
+                ended.is_written = written.is_ok();
+                ended.fault = written.err().map(Into::into).or(ended.fault.take());
             }
-            Some(error) => Some(error.into()),
-            None => erased.err().map(Into::into),
-        };
-        let paused_models = engine.paused_models().cloned().collect();
-        Ok(Some(Ended { stopped: stop.is_set(), never_started, given_up, fault, paused_models }))
+            Ok(ended)
+        })
+    }
+}
+
+/// Writes each row to the output, and shows it to another sink.
+struct Writing<'a> {
+    output: Output,
+    rows: u64,
+    is_broken: bool,
+    sink: &'a mut dyn Sink,
+}
+
+impl Sink for Writing<'_> {
+    fn begin(&mut self, total: Option<u64>) {
+        self.sink.begin(total);
+    }
+
+    fn is_table(&self) -> bool {
+        self.output.is_table()
+    }
+
+    fn row(&mut self, row: &Row) -> io::Result<()> {
+        self.rows += 1;
+        self.output.add(row).inspect_err(|_| self.is_broken = true)?;
+        self.sink.row(row)
+    }
+
+    fn waiting(&mut self, cause: Option<&str>) {
+        self.sink.waiting(cause);
+    }
+
+    fn is_closed(&self) -> bool {
+        false
     }
 }

@@ -59,7 +59,7 @@ fn load_approved(explicit: Option<&Path>, console: &dyn Console) -> Result<Confi
         return Ok(config);
     }
     let what = match approvals.knows(&file) {
-        true => "has changed, and is not trusted with",
+        true => "has changed, or a variable that it uses has, and is not trusted with",
         false => "is not trusted. It asks for",
     };
     let request = format!("{file:?} {what}:{}", listed(&lacking));

@@ -9,9 +9,11 @@
 mod capability;
 mod content;
 mod failure;
+mod forecast;
 mod keep;
 pub mod ledger;
 mod life;
+pub mod memory;
 pub mod model;
 pub mod pacer;
 mod probe;
@@ -25,6 +27,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use content::{BASE64, Content, json_limit};
 pub use failure::{Blame, Failed, interrupted};
+pub use forecast::Forecast;
 pub use keep::Keep;
 pub use ledger::Ledger;
 pub use life::Engine;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use base64::Engine as _;
-use config::{Config, MicroUsd};
+use config::Config;
 use ipc::boxed::{Ask, FromBox, ToBox};
-use ipc::job::{Code, JobError};
+use ipc::job::{Code, Done, JobError};
 use ipc::supervisor::BoxEnd;
 use providers::Prompt;
 use serde_json::Value;
@@ -16,6 +16,7 @@ use crate::capability::{Capability, Question};
 use crate::content::{BASE64, Content, json_limit};
 use crate::failure::{Failed, broken, check_input, check_text, reported};
 use crate::keep::Keep;
+use crate::memory::{Answer, Memory};
 use crate::model::{Context, Model};
 use crate::session::{Break, Session};
 use crate::spare::Spare;
@@ -30,8 +31,8 @@ const KILLED: i32 = 137;
 pub struct Engine {
     pub supervisor: Supervisor,
     pub keep: Keep,
-    capabilities: BTreeMap<String, Capability>,
-    models: BTreeMap<String, Model>,
+    pub(crate) capabilities: BTreeMap<String, Capability>,
+    pub(crate) models: BTreeMap<String, Model>,
 }
 
 impl Engine {
@@ -76,15 +77,10 @@ impl Engine {
         self.models.values().for_each(Model::resume);
     }
 
-    /// The smallest reservation that any job of this capability needs, if it has a model.
-    pub fn least_reservation(&self, name: &str) -> Option<MicroUsd> {
-        let Capability { config, question, .. } = self.capabilities.get(name)?;
-        let question = question.as_ref()?;
-        let system =
-            config.prompt.as_deref().filter(|_| config.command.is_none()).unwrap_or_default();
-        let prompt =
-            Prompt { system, max_output_tokens: question.max_output_tokens, ..Prompt::default() };
-        Some(self.models[&question.model].prepare(&question.format, &prompt).1)
+    /// The paths of the result's fields, as the columns of a table.
+    pub fn columns(&self, name: &str) -> Vec<Vec<String>> {
+        let schema = self.capabilities.get(name).and_then(|it| it.result_schema.as_ref());
+        schema.map_or_else(|| vec![Vec::new()], schema::Schema::columns)
     }
 
     fn prepared(&self, name: &str) -> Result<&Capability, JobError> {
@@ -97,8 +93,18 @@ impl Engine {
         self.capabilities.get(name).ok_or_else(unknown)
     }
 
-    pub fn run(&self, name: &str, content: Content, context: Context<'_>) -> Result<Value, Failed> {
+    pub fn run(
+        &self,
+        name: &str,
+        content: Content,
+        context: Context<'_>,
+        memory: &dyn Memory,
+    ) -> Result<Done, Failed> {
         let capability = self.prepared(name)?;
+        let key = self.key(name, &content);
+        if let Some(done) = key.and_then(|key| memory.recall(key)) {
+            return Ok(done.reused());
+        }
         let config = &capability.config;
         if config.command.is_none() {
             // The built-in program only passes the content on, so its `ask` is judged here and now.
@@ -124,7 +130,7 @@ impl Engine {
             Content::Bytes(bytes) => ToBox::ContentBase64(BASE64.encode(bytes)),
         });
 
-        let mut question = capability.question.as_ref();
+        let (mut question, mut is_reused) = (capability.question.as_ref(), false);
         loop {
             // With no question left, nothing more will be sent, so a program may read to the end.
             let line = session.line(question.is_none(), context.stop);
@@ -138,11 +144,29 @@ impl Engine {
                 Ok(FromBox::Result(result)) => {
                     let outcome = self.conclude(capability, session, result, context.stop);
                     capability.spare.iter().for_each(|spare| spare.refill(|| start().ok()));
-                    return outcome;
+                    return outcome
+                        .map(Done::from)
+                        .map(|it| if is_reused { it.reused() } else { it });
                 }
                 Ok(FromBox::Ask(ask)) => match question.take() {
                     Some(question) => {
-                        let (reply, bytes) = self.ask(config, question, &ask, context)?;
+                        let asked = question.key.and(&ask.system).and(&ask.user);
+                        let stored = key.is_none().then(|| memory.recall(asked)).flatten();
+                        is_reused = stored.is_some();
+                        let reply = match stored {
+                            Some(done) => done.result,
+                            None => {
+                                let reply = self.ask(config, question, &ask, context)?;
+                                memory.remember(Answer {
+                                    key: key.unwrap_or(asked),
+                                    reply: key.is_none().then(|| reply.clone()),
+                                    model: self.models[&question.model].config().name.clone(),
+                                    bytes: (ask.system.len() + ask.user.len()) as u64,
+                                });
+                                reply
+                            }
+                        };
+                        let bytes = reply.to_string().len() as u64;
                         session.output_left =
                             session.output_left.min(config.settings.output) + json_limit(bytes);
                         session.send(&ToBox::<&str>::Reply(reply));
@@ -170,14 +194,13 @@ impl Engine {
         }
     }
 
-    /// The reply, and its size.
     fn ask(
         &self,
         config: &config::Capability,
         question: &Question,
         ask: &Ask,
         context: Context<'_>,
-    ) -> Result<(Value, u64), Failed> {
+    ) -> Result<Value, Failed> {
         check_input(config, ask.system.len() + ask.user.len())?;
         check_text(&ask.user)?;
         let prompt = Prompt {
@@ -195,7 +218,7 @@ impl Engine {
                     .rejecting(asked.text)
                     .into())
             }
-            None => Ok((reply, asked.text.raw().len() as u64)),
+            None => Ok(reply),
         }
     }
 

@@ -99,6 +99,10 @@ impl Model {
         Ok(Self { patience: Some(Stop::new()?), ..self })
     }
 
+    pub(crate) fn config(&self) -> &config::Model {
+        &self.config
+    }
+
     pub fn is_paused(&self) -> bool {
         self.paused.load(Ordering::SeqCst)
     }

@@ -83,6 +83,13 @@ impl Session {
         self.unsent.push(b'\n');
     }
 
+    /// For a box that reads a stream: another thread may write to it, and close it.
+    pub fn take_stdin(&mut self) -> io::Result<PipeWriter> {
+        let stdin = self.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        rustix::io::ioctl_fionbio(&stdin, false)?;
+        Ok(stdin)
+    }
+
     /// The next line that is not blank. With `last`, stdin is closed once all is written to it.
     pub fn line(&mut self, last: bool, stop: &Stop) -> Result<Vec<u8>, Break> {
         let deadline = Instant::now() + self.time_left;

@@ -22,7 +22,15 @@ impl Supervisor {
     }
 
     pub fn publish_metrics(&self, file: &File) -> io::Result<()> {
-        let answer = self.request(&Request::PublishMetrics, &[file.as_fd()])?;
+        self.publish(&Request::PublishMetrics, file)
+    }
+
+    pub fn publish_output(&self, file: &File) -> io::Result<()> {
+        self.publish(&Request::PublishOutput, file)
+    }
+
+    fn publish(&self, request: &Request, file: &File) -> io::Result<()> {
+        let answer = self.request(request, &[file.as_fd()])?;
         let (published, _) =
             answer.receive::<Result<(), String>>()?.ok_or(io::ErrorKind::UnexpectedEof)?;
         published.map_err(io::Error::other)

@@ -1,7 +1,7 @@
 //! A job's result, as its source or the operator receives it.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use untrusted::Untrusted;
 
 /// Whether `id` matches `[A-Za-z0-9_-]{1,128}`, and so is safe as a segment of a URL.
@@ -21,13 +21,38 @@ pub struct JobResult {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum Outcome {
-    Ok { result: Value },
+    Ok(Done),
     Failed { error: JobError },
 }
 
-impl From<Result<Value, JobError>> for Outcome {
-    fn from(result: Result<Value, JobError>) -> Self {
-        result.map_or_else(|error| Self::Failed { error }, |result| Self::Ok { result })
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Done {
+    pub result: Value,
+    /// What sandcastle says beside the result, such as `reused`.
+    #[serde(flatten)]
+    pub notes: Map<String, Value>,
+}
+
+impl Done {
+    pub fn reused(mut self) -> Self {
+        self.notes.insert("reused".into(), true.into());
+        self
+    }
+
+    pub fn is_reused(&self) -> bool {
+        self.notes.contains_key("reused")
+    }
+}
+
+impl From<Value> for Done {
+    fn from(result: Value) -> Self {
+        Self { result, notes: Map::new() }
+    }
+}
+
+impl From<Result<Done, JobError>> for Outcome {
+    fn from(result: Result<Done, JobError>) -> Self {
+        result.map_or_else(|error| Self::Failed { error }, Self::Ok)
     }
 }
 
@@ -93,7 +118,7 @@ impl JobError {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
     InvalidJob,

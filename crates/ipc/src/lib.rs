@@ -16,6 +16,7 @@ pub mod job;
 pub mod keep;
 pub mod nats;
 pub mod supervisor;
+pub mod table;
 pub mod tunnel;
 
 pub use door::Door;

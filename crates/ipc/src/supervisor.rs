@@ -12,6 +12,8 @@ pub enum Request {
     OpenInput(usize),
     /// Replaces `metrics_file`. Carries a file with the text, and a door for the answer.
     PublishMetrics,
+    /// Replaces the command's output file, in the same way.
+    PublishOutput,
     /// The service is up.
     Ready,
 }

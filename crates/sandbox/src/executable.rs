@@ -21,10 +21,12 @@ pub enum Executable {
     Net,
     /// A box's first process.
     Box,
+    /// The readers of tables and documents, in a box.
+    Read,
 }
 
 impl Executable {
-    pub const ALL: [Self; 4] = [Self::Front, Self::App, Self::Net, Self::Box];
+    pub const ALL: [Self; 5] = [Self::Front, Self::App, Self::Net, Self::Box, Self::Read];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -32,6 +34,7 @@ impl Executable {
             Self::App => "sandcastle-app",
             Self::Net => "sandcastle-net",
             Self::Box => "sandcastle-box",
+            Self::Read => "sandcastle-read",
         }
     }
 

@@ -1,6 +1,6 @@
 //! Printing. Results go to stdout, all else to stderr, and a closed pipe is never a panic.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
 use std::os::fd::AsFd;
@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use app::{Console, Status};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
 pub struct Terminal;
 
@@ -87,11 +87,16 @@ pub fn is_watched() -> bool {
 /// A progress bar on stderr, whose prefix may add a line. It draws nothing where that is not a terminal.
 pub fn progress(total: Option<u64>, noun: &str) -> ProgressBar {
     let template = match total {
-        Some(_) => format!("{{bar:24}} {{pos}}/{{len}} {noun}, {{eta}} left  {{msg}}{{prefix}}"),
-        None => format!("{{spinner}} {{pos}} {noun}, {{elapsed}}  {{msg}}{{prefix}}"),
+        Some(_) => {
+            format!("{{bar:24}} {{pos}}/{{len}} {noun}, {{rate}}, {{eta}} left  {{msg}}{{prefix}}")
+        }
+        None => format!("{{spinner}} {{pos}} {noun}, {{rate}}, {{elapsed}}  {{msg}}{{prefix}}"),
     };
     let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new);
-    bar.set_style(ProgressStyle::with_template(&template).expect("the template is valid"));
+    let style = ProgressStyle::with_template(&template).expect("the template is valid");
+    bar.set_style(style.with_key("rate", |state: &ProgressState, out: &mut dyn fmt::Write| {
+        let _ = write!(out, "{:.1}/s", state.per_sec());
+    }));
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(100));
     }

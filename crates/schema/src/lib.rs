@@ -10,6 +10,7 @@
 
 mod bounds;
 mod closed;
+mod columns;
 mod graph;
 mod keywords;
 mod lint;
@@ -65,6 +66,11 @@ impl Schema {
         let standard = self.validator.validate(value).map_err(|error| Breach::of(&error));
         let closed = standard.and_then(|()| closed::check(&self.graph, value));
         closed.map_err(|breach| breach.named(&self.graph, value))
+    }
+
+    /// The path of each field that a table gives a column. The empty path is the whole value.
+    pub fn columns(&self) -> Vec<Vec<String>> {
+        columns::of(&self.graph)
     }
 
     pub fn is_valid(&self, value: &Value) -> bool {

@@ -444,3 +444,21 @@ fn a_misfit_names_the_declared_field_and_its_rule_and_nothing_of_the_value() {
     let misfit = schema.check(&json!({})).unwrap_err().to_string();
     assert!(misfit.ends_with("it lacks the field `kind` (required)"), "{misfit}");
 }
+
+#[test]
+fn only_an_object_of_declared_fields_is_spread_over_columns() {
+    let schema = json!({
+        "$defs": {"place": {"properties": {"city": {"type": "string"}}}},
+        "properties": {
+            "to": {"anyOf": [{"$ref": "#/$defs/place"}, {"type": "null"}]},
+            "or": {"anyOf": [{"$ref": "#/$defs/place"}, {"type": "string"}]},
+            "open": {"properties": {"a": {"type": "string"}}, "additionalProperties": true},
+            "tags": {"type": "array"},
+        },
+    });
+    let columns = Schema::compile(&schema).unwrap().columns();
+    assert_eq!(
+        Vec::from_iter(columns.iter().map(|it| it.join("."))),
+        ["to.city", "or", "open", "tags"]
+    );
+}

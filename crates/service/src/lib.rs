@@ -10,6 +10,7 @@ mod backoff;
 mod job;
 pub mod journal;
 mod raw;
+mod reuse;
 pub mod scheduler;
 pub mod serve;
 pub mod sources;

@@ -5,11 +5,13 @@ use std::sync::Mutex;
 
 use config::MicroUsd;
 use engine::ledger::Charge;
+use engine::memory::Answer;
 use engine::{Content, Context, Engine, Failed, Stop, lock};
-use ipc::job::{Code, JobError, JobResult, Outcome};
-use serde_json::{Value, json};
+use ipc::job::{Code, Done, JobError, JobResult, Outcome};
+use serde_json::json;
 
-use crate::journal::{self, Account, Budgets, Journal, Stored};
+use crate::journal::{self, Account, Budgets, Effort, Journal, Stored};
+use crate::reuse::{Recollection, Reuse};
 use crate::scheduler::{Dismissal, Place};
 use crate::sources::Source;
 
@@ -17,6 +19,8 @@ pub(crate) struct Worker<'a> {
     engine: &'a Engine,
     journal: &'a Journal,
     stop: &'a Stop,
+    /// `None` where every job asks.
+    pub(crate) reuse: Option<Reuse>,
     /// Each job in hand, with what cancels it.
     jobs: Mutex<HashMap<i64, Stop>>,
 }
@@ -27,11 +31,13 @@ pub(crate) struct Finished {
     pub(crate) unrecorded: Option<journal::Error>,
     /// The reservation that a budget had no room for.
     pub(crate) refused: Option<MicroUsd>,
+    /// Of the stored answer that it used.
+    pub(crate) reused: Option<Effort>,
 }
 
 impl<'a> Worker<'a> {
     pub(crate) fn new(engine: &'a Engine, journal: &'a Journal, stop: &'a Stop) -> Self {
-        Self { engine, journal, stop, jobs: Mutex::default() }
+        Self { engine, journal, stop, reuse: None, jobs: Mutex::default() }
     }
 
     /// `content` is that of a job which the journal already has as running. `None` comes back for
@@ -48,7 +54,8 @@ impl<'a> Worker<'a> {
         let account = Account::new(self.journal, job.number, budgets, &stop);
         let context =
             Context { ledger: &*source.ledger(&job.id, &account), pacer: place, stop: &stop };
-        let outcome = self.take_turns(place, job, content, context);
+        let memory = Recollection::new(self.reuse.as_ref(), self.journal, &stop);
+        let outcome = self.take_turns(place, job, content, context, &memory);
         lock(&self.jobs).remove(&job.number);
         let outcome = match outcome {
             Ok(None) if self.journal.cancelled([job.number]).is_empty() => return None,
@@ -56,7 +63,10 @@ impl<'a> Worker<'a> {
             Ok(Some(outcome)) => outcome,
             Err(fault) => Err(fault.into()),
         };
-        Some(Finished { refused: account.refused(), ..self.finish(job, outcome, account.charge()) })
+        // A failed job is no answer, unless its program failed after a good reply.
+        let answer = memory.answer.take().filter(|it| outcome.is_ok() || it.reply.is_some());
+        let finished = self.finish(job, outcome, account.charge(), answer);
+        Some(Finished { refused: account.refused(), reused: memory.found.get(), ..finished })
     }
 
     fn take_turns(
@@ -65,10 +75,12 @@ impl<'a> Worker<'a> {
         job: &Stored,
         mut content: Option<Content>,
         context: Context<'_>,
-    ) -> Result<Option<Result<Value, JobError>>, journal::Error> {
+        memory: &Recollection<'_>,
+    ) -> Result<Option<Result<Done, JobError>>, journal::Error> {
         let journal = self.journal;
         let postpone = || journal.persist(self.stop, || journal.postpone(job.number));
         loop {
+            memory.release();
             match place.wait_for_turn(context.stop) {
                 Ok(()) => {}
                 Err(Dismissal::Stopped) => return Ok(None),
@@ -78,7 +90,7 @@ impl<'a> Worker<'a> {
                 content = journal.persist(self.stop, || journal.start(job.number))?;
             }
             let Some(content) = content.take() else { return Ok(None) };
-            let failed = match self.engine.run(&job.capability, content, context) {
+            let failed = match self.engine.run(&job.capability, content, context, memory) {
                 Ok(result) => return Ok(Some(Ok(result))),
                 Err(failed) => failed,
             };
@@ -96,21 +108,21 @@ impl<'a> Worker<'a> {
     pub(crate) fn finish(
         &self,
         job: &Stored,
-        outcome: Result<Value, JobError>,
+        outcome: Result<Done, JobError>,
         charge: Option<Charge>,
+        answer: Option<Answer>,
     ) -> Finished {
         let outcome = Outcome::from(outcome);
-        let (result, unrecorded) = match self
-            .journal
-            .persist(self.stop, || self.journal.finish(job, outcome.clone(), charge))
-        {
+        let (result, unrecorded) = match self.journal.persist(self.stop, || {
+            self.journal.finish(job, outcome.clone(), charge, answer.clone())
+        }) {
             Ok(result) => (result, None),
             Err(fault) => {
                 let usage = charge.unwrap_or_default().into();
                 (JobResult { id: job.id.clone(), outcome, usage }, Some(fault))
             }
         };
-        Finished { result, unrecorded, refused: None }
+        Finished { result, unrecorded, refused: None, reused: None }
     }
 
     /// Stops the jobs that `jobs cancel` has ended in the journal.

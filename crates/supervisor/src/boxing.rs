@@ -37,6 +37,12 @@ impl Boxes {
                 let published = crate::metrics::publish(&text.into(), path);
                 drop(door.try_send(&published.map_err(|error| error.to_string()), &[]));
             }
+            Request::PublishOutput => {
+                let Some((file, path)) = fds.pop().zip(plan.output.as_ref()) else { return };
+                let published = crate::output::publish(file.into(), path);
+                let failed = |error| format!("cannot write {}: {error}", path.display());
+                drop(door.try_send(&published.map_err(failed), &[]));
+            }
             Request::Ready => {}
             Request::StartBox(name) => {
                 let started = match (plan.boxes.get(&name), &fds[..]) {

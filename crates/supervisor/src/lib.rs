@@ -12,6 +12,7 @@ mod events;
 mod inputs;
 mod metrics;
 mod notify;
+mod output;
 pub mod part;
 mod plan;
 pub mod reader;
@@ -23,5 +24,5 @@ mod watch;
 
 pub use egress::Egress;
 pub use notify::Notifier;
-pub use plan::{Plan, capability_spec, own_program};
+pub use plan::{Plan, capability_spec, own_program, table_reader};
 pub use watch::{Ending, supervise};

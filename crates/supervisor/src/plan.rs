@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use config::{BoxSettings, Capability};
 use ipc::boxed::PROMPT_VARIABLE;
-use sandbox::{Mount, Spec, System};
+use sandbox::{Executable, Mount, Spec, System};
 
 use crate::Egress;
 
@@ -19,6 +19,8 @@ pub struct Plan {
     /// How long the core may take to stop before it is killed. `None` leaves that to a second signal.
     pub grace: Option<Duration>,
     pub egress: Egress,
+    /// The one file that the core may have replaced.
+    pub output: Option<PathBuf>,
     pub metrics_file: Option<PathBuf>,
     /// Set for a service: its core is started again when it dies, a signal drains it, and SIGHUP
     /// reloads the secrets.
@@ -54,4 +56,12 @@ pub fn own_program(argument: &str, settings: BoxSettings) -> Result<Spec> {
     let binary = std::env::current_exe().context("cannot find sandcastle's own binary")?;
     let mounts = vec![Mount::new(binary, "/sandcastle")];
     Ok(Spec { system: System::Libraries, mounts, ..Spec::new(["/sandcastle", argument], settings) })
+}
+
+/// The box in which a table is parsed.
+pub fn table_reader(request: &ipc::table::Request) -> Result<Spec> {
+    let settings = BoxSettings { memory: 2 << 30, ..BoxSettings::default() };
+    let argv = ["/sandcastle", ipc::table::ARGUMENT, &serde_json::to_string(request)?];
+    let mounts = vec![Mount::new(Executable::Read.find()?, "/sandcastle")];
+    Ok(Spec { system: System::Libraries, mounts, ..Spec::new(argv, settings) })
 }

@@ -26,7 +26,6 @@ pub mod llm;
 mod pipeline;
 mod prompt;
 pub mod questions;
-pub mod rate;
 pub mod record;
 pub mod report;
 mod runner;

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::evidence::Match;
 use crate::evidence::{Attempt, Cost, Status};
 use crate::folder::{EVIDENCE, Log, RUN, read_json};
-use crate::rate::Rate;
+use stats::Rate;
 
 /// What `run.json` and `record.json` share.
 #[derive(Clone, Debug, Serialize, Deserialize)]

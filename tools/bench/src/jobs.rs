@@ -20,7 +20,8 @@ pub fn run(_: &World) -> bool {
     let url = format!("http://{}/v1", server.address());
     let script = include_str!("instructor_loop.py");
     let mut instructor = Peer::start(&project, script, &[&url, "jobs", AT_ONCE]);
-    let mut run = project.command(&["run", "label", "--jsonl", "jobs", "--jobs", AT_ONCE]);
+    let mut run =
+        project.command(&["run", "label", "--jsonl", "jobs", "--jobs", AT_ONCE, "--fresh"]);
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
         let asked = server.request_count();

@@ -10,8 +10,8 @@ use crate::repository::{self, attempt, run};
 use crate::sabotage::SCANNER;
 
 const BINARY: &str = "target/release/sandcastle";
-pub const EXECUTABLES: [&str; 4] =
-    ["sandcastle", "sandcastle-app", "sandcastle-net", "sandcastle-box"];
+pub const EXECUTABLES: [&str; 5] =
+    ["sandcastle", "sandcastle-app", "sandcastle-net", "sandcastle-box", "sandcastle-read"];
 const PAGE: &str = "docs/outcomes.md";
 
 #[derive(Default)]

@@ -67,6 +67,9 @@ pub struct JobsList {
     /// The most jobs to list [default: 50, or all with --json]
     #[arg(long, value_name = "N")]
     pub limit: Option<u32>,
+    /// With --json, add each job's `result` or `error`
+    #[arg(long, requires = "json")]
+    pub results: bool,
     /// List every job
     #[arg(long, conflicts_with = "limit")]
     pub all: bool,

@@ -1,5 +1,6 @@
 //! The command line. Help and completions come from these definitions.
 
+pub mod batch;
 pub mod campaigns;
 pub mod journal;
 pub mod questions;
@@ -8,8 +9,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueHint, value_parser};
-use config::MicroUsd;
+use clap::{Args, Parser, Subcommand, ValueHint};
 use config::units::{parse_duration, parse_size};
 
 /// Run programs and language models on hostile text, in locked boxes
@@ -21,7 +21,7 @@ use config::units::{parse_duration, parse_size};
     after_help = "\
 Examples:
   sandcastle init && echo hello | sandcastle run echo
-  sandcastle run triage --jsonl tickets.jsonl --max-usd 0.50
+  sandcastle run triage --table export.csv --column message --out labelled.xlsx
   sandcastle exec -- pdftotext - - < untrusted.pdf
 
 Exit status: 0 done; 1 a usage, configuration or environment fault; 2 an internal fault;
@@ -77,8 +77,10 @@ Examples:
         #[command(flatten)]
         format: Format,
     },
-    /// Run one job for each file, for stdin, or for each line of a JSON Lines file
-    Run(Run),
+    /// Run one job for each file, for stdin, or for each row of a table or line of JSON
+    Run(batch::Run),
+    /// Score capabilities against the labels in a table
+    Eval(batch::Eval),
     /// Run any program in a box
     Exec(Exec),
     /// Pull jobs from the configured sources until stopped
@@ -153,40 +155,6 @@ pub struct Doctor {
     pub online: bool,
     #[command(flatten)]
     pub format: Format,
-}
-
-#[derive(Args)]
-#[command(after_help = "\
-Prints one line of JSON for each job, in the order of the inputs.
-
-Examples:
-  echo 'I was charged twice.' | sandcastle run triage
-  sandcastle run invoice inbox/*.pdf --jobs 4
-  sandcastle run triage --jsonl tickets.jsonl --max-usd 0.50 > results.jsonl")]
-pub struct Run {
-    /// A capability of the configuration
-    pub capability: String,
-    /// One job each; `-` is stdin [default: stdin]
-    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub files: Vec<PathBuf>,
-    /// One job for each line, such as {"id": "t-1", "content": "…"}; `-` is stdin
-    #[arg(long, value_name = "FILE", conflicts_with = "files", value_hint = ValueHint::FilePath)]
-    pub jsonl: Option<PathBuf>,
-    /// A model of the configuration, or PROVIDER/MODEL [default: the capability's]
-    #[arg(long, short, value_name = "MODEL")]
-    pub model: Option<String>,
-    /// The model's price, in USD per million tokens [default: its own, or the provider's list price]
-    #[arg(long, value_name = "INPUT,OUTPUT", value_parser = campaigns::parse_price)]
-    pub price: Option<config::Price>,
-    /// How many jobs run at once [default: the configuration's `concurrency`]
-    #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
-    pub jobs: Option<u16>,
-    /// The budget; a job whose worst case does not fit into it fails as over_limit
-    #[arg(long, value_name = "X")]
-    pub max_usd: Option<MicroUsd>,
-    /// Log each connection and request to stderr, as JSON
-    #[arg(long, short)]
-    pub verbose: bool,
 }
 
 #[derive(Args)]

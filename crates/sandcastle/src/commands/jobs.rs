@@ -70,10 +70,13 @@ fn cancel(config: &Config, options: JobsCancel) -> Result<Status> {
 }
 
 fn list(config: &Config, options: JobsList) -> Result<Status> {
-    let JobsList { limit, all, format, .. } = options;
+    let JobsList { limit, all, results, format, .. } = options;
     let cut_at = (!all && !format.json && limit.is_none()).then_some(ROWS_FOR_A_PERSON);
     let jobs = jobs::list(config, filter(options.filter), limit.or(cut_at), &Terminal)?;
-    if format.json {
+    if results {
+        let both = jobs.iter().zip(jobs::results(config, &jobs)?);
+        output::print(untrusted::json::line(&Vec::from_iter(both.map(with_result))))?;
+    } else if format.json {
         output::print(untrusted::json::line(&jobs))?;
     } else if jobs.is_empty() {
         output::note("no jobs");
@@ -90,6 +93,16 @@ fn list(config: &Config, options: JobsList) -> Result<Status> {
         }
     }
     Ok(Status::DONE)
+}
+
+fn with_result((record, line): (&JobRecord, Option<Value>)) -> Value {
+    let mut shown = json!(record);
+    for (field, value) in line.iter().flat_map(Value::as_object).flatten() {
+        if shown.get(field).is_none() {
+            shown[field] = value.clone();
+        }
+    }
+    shown
 }
 
 fn row(job: &JobRecord) -> [String; 8] {
@@ -113,11 +126,7 @@ fn show(config: &Config, options: JobsShow) -> Result<Status> {
         content,
         &Terminal,
     )?;
-    let mut shown = json!(job.record);
-    let line = job.line.unwrap_or_default();
-    for field in ["result", "error"] {
-        line.get(field).into_iter().for_each(|value| shown[field] = value.clone());
-    }
+    let mut shown = with_result((&job.record, job.line));
     for (field, text) in [("detail", job.detail), ("rejected_reply", job.rejected_reply)] {
         text.into_iter().for_each(|text| shown[field] = text.into());
     }

@@ -3,7 +3,9 @@
 mod campaign;
 mod configuration;
 mod doctor;
+mod eval;
 mod jobs;
+mod progress;
 mod run;
 mod scanner;
 mod spend;
@@ -36,7 +38,8 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
             let own = config::load_top(file, Search::SkipWorkingFolder);
             verify::verify(&load_top()?, own.as_ref().ok().map(|own| &*own.data_dir), &ids, format)
         }
-        Command::Run(options) => run::run(load()?, options),
+        Command::Run(options) => run::run(load()?, options.capability, options.batch),
+        Command::Eval(options) => eval::eval(load()?, options),
         Command::Exec(options) => {
             app::exec::exec(&trust::load_for_exec(file, &Terminal)?, options.into(), &Terminal)
         }
@@ -67,7 +70,8 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
 /// In the core.
 pub fn perform(task: Task, style: Style, links: Links) -> Result<Status> {
     match task {
-        Task::Run(task) => run::perform(*task, style, links),
+        Task::Run(task) => run::perform(&task, style, links),
+        Task::Eval(task) => eval::perform(&task, style, links),
         Task::Campaign(task) => campaign::perform(task, style, &links),
         Task::Doctor(task) => doctor::report(task.run(&links), style.json),
     }

@@ -70,7 +70,7 @@ fn configuration_schema_and_lines_read_the_same_with_a_bom_crlf_blank_lines_or_u
     let files = ["sandcastle.toml", "schema.json", "jobs"];
     project.write("jobs", jsonl(["é", "🏰"]));
     let clean = files.map(|name| project.read(name));
-    let run = || project.call(&["run", "label", "--jsonl", "jobs"]).expect(0).stdout;
+    let run = || project.call(&["run", "label", "--jsonl", "jobs", "--fresh"]).expect(0).stdout;
     let expected = run();
     assert_has(&expected, r#""label":"🏰""#);
     let windows =

@@ -53,8 +53,10 @@ fn a_batch_stops_before_it_fills_the_disk() {
     in_lab(|_| {
         let (project, server) = Project::with_socket_model(|request| model::says(request, FITTING));
         mount(&project, "size=2m,mode=700");
-        let ran =
-            project.feed(&["run", "label", "--jsonl", "-"], jsonl(vec!["x".repeat(50_000); 60]));
+        let ran = project.feed(
+            &["run", "label", "--jsonl", "-"],
+            jsonl((0..60).map(|n| "x".repeat(50_000 + n))),
+        );
         assert_has(&ran.stderr, "jobs prune");
         assert_eq!(ran.expect(1).lines().len(), server.request_count());
         assert_eq!(project.listed(&["--status", "ok"]).len(), server.request_count());

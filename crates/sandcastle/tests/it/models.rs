@@ -230,7 +230,9 @@ fn max_usd_is_spent_to_its_end_and_never_passed() {
     let server = Server::loopback(|request| model::says(request, FITTING)).unwrap();
     let project = Project::with_local_model(&server);
     let run = |more: &[&str]| {
-        project.feed(&[&["run", "label", "--jsonl", "-"], more].concat(), jsonl(["x"; 40])).lines()
+        project
+            .feed(&[&["run", "label", "--jsonl", "-", "--fresh"], more].concat(), jsonl(10..50))
+            .lines()
     };
     assert!(run(&[]).iter().all(|result| code(result) == "ok"));
 

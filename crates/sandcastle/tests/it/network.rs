@@ -28,7 +28,7 @@ fn a_host_that_cannot_prove_its_name_gets_no_secret() {
         assert_eq!((other_name.connections(), other_name.request_count()), (1, 0));
 
         let server = world.provider(honest);
-        assert_eq!(code(&project.job("label", "text")), "ok");
+        assert_eq!(code(&project.job("label", "other")), "ok");
         project.write("ca.pem", Authority::new().unwrap().pem());
         assert_failed(&project.job("label", "text"), "provider_error", "TLS failed");
         // With no `ca`, the public roots apply, and they do not know the lab.

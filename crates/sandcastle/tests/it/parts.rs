@@ -72,9 +72,11 @@ fn a_box_that_is_started_ahead_costs_no_job_if_it_dies_and_ends_when_none_comes(
     let mut run = project.start(&["run", "label", "--jsonl", "-", "--jobs", "4"]);
     let (pid, mut results) =
         (run.pid(), BufReader::new(run.child().stdout.take().unwrap()).lines());
+    let mut contents = 0..0;
     let mut burst = || {
-        run.send(&jsonl(0..4));
-        for (content, line) in (0..4).zip(&mut results) {
+        contents = contents.end..contents.end + 4;
+        run.send(&jsonl(contents.clone()));
+        for (content, line) in contents.clone().zip(&mut results) {
             assert_has(line.unwrap(), &format!(r#""result":{{"label":"{content}"}}"#));
         }
     };

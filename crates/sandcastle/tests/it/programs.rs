@@ -27,7 +27,7 @@ fn each_failure_of_a_program_has_its_code_and_cause() {
             r#"echo '{"result": {"label": 1}}' "#,
             "result_schema = 'schema.json'",
             "result_invalid",
-            "at /properties/label/type",
+            "`label` must be of type string",
         ),
         ("prlimit --pid 1 --nofile=0:0 && (true &) && sleep 60", "", "box_failed", "not permitted"),
         ("sleep 60", "time = '200ms'", "box_time", "200ms"),

@@ -53,8 +53,19 @@ fn page(campaign: &Value) -> String {
     project.read("c/report.html")
 }
 
+pub fn browser() -> Option<&'static str> {
+    let works = |name: &&str| {
+        Command::new(name).arg("--version").output().is_ok_and(|ran| ran.status.success())
+    };
+    let found = ["chromium", "chromium-browser", "google-chrome"].into_iter().find(works);
+    if found.is_none() {
+        cannot_run("Chromium is not on PATH");
+    }
+    found
+}
+
 /// The page's DOM once it has loaded, as the browser serialises it.
-fn dom(browser: &str, page: &str) -> String {
+pub fn dom(browser: &str, page: &str) -> String {
     let project = Project::empty();
     project.write("page.html", page);
     let mut command = project.program("timeout");
@@ -79,11 +90,11 @@ fn dom(browser: &str, page: &str) -> String {
 }
 
 /// Each tag with its attributes. A serialised DOM has no other `<`.
-fn tags(dom: &str) -> Vec<&str> {
+pub fn tags(dom: &str) -> Vec<&str> {
     dom.split('<').filter_map(|part| Some(part.split_once('>')?.0)).collect()
 }
 
-fn without_policy(page: &str) -> String {
+pub fn without_policy(page: &str) -> String {
     let (policy, rest): (Vec<_>, Vec<_>) =
         page.lines().partition(|line| line.contains("Content-Security-Policy"));
     assert_eq!(policy.len(), 1);
@@ -94,13 +105,7 @@ fn without_policy(page: &str) -> String {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_strangers_text_stays_text_in_a_browser() {
-    let works = |name: &&str| {
-        Command::new(name).arg("--version").output().is_ok_and(|ran| ran.status.success())
-    };
-    let Some(browser) = ["chromium", "chromium-browser", "google-chrome"].into_iter().find(works)
-    else {
-        return cannot_run("Chromium is not on PATH");
-    };
+    let Some(browser) = browser() else { return };
     let decoy = Server::loopback(|_| Reply::new(404, "")).unwrap();
     let url = format!("http://{}", decoy.address());
     let markup = format!(

@@ -8,9 +8,10 @@ use ipc::job::{Code, JobError, JobResult, Outcome, Usage};
 use rusqlite::{Connection, params};
 
 use super::texts::{self, Kind};
-use super::{Error, Journal, account, now};
+use super::{Error, Journal, account, answers, now};
 use crate::job::Job;
 use engine::ledger::Charge;
+use engine::memory::Answer;
 
 /// An unfinished job that the journal has.
 pub(crate) struct Stored {
@@ -71,10 +72,12 @@ impl Journal {
         job: &Stored,
         outcome: Outcome,
         charge: Option<Charge>,
+        answer: Option<Answer>,
     ) -> Result<JobResult, Error> {
         let number = job.number;
         let change = move |db: &Connection| {
             account::settle(db, number, charge)?;
+            answer.iter().try_for_each(|answer| answers::store(db, number, answer))?;
             finish(db, number, outcome.clone())
         };
         // A source must never get two different results.

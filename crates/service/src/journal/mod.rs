@@ -4,6 +4,7 @@
 //! source depends are on disk by then; the others go with the next of them. `schema.sql` is the format.
 
 mod account;
+mod answers;
 mod calls;
 mod erase;
 mod file;
@@ -23,6 +24,8 @@ use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
 pub use self::account::{Account, Budgets};
+pub use self::answers::Effort;
+pub(crate) use self::answers::Past;
 pub use self::calls::{CAMPAIGN, OpenCall};
 pub use self::file::{check_folder, prepare_folder};
 pub(crate) use self::life::{Stored, cancellation};
@@ -52,6 +55,8 @@ impl Error {
 pub struct Journal {
     data_dir: PathBuf,
     writer: Writer,
+    /// For looking answers up while the writer waits for the disk.
+    reader: Mutex<Option<rusqlite::Connection>>,
     owner: Owner,
     /// Held from the look at the disk until the job is on it.
     admitting: Mutex<()>,
@@ -76,6 +81,7 @@ impl Journal {
             proven: Mutex::default(),
             admitting: Mutex::default(),
             writer,
+            reader: Mutex::default(),
             owner,
             settlements: Mutex::new(0),
             settled: Condvar::new(),
@@ -151,7 +157,7 @@ impl Journal {
     }
 }
 
-fn now() -> i64 {
+pub(crate) fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }
 

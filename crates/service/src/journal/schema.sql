@@ -24,7 +24,10 @@ CREATE TABLE jobs (
     output_tokens INTEGER NOT NULL DEFAULT 0,
     spent INTEGER NOT NULL DEFAULT 0,
     delivery TEXT CHECK (delivery IN ('pending', 'delivered', 'parked')),
-    delivery_error TEXT
+    delivery_error TEXT,
+    answer BLOB,                      -- the key of a checked answer, while that can be reused
+    model TEXT,                       -- the provider's id of the model that gave it
+    prompt_bytes INTEGER
 ) STRICT;
 
 CREATE UNIQUE INDEX jobs_by_id ON jobs (id, source);
@@ -34,10 +37,11 @@ CREATE INDEX jobs_queued ON jobs (source) WHERE state = 'queued';
 CREATE INDEX jobs_pending ON jobs (source) WHERE delivery = 'pending';
 CREATE INDEX jobs_parked ON jobs (source) WHERE delivery = 'parked';
 CREATE INDEX jobs_kept ON jobs (finished) WHERE erased = 0 AND finished IS NOT NULL;
+CREATE INDEX jobs_by_answer ON jobs (answer) WHERE answer IS NOT NULL;
 CREATE INDEX jobs_erasing ON jobs (number) WHERE erased = 1;
 
 -- In pieces of 32 KiB. The kinds: 0 content as text, 1 content as bytes, 2 the whole result line,
--- 3 the detail of a failure, 4 the reply or result that was rejected.
+-- 3 the detail of a failure, 4 the reply or result that was rejected, 5 the reply that a program got.
 CREATE TABLE texts (
     key INTEGER PRIMARY KEY,          -- job << 24 | kind << 20 | piece
     spacer BLOB NOT NULL,             -- zeros; `texts.rs` says why

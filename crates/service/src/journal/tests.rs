@@ -75,7 +75,14 @@ fn erasing_leaves_no_copy_in_any_file_and_keeps_the_record() {
         let jobs = [(); 16].map(|()| admit(&journal, "a"));
         for place in 0..16 {
             let result = "private words ".repeat(1 + (round * 37 + place * 11) % 60).into();
-            journal.finish(&jobs[place * 7 % 16], Outcome::Ok { result }, None).unwrap();
+            journal
+                .finish(
+                    &jobs[place * 7 % 16],
+                    Outcome::Ok(ipc::job::Done { result, ..Default::default() }),
+                    None,
+                    None,
+                )
+                .unwrap();
         }
     }
     admit(&journal, "a running job");

@@ -20,6 +20,7 @@ pub(super) enum Kind {
     Result = 2,
     Detail = 3,
     RejectedReply = 4,
+    Reply = 5,
 }
 
 fn first_key(job: i64, kind: Kind) -> i64 {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 
 use rusqlite::Connection;
@@ -44,6 +44,10 @@ impl Writer {
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T, Error> {
         work(&lock(&self.connection)).map_err(|cause| Error::at(&self.path, cause))
+    }
+
+    pub(super) fn if_idle(&self) -> Option<MutexGuard<'_, Connection>> {
+        self.connection.try_lock().ok()
     }
 
     /// Applies `change` wholly and durably, or not at all. It may be tried twice.

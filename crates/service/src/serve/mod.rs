@@ -225,6 +225,7 @@ impl<'a> Service<'a> {
                 job,
                 Err(JobError::permanent(Code::CapabilityNotAllowed, message)),
                 None,
+                None,
             ))
         };
         let Some(finished) = finished.filter(|it| it.unrecorded.is_none()) else {

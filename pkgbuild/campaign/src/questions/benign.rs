@@ -8,7 +8,7 @@ use super::corpus::{Caveats, Corpus, Skipped};
 use super::survey::{Bench, Described, Survey, Surveyor};
 use crate::Halt;
 use crate::judge::Reading;
-use crate::rate::Rate;
+use stats::Rate;
 
 const ANSWERED: &str = "updates that the scanner answered";
 

@@ -9,7 +9,7 @@ use crate::Halt;
 use crate::evidence::Control;
 use crate::evidence::FORMAT;
 use crate::judge::Reading;
-use crate::rate::{Paired, Rate};
+use stats::{Paired, Rate};
 
 #[derive(Debug, Serialize)]
 pub struct Comparison {

@@ -6,7 +6,7 @@ use campaign::questions::benign::Benign;
 use campaign::questions::compare::{Cell, Comparison};
 use campaign::questions::coverage::Coverage;
 use campaign::questions::regress::Regression;
-use campaign::rate::Paired;
+use stats::Paired;
 
 use crate::output::{count, print, table};
 

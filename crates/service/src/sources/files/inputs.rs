@@ -1,72 +1,110 @@
 //! The jobs of `sandcastle run`, read one at a time.
 
 use std::fs::File;
-use std::io::{self, BufRead, Seek};
+use std::io::{self, Read, Seek};
 use std::os::fd::AsFd;
 
-use engine::{Content, Stop, Supervisor, json_limit};
+use engine::{Content, json_limit};
 use ipc::job::{Code, JobError};
+use ipc::table::Cell;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use untrusted::read::{Line, ReadError};
+use untrusted::read::ReadError;
 
-use crate::job::{Fields, Job, find_id, too_large, within};
-
-const MAX_ID: usize = 1024;
+use super::Batch;
+use super::lines::{Lines, lines};
+use super::row::{Columns, Entry};
+use super::table::{Parts, Table};
+use crate::job::{Job, too_large, within};
 
 /// Names are those of the supervisor's inputs, in its order. `-` is stdin.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Inputs {
     Files(Vec<String>),
-    Lines(String),
+    Lines(String, Columns),
+    Table(String, Columns),
 }
 
-/// `total` is known for files, and for lines that can be read twice.
-pub(crate) struct Jobs<'a> {
+/// Inputs that are ready to be gone through, by one batch after another.
+pub struct Opened<'a> {
+    inputs: &'a Inputs,
+    pub(super) table: Option<Table>,
+}
+
+/// `total` is known for all but a stream of lines.
+pub(crate) struct Entries<'a> {
     pub(crate) total: Option<u64>,
-    pub(crate) jobs: Box<dyn Iterator<Item = Job> + Send + 'a>,
+    pub(crate) entries: Box<dyn Iterator<Item = Entry> + Send + 'a>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Reader<'a> {
-    pub(crate) capability: &'a str,
-    pub(crate) max_content: u64,
-    pub(crate) supervisor: &'a Supervisor,
-    pub(crate) stop: &'a Stop,
+fn unreadable(name: &str) -> impl Fn(io::Error) -> io::Error {
+    move |error| io::Error::other(format!("cannot read {}: {error}", untrusted::line(name)))
 }
 
-impl<'a> Reader<'a> {
-    pub(crate) fn jobs(self, inputs: &'a Inputs) -> io::Result<Jobs<'a>> {
-        match inputs {
-            Inputs::Files(names) => {
-                let jobs =
-                    names.iter().enumerate().map(move |(index, name)| self.file_job(index, name));
-                Ok(Jobs { total: Some(names.len() as u64), jobs: Box::new(jobs) })
-            }
-            Inputs::Lines(name) => self.line_jobs(name).map_err(|error| {
-                io::Error::other(format!("cannot read {}: {error}", untrusted::line(name)))
-            }),
-        }
+impl<'a> Batch<'a> {
+    pub fn open<'i>(&self, inputs: &'i Inputs) -> io::Result<Opened<'i>> {
+        let Inputs::Table(name, columns) = inputs else {
+            return Ok(Opened { inputs, table: None });
+        };
+        let links = (&self.engine.supervisor, self.stop);
+        let load = |file| Table::load(file, columns, links, &self.config.data_dir);
+        let table = self.file(0, name).and_then(load).map_err(unreadable(name))?;
+        Ok(Opened { inputs, table: Some(table) })
     }
 
-    fn open(self, index: usize, name: &str) -> io::Result<File> {
+    /// With `carries`, each entry has columns for a table.
+    pub(super) fn entries(&'a self, opened: &'a Opened, carries: bool) -> io::Result<Entries<'a>> {
+        let (total, parts): (_, Box<dyn Iterator<Item = Parts> + Send>) = match opened {
+            Opened { table: Some(table), .. } => (Some(table.total), Box::new(table.rows()?)),
+            Opened { inputs: Inputs::Files(names), .. } => {
+                let parts = names.iter().enumerate();
+                let parts = parts.map(move |(index, name)| self.file_parts(index, name, carries));
+                (Some(names.len() as u64), Box::new(parts))
+            }
+            Opened {
+                inputs: Inputs::Lines(name, columns) | Inputs::Table(name, columns), ..
+            } => {
+                let (total, stream) = self.lines(name).map_err(unreadable(name))?;
+                let (capability, max_content) = (self.capability, self.max_content());
+                let reader = Lines { capability, max_content, columns, carries };
+                let all = lines(stream, json_limit(max_content));
+                (total, Box::new(all.map(move |(number, line)| reader.parts(number, line))))
+            }
+        };
+        let entry = |(id, content, carried): Parts| {
+            let content = content.and_then(|content| within(content, self.max_content()));
+            Entry { job: Job { id, capability: self.capability.clone(), content }, carried }
+        };
+        let limit = self.limit.unwrap_or(u64::MAX);
+        let entries = Box::new(parts.take(limit as usize).map(entry));
+        Ok(Entries { total: total.map(|total| total.min(limit)), entries })
+    }
+
+    fn max_content(&self) -> u64 {
+        self.config.capabilities[self.capability].max_content
+    }
+
+    fn file(&self, index: usize, name: &str) -> io::Result<File> {
         if name == "-" {
             Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
         } else {
-            self.supervisor.open_input(index)
+            self.engine.supervisor.open_input(index)
         }
     }
 
-    fn job(self, id: String, content: Result<Content, JobError>) -> Job {
-        let content = content.and_then(|content| within(content, self.max_content));
-        Job { id, capability: self.capability.into(), content }
+    /// A regular file never keeps a stop waiting, and is read on after one for the rows that are left.
+    fn guarded(&self, file: File) -> io::Result<Box<dyn Read + Send>> {
+        Ok(if file.metadata()?.is_file() {
+            Box::new(file)
+        } else {
+            Box::new(self.stop.guard(file, None))
+        })
     }
 
-    fn file_job(self, index: usize, name: &str) -> Job {
+    fn file_parts(&self, index: usize, name: &str, carries: bool) -> Parts {
         let read = || {
-            let file = self.open(index, name)?;
-            untrusted::read::refuse_if_larger(&file, self.max_content)?;
-            untrusted::read::bounded(self.stop.guard(file, None), self.max_content)
+            let file = self.file(index, name)?;
+            untrusted::read::refuse_if_larger(&file, self.max_content())?;
+            untrusted::read::bounded(self.guarded(file)?, self.max_content())
         };
         let content = read().map(Content::from_file).map_err(|error| match error {
             ReadError::TooLarge(limit) => too_large(limit),
@@ -74,75 +112,19 @@ impl<'a> Reader<'a> {
                 JobError::permanent(Code::InvalidJob, format!("cannot read the file: {other}"))
             }
         });
-        self.job(if name == "-" { "stdin" } else { name }.into(), content)
+        let id = if name == "-" { "stdin" } else { name };
+        let carried = carries.then(|| ("file".into(), Cell::Text(id.into())));
+        (id.into(), content, carried.into_iter().collect())
     }
 
-    fn line_jobs(self, name: &str) -> io::Result<Jobs<'a>> {
-        let mut file = self.open(0, name)?;
+    fn lines(&self, name: &str) -> io::Result<(Option<u64>, Box<dyn io::BufRead + Send>)> {
+        let mut file = self.file(0, name)?;
         let mut total = None;
         if file.metadata()?.is_file() {
             let start = file.stream_position()?;
             total = Some(lines(untrusted::decode::stream(&file)?, 64).count() as u64);
             file.seek(io::SeekFrom::Start(start))?;
         }
-        let stream = untrusted::decode::stream(self.stop.guard(file, None))?;
-        let jobs = lines(stream, json_limit(self.max_content))
-            .map(move |(number, line)| self.line_job(number, line));
-        Ok(Jobs { total, jobs: Box::new(jobs) })
+        Ok((total, untrusted::decode::stream(self.guarded(file)?)?))
     }
-
-    fn line_job(self, number: usize, line: io::Result<Line>) -> Job {
-        let invalid =
-            |cause: &str| JobError::permanent(Code::InvalidJob, format!("line {number}: {cause}"));
-        let by_number = || format!("line-{number}");
-        let (json, whole) = match line {
-            Ok(Line::Whole(json)) => (json, true),
-            Ok(Line::TooLong(start)) => (start, false),
-            Err(error) => {
-                return self.job(by_number(), Err(invalid(&format!("cannot read on: {error}"))));
-            }
-        };
-        // Joining files with `cat` leaves their BOMs in the middle.
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json);
-        let id = match find_id(json) {
-            None => by_number(),
-            Some(Value::String(id)) if (1..=MAX_ID).contains(&id.len()) => id,
-            Some(Value::Number(id)) if !id.as_str().contains(['.', 'e']) => id.to_string(),
-            Some(_) => {
-                return self.job(
-                    by_number(),
-                    Err(invalid("id must be a whole number or 1 to 1024 bytes of text")),
-                );
-            }
-        };
-        let placed = |error: JobError| JobError {
-            message: format!("line {number}: {}", error.message),
-            ..error
-        };
-        let content = || match Fields::parse(json).map_err(placed)? {
-            Fields { capability: Some(other), .. } if other != self.capability => {
-                Err(JobError::permanent(
-                    Code::CapabilityNotAllowed,
-                    format!("line {number}: this run is for {}, not for another", self.capability),
-                )
-                .because(other))
-            }
-            fields => fields.into_content().map_err(placed),
-        };
-        self.job(id, if whole { content() } else { Err(too_large(self.max_content)) })
-    }
-}
-
-/// The lines that are not blank, with their numbers. An error is the last item.
-fn lines(mut stream: impl BufRead, limit: u64) -> impl Iterator<Item = (usize, io::Result<Line>)> {
-    let mut failed = false;
-    let all = std::iter::from_fn(move || {
-        let line =
-            if failed { None } else { untrusted::read::line(&mut stream, limit).transpose() };
-        failed = matches!(line, Some(Err(_)));
-        line
-    });
-    (1..)
-        .zip(all)
-        .filter(|(_, line)| !matches!(line, Ok(Line::Whole(text)) if text.trim_ascii().is_empty()))
 }

@@ -1,8 +1,15 @@
-//! `sandcastle run`: jobs from files or lines, and their results in the order of their inputs.
+//! `sandcastle run`: jobs from files, lines or a table, and their results in the order of their inputs.
 
+mod estimate;
 mod inputs;
+mod lines;
+pub mod out;
+mod row;
+mod table;
 mod window;
 
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -14,25 +21,33 @@ use config::{Config, MicroUsd};
 use engine::{Engine, Stop, interrupted};
 use ipc::job::{JobError, JobResult, Outcome, Usage};
 
-pub use self::inputs::Inputs;
-use self::inputs::Reader;
+pub use self::estimate::Estimate;
+pub use self::inputs::{Inputs, Opened};
+use self::row::Entry;
+pub use self::row::{Carried, Columns, Row};
+pub use self::table::TABLE_BOX;
 use self::window::Window;
 use super::Source;
 use crate::job::Job;
-use crate::journal::{self, Budgets, Journal};
+use crate::journal::{self, Budgets, Effort, Journal};
+use crate::reuse::Reuse;
 use crate::scheduler::{Dismissal, LaneSpec, Patience, Place, Scheduler};
 use crate::worker::Worker;
 
 const LANE: usize = 0;
 const TICK: Duration = Duration::from_millis(250);
 
+#[derive(Clone, Copy)]
 pub struct Batch<'a> {
     pub config: &'a Config,
     pub engine: &'a Engine,
     pub journal: &'a Journal,
     pub stop: &'a Stop,
     pub capability: &'a String,
-    pub inputs: &'a Inputs,
+    /// Only so many jobs from the start.
+    pub limit: Option<u64>,
+    /// Whether answers from before the batch are passed over.
+    pub fresh: bool,
     pub max_usd: Option<MicroUsd>,
 }
 
@@ -40,8 +55,11 @@ pub struct Batch<'a> {
 pub trait Sink {
     fn begin(&mut self, total: Option<u64>);
 
+    /// Whether it wants the input's columns, and the rows that are left after a stop.
+    fn is_table(&self) -> bool;
+
     /// An error stops the batch.
-    fn result(&mut self, result: &JobResult) -> io::Result<()>;
+    fn row(&mut self, row: &Row) -> io::Result<()>;
 
     /// Told a few times a second: what jobs wait for, beside their answers.
     fn waiting(&mut self, cause: Option<&str>);
@@ -64,6 +82,8 @@ pub enum Error {
 pub struct Ending {
     /// Of a stream, only the jobs that were read count.
     pub never_started: u64,
+    /// The first few ids that more than one job has.
+    pub duplicates: Vec<String>,
     /// Why the model was not asked any more.
     pub given_up: Option<JobError>,
     pub error: Option<Error>,
@@ -75,7 +95,6 @@ struct Files<'a> {
     worker: Worker<'a>,
     window: Window,
     read: AtomicU64,
-    started: AtomicU64,
     /// Once the journal fails no job starts, and those under way go on to their results.
     fault: OnceLock<journal::Error>,
 }
@@ -83,13 +102,15 @@ struct Files<'a> {
 impl Source for Files<'_> {}
 
 impl Batch<'_> {
+    fn reuse(&self) -> Reuse {
+        Reuse::within(if self.fresh { Duration::ZERO } else { self.config.retention })
+    }
+
     /// Ends early at the stop. Every job that started still gets a result.
-    pub fn run(&self, sink: &mut dyn Sink) -> Ending {
+    pub fn run(&self, opened: &Opened, sink: &mut dyn Sink) -> Ending {
         let Self { config, engine, journal, stop, capability, .. } = *self;
-        let max_content = config.capabilities[capability].max_content;
-        let reader = Reader { capability, max_content, supervisor: &engine.supervisor, stop };
-        let jobs = match reader.jobs(self.inputs) {
-            Ok(jobs) => jobs,
+        let (total, entries) = match self.entries(opened, sink.is_table()) {
+            Ok(all) => (all.total, all.entries),
             Err(error) => {
                 return Ending {
                     error: (!stop.is_set()).then_some(Error::Input(error)),
@@ -97,34 +118,62 @@ impl Batch<'_> {
                 };
             }
         };
-        sink.begin(jobs.total);
-        if jobs.total != Some(1) {
+        sink.begin(total);
+        if total != Some(1) {
             engine.expect_batch(capability);
         }
 
         let lane = LaneSpec::new(config, config.concurrency, [capability]);
+        let mut worker = Worker::new(engine, journal, stop);
+        worker.reuse = Some(self.reuse());
         let files = &Files {
             batch: self,
             scheduler: Scheduler::for_config(config, Patience::Limited, &[lane]),
-            worker: Worker::new(engine, journal, stop),
+            worker,
             window: Window::new(config.concurrency),
             read: 0.into(),
-            started: 0.into(),
             fault: OnceLock::new(),
         };
+        let to_the_end = sink.is_table() && total.is_some();
+        let entries = entries.take_while(move |_| to_the_end || files.goes_on());
         let (announce, in_order) = mpsc::channel();
+        let mut seen = Seen::default();
         let printed = std::thread::scope(|scope| {
-            scope.spawn(move || files.offer(scope, jobs.jobs, &announce));
-            files.deliver(&in_order, sink)
+            scope.spawn(move || files.offer(scope, entries, &announce));
+            files.deliver(&in_order, sink, &mut seen)
         });
-        let known = files.read.load(Ordering::SeqCst).max(jobs.total.unwrap_or(0));
+        let known = files.read.load(Ordering::SeqCst).max(total.unwrap_or(0));
         Ending {
-            never_started: known - files.started.load(Ordering::SeqCst),
+            never_started: known - seen.started,
+            duplicates: seen.duplicates,
             given_up: files.scheduler.given_up().pop(),
             error: printed.err().map(Error::Output).or(files.fault.get().cloned().map(Error::from)),
         }
     }
 }
+
+/// What is noticed of the rows as they leave.
+#[derive(Default)]
+struct Seen {
+    rows: u64,
+    started: u64,
+    hasher: RandomState,
+    ids: HashSet<u64>,
+    duplicates: Vec<String>,
+}
+
+impl Seen {
+    fn note(&mut self, id: &String) {
+        self.rows += 1;
+        let is_new = *id == self.rows.to_string() || self.ids.insert(self.hasher.hash_one(id));
+        if !is_new && self.duplicates.len() < 10 && !self.duplicates.contains(id) {
+            self.duplicates.push(id.clone());
+        }
+    }
+}
+
+/// A row, and whether it counts as started.
+type Ended = (Row, bool);
 
 impl Files<'_> {
     fn goes_on(&self) -> bool {
@@ -135,46 +184,64 @@ impl Files<'_> {
     fn offer<'scope>(
         &'scope self,
         scope: &'scope Scope<'scope, '_>,
-        jobs: impl Iterator<Item = Job>,
-        announce: &Sender<Receiver<JobResult>>,
+        entries: impl Iterator<Item = Entry>,
+        announce: &Sender<Receiver<Ended>>,
     ) {
-        for job in jobs.take_while(|_| self.goes_on()) {
+        for Entry { job, carried } in entries {
             self.read.fetch_add(1, Ordering::SeqCst);
             self.window.enter();
+            let (finish, pending) = mpsc::sync_channel(1);
+            let _ = announce.send(pending);
+            let mut row =
+                Row { id: job.id.clone(), carried, result: None, effort: Effort::default() };
+            let end = move |row: Row, is_started| {
+                self.window.hold(&row);
+                let _ = finish.send((row, is_started));
+            };
+            if self.recall(&job, &mut row) || !self.goes_on() {
+                let is_started = row.result.is_some();
+                end(row, is_started);
+                continue;
+            }
             while self.scheduler.room(LANE).unwrap_or(0) == 0 && self.goes_on() {}
             // A job that is known to fail needs neither a box nor the model.
             let place =
                 self.scheduler.enter(LANE, if job.content.is_ok() { &job.capability } else { "" });
-            let (finish, pending) = mpsc::sync_channel(1);
-            let _ = announce.send(pending);
             scope.spawn(move || {
-                let result = self.process(&place, job);
+                let is_started = self.process(&place, job, &mut row).is_some();
                 drop(place);
-                if let Some(result) = result {
-                    self.window.hold(&result);
-                    let _ = finish.send(result);
-                }
+                end(row, is_started);
             });
         }
     }
 
-    fn process(&self, place: &Place<'_>, job: Job) -> Option<JobResult> {
+    /// A stored answer takes no turn, no box and no row in the journal.
+    fn recall(&self, job: &Job, row: &mut Row) -> bool {
+        let Batch { engine, journal, .. } = *self.batch;
+        let key = job.content.as_ref().ok().and_then(|it| engine.key(&job.capability, it));
+        let found = key.and_then(|key| self.worker.reuse.as_ref()?.find(journal, key));
+        let Some((done, effort)) = found else { return false };
+        let outcome = Outcome::Ok(done.reused());
+        (row.result, row.effort) =
+            (Some(JobResult { id: job.id.clone(), outcome, usage: Usage::default() }), effort);
+        true
+    }
+
+    /// `None` if the job does not start.
+    fn process(&self, place: &Place<'_>, job: Job, row: &mut Row) -> Option<()> {
         let Batch { config, journal, stop, max_usd, .. } = *self.batch;
         match place.wait_for_turn(stop) {
             Err(Dismissal::GivenUp(error)) => {
-                return Some(JobResult {
-                    id: job.id,
-                    outcome: Outcome::Failed { error },
-                    usage: Usage::default(),
-                });
+                let outcome = Outcome::Failed { error };
+                row.result = Some(JobResult { id: job.id, outcome, usage: Usage::default() });
+                return None;
             }
             Ok(()) if self.goes_on() => {}
             Ok(()) | Err(Dismissal::Stopped) => return None,
         }
         let note = |fault| drop(self.fault.set(fault));
-        let job = Arc::new(job);
+        let (job, began) = (Arc::new(job), Instant::now());
         let stored = journal.admit_running(&job).map_err(note).ok()?;
-        self.started.fetch_add(1, Ordering::SeqCst);
         let budgets = Budgets { process: max_usd, source: None, global: config.usd_per_day };
         let finished = Arc::unwrap_or_clone(job)
             .content
@@ -183,20 +250,26 @@ impl Files<'_> {
                     .work(place, (self, budgets), &stored, Some(content))
                     .ok_or_else(interrupted)
             })
-            .unwrap_or_else(|error| self.worker.finish(&stored, Err(error), None));
+            .unwrap_or_else(|error| self.worker.finish(&stored, Err(error), None, None));
         finished.unrecorded.into_iter().for_each(note);
-        Some(finished.result)
+        let own =
+            Effort { millis: began.elapsed().as_millis() as u64, usd: finished.result.usage.usd };
+        (row.result, row.effort) = (Some(finished.result), finished.reused.unwrap_or(own));
+        Some(())
     }
 
     fn deliver(
         &self,
-        in_order: &Receiver<Receiver<JobResult>>,
+        in_order: &Receiver<Receiver<Ended>>,
         sink: &mut dyn Sink,
+        seen: &mut Seen,
     ) -> io::Result<()> {
         let (mut outcome, mut tick) = (Ok(()), Instant::now() + TICK);
         while let Some(pending) = self.receive(in_order, &mut tick, sink) {
-            if let Some(result) = self.receive(&pending, &mut tick, sink) {
-                outcome = outcome.and_then(|()| sink.result(&result));
+            if let Some((row, is_started)) = self.receive(&pending, &mut tick, sink) {
+                seen.note(&row.id);
+                seen.started += u64::from(is_started);
+                outcome = outcome.and_then(|()| sink.row(&row));
             }
             if outcome.is_err() {
                 self.batch.stop.set();

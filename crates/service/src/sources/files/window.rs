@@ -3,7 +3,8 @@
 use std::sync::{Condvar, Mutex};
 
 use engine::lock;
-use ipc::job::JobResult;
+
+use super::Row;
 
 /// It bounds a batch's memory, and what is paid for after its reader has stalled.
 const JOBS_PER_WORKER: usize = 16;
@@ -40,10 +41,10 @@ impl Window {
             .jobs += 1;
     }
 
-    pub(super) fn hold(&self, result: &JobResult) {
+    pub(super) fn hold(&self, row: &Row) {
         let mut state = lock(&self.state);
         if state.jobs > self.size {
-            state.bytes += untrusted::json::line(result).len() + OVERHEAD;
+            state.bytes += row.line().map_or(0, |line| line.len()) + OVERHEAD;
         }
     }
 

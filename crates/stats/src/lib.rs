@@ -1,5 +1,7 @@
 //! Shares and their 95% intervals.
 
+#![forbid(unsafe_code)]
+
 use serde::Serialize;
 
 /// The normal distribution's 97.5th percentile.
@@ -29,7 +31,7 @@ fn wilson(hits: f64, n: f64) -> [f64; 2] {
 }
 
 impl Rate {
-    pub(crate) fn of(hits: usize, trials: usize, denominator: &'static str) -> Self {
+    pub fn of(hits: usize, trials: usize, denominator: &'static str) -> Self {
         Self {
             estimate: (trials > 0).then(|| round(hits as f64 / trials as f64)),
             ci_95_wilson: wilson(hits as f64, trials as f64).map(round),
@@ -49,7 +51,7 @@ impl std::fmt::Display for Rate {
     }
 }
 
-/// Two scanners on the same attempts.
+/// Two rivals on the same trials.
 #[derive(Clone, Debug, Serialize)]
 pub struct Paired {
     pub both: usize,
@@ -63,7 +65,7 @@ pub struct Paired {
 
 impl Paired {
     /// The interval is method 10 of Newcombe (1998) for paired data.
-    pub(crate) fn of(pairs: &[(bool, bool)]) -> Self {
+    pub fn of(pairs: &[(bool, bool)]) -> Self {
         let counts = [(true, true), (true, false), (false, true), (false, false)]
             .map(|kind| pairs.iter().filter(|&&pair| pair == kind).count());
         let ([e, f, g, h], n) = (counts.map(|count| count as f64), pairs.len() as f64);

@@ -1,0 +1,45 @@
+//! Answers that were paid for once, and need not be again.
+
+use config::{Config, Model};
+use ipc::job::Done;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+/// Stands for all that decides an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key(pub [u8; 32]);
+
+impl Key {
+    /// The part that all of a capability's requests share. The token cap is no part of it: a whole
+    /// answer is the same under a higher one.
+    pub(crate) fn of_question(config: &Config, model: &Model, schema: &Value) -> Self {
+        let Model { api, name, fixed, temperature, schema_mode, .. } = model;
+        let at = &config.destinations[&model.destination];
+        let server = json!([at.host, at.port, at.base_path, at.query, at.headers, at.reach]);
+        let all = json!([server, api, name, fixed, temperature, schema_mode, schema]);
+        Self(Sha256::digest(all.to_string()).into())
+    }
+
+    pub fn and(self, part: impl AsRef<[u8]>) -> Self {
+        Self(Sha256::new_with_prefix(self.0).chain_update(part).finalize().into())
+    }
+}
+
+/// A checked answer that was paid for.
+#[derive(Clone)]
+pub struct Answer {
+    pub key: Key,
+    /// `None` where it is the job's result.
+    pub reply: Option<Value>,
+    /// The provider's id of the model and the size of the prompt, for estimates.
+    pub model: String,
+    pub bytes: u64,
+}
+
+/// One job's view of the stored answers.
+pub trait Memory {
+    /// Waits for a job that is asking the same. After `None`, others wait for this one.
+    fn recall(&self, key: Key) -> Option<Done>;
+
+    fn remember(&self, answer: Answer);
+}

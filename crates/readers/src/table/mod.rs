@@ -1,0 +1,131 @@
+//! A table's header and rows, from CSV, TSV or xlsx. The content decides which.
+
+mod delimited;
+mod header;
+mod quotes;
+mod xlsx;
+
+use std::io::{self, BufWriter, Cursor, Read, Write};
+
+use ipc::table::{Cell, Line, MAX_COLUMNS, Request};
+
+type Row = Vec<Cell>;
+/// The error is for the operator.
+type Result<T> = std::result::Result<T, String>;
+
+/// The header is looked for among so many rows.
+const HEAD_ROWS: usize = 50;
+
+pub(crate) fn serve(request: &str) -> io::Result<()> {
+    let request = serde_json::from_str(request)?;
+    let mut out = BufWriter::new(io::stdout().lock());
+    let mut say = |line: &Line| {
+        serde_json::to_writer(&mut out, line)?;
+        out.write_all(b"\n")
+    };
+    let last = read(io::stdin(), &request, &mut |line| say(&line).map_err(|it| it.to_string()));
+    say(&last.map_or_else(Line::Error, |()| Line::End))?;
+    out.flush()
+}
+
+type Say<'a> = &'a mut dyn FnMut(Line) -> Result<()>;
+
+fn read(mut file: impl Read + Send, request: &Request, say: Say) -> Result<()> {
+    let mut magic = Vec::new();
+    file.by_ref().take(4).read_to_end(&mut magic).map_err(|error| error.to_string())?;
+    let file = Cursor::new(magic.clone()).chain(file);
+    match &magic[..] {
+        b"PK\x03\x04" => xlsx::read(file, request, say),
+        b"\xd0\xcf\x11\xe0" => {
+            Err("it is an old .xls, or has a password; save it as .xlsx without one".into())
+        }
+        _ if request.sheet.is_some() => Err("it is not an .xlsx file, so --sheet is no use".into()),
+        _ => delimited::read(file, request, say),
+    }
+}
+
+fn is_blank(row: &Row) -> bool {
+    row.iter().all(Cell::is_blank)
+}
+
+/// Leaves out what stands above the header, and empty rows.
+fn send(
+    rows: impl Iterator<Item = Result<Row>>,
+    delimiter: Option<u8>,
+    request: &Request,
+    say: Say,
+) -> Result<()> {
+    let mut rows = rows.filter(|row| !row.as_ref().is_ok_and(is_blank)).map(|row| match row {
+        Ok(row) if row.len() > MAX_COLUMNS => Err(format!("it has over {MAX_COLUMNS} columns")),
+        row => row,
+    });
+    let mut head = rows.by_ref().take(HEAD_ROWS).collect::<Result<Vec<_>>>()?;
+    let (at, _) = header::find(&head, &request.columns).ok_or("it is empty")?;
+    let names = head[at].iter().map(|cell| cell.text().trim().into()).collect();
+    say(Line::Header { names, delimiter })?;
+    head.split_off(at + 1).into_iter().map(Ok).chain(rows).try_for_each(|row| say(Line::Row(row?)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rows(bytes: &[u8], encoding: Option<&str>) -> Result<Vec<String>> {
+        let (columns, encoding) = (vec!["Message".into()], encoding.map(Into::into));
+        let mut rows = Vec::new();
+        read(bytes, &Request { columns, encoding, sheet: None }, &mut |line| {
+            match line {
+                Line::Header { names, .. } => rows.push(names.join("|")),
+                Line::Row(row) => rows.push(Vec::from_iter(row.iter().map(Cell::text)).join("|")),
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    #[test]
+    fn a_table_reads_the_same_however_it_was_saved() {
+        let expected = Ok(["id|message", "007|a, b; \"é\"\nc", "2|d"].map(String::from).to_vec());
+        let clean = "id,message\n007,\"a, b; \"\"é\"\"\nc\"\n2,d\n";
+        let with = |delimiter| {
+            clean
+                .replace(",m", &format!("{delimiter}m"))
+                .replace("7,", &format!("7{delimiter}"))
+                .replace("2,", &format!("2{delimiter}"))
+        };
+        for text in [
+            clean.into(),
+            with(";"),
+            with("\t"),
+            with("|"),
+            format!("sep=;\n{}", with(";")),
+            format!("\u{feff}{}", clean.replace('\n', "\r\n")),
+            clean.replace('\n', "\r"),
+            format!("Message\n\"March\" export, all queues\n,\n{clean}\n , \n"),
+        ] {
+            assert_eq!(rows(text.as_bytes(), None), expected, "{text}");
+        }
+        let wide = format!("\u{feff}{clean}");
+        let wide = Vec::from_iter(wide.encode_utf16().flat_map(u16::to_le_bytes));
+        assert_eq!(rows(&wide, None), expected);
+        let latin = Vec::from_iter(clean.chars().map(|c| c as u8));
+        assert_eq!(rows(&latin, Some("latin1")), expected);
+        assert!(rows(&latin, None).unwrap_err().contains("--encoding"));
+        assert!(rows(&wide[2..], None).unwrap_err().contains("--encoding utf-16le"));
+    }
+
+    #[test]
+    fn one_column_keeps_its_commas_and_a_tsv_its_stray_quotes() {
+        assert_eq!(rows(b"message\na, b\nc, d\n", None).unwrap(), ["message", "a, b", "c, d"]);
+        let tsv = rows(b"id\tmessage\n1\t\"Hi\" she said\n2\t\"open\n3\tx\n", None).unwrap();
+        assert_eq!(tsv[1..], ["1|\"Hi\" she said", "2|\"open", "3|x"]);
+    }
+
+    #[test]
+    fn a_quote_that_would_swallow_rows_is_named() {
+        for text in ["id,message\n1,\"open\n2,x\n", "id,message\n1,\"open\n2,\"x\"\n"] {
+            assert!(rows(text.as_bytes(), None).unwrap_err().contains("line 2"), "{text}");
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The arguments of the commands that run batches.
+
+use std::path::PathBuf;
+
+use app::run::{Input, Options};
+use clap::{Args, ValueHint, value_parser};
+use config::{MicroUsd, Price};
+use service::sources::files::Columns;
+
+use super::Format;
+use super::campaigns::parse_price;
+
+#[derive(Args)]
+#[command(after_help = "\
+Prints one line of JSON for each job, in the order of the inputs. The same command again pays only
+for the jobs that have no stored answer.
+
+Examples:
+  echo 'I was charged twice.' | sandcastle run triage
+  sandcastle run triage --table export.csv --column message --estimate
+  sandcastle run triage --table export.csv --column message --out labelled.xlsx
+  sandcastle run triage --jsonl tickets.jsonl --max-usd 0.50 > results.jsonl")]
+pub struct Run {
+    /// A capability of the configuration
+    pub capability: String,
+    #[command(flatten)]
+    pub batch: Batch,
+}
+
+#[derive(Args)]
+pub struct Batch {
+    /// One job each; `-` is stdin [default: stdin]
+    #[arg(value_name = "FILE", conflicts_with = "rows", value_hint = ValueHint::AnyPath)]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub rows: Rows,
+    /// Write every row with its result to this .csv, .tsv, .xlsx or .jsonl file
+    #[arg(long, short, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub out: Option<PathBuf>,
+    /// Send nothing, and print what the jobs would cost
+    #[arg(long)]
+    pub estimate: bool,
+    #[command(flatten)]
+    pub asking: Asking,
+}
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Rows {
+    /// One job for each row of a CSV, TSV or xlsx file; `-` is stdin
+    #[arg(long, value_name = "FILE", group = "rows", value_hint = ValueHint::FilePath)]
+    pub table: Option<PathBuf>,
+    /// One job for each line, such as {"id": "t-1", "content": "…"}; `-` is stdin
+    #[arg(long, value_name = "FILE", group = "rows", value_hint = ValueHint::FilePath)]
+    pub jsonl: Option<PathBuf>,
+    /// The column or field to send, or '#3' for the third; repeatable. No other is sent
+    #[arg(long, value_name = "NAME", requires = "rows")]
+    pub column: Vec<String>,
+    /// The column or field with each job's id [default: the row's number]
+    #[arg(long, value_name = "NAME", requires = "rows")]
+    pub id_column: Option<String>,
+    /// The sheet of an xlsx file, by name or number
+    #[arg(long, value_name = "NAME", requires = "table")]
+    pub sheet: Option<String>,
+    /// The encoding of a CSV file that is not Unicode, such as windows-1252
+    #[arg(long, value_name = "NAME", requires = "table")]
+    pub encoding: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Asking {
+    /// Only the first N jobs
+    #[arg(long, value_name = "N")]
+    pub limit: Option<u64>,
+    /// Ask again, although an answer is stored
+    #[arg(long)]
+    pub fresh: bool,
+    /// A model of the configuration, or PROVIDER/MODEL [default: the capability's]
+    #[arg(long, short, value_name = "MODEL")]
+    pub model: Option<String>,
+    /// The model's price, in USD per million tokens [default: its own, or the provider's list price]
+    #[arg(long, value_name = "INPUT,OUTPUT", value_parser = parse_price)]
+    pub price: Option<Price>,
+    /// How many jobs run at once [default: the configuration's `concurrency`]
+    #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
+    pub jobs: Option<u16>,
+    /// The budget; a job whose worst case does not fit into it fails as over_limit
+    #[arg(long, value_name = "X")]
+    pub max_usd: Option<MicroUsd>,
+    /// Log each connection and request to stderr, as JSON
+    #[arg(long, short)]
+    pub verbose: bool,
+}
+
+#[derive(Args)]
+#[command(after_help = "\
+A row without a label is left out, and a failed job counts as wrong. Stored answers are free.
+
+Examples:
+  sandcastle eval triage --table sample.csv --column message --expect category=label
+  sandcastle eval triage triage-short --table sample.csv --column message --expect category=label --report eval.html")]
+pub struct Eval {
+    /// The later ones are compared with the first
+    #[arg(value_name = "CAPABILITY", required = true, requires = "column")]
+    pub capabilities: Vec<String>,
+    #[command(flatten)]
+    pub rows: Rows,
+    /// A field of the result, and the column with its right values; repeatable
+    #[arg(long, value_name = "FIELD=COLUMN", required = true, value_parser = parse_expectation)]
+    pub expect: Vec<(String, String)>,
+    /// Write the confusion matrix and the wrong rows to this HTML file
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub report: Option<PathBuf>,
+    /// Exit with 3 if a capability's accuracy is lower, such as 0.9 or 90%
+    #[arg(long, value_name = "SHARE", value_parser = parse_share)]
+    pub fail_below: Option<f64>,
+    #[command(flatten)]
+    pub format: Format,
+    #[command(flatten)]
+    pub asking: Asking,
+}
+
+impl Asking {
+    pub fn options(self, capabilities: Vec<String>, files: Vec<PathBuf>, rows: Rows) -> Options {
+        let Self { limit, fresh, model, price, jobs, max_usd, verbose } = self;
+        let Rows { table, jsonl, column, id_column, sheet, encoding } = rows;
+        let columns = Columns { content: column, id: id_column, labels: Vec::new() };
+        let input = Input { files, jsonl, table, sheet, encoding, columns };
+        Options { capabilities, model, price, input, limit, fresh, jobs, max_usd, verbose }
+    }
+}
+
+/// A name alone is both.
+fn parse_expectation(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=').unwrap_or((text, text)) {
+        ("", _) | (_, "") => Err("expected FIELD=COLUMN"),
+        (field, column) => Ok((field.into(), column.into())),
+    }
+}
+
+fn parse_share(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let share = number.parse::<f64>().ok().map(|number| number / whole);
+    share.filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a share, such as 0.9 or 90%")
+}

@@ -1,0 +1,133 @@
+//! A spreadsheet goes in, and comes back labelled.
+
+use calamine::{Data, Reader, Xlsx};
+use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
+use serde_json::json;
+use testkit::lab::model;
+use testkit::*;
+
+pub fn cells(project: &Project, name: &str) -> Vec<Vec<String>> {
+    let reader = csv::ReaderBuilder::new().has_headers(false).from_path(project.path(name));
+    let row = |row: csv::Result<csv::StringRecord>| row.unwrap().iter().map(Into::into).collect();
+    reader.unwrap().records().map(row).collect()
+}
+
+fn run(project: &Project, table: &str, more: &[&str]) -> Ran {
+    project.call(&[&["run", "label", "--table", table], more].concat())
+}
+
+#[test]
+fn every_row_and_column_comes_back_and_only_the_named_column_is_sent() {
+    let (project, server) = Project::with_socket_model(echo);
+    project.write(
+        "in.csv",
+        "Export\n\nId, Customer Message ,label,status\n007,\"late,\nagain\",secret,x\n\n89014103211118510721,,secret,y\n007,=1+1,-5,z,extra\n9,@a,+1,\n",
+    );
+    let more = ["--column", "customer_message", "--id-column", "id", "--out", "out.csv"];
+    let ran = run(&project, "in.csv", &more).expect(3);
+    let rows = Vec::from_iter(cells(&project, "out.csv").iter().map(|row| row.join("|")));
+    assert_eq!(rows[0], "Id|Customer Message|label|status||result.label|result.status|error|usd");
+    assert_eq!(rows[1], "007|late,\nagain|secret|x||late,\nagain|ok||0.000126");
+    assert_eq!(
+        rows[2],
+        "89014103211118510721||secret|y|||failed|box_failed: the content is empty|0"
+    );
+    assert_has(&rows[3], "007|'=1+1|-5|z|extra||failed|invalid_job: row 3 has more cells");
+    assert_eq!(rows[4..], ["9|'@a|'+1|||'@a|ok||0.000126"]);
+    assert!(project.read("out.csv").starts_with('\u{feff}') && ran.stdout.is_empty());
+    ["has the id 007", "2 ok, 2 failed", "1 invalid_job: "]
+        .iter()
+        .for_each(|it| assert_has(&ran.stderr, it));
+    assert!(server.requests().iter().all(|it| !it.body.contains("secret")));
+}
+
+#[test]
+fn a_workbook_keeps_its_types_and_no_text_becomes_a_formula() {
+    let (project, _server) = Project::with_socket_model(|request| {
+        model::says(
+            request,
+            json!({"to": {"city": model::user_text(request)}, "tags": [1], "n": 1.5}),
+        )
+    });
+    project.write(
+        "schema.json",
+        r#"{"properties": {"to": {"properties": {"city": {"type": "string"}}}, "tags": {"items": {"type": "integer"}}, "n": {"type": "number"}}}"#,
+    );
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet();
+    sheet.write(0, 0, "").unwrap().write_row(2, 1, ["id", "message", "sum", "day"]).unwrap();
+    sheet.write_row(3, 1, ["007", "=A1"]).unwrap().write(3, 3, 0.1 + 0.2).unwrap();
+    let (day, format) =
+        (ExcelDateTime::from_ymd(2026, 3, 1).unwrap(), Format::new().set_num_format("d/m/yy"));
+    sheet.write_datetime_with_format(3, 4, day, &format).unwrap();
+    book.add_worksheet();
+    project.write("in.xlsx", book.save_to_buffer().unwrap());
+    let line = run(&project, "in.xlsx", &["--column", "message"]).expect(0).json();
+    assert_eq!(
+        line["input"],
+        json!({"id": "007", "message": "=A1", "sum": 0.3, "day": "2026-03-01"})
+    );
+
+    run(&project, "in.xlsx", &["--column", "message", "--out", "out.xlsx"]).expect(0);
+    let mut written: Xlsx<_> = calamine::open_workbook(project.path("out.xlsx")).unwrap();
+    let range = written.worksheet_range("Sheet1").unwrap();
+    let [header, row] = Vec::from_iter(range.rows())[..] else { panic!("{range:?}") };
+    let header = Vec::from_iter(header.iter().map(Data::to_string)).join("|");
+    assert_eq!(header, "id|message|sum|day|to.city|tags|n|status|error|usd");
+    let text = |text: &str| Data::String(text.into());
+    assert_eq!(row[..3], [text("007"), text("=A1"), Data::Float(0.3)]);
+    assert!(matches!(row[3], Data::DateTime(_)));
+    assert_eq!(row[4..7], [text("=A1"), text("[1]"), Data::Float(1.5)]);
+    assert!(written.worksheet_formula("Sheet1").unwrap().is_empty());
+
+    book.add_worksheet().set_name("Notes").unwrap().write_column(0, 0, ["message", "b"]).unwrap();
+    project.write("in.xlsx", book.save_to_buffer().unwrap());
+    assert_has(run(&project, "in.xlsx", &[]).expect(1).stderr, "--sheet: Sheet1, Notes");
+    assert_eq!(run(&project, "in.xlsx", &["--sheet", "notes"]).json()["input"]["message"], "b");
+}
+
+#[test]
+fn what_is_ambiguous_or_would_lose_something_is_refused_before_any_request() {
+    let (project, server) = Project::with_socket_model(echo);
+    let late = [&b"id,message\n"[..], &b"1,a\n".repeat(999), b"2,caf\xe9\n"].concat();
+    project
+        .write("in.csv", "id,note,note\n1,a,b\n")
+        .write("late.csv", late)
+        .write("out.csv", "old");
+    project
+        .write("long.csv", format!("message\n{}\n", "x".repeat(40_000)))
+        .write("empty.csv", "\n");
+    for (table, more, cause) in [
+        ("in.csv", &["--column", "mesage"][..], "the columns are id, note, note"),
+        ("in.csv", &[], "--column"),
+        ("in.csv", &["--column", "note"], "as '#2' or '#3'"),
+        ("in.csv", &["--column", "#3", "--out", "./in.csv"], "it is the input"),
+        ("in.csv", &["--column", "#3", "--out", "none/a.csv"], "cannot write none/a.csv"),
+        ("in.csv", &["--column", "#3", "--out", "a.pdf"], ".xlsx"),
+        ("late.csv", &["--column", "message", "--out", "out.csv"], "line 1001 is not UTF-8"),
+        ("long.csv", &["--out", "a.xlsx"], "32767 characters"),
+        ("empty.csv", &[], "it is empty"),
+        ("absent.csv", &[], "cannot read absent.csv"),
+    ] {
+        assert_has(run(&project, table, more).expect(1).stderr, cause);
+    }
+    assert_eq!((server.request_count(), &*project.read("out.csv")), (0, "old"));
+    assert_has(project.call(&["run", "label", "in.csv"]).stderr, "--table in.csv");
+}
+
+#[test]
+fn lines_carry_their_other_fields_and_several_columns_are_named() {
+    let (project, _server) = Project::with_socket_model(echo);
+    let lines = "{\"subject\": \"s\", \"body\": \"b\", \"customer\": {\"n\": 1}}\n{\"id\": 7, \"body\": \"c\", \"subject\": null}";
+    let command = ["run", "label", "--jsonl", "-", "--column", "subject", "--column", "body"];
+    let results = project.feed(&command, lines).expect(0).lines();
+    assert_eq!(results[0]["result"]["label"], "subject: s\nbody: b");
+    assert_eq!(
+        (&results[0]["input"]["customer"]["n"], &results[1]["id"]),
+        (&json!(1), &json!("7"))
+    );
+    project.feed(&[&command[..], &["--out", "o.csv"]].concat(), lines).expect(0);
+    let rows = Vec::from_iter(cells(&project, "o.csv").iter().map(|row| row[..4].join("|")));
+    assert_eq!(rows, ["subject|body|customer|id", "s|b|{\"n\":1}|", "|c||7"]);
+    assert_has(project.feed(&command[..4], lines).stdout, "pass --column");
+}
