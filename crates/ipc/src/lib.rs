@@ -11,6 +11,7 @@
 pub mod accept;
 pub mod box_settings;
 pub mod boxed;
+pub mod document;
 mod door;
 pub mod job;
 pub mod keep;

@@ -81,6 +81,25 @@ pub(crate) fn is_hidden(c: char, before: Option<char>) -> bool {
     }
 }
 
+/// `text` without the characters that can spell a message and show nothing, and how many those
+/// were: Unicode tags, and variation selectors in a run.
+pub fn without_smuggled(text: &str) -> (std::borrow::Cow<'_, str>, u64) {
+    let is_selector = |c| matches!(c, '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}');
+    // Each of them starts with one of these bytes.
+    if memchr::memchr2(0xef, 0xf3, text.as_bytes()).is_none() {
+        return (text.into(), 0);
+    }
+    let (mut count, mut before) = (0, ' ');
+    let visible = text.chars().filter(|&c| {
+        let is_run = is_selector(c) && (is_selector(before) || before.is_ascii() && c > '\u{fe0f}');
+        let is_smuggled = is_run || matches!(c, '\u{e0000}'..='\u{e007f}');
+        count += u64::from(is_smuggled);
+        before = if is_smuggled { before } else { c };
+        !is_smuggled
+    });
+    (String::from_iter(visible).into(), count)
+}
+
 /// Where a reader stands in the escape sequences of ECMA-48.
 #[derive(Clone, Copy, Default)]
 enum Escapes {
