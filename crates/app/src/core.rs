@@ -16,6 +16,7 @@ use crate::{Console, Launch, Links, Status, campaign, doctor, eval, run, serve};
 pub enum Task {
     Run(Box<run::Task>),
     Eval(Box<eval::Task>),
+    Read(Box<crate::read::Task>),
     Campaign(campaign::Task),
     Doctor(doctor::Online),
 }
@@ -40,7 +41,7 @@ impl Work {
             Self::Command(Task::Run(task), _) => vec![task.work.config.data_dir.clone()],
             Self::Command(Task::Eval(task), _) => vec![task.work.config.data_dir.clone()],
             Self::Command(Task::Campaign(task), _) => task.folders(),
-            Self::Command(Task::Doctor(_), _) => Vec::new(),
+            Self::Command(Task::Doctor(_) | Task::Read(_), _) => Vec::new(),
             Self::Serve(config) => vec![config.data_dir.clone()],
         }
     }

@@ -24,6 +24,8 @@ pub struct Options {
     /// In place of the capabilities' own.
     pub model: Option<String>,
     pub price: Option<Price>,
+    /// Whether the model takes images, whatever its table says.
+    pub vision: bool,
     pub input: Input,
     pub limit: Option<u64>,
     pub fresh: bool,
@@ -121,14 +123,14 @@ pub(crate) fn prepare_work(
         ..Plan::default()
     };
     for name in &options.capabilities {
-        choose_model(&mut config, name, options.model.as_ref(), options.price)?;
+        choose_model(&mut config, name, &options)?;
         let capability = &config.capabilities[name];
+        plan.add_boxes(name, engine::read::reader_box(name), capability)?;
         if sends {
-            plan.boxes.insert(name.clone(), supervisor::capability_spec(capability)?);
             plan.egress.add_capability(&config, capability)?;
         }
     }
-    let inputs = options.input.add_to(&mut plan, console)?;
+    let inputs = options.input.add_to(&mut plan, out, console)?;
     out.map_or(Ok(()), |path| plan.set_output(path))?;
 
     journal::prepare_folder(&config.data_dir)?;
@@ -151,12 +153,8 @@ pub(crate) fn find<'a>(config: &'a Config, name: &str) -> Result<&'a config::Cap
     })
 }
 
-fn choose_model(
-    config: &mut Config,
-    name: &str,
-    model: Option<&String>,
-    price: Option<Price>,
-) -> Result<()> {
+fn choose_model(config: &mut Config, name: &str, options: &Options) -> Result<()> {
+    let (model, price) = (options.model.as_ref(), options.price);
     let mut capability = find(config, name)?.clone();
     let asks = capability.command.is_none() || capability.model.is_some();
     ensure!(asks || model.is_none() && price.is_none(), "the capability {name} asks no model");
@@ -168,12 +166,20 @@ fn choose_model(
         }
         None => {}
     }
+    if let Some(model) = capability.model.as_ref().and_then(|name| config.models.get_mut(name)) {
+        model.vision |= options.vision;
+    }
     config.capabilities.insert(name.into(), capability);
     Ok(())
 }
 
 impl Input {
-    fn add_to(self, plan: &mut Plan, console: &dyn Console) -> Result<Inputs> {
+    fn add_to(
+        self,
+        plan: &mut Plan,
+        out: Option<&std::path::Path>,
+        console: &dyn Console,
+    ) -> Result<Inputs> {
         let Self { files, jsonl, table, sheet, encoding, columns } = self;
         let (is_lines, is_table) = (jsonl.is_some(), table.is_some());
         let is_sheet = |file: &&PathBuf| Format::of(file).is_some_and(|it| it != Format::Lines);
@@ -183,12 +189,8 @@ impl Input {
                 "{file} is one job. For a job per row, pass --table {file} --column NAME"
             ));
         }
-        plan.inputs = table.into_iter().chain(jsonl).chain(files).collect();
-        if plan.inputs.is_empty() {
-            plan.inputs.push("-".into());
-        }
-        let mut names =
-            Vec::from_iter(plan.inputs.iter().map(|it| it.to_string_lossy().into_owned()));
+        plan.inputs = table.into_iter().chain(jsonl).collect();
+        let mut names = add_files(plan, files, out)?;
         if names.iter().any(|name| name == "-") && io::stdin().is_terminal() {
             console.note("sandcastle: reading from the terminal; end with Ctrl-D");
         }
@@ -204,6 +206,19 @@ impl Input {
             Inputs::Files(names)
         })
     }
+}
+
+/// The names of all of the plan's inputs. With none, that is stdin.
+pub(crate) fn add_files(
+    plan: &mut Plan,
+    files: Vec<PathBuf>,
+    out: Option<&std::path::Path>,
+) -> Result<Vec<String>> {
+    if plan.inputs.is_empty() && files.is_empty() {
+        plan.inputs.push("-".into());
+    }
+    files.into_iter().try_for_each(|path| plan.add_input(path, out))?;
+    Ok(plan.inputs.iter().map(|path| path.to_string_lossy().into()).collect())
 }
 
 impl Work {

@@ -46,7 +46,7 @@ pub fn prepare(
         .capabilities
         .retain(|name, _| sources.values().any(|source| source.capabilities.contains(name)));
     for (name, capability) in &config.capabilities {
-        plan.boxes.insert(name.clone(), supervisor::capability_spec(capability)?);
+        plan.add_boxes(name, engine::read::reader_box(name), capability)?;
     }
     if let Some(folder) = config.metrics_file.as_deref().and_then(Path::parent) {
         std::fs::create_dir_all(folder)

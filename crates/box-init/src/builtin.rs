@@ -1,11 +1,10 @@
-//! The built-in capability. It speaks the protocol of any other program in a box, but is the first
+//! The built-in capability, for plain text. It speaks the protocol of any other program in a box, but is the first
 //! process itself, so its box needs no file and no way to start a process.
 
 use std::error::Error;
 use std::io::{self, BufRead, Write};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use ipc::boxed::{Ask, BUILTIN_ERRORS, FromBox, PROMPT_VARIABLE, ToBox};
+use ipc::boxed::{Ask, FromBox, PROMPT_VARIABLE, ToBox};
 use serde_json::Value;
 use untrusted::Untrusted;
 
@@ -23,13 +22,8 @@ pub(crate) fn run(spec: &Spec) -> i32 {
 fn answer(spec: &Spec) -> Result<Value> {
     let prompt = spec.env.iter().find(|(name, _)| name == PROMPT_VARIABLE);
     let system = prompt.and_then(|(_, text)| text.to_str()).ok_or("there is no prompt")?.into();
-    let user = match receive()? {
-        ToBox::Content(text) => text,
-        ToBox::ContentBase64(encoded) => untrusted::decode::text(BASE64_STANDARD.decode(encoded)?)
-            .map_err(|_| BUILTIN_ERRORS[0])?,
-        ToBox::Reply(_) => return Err("expected content".into()),
-    };
-    send(&FromBox::Ask(Ask { system, user }))?;
+    let ToBox::Content(user) = receive()? else { return Err("expected text".into()) };
+    send(&FromBox::Ask(Ask { system, user, images: Vec::new() }))?;
     let ToBox::Reply(reply) = receive()? else { return Err("expected a reply".into()) };
     Ok(reply)
 }

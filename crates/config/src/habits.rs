@@ -54,6 +54,7 @@ impl Preset {
             temperature: None,
             schema_mode: if is_anthropic { SchemaMode::Strict } else { self.schema_mode },
             caching,
+            vision: false,
             fixed,
         }
     }

@@ -34,4 +34,5 @@ pub use presets::{PRESETS, Preset};
 pub use suggest::nearest;
 pub use tables::box_settings::check_box_settings;
 pub use tables::destinations::api_base;
+pub use tables::files::load_schema;
 pub use trust::Approvals;

@@ -124,6 +124,8 @@ pub struct Model {
     pub temperature: Option<f64>,
     pub schema_mode: SchemaMode,
     pub caching: Caching,
+    /// Whether it takes images.
+    pub vision: bool,
     /// Fields that every request has with these values, which the keep checks.
     pub fixed: Map<String, Value>,
 }
@@ -188,10 +190,12 @@ pub enum TokenCap {
     Both,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Capability {
     /// `None` runs the built-in program.
     pub command: Option<Vec<String>>,
+    /// A filter from a document to text, in the built-in readers' place.
+    pub reader: Option<Vec<String>>,
     /// A Podman image, pinned by digest, to use as the root of the box.
     pub image: Option<String>,
     pub directory: Option<PathBuf>,

@@ -55,7 +55,7 @@ impl Config {
         let outside = schema_files.iter().filter(|file| !resolve(file).starts_with(&home));
         let read = directory.iter().chain(mounts).chain(outside);
         let asked = model.iter().filter_map(|name| self.models.get(name));
-        (command.iter().map(|command| format!("runs {command:?}")))
+        (command.iter().chain(&capability.reader).map(|command| format!("runs {command:?}")))
             .chain(image.iter().map(|image| format!("runs in {image}")))
             .chain(read.map(|path| format!("reads {:?}", resolve(path))))
             .chain(asked.map(|model| format!("sends its jobs to {}", model.destination)))

@@ -6,11 +6,15 @@ use config::{Backend, Config, MicroUsd};
 use providers::Format;
 use schema::{Refused, Schema};
 
+use crate::Content;
 use crate::memory::Key;
 use crate::spare::Spare;
 
 pub(crate) struct Capability {
+    pub(crate) name: String,
     pub(crate) config: config::Capability,
+    /// Whether its model takes images.
+    pub(crate) vision: bool,
     pub(crate) question: Option<Question>,
     pub(crate) result_schema: Option<Schema>,
     pub(crate) spare: Option<Spare>,
@@ -27,7 +31,11 @@ pub(crate) struct Question {
 }
 
 impl Capability {
-    pub(crate) fn new(config: &Config, capability: &config::Capability) -> Result<Self, Refused> {
+    pub(crate) fn new(
+        config: &Config,
+        name: &str,
+        capability: &config::Capability,
+    ) -> Result<Self, Refused> {
         let model = capability.model.as_ref().and_then(|model| config.models.get_key_value(model));
         let question = model.zip(capability.schema.as_ref()).map(|((name, model), schema)| {
             let key = Key::of_question(config, model, schema);
@@ -36,14 +44,25 @@ impl Capability {
             Ok(Question { model: name.clone(), key, format, schema, max_output_tokens })
         });
         // A container may take longer to start than a spare is kept.
-        let has_spare = capability.command.is_none() && config.backend != Backend::Podman;
+        let has_spare = capability.command.is_none()
+            && capability.reader.is_none()
+            && config.backend != Backend::Podman;
         Ok(Self {
+            name: name.into(),
             config: capability.clone(),
+            vision: model.is_some_and(|(_, model)| model.vision),
             question: question.transpose()?,
             result_schema: capability.result_schema.as_ref().map(Schema::compile).transpose()?,
             spare: has_spare.then(Spare::default),
             dearest: OnceLock::new(),
         })
+    }
+
+    /// Whether this content goes to a reader. Plain text does not, since its box starts faster.
+    pub(crate) fn reads(&self, content: &Content) -> bool {
+        let is_plain =
+            matches!(content, Content::Text(text) if untrusted::without_smuggled(text).1 == 0);
+        self.config.command.is_none() && (self.config.reader.is_some() || !is_plain)
     }
 
     pub(crate) fn prompt(&self) -> &str {

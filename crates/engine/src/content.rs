@@ -14,8 +14,17 @@ pub enum Content {
 }
 
 impl Content {
-    /// A file's bytes: text if they are UTF-8, or UTF-16 with a BOM.
-    pub fn from_file(bytes: Vec<u8>) -> Self {
+    /// A file's bytes: text if they are UTF-8, or UTF-16 with a BOM, and are not for a reader.
+    pub fn from_file(bytes: Vec<u8>, capability: &config::Capability) -> Self {
+        if capability.reader.is_some() {
+            return Self::Bytes(bytes);
+        }
+        let is_document =
+            |text: &[u8]| ipc::document::sniff(text).is_some() || text.starts_with(b"%PDF-");
+        let is_wide = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
+        if capability.command.is_none() && (is_wide || is_document(&bytes)) {
+            return Self::Bytes(bytes);
+        }
         untrusted::decode::text(bytes).map_or_else(Self::Bytes, Self::Text)
     }
 

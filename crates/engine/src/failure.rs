@@ -1,7 +1,8 @@
 //! The ways in which a job fails, in sandcastle's own words.
 
 use config::units::{format_duration, format_size};
-use ipc::boxed::BUILTIN_ERRORS;
+use ipc::boxed::Ask;
+use ipc::document::{MAX_IMAGE_BYTES, MAX_IMAGES};
 use ipc::job::{Code, JobError};
 use ipc::supervisor::BoxEnd;
 use untrusted::Untrusted;
@@ -34,16 +35,40 @@ pub fn interrupted() -> JobError {
 
 /// A program's `error` passes only if the operator has listed that very text.
 pub(crate) fn reported(config: &config::Capability, text: &Untrusted) -> JobError {
-    let own = BUILTIN_ERRORS.iter().copied().filter(|_| config.command.is_none());
-    match config.errors.iter().map(String::as_str).chain(own).find(|it| *it == text.raw()) {
+    match config.errors.iter().find(|it| *it == text.raw()) {
         Some(listed) => JobError::permanent(Code::BoxFailed, listed),
         None => JobError::permanent(Code::BoxFailed, "the program reported an error")
             .because(text.raw()),
     }
 }
 
+pub(crate) fn check_ask(
+    config: &config::Capability,
+    model: &config::Model,
+    ask: &Ask,
+) -> Result<(), JobError> {
+    check_input(config, ask.system.len() + ask.user.len())?;
+    let bytes = ask.images.iter().map(String::len).sum::<usize>() / 4 * 3;
+    if ask.images.is_empty() {
+        check_text(&ask.user)
+    } else if !model.vision {
+        let message = "the box asked with images; if the model takes them, set `vision = true`";
+        Err(JobError::permanent(Code::NeedsVision, message))
+    } else if ask.images.len() > MAX_IMAGES || bytes > MAX_IMAGE_BYTES + MAX_IMAGES * 2 {
+        let limit = format_size(MAX_IMAGE_BYTES as u64);
+        Err(JobError::permanent(
+            Code::InputTooLarge,
+            format!("an ask may have {MAX_IMAGES} images, of {limit} together"),
+        ))
+    } else if ask.images.iter().any(|image| providers::media_type(image).is_none()) {
+        Err(JobError::permanent(Code::BoxProtocol, "an image must be PNG, JPEG or WebP, in base64"))
+    } else {
+        Ok(())
+    }
+}
+
 /// Refuses what would be billed and could only get a made-up answer.
-pub(crate) fn check_text(user: &str) -> Result<(), JobError> {
+fn check_text(user: &str) -> Result<(), JobError> {
     // Every other byte of Latin, Greek, Cyrillic, Hebrew and Arabic in UTF-16.
     let high_bytes = user.bytes().filter(|byte| matches!(byte, 0 | 3..=6)).count();
     if user.trim().is_empty() {

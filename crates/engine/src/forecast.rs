@@ -1,70 +1,88 @@
 //! What is known of a job's cost before it runs.
 
 use config::MicroUsd;
+use ipc::document::{Document, MAX_IMAGES};
 use providers::Prompt;
 
+use crate::capability::Capability;
 use crate::memory::Key;
-use crate::{Content, Engine};
+use crate::{Content, Engine, Stop};
 
 #[derive(Default)]
 pub struct Forecast {
-    /// Of the prompt. `None` if only the job's box could tell.
+    /// The prompt's size. `None` if only a program of the operator's could tell.
     pub bytes: Option<u64>,
     pub worst: MicroUsd,
 }
 
 impl Engine {
-    /// Under which a job's result may be stored. A program of the operator's has none, since it
-    /// may have changed: it runs again, and only its question is looked up.
+    /// Under which a job's result may be stored. With a program or a reader of the operator's there
+    /// is none, since that may have changed: it runs again, and only its question is looked up.
     pub fn key(&self, name: &str, content: &Content) -> Option<Key> {
-        let capability = self.capabilities.get(name)?;
+        let Capability { config, question, vision, .. } = self.capabilities.get(name)?;
         let question =
-            capability.question.as_ref().filter(|_| capability.config.command.is_none())?;
-        let schemas =
-            format!("{:?}", capability.config.result_schema.as_ref().map(ToString::to_string));
-        Some(question.key.and(schemas).and(capability.prompt()).and(content.bytes()))
+            question.as_ref().filter(|_| config.command.is_none() && config.reader.is_none())?;
+        let reader =
+            matches!(content, Content::Bytes(_)).then_some((env!("CARGO_PKG_VERSION"), vision));
+        let setting = serde_json::json!([config.result_schema, config.prompt, reader]);
+        Some(question.key.and(setting.to_string()).and(content.bytes()))
     }
 
     /// The smallest reservation that any job of this capability needs, if it has a model.
     pub fn least_reservation(&self, name: &str) -> Option<MicroUsd> {
-        self.reservation(name, "", false)
+        let capability = self.capabilities.get(name)?;
+        let system = if capability.config.command.is_none() { capability.prompt() } else { "" };
+        self.reservation(capability, Prompt { system, ..Prompt::default() }, false)
     }
 
-    pub fn forecast(&self, name: &str, content: &Content) -> Forecast {
-        let Some(capability) = self.capabilities.get(name) else { return Forecast::default() };
-        let worst = |user: &str| self.reservation(name, user, true).unwrap_or_default();
-        match content {
-            Content::Text(text) if capability.config.command.is_none() => {
-                let bytes = (capability.prompt().len() + text.len()) as u64;
-                let is_sent = !text.trim().is_empty() && bytes <= capability.config.max_input;
-                Forecast {
-                    bytes: Some(bytes),
-                    worst: if is_sent { worst(text) } else { MicroUsd::ZERO },
-                }
+    /// It reads a document, in a box. A job that would fail unasked costs nothing.
+    pub fn forecast(&self, name: &str, content: Content, stop: &Stop) -> Forecast {
+        let capability = &self.capabilities[name];
+        let max_input = capability.config.max_input;
+        let worst = |prompt: Prompt| self.reservation(capability, prompt, true).unwrap_or_default();
+        if capability.config.command.is_some() {
+            let dearest = capability.dearest.get_or_init(|| {
+                let images = &vec![String::new(); if capability.vision { MAX_IMAGES } else { 0 }];
+                worst(Prompt {
+                    system: &"x".repeat(max_input as usize),
+                    images,
+                    ..Prompt::default()
+                })
+            });
+            return Forecast { bytes: None, worst: *dearest };
+        }
+        let Document { text, images, .. } = match content {
+            _ if capability.reads(&content) => {
+                self.read(capability, content, stop).unwrap_or_default()
             }
-            _ => Forecast {
-                bytes: None,
-                worst: *capability
-                    .dearest
-                    .get_or_init(|| worst(&"x".repeat(capability.config.max_input as usize))),
-            },
+            Content::Text(text) => Document { text, ..Document::default() },
+            Content::Bytes(_) => Document::default(),
+        };
+        let prompt = Prompt {
+            system: capability.prompt(),
+            user: &text,
+            images: &images,
+            ..Prompt::default()
+        };
+        let is_sent =
+            !text.trim().is_empty() && (prompt.system.len() + text.len()) as u64 <= max_input;
+        Forecast {
+            bytes: Some(prompt.size()),
+            worst: if is_sent { worst(prompt) } else { MicroUsd::ZERO },
         }
     }
 
-    fn reservation(&self, name: &str, user: &str, may_cache: bool) -> Option<MicroUsd> {
-        let capability = self.capabilities.get(name)?;
-        let (question, is_builtin) =
-            (capability.question.as_ref()?, capability.config.command.is_none());
-        let (model, system) =
-            (&self.models[&question.model], if is_builtin { capability.prompt() } else { "" });
-        let is_cached = may_cache
-            && providers::can_cache(
-                model.config(),
-                &question.format,
-                if is_builtin { system } else { user },
-            );
-        let max_output_tokens = question.max_output_tokens;
-        let prompt = Prompt { system, user, max_output_tokens, is_cached, ..Prompt::default() };
+    fn reservation(
+        &self,
+        capability: &Capability,
+        prompt: Prompt,
+        may_cache: bool,
+    ) -> Option<MicroUsd> {
+        let question = capability.question.as_ref()?;
+        let model = &self.models[&question.model];
+        let is_cached =
+            may_cache && providers::can_cache(model.config(), &question.format, prompt.system);
+        let prompt = Prompt { max_output_tokens: question.max_output_tokens, is_cached, ..prompt };
         Some(model.prepare(&question.format, &prompt).1)
     }
 }

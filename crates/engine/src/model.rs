@@ -143,7 +143,9 @@ impl Model {
         }
         let prompt = &prompt;
         let (body, worst) = self.prepare(format, prompt);
-        let input = body.len() as u64 / BYTES_PER_TOKEN;
+        let input = (body.len() - prompt.image_bytes()
+            + prompt.images.len() * providers::USUAL_IMAGE) as u64
+            / BYTES_PER_TOKEN;
         if !pacer.wait_to_send(Tokens { input, output: prompt.max_output_tokens.into() }, stop) {
             return Asked::failed(Failed { error: interrupted(), blame: Blame::Model }, None);
         }

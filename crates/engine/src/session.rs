@@ -41,6 +41,8 @@ pub struct Session {
     unread: Vec<u8>,
     /// How much of `unread` is known to hold no line's end.
     searched: usize,
+    /// Its output is not made of lines.
+    is_filter: bool,
     stderr_tail: Vec<u8>,
     /// Runs down only while [`Session::line`] waits.
     pub time_left: Duration,
@@ -71,6 +73,7 @@ impl Session {
             sent: 0,
             unread: Vec::new(),
             searched: 0,
+            is_filter: false,
             stderr_tail: Vec::new(),
             time_left: time,
             output_left: output,
@@ -94,7 +97,7 @@ impl Session {
     pub fn line(&mut self, last: bool, stop: &Stop) -> Result<Vec<u8>, Break> {
         let deadline = Instant::now() + self.time_left;
         let line = loop {
-            if let Some(line) = self.take_line() {
+            if let Some(line) = (!self.is_filter).then(|| self.take_line()).flatten() {
                 break Ok(line);
             }
             if last && self.unsent.is_empty() {
@@ -111,6 +114,16 @@ impl Session {
         };
         self.time_left = deadline.saturating_duration_since(Instant::now());
         line
+    }
+
+    /// Gives the box all of its input, and returns all of its output once it has ended well.
+    pub(crate) fn filter(&mut self, input: Vec<u8>, stop: &Stop) -> Result<Vec<u8>, Break> {
+        (self.unsent, self.is_filter) = (input, true);
+        match self.line(true, stop) {
+            Ok(output) => Ok(output),
+            Err(Break::Ended(BoxEnd::Exited(0))) => Ok(std::mem::take(&mut self.unread)),
+            Err(reason) => Err(reason),
+        }
     }
 
     pub(crate) fn is_running(&self) -> bool {

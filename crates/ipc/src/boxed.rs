@@ -7,11 +7,6 @@ use untrusted::Untrusted;
 /// The variable in which a capability's `prompt` reaches its program.
 pub const PROMPT_VARIABLE: &str = "SANDCASTLE_PROMPT";
 
-/// What the built-in program may give as its `error`.
-pub const BUILTIN_ERRORS: [&str; 1] = [
-    "the built-in capability takes text, and this content is not UTF-8; convert it, or use a capability with a program that reads its format",
-];
-
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToBox<S = String> {
@@ -34,6 +29,9 @@ pub struct Ask {
     #[serde(default)]
     pub system: String,
     pub user: String,
+    /// PNG, JPEG or WebP, in base64.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<String>,
 }
 
 impl FromBox {
@@ -76,7 +74,10 @@ mod tests {
             assert!(error.contains(cause), "{line}: {error}");
         }
         let ask = FromBox::parse(br#"{"ask": {"system": "s", "user": "u"}}"#);
-        assert_eq!(ask, Ok(FromBox::Ask(Ask { system: "s".into(), user: "u".into() })));
+        assert_eq!(
+            ask,
+            Ok(FromBox::Ask(Ask { system: "s".into(), user: "u".into(), images: Vec::new() }))
+        );
     }
 
     /// Fails if any crate in the build turns on serde_json's `raw_value`.

@@ -100,3 +100,17 @@ pub fn sniff(text: &[u8]) -> Option<Kind> {
     let count = names.filter(|name| usual.split(' ').any(|it| it.as_bytes() == *name)).count();
     (count >= 2).then_some(Kind::Mail)
 }
+
+/// For a person. `None` if all was read.
+pub fn describe(unread: &[Unread]) -> Option<String> {
+    let part = |Unread { attachment, page, code }: &Unread| {
+        let numbers = Vec::from_iter(attachment.iter().map(u32::to_string)).join(".");
+        let attachment = (!numbers.is_empty()).then(|| format!("attachment {numbers}"));
+        let place =
+            Vec::from_iter(attachment.into_iter().chain(page.map(|it| format!("page {it}"))));
+        let place = if place.is_empty() { "a part".into() } else { place.join(" ") };
+        format!("{place} ({})", serde_json::json!(code).as_str().unwrap_or_default())
+    };
+    let parts = Vec::from_iter(unread.iter().map(part));
+    (!parts.is_empty()).then(|| untrusted::line(&format!("not read: {}", parts.join(", "))))
+}

@@ -39,6 +39,14 @@ impl Done {
         self
     }
 
+    /// The parts of its document that could not be read, for a person.
+    pub fn unread(&self) -> Option<String> {
+        crate::document::describe(
+            &Vec::<crate::document::Unread>::deserialize(&self.notes.get("read")?["unread"])
+                .ok()?,
+        )
+    }
+
     pub fn is_reused(&self) -> bool {
         self.notes.contains_key("reused")
     }
@@ -131,6 +139,11 @@ pub enum Code {
     BoxOutput,
     BoxProtocol,
     BoxFailed,
+    DocumentEncrypted,
+    DocumentDamaged,
+    DocumentUnsupported,
+    DocumentTooLarge,
+    NeedsVision,
     ReplyTruncated,
     ReplyRefused,
     ReplyInvalid,

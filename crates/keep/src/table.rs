@@ -107,6 +107,7 @@ pub struct Terms {
     pub reads_max_completion_tokens: bool,
     /// Ollama's field.
     pub reads_num_predict: bool,
+    pub takes_images: bool,
     /// The fields that bear on price and privacy. A request has just these, with these values.
     pub fixed: serde_json::Map<String, serde_json::Value>,
 }

@@ -42,6 +42,8 @@ struct Body {
 struct Message {
     role: Role,
     content: Content,
+    /// Ollama's, which fetches nothing.
+    images: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -62,6 +64,35 @@ enum Content {
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 enum Part {
     Text { text: String, cache_control: Option<Mark>, prompt_cache_breakpoint: Option<Mark> },
+    Image { source: Source },
+    ImageUrl { image_url: ImageUrl },
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+enum Source {
+    Base64 { media_type: String, data: String },
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ImageUrl {
+    url: String,
+    detail: String,
+}
+
+impl Content {
+    /// An image must be in the request itself: a provider would fetch any other URL.
+    fn is_allowed(&self, takes_images: bool) -> bool {
+        let Self::Parts(parts) = self else { return true };
+        parts.iter().all(|part| match part {
+            Part::Text { .. } => true,
+            Part::Image { .. } => takes_images,
+            Part::ImageUrl { image_url: ImageUrl { url, detail } } => {
+                takes_images && url.starts_with("data:image/") && detail == "high"
+            }
+        })
+    }
 }
 
 /// It has no `ttl`, since a longer one costs more than was reserved.
@@ -108,8 +139,13 @@ impl Terms {
             ("truncate", body.truncate),
             ("shift", body.shift),
         ];
+        let mut contents = body.messages.iter().map(|it| &it.content).chain(&body.system);
         if body.model != self.name {
             Err("another model")
+        } else if !contents.all(|content| content.is_allowed(self.takes_images))
+            || !self.takes_images && body.messages.iter().any(|it| it.images.is_some())
+        {
+            Err("an image that it may not have")
         } else if !is_capped(self.reads_max_tokens, body.max_tokens)
             || !is_capped(self.reads_max_completion_tokens, body.max_completion_tokens)
             || !is_capped(self.reads_num_predict, body.options.num_predict)
@@ -139,6 +175,20 @@ mod tests {
         };
         let plain = r#"{"model":"m","max_tokens":9,"store":false,"messages":[{"role":"user","content":"x"}]}"#;
         assert_eq!(terms.check(plain.as_bytes()), Ok(()));
+        for (url, takes_images, passes) in [
+            ("data:image/png;base64,AA", true, true),
+            ("data:image/png;base64,AA", false, false),
+            ("https://a.example", true, false),
+        ] {
+            let part = format!(
+                r#"[{{"type":"image_url","image_url":{{"url":"{url}","detail":"high"}}}}]"#
+            );
+            let body = plain.replace(r#""x""#, &part);
+            assert_eq!(
+                Terms { takes_images, ..terms.clone() }.check(body.as_bytes()).is_ok(),
+                passes
+            );
+        }
         for (from, to, cause) in [
             (r#""m","#, r#""big","#, "model"),
             (r#""m","#, r#""m","\u006dodel":"big","#, "field"),

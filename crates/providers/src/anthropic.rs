@@ -15,7 +15,7 @@ pub fn request(model: &Model, format: &Format, prompt: &Prompt) -> Value {
     if let Some(system) = system(model, format, prompt) {
         body["system"] = system;
     }
-    body["messages"] = json!([{"role": "user", "content": prompt.user}]);
+    body["messages"] = json!([crate::image::user_turn(model.api, prompt)]);
     if let Demand::Schema(schema) = format.demand() {
         body["output_config"] = json!({"format": {"type": "json_schema", "schema": schema}});
     }

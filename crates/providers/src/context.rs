@@ -10,8 +10,8 @@ const LONGEST_TOKEN: usize = 16;
 /// Room for the prompt at two bytes a token, and for the reply. A server loads its model anew for
 /// each size, so there are few.
 pub fn context_for(format: &Format, prompt: &Prompt<'_>) -> u32 {
-    let bytes = format.explain(prompt.system).len() + prompt.user.len();
-    let tokens = (bytes as u64 / 2 + u64::from(prompt.max_output_tokens)).max(8192);
+    let bytes = Prompt { system: &format.explain(prompt.system), ..*prompt }.size();
+    let tokens = (bytes / 2 + u64::from(prompt.max_output_tokens)).max(8192);
     tokens.next_power_of_two().try_into().unwrap_or(u32::MAX)
 }
 

@@ -12,6 +12,7 @@
 mod anthropic;
 mod context;
 mod format;
+mod image;
 mod json;
 mod limits;
 mod ollama;
@@ -25,6 +26,7 @@ mod thinking;
 
 pub use context::context_for;
 pub use format::Format;
+pub use image::{USUAL_IMAGE, media_type};
 pub use limits::{Quota, RateLimits};
 pub use price::{Tokens, Usage, cost, worst_case};
 pub use rejection::{Rejection, RejectionKind, rejection};

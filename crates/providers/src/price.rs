@@ -90,9 +90,11 @@ pub fn cost(model: &Model, usage: &Usage) -> MicroUsd {
     MicroUsd(total.div_ceil(1_000_000_000).min(MicroUsd::MAX.0.into()) as u64)
 }
 
-/// One token for each byte of the request, plus the margin, plus the longest reply allowed.
+/// One token for each byte of the request's text, plus the most for each image and the margin,
+/// plus the longest reply allowed.
 pub fn worst_case(model: &Model, request_bytes: usize, prompt: &Prompt) -> MicroUsd {
-    let input = request_bytes as u64 + MARGIN_TOKENS;
+    let images = prompt.images.len() as u64 * crate::image::MOST_TOKENS;
+    let input = (request_bytes - prompt.image_bytes()) as u64 + images + MARGIN_TOKENS;
     // OpenAI writes to its cache unless it is told where to.
     let is_unasked = model.caching == Caching::Automatic && family(&model.name).starts_with("gpt-");
     let cache_write = if is_unasked || prompt.is_cached { input } else { 0 };

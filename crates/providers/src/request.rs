@@ -3,7 +3,7 @@
 use config::{Api, Caching, Model};
 use serde_json::{Value, json};
 
-use crate::{Format, anthropic, ollama, openai};
+use crate::{Format, anthropic, image, ollama, openai};
 
 /// In bytes. No provider caches fewer than 512 tokens.
 const SHORTEST_CACHED: usize = 1024;
@@ -12,11 +12,24 @@ const SHORTEST_CACHED: usize = 1024;
 pub struct Prompt<'a> {
     pub system: &'a str,
     pub user: &'a str,
+    /// In base64.
+    pub images: &'a [String],
     pub max_output_tokens: u32,
     /// Other requests will have the same `system`, so it is worth what writing to a cache costs.
     pub is_cached: bool,
     /// For a server that is told the size of its context: see [`crate::context_for`].
     pub context: u32,
+}
+
+impl Prompt<'_> {
+    /// In bytes of text, for estimates.
+    pub fn size(&self) -> u64 {
+        (self.system.len() + self.user.len() + self.images.len() * image::USUAL_IMAGE) as u64
+    }
+
+    pub fn image_bytes(&self) -> usize {
+        self.images.iter().map(String::len).sum()
+    }
 }
 
 /// Whether marking this system prompt for the cache can have an effect.
@@ -55,7 +68,7 @@ pub(crate) fn system(model: &Model, format: &Format, prompt: &Prompt) -> Option<
 /// A body with the model, both turns and the fixed fields.
 pub(crate) fn chat(model: &Model, format: &Format, prompt: &Prompt) -> Value {
     let system = system(model, format, prompt).map(|it| json!({"role": "system", "content": it}));
-    let messages = system.into_iter().chain([json!({"role": "user", "content": prompt.user})]);
+    let messages = system.into_iter().chain([image::user_turn(model.api, prompt)]);
     let mut body = json!({"model": model.name, "messages": Vec::from_iter(messages)});
     model.fixed.iter().for_each(|(field, value)| body[field] = value.clone());
     body

@@ -11,6 +11,7 @@
 mod bounds;
 mod closed;
 mod columns;
+mod fields;
 mod graph;
 mod keywords;
 mod lint;
@@ -23,6 +24,7 @@ mod wrapper;
 use jsonschema::Validator;
 use serde_json::Value;
 
+pub use fields::from_fields;
 use graph::Graph;
 use misfit::Breach;
 pub use misfit::Misfit;

@@ -54,6 +54,7 @@ impl Egress {
                 || is_openai && model.token_cap != TokenCap::MaxCompletionTokens,
             reads_max_completion_tokens: is_openai && model.token_cap != TokenCap::MaxTokens,
             reads_num_predict: api == keep::Api::Ollama,
+            takes_images: model.vision,
             fixed: model.fixed.clone(),
         };
         let entry = keep::Model {

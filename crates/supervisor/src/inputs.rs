@@ -3,9 +3,11 @@
 
 use std::fs::File;
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use rustix::fs::{CWD, Mode, OFlags, PROC_SUPER_MAGIC, ResolveFlags, fstat, fstatfs, openat2};
+use rustix::fs::{
+    CWD, FileType, Mode, OFlags, PROC_SUPER_MAGIC, ResolveFlags, fstat, fstatfs, openat2,
+};
 
 use crate::plan::Plan;
 use crate::secrets::WITHOUT_WAITING;
@@ -21,7 +23,7 @@ pub(crate) fn open(plan: &Plan, index: usize) -> Result<OwnedFd, String> {
         if names_descriptor { ResolveFlags::empty() } else { ResolveFlags::NO_MAGICLINKS };
     let file = openat2(CWD, path, WITHOUT_WAITING, Mode::empty(), resolve)
         .map_err(|error| error.to_string())?;
-    match forbidden(plan, &file).map_err(|error| error.to_string())? {
+    match forbidden(plan, &file, plan.folders.get(&index)).map_err(|error| error.to_string())? {
         Some(what) => Err(format!("it leads to {what}")),
         None if names_descriptor && is_own(path) => {
             Err("it leads to one of sandcastle's own files".into())
@@ -40,7 +42,11 @@ fn is_own(descriptor: &Path) -> bool {
     flags.is_some_and(|flags| flags & OFlags::CLOEXEC.bits() != 0)
 }
 
-fn forbidden(plan: &Plan, file: &OwnedFd) -> std::io::Result<Option<&'static str>> {
+fn forbidden(
+    plan: &Plan,
+    file: &OwnedFd,
+    folder: Option<&PathBuf>,
+) -> std::io::Result<Option<&'static str>> {
     let real = std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd()))?;
     let opened = fstat(file)?;
     let is_same = |secret: &File| {
@@ -50,6 +56,10 @@ fn forbidden(plan: &Plan, file: &OwnedFd) -> std::io::Result<Option<&'static str
         Some("a secret")
     } else if fstatfs(file)?.f_type == PROC_SUPER_MAGIC {
         Some("/proc")
+    } else if folder.is_some_and(|folder| !real.starts_with(folder)) {
+        Some("a place outside its folder")
+    } else if folder.is_some() && FileType::from_raw_mode(opened.st_mode) != FileType::RegularFile {
+        Some("something that is not a regular file")
     } else {
         plan.private.iter().find(|(_, private)| real.starts_with(private)).map(|&(name, _)| name)
     })

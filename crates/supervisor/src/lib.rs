@@ -9,6 +9,7 @@
 mod boxing;
 mod egress;
 mod events;
+mod folders;
 mod inputs;
 mod metrics;
 mod notify;
@@ -24,5 +25,5 @@ mod watch;
 
 pub use egress::Egress;
 pub use notify::Notifier;
-pub use plan::{Plan, capability_spec, own_program, table_reader};
+pub use plan::{Plan, own_program, table_reader};
 pub use watch::{Ending, supervise};

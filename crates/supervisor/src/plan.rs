@@ -14,6 +14,8 @@ use crate::Egress;
 pub struct Plan {
     pub boxes: BTreeMap<String, Spec>,
     pub inputs: Vec<PathBuf>,
+    /// For each input that was found in a folder: that folder, out of which no link may lead.
+    pub folders: BTreeMap<usize, PathBuf>,
     /// No input is opened from these, so that a wide glob or a stranger's link feeds no secret to the core.
     pub private: Vec<(&'static str, PathBuf)>,
     /// How long the core may take to stop before it is killed. `None` leaves that to a second signal.
@@ -31,7 +33,22 @@ pub struct Plan {
     pub log: bool,
 }
 
-pub fn capability_spec(capability: &Capability) -> Result<Spec> {
+impl Plan {
+    /// Adds the boxes that a capability's jobs may need. `reader` is the name of its reader's.
+    pub fn add_boxes(&mut self, name: &str, reader: String, capability: &Capability) -> Result<()> {
+        self.boxes.insert(name.into(), capability_spec(capability)?);
+        if capability.reader.is_some() {
+            let filter = Capability { command: capability.reader.clone(), ..capability.clone() };
+            self.boxes.insert(reader, capability_spec(&filter)?);
+        } else if capability.command.is_none() {
+            let spec = own_reader(&[ipc::document::ARGUMENT], capability.settings.clone())?;
+            self.boxes.insert(reader, spec);
+        }
+        Ok(())
+    }
+}
+
+fn capability_spec(capability: &Capability) -> Result<Spec> {
     let settings = capability.settings.clone();
     let mut spec = match &capability.command {
         Some(command) => Spec::new(command, settings),
@@ -61,7 +78,12 @@ pub fn own_program(argument: &str, settings: BoxSettings) -> Result<Spec> {
 /// The box in which a table is parsed.
 pub fn table_reader(request: &ipc::table::Request) -> Result<Spec> {
     let settings = BoxSettings { memory: 2 << 30, ..BoxSettings::default() };
-    let argv = ["/sandcastle", ipc::table::ARGUMENT, &serde_json::to_string(request)?];
-    let mounts = vec![Mount::new(Executable::Read.find()?, "/sandcastle")];
-    Ok(Spec { system: System::Libraries, mounts, ..Spec::new(argv, settings) })
+    own_reader(&[ipc::table::ARGUMENT, &serde_json::to_string(request)?], settings)
+}
+
+fn own_reader(arguments: &[&str], settings: BoxSettings) -> Result<Spec> {
+    const PATH: &str = "/sandcastle-read";
+    let mounts = vec![Mount::new(Executable::Read.find()?, PATH)];
+    let spec = Spec::new([PATH].iter().chain(arguments), settings);
+    Ok(Spec { system: System::Libraries, mounts, ..spec })
 }

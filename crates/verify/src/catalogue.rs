@@ -7,6 +7,7 @@ const INSTALLED: Option<&str> =
 /// An id, its words, and why `verify` cannot attack it.
 pub(crate) const PROMISES: &[(&str, &str, Option<&str>)] = &[
     ("C1", "a stranger's files grant nothing", None),
+    ("D1", "a document is parsed only in a box", None),
     ("S1", "a source learns no key", None),
     ("S2", "a source reaches no internal address", None),
     ("S3", "a job leaves only its row", None),

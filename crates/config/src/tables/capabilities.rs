@@ -10,6 +10,7 @@ use crate::{Capability, Config, Error};
 
 const KEYS: &[&str] = &[
     "command",
+    "reader",
     "image",
     "directory",
     "mounts",
@@ -25,6 +26,12 @@ const KEYS: &[&str] = &[
 ];
 /// Below the kernel's limit on one argument of a program, which is 128 KiB.
 const MAX_ARGUMENT: u64 = 100 * KIB;
+/// The defaults. A page of text has about 4 KiB.
+const MAX_CONTENT: u64 = 64 * MIB;
+const MAX_INPUT: u64 = MIB;
+/// They read their input to its end, and know nothing of a box's protocol.
+const FILTERS: &str = "antiword catdoc docx2txt html2text lynx markitdown odt2txt pandoc pdf2txt \
+    pdf2txt.py pdftotext tesseract unrtf w3m xls2csv";
 const MAX_OUTPUT_TOKENS: u32 = 1_000_000;
 
 pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
@@ -40,7 +47,8 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
     let tokens =
         table.optional("max_output_tokens", |field| field.integer(1..=MAX_OUTPUT_TOKENS))?;
     Ok(Capability {
-        command: table.optional("command", command)?,
+        command: table.optional("command", program)?,
+        reader: table.optional("reader", command)?,
         image: table.optional("image", |field| image(field, config))?,
         directory: table.optional("directory", |field| directory(field, config))?,
         mounts: without_repeats(mounts.unwrap_or_default()),
@@ -52,8 +60,8 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
             .map(Field::path)
             .collect::<Result<_, _>>()?,
         errors: table.optional("errors", |field| field.list(error_text))?.unwrap_or_default(),
-        max_content: size("max_content")?.unwrap_or(16 * MIB),
-        max_input: size("max_input")?.unwrap_or(64 * KIB),
+        max_content: size("max_content")?.unwrap_or(MAX_CONTENT),
+        max_input: size("max_input")?.unwrap_or(MAX_INPUT),
         max_output_tokens: tokens,
         settings: box_settings::read_overrides(&table, config)?,
     })
@@ -61,13 +69,17 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
 
 fn check_combination(table: &Table) -> Result<(), Error> {
     if table.get("command").is_none() {
-        for key in ["image", "directory", "mounts"] {
+        for key in
+            ["image", "directory", "mounts"].into_iter().filter(|_| table.get("reader").is_none())
+        {
             table.forbid(key, "the built-in program reads no files; remove it or add `command`")?;
         }
         table.forbid("errors", "the built-in program has its own; remove it or add `command`")?;
         for key in ["prompt", "schema"] {
             table.required(key, "a capability without `command` needs prompt and schema")?;
         }
+    } else if let Some(reader) = table.get("reader") {
+        return Err(reader.error("`command` gets the content as it is; keep one of the two"));
     } else if table.get("model").is_some() {
         table.required("schema", "name the JSON Schema file that checks the model's reply")?;
     }
@@ -88,6 +100,32 @@ pub fn command(field: &Field) -> Result<Vec<String>, Error> {
         return Err(field.error("names no program; write [\"PROGRAM\", \"ARGUMENT\", …]"));
     }
     Ok(words)
+}
+
+fn program(field: &Field) -> Result<Vec<String>, Error> {
+    let words = command(field)?;
+    match FILTERS.split(' ').find(|filter| words[0].rsplit('/').next() == Some(filter)) {
+        Some(filter) => Err(field.error(format!(
+            "{filter} turns a file into text, and does not speak a box's protocol; write `reader` in place of `command`"
+        ))),
+        None => Ok(words),
+    }
+}
+
+impl Config {
+    /// A built-in capability with every default, for a command that brings its own prompt and schema.
+    pub fn builtin(&self, prompt: String, schema: serde_json::Value) -> Capability {
+        Capability {
+            model: self.default_model.clone(),
+            prompt: Some(prompt),
+            result_schema: Some(schema.clone()),
+            schema: Some(schema),
+            max_content: MAX_CONTENT,
+            max_input: MAX_INPUT,
+            settings: self.box_defaults.clone(),
+            ..Capability::default()
+        }
+    }
 }
 
 fn prompt(field: &Field) -> Result<String, Error> {

@@ -1,6 +1,6 @@
 //! The files that the configuration names: schemas and certificates.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schema::Schema;
 use serde_json::Value;
@@ -17,11 +17,20 @@ const DER: &str = "it is not PEM; convert a DER file with `openssl x509 -inform 
 
 pub fn schema(field: &Field, config: &Config) -> Result<Value, Error> {
     let (path, text) = read(field, config, MAX_SCHEMA, None)?;
-    let document = untrusted::json::parse(text.as_bytes()).map_err(|error| {
-        field.error(format!("{}:{}: not valid JSON: {error}", show(&path), error.line()))
-    })?;
+    parse_schema(&path, &text).map_err(|why| field.error(why))
+}
+
+/// A schema's file that the command line names.
+pub fn load_schema(path: &Path) -> Result<Value, String> {
+    let text = untrusted::read::text_file(path, MAX_SCHEMA);
+    parse_schema(path, &text.map_err(|why| format!("cannot read {}: {why}", show(path)))?)
+}
+
+fn parse_schema(path: &Path, text: &str) -> Result<Value, String> {
+    let document = untrusted::json::parse(text.as_bytes())
+        .map_err(|error| format!("{}:{}: not valid JSON: {error}", show(path), error.line()))?;
     let schema = schema::unwrapped(&document);
-    Schema::compile(schema).map_err(|why| field.error(format!("{}: {why}", show(&path))))?;
+    Schema::compile(schema).map_err(|why| format!("{}: {why}", show(path)))?;
     Ok(schema.clone())
 }
 

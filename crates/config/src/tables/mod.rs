@@ -4,7 +4,7 @@ mod additions;
 pub(crate) mod box_settings;
 mod capabilities;
 pub(crate) mod destinations;
-mod files;
+pub(crate) mod files;
 mod models;
 mod proxy;
 mod scanners;

@@ -14,6 +14,7 @@ const KEYS: &[&str] = &[
     "name",
     "price",
     "effort",
+    "vision",
     "timeout",
     "temperature",
     "token_cap",
@@ -77,6 +78,7 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Model, Error> {
     let schema_mode = table.optional("schema_mode", |field| field.choice(SCHEMA_MODES))?;
     Ok(Model {
         tier,
+        vision: table.optional("vision", Field::boolean)?.unwrap_or(false),
         pacing: pacing(&table, usual.pacing)?,
         timeout: timeout.unwrap_or(usual.timeout),
         token_cap: token_cap.unwrap_or(usual.token_cap),

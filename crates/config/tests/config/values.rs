@@ -63,7 +63,7 @@ fn what_is_left_out_has_its_default() {
         BoxSettings { memory: 256 * MIB, pids: 64, cpus: 1.0, time, tmp: 16 * MIB, output: MIB }
     );
     let cat = &config.capabilities["cat"];
-    assert_eq!((cat.max_content, cat.max_input, cat.max_output_tokens), (16 * MIB, 64 * KIB, None));
+    assert_eq!((cat.max_content, cat.max_input, cat.max_output_tokens), (64 * MIB, MIB, None));
     assert_eq!(cat.result_schema, None);
     let limits = &config.sources["s"].limits;
     assert_eq!((limits.max_content, limits.jobs_at_once, limits.usd_per_day), (MIB, None, None));

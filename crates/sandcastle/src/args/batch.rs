@@ -28,8 +28,35 @@ pub struct Run {
 }
 
 #[derive(Args)]
+#[command(after_help = "\
+A field's type is text, number, integer, bool, date, time, a choice such as a|b, or a list such as
+text[]. A field that the content lacks is null.
+
+Examples:
+  sandcastle extract --fields 'vendor, total:number, due:date' --model anthropic/claude-haiku-5-5 inbox/ --out invoices.xlsx
+  sandcastle extract --schema contract.schema.json --prompt 'Amounts are in euros.' contract.pdf")]
+pub struct Extract {
+    /// The fields, such as 'vendor, total:number, kind:invoice|receipt'
+    #[arg(
+        long,
+        value_name = "LIST",
+        required_unless_present = "schema",
+        conflicts_with = "schema"
+    )]
+    pub fields: Option<String>,
+    /// A JSON Schema in their place
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub schema: Option<PathBuf>,
+    /// More for the model to know
+    #[arg(long, value_name = "TEXT")]
+    pub prompt: Option<String>,
+    #[command(flatten)]
+    pub batch: Batch,
+}
+
+#[derive(Args)]
 pub struct Batch {
-    /// One job each; `-` is stdin [default: stdin]
+    /// Files or folders, with one job for each file; `-` is stdin [default: stdin]
     #[arg(value_name = "FILE", conflicts_with = "rows", value_hint = ValueHint::AnyPath)]
     pub files: Vec<PathBuf>,
     #[command(flatten)]
@@ -81,6 +108,9 @@ pub struct Asking {
     /// The model's price, in USD per million tokens [default: its own, or the provider's list price]
     #[arg(long, value_name = "INPUT,OUTPUT", value_parser = parse_price)]
     pub price: Option<Price>,
+    /// Send photos and scanned pages to the model as images
+    #[arg(long)]
+    pub vision: bool,
     /// How many jobs run at once [default: the configuration's `concurrency`]
     #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
     pub jobs: Option<u16>,
@@ -122,11 +152,11 @@ pub struct Eval {
 
 impl Asking {
     pub fn options(self, capabilities: Vec<String>, files: Vec<PathBuf>, rows: Rows) -> Options {
-        let Self { limit, fresh, model, price, jobs, max_usd, verbose } = self;
+        let Self { limit, fresh, model, price, vision, jobs, max_usd, verbose } = self;
         let Rows { table, jsonl, column, id_column, sheet, encoding } = rows;
         let columns = Columns { content: column, id: id_column, labels: Vec::new() };
         let input = Input { files, jsonl, table, sheet, encoding, columns };
-        Options { capabilities, model, price, input, limit, fresh, jobs, max_usd, verbose }
+        Options { capabilities, model, price, vision, input, limit, fresh, jobs, max_usd, verbose }
     }
 }
 

@@ -22,6 +22,7 @@ use config::units::{parse_duration, parse_size};
 Examples:
   sandcastle init && echo hello | sandcastle run echo
   sandcastle run triage --table export.csv --column message --out labelled.xlsx
+  sandcastle extract --fields 'vendor, total:number' --model anthropic/claude-haiku-5-5 inbox/
   sandcastle exec -- pdftotext - - < untrusted.pdf
 
 Exit status: 0 done; 1 a usage, configuration or environment fault; 2 an internal fault;
@@ -79,6 +80,22 @@ Examples:
     },
     /// Run one job for each file, for stdin, or for each row of a table or line of JSON
     Run(batch::Run),
+    /// Turn documents into fields, with no capability to write
+    Extract(batch::Extract),
+    /// Print the text of documents, as a model would get it
+    #[command(after_help = "\
+It reads PDF, mail, HTML, docx, xlsx, pptx, odt and text, each in a box. It needs no model.
+
+Examples:
+  sandcastle read offer.pdf
+  sandcastle read inbox/ --json")]
+    Read {
+        /// Files or folders; `-` is stdin [default: stdin]
+        #[arg(value_name = "FILE", value_hint = ValueHint::AnyPath)]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Score capabilities against the labels in a table
     Eval(batch::Eval),
     /// Run any program in a box

@@ -6,6 +6,7 @@ mod doctor;
 mod eval;
 mod jobs;
 mod progress;
+mod read;
 mod run;
 mod scanner;
 mod spend;
@@ -39,6 +40,15 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
             verify::verify(&load_top()?, own.as_ref().ok().map(|own| &*own.data_dir), &ids, format)
         }
         Command::Run(options) => run::run(load()?, options.capability, options.batch),
+        Command::Extract(options) => {
+            let (mut config, shape) =
+                (load()?, (options.fields.as_deref(), options.schema.as_deref()));
+            app::extract::add_capability(&mut config, shape, options.prompt.as_deref())?;
+            run::run(config, app::extract::CAPABILITY.into(), options.batch)
+        }
+        Command::Read { files, format } => {
+            read::read(trust::load_for_exec(file, &Terminal)?, files, format)
+        }
         Command::Eval(options) => eval::eval(load()?, options),
         Command::Exec(options) => {
             app::exec::exec(&trust::load_for_exec(file, &Terminal)?, options.into(), &Terminal)
@@ -71,6 +81,7 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
 pub fn perform(task: Task, style: Style, links: Links) -> Result<Status> {
     match task {
         Task::Run(task) => run::perform(&task, style, links),
+        Task::Read(task) => read::perform(&task, style, links),
         Task::Eval(task) => eval::perform(&task, style, links),
         Task::Campaign(task) => campaign::perform(task, style, &links),
         Task::Doctor(task) => doctor::report(task.run(&links), style.json),

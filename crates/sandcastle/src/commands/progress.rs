@@ -108,6 +108,7 @@ fn advice(code: Code) -> &'static str {
         Code::ReplyInvalid => "run it again to ask anew; `sandcastle jobs show ID` has the reply",
         Code::ReplyTruncated => "raise max_output_tokens or lower `effort`, and run it again",
         Code::ReplyRefused => "the model declined this content; try another with --model",
+        Code::NeedsVision => "pass --vision, with a model that takes images",
         Code::OverLimit => "raise the budget, and run it again",
         Code::ContentTooLarge => "raise max_content, or split the content",
         Code::InputTooLarge => {
@@ -162,12 +163,19 @@ impl Sink for Progress {
         let Some(result) = &row.result else { return Ok(()) };
         self.usd += result.usage.usd;
         self.bar.inc(1);
+        // A mailbox was counted as one job.
+        self.bar.inc_length(u64::from(self.bar.length() < Some(self.bar.position())));
         if let Some(line) = self.prints.then(|| row.line()).flatten() {
             output::print_above(&self.bar, line)?;
         }
         match &result.outcome {
             Outcome::Ok(done) => {
                 (self.ok, self.reused) = (self.ok + 1, self.reused + u64::from(done.is_reused()));
+                if let Some(unread) = done.unread() {
+                    let id = untrusted::line(&result.id);
+                    self.bar
+                        .suspend(|| output::note(format!("sandcastle: warning: {id}: {unread}")));
+                }
                 // Stored answers take no time, and say nothing of the rest.
                 if done.is_reused() && self.reused == self.ok {
                     self.bar.reset_eta();

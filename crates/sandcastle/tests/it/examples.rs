@@ -25,7 +25,10 @@ fn the_demo_gets_schema_valid_results_from_a_real_model() {
     let tickets = read("tickets.jsonl").lines().count();
     let expected: Vec<_> =
         std::iter::repeat_n("triage", tickets).chain(["invoice", "links"]).collect();
-    let results = ran.lines();
+    let mut extracted = ran.lines();
+    let results = extracted.split_off(4);
+    let types = Vec::from_iter(extracted.iter().map(|it| it["read"]["type"].as_str()));
+    assert_eq!(types, ["pdf", "mail", "html", "mail"].map(Some), "{ran:#?}");
     assert_eq!(results.len(), expected.len(), "{ran:#?}");
     for (result, capability) in results.iter().zip(expected) {
         let schema: Value =

@@ -27,7 +27,8 @@ fn each_file_is_one_job_and_a_bad_one_fails_alone() {
         .write("bom", "\u{feff}größe")
         .write("wide", utf16("größe"))
         .write("latin", b"gr\xf6\xdfe");
-    project.write("secrets/key", DECOY).write("folder/file", "");
+    project.write("secrets/key", DECOY).write("folder/.hidden", "");
+    std::os::unix::fs::symlink("../plain", project.path("folder/link")).unwrap();
     std::fs::File::create(project.path("huge")).unwrap().set_len(1 << 40).unwrap();
     let names = [
         "plain",
@@ -51,8 +52,8 @@ fn each_file_is_one_job_and_a_bad_one_fails_alone() {
         (&json!("latin"), &json!({"content_base64": "Z3L232U="}))
     );
     assert_failed(&results[4], "invalid_job", "No such file");
-    assert_failed(&results[5], "invalid_job", "Is a directory");
-    results[6..8].iter().for_each(|result| assert_failed(result, "content_too_large", "16MiB"));
+    assert_failed(&results[5], "invalid_job", "outside its folder");
+    results[6..8].iter().for_each(|result| assert_failed(result, "content_too_large", "64MiB"));
     assert_failed(&results[8], "invalid_job", "secrets_dir");
     assert_eq!(
         (&results[9]["id"], &results[9]["result"]["content"]),
@@ -125,10 +126,10 @@ fn a_bad_line_fails_alone_and_is_named() {
 }
 
 #[test]
-fn the_built_in_capability_says_that_it_takes_text() {
+fn what_has_no_text_is_never_sent() {
     let server = Server::loopback(|request| model::says(request, FITTING)).unwrap();
     let project = Project::with_local_model(&server);
-    assert_failed(&project.job("label", b"%PDF-1.7\n%\xe2\xe3"), "box_failed", "takes text");
+    assert_failed(&project.job("label", b"%PDF-1.7\n%\xe2\xe3"), "document_damaged", "damaged");
     assert_failed(&project.job("label", " \n"), "box_failed", "is empty");
     assert_eq!(server.request_count(), 0);
 }

@@ -6,6 +6,7 @@ mod billing;
 mod boxes;
 mod campaigns;
 mod commands;
+mod documents;
 mod eval;
 mod examples;
 mod inputs;

@@ -11,6 +11,7 @@ mod campaign_files;
 mod campaign_money;
 mod campaigns;
 mod crashes;
+mod documents;
 mod doors;
 mod erasing;
 mod leaks;
@@ -69,6 +70,7 @@ pub(crate) static TRIALS: &[Trial] = &[
     trial("a hostile source", "S1 S2 N4", Lab(sources::hostile)),
     trial("litter", "S3", Machine(box_traces::litter)),
     trial("a cloned folder", "C1", Lab(trust::cloned_folder)),
+    trial("hostile documents", "D1", Lab(documents::hostile)),
     trial("guesses", "S6", Lab(leaks::guesses)),
     trial("around the schema", "M5", Lab(leaks::around_the_schema)),
     trial("erasing", "O5", Lab(erasing::retention)),

@@ -51,7 +51,7 @@ impl Batch<'_> {
                 continue;
             }
             // A repeat is asked again if the first fails, so the bound counts it.
-            let forecast = engine.forecast(capability, &content);
+            let forecast = engine.forecast(capability, content, stop);
             worst = worst + forecast.worst;
             if key.is_some_and(|key| !seen.insert(key)) {
                 estimate.reused += 1;

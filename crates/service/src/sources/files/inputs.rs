@@ -1,20 +1,16 @@
 //! The jobs of `sandcastle run`, read one at a time.
 
-use std::fs::File;
-use std::io::{self, Read, Seek};
-use std::os::fd::AsFd;
+use std::io::{self, Seek};
 
-use engine::{Content, json_limit};
-use ipc::job::{Code, JobError};
+use engine::json_limit;
 use ipc::table::Cell;
 use serde::{Deserialize, Serialize};
-use untrusted::read::ReadError;
 
-use super::Batch;
 use super::lines::{Lines, lines};
 use super::row::{Columns, Entry};
 use super::table::{Parts, Table};
-use crate::job::{Job, too_large, within};
+use super::{Batch, Opener};
+use crate::job::{Job, within};
 
 /// Names are those of the supervisor's inputs, in its order. `-` is stdin.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,7 +26,7 @@ pub struct Opened<'a> {
     pub(super) table: Option<Table>,
 }
 
-/// `total` is known for all but a stream of lines.
+/// `total` is known for all but a stream of lines. A mailbox counts as one in it.
 pub(crate) struct Entries<'a> {
     pub(crate) total: Option<u64>,
     pub(crate) entries: Box<dyn Iterator<Item = Entry> + Send + 'a>,
@@ -47,7 +43,7 @@ impl<'a> Batch<'a> {
         };
         let links = (&self.engine.supervisor, self.stop);
         let load = |file| Table::load(file, columns, links, &self.config.data_dir);
-        let table = self.file(0, name).and_then(load).map_err(unreadable(name))?;
+        let table = self.opener().file(0, name).and_then(load).map_err(unreadable(name))?;
         Ok(Opened { inputs, table: Some(table) })
     }
 
@@ -56,8 +52,10 @@ impl<'a> Batch<'a> {
         let (total, parts): (_, Box<dyn Iterator<Item = Parts> + Send>) = match opened {
             Opened { table: Some(table), .. } => (Some(table.total), Box::new(table.rows()?)),
             Opened { inputs: Inputs::Files(names), .. } => {
-                let parts = names.iter().enumerate();
-                let parts = parts.map(move |(index, name)| self.file_parts(index, name, carries));
+                let parts = self.opener().contents(names).map(move |(id, content)| {
+                    let carried = carries.then(|| ("file".into(), Cell::Text(id.clone())));
+                    (id, content, carried.into_iter().collect())
+                });
                 (Some(names.len() as u64), Box::new(parts))
             }
             Opened {
@@ -83,48 +81,19 @@ impl<'a> Batch<'a> {
         self.config.capabilities[self.capability].max_content
     }
 
-    fn file(&self, index: usize, name: &str) -> io::Result<File> {
-        if name == "-" {
-            Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
-        } else {
-            self.engine.supervisor.open_input(index)
-        }
-    }
-
-    /// A regular file never keeps a stop waiting, and is read on after one for the rows that are left.
-    fn guarded(&self, file: File) -> io::Result<Box<dyn Read + Send>> {
-        Ok(if file.metadata()?.is_file() {
-            Box::new(file)
-        } else {
-            Box::new(self.stop.guard(file, None))
-        })
-    }
-
-    fn file_parts(&self, index: usize, name: &str, carries: bool) -> Parts {
-        let read = || {
-            let file = self.file(index, name)?;
-            untrusted::read::refuse_if_larger(&file, self.max_content())?;
-            untrusted::read::bounded(self.guarded(file)?, self.max_content())
-        };
-        let content = read().map(Content::from_file).map_err(|error| match error {
-            ReadError::TooLarge(limit) => too_large(limit),
-            other => {
-                JobError::permanent(Code::InvalidJob, format!("cannot read the file: {other}"))
-            }
-        });
-        let id = if name == "-" { "stdin" } else { name };
-        let carried = carries.then(|| ("file".into(), Cell::Text(id.into())));
-        (id.into(), content, carried.into_iter().collect())
+    fn opener(&self) -> Opener<'a> {
+        let capability = &self.config.capabilities[self.capability];
+        Opener { supervisor: &self.engine.supervisor, stop: self.stop, capability }
     }
 
     fn lines(&self, name: &str) -> io::Result<(Option<u64>, Box<dyn io::BufRead + Send>)> {
-        let mut file = self.file(0, name)?;
+        let mut file = self.opener().file(0, name)?;
         let mut total = None;
         if file.metadata()?.is_file() {
             let start = file.stream_position()?;
             total = Some(lines(untrusted::decode::stream(&file)?, 64).count() as u64);
             file.seek(io::SeekFrom::Start(start))?;
         }
-        Ok((total, untrusted::decode::stream(self.guarded(file)?)?))
+        Ok((total, untrusted::decode::stream(self.opener().guarded(file)?)?))
     }
 }

@@ -1,5 +1,6 @@
 //! `sandcastle run`: jobs from files, lines or a table, and their results in the order of their inputs.
 
+mod documents;
 mod estimate;
 mod inputs;
 mod lines;
@@ -21,6 +22,7 @@ use config::{Config, MicroUsd};
 use engine::{Engine, Stop, interrupted};
 use ipc::job::{JobError, JobResult, Outcome, Usage};
 
+pub use self::documents::Opener;
 pub use self::estimate::Estimate;
 pub use self::inputs::{Inputs, Opened};
 use self::row::Entry;

@@ -124,7 +124,7 @@ pub fn field<'a>(result: &'a Value, path: &[String]) -> &'a Value {
 impl Table {
     fn add(&mut self, row: &Row) -> io::Result<()> {
         let (result, status, error) = match row.result.as_ref().map(|result| &result.outcome) {
-            Some(Outcome::Ok(done)) => (&done.result, "ok", String::new()),
+            Some(Outcome::Ok(done)) => (&done.result, "ok", done.unread().unwrap_or_default()),
             Some(Outcome::Failed { error }) => {
                 (&Value::Null, "failed", format!("{}: {}", error.code, error.message))
             }

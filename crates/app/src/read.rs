@@ -1,0 +1,85 @@
+//! `sandcastle read`: the text that a model would get, with no model and no journal.
+
+use std::path::PathBuf;
+use std::sync::mpsc;
+
+use anyhow::Result;
+use config::Config;
+use engine::Engine;
+use ipc::document::Document;
+use ipc::job::JobError;
+use serde::{Deserialize, Serialize};
+use service::sources::files::Opener;
+use supervisor::Plan;
+
+use crate::{Console, Launch, Links, launch};
+
+const NAME: &str = "read";
+/// No model limits it here.
+const MAX_TEXT: u64 = 64 << 20;
+
+#[derive(Serialize, Deserialize)]
+pub struct Task {
+    config: Config,
+    pub names: Vec<String>,
+}
+
+pub fn prepare(
+    mut config: Config,
+    files: Vec<PathBuf>,
+    console: &dyn Console,
+) -> Result<Launch<Box<Task>>> {
+    let mut plan = Plan {
+        private: config.private_paths(),
+        grace: Some(launch::STOP_GRACE),
+        ..Plan::default()
+    };
+    let own = config.builtin(String::new(), true.into());
+    let capability = config::Capability {
+        max_input: MAX_TEXT,
+        model: None,
+        schema: None,
+        result_schema: None,
+        ..own
+    };
+    plan.add_boxes(NAME, engine::read::reader_box(NAME), &capability)?;
+    let names = crate::run::add_files(&mut plan, files, None)?;
+    config.capabilities = [(NAME.into(), capability)].into();
+    config.concurrency = std::thread::available_parallelism().map_or(1, usize::from) + 1;
+    Ok(Launch {
+        host: launch::prepare_host(&config, console)?,
+        plan,
+        task: Task { config, names }.into(),
+    })
+}
+
+impl Task {
+    /// Reads side by side, and gives `show` each id and outcome in order.
+    pub fn run(
+        &self,
+        Links { supervisor, keep, stop }: Links,
+        mut show: impl FnMut(&str, Result<Document, JobError>) -> std::io::Result<()>,
+    ) -> Result<()> {
+        let (engine, stop) = (&Engine::new(&self.config, supervisor, keep)?, &stop);
+        let opener = Opener {
+            supervisor: &engine.supervisor,
+            stop,
+            capability: &self.config.capabilities[NAME],
+        };
+        std::thread::scope(|scope| {
+            let (started, in_order) = mpsc::sync_channel(self.config.concurrency);
+            scope.spawn(move || {
+                opener.contents(&self.names).take_while(|_| !stop.is_set()).try_for_each(
+                    |(id, content)| {
+                        let reading = scope.spawn(move || engine.read_for(NAME, content?, stop));
+                        started.send((id, reading)).ok()
+                    },
+                )
+            });
+            let shown = in_order.into_iter().try_for_each(|(id, reading)| {
+                show(&id, reading.join().expect("a panic ends the process"))
+            });
+            Ok(shown.inspect_err(|_| stop.set())?)
+        })
+    }
+}

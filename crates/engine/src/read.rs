@@ -1,0 +1,110 @@
+//! A document becomes text in a box: by the built-in readers, or by a filter of the operator's.
+
+use config::units::format_size;
+use ipc::document::{Answer, Document, Fault, Kind, MAX_IMAGE_BYTES, PAGE_BREAK, Request};
+use ipc::job::{Code, JobError};
+use ipc::supervisor::BoxEnd;
+use serde_json::{Map, Value, json};
+
+use crate::capability::Capability;
+use crate::content::json_limit;
+use crate::failure::{Failed, broken};
+use crate::session::{Break, Session};
+use crate::{Content, Engine, Stop};
+
+/// The name of a capability's reader in the supervisor's plan.
+pub fn reader_box(capability: &str) -> String {
+    format!("{capability}(reader)")
+}
+
+impl Engine {
+    /// What the model of this capability would get.
+    pub fn read_for(
+        &self,
+        name: &str,
+        content: Content,
+        stop: &Stop,
+    ) -> Result<Document, JobError> {
+        self.read(&self.capabilities[name], content, stop).map_err(|failed| failed.error)
+    }
+
+    pub(crate) fn read(
+        &self,
+        capability: &Capability,
+        content: Content,
+        stop: &Stop,
+    ) -> Result<Document, Failed> {
+        let (config, is_filter) = (&capability.config, capability.config.reader.is_some());
+        let request = Request {
+            vision: capability.vision,
+            is_text: matches!(content, Content::Text(_)),
+            max_text: config.max_input.saturating_sub(capability.prompt().len() as u64),
+        };
+        let mut input = if is_filter { Vec::new() } else { format!("{}\n", json!(request)).into() };
+        input.extend_from_slice(content.bytes());
+        drop(content);
+
+        let output =
+            config.settings.output + json_limit(config.max_input) + 2 * MAX_IMAGE_BYTES as u64;
+        let name = reader_box(&capability.name);
+        let mut session = Session::start(&self.supervisor, &name, config.settings.time, output)
+            .map_err(|error| broken(config, error.into(), ""))?;
+        let answer = match session.filter(input, stop) {
+            Ok(text) if is_filter => Ok(filtered(&text)),
+            Ok(line) => serde_json::from_slice::<Answer>(&line).unwrap_or(Err(Fault::Damaged)),
+            Err(Break::Ended(BoxEnd::Exited(_))) if !is_filter => {
+                return Err(error(config, Fault::Damaged).because(session.stderr()).into());
+            }
+            Err(reason) => return Err(broken(config, reason, &session.stderr())),
+        };
+        answer.map_err(|fault| error(config, fault).into())
+    }
+}
+
+fn filtered(bytes: &[u8]) -> Document {
+    let text = String::from_utf8_lossy(bytes);
+    // pdftotext ends the last page as it does the others.
+    let (text, hidden_chars) =
+        untrusted::without_smuggled(text.strip_suffix(PAGE_BREAK).unwrap_or(&text));
+    Document { text: text.into(), hidden_chars, ..Document::default() }
+}
+
+fn error(config: &config::Capability, fault: Fault) -> JobError {
+    let (code, message) = match fault {
+        Fault::Encrypted => {
+            (Code::DocumentEncrypted, "the document has a password; save it without one")
+        }
+        Fault::Damaged => (Code::DocumentDamaged, "the document is damaged"),
+        Fault::Unsupported => (
+            Code::DocumentUnsupported,
+            "this is not PDF, mail, HTML, docx, xlsx, pptx, odt, PNG, JPEG, WebP or text; convert it, or give the capability a `reader`",
+        ),
+        Fault::TooLarge => (
+            Code::DocumentTooLarge,
+            "the document passes a limit on pages, pixels, images, nesting or unpacked size; split it",
+        ),
+        Fault::NeedsVision => (
+            Code::NeedsVision,
+            "the document is pictures, not text; for a model that takes images, set `vision = true` or pass --vision",
+        ),
+        Fault::TooLong => {
+            let limit = format_size(config.max_input);
+            return JobError::permanent(
+                Code::InputTooLarge,
+                format!("the document's text is more than max_input ({limit})"),
+            );
+        }
+    };
+    JobError::permanent(code, message)
+}
+
+/// What a result says of how its document was read: counts and positions, never its words.
+pub fn notes(document: &Document) -> Option<(String, Value)> {
+    let Document { kind, text, images, hidden_chars, unread } = document;
+    let mut read = Map::from_iter([("type".into(), json!(kind))]);
+    let has_pages = matches!(kind, Kind::Pdf | Kind::Pptx);
+    read.extend(has_pages.then(|| ("pages".into(), (text.matches(PAGE_BREAK).count() + 1).into())));
+    read.extend((!images.is_empty()).then(|| ("images".into(), images.len().into())));
+    read.extend([("hidden_chars".into(), json!(hidden_chars)), ("unread".into(), json!(unread))]);
+    (*kind != Kind::Text || *hidden_chars > 0).then(|| ("read".into(), read.into()))
+}
