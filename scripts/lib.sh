@@ -84,6 +84,28 @@ make_venv() {
     printf '%s\n' "$wanted" >"$venv/complete"
 }
 
+# Unpacks the nats-server of Debian's suite `forky` into $cache/nats, from the system's mirror.
+# apt keeps its lists in a folder of its own, so this needs no root and installs nothing.
+fetch_newest_nats() {
+    local folder=$cache/nats mirror apt keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+    [[ ! -f $folder/complete ]] || return 0
+    have apt-get || return 1
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Component: main' | sed -n 1p)
+    [[ -n $mirror ]] || return 1
+    say "Fetching the newest nats-server into $folder"
+    rm -rf "$folder"
+    mkdir -p "$folder"/apt/{lists/partial,parts}
+    echo "deb [signed-by=$keyring] $mirror forky main" >"$folder/apt/sources.list"
+    apt=(apt-get -qq -o "Dir::Etc::SourceList=$folder/apt/sources.list" -o "Dir::Etc::SourceParts=$folder/apt/parts"
+        -o "Dir::State::Lists=$folder/apt/lists" -o "Dir::Cache=$folder/apt" -o Dir::State::Status=/dev/null
+        -o Acquire::Languages=none -o "APT::Sandbox::User=$(id -un)")
+    (cd "$folder/apt" && "${apt[@]}" update && "${apt[@]}" download nats-server) >&2 &&
+        dpkg-deb --extract "$folder"/apt/nats-server_*.deb "$folder" &&
+        rm -r "$folder/apt" &&
+        touch "$folder/complete"
+}
+
 # Prints the path of llama.cpp's server: the one on PATH, or else the cached one.
 find_llama() {
     local found

@@ -8,11 +8,16 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-/// A program that `scripts/check` has installed.
-pub fn installed(name: &str) -> Option<PathBuf> {
+/// A file that `scripts/check` has put into its cache.
+fn cached(path: &str) -> Option<PathBuf> {
     let cache = std::env::var("XDG_CACHE_HOME")
         .unwrap_or_else(|_| std::env::var("HOME").unwrap_or_default() + "/.cache");
-    Some(Path::new(&cache).join("sandcastle/venv-lint/bin").join(name)).filter(|it| it.exists())
+    Some(Path::new(&cache).join("sandcastle").join(path)).filter(|it| it.exists())
+}
+
+/// A program among the Python tools of `scripts/check`.
+pub fn installed(name: &str) -> Option<PathBuf> {
+    cached(&format!("venv-lint/bin/{name}"))
 }
 
 /// Killed when dropped.
@@ -30,7 +35,7 @@ impl Server {
     }
 
     pub fn newest() -> Option<PathBuf> {
-        installed("nats-server")
+        cached("nats/usr/sbin/nats-server")
     }
 
     /// Runs `folder/server.conf`, with its store and its log in that folder.
