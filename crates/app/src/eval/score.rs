@@ -113,6 +113,13 @@ fn spelling(text: &str, answer: &Value) -> String {
         (Value::Number(_), _) if text.len() <= 15 => {
             text.parse::<f64>().map_or(text.clone(), |number| number.to_string())
         }
+        (Value::Array(_) | Value::Object(_), _) => match untrusted::json::parse(text.as_bytes()) {
+            Ok(mut value) => {
+                value.sort_all_objects();
+                value.to_string()
+            }
+            Err(_) => text,
+        },
         _ => text,
     }
 }
@@ -202,5 +209,20 @@ impl Field {
         confusions.truncate(MOST_CONFUSIONS);
         let accuracy = Rate::of(correct, total, "labelled rows");
         Self { name, correct, total, accuracy, confusions, counts }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_label_that_is_json_may_be_laid_out_in_any_way() {
+        let answer = json!([{"b": 1, "a": "x"}, 2]);
+        let got = spelling(&answer.to_string(), &answer);
+        assert_eq!(spelling(r#"[ {"a": "X", "b": 1}, 2 ]"#, &answer), got);
+        assert_ne!(spelling(r#"[2, {"a": "x", "b": 1}]"#, &answer), got);
     }
 }

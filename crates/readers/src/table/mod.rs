@@ -123,6 +123,12 @@ mod tests {
     }
 
     #[test]
+    fn a_header_with_an_unnamed_column_is_not_taken_for_a_title() {
+        let found = rows(b"Export,March\n,text,label\n0,a,x\n1,b,y\n", None).unwrap();
+        assert_eq!(found, ["|text|label", "0|a|x", "1|b|y"]);
+    }
+
+    #[test]
     fn a_quote_that_would_swallow_rows_is_named() {
         for text in ["id,message\n1,\"open\n2,x\n", "id,message\n1,\"open\n2,\"x\"\n"] {
             assert!(rows(text.as_bytes(), None).unwrap_err().contains("line 2"), "{text}");

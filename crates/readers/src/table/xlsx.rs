@@ -5,7 +5,7 @@ use std::io::{Cursor, Read};
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use ipc::table::{Cell, MAX_COLUMNS, Request, fold};
 
-use super::{Result, Row, Say, is_blank, send};
+use super::{HEAD_ROWS, Result, Row, Say, header, is_blank, send};
 
 /// A zip's index is at its end, so the whole file is held.
 const MAX_FILE: u64 = 256 << 20;
@@ -16,17 +16,17 @@ pub(super) fn read(file: impl Read, request: &Request, say: Say) -> Result<()> {
     let bytes = untrusted::read::bounded(file, MAX_FILE).map_err(|error| error.to_string())?;
     let mut book = Xlsx::new(Cursor::new(bytes))
         .map_err(|error| format!("it is not an .xlsx workbook, or is damaged ({error})"))?;
-    let sheet = choose(&mut book, request.sheet.as_deref())?;
+    let sheet = choose(&mut book, request)?;
     send(rows(&mut book, &sheet)?, None, request, say)
 }
 
-fn choose(book: &mut Workbook, wanted: Option<&str>) -> Result<String> {
+fn choose(book: &mut Workbook, request: &Request) -> Result<String> {
     let mut sheets = book.sheets_metadata().to_vec();
     sheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);
     let listed = |sheets: &[calamine::Sheet]| {
         Vec::from_iter(sheets.iter().map(|sheet| &*sheet.name)).join(", ")
     };
-    if let Some(wanted) = wanted {
+    if let Some(wanted) = request.sheet.as_deref() {
         let found = sheets.iter().find(|sheet| sheet.name == wanted);
         let found = found.or(sheets.iter().find(|sheet| fold(&sheet.name) == fold(wanted)));
         let found =
@@ -39,11 +39,20 @@ fn choose(book: &mut Workbook, wanted: Option<&str>) -> Result<String> {
             .is_ok_and(|mut it| it.all(|row| row.is_ok_and(|row| is_blank(&row))));
         sheet.visible == SheetVisible::Visible && !is_empty
     });
-    match &sheets[..] {
-        [] => Err("it is empty".into()),
-        [only] => Ok(only.name.clone()),
+    let mut fitting = sheets.clone();
+    // A sheet that cannot be read may be the one that is meant.
+    fitting.retain(|sheet| has_columns(book, &sheet.name, request).unwrap_or(true));
+    match (&sheets[..], &fitting[..]) {
+        ([], _) => Err("it is empty".into()),
+        ([only], _) | (_, [only]) => Ok(only.name.clone()),
         _ => Err(format!("it has several sheets; name one with --sheet: {}", listed(&sheets))),
     }
+}
+
+fn has_columns(book: &mut Workbook, sheet: &str, request: &Request) -> Result<bool> {
+    let rows = rows(book, sheet)?.filter(|row| !row.as_ref().is_ok_and(is_blank));
+    let head = rows.take(HEAD_ROWS).collect::<Result<Vec<_>>>()?;
+    Ok(header::find(&head, &request.columns).is_some_and(|(_, has_names)| has_names))
 }
 
 fn rows<'a>(

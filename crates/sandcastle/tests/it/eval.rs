@@ -55,6 +55,19 @@ fn scores_count_failures_as_wrong_and_a_second_evaluation_is_free() {
     assert_eq!(server.request_count(), 10);
 }
 
+#[test]
+fn a_place_counts_an_empty_margin_and_cannot_send_the_labels() {
+    let (project, server) = rivals();
+    project.write("in.csv", ",message,truth,other\n,a,a,x\n,b,b,y\n");
+    let eval = |column, expect| {
+        let rows = ["--table", "in.csv", "--column", column, "--expect", expect];
+        project.call(&[&["eval", "label", "--json"][..], &rows].concat())
+    };
+    assert_has(eval("#3", "label=truth").expect(1).stderr, "would see its labels");
+    assert_eq!(server.request_count(), 0);
+    assert_eq!(eval("message", "label=#3").expect(0).json()["capabilities"][0]["correct"], 2);
+}
+
 /// Promise H4.
 #[test]
 #[ignore = "needs Chromium"]

@@ -30,12 +30,12 @@ fn every_row_and_column_comes_back_and_only_the_named_column_is_sent() {
     assert_eq!(rows[1], "007|late,\nagain|secret|x||late,\nagain|ok||0.000126");
     assert_eq!(
         rows[2],
-        "89014103211118510721||secret|y|||failed|box_failed: the content is empty|0"
+        "89014103211118510721||secret|y|||failed|invalid_job: row 2 has nothing in the column to send|0"
     );
     assert_has(&rows[3], "007|'=1+1|-5|z|extra||failed|invalid_job: row 3 has more cells");
     assert_eq!(rows[4..], ["9|'@a|'+1|||'@a|ok||0.000126"]);
     assert!(project.read("out.csv").starts_with('\u{feff}') && ran.stdout.is_empty());
-    ["has the id 007", "2 ok, 2 failed", "1 invalid_job: "]
+    ["has the id 007", "2 ok, 2 failed", "2 invalid_job: "]
         .iter()
         .for_each(|it| assert_has(&ran.stderr, it));
     assert!(server.requests().iter().all(|it| !it.body.contains("secret")));
@@ -46,7 +46,7 @@ fn a_workbook_keeps_its_types_and_no_text_becomes_a_formula() {
     let (project, _server) = Project::with_socket_model(|request| {
         model::says(
             request,
-            json!({"to": {"city": model::user_text(request)}, "tags": [1], "n": 1.5}),
+            json!({"to": {"city": model::user_text(request)}, "tags": [1], "n": 0.0333333333333333}),
         )
     });
     project.write(
@@ -77,12 +77,14 @@ fn a_workbook_keeps_its_types_and_no_text_becomes_a_formula() {
     let text = |text: &str| Data::String(text.into());
     assert_eq!(row[..3], [text("007"), text("=A1"), Data::Float(0.3)]);
     assert!(matches!(row[3], Data::DateTime(_)));
-    assert_eq!(row[4..7], [text("=A1"), text("[1]"), Data::Float(1.5)]);
+    assert_eq!(row[4..7], [text("=A1"), text("[1]"), Data::Float(0.0333333333333333)]);
     assert!(written.worksheet_formula("Sheet1").unwrap().is_empty());
 
     book.add_worksheet().set_name("Notes").unwrap().write_column(0, 0, ["message", "b"]).unwrap();
     project.write("in.xlsx", book.save_to_buffer().unwrap());
     assert_has(run(&project, "in.xlsx", &[]).expect(1).stderr, "--sheet: Sheet1, Notes");
+    assert_has(run(&project, "in.xlsx", &["--column", "message"]).expect(1).stderr, "--sheet");
+    assert_eq!(run(&project, "in.xlsx", &["--column", "day"]).json()["input"]["id"], "007");
     assert_eq!(run(&project, "in.xlsx", &["--sheet", "notes"]).json()["input"]["message"], "b");
 }
 

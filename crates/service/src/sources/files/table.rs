@@ -97,6 +97,13 @@ impl Table {
             total: 0,
             longest_cell: 0,
         };
+        if let Some(&at) = table.labels.iter().find(|at| table.content.contains(at)) {
+            let cause = format!("the model would see its labels: #{} is also a --column", at + 1);
+            return Err(io::Error::other(cause));
+        } else if !table.labels.is_empty() {
+            // The scorer looks for `#3` among the carried cells, so none may move.
+            table.is_used.fill(true);
+        }
         loop {
             match next()? {
                 Line::Row(cells) if cells.len() <= MAX_COLUMNS => table.add(&cells)?,
@@ -144,6 +151,9 @@ impl Table {
             true => Err(invalid(format!(
                 "row {number} has more cells than the header; put quotation marks around a cell that holds the delimiter"
             ))),
+            false if self.content.iter().all(|&at| carried[at].1.is_blank()) => {
+                Err(invalid(format!("row {number} has nothing in the column to send")))
+            }
             false => Ok(row::content(&carried, &self.content)),
         };
         let mut is_used = self.is_used.iter();

@@ -71,7 +71,8 @@ pub(super) fn xlsx(
         for (x, cell) in (0..=u16::MAX).zip(row?) {
             let text = cell.text();
             check_fit(y.into(), text.encode_utf16().count())?;
-            let is_exact = text.bytes().filter(u8::is_ascii_digit).count() <= MAX_DIGITS;
+            let digits = text.bytes().filter(u8::is_ascii_digit).skip_while(|&it| it == b'0');
+            let is_exact = digits.count() <= MAX_DIGITS;
             let number = || text.parse::<f64>().ok().filter(|it| is_exact && it.is_finite());
             match &cell {
                 _ if y == 0 => sheet
