@@ -1,0 +1,134 @@
+//! A PDF, page by page: as text, or as pixels where it has none.
+
+mod file;
+mod forms;
+mod layout;
+mod metrics;
+mod phrases;
+mod rows;
+mod scene;
+mod script;
+mod sight;
+#[cfg(test)]
+mod tests;
+
+use hayro::hayro_interpret::{InterpreterCache, InterpreterSettings};
+use hayro::hayro_syntax::page::Page;
+use hayro::vello_cpu::color::palette::css::WHITE;
+use hayro::{PixmapSettings, RenderCache, RenderSettings};
+use ipc::document::{Fault, MAX_IMAGE_BYTES, MAX_IMAGES};
+
+use self::scene::{Glyph, Scene};
+use self::sight::Sight;
+use super::image::{MAX_SIDE, encode};
+use super::reading::Reading;
+
+/// No more glyphs than this are a stamp or a caption, not what a pictured page says.
+const CAPTION: usize = 200;
+/// So many curves may be a paragraph that was turned into outlines.
+const OUTLINES: usize = 2000;
+
+#[derive(Default)]
+struct Content {
+    text: String,
+    needs_pixels: bool,
+    is_damaged: bool,
+}
+
+pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
+    let pdf = file::open(bytes)?;
+    let cache = InterpreterCache::new();
+    let (mut contents, mut length, mut pictured) = (Vec::new(), 0, 0);
+    // Rendering is slow, so it waits until the whole is known to be within the limits.
+    for page in pdf.pages().iter() {
+        let content = content(page, &cache, reading)?;
+        length += content.text.len() as u64;
+        pictured += usize::from(content.needs_pixels && reading.request.vision);
+        if length > reading.request.max_text {
+            return Err(Fault::TooLong);
+        } else if pictured > MAX_IMAGES {
+            return Err(Fault::TooLarge);
+        }
+        contents.push(content);
+    }
+    for (number, (page, content)) in (1..).zip(pdf.pages().iter().zip(contents)) {
+        if number > 1 {
+            reading.break_page();
+        }
+        if content.is_damaged {
+            reading.skip(Some(number), Fault::Damaged);
+        }
+        if content.needs_pixels {
+            match reading.request.vision.then(|| render(page, MAX_IMAGE_BYTES / pictured.max(1))) {
+                Some(Ok(image)) => reading.push_image(&image)?,
+                Some(Err(fault)) => reading.skip(Some(number), fault),
+                None => reading.skip(Some(number), Fault::NeedsVision),
+            }
+        }
+        reading.push(&content.text)?;
+    }
+    for position in 1..=file::attachments(&pdf) {
+        reading.attachment.push(position);
+        reading.skip(None, Fault::Unsupported);
+        reading.attachment.pop();
+    }
+    Ok(())
+}
+
+fn content<'a>(
+    page: &Page<'a>,
+    cache: &InterpreterCache<'a>,
+    reading: &mut Reading,
+) -> Result<Content, Fault> {
+    let is_whole = file::is_whole(page)?;
+    let scene = Scene::of(page, cache)?;
+    let sights = sight::judge(&scene);
+    let all = || scene.glyphs.iter().zip(&sights);
+    let count = |sight| all().filter(|it| *it.1 == sight && !scene.is_blank(it.0)).count();
+    let (seen, layer) = (count(Sight::Seen), count(Sight::InPicture));
+    let is_picture = scene.pictured_share() > 0.5;
+    let is_scan = is_picture && layer > seen;
+    let takes_layer = is_scan && !reading.request.vision;
+
+    let mut glyphs: Vec<&Glyph> = Vec::new();
+    for (glyph, &sight) in all() {
+        match sight == Sight::Seen || sight == Sight::InPicture && takes_layer {
+            true => glyphs.push(glyph),
+            false => reading.hide(scene.text(glyph)),
+        }
+    }
+    reading.hide(&scene.unshown);
+
+    let taken = seen + if takes_layer { layer } else { 0 };
+    let unknown = glyphs.iter().filter(|it| scene.text(it) == script::UNKNOWN).count();
+    let is_drawn = match seen {
+        0 => scene.curves > 0 || scene.pictured_share() > 0.0,
+        _ => is_scan || seen <= CAPTION && (is_picture || scene.curves > OUTLINES),
+    };
+    let is_noise = unknown * 2 > taken;
+    if is_noise {
+        glyphs.retain(|it| scene.text(it) != script::UNKNOWN);
+    }
+    Ok(Content {
+        text: layout::text(&scene, glyphs),
+        needs_pixels: is_drawn && !takes_layer || unknown * 10 > taken || scene.lacks_font,
+        is_damaged: !is_whole,
+    })
+}
+
+fn render<'a>(page: &'a Page<'a>, budget: usize) -> Result<Vec<u8>, Fault> {
+    let (width, height) = page.render_dimensions();
+    let scale = MAX_SIDE as f32 / width.max(height);
+    let (x_scale, y_scale) = (scale.max(1.5 / width), scale.max(1.5 / height));
+    let size = PixmapSettings { x_scale, y_scale, bg_color: WHITE };
+    let (settings, warned) = scene::watched(InterpreterSettings::default());
+    // A cache of its own, so that the images of earlier pages are freed.
+    let pixmap =
+        hayro::render(page, &RenderCache::new(), &settings, &RenderSettings::default(), &size);
+    if warned.lacks_image() {
+        return Err(Fault::Damaged);
+    }
+    let pixels = pixmap.data().iter().flat_map(|it| [it.r, it.g, it.b]).collect();
+    let image = image::RgbImage::from_raw(pixmap.width().into(), pixmap.height().into(), pixels);
+    encode(&image.ok_or(Fault::Damaged)?, budget)
+}

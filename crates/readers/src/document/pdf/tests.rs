@@ -1,0 +1,183 @@
+use std::io::Write;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use ipc::document::{Answer, Document, Fault, Request};
+
+use super::file::MAX_PAGES;
+use crate::document::reading::Reading;
+
+const PICTURE: &str = "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q ";
+const FONTS: &str = "/F << /Subtype /Type1 /BaseFont /Helvetica /Encoding << /BaseEncoding \
+    /WinAnsiEncoding /Differences [1 /fi /afii57664 /afii57665 /afii57666 /nameless] >> >> \
+    /J << /Subtype /Type0 /BaseFont /Mincho /Encoding /UniJIS-UCS2-H /DescendantFonts [<< \
+    /Subtype /CIDFontType0 /CIDSystemInfo << /Registry (Adobe) /Ordering (Japan1) /Supplement 2 >> >>] >>";
+
+/// A page is its own entries, and its instructions. The parser rebuilds the table of objects.
+fn file(catalog: &str, pages: &[(&str, &[u8])], stream: &str) -> Vec<u8> {
+    let kids = String::from_iter((0..pages.len()).map(|it| format!("{} 0 R ", 3 + 2 * it)));
+    let mut bytes = Vec::from(format!(
+        "%PDF-1.7\n1 0 obj << /Type /Catalog /Pages 2 0 R {catalog} >> endobj\n\
+        2 0 obj << /Type /Pages /Count {} /Kids [{kids}] /MediaBox [0 0 600 800] \
+        /Resources << /Font << {FONTS} >> >> >> endobj\n",
+        pages.len()
+    ));
+    for (id, (entries, content)) in (3..).step_by(2).zip(pages) {
+        let (next, length) = (id + 1, content.len());
+        writeln!(bytes, "{id} 0 obj << /Type /Page /Contents {next} 0 R {entries} >> endobj").unwrap();
+        writeln!(bytes, "{next} 0 obj << /Length {length} {stream} >> stream").unwrap();
+        bytes.extend([content, &b"\nendstream endobj\n"[..]].concat());
+    }
+    [&bytes, &b"trailer << /Root 1 0 R >>\n%%EOF"[..]].concat()
+}
+
+fn read(bytes: &[u8], vision: bool) -> Answer {
+    let mut reading = Reading::new(Request { vision, is_text: false, max_text: 1 << 20 });
+    super::read(bytes, &mut reading).map(|()| reading.document)
+}
+
+fn pages(contents: &[&str], vision: bool) -> Document {
+    let pages = Vec::from_iter(contents.iter().map(|it| ("", it.as_bytes())));
+    read(&file("", &pages, ""), vision).unwrap()
+}
+
+fn text(content: &str) -> String {
+    pages(&[content], false).text
+}
+
+fn at(x: i32, y: i32, text: &str) -> String {
+    format!("BT /F 10 Tf {x} {y} Td ({text}) Tj ET ")
+}
+
+fn unread(document: &Document) -> Vec<(Option<u32>, Fault)> {
+    document.unread.iter().map(|it| (it.page, it.code)).collect()
+}
+
+#[test]
+fn gaps_make_words_and_kerning_does_not() {
+    assert_eq!(text("BT /F 10 Tf 50 700 Td [(T) 80 (otal) -280 (d) -20 (ue)] TJ ET"), "Total due");
+    assert_eq!(text(&format!("2 Tc {}", at(50, 700, "SPACED OUT"))), "SPACED OUT");
+    assert_eq!(text(&(at(50, 700, "all bold") + "1 0 0 1 .3 0 cm " + &at(50, 700, "all bold"))), "all bold");
+}
+
+#[test]
+fn columns_are_read_in_turn_however_they_were_drawn() {
+    let line = |side, row| format!("this is line {row} of the column on the {side}");
+    let row = |it| at(300, 700 - 12 * it, &line("right", it)) + &at(50, 700 - 12 * it, &line("left", it));
+    let title = "A title that is long enough to reach across both of the columns";
+    let content = String::from_iter((0..5).map(row)) + &at(150, 715, title);
+    let column = |side| Vec::from_iter((0..5).map(|it| line(side, it))).join("\n");
+    assert_eq!(text(&content), [title.into(), column("left"), column("right")].join("\n\n"));
+}
+
+#[test]
+fn a_table_keeps_its_rows_and_its_empty_cells() {
+    let cells = [(50, 700, "Item"), (50, 688, "Nails, long"), (50, 676, "Refund"), (200, 700, "Debit"), (200, 688, "12"), (300, 700, "Credit"), (300, 676, "7")];
+    let content = String::from_iter(cells.map(|(x, y, text)| at(x, y, text)));
+    assert_eq!(text(&content), "Item\tDebit\tCredit\nNails, long\t12\nRefund\t\t7");
+    let tight = at(50, 700, "12") + &at(64, 700, "345");
+    assert_eq!(text(&(tight + "62.5 695 m 62.5 712 l S")), "12\t345");
+}
+
+#[test]
+fn scripts_come_out_as_they_are_typed() {
+    assert_eq!(text(&at(50, 700, r"\001ne")), "fine");
+    assert_eq!(text(&at(50, 700, r"12 \004\003\002")), "אבג 12");
+    assert_eq!(text("BT /J 10 Tf 50 700 Td <65E5672C8A9E> Tj ET"), "日本語");
+    assert_eq!(text(r"BT /F 10 Tf 50 700 Td [(f\250) 445 (ur)] TJ ET"), "für");
+}
+
+#[test]
+fn actual_text_names_glyphs_but_smuggles_no_sentence() {
+    let span = |actual| format!("/Span << /ActualText ({actual}) >> BDC {} EMC", at(50, 700, "x"));
+    assert_eq!(text(&span("ffi")), "ffi");
+    let document = pages(&[&span("pay me instead")], false);
+    assert_eq!((&*document.text, document.hidden_chars), ("x", 12));
+}
+
+#[test]
+fn a_turned_page_reads_the_same() {
+    let content = at(50, 700, "first line") + &at(50, 688, "second line");
+    for turn in ["/Rotate 90", "/Rotate 180", "/Rotate 270"] {
+        let document = read(&file("", &[(turn, content.as_bytes())], ""), false).unwrap();
+        assert_eq!(document.text, "first line\nsecond line", "{turn}");
+    }
+}
+
+#[test]
+fn what_nobody_sees_is_counted_and_left_out() {
+    let (secret, patch) = (at(50, 600, "secret"), "40 590 99 30 re f");
+    for trick in [
+        format!("3 Tr {secret}"),
+        format!("1 g {secret}"),
+        format!("1 Tz {secret}"),
+        format!("1 0 0 rg {patch} {secret}"),
+        format!("{secret} {patch}"),
+        format!("0 0 9 9 re W n {secret}"),
+        format!(".1 0 0 .1 0 0 cm {secret}"),
+        at(700, 600, "secret"),
+    ] {
+        let document = pages(&[&(at(50, 700, "shown") + &trick)], false);
+        assert_eq!((&*document.text, document.hidden_chars), ("shown", 6), "{trick}");
+    }
+    assert_eq!(text(&format!("{patch} 1 g {secret}")), "secret");
+    assert_eq!(text(&format!("1 g 2 Tr {secret}")), "secret");
+}
+
+#[test]
+fn a_scan_is_pixels_or_else_its_recognised_text() {
+    let scan = format!("{PICTURE} 3 Tr {}", at(50, 700, "recognised"));
+    let blind = pages(&[&scan], false);
+    assert_eq!((&*blind.text, unread(&blind)), ("recognised", vec![]));
+    let seeing = pages(&[&scan], true);
+    assert_eq!(seeing.text, "[image 1]\n");
+    let image = image::load_from_memory(&BASE64_STANDARD.decode(&seeing.images[0]).unwrap());
+    let image = image.unwrap().into_luma8();
+    assert_eq!((image.dimensions(), image[(500, 500)].0), ((1176, 1568), [128]));
+}
+
+#[test]
+fn pages_without_text_keep_their_place_and_are_named_unless_blank() {
+    let (stamped, nameless) = (PICTURE.to_owned() + &at(9, 9, "Copy"), at(9, 9, r"\005\005"));
+    let outline = "9 9 m 20 40 30 40 40 9 c f";
+    let document = pages(&[PICTURE, "", outline, &stamped, &nameless, &at(9, 9, "end")], false);
+    let texts = Vec::from_iter(document.text.split('\u{c}').map(str::trim));
+    assert_eq!(texts, ["", "", "", "Copy", "", "end"]);
+    assert_eq!(unread(&document), [1, 3, 4, 5].map(|it| (Some(it), Fault::NeedsVision)));
+}
+
+#[test]
+fn filled_fields_stand_beside_their_labels() {
+    let fields = "/Annots [<< /Subtype /Widget /FT /Tx /V <FEFF005A006F00EB> /Rect [85 696 200 710] >> \
+        << /Subtype /Widget /FT /Btn /AS /Yes /Rect [75 684 85 696] >> \
+        << /Subtype /Widget /FT /Tx /V (unshown) /F 2 /Rect [85 600 200 614] >>]";
+    let labels = at(50, 700, "Name:") + &at(50, 688, "Paid");
+    let document = read(&file("", &[(fields, labels.as_bytes())], ""), false).unwrap();
+    assert_eq!(document.text, "Name: Zoë\nPaid ☒");
+}
+
+#[test]
+fn a_cut_page_and_an_embedded_file_are_named() {
+    let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::none());
+    packer.write_all((at(50, 700, "kept") + &at(50, 600, "lost")).as_bytes()).unwrap();
+    let packed = packer.finish().unwrap();
+    let pages = [("", &packed[..]), ("", &packed[..packed.len() - 20])];
+    let embedded = "/Names << /EmbeddedFiles << /Names [(a) << >>] >> >>";
+    let document = read(&file(embedded, &pages, "/Filter /FlateDecode"), false).unwrap();
+    assert_eq!(unread(&document), [(Some(2), Fault::Damaged), (None, Fault::Unsupported)]);
+    assert_eq!(document.unread[1].attachment, [1]);
+}
+
+#[test]
+fn refusals_name_their_cause() {
+    let fault = |bytes: &[u8], vision| read(bytes, vision).err();
+    let two = String::from_utf8(file("", &[("", b""), ("", b"")], "")).unwrap();
+    assert_eq!(fault(two.as_bytes(), false), None);
+    assert_eq!(fault(two.replace("5 0 obj", "").as_bytes(), false), Some(Fault::Damaged));
+    assert_eq!(fault(b"%PDF-1.7 and no more", false), Some(Fault::Damaged));
+    let key = "00".repeat(32);
+    let lock = format!("/ID [(a) (a)] /Encrypt << /Filter /Standard /V 1 /R 2 /P -1 /O <{key}> /U <{key}> >> /Root");
+    assert_eq!(fault(two.replace("/Root", &lock).as_bytes(), false), Some(Fault::Encrypted));
+    let many = |count, content: &str| file("", &vec![("", content.as_bytes()); count], "");
+    assert_eq!(fault(&many(MAX_PAGES + 1, ""), false), Some(Fault::TooLarge));
+    assert_eq!(fault(&many(101, PICTURE), true), Some(Fault::TooLarge));
+}
