@@ -14,9 +14,9 @@ pub fn usable(config: &Config) -> Result<()> {
         model.with_context(|| format!("capabilities.{name}"))?;
         for path in capability.directory.iter().chain(&capability.mounts) {
             ensure!(
-                sandbox::is_readable_by_others(path),
-                "capabilities.{name}: a box runs under another uid and cannot read {path}; run `chmod -R o+rX {path}`",
-                path = path.display()
+                sandbox::is_readable_by_others(path) || !path.is_symlink(),
+                "capabilities.{name}: {} is a link to something private; name what it leads to",
+                path.display()
             );
         }
         if let Some(program) = capability.command.iter().flatten().next().map(Path::new)

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
+use ipc::Door;
 use ipc::box_settings::BoxSettings;
 use rustix::process::{getegid, geteuid};
 use sys::process::{Namespaces, unshare};
@@ -14,7 +15,7 @@ use crate::init::Init;
 use crate::memory::Memory;
 use crate::mounts::{Shield, Sockets};
 use crate::spec::Spec;
-use crate::{brief, identity, privileges};
+use crate::{brief, copies, identity, privileges};
 
 const CGROUP: &str = "/sys/fs/cgroup";
 
@@ -34,17 +35,18 @@ pub(crate) fn lock(brief: File, own_build: &str) -> Result<Init, Error> {
         })?;
 
     let landlock = sys::host::landlock_version();
-    let sockets = cover_mounts(&spec, landlock)?;
+    let parent = Door::from(sys::process::inherit(5).step("find the supervisor's door")?);
+    let sockets = cover_mounts(&spec, landlock, &parent)?;
     privileges::drop_held()?;
     let kills = File::open(Path::new(CGROUP).join(counter)).step("watch the memory limit")?;
-    Init::lock(spec, Memory::Counter { kills: kills.into(), alarm: None }, sockets)
+    Init::lock(spec, Memory::Counter { kills: kills.into(), alarm: None }, sockets, parent)
 }
 
 /// Podman leaves this process no right to mount, so it makes namespaces in which it has one.
-fn cover_mounts(spec: &Spec, landlock: Option<i64>) -> Result<Sockets, Error> {
+fn cover_mounts(spec: &Spec, landlock: Option<i64>, parent: &Door) -> Result<Sockets, Error> {
     let (uid, gid) = (geteuid().as_raw(), getegid().as_raw());
-    let is_nested = spec.mounts.iter().any(|mount| mount.target.is_dir())
-        && unshare(Namespaces::NEWUSER | Namespaces::NEWNS).is_ok();
+    let mounts = !spec.snapshots.is_empty() || spec.mounts.iter().any(|it| it.target.is_dir());
+    let is_nested = mounts && unshare(Namespaces::NEWUSER | Namespaces::NEWNS).is_ok();
     if is_nested {
         identity::map_own("/proc/self", uid, gid).step("map the box's uid")?;
     }
@@ -52,6 +54,7 @@ fn cover_mounts(spec: &Spec, landlock: Option<i64>) -> Result<Sockets, Error> {
     for target in BTreeSet::from_iter(spec.mounts.iter().map(|mount| &mount.target)) {
         shield.cover(target)?;
     }
+    copies::make(spec, parent)?;
     if is_nested {
         privileges::empty_bounding_set()?;
     }

@@ -12,16 +12,18 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use ipc::Door;
 use ipc::supervisor::BoxEnd;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Pid, Resource, WaitOptions};
 use sys::exec::Program;
 use sys::signal::Signals;
 
+use crate::control::{self, Order};
 use crate::error::{Error, Step};
 use crate::memory::{Memory, counts_a_kill};
 use crate::mounts::Sockets;
-use crate::spec::{OPEN_FILES, Spec, System};
+use crate::spec::{OPEN_FILES, OUT, Spec, System};
 use crate::{landlock, privileges, root, seccomp};
 
 const ENVIRONMENT: [(&str, &str); 4] = [
@@ -30,17 +32,30 @@ const ENVIRONMENT: [(&str, &str); 4] = [
     ("TMPDIR", "/tmp"),
     ("LANG", "C.UTF-8"),
 ];
-const LOOK_AT_MEMORY: Duration = Duration::from_millis(100);
+/// How often the count of kills is read, and a suspended program is stopped anew.
+const TICK: Duration = Duration::from_millis(100);
+/// Address space that runtimes reserve and never use: Node and Java take a GiB, and glibc 64 MiB
+/// for each thread.
+const RESERVATIONS: u64 = 4 << 30;
 
 /// A first process whose locks are all closed.
 pub(crate) struct Init {
     pub(crate) spec: Spec,
     memory: Memory,
+    parent: Door,
 }
 
 impl Init {
-    pub(crate) fn lock(spec: Spec, memory: Memory, sockets: Sockets) -> Result<Self, Error> {
-        let init = Self { spec, memory };
+    pub(crate) fn lock(
+        spec: Spec,
+        memory: Memory,
+        sockets: Sockets,
+        parent: Door,
+    ) -> Result<Self, Error> {
+        let init = Self { spec, memory, parent };
+        if init.spec.has_out {
+            control::hand_out(&init.parent).step("hand out /out")?;
+        }
         if sys::host::landlock_version().is_some() {
             init.apply_landlock()?;
         }
@@ -65,18 +80,25 @@ impl Init {
         };
         // What fails from here on may be the program's doing, so it must not read as the machine's
         // fault, which would hold up other jobs. The program is killed as this process ends.
-        Ok(self.reap(program).unwrap_or(BoxEnd::Exited(128 + libc::SIGKILL)))
+        let end = self.reap(program).unwrap_or(BoxEnd::Exited(128 + libc::SIGKILL));
+        if self.spec.has_out {
+            sys::signal::to_all_others(libc::SIGKILL);
+            control::open_out();
+        }
+        Ok(end)
     }
 
-    /// Closes what is left of the cgroup's files.
+    /// Closes what is left of the cgroup's files, and the door.
     pub(crate) fn into_spec(self) -> Spec {
         self.spec
     }
 
     fn limits(&self) -> impl Iterator<Item = (Resource, u64)> {
-        let memory = (Resource::As, self.spec.settings.memory);
+        let bytes = self.spec.settings.memory;
+        let spare = if self.spec.system == System::Whole { RESERVATIONS } else { 0 };
+        let memory = [(Resource::Data, bytes), (Resource::As, bytes + spare)];
         let memory = matches!(self.memory, Memory::Rlimit).then_some(memory);
-        std::iter::once((Resource::Nofile, OPEN_FILES)).chain(memory)
+        std::iter::once((Resource::Nofile, OPEN_FILES)).chain(memory.into_iter().flatten())
     }
 
     fn apply_landlock(&self) -> Result<(), Error> {
@@ -90,11 +112,14 @@ impl Init {
         }
         files.extend(root::DEVICES.map(|device| (Path::new(device), landlock::DEVICE)));
         files.extend(Some((Path::new("/dev/shm"), files[1].1)).filter(|(shm, _)| shm.exists()));
+        files.extend(self.spec.has_out.then_some((Path::new(OUT), files[1].1)));
         landlock::restrict(&files, &[])
     }
 
     fn reap(&self, program: Pid) -> io::Result<BoxEnd> {
-        let deadline = self.spec.deadline.map(|time| Instant::now() + time);
+        let mut left = self.spec.deadline;
+        let (mut parent, mut is_suspended) = (Some(&self.parent), false);
+        let mut since = Instant::now();
         let children = Signals::catch(&[libc::SIGCHLD])?;
         let (mut alarm, counter) = match &self.memory {
             Memory::Counter { kills, alarm } => {
@@ -109,7 +134,6 @@ impl Init {
                 status = status
                     .or((pid == program).then(|| ended.exit_status().or(signal).unwrap_or(1)));
             }
-            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             let counter = counter.filter(|_| alarm.is_none());
             if counter.is_some_and(counts_a_kill) {
                 return Ok(BoxEnd::OutOfMemory);
@@ -119,19 +143,34 @@ impl Init {
                 return Ok(BoxEnd::OutOfTime);
             }
 
-            let watched = std::iter::once(children.as_fd()).chain(alarm);
-            let mut fds: Vec<_> =
-                watched.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
-            let wait = left
-                .into_iter()
-                .chain(counter.map(|_| LOOK_AT_MEMORY))
-                .min()
-                .and_then(|wait| wait.try_into().ok());
-            let ready = rustix::io::retry_on_intr(|| poll(&mut fds, wait.as_ref()))?;
-            if fds.get(1).is_some_and(|alarm| !alarm.revents().is_empty()) {
-                alarm = None;
-            } else if ready > 0 {
+            if is_suspended {
+                sys::signal::to_all_others(libc::SIGSTOP);
+            }
+            let watched = [Some(children.as_fd()), alarm, parent.map(AsFd::as_fd)];
+            let fds = watched.iter().flatten();
+            let mut fds = Vec::from_iter(fds.map(|fd| PollFd::new(fd, PollFlags::IN)));
+            let tick = (is_suspended || counter.is_some()).then_some(TICK);
+            let wait = left.into_iter().chain(tick).min().and_then(|wait| wait.try_into().ok());
+            rustix::io::retry_on_intr(|| poll(&mut fds, wait.as_ref()))?;
+            let before = std::mem::replace(&mut since, Instant::now());
+            if !is_suspended {
+                left = left.map(|left| left.saturating_sub(since - before));
+            }
+
+            let mut ready = fds.iter().map(|fd| !fd.revents().is_empty());
+            let [has_ended, has_rung, has_order] =
+                watched.map(|fd| fd.is_some() && ready.next() == Some(true));
+            if has_ended {
                 children.next()?;
+            }
+            alarm = alarm.filter(|_| !has_rung);
+            if has_order {
+                let order = self.parent.receive().ok().flatten().map(|(order, _)| order);
+                parent = parent.filter(|_| order.is_some());
+                is_suspended = order == Some(Order::Suspend);
+                if order == Some(Order::Resume) {
+                    sys::signal::to_all_others(libc::SIGCONT);
+                }
             }
         }
     }
@@ -144,7 +183,7 @@ impl Init {
         };
         if let Err(error) = std::env::set_current_dir(workdir) {
             return Ok(Err(BoxEnd::NotExecutable(format!(
-                "cannot enter {}: {error}; a box runs under another uid, so others must be able to read its folder (`chmod -R o+rX`)",
+                "cannot enter {}: {error}",
                 workdir.display()
             ))));
         }
@@ -193,7 +232,7 @@ fn explain(program: &Path, error: &io::Error) -> BoxEnd {
             BoxEnd::NotFound(because("it was not found; a box has only /usr and its mounts"))
         }
         io::ErrorKind::PermissionDenied => BoxEnd::NotExecutable(because(
-            "a box runs under another uid, so it must be executable by others (`chmod o+rx`)",
+            "it is not executable (`chmod +x`), or lies in a private part of a mount",
         )),
         _ => BoxEnd::NotExecutable(because(&error.to_string())),
     }

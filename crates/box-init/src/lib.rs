@@ -10,6 +10,8 @@
 pub mod brief;
 mod builtin;
 mod container;
+pub mod control;
+pub mod copies;
 pub mod error;
 pub mod identity;
 mod init;
@@ -33,7 +35,8 @@ use crate::report::Reporter;
 /// The exit status of a first process that has nobody to report to.
 const MISUSED: i32 = 125;
 
-/// Descriptor 3 takes the [`report`], and descriptor 4 brings the [`brief`].
+/// Descriptor 3 takes the [`report`], and descriptor 4 brings the [`brief`]. That is also the door
+/// of [`control`], which a container has as descriptor 5.
 pub fn main(build: &str) -> i32 {
     let [Ok(reporter), Ok(briefing)] = [3, 4].map(sys::process::inherit) else {
         eprintln!("sandcastle-box is started by sandcastle; try `sandcastle exec`");

@@ -15,10 +15,10 @@ use crate::identity::INSIDE;
 use crate::init::Init;
 use crate::memory::Memory;
 use crate::mounts::{Shield, Sockets};
-use crate::privileges;
 use crate::report::Reporter;
 use crate::root::{self, Contents, READ_ONLY, Tree};
-use crate::spec::Spec;
+use crate::spec::{OUT, Spec};
+use crate::{copies, privileges};
 
 type Brief = brief::Native<Spec>;
 
@@ -47,7 +47,7 @@ pub(crate) fn lock(parent: Door, reporter: &Reporter) -> Result<Init, Error> {
     }
     privileges::drop_all()?;
     die_with_parent(reporter)?;
-    Init::lock(brief.spec, memory, sockets)
+    Init::lock(brief.spec, memory, sockets, parent)
 }
 
 fn receive(parent: &Door) -> io::Result<Vec<OwnedFd>> {
@@ -92,6 +92,9 @@ fn enter_root(brief: &Brief, parent: &Door) -> Result<Sockets, Error> {
 
     root::enter_empty(true)?;
     root::mount_tmp(brief.spec.settings.tmp)?;
+    if brief.spec.has_out {
+        root::mount_scratch(OUT, brief.spec.settings.output)?;
+    }
     contents.attach()?;
     root::mask_proc()?;
     std::fs::create_dir_all("/etc")
@@ -104,6 +107,7 @@ fn enter_root(brief: &Brief, parent: &Door) -> Result<Sockets, Error> {
         tree.attach(target)?;
         shield.cover(target)?;
     }
+    copies::make(&brief.spec, parent)?;
     shield.finish()
 }
 

@@ -14,7 +14,7 @@ use rustix::mount::{
 };
 
 use crate::error::{Error, Step};
-use crate::spec::{System, TOP_LEVEL};
+use crate::spec::{System, TOP_LEVEL, most_files};
 
 pub const READ_ONLY: Attr = DATA.union(Attr::MOUNT_ATTR_RDONLY).difference(Attr::MOUNT_ATTR_NOEXEC);
 pub const DATA: Attr =
@@ -86,6 +86,10 @@ impl Contents {
                 }
                 _ => self.add_if_present(path)?,
             }
+        }
+        for path in system.package_files() {
+            // Most programs run without it.
+            self.trees.extend(Tree::open(&path, READ_ONLY).ok().map(|tree| (tree, path)));
         }
         Ok(())
     }
@@ -160,11 +164,16 @@ pub fn cover(path: &Path) -> Result<(), Error> {
 }
 
 pub fn mount_tmp(bytes: u64) -> Result<(), Error> {
-    // Empty files take no blocks, so their number needs a limit of its own.
-    let options = format!("mode=1777,size={},nr_inodes={}", bytes.max(1), (bytes / 4096).max(1024));
-    let options = std::ffi::CString::new(options).step("size /tmp")?;
-    fs::create_dir("/tmp").step("make /tmp")?;
-    mount("tmpfs", "/tmp", "tmpfs", PLAIN, &*options).step("mount /tmp")
+    mount_scratch("/tmp", bytes)
+}
+
+pub(crate) fn mount_scratch(path: &str, bytes: u64) -> Result<(), Error> {
+    let mount = || {
+        let options = format!("mode=1777,size={},nr_inodes={}", bytes.max(1), most_files(bytes));
+        fs::create_dir_all(path)?;
+        io::Result::Ok(mount("tmpfs", path, "tmpfs", PLAIN, &*std::ffi::CString::new(options)?)?)
+    };
+    mount().step(format_args!("mount {path}"))
 }
 
 pub fn seal() -> Result<(), Error> {

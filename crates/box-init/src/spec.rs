@@ -8,6 +8,17 @@ use serde::{Deserialize, Serialize};
 /// How many files a program may hold open.
 pub const OPEN_FILES: u64 = 1024;
 
+/// Where a program leaves the files that are to come back.
+pub const OUT: &str = "/out";
+
+/// What a file or folder takes of a tmpfs at least.
+pub const BLOCK: u64 = 4096;
+
+/// Empty files take no blocks, so their number needs a limit of its own.
+pub fn most_files(bytes: u64) -> u64 {
+    (bytes / BLOCK).max(1024)
+}
+
 /// Everything that decides what one box is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Spec {
@@ -21,6 +32,14 @@ pub struct Spec {
     /// With Podman: an image to use as the root, instead of the machine's software.
     pub image: Option<String>,
     pub mounts: Vec<Mount>,
+    /// Read-only copies. The host puts here those of `mounts` that the box's uid could not read.
+    pub snapshots: Vec<Mount>,
+    /// Writable copies, with targets in `/tmp`.
+    pub copies: Vec<Mount>,
+    /// Symbolic links in `/tmp`, each to its source.
+    pub links: Vec<Mount>,
+    /// Whether the box has [`OUT`], which is as large as its output limit.
+    pub has_out: bool,
     pub settings: BoxSettings,
     /// After this long the box ends itself, even if whoever watches its time has been suspended.
     pub deadline: Option<std::time::Duration>,
@@ -35,6 +54,10 @@ impl Spec {
             system: System::Whole,
             image: None,
             mounts: Vec::new(),
+            snapshots: Vec::new(),
+            copies: Vec::new(),
+            links: Vec::new(),
+            has_out: false,
             settings,
             deadline: None,
         }
@@ -47,6 +70,10 @@ impl Spec {
 
     pub fn is_builtin(&self) -> bool {
         self.system == System::Nothing
+    }
+
+    pub fn has_copies(&self) -> bool {
+        !self.snapshots.is_empty() || !self.copies.is_empty()
     }
 }
 
@@ -64,7 +91,43 @@ pub enum System {
 /// On most machines these are links into `/usr`.
 pub const TOP_LEVEL: [&str; 4] = ["/lib", "/lib64", "/bin", "/sbin"];
 
+/// The parts of packages that distributions keep in `/etc`, and what they generate from them in
+/// `/var`. A name with a `*` has a version there. None is a usual place for a password or a key,
+/// which is why the folders of PHP and Maven are missing.
+const PACKAGE_FILES: [(&str, &[&str]); 12] = [
+    ("fonts", &["/var/cache/fontconfig"]),
+    ("java*", &[]),
+    ("crypto-policies", &[]),
+    ("libreoffice", &[]),
+    ("ImageMagick-*", &[]),
+    ("ghostscript", &["/var/lib/ghostscript"]),
+    ("texmf", &["/var/lib/texmf"]),
+    ("groff", &[]),
+    ("R", &[]),
+    ("papersize", &[]),
+    ("mime.types", &[]),
+    ("protocols", &[]),
+];
+
 impl System {
+    /// What the installed programs need from outside `/usr`. Each may be missing.
+    pub fn package_files(self) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        let etc = (self == Self::Whole).then(|| std::fs::read_dir("/etc").ok()).flatten();
+        for entry in etc.into_iter().flatten().flatten() {
+            let found = entry.file_name();
+            let found = found.to_str().unwrap_or_default();
+            let fits = |name: &str| {
+                name.strip_suffix('*').map_or(name == found, |start| found.starts_with(start))
+            };
+            if let Some((_, generated)) = PACKAGE_FILES.iter().find(|(name, _)| fits(name)) {
+                paths.push(entry.path());
+                paths.extend(generated.iter().map(PathBuf::from));
+            }
+        }
+        paths
+    }
+
     /// What the box gets of the machine, where the machine has it.
     pub fn paths(self) -> impl Iterator<Item = &'static str> {
         let (top_level, trees): (&[&str], &[&str]) = match self {
@@ -78,7 +141,7 @@ impl System {
     }
 }
 
-/// A file or folder of the machine that appears read-only in a box.
+/// A file or folder of the machine, and its place in a box.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mount {
     #[serde(with = "any_path")]

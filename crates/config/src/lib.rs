@@ -20,6 +20,7 @@ mod money;
 mod paths;
 mod presets;
 pub mod prices;
+mod program;
 mod reader;
 mod suggest;
 mod tables;

@@ -30,6 +30,8 @@ pub struct Config {
     pub ca_pem: Option<String>,
     /// The `[box]` table: the settings of `exec`, and each capability's defaults.
     pub box_defaults: BoxSettings,
+    /// The same table over the defaults of `exec`.
+    pub exec_defaults: BoxSettings,
     pub backend: Backend,
     pub accept_missing: Vec<Lock>,
     pub destinations: BTreeMap<String, Destination>,
@@ -201,6 +203,8 @@ pub struct Capability {
     pub directory: Option<PathBuf>,
     /// Each appears read-only in the box under the same path.
     pub mounts: Vec<PathBuf>,
+    /// Variables for its program.
+    pub env: Vec<(String, String)>,
     /// The built-in program needs one, which the command line may give.
     pub model: Option<String>,
     pub prompt: Option<String>,

@@ -57,6 +57,7 @@ impl Config {
         let asked = model.iter().filter_map(|name| self.models.get(name));
         (command.iter().chain(&capability.reader).map(|command| format!("runs {command:?}")))
             .chain(image.iter().map(|image| format!("runs in {image}")))
+            .chain(capability.env.iter().map(|(name, value)| format!("sets {name}={value:?}")))
             .chain(read.map(|path| format!("reads {:?}", resolve(path))))
             .chain(asked.map(|model| format!("sends its jobs to {}", model.destination)))
             .collect()

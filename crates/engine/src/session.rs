@@ -12,7 +12,11 @@ use crate::stop::{Stop, wait};
 use crate::supervisor::Supervisor;
 
 /// How much of the end of stderr is kept to explain a failure.
-const STDERR_TAIL: usize = 300;
+const STDERR_TAIL: usize = 8 * 1024;
+/// How many characters of that are shown.
+const LAST_WORDS: usize = 390;
+/// The longest single wait. One that takes twice as long was suspended, and counts no further.
+const SLICE: Duration = Duration::from_millis(500);
 
 /// Why a box gave no line.
 #[derive(Debug)]
@@ -95,25 +99,26 @@ impl Session {
 
     /// The next line that is not blank. With `last`, stdin is closed once all is written to it.
     pub fn line(&mut self, last: bool, stop: &Stop) -> Result<Vec<u8>, Break> {
-        let deadline = Instant::now() + self.time_left;
-        let line = loop {
+        loop {
             if let Some(line) = (!self.is_filter).then(|| self.take_line()).flatten() {
                 break Ok(line);
             }
             if last && self.unsent.is_empty() {
                 self.stdin = None;
             }
-            match self.pump(deadline, stop) {
+            let start = Instant::now();
+            let pumped = self.pump(start + self.time_left.min(SLICE), stop);
+            self.time_left = self.time_left.saturating_sub(start.elapsed().min(2 * SLICE));
+            match pumped {
                 Ok(()) => {}
+                Err(Break::Time) if !self.time_left.is_zero() => {}
                 // A process that the kernel killed may be why the rest hangs or complains.
                 Err(Break::Time | Break::Output) if self.kill() == BoxEnd::OutOfMemory => {
                     break Err(Break::Ended(BoxEnd::OutOfMemory));
                 }
                 Err(reason) => break Err(reason),
             }
-        };
-        self.time_left = deadline.saturating_duration_since(Instant::now());
-        line
+        }
     }
 
     /// Gives the box all of its input, and returns all of its output once it has ended well.
@@ -131,9 +136,13 @@ impl Session {
         rustix::event::poll(&mut end, Some(&Default::default())) == Ok(0)
     }
 
-    /// The last words on stderr, made inert.
+    /// The last words on stderr, made inert. Node and Java put a stack after the cause.
     pub fn stderr(&self) -> String {
-        untrusted::line(&String::from_utf8_lossy(&self.stderr_tail))
+        let text = String::from_utf8_lossy(&self.stderr_tail);
+        let is_frame = |line: &&str| line.starts_with("    at ") || line.starts_with("\tat ");
+        let text = Vec::from_iter(text.lines().filter(|line| !is_frame(line))).join("\n");
+        let start = text.char_indices().nth_back(LAST_WORDS).map_or(0, |(at, _)| at);
+        untrusted::line(&text[start..])
     }
 
     /// Kills the box if it still runs, and says how it ended.

@@ -21,13 +21,20 @@ pub struct BoxSettings {
 impl Default for BoxSettings {
     fn default() -> Self {
         Self {
-            memory: 256 * MIB,
-            pids: 64,
+            memory: 512 * MIB,
+            pids: 128,
             cpus: 1.0,
             time: Duration::from_secs(60),
-            tmp: 16 * MIB,
+            tmp: 128 * MIB,
             output: MIB,
         }
+    }
+}
+
+impl BoxSettings {
+    /// `exec` runs one box and not many, and passes its output on without holding it.
+    pub fn for_exec() -> Self {
+        Self { memory: 1024 * MIB, pids: 256, tmp: 512 * MIB, output: 256 * MIB, ..Self::default() }
     }
 }
 

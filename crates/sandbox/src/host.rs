@@ -52,7 +52,9 @@ impl Host {
     /// Starts a box on the given stdin, stdout and stderr, without waiting for its program.
     /// Time and output are for the holder of the pipes to limit.
     pub fn start(&self, spec: &Spec, stdio: [BorrowedFd<'_>; 3]) -> Result<Running, Error> {
-        self.backend.start(self.started.replace(self.started.get() + 1), spec, stdio)
+        let has_own_ids = !self.missing.iter().any(|it| it.lock == Lock::Subuid);
+        let spec = crate::copies::settle(spec, has_own_ids)?;
+        self.backend.start(self.started.replace(self.started.get() + 1), &spec, stdio)
     }
 
     pub fn missing(&self) -> &[Missing] {

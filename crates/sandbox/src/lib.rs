@@ -10,21 +10,24 @@
 mod backend;
 mod cgroup;
 pub mod confine;
+mod copies;
 mod executable;
 mod host;
 mod ids;
 mod missing;
 mod native;
+mod out;
 mod owner;
 pub mod podman;
 mod proc;
 mod running;
 
 pub use box_init::error::Error;
-pub use box_init::spec::{Mount, Spec, System, is_readable_by_others};
+pub use box_init::spec::{Mount, OUT, Spec, System, is_readable_by_others};
 pub use cgroup::NO_CPU_CONTROLLER;
 pub use executable::Executable;
 pub use host::{Host, pipe};
 pub use ids::{borrow_ids, user_name};
 pub use missing::Missing;
-pub use running::Running;
+pub use out::{Left, Out};
+pub use running::{Running, suspend_with};

@@ -17,6 +17,7 @@ use sys::spawn::Spawn;
 use crate::backend::Backend;
 use crate::cgroup::pool::{Pool, Share};
 use crate::cgroup::{Cgroup, Cgroups};
+use crate::copies::Sender;
 use crate::executable::Executable;
 use crate::ids::Ids;
 use crate::missing::Missing;
@@ -110,7 +111,7 @@ impl Backend for Native {
             first.namespace_step("create the box's namespaces")?.step("run sandcastle-box")?;
         drop(its_door);
         let pid = first.pid;
-        let mut running = Running::new(first, Signal::KILL, reports);
+        let mut running = Running::new(first, Signal::KILL, reports, door);
         running.cgroup = cgroup;
 
         // All this goes on while the box is busy making its other namespaces.
@@ -119,7 +120,10 @@ impl Backend for Native {
             running.cgroup = Some(empty_cgroup(all)?);
         }
         running.share = share;
-        let briefed = self.brief(&door, spec, v1.and(running.cgroup.as_ref()));
+        let briefed = self
+            .brief(&running.control, spec, v1.and(running.cgroup.as_ref()))
+            .and_then(|()| Sender::start(spec, &running.control))
+            .map(|sender| running.sender = sender);
         if number == 0 {
             self.cgroups.iter().for_each(Cgroups::remove_those_of_dead_owners);
         }

@@ -2,13 +2,17 @@
 
 use std::os::fd::{AsFd, BorrowedFd};
 
+use box_init::control::Order;
 use box_init::report::{Report, Reports};
+use ipc::Door;
 use ipc::supervisor::BoxEnd;
 use rustix::process::Signal;
 use sys::process::Child;
 
 use crate::cgroup::Cgroup;
 use crate::cgroup::pool::Share;
+use crate::copies::Sender;
+use crate::out::Out;
 
 /// A status from here on says that a signal ended the process.
 const SIGNALLED: i32 = 128;
@@ -19,14 +23,25 @@ pub struct Running {
     first: Child,
     end_with: Signal,
     reports: Reports,
+    pub(crate) control: Door,
+    pub(crate) sender: Option<Sender>,
     pub(crate) cgroup: Option<Cgroup>,
     pub(crate) share: Option<Share>,
     reaped: bool,
 }
 
 impl Running {
-    pub(crate) fn new(first: Child, end_with: Signal, reports: Reports) -> Self {
-        Self { first, end_with, reports, cgroup: None, share: None, reaped: false }
+    pub(crate) fn new(first: Child, end_with: Signal, reports: Reports, control: Door) -> Self {
+        Self {
+            first,
+            end_with,
+            reports,
+            control,
+            sender: None,
+            cgroup: None,
+            share: None,
+            reaped: false,
+        }
     }
 
     pub fn kill(&self) {
@@ -35,6 +50,19 @@ impl Running {
 
     /// Waits for the box's end and lets go of its cgroup.
     pub fn finish(mut self) -> BoxEnd {
+        self.wait()
+    }
+
+    /// The same, with the box's `/out` if it had one.
+    pub fn finish_with_out(mut self) -> (BoxEnd, Option<Out>) {
+        let end = self.wait();
+        let receive = || self.control.try_receive::<()>().ok();
+        // The first try fails if the box left an order unread.
+        let out = receive().or_else(receive).flatten().and_then(|((), mut fds)| fds.pop());
+        (end, out.map(Out))
+    }
+
+    fn wait(&mut self) -> BoxEnd {
         let status = self.first.wait();
         self.reaped = true;
         if self.cgroup.as_ref().is_some_and(Cgroup::ran_out_of_memory) {
@@ -54,6 +82,15 @@ impl Running {
             (_, Err(error)) => BoxEnd::NotLocked(format!("cannot wait for the box: {error}")),
         }
     }
+}
+
+/// Answers Ctrl-Z: stops the boxes and this process, and lets them go on when it does.
+pub fn suspend_with<'a>(boxes: impl Iterator<Item = &'a Running> + Clone) {
+    // The built-in capability has closed its door. It stops at its next line, with the core.
+    let order = |order| boxes.clone().for_each(|it| drop(it.control.try_send(&order, &[])));
+    order(Order::Suspend);
+    sys::signal::suspend();
+    order(Order::Resume);
 }
 
 impl AsFd for Running {

@@ -79,6 +79,11 @@ impl Boxes {
         }
     }
 
+    /// Returns once this process is continued.
+    pub(crate) fn suspend(&self) {
+        sandbox::suspend_with(self.running.values().map(|(running, _)| running));
+    }
+
     /// The core hears of the end only once nothing of the box is left.
     pub(crate) fn finish(&mut self, number: u64, events: &mut Events) {
         if let Some((running, door)) = self.running.remove(&number) {

@@ -59,6 +59,7 @@ fn capability_spec(capability: &Capability) -> Result<Spec> {
         }
     };
     spec.image.clone_from(&capability.image);
+    spec.env.extend(capability.env.iter().map(|(name, value)| (name.into(), value.into())));
     spec.env.extend(capability.prompt.iter().map(|prompt| (PROMPT_VARIABLE.into(), prompt.into())));
     spec.mounts.extend(capability.mounts.iter().map(Mount::in_place));
     if let Some(directory) = &capability.directory {

@@ -10,7 +10,7 @@ use ipc::supervisor::{Order, Request};
 use sandbox::{Executable, Host};
 use serde::Serialize;
 use serde_json::json;
-use sys::signal::{SIGHUP, SIGINT, SIGTERM, Signals};
+use sys::signal::{SIGHUP, SIGINT, SIGTERM, SIGTSTP, Signals};
 
 use crate::boxing::Boxes;
 use crate::events::{Event, Events};
@@ -83,9 +83,9 @@ pub(crate) struct Supervisor<'a, T> {
 /// Runs a core on `task` until it ends. Only the parts that the plan needs are started.
 pub fn supervise(host: &Host, plan: Plan, task: &impl Serialize) -> Result<Ending> {
     let signals = if plan.service.is_some() {
-        Signals::catch(&[SIGINT, SIGTERM, SIGHUP])
+        Signals::catch(&[SIGINT, SIGTERM, SIGHUP, SIGTSTP])
     } else {
-        Signals::stopping()
+        Signals::stopping_or_suspending()
     }?;
     let mut supervisor = Supervisor {
         host,
@@ -215,7 +215,10 @@ impl<T: Serialize> Supervisor<'_, T> {
             .map(|when| when.saturating_duration_since(Instant::now()));
         match self.events.next(next_due)? {
             None => {}
-            Some(Event::Signal) => return Ok(self.on_signal(signals.next()? as u8)),
+            Some(Event::Signal) => match signals.next()? {
+                SIGTSTP => self.boxes.suspend(),
+                signal => return Ok(self.on_signal(signal as u8)),
+            },
             Some(Event::PartEnded(fd)) => return self.on_part_ended(fd),
             Some(Event::BoxEnded(number)) => self.boxes.finish(number, &mut self.events),
             Some(Event::BoxUnwanted(number)) => self.boxes.kill(number, &mut self.events),

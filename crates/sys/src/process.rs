@@ -112,9 +112,9 @@ pub fn unshare(namespaces: Namespaces) -> io::Result<()> {
     Ok(unsafe { rustix::thread::unshare_unsafe(only_namespaces(namespaces)) }?)
 }
 
-/// Whether descriptors 3 and 4 were open before `main`, when nothing can have owned them, and have
+/// Whether descriptors 3 to 5 were open before `main`, when nothing can have owned them, and have
 /// not been taken since.
-static INHERITED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
+static INHERITED: [AtomicBool; 3] = [const { AtomicBool::new(false) }; 3];
 
 #[used]
 // SAFETY: the loader calls each entry once, and this one needs nothing of Rust's runtime.
@@ -128,7 +128,7 @@ extern "C" fn note_inherited() {
     }
 }
 
-/// Takes descriptor 3 or 4, as [`spawn_with`] left it for this program. Works once for each.
+/// Takes descriptor 3, 4 or 5, as [`spawn_with`] left it for this program. Works once for each.
 pub fn inherit(fd: RawFd) -> io::Result<OwnedFd> {
     if !(3..).zip(&INHERITED).any(|(number, is_free)| number == fd && is_free.swap(false, Relaxed))
     {

@@ -4,7 +4,7 @@ use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd};
 
-pub use libc::{SIGHUP, SIGINT, SIGTERM};
+pub use libc::{SIGHUP, SIGINT, SIGTERM, SIGTSTP};
 
 fn set_of(signals: &[i32]) -> libc::sigset_t {
     let mut set = MaybeUninit::uninit();
@@ -36,6 +36,26 @@ pub fn restore_all() {
     block_only(&[]);
 }
 
+/// Does what a caught Ctrl-Z would have done, and returns once the process is continued. Unlike
+/// SIGSTOP, it does nothing where no shell could continue the process.
+pub fn suspend() {
+    let set = set_of(&[SIGTSTP]);
+    // SAFETY: the set is initialised, and the signal has no handler.
+    unsafe {
+        libc::raise(SIGTSTP);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, std::ptr::null_mut());
+        libc::pthread_sigmask(libc::SIG_BLOCK, &set, std::ptr::null_mut());
+    }
+}
+
+/// Signals every other process of a pid namespace whose first process this is.
+pub fn to_all_others(signal: i32) {
+    if rustix::process::getpid().is_init() {
+        // SAFETY: it touches no memory.
+        unsafe { libc::kill(-1, signal) };
+    }
+}
+
 fn is_ignored(signal: i32) -> bool {
     let mut action = MaybeUninit::<libc::sigaction>::zeroed();
     // SAFETY: a null new action only reads the current one, and zeroes are a valid `sigaction`.
@@ -53,6 +73,12 @@ impl Signals {
     pub fn stopping() -> io::Result<Self> {
         let all = [SIGINT, SIGTERM, SIGHUP];
         Self::catch(if is_ignored(SIGHUP) { &all[..2] } else { &all })
+    }
+
+    /// The same and Ctrl-Z, for a process whose boxes the terminal does not reach.
+    pub fn stopping_or_suspending() -> io::Result<Self> {
+        let all = [SIGTSTP, SIGINT, SIGTERM, SIGHUP];
+        Self::catch(if is_ignored(SIGHUP) { &all[..3] } else { &all })
     }
 
     pub fn catch(signals: &[i32]) -> io::Result<Self> {

@@ -145,13 +145,6 @@ impl Setting<'_> {
 
     /// Asks `doctor` for the locks. The inner error says why no box can run.
     fn examine(&self) -> Result<Result<Brief, String>> {
-        let probe = Executable::App.find()?;
-        if probe.metadata()?.permissions().mode() & 0o001 == 0 {
-            let binary = probe.display();
-            return Ok(Err(format!(
-                "a box cannot start sandcastle's binary; run `chmod o+rx {binary}`"
-            )));
-        }
         let file = self.scratch.join("doctor.toml");
         std::fs::write(&file, self.box_table(self.config.backend))?;
         let said = self.command().arg("--config").arg(file).args(["doctor", "--json"]).output()?;

@@ -63,7 +63,8 @@ pub(super) const PROGRAMS: &[i64] = calls! {
     SYS_close_range SYS_preadv SYS_pwritev SYS_preadv2 SYS_pwritev2 SYS_copy_file_range
     SYS_fallocate SYS_truncate SYS_chdir SYS_fchdir SYS_fchmodat SYS_fchownat SYS_linkat
     SYS_symlinkat SYS_mknodat SYS_utimensat SYS_getxattr SYS_lgetxattr SYS_fgetxattr
-    SYS_listxattr SYS_llistxattr SYS_flistxattr SYS_setxattr SYS_lsetxattr SYS_fsetxattr;
+    SYS_listxattr SYS_llistxattr SYS_flistxattr SYS_setxattr SYS_lsetxattr SYS_fsetxattr
+    SYS_removexattr SYS_lremovexattr SYS_fremovexattr;
     x86_64:
     SYS_arch_prctl SYS_fork SYS_vfork SYS_getpgrp SYS_getrlimit SYS_setrlimit SYS_alarm
     SYS_pause SYS_select SYS_pipe SYS_dup2 SYS_eventfd SYS_epoll_create SYS_sendfile

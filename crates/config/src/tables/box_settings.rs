@@ -37,13 +37,17 @@ fn backend(table: &Table) -> Result<Option<Backend>, Error> {
     })
 }
 
-pub fn read_defaults(field: &Field) -> Result<(BoxSettings, Backend, Vec<Lock>), Error> {
+/// The first settings are those of jobs, the second those of `exec`.
+pub fn read_defaults(
+    field: &Field,
+) -> Result<(BoxSettings, BoxSettings, Backend, Vec<Lock>), Error> {
     let table = field.table(&[KEYS, &["accept_missing"]].concat())?;
     let locks = Lock::ALL.map(|lock| (lock.name(), lock));
     let accepted =
         table.optional("accept_missing", |list| list.list(|item| item.choice(&locks)))?;
     Ok((
         overlay(&table, &BoxSettings::default())?,
+        overlay(&table, &BoxSettings::for_exec())?,
         backend(&table)?.unwrap_or_default(),
         without_repeats(accepted.unwrap_or_default()),
     ))

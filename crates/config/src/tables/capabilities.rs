@@ -14,6 +14,7 @@ const KEYS: &[&str] = &[
     "image",
     "directory",
     "mounts",
+    "env",
     "model",
     "prompt",
     "schema",
@@ -46,12 +47,13 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
     let size = |key| table.optional(key, |field| field.size(CONTENT));
     let tokens =
         table.optional("max_output_tokens", |field| field.integer(1..=MAX_OUTPUT_TOKENS))?;
-    Ok(Capability {
+    let mut capability = Capability {
         command: table.optional("command", program)?,
         reader: table.optional("reader", command)?,
         image: table.optional("image", |field| image(field, config))?,
         directory: table.optional("directory", |field| directory(field, config))?,
         mounts: without_repeats(mounts.unwrap_or_default()),
+        env: table.optional("env", variables)?.unwrap_or_default(),
         model,
         prompt: table.optional("prompt", prompt)?,
         result_schema: result_schema.or_else(|| schema.clone()),
@@ -64,15 +66,53 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
         max_input: size("max_input")?.unwrap_or(MAX_INPUT),
         max_output_tokens: tokens,
         settings: box_settings::read_overrides(&table, config)?,
-    })
+    };
+    let named = table.get("command").or(table.get("reader"));
+    if let Some(field) = named.filter(|_| capability.image.is_none()) {
+        mount_program(field, &mut capability, config)?;
+    }
+    Ok(capability)
+}
+
+/// A relative path leads from `directory` if the program is there, and else from the file's folder.
+fn mount_program(field: &Field, capability: &mut Capability, config: &Config) -> Result<(), Error> {
+    let Capability { command, reader, directory, mounts, .. } = capability;
+    let name = command.iter_mut().chain(reader).flatten().next();
+    let Some(name) = name.filter(|name| name.contains('/')) else {
+        return Ok(());
+    };
+    let rest =
+        Some(name.strip_prefix("/capability/").unwrap_or(name)).filter(|it| !it.starts_with('/'));
+    let inside = directory.as_ref().zip(rest).map(|(folder, rest)| folder.join(rest));
+    let inside = inside.filter(|path| path.exists());
+    let path = inside.clone().map_or_else(|| field.path_from(name), Ok)?;
+    let mut needed = config.mounts_for(&path, mounts).map_err(|why| field.error(why))?;
+    if inside.is_some() {
+        needed.retain(|it| it.is_dir());
+    } else if let Some(path) = path.to_str().filter(|_| path.is_file()) {
+        *name = path.into();
+    }
+    mounts.extend(needed);
+    Ok(())
+}
+
+fn variables(field: &Field) -> Result<Vec<(String, String)>, Error> {
+    let variable = |(name, value): (&str, Field)| {
+        if name.is_empty() || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') {
+            return Err(value.error("a variable's name has only letters, digits and `_`"));
+        }
+        Ok((name.into(), argument(&value)?))
+    };
+    field.entries()?.into_iter().map(variable).collect()
 }
 
 fn check_combination(table: &Table) -> Result<(), Error> {
     if table.get("command").is_none() {
-        for key in
-            ["image", "directory", "mounts"].into_iter().filter(|_| table.get("reader").is_none())
-        {
-            table.forbid(key, "the built-in program reads no files; remove it or add `command`")?;
+        if table.get("reader").is_none() {
+            for key in ["image", "directory", "mounts"] {
+                table.forbid(key, "the built-in program reads no files; remove it or add `command`")?;
+            }
+            table.forbid("env", "the built-in program reads no variables; remove it or add `command`")?;
         }
         table.forbid("errors", "the built-in program has its own; remove it or add `command`")?;
         for key in ["prompt", "schema"] {

@@ -60,6 +60,7 @@ pub fn defaults(file: Option<PathBuf>, data_dir: PathBuf, secrets_dir: PathBuf) 
         proxy: None,
         ca_pem: None,
         box_defaults: BoxSettings::default(),
+        exec_defaults: BoxSettings::for_exec(),
         backend: crate::Backend::Native,
         accept_missing: Vec::new(),
         destinations: BTreeMap::new(),
@@ -79,7 +80,7 @@ pub fn parse(text: &str, file: &Path, scope: Scope) -> Result<Config, Error> {
     let root = document.root(&value).table(KEYS)?;
     let mut config = top_level(document, &root)?;
     if let Some(field) = root.get("box") {
-        (config.box_defaults, config.backend, config.accept_missing) =
+        (config.box_defaults, config.exec_defaults, config.backend, config.accept_missing) =
             box_settings::read_defaults(field)?;
     }
     scope(&root, config)

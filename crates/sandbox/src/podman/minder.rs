@@ -3,12 +3,13 @@
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use box_init::brief;
 use box_init::error::{Error, Step};
 use box_init::report::{self, Report};
-use box_init::spec::{Mount, OPEN_FILES, Spec, TOP_LEVEL};
+use box_init::spec::{Mount, OPEN_FILES, OUT, Spec, TOP_LEVEL};
+use ipc::Door;
 use ipc::box_settings::BoxSettings;
 use ipc::supervisor::BoxEnd;
 use rustix::process::{Resource, Signal, getrlimit};
@@ -18,6 +19,7 @@ use sys::signal::{SIGTERM, Signals};
 use super::client::{LOCKS, OWNER_LABEL, Podman, stranger};
 use super::image::{BOX_INIT, ENTRY, image_name};
 use crate::backend::Backend;
+use crate::copies::Sender;
 use crate::executable::{Executable, needs_loader, own_build};
 use crate::owner;
 use crate::running::Running;
@@ -43,6 +45,8 @@ impl Backend for Containers {
         stdio: [BorrowedFd<'_>; 3],
     ) -> Result<Running, Error> {
         let (reporter, reports) = report::channel().step("make a pipe")?;
+        let (door, its_door) = Door::pair().step("make a socket pair")?;
+        let sender = Sender::start(spec, &door).step("send the box its files")?;
         let owner = owner::own();
         let name = format!("sandcastle-{owner}-{number}");
         let arguments =
@@ -56,16 +60,18 @@ impl Backend for Containers {
                 if rustix::process::getppid() != Some(supervisor) {
                     return Ok(BoxEnd::Exited(KILLED));
                 }
-                self.mind(&name, &arguments, spec, stdio, &signals)
+                self.mind(&name, &arguments, spec, stdio, &its_door, &signals)
             };
             reporter.send(mind().unwrap_or_else(|error: io::Error| {
                 BoxEnd::NotLocked(format!("cannot run the box in Podman: {error}"))
             }));
             0
         };
-        let keep = &[stdio[0], stdio[1], stdio[2], reporter.as_fd()];
+        let keep = &[stdio[0], stdio[1], stdio[2], reporter.as_fd(), its_door.as_fd()];
         let minder = Fork { keep, ..Fork::default() }.run(mind).step("start Podman")?;
-        Ok(Running::new(minder, Signal::TERM, reports))
+        let mut running = Running::new(minder, Signal::TERM, reports, door);
+        running.sender = sender;
+        Ok(running)
     }
 
     fn describe_cgroups(&self) -> Option<String> {
@@ -93,6 +99,7 @@ impl Containers {
         arguments: &[String],
         spec: &Spec,
         stdio: [BorrowedFd<'_>; 3],
+        control: &Door,
         signals: &Signals,
     ) -> io::Result<BoxEnd> {
         let brief = brief::write(&brief::Container { spec, build: own_build()? })?;
@@ -100,8 +107,10 @@ impl Containers {
         let [stdin, stdout, stderr] = stdio.map(|fd| fd.try_clone_to_owned());
         let mut command = self.podman.command(arguments);
         command.stdin(stdin?).stdout(stdout?).stderr(stderr?);
-        let mut podman =
-            sys::process::spawn_with(&mut command, &[reporter.as_fd(), brief.as_fd()])?;
+        let mut podman = sys::process::spawn_with(
+            &mut command,
+            &[reporter.as_fd(), brief.as_fd(), control.as_fd()],
+        )?;
 
         let status = loop {
             if signals.next()? == SIGTERM {
@@ -134,7 +143,7 @@ impl Containers {
 }
 
 fn arguments(spec: &Spec, name: &str, owner: &str, entry: &[&str]) -> io::Result<Vec<String>> {
-    let BoxSettings { memory, pids, cpus, tmp, .. } = spec.settings;
+    let BoxSettings { memory, pids, cpus, tmp, output, .. } = spec.settings;
     // Podman lowers its own limit to `pid_max`.
     let pid_max: u64 = std::fs::read_to_string("/proc/sys/kernel/pid_max")?
         .trim()
@@ -142,7 +151,7 @@ fn arguments(spec: &Spec, name: &str, owner: &str, entry: &[&str]) -> io::Result
         .map_err(io::Error::other)?;
     let processes = getrlimit(Resource::Nproc).maximum.map_or(pid_max, |limit| limit.min(pid_max));
     let mut arguments: Vec<String> =
-        ["run", "--rm", "--interactive", "--network=none", "--hostname=box", "--preserve-fds=2"]
+        ["run", "--rm", "--interactive", "--network=none", "--hostname=box", "--preserve-fds=3"]
             .into_iter()
             .chain(LOCKS)
             .map(String::from)
@@ -162,12 +171,23 @@ fn arguments(spec: &Spec, name: &str, owner: &str, entry: &[&str]) -> io::Result
         format!("--ulimit=nproc={processes}:{processes}"),
         "--workdir=/".into(),
     ]);
+    if spec.has_out {
+        arguments.push(format!("--tmpfs={OUT}:rw,exec,nosuid,nodev,mode=1777,size={output}"));
+    }
     let is_in_own_image = |path: &&str| TOP_LEVEL.contains(path) && Path::new(path).is_symlink();
     let system = spec
         .system
         .paths()
         .filter(|path| spec.image.is_none() && Path::new(path).exists() && !is_in_own_image(path));
-    for mount in system.map(Mount::in_place).chain(spec.mounts.iter().cloned()) {
+    let packages = spec.system.package_files().into_iter();
+    let packages = packages.filter(|path| spec.image.is_none() && path.exists());
+    // The root is read-only, so a snapshot needs its original as the place to be mounted on.
+    let is_inside =
+        |it: &Mount| spec.mounts.iter().any(|outer| it.target.starts_with(&outer.target));
+    let own = spec.mounts.iter().chain(spec.snapshots.iter().filter(|it| !is_inside(it)));
+    let packages = packages.filter(|path| !own.clone().any(|it| path.starts_with(&it.target)));
+    let system = system.map(PathBuf::from).chain(packages).map(Mount::in_place);
+    for mount in system.chain(own.clone().cloned()) {
         arguments.push(format!(
             "--mount=type=bind,ro=true,nosuid,nodev,source={},target={}",
             plain(&mount.source)?,

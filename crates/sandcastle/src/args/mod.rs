@@ -200,12 +200,18 @@ pub struct Exec {
     /// The size of /tmp
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub tmp: Option<u64>,
-    /// Bytes on stdout and stderr together
+    /// Bytes on stdout and stderr together, and as many in /out
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub output: Option<u64>,
     /// Show this file or folder in the box, read-only, under the same path
     #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub ro: Vec<PathBuf>,
+    /// Put a private, writable copy of this file or folder in the box's working folder
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub copy: Vec<PathBuf>,
+    /// Bring the plain files that the program writes to /out back into this folder
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub out: Option<PathBuf>,
     /// Set a variable in the box; none is inherited
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse_variable)]
     pub env: Vec<(String, String)>,
@@ -215,8 +221,10 @@ pub struct Exec {
 }
 
 impl From<Exec> for app::exec::Options {
-    fn from(Exec { memory, time, pids, cpus, tmp, output, ro, env, argv }: Exec) -> Self {
-        Self { memory, time, pids, cpus, tmp, output, ro, env, argv }
+    fn from(
+        Exec { memory, time, pids, cpus, tmp, output, ro, copy, out, env, argv }: Exec,
+    ) -> Self {
+        Self { memory, time, pids, cpus, tmp, output, ro, copy, out, env, argv }
     }
 }
 

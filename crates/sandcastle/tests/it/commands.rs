@@ -162,10 +162,11 @@ fn jobs_can_be_listed_filtered_and_shown_until_retention_erases_them() {
 fn a_capability_that_cannot_start_is_named_by_config_check_and_doctor() {
     for (keys, cause) in [
         ("command = ['/usr/bin/absent']", "there is no /usr/bin/absent"),
-        ("command = ['true']\ndirectory = 'code'", "chmod -R o+rX"),
+        ("command = ['true']\ndirectory = 'link'", "name what it leads to"),
     ] {
         let project = Project::new(&format!("[capabilities.c]\n{keys}\n"));
         project.write("code/file", "").chmod("code", 0o700);
+        std::os::unix::fs::symlink("code", project.path("link")).unwrap();
         assert_has(project.call(&["config", "check"]).expect(1).stderr, cause);
         assert_has(project.call(&["doctor"]).stdout, cause);
     }

@@ -18,6 +18,12 @@ fn each_failure_of_a_program_has_its_code_and_cause() {
             "status 7: first last words",
         ),
         (r#"echo '{"result": 1}'; exit 1"#, "", "box_failed", "status 1"),
+        (
+            "echo 'TypeError: the cause' >&2; seq -f '    at frame (node:internal/loader:%g)' 20 >&2; exit 1",
+            "",
+            "box_failed",
+            "TypeError: the cause",
+        ),
         ("true", "", "box_protocol", "without a result"),
         ("echo hello", "", "box_protocol", "starts: hello"),
         (r#"echo '{"result": 1, "url": "x"}' "#, "", "box_protocol", "2 fields"),

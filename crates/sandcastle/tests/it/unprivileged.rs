@@ -84,7 +84,7 @@ impl Drop for Account {
     }
 }
 
-/// Promises B0, B1, B2, B3, B4, B5, B6 and B7.
+/// Promises B0, B1, B2, B3, B4, B5, B6, B7 and B8.
 #[test]
 #[ignore = "needs root"]
 fn the_tests_of_boxes_programs_and_models_pass_without_root() {
@@ -155,6 +155,11 @@ fn a_missing_lock_is_named_once_and_limits_still_hold() {
     account.home.append("[destinations.s]\nurl = 'http://localhost'\nlocal = 'unix:absent'\n[sources.s]\ndestination = 's'\ncapabilities = ['echo']\n");
     account.sandcastle(&["trust"]).expect(0);
     assert_has(account.sandcastle(&["serve"]).expect(1).stderr, r#"accept_missing = ["cgroups"]"#);
+
+    let threads = "import threading as t; all = t.Barrier(17)
+for _ in range(16): t.Thread(target=lambda: (bytearray(1 << 16), all.wait()), daemon=True).start()
+all.wait()";
+    account.sandcastle(&["exec", "--memory=256MiB", "--", "python3", "-c", threads]).expect(0);
 
     let report = account.sandcastle(&["verify", "--json", "B0", "B5", "A1", "N1"]).expect(0).json();
     let promises = report["promises"].as_array().unwrap();

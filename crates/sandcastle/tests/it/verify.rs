@@ -51,11 +51,6 @@ fn what_cannot_run_is_not_run_with_its_reason() {
     }
     assert_has(project.call(&["verify", "B9"]).expect(1).stderr, "there is no promise B9");
 
-    copy_executables(&project.path("private"), "700");
-    let private =
-        Ran::of(project.program(project.path("private/sandcastle")).args(["verify", "B6"]), b"");
-    assert_has(private.expect(0).stdout, "chmod o+rx");
-
     let script = r#"echo 0 > /proc/sys/user/max_user_namespaces; exec "$0" verify --json"#;
     let mut command = project.program("unshare");
     let report =

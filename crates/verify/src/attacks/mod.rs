@@ -6,6 +6,7 @@ mod box_kernel;
 mod box_limits;
 mod box_locks;
 mod box_mounts;
+mod box_out;
 mod box_traces;
 mod campaign_files;
 mod campaign_money;
@@ -89,6 +90,9 @@ pub(crate) static TRIALS: &[Trial] = &[
     trial("the terminal", "B6 H4", Machine(box_kernel::terminal)),
     trial("FIFOs and sockets in mounts", "B7", Machine(box_mounts::channels)),
     trial("links in mounts", "B7", Machine(box_mounts::aliases)),
+    trial("files that come back", "B8", Machine(box_out::kinds)),
+    trial("too much to come back", "B8", Machine(box_out::amounts)),
+    trial("names that are taken", "B8", Machine(box_out::taken)),
     trial("a hostile model", "M1 M2 M3 M4 N4", Lab(replies::hostile)),
     trial("a second account", "A1 A2 A3 A4", Lab(accounts::second_account)),
     trial("internal addresses", "N1", Lab(addresses::internal)),

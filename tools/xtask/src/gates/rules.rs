@@ -22,6 +22,7 @@ const MAY_START: &[&str] = &[
     "crates/install/src/places.rs",
     "crates/install/src/setup.rs",
     "crates/sandbox/src/cgroup/delegate.rs",
+    "crates/sandbox/src/copies.rs",
     "crates/sandbox/src/ids.rs",
     "crates/sandbox/src/native.rs",
     "crates/sandbox/src/podman/client.rs",

@@ -56,7 +56,7 @@ impl Drop for Store {
     }
 }
 
-/// Promises B0, B1, B2, B3, B4, B5, B6, B7 and S3.
+/// Promises B0, B1, B2, B3, B4, B5, B6, B7, B8 and S3.
 #[test]
 #[ignore = "needs root and Podman"]
 fn the_tests_of_boxes_and_programs_pass_on_podman_and_leave_no_container() {

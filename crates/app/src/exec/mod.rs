@@ -3,6 +3,8 @@
 //! The box gets pipes, never the operator's own descriptors: with a terminal it could type
 //! commands, and with a file it could open that file anew.
 
+mod files;
+
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, IsTerminal, PipeReader, PipeWriter, Read, Write};
@@ -17,10 +19,11 @@ use config::{BoxSettings, Config};
 use ipc::supervisor::BoxEnd;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::FileType;
-use sandbox::{Mount, Running, Spec};
-use sys::signal::Signals;
+use sandbox::{Running, Spec};
+use sys::signal::{SIGTSTP, Signals};
 use untrusted::TerminalFilter;
 
+use self::files::Destination;
 use crate::{Console, Status, launch};
 
 /// A limit that is `None` comes from the configuration.
@@ -32,15 +35,19 @@ pub struct Options {
     pub tmp: Option<u64>,
     pub output: Option<u64>,
     pub ro: Vec<PathBuf>,
+    pub copy: Vec<PathBuf>,
+    pub out: Option<PathBuf>,
     pub env: Vec<(String, String)>,
     pub argv: Vec<OsString>,
 }
 
 pub fn exec(config: &Config, options: Options, console: &dyn Console) -> Result<Status> {
+    let out = options.out.clone();
     let spec = spec(config, options)?;
+    let destination = out.map(|path| Destination::open(config, &path)).transpose()?;
     let settings = &spec.settings;
     let host = launch::prepare_host(config, console)?;
-    let signals = Signals::stopping()?;
+    let signals = Signals::stopping_or_suspending()?;
     let ((its_stdin, stdin), (stdout, its_stdout), (stderr, its_stderr)) =
         (sandbox::pipe()?, sandbox::pipe()?, sandbox::pipe()?);
     let running = host.start(&spec, [its_stdin.as_fd(), its_stdout.as_fd(), its_stderr.as_fd()])?;
@@ -54,7 +61,7 @@ pub fn exec(config: &Config, options: Options, console: &dyn Console) -> Result<
     }
     let (overflow, overflowed) = io::pipe()?;
     let budget = &Budget { written: AtomicU64::new(0), limit: settings.output, overflowed };
-    let (cut, end, passed) = std::thread::scope(|scope| {
+    let (cut, end, out, passed) = std::thread::scope(|scope| {
         // Writing may block, so a stream gets a thread, but only once it has something to pass.
         let mut quiet = vec![Stream::Stdout(stdout), Stream::Stderr(stderr)];
         let mut threads = Vec::new();
@@ -63,7 +70,8 @@ pub fn exec(config: &Config, options: Options, console: &dyn Console) -> Result<
             threads.push(scope.spawn(|| budget.pass(stream)));
         });
         running.kill();
-        let end = match (running.finish(), &cut) {
+        let (end, out) = running.finish_with_out();
+        let end = match (end, &cut) {
             (BoxEnd::Exited(_), Ok(Some(Cut::Time))) => BoxEnd::OutOfTime,
             (end, _) => end,
         };
@@ -74,7 +82,7 @@ pub fn exec(config: &Config, options: Options, console: &dyn Console) -> Result<
         sys::signal::block_only(&[]);
         let rest = Vec::from_iter(quiet.into_iter().map(|stream| budget.pass(stream)));
         let passed = threads.into_iter().flat_map(|thread| thread.join()).chain(rest);
-        (cut, end, passed.collect::<io::Result<()>>())
+        (cut, end, out, passed.collect::<io::Result<()>>())
     });
     passed.map_err(|error| anyhow!("cannot pass on the program's output: {error}"))?;
 
@@ -95,7 +103,16 @@ pub fn exec(config: &Config, options: Options, console: &dyn Console) -> Result<
             stopped(Status::EXEC_OUTPUT, "output", format_size(settings.output))
         }
         BoxEnd::OutOfTime => stopped(Status::EXEC_TIME, "time", format_duration(settings.time)),
-        BoxEnd::Exited(status) => Ok(Status(status as u8)),
+        BoxEnd::Exited(status) => {
+            let status = Status(status as u8);
+            let Some(destination) = destination else { return Ok(status) };
+            let out = out.ok_or_else(|| anyhow!("the box ended before it had {}", sandbox::OUT))?;
+            if !out.fits(settings.output).map_err(files::not_brought)? {
+                return stopped(Status::EXEC_OUTPUT, "output", format_size(settings.output));
+            }
+            let is_whole = destination.fill(&out, console)?;
+            Ok(if is_whole || status.0 != 0 { status } else { Status::EXEC_FAULT })
+        }
         BoxEnd::NotFound(cause) => not_started(Status::EXEC_NOT_FOUND, cause),
         BoxEnd::NotExecutable(cause) => not_started(Status::EXEC_NOT_EXECUTABLE, cause),
         BoxEnd::NotLocked(cause) => Err(anyhow!(cause)),
@@ -103,7 +120,7 @@ pub fn exec(config: &Config, options: Options, console: &dyn Console) -> Result<
 }
 
 fn spec(config: &Config, options: Options) -> Result<Spec> {
-    let defaults = &config.box_defaults;
+    let defaults = &config.exec_defaults;
     let settings = BoxSettings {
         memory: options.memory.unwrap_or(defaults.memory),
         pids: options.pids.unwrap_or(defaults.pids),
@@ -115,21 +132,8 @@ fn spec(config: &Config, options: Options) -> Result<Spec> {
     config::check_box_settings(&settings).map_err(|cause| anyhow!("--{cause}"))?;
     let mut spec = Spec { deadline: Some(settings.time), ..Spec::new(options.argv, settings) };
     spec.env = options.env.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-    for path in &options.ro {
-        spec.mounts.push(Mount::in_place(
-            config.check_mount(path).map_err(|cause| anyhow!("--ro: {cause}"))?,
-        ));
-    }
-    // A relative path then means in the box what it meant to --ro.
-    if let Ok(here) = std::env::current_dir()
-        && options.ro.iter().any(|path| path.is_relative())
-        && spec
-            .mounts
-            .iter()
-            .any(|mount| mount.target.starts_with(&here) || here.starts_with(&mount.target))
-    {
-        spec.workdir = here;
-    }
+    spec.has_out = options.out.is_some();
+    files::place(config, &options.ro, &options.copy, &mut spec)?;
     Ok(spec)
 }
 
@@ -148,7 +152,7 @@ fn watch(
     running: &Running,
     signals: &Signals,
     overflow: &PipeReader,
-    deadline: Instant,
+    mut deadline: Instant,
     quiet: &mut Vec<Stream>,
     mut pass: impl FnMut(Stream),
 ) -> io::Result<Option<Cut>> {
@@ -162,7 +166,14 @@ fn watch(
         let ready = fds.iter().map(PollFd::revents).enumerate().find(|(_, it)| !it.is_empty());
         match ready {
             None => return Ok(Some(Cut::Time)),
-            Some((0, _)) => return Ok(Some(Cut::Signal(signals.next()? as u8))),
+            Some((0, _)) => match signals.next()? {
+                SIGTSTP => {
+                    let start = Instant::now();
+                    sandbox::suspend_with([running].into_iter());
+                    deadline += start.elapsed();
+                }
+                signal => return Ok(Some(Cut::Signal(signal as u8))),
+            },
             Some((1 | 2, _)) => return Ok(None),
             Some((index, events)) if events.contains(PollFlags::IN) => {
                 pass(quiet.remove(index - 3))

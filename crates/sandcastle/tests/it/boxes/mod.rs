@@ -1,14 +1,16 @@
 //! Boxes, on the back end and under the account of this run. `podman` and `unprivileged` run this
 //! module again.
 
+mod files;
+
 use rustix::process::Signal;
 use testkit::*;
 
-/// Promises B0, B1, B2, B3, B4, B5, B6, B7, S3 and H4.
+/// Promises B0, B1, B2, B3, B4, B5, B6, B7, B8, S3 and H4.
 #[test]
 #[ignore = "slow"]
 fn every_attack_from_a_box_is_stopped() {
-    let ids = ["B0", "B1", "B2", "B3", "B4", "B5", "B6", "B7", "S3", "H4"];
+    let ids = ["B0", "B1", "B2", "B3", "B4", "B5", "B6", "B7", "B8", "S3", "H4"];
     assert_held(&Project::empty().call(&[&["verify", "--json"][..], &ids].concat()), ids.len());
 }
 
@@ -52,6 +54,35 @@ fn a_box_ends_at_its_limits_while_sandcastle_is_suspended() {
         until("the box to end", || !is_alive(shell));
         signal(exec.pid(), Signal::CONT);
         exec.finish().expect(status);
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn ctrl_z_stops_a_box_and_its_clock() {
+    use std::os::unix::process::CommandExt;
+    let project = Project::new("");
+    let script = r#"sleep 600; echo '{"result": 1}' "#;
+    project.script("wait", script, "time = '12s'").write("job", "text");
+    let commands = [&["exec", "--time=12s", "--", "sh", "-c", script][..], &["run", "wait", "job"]];
+    let started = commands.map(|words| Started::of(project.command(words).process_group(0)));
+    let to_group = |started: &Started, signal| {
+        let group = rustix::process::Pid::from_raw(started.pid() as i32).unwrap();
+        rustix::process::kill_process_group(group, signal).unwrap();
+    };
+    let is_stopped = |pid| status_of(pid, "State").starts_with('T');
+    let sleeps = started.each_ref().map(|it| {
+        let sleep = find(it.pid(), "sleep");
+        to_group(it, Signal::TSTP);
+        until("the box to stop", || is_stopped(sleep) && is_stopped(it.pid()));
+        sleep
+    });
+    std::thread::sleep(std::time::Duration::from_secs(13));
+    for (started, sleep) in started.into_iter().zip(sleeps) {
+        to_group(&started, Signal::CONT);
+        until("the box to go on", || !is_stopped(sleep));
+        signal(sleep, Signal::TERM);
+        assert_eq!(started.finish().expect(0).json()["result"], 1);
     }
 }
 
