@@ -125,7 +125,8 @@ mod tests {
 
     #[test]
     fn a_photo_is_upright_and_scaled_and_loses_its_metadata() {
-        let dark_on_the_left = RgbImage::from_fn(2000, 100, |x, _| Rgb([if x < 1000 { 0 } else { 255 }; 3]));
+        let dark_on_the_left =
+            RgbImage::from_fn(2000, 100, |x, _| Rgb([if x < 1000 { 0 } else { 255 }; 3]));
         let turn_right = b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0private";
         let mut photo = Vec::new();
         let mut encoder = JpegEncoder::new(&mut photo);

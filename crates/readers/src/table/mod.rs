@@ -3,7 +3,7 @@
 mod delimited;
 mod header;
 mod quotes;
-mod xlsx;
+pub(crate) mod xlsx;
 
 use std::io::{self, BufWriter, Cursor, Read, Write};
 

@@ -18,11 +18,13 @@ const PUSH_BUTTON: u32 = 1 << 16;
 pub(super) fn fill(page: &Page, transform: Affine, printed: usize, scene: &mut Scene) {
     let mut added = Vec::new();
     for note in page.raw().get::<Array>("Annots").iter().flat_map(Array::filter_iter::<Dict>) {
-        let Some(((value, is_tick), rect)) = value(&note).zip(note.get::<object::Rect>("Rect")) else {
+        let Some(((value, is_tick), rect)) = value(&note).zip(note.get::<object::Rect>("Rect"))
+        else {
             continue;
         };
         let place = transform.transform_rect_bbox(rect.to_kurbo());
-        let mut drawn = scene.glyphs[printed..].iter_mut().filter(|it| place.contains(it.body().center()));
+        let mut drawn =
+            scene.glyphs[printed..].iter_mut().filter(|it| place.contains(it.body().center()));
         if is_tick {
             drawn.for_each(|it| it.text = 0..0);
         } else if drawn.next().is_some() {
@@ -47,7 +49,9 @@ fn value(note: &Dict) -> Option<(String, bool)> {
             let is_on = state.is_some_and(|it| !matches!(it.as_str(), "Off" | ""));
             return Some((if is_on { "☒" } else { "☐" }.into(), true));
         }
-        ("Widget", Some("Tx" | "Ch")) if flags & PASSWORD == 0 => lineage().find_map(|it| it.get("V"))?,
+        ("Widget", Some("Tx" | "Ch")) if flags & PASSWORD == 0 => {
+            lineage().find_map(|it| it.get("V"))?
+        }
         ("FreeText", _) if !note.contains_key("AP") => note.get("Contents")?,
         _ => return None,
     };

@@ -48,7 +48,8 @@ fn write(phrases: Vec<&Phrase>, rules: &Rules, depth: u32, text: &mut String) {
         return rows::write(&rows, rules, text);
     };
     let all = |range: Range<usize>| rows[range].iter().flat_map(|it| it.phrases.iter().copied());
-    let (mut first, mut second): (Vec<_>, Vec<_>) = all(gutter.rows.clone()).partition(|it| it.left < gutter.x);
+    let (mut first, mut second): (Vec<_>, Vec<_>) =
+        all(gutter.rows.clone()).partition(|it| it.left < gutter.x);
     if script::reads_leftwards(all(gutter.rows.clone()).flat_map(|it| it.text.chars())) {
         std::mem::swap(&mut first, &mut second);
     }
@@ -76,7 +77,8 @@ fn tallest_gutter(rows: &[Row], rules: &Rules) -> Option<Gutter> {
         let x = strip.start.midpoint(strip.end);
         let across = rules.level.iter().filter(|it| it.x0 < strip.start && it.x1 > edge);
         let across = Vec::from_iter(across.map(|it| it.y0));
-        let is_open = |row: &Row| !row.phrases.iter().any(|it| it.left < strip.end && it.right > strip.start);
+        let is_open =
+            |row: &Row| !row.phrases.iter().any(|it| it.left < strip.end && it.right > strip.start);
         let goes_on = |a: &Row, b: &Row| {
             is_open(a) && is_open(b) && !across.iter().any(|y| (a.baseline..b.baseline).contains(y))
         };
@@ -94,7 +96,8 @@ fn tallest_gutter(rows: &[Row], rules: &Rules) -> Option<Gutter> {
 
 /// A running head or foot that stands apart belongs to neither column.
 fn without_margins(rows: &[Row]) -> Range<usize> {
-    let is_apart = |pair: &[Row]| pair[1].baseline - pair[0].baseline > 2.2 * pair[0].size.max(pair[1].size);
+    let is_apart =
+        |pair: &[Row]| pair[1].baseline - pair[0].baseline > 2.2 * pair[0].size.max(pair[1].size);
     let mut pairs = rows.windows(2);
     let (head, foot) = (pairs.next().is_some_and(is_apart), pairs.last().is_some_and(is_apart));
     usize::from(head)..rows.len() - usize::from(foot)

@@ -52,10 +52,21 @@ struct Letter<'a> {
     size: f64,
 }
 
-pub(super) fn phrases(scene: &Scene, glyphs: &[&Glyph], turn: Affine, rules: &Rules) -> Vec<Phrase> {
+pub(super) fn phrases(
+    scene: &Scene,
+    glyphs: &[&Glyph],
+    turn: Affine,
+    rules: &Rules,
+) -> Vec<Phrase> {
     let letter = |glyph: &&Glyph| {
         let (left, baseline) = (turn * glyph.origin).into();
-        Letter { text: scene.text(glyph), left, right: left + glyph.advance, baseline, size: glyph.size }
+        Letter {
+            text: scene.text(glyph),
+            left,
+            right: left + glyph.advance,
+            baseline,
+            size: glyph.size,
+        }
     };
     let letters = without_doubles(glyphs.iter().map(letter).collect());
     let (mut phrases, mut rest) = (Vec::new(), &letters[..]);
@@ -70,7 +81,8 @@ pub(super) fn phrases(scene: &Scene, glyphs: &[&Glyph], turn: Affine, rules: &Ru
 /// Bold type and shadows are often the same text, drawn again a little aside.
 fn without_doubles(letters: Vec<Letter>) -> Vec<Letter> {
     let key = |text: &str| text.chars().next();
-    let mut order = Vec::from_iter(letters.iter().enumerate().map(|(at, it)| (key(it.text), it.left, at)));
+    let mut order =
+        Vec::from_iter(letters.iter().enumerate().map(|(at, it)| (key(it.text), it.left, at)));
     order.retain(|it| it.0.is_some_and(|it| it != ' '));
     order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
     let mut is_double = vec![false; letters.len()];
@@ -84,7 +96,11 @@ fn without_doubles(letters: Vec<Letter>) -> Vec<Letter> {
             is_double[at.max(other_at)] |= is_level && one.text == other.text;
         }
     }
-    letters.into_iter().zip(is_double).filter_map(|(it, is_double)| (!is_double).then_some(it)).collect()
+    letters
+        .into_iter()
+        .zip(is_double)
+        .filter_map(|(it, is_double)| (!is_double).then_some(it))
+        .collect()
 }
 
 /// With how many letters it took.
@@ -129,7 +145,8 @@ fn words(letters: &[(&Letter, f64)]) -> String {
         }
         rest = after;
         let over = after.first().filter(|next| next.1 < -0.15).map(|next| next.0.text);
-        let accented = |it| script::accented(it, letter.text).or_else(|| script::accented(letter.text, it));
+        let accented =
+            |it| script::accented(it, letter.text).or_else(|| script::accented(letter.text, it));
         if let Some(accented) = over.and_then(accented) {
             text += &accented;
             rest = &after[1..];

@@ -20,7 +20,9 @@ pub(super) fn group(mut phrases: Vec<&Phrase>) -> Vec<Row<'_>> {
     for phrase in phrases {
         let Phrase { baseline, size, .. } = *phrase;
         match rows.last_mut() {
-            Some(row) if baseline - row.baseline < 0.5 * size.min(row.size) => row.phrases.push(phrase),
+            Some(row) if baseline - row.baseline < 0.5 * size.min(row.size) => {
+                row.phrases.push(phrase)
+            }
             _ => rows.push(Row { phrases: vec![phrase], baseline, size }),
         }
     }
@@ -40,7 +42,8 @@ fn cells(row: &Row, rules: &Rules) -> Vec<Cell> {
         if let Some(cell) = cells.last_mut() {
             let before = row.phrases[at - 1];
             let gap = (phrase.left - cell.right) / phrase.size.max(before.size);
-            let are_numbers = cell.text.ends_with(char::is_numeric) && phrase.text.starts_with(char::is_numeric);
+            let are_numbers =
+                cell.text.ends_with(char::is_numeric) && phrase.text.starts_with(char::is_numeric);
             if gap < if are_numbers { GAP } else { WIDE_GAP } && !rules.part(before, phrase.left) {
                 if !(-0.3..SPACE).contains(&gap) {
                     cell.text.push(' ');

@@ -162,7 +162,8 @@ impl Scene {
 
     fn clip(&mut self, bounds: Rect, is_rectangle: bool) {
         let outer = self.frame();
-        let (clip, is_rectangle) = (outer.clip.intersect(bounds), outer.is_rectangle && is_rectangle);
+        let (clip, is_rectangle) =
+            (outer.clip.intersect(bounds), outer.is_rectangle && is_rectangle);
         self.frames.push(Frame { clip, is_rectangle, ..outer });
     }
 
@@ -225,12 +226,16 @@ impl<'a> Device<'a> for Scene {
             return;
         }
         let (clip, em) = (self.frame().clip, metrics::em(run));
- let ratio = metrics::unstretched(run, &mut self.stand_ins);
+        let ratio = metrics::unstretched(run, &mut self.stand_ins);
         for drawn in run.glyphs() {
             let text = match (drawn.as_unicode(), &**drawn) {
                 (Some(BfString::Char(it)), _) => self.spell(it.encode_utf8(&mut [0; 4])),
                 (Some(BfString::String(it)), _) => self.spell(&it),
-                (None, font::Glyph::Outline(it)) if it.glyph_id().to_u32() != 0 && it.outline().is_empty() => self.spell(" "),
+                (None, font::Glyph::Outline(it))
+                    if it.glyph_id().to_u32() != 0 && it.outline().is_empty() =>
+                {
+                    self.spell(" ")
+                }
                 (None, _) => self.spell(script::UNKNOWN),
             };
             let [a, b, c, d, x, y] = (props.transform * drawn.transform()).as_coeffs();
@@ -239,7 +244,10 @@ impl<'a> Device<'a> for Scene {
             // Letters that are squeezed flat are as illegible as small ones.
             let size = (along.cross(up).abs() / scale).min(scale * 8.0) * em;
             let (direction, advance) = match run.writing_mode() {
-                WritingMode::Horizontal => (along / scale, metrics::width(drawn) * ratio.map_or(scale, |it| it * up.length())),
+                WritingMode::Horizontal => (
+                    along / scale,
+                    metrics::width(drawn) * ratio.map_or(scale, |it| it * up.length()),
+                ),
                 WritingMode::Vertical => (-up.normalize(), size),
             };
             let (origin, depth) = (Point::new(x, y), self.shapes.len());

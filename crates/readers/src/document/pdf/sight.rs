@@ -35,7 +35,9 @@ pub(super) fn judge(scene: &Scene) -> Vec<Sight> {
         }
         let near = &strips[strip(body.center().y)];
         let (below, above) = near.split_at(near.partition_point(|&it| it < glyph.depth));
-        let at = |&depth: &usize| Some(&scene.shapes[depth]).filter(|it| it.bounds.contains(body.center()));
+        let at = |&depth: &usize| {
+            Some(&scene.shapes[depth]).filter(|it| it.bounds.contains(body.center()))
+        };
         let is_covered = above.iter().filter_map(at).any(|it| covers(it, body));
         if !is_covered && stands_out(glyph.ink, below.iter().rev().filter_map(at)) {
             Sight::Seen

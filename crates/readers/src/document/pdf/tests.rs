@@ -23,7 +23,8 @@ fn file(catalog: &str, pages: &[(&str, &[u8])], stream: &str) -> Vec<u8> {
     ));
     for (id, (entries, content)) in (3..).step_by(2).zip(pages) {
         let (next, length) = (id + 1, content.len());
-        writeln!(bytes, "{id} 0 obj << /Type /Page /Contents {next} 0 R {entries} >> endobj").unwrap();
+        writeln!(bytes, "{id} 0 obj << /Type /Page /Contents {next} 0 R {entries} >> endobj")
+            .unwrap();
         writeln!(bytes, "{next} 0 obj << /Length {length} {stream} >> stream").unwrap();
         bytes.extend([content, &b"\nendstream endobj\n"[..]].concat());
     }
@@ -56,13 +57,17 @@ fn unread(document: &Document) -> Vec<(Option<u32>, Fault)> {
 fn gaps_make_words_and_kerning_does_not() {
     assert_eq!(text("BT /F 10 Tf 50 700 Td [(T) 80 (otal) -280 (d) -20 (ue)] TJ ET"), "Total due");
     assert_eq!(text(&format!("2 Tc {}", at(50, 700, "SPACED OUT"))), "SPACED OUT");
-    assert_eq!(text(&(at(50, 700, "all bold") + "1 0 0 1 .3 0 cm " + &at(50, 700, "all bold"))), "all bold");
+    assert_eq!(
+        text(&(at(50, 700, "all bold") + "1 0 0 1 .3 0 cm " + &at(50, 700, "all bold"))),
+        "all bold"
+    );
 }
 
 #[test]
 fn columns_are_read_in_turn_however_they_were_drawn() {
     let line = |side, row| format!("this is line {row} of the column on the {side}");
-    let row = |it| at(300, 700 - 12 * it, &line("right", it)) + &at(50, 700 - 12 * it, &line("left", it));
+    let row =
+        |it| at(300, 700 - 12 * it, &line("right", it)) + &at(50, 700 - 12 * it, &line("left", it));
     let title = "A title that is long enough to reach across both of the columns";
     let content = String::from_iter((0..5).map(row)) + &at(150, 715, title);
     let column = |side| Vec::from_iter((0..5).map(|it| line(side, it))).join("\n");
@@ -71,7 +76,15 @@ fn columns_are_read_in_turn_however_they_were_drawn() {
 
 #[test]
 fn a_table_keeps_its_rows_and_its_empty_cells() {
-    let cells = [(50, 700, "Item"), (50, 688, "Nails, long"), (50, 676, "Refund"), (200, 700, "Debit"), (200, 688, "12"), (300, 700, "Credit"), (300, 676, "7")];
+    let cells = [
+        (50, 700, "Item"),
+        (50, 688, "Nails, long"),
+        (50, 676, "Refund"),
+        (200, 700, "Debit"),
+        (200, 688, "12"),
+        (300, 700, "Credit"),
+        (300, 676, "7"),
+    ];
     let content = String::from_iter(cells.map(|(x, y, text)| at(x, y, text)));
     assert_eq!(text(&content), "Item\tDebit\tCredit\nNails, long\t12\nRefund\t\t7");
     let tight = at(50, 700, "12") + &at(64, 700, "345");
@@ -175,7 +188,9 @@ fn refusals_name_their_cause() {
     assert_eq!(fault(two.replace("5 0 obj", "").as_bytes(), false), Some(Fault::Damaged));
     assert_eq!(fault(b"%PDF-1.7 and no more", false), Some(Fault::Damaged));
     let key = "00".repeat(32);
-    let lock = format!("/ID [(a) (a)] /Encrypt << /Filter /Standard /V 1 /R 2 /P -1 /O <{key}> /U <{key}> >> /Root");
+    let lock = format!(
+        "/ID [(a) (a)] /Encrypt << /Filter /Standard /V 1 /R 2 /P -1 /O <{key}> /U <{key}> >> /Root"
+    );
     assert_eq!(fault(two.replace("/Root", &lock).as_bytes(), false), Some(Fault::Encrypted));
     let many = |count, content: &str| file("", &vec![("", content.as_bytes()); count], "");
     assert_eq!(fault(&many(MAX_PAGES + 1, ""), false), Some(Fault::TooLarge));

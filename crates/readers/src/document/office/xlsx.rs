@@ -1,0 +1,139 @@
+//! A workbook's visible sheets, rows and columns, as tables.
+
+use std::collections::HashSet;
+use std::io::{self, Cursor};
+
+use calamine::{Reader, Xlsx};
+use ipc::document::Fault;
+use ipc::table::Cell;
+use memchr::memmem;
+use quick_xml::events::Event;
+
+use super::drawing::Drawing;
+use super::package::{Links, Package};
+use super::xml::{self, Node, is_true};
+use crate::document::flow::{self, Flow, Row};
+use crate::document::reading::Reading;
+
+pub(super) fn read(
+    bytes: &[u8],
+    root: &Node,
+    links: &Links,
+    package: &mut Package,
+    reading: &mut Reading,
+) -> Result<(), Fault> {
+    // calamine unpacks these with no limit.
+    let is_shared = |name: &&String| name.contains("sharedstrings") || name.ends_with("styles.xml");
+    for name in Vec::from_iter(package.names().filter(is_shared).cloned()) {
+        package.unpack(&name, &mut io::sink(), reading)?;
+    }
+    let mut book = Xlsx::new(Cursor::new(bytes)).map_err(|_| Fault::Damaged)?;
+    let flow = &mut Flow::new(reading);
+    for sheet in root.child("sheets").into_iter().flat_map(|it| it.all("sheet")) {
+        let is_shown = sheet.get("state").is_none_or(|it| it == "visible");
+        let (name, part) = (sheet.label("name"), links.by_id(sheet.link()));
+        let Some(part) = part.or(is_shown.then_some("")) else { continue };
+        let hidden = Hidden::of(&package.xml(part, flow.reading)?)?;
+        let mut rows: Vec<(u32, Row)> = Vec::new();
+        let mut cells = match book.worksheet_cells_reader(&name) {
+            Err(calamine::XlsxError::NotAWorksheet(_)) => None,
+            other => Some(other.map_err(|_| Fault::Damaged)?),
+        };
+        while let Some(cells) = &mut cells
+            && let Some(cell) = cells.next_cell().map_err(|_| Fault::Damaged)?
+        {
+            let (row, column) = cell.get_position();
+            let text = match crate::table::xlsx::cell(cell.get_value()) {
+                Cell::Text(text) | Cell::Number(text) | Cell::Date(text) | Cell::Json(text) => text,
+                Cell::Bool(value) => value.to_string().to_uppercase(),
+            };
+            if !is_shown || hidden.has(row, column) {
+                flow.reading.hide(&text);
+            } else if !text.trim().is_empty() {
+                flow.spend(text.len())?;
+                match rows.last_mut().filter(|it| it.0 == row) {
+                    Some((_, cells)) => cells.push((column as usize, text)),
+                    None => rows.push((row, vec![(column as usize, text)])),
+                }
+            }
+        }
+        if is_shown {
+            flow.mark(flow::heading(1));
+            flow.words(&name)?;
+            flow.table(&Vec::from_iter(rows.into_iter().map(|it| it.1)), false)?;
+            additions(part, &hidden, package, flow)?;
+            flow.end(2);
+        }
+    }
+    flow.flush()?;
+    package.finish_page(None, true, reading)
+}
+
+/// What floats above the cells: text boxes, charts and comments.
+fn additions(
+    part: &str,
+    hidden: &Hidden,
+    package: &mut Package,
+    flow: &mut Flow,
+) -> Result<(), Fault> {
+    let links = package.links(part, flow.reading)?;
+    if let Some(part) = links.by_type("drawing").filter(|it| package.has(it)) {
+        let (xml, links) = (package.xml(part, flow.reading)?, &package.links(part, flow.reading)?);
+        Drawing { links, package, flow }.read(&xml::parse(&xml)?)?;
+    }
+    let comments = package.optional(links.by_type("comments"), flow.reading)?;
+    for comment in xml::parse(&comments)?.below().filter(|it| it.name == "comment") {
+        let (place, text) = (comment.label("ref"), comment.text());
+        let (letters, row) =
+            place.split_at(place.bytes().take(3).take_while(u8::is_ascii_uppercase).count());
+        let column = letters.bytes().fold(0, |sum, it| sum * 26 + u32::from(it - b'@'));
+        if hidden.has(row.parse().unwrap_or(0u32).wrapping_sub(1), column.wrapping_sub(1)) {
+            flow.reading.hide(&text);
+        } else {
+            flow.end(2);
+            flow.words(&format!("Comment on {place}: {text}"))?;
+        }
+    }
+    Ok(())
+}
+
+/// Counted from 0.
+#[derive(Default)]
+struct Hidden {
+    rows: HashSet<u32>,
+    columns: HashSet<u32>,
+}
+
+impl Hidden {
+    fn of(sheet: &str) -> Result<Self, Fault> {
+        let mut hidden = Self::default();
+        if memmem::find(sheet.as_bytes(), b"hidden").is_none() {
+            return Ok(hidden);
+        }
+        let (mut reader, mut row) = (quick_xml::Reader::from_str(sheet), 0u32);
+        loop {
+            let tag = match reader.read_event().map_err(|_| Fault::Damaged)? {
+                Event::Start(tag) | Event::Empty(tag) => tag,
+                Event::Eof => return Ok(hidden),
+                _ => continue,
+            };
+            let get = |name| xml::attribute(tag.attributes_raw(), |key| key == name);
+            let number = |name| get(name).and_then(|it| it.parse::<u32>().ok());
+            match xml::local(tag.name().0) {
+                "row" => {
+                    row = number("r").unwrap_or(row.saturating_add(1));
+                    hidden.rows.extend(is_true(get("hidden")).then_some(row.wrapping_sub(1)));
+                }
+                "col" if is_true(get("hidden")) => {
+                    let (first, last) = (number("min").unwrap_or(1), number("max").unwrap_or(0));
+                    hidden.columns.extend(first.saturating_sub(1)..last.min(1 << 14));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn has(&self, row: u32, column: u32) -> bool {
+        self.rows.contains(&row) || self.columns.contains(&column)
+    }
+}
