@@ -84,7 +84,7 @@ impl Task {
                 match ended.unwrap_or_default() {
                     Ended {
                         stopped: false, never_started: 0, fault: None, given_up: None, ..
-                    } => {}
+                    } if !scoring.scorer.is_over_budget => {}
                     ended => return Ok(Err(ended)),
                 }
                 scores.push(scoring.scorer.finish(capability));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use config::MicroUsd;
-use ipc::job::Outcome;
+use ipc::job::{Code, Outcome};
 use ipc::table::{Cell, find};
 use serde::Serialize;
 use serde_json::Value;
@@ -101,6 +101,8 @@ pub(super) struct Scorer {
     reused: usize,
     usd: MicroUsd,
     answers_usd: MicroUsd,
+    /// A row that the budget kept from being asked says nothing of the capability.
+    pub(super) is_over_budget: bool,
 }
 
 /// One spelling for a label and an answer that mean the same. The answer's type decides.
@@ -110,8 +112,12 @@ fn spelling(text: &str, answer: &Value) -> String {
         (Value::Bool(_), "yes" | "y" | "1") => "true".into(),
         (Value::Bool(_), "no" | "n" | "0") => "false".into(),
         // Longer ones are ids, which a float would round.
-        (Value::Number(_), _) if text.len() <= 15 => {
-            text.parse::<f64>().map_or(text.clone(), |number| number.to_string())
+        (Value::Number(answer), _) if text.bytes().filter(u8::is_ascii_digit).count() <= 15 => {
+            let grouped = [(',', '.'), ('.', ','), (' ', ','), (' ', '.')].into_iter();
+            let grouped = grouped.filter(|_| text.contains([',', ' ']));
+            let mut readings = grouped.filter_map(|marks| grouped_number(&text, marks));
+            let number = readings.find(|&it| Some(it) == answer.as_f64()).or(text.parse().ok());
+            number.map_or(text.clone(), |number| number.to_string())
         }
         (Value::Array(_) | Value::Object(_), _) => match untrusted::json::parse(text.as_bytes()) {
             Ok(mut value) => {
@@ -122,6 +128,13 @@ fn spelling(text: &str, answer: &Value) -> String {
         },
         _ => text,
     }
+}
+
+/// A number as a spreadsheet saves it, such as `1,234.5` or `1.234,5`.
+fn grouped_number(text: &str, (thousands, point): (char, char)) -> Option<f64> {
+    let (whole, fraction) = text.split_once(point).unwrap_or((text, "0"));
+    let is_grouped = whole.split(thousands).skip(1).all(|group| group.len() == 3);
+    format!("{}.{fraction}", whole.replace(thousands, "")).parse().ok().filter(|_| is_grouped)
 }
 
 impl Scorer {
@@ -164,7 +177,10 @@ impl Scorer {
                 self.reused += usize::from(done.is_reused());
                 self.millis.push(row.effort.millis);
             }
-            Outcome::Failed { .. } => self.failed += 1,
+            Outcome::Failed { error } => {
+                self.failed += 1;
+                self.is_over_budget |= error.code == Code::OverLimit;
+            }
         }
         self.usd = self.usd + MicroUsd::nearest(result.usage.usd);
         self.answers_usd = self.answers_usd + MicroUsd::nearest(row.effort.usd);
@@ -217,6 +233,17 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_label_that_is_a_number_may_have_a_decimal_comma_or_groups() {
+        let is_right = |label, answer: Value| {
+            spelling(label, &answer) == spelling(&answer.to_string(), &answer)
+        };
+        for label in ["1234.50", "1234,5", "1,234.50", "1.234,50", "1\u{a0}234,5"] {
+            assert!(is_right(label, json!(1234.5)) && !is_right(label, json!(12345)), "{label}");
+        }
+        assert!(is_right("-1,234", json!(-1234)) && !is_right("12,5", json!(125)));
+    }
 
     #[test]
     fn a_label_that_is_json_may_be_laid_out_in_any_way() {

@@ -46,7 +46,7 @@ pub(super) fn read(file: impl Read + Send, request: &Request, say: Say) -> Resul
             "line {line} is not UTF-8; name the file's encoding, as in --encoding windows-1252"
         )),
         Record { is_whole: false, line, .. } if quoting => Err(format!(
-            "line {line} has a cell that starts with a quotation mark and does not end with one; quote the cell, and double the marks inside it"
+            "line {line} has a cell that starts with a quotation mark and does not end with one; quote the cell, with no space before it, and double the marks inside it"
         )),
         Record { row, .. } => Ok(row),
     });

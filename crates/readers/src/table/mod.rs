@@ -129,8 +129,12 @@ mod tests {
     }
 
     #[test]
-    fn a_quote_that_would_swallow_rows_is_named() {
-        for text in ["id,message\n1,\"open\n2,x\n", "id,message\n1,\"open\n2,\"x\"\n"] {
+    fn a_quote_that_would_join_rows_or_cut_a_cell_is_named() {
+        for text in [
+            "id,message\n1,\"open\n2,x\n",
+            "id,message\n1,\"open\n2,\"x\"\n",
+            "id, message, note\n1, \"a, b\",\n",
+        ] {
             assert!(rows(text.as_bytes(), None).unwrap_err().contains("line 2"), "{text}");
         }
     }

@@ -17,7 +17,13 @@ pub(super) fn are_whole(record: &[u8], delimiter: u8) -> bool {
                 return false;
             }
         } else if !ends_cell(first) {
-            bytes.find(|byte| ends_cell(byte));
+            // After `, ` a quote does not count for the parser, which cuts the cell at its comma.
+            while *first == b' ' && bytes.next_if_eq(&&b' ').is_some() {}
+            let looks_quoted = *first == b' ' && delimiter != b'\t' && bytes.peek() == Some(&&b'"');
+            let rest = bytes.by_ref().take_while(|byte| !ends_cell(byte));
+            if rest.filter(|&&byte| byte == b'"').count() % 2 == 1 && looks_quoted {
+                return false;
+            }
         }
     }
     true

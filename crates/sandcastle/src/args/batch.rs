@@ -169,7 +169,8 @@ fn parse_expectation(text: &str) -> Result<(String, String), &'static str> {
 }
 
 fn parse_share(text: &str) -> Result<f64, &'static str> {
-    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
-    let share = number.parse::<f64>().ok().map(|number| number / whole);
+    // Dividing would round twice, and put 99.9% above 999 of 1000.
+    let number = text.strip_suffix('%').map_or(text.into(), |percent| format!("{percent}e-2"));
+    let share = number.parse::<f64>().ok();
     share.filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a share, such as 0.9 or 90%")
 }

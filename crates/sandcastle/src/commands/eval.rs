@@ -30,6 +30,7 @@ pub fn perform(task: &app::eval::Task, style: Style, links: Links) -> Result<Sta
         Ok(evaluation) => evaluation,
         Err(ended) => {
             progress.conclude(&ended);
+            output::note("sandcastle: there are no scores, since not every row was asked");
             return ended.fault.map_or(Ok(Status::FAILED), Err);
         }
     };

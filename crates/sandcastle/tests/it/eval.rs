@@ -68,6 +68,38 @@ fn a_place_counts_an_empty_margin_and_cannot_send_the_labels() {
     assert_eq!(eval("message", "label=#3").expect(0).json()["capabilities"][0]["correct"], 2);
 }
 
+#[test]
+fn a_budget_that_runs_out_gives_no_scores() {
+    let (project, _server) = rivals();
+    project.write("in.csv", "message,truth\na,a\n");
+    project.call(&[&EVAL[..], &["label"]].concat()).expect(0);
+    let more = ["label", "always", "--max-usd", "0.000001"];
+    let ran = project.call(&[&EVAL[..], &more].concat()).expect(3);
+    assert_eq!(ran.stdout, "");
+    assert_has(ran.stderr, "1 over_limit: raise the budget");
+}
+
+#[test]
+fn lines_without_a_label_are_not_asked() {
+    let (project, server) = rivals();
+    project
+        .write("in.jsonl", "{\"m\": \"a\", \"truth\": \"a\"}\n{\"m\": \"b\", \"truth\": null}\n");
+    let eval = |expect| {
+        project.call(&["eval", "label", "--jsonl", "in.jsonl", "--column", "m", "--expect", expect])
+    };
+    assert_has(eval("label=turth").expect(1).stderr, "no row has a label");
+    assert_eq!(server.request_count(), 0);
+    assert_has(eval("label=truth").expect(0).stdout, "1 of 1");
+    assert_eq!(server.request_count(), 1);
+}
+
+#[test]
+fn an_accuracy_that_equals_the_percentage_is_not_below_it() {
+    let (project, _server) = rivals();
+    project.write("in.csv", format!("message,truth\n{}a,b\n", "a,a\n".repeat(999)));
+    project.call(&[&EVAL[..], &["label", "--fail-below", "99.9%"]].concat()).expect(0);
+}
+
 /// Promise H4.
 #[test]
 #[ignore = "needs Chromium"]

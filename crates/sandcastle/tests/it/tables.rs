@@ -42,6 +42,14 @@ fn every_row_and_column_comes_back_and_only_the_named_column_is_sent() {
 }
 
 #[test]
+fn an_id_that_comes_twice_is_named_also_where_it_is_a_rows_number() {
+    let (project, _server) = Project::with_socket_model(echo);
+    project.write("in.csv", "id,message\n1,a\n2,a\n2,a\n5,a\n5,a\n01,a\n0,a\n3,a\n");
+    let ran = run(&project, "in.csv", &["--column", "message", "--id-column", "id"]).expect(0);
+    assert_has(ran.stderr, "has the id 2, 5\n");
+}
+
+#[test]
 fn a_workbook_keeps_its_types_and_no_text_becomes_a_formula() {
     let (project, _server) = Project::with_socket_model(|request| {
         model::says(

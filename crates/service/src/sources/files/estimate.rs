@@ -59,6 +59,9 @@ impl Batch<'_> {
                 expected += trend.cost(forecast.bytes).min(forecast.worst.0 as f64);
             }
         }
+        if stop.is_set() {
+            return Err(Error::Input(std::io::Error::other("stopped before all was counted")));
+        }
         let expected_usd = MicroUsd(expected.round() as u64).usd();
         Ok(Estimate { expected_usd, worst_usd: worst.usd(), ..estimate })
     }

@@ -65,7 +65,9 @@ impl<'a> Batch<'a> {
                 let (capability, max_content) = (self.capability, self.max_content());
                 let reader = Lines { capability, max_content, columns, carries };
                 let all = lines(stream, json_limit(max_content));
-                (total, Box::new(all.map(move |(number, line)| reader.parts(number, line))))
+                let all = all.map(move |(number, line)| reader.parts(number, line));
+                let jobs = all.filter(|(_, _, carried)| columns.is_job(carried));
+                (total.filter(|_| columns.labels.is_empty()), Box::new(jobs))
             }
         };
         let entry = |(id, content, carried): Parts| {

@@ -157,7 +157,8 @@ impl Batch<'_> {
 /// What is noticed of the rows as they leave.
 #[derive(Default)]
 struct Seen {
-    rows: u64,
+    /// For each row, whether its id is its number. Those need no hash.
+    is_numbered: Vec<bool>,
     started: u64,
     hasher: RandomState,
     ids: HashSet<u64>,
@@ -166,8 +167,15 @@ struct Seen {
 
 impl Seen {
     fn note(&mut self, id: &String) {
-        self.rows += 1;
-        let is_new = *id == self.rows.to_string() || self.ids.insert(self.hasher.hash_one(id));
+        let place = id.parse::<usize>().ok().filter(|_| !id.starts_with(['0', '+']));
+        let (place, hash) = (place.map(|number| number - 1), self.hasher.hash_one(id));
+        let is_numbered = place == Some(self.is_numbered.len());
+        let is_new = match place.and_then(|at| self.is_numbered.get(at)) {
+            Some(true) => false,
+            _ if is_numbered => !self.ids.contains(&hash),
+            _ => self.ids.insert(hash),
+        };
+        self.is_numbered.push(is_numbered);
         if !is_new && self.duplicates.len() < 10 && !self.duplicates.contains(id) {
             self.duplicates.push(id.clone());
         }

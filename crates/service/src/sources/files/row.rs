@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 
 use engine::Content;
 use ipc::job::JobResult;
-use ipc::table::Cell;
+use ipc::table::{Cell, find};
 use serde::{Deserialize, Serialize};
 
 use crate::job::Job;
@@ -33,6 +33,16 @@ pub struct Columns {
     pub id: Option<String>,
     /// A row that has none of these is no job.
     pub labels: Vec<String>,
+}
+
+impl Columns {
+    /// A line that could not be read has no fields, and stays a job so that its fault is told.
+    pub(super) fn is_job(&self, carried: &Carried) -> bool {
+        let names = Vec::from_iter(carried.iter().map(|(name, _)| name));
+        let has_label =
+            |name: &String| find(&names, name).is_ok_and(|at| !carried[at].1.is_blank());
+        self.labels.is_empty() || carried.is_empty() || self.labels.iter().any(has_label)
+    }
 }
 
 /// One cell is the content as it is. Several get their columns' names.
