@@ -18,6 +18,7 @@ installed() {
     case $1 in
         build-essential) have cc ;;
         chromium) have chromium || have chromium-browser || have google-chrome ;;
+        default-jre-headless) have /usr/bin/keytool ;;
         iproute2) PATH=$PATH:/usr/sbin:/sbin have ip ;;
         iptables) PATH=$PATH:/usr/sbin:/sbin have iptables ;;
         nats-server) PATH=$PATH:/usr/sbin have nats-server ;;

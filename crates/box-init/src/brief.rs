@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
+use std::path::PathBuf;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 use serde::de::DeserializeOwned;
@@ -16,6 +17,8 @@ pub struct Native<S> {
     pub cgroup: Cgroup,
     /// Whether the box's uid and gid are not the operator's.
     pub has_own_ids: bool,
+    /// [`crate::spec::System::package_files`], which the parent lists while the box is busy.
+    pub package_files: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

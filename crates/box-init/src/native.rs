@@ -17,7 +17,7 @@ use crate::memory::Memory;
 use crate::mounts::{Shield, Sockets};
 use crate::report::Reporter;
 use crate::root::{self, Contents, READ_ONLY, Tree};
-use crate::spec::{OUT, Spec};
+use crate::spec::{OUT, Spec, out_size};
 use crate::{copies, privileges};
 
 type Brief = brief::Native<Spec>;
@@ -77,6 +77,10 @@ fn enter_root(brief: &Brief, parent: &Door) -> Result<Sockets, Error> {
     // Sources are opened under the operator's uid, and the root is made under the box's.
     let mut contents = Contents::default();
     contents.add_system(brief.spec.system)?;
+    for path in &brief.package_files {
+        // Most programs run without it.
+        let _ = contents.add(path, READ_ONLY);
+    }
     contents.add_devices()?;
     let mut mounts = Vec::new();
     for mount in &brief.spec.mounts {
@@ -93,7 +97,7 @@ fn enter_root(brief: &Brief, parent: &Door) -> Result<Sockets, Error> {
     root::enter_empty(true)?;
     root::mount_tmp(brief.spec.settings.tmp)?;
     if brief.spec.has_out {
-        root::mount_scratch(OUT, brief.spec.settings.output)?;
+        root::mount_scratch(OUT, out_size(brief.spec.settings.output))?;
     }
     contents.attach()?;
     root::mask_proc()?;
@@ -102,7 +106,8 @@ fn enter_root(brief: &Brief, parent: &Door) -> Result<Sockets, Error> {
             std::fs::write("/etc/passwd", format!("box:x:{INSIDE}:{INSIDE}::/tmp:/bin/sh\n"))
         })
         .and_then(|()| std::fs::write("/etc/group", format!("box:x:{INSIDE}:\n")))
-        .step("name the box's user")?;
+        .and_then(|()| std::fs::write("/etc/hosts", "127.0.0.1 localhost box\n"))
+        .step("name the box and its user")?;
     for (tree, target) in &mounts {
         tree.attach(target)?;
         shield.cover(target)?;

@@ -87,10 +87,6 @@ impl Contents {
                 _ => self.add_if_present(path)?,
             }
         }
-        for path in system.package_files() {
-            // Most programs run without it.
-            self.trees.extend(Tree::open(&path, READ_ONLY).ok().map(|tree| (tree, path)));
-        }
         Ok(())
     }
 

@@ -19,6 +19,11 @@ pub fn most_files(bytes: u64) -> u64 {
     (bytes / BLOCK).max(1024)
 }
 
+/// [`OUT`] has a block to spare, so that it is full only once the limit is passed.
+pub fn out_size(limit: u64) -> u64 {
+    limit.next_multiple_of(BLOCK) + BLOCK
+}
+
 /// Everything that decides what one box is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Spec {
@@ -94,7 +99,7 @@ pub const TOP_LEVEL: [&str; 4] = ["/lib", "/lib64", "/bin", "/sbin"];
 /// The parts of packages that distributions keep in `/etc`, and what they generate from them in
 /// `/var`. A name with a `*` has a version there. None is a usual place for a password or a key,
 /// which is why the folders of PHP and Maven are missing.
-const PACKAGE_FILES: [(&str, &[&str]); 12] = [
+const PACKAGE_FILES: [(&str, &[&str]); 10] = [
     ("fonts", &["/var/cache/fontconfig"]),
     ("java*", &[]),
     ("crypto-policies", &[]),
@@ -105,8 +110,6 @@ const PACKAGE_FILES: [(&str, &[&str]); 12] = [
     ("groff", &[]),
     ("R", &[]),
     ("papersize", &[]),
-    ("mime.types", &[]),
-    ("protocols", &[]),
 ];
 
 impl System {

@@ -11,6 +11,7 @@ mod content;
 mod failure;
 mod forecast;
 mod keep;
+mod last_words;
 pub mod ledger;
 mod life;
 pub mod memory;

@@ -13,8 +13,6 @@ use crate::supervisor::Supervisor;
 
 /// How much of the end of stderr is kept to explain a failure.
 const STDERR_TAIL: usize = 8 * 1024;
-/// How many characters of that are shown.
-const LAST_WORDS: usize = 390;
 /// The longest single wait. One that takes twice as long was suspended, and counts no further.
 const SLICE: Duration = Duration::from_millis(500);
 
@@ -136,13 +134,9 @@ impl Session {
         rustix::event::poll(&mut end, Some(&Default::default())) == Ok(0)
     }
 
-    /// The last words on stderr, made inert. Node and Java put a stack after the cause.
+    /// The last words on stderr, made inert.
     pub fn stderr(&self) -> String {
-        let text = String::from_utf8_lossy(&self.stderr_tail);
-        let is_frame = |line: &&str| line.starts_with("    at ") || line.starts_with("\tat ");
-        let text = Vec::from_iter(text.lines().filter(|line| !is_frame(line))).join("\n");
-        let start = text.char_indices().nth_back(LAST_WORDS).map_or(0, |(at, _)| at);
-        untrusted::line(&text[start..])
+        crate::last_words::of(&String::from_utf8_lossy(&self.stderr_tail))
     }
 
     /// Kills the box if it still runs, and says how it ended.

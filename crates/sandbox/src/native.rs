@@ -66,7 +66,8 @@ impl Native {
             _ => brief::Cgroup::Unwatched,
         };
         let has_own_ids = matches!(self.ids, Ids::Apart { .. });
-        let file = brief::write(&brief::Native { spec, cgroup, has_own_ids })?;
+        let package_files = spec.system.package_files();
+        let file = brief::write(&brief::Native { spec, cgroup, has_own_ids, package_files })?;
         door.send(&(), &Vec::from_iter([&file].into_iter().chain(&entrance).map(AsFd::as_fd)))?;
         // Root's power to pass through other users' folders does not enter the box, so root opens
         // the mounts here. For anyone else this fails, and the box opens them itself.

@@ -33,6 +33,11 @@ pub enum Left {
 impl Out {
     /// Whether its files are few and small enough. Holes and each name of a file count in full.
     pub fn fits(&self, limit: u64) -> io::Result<bool> {
+        // A write has then failed, and half a file would pass for a whole one.
+        let room = rustix::fs::fstatvfs(&self.0)?;
+        if room.f_bfree == 0 || room.f_ffree == 0 {
+            return Ok(false);
+        }
         let (mut bytes, mut files) = (0u64, 0);
         let walked = self.walk(&mut |found| {
             let Found::Entry { stat, .. } = found else { return Ok(()) };

@@ -45,10 +45,18 @@ pub(super) fn place(
     let mut relative = Vec::from_iter(ro.iter().filter(|path| path.is_relative()).cloned());
     let program = spec.argv.first().map(PathBuf::from).unwrap_or_default();
     let is_path = program.as_os_str().as_encoded_bytes().contains(&b'/');
-    if is_path && (copy.is_empty() || program.is_absolute()) {
-        let needed = config.mounts_for(&std::path::absolute(&program)?, &shown);
-        let needed = needed.map_err(|cause| anyhow!(cause))?;
-        relative.extend((program.is_relative() && !needed.is_empty()).then_some(program));
+    if is_path {
+        let absolute = std::path::absolute(&program)?;
+        let place = among_copies(&program);
+        let copied = |it: &&Mount| place.as_ref().is_some_and(|at| at.starts_with(&it.target));
+        let copied = spec.copies.iter().find(copied).map(|it| it.source.clone());
+        let present = Vec::from_iter(shown.iter().chain(&copied).cloned());
+        let needed = config.mounts_for(&absolute, &present).map_err(|cause| anyhow!(cause))?;
+        if copy.is_empty() {
+            relative.extend((program.is_relative() && !needed.is_empty()).then_some(program));
+        } else if copied.is_none() {
+            spec.argv[0] = absolute.into();
+        }
         shown.extend(needed);
     }
     if let Some(path) = shown.iter().find(|path| spec.has_out && path.starts_with(OUT)) {

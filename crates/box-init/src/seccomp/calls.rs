@@ -56,7 +56,7 @@ pub(super) const PROGRAMS: &[i64] = calls! {
     SYS_setresuid SYS_setresgid SYS_capget SYS_prctl SYS_getrusage SYS_times
     SYS_getpriority SYS_setpriority SYS_sched_setaffinity SYS_sched_getparam
     SYS_sched_getscheduler SYS_sched_get_priority_max SYS_sched_get_priority_min SYS_membarrier
-    SYS_msync SYS_mincore SYS_rt_sigpending SYS_rt_sigsuspend
+    SYS_msync SYS_mincore SYS_mlock SYS_munlock SYS_rt_sigpending SYS_rt_sigsuspend
     SYS_rt_sigtimedwait SYS_rt_sigqueueinfo SYS_signalfd4 SYS_getitimer SYS_setitimer
     SYS_timer_create SYS_timer_settime SYS_timer_gettime SYS_timer_getoverrun SYS_timer_delete
     SYS_timerfd_create SYS_timerfd_settime SYS_timerfd_gettime SYS_pselect6 SYS_epoll_pwait2

@@ -110,9 +110,15 @@ fn check_combination(table: &Table) -> Result<(), Error> {
     if table.get("command").is_none() {
         if table.get("reader").is_none() {
             for key in ["image", "directory", "mounts"] {
-                table.forbid(key, "the built-in program reads no files; remove it or add `command`")?;
+                table.forbid(
+                    key,
+                    "the built-in program reads no files; remove it or add `command`",
+                )?;
             }
-            table.forbid("env", "the built-in program reads no variables; remove it or add `command`")?;
+            table.forbid(
+                "env",
+                "the built-in program reads no variables; remove it or add `command`",
+            )?;
         }
         table.forbid("errors", "the built-in program has its own; remove it or add `command`")?;
         for key in ["prompt", "schema"] {

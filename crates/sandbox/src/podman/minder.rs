@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use box_init::brief;
 use box_init::error::{Error, Step};
 use box_init::report::{self, Report};
-use box_init::spec::{Mount, OPEN_FILES, OUT, Spec, TOP_LEVEL};
+use box_init::spec::{Mount, OPEN_FILES, OUT, Spec, TOP_LEVEL, out_size};
 use ipc::Door;
 use ipc::box_settings::BoxSettings;
 use ipc::supervisor::BoxEnd;
@@ -172,7 +172,8 @@ fn arguments(spec: &Spec, name: &str, owner: &str, entry: &[&str]) -> io::Result
         "--workdir=/".into(),
     ]);
     if spec.has_out {
-        arguments.push(format!("--tmpfs={OUT}:rw,exec,nosuid,nodev,mode=1777,size={output}"));
+        let size = out_size(output);
+        arguments.push(format!("--tmpfs={OUT}:rw,exec,nosuid,nodev,mode=1777,size={size}"));
     }
     let is_in_own_image = |path: &&str| TOP_LEVEL.contains(path) && Path::new(path).is_symlink();
     let system = spec

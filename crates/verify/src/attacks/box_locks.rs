@@ -256,7 +256,7 @@ pub(super) fn asks(stage: &Stage) {
     let job = |name: &str, asks: &[&str]| {
         let asks: String = asks
             .iter()
-            .map(|more| format!(r#"echo '{{"ask": {{"user": "u"{more}}}}}'; "#))
+            .map(|more| format!(r#"echo '{{"ask": {{"user": "{name}"{more}}}}}'; "#))
             .collect();
         let script =
             format!(r#"{asks}read -r _; read -r _; echo '{{"result": {{"label": ""}}}}' "#);

@@ -51,6 +51,7 @@ pub(super) fn amounts(stage: &Stage) {
         (ran.status, listing(&project, "out").len())
     };
     for (name, script, files) in [
+        ("a file that fills the folder", "head -c 2M /dev/zero > x; true", 1),
         ("a sparse file", "truncate -s 2M x", 1),
         ("many names of one file", "head -c 600K /dev/zero > x; ln x y; ln x z", 3),
     ] {

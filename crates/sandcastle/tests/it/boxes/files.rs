@@ -78,9 +78,7 @@ fn copies_and_out_keep_away_from_private_places_and_have_a_limit() {
 #[test]
 #[ignore = "needs python3-venv"]
 fn a_private_virtual_environment_runs_as_named_with_its_variables() {
-    let project = Project::new(
-        "[capabilities.c]\ncommand = ['venv/bin/python', 'main.py']\ndirectory = 'code'\nenv = { WORD = 'b' }\n",
-    );
+    let project = Project::new("");
     project.write(
         "code/main.py",
         "import json, os, own; print(json.dumps({'result': own.A + os.environ['WORD']}))",
@@ -90,7 +88,14 @@ fn a_private_virtual_environment_runs_as_named_with_its_variables() {
         "umask 077; /usr/bin/python3 -m venv --without-pip venv; chmod -R go= code
          cd venv/lib/*/site-packages; echo 'A = \"a\"' > own.py",
     );
+    project.append(
+        "[capabilities.c]\ncommand = ['venv/bin/python', 'main.py']\ndirectory = 'code'\nenv = { WORD = 'b' }\n",
+    );
     assert_eq!(project.job("c", "text")["result"], "ab");
+    for copy in ["--copy=code", "--copy=venv"] {
+        let words = ["exec", copy, "--", "venv/bin/python", "-c", "import own; print(own.A)"];
+        assert_eq!(project.call(&words).outcome(), "a");
+    }
     let unapproved = project.edit("'b'", "'c'").unapproved(binary()).args(["run", "c"]).output();
     assert_has(String::from_utf8_lossy(&unapproved.unwrap().stderr), r#"sets WORD="c""#);
 }

@@ -2,6 +2,7 @@
 //! module again.
 
 mod files;
+mod tools;
 
 use rustix::process::Signal;
 use testkit::*;
