@@ -6,6 +6,7 @@
 
 mod batch;
 mod campaign;
+mod documents;
 mod figures;
 mod fleet;
 mod growth;
@@ -43,6 +44,8 @@ const USUAL: &[Row] = &[
     ("campaign", campaign::run),
     ("growth", growth::run),
     ("fleet", fleet::run),
+    ("folder", documents::folder),
+    ("pdf", documents::pdf),
 ];
 const ONLY_BY_NAME: &[Row] = &[("batch", batch::run), ("soak", soak::run)];
 

@@ -1,0 +1,58 @@
+//! A whole `read`, with a box for each document, against readers that have no sandbox.
+
+use std::fs::File;
+use std::process::Command;
+
+use testkit::*;
+
+use crate::figures::{at_least, at_most, median};
+use crate::peer::Peer;
+use crate::start::milliseconds;
+
+const DOCUMENTS: usize = 200;
+const ROUNDS: usize = 5;
+const PAIRS: usize = 30;
+
+pub fn folder(_: &World) -> bool {
+    let project = with_documents();
+    let mut markitdown = Peer::start(&project, include_str!("markitdown_loop.py"), &["mixed"]);
+    let mut read = project.command(&["read", "mixed"]);
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        ours.push(reading(&project, &mut read, DOCUMENTS) / 1e3);
+        theirs.push(markitdown.seconds());
+    }
+    let ours = median("sandcastle read", "s", &ours);
+    at_least("markitdown / read", median("markitdown", "s", &theirs) / ours, 3.0)
+}
+
+pub fn pdf(_: &World) -> bool {
+    let project = with_documents();
+    let compare = |pages: u32| {
+        let name = format!("pages-{pages}.pdf");
+        let (mut read, mut pdftotext) = (project.command(&["read", &name]), project.program("pdftotext"));
+        pdftotext.args([&name, "-"]);
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        for _ in 0..PAIRS {
+            ours.push(reading(&project, &mut read, 1));
+            theirs.push(reading(&project, &mut pdftotext, 1));
+        }
+        let ours = median(&format!("sandcastle read {name}"), "ms", &ours);
+        at_most("read / pdftotext", ours / median("pdftotext", "ms", &theirs), 1.5)
+    };
+    [1, 10, 100].map(compare) == [true; 3]
+}
+
+fn with_documents() -> Project {
+    let project = Project::empty();
+    let mut python = project.program(crate::from_script("BENCH_PYTHON"));
+    assert!(python.args(["-c", include_str!("make_documents.py")]).status().unwrap().success());
+    project
+}
+
+/// In milliseconds. It must read so many documents to their last words.
+fn reading(project: &Project, command: &mut Command, documents: usize) -> f64 {
+    let took = milliseconds(command.stdout(File::create(project.path("text")).unwrap()));
+    assert_eq!(project.read("text").matches("Finis ").count(), documents);
+    took
+}
