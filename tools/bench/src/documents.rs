@@ -30,7 +30,8 @@ pub fn pdf(_: &World) -> bool {
     let project = with_documents();
     let compare = |pages: u32| {
         let name = format!("pages-{pages}.pdf");
-        let (mut read, mut pdftotext) = (project.command(&["read", &name]), project.program("pdftotext"));
+        let (mut read, mut pdftotext) =
+            (project.command(&["read", &name]), project.program("pdftotext"));
         pdftotext.args([&name, "-"]);
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());
         for _ in 0..PAIRS {

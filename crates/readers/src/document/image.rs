@@ -14,8 +14,10 @@ use super::reading::Reading;
 pub(super) const MAX_SIDE: u32 = 1568;
 /// The largest sensors in phones have 200 million.
 const MAX_PIXELS: u64 = 210_000_000;
-/// So that decoding fits into the box.
+/// Of the decoded pixels.
 const MAX_BYTES: u64 = 640 << 20;
+/// A JPEG with more pixels would crowd a default box, so it is decoded at a fraction of its size.
+const MANY_PIXELS: u64 = 30_000_000;
 
 pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
     if !reading.request.vision {
@@ -37,10 +39,21 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
         return Err(Fault::TooLarge);
     }
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-    let decoded = DynamicImage::from_decoder(decoder).map_err(fault)?;
+    let decoded = match (pixels > MANY_PIXELS).then(|| reduced_jpeg(bytes)).flatten() {
+        Some(reduced) => reduced.into(),
+        None => DynamicImage::from_decoder(decoder).map_err(fault)?,
+    };
     let mut image = DynamicImage::from(scaled(on_white(decoded)?));
     image.apply_orientation(orientation);
     reading.push_image(&encode(&image.into_rgb8(), MAX_IMAGE_BYTES)?)
+}
+
+/// `None` for anything but a JPEG in colour.
+fn reduced_jpeg(bytes: &[u8]) -> Option<RgbImage> {
+    let mut decoder = jpeg_decoder::Decoder::new(bytes);
+    let (width, height) = decoder.scale(MAX_SIDE as u16, MAX_SIDE as u16).ok()?;
+    decoder.info().filter(|it| it.pixel_format == jpeg_decoder::PixelFormat::RGB24)?;
+    RgbImage::from_raw(width.into(), height.into(), decoder.decode().ok()?)
 }
 
 /// As JPEG, and coarser where that is needed to stay within `budget` bytes.
@@ -137,6 +150,14 @@ mod tests {
         assert!(image[(40, 100)][0] < 9 && image[(40, 1500)][0] > 246);
         let is_private = |bytes: &[u8]| bytes.windows(7).any(|it| it == b"private");
         assert!(is_private(&photo) && !is_private(&sent(&photo, true).unwrap()));
+    }
+
+    #[test]
+    fn a_jpeg_is_reduced_no_further_than_a_model_would() {
+        let red = RgbImage::from_pixel(4 * MAX_SIDE, 16, Rgb([200, 0, 0]));
+        let reduced = reduced_jpeg(&encode(&red, usize::MAX).unwrap()).unwrap();
+        assert_eq!(reduced.dimensions(), (MAX_SIDE, 4));
+        assert!(matches!(reduced[(9, 2)], Rgb([195..=205, ..5, ..5])));
     }
 
     #[test]

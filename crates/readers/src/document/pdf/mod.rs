@@ -25,6 +25,8 @@ use super::reading::Reading;
 
 /// No more glyphs than this are a stamp or a caption, not what a pictured page says.
 const CAPTION: usize = 200;
+/// A picture on more of such a page is no logo. It may be a receipt that was pasted in.
+const PASTED: f64 = 0.1;
 /// So many curves may be a paragraph that was turned into outlines.
 const OUTLINES: usize = 2000;
 
@@ -86,8 +88,8 @@ fn content<'a>(
     let all = || scene.glyphs.iter().zip(&sights);
     let count = |sight| all().filter(|it| *it.1 == sight && !scene.is_blank(it.0)).count();
     let (seen, layer) = (count(Sight::Seen), count(Sight::InPicture));
-    let is_picture = scene.pictured_share() > 0.5;
-    let is_scan = is_picture && layer > seen;
+    let pictured = scene.pictured_share();
+    let is_scan = pictured > 0.5 && layer > seen;
     let takes_layer = is_scan && !reading.request.vision;
 
     let mut glyphs: Vec<&Glyph> = Vec::new();
@@ -102,8 +104,8 @@ fn content<'a>(
     let taken = seen + if takes_layer { layer } else { 0 };
     let unknown = glyphs.iter().filter(|it| scene.text(it) == script::UNKNOWN).count();
     let is_drawn = match seen {
-        0 => scene.curves > 0 || scene.pictured_share() > 0.0,
-        _ => is_scan || seen <= CAPTION && (is_picture || scene.curves > OUTLINES),
+        0 => scene.curves > 0 || pictured > 0.0,
+        _ => is_scan || seen <= CAPTION && (pictured > PASTED || scene.curves > OUTLINES),
     };
     let is_noise = unknown * 2 > taken;
     if is_noise {

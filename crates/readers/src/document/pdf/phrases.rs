@@ -108,7 +108,7 @@ fn first_phrase(letters: &[Letter], rules: &Rules) -> (Phrase, usize) {
     let Letter { left, right, baseline, size, .. } = letters[0];
     let mut phrase = Phrase { text: String::new(), left, right, baseline, size };
     // Each with the gap before it.
-    let mut taken = vec![(&letters[0], 0.0)];
+    let mut taken = vec![(&letters[0], 0.0_f64)];
     let (mut last, mut length, mut is_spaced) = (&letters[0], 1, false);
     for (at, letter) in letters.iter().enumerate().skip(1) {
         let size = letter.size.max(last.size);
@@ -121,7 +121,10 @@ fn first_phrase(letters: &[Letter], rules: &Rules) -> (Phrase, usize) {
         let is_mark = letter.right - letter.left < size * 0.05;
         let goes_on = letter.right > last.left + if is_mark { -size } else { size * 0.05 };
         let is_level = (letter.baseline - last.baseline).abs() < size * 0.5;
-        let is_parted = gap > GAP || gap > SPACE && rules.part(&phrase, letter.left);
+        // Spaced-out type has its extra gap on both sides of a space.
+        let extra = taken.last().map(|it| it.1).filter(|it| is_spaced && (0.0..0.4).contains(it));
+        let widest = GAP + 2.0 * extra.unwrap_or(0.0);
+        let is_parted = gap > widest || gap > SPACE && rules.part(&phrase, letter.left);
         if !goes_on || !is_level || is_parted || gap < -1.5 {
             break;
         }

@@ -36,7 +36,17 @@ struct Cell {
     right: f64,
 }
 
-fn cells(row: &Row, rules: &Rules) -> Vec<Cell> {
+/// In a table, a narrow gap parts cells too where a row `nearby` has the same edge.
+fn cells(row: &Row, nearby: &[Row], rules: &Rules) -> Vec<Cell> {
+    let cells = split(row, rules, |_| false);
+    let others =
+        || nearby.iter().filter(|it| it.baseline != row.baseline).flat_map(|it| &it.phrases);
+    let is_aligned =
+        |a: &Phrase| others().any(|b| (a.left - b.left).abs().min((a.right - b.right).abs()) < 0.5);
+    if cells.len() < 3 { cells } else { split(row, rules, is_aligned) }
+}
+
+fn split(row: &Row, rules: &Rules, is_aligned: impl Fn(&Phrase) -> bool) -> Vec<Cell> {
     let mut cells: Vec<Cell> = Vec::new();
     for (at, phrase) in row.phrases.iter().enumerate() {
         if let Some(cell) = cells.last_mut() {
@@ -44,7 +54,8 @@ fn cells(row: &Row, rules: &Rules) -> Vec<Cell> {
             let gap = (phrase.left - cell.right) / phrase.size.max(before.size);
             let are_numbers =
                 cell.text.ends_with(char::is_numeric) && phrase.text.starts_with(char::is_numeric);
-            if gap < if are_numbers { GAP } else { WIDE_GAP } && !rules.part(before, phrase.left) {
+            let is_apart = gap >= WIDE_GAP || gap >= GAP && (are_numbers || is_aligned(phrase));
+            if !is_apart && !rules.part(before, phrase.left) {
                 if !(-0.3..SPACE).contains(&gap) {
                     cell.text.push(' ');
                 }
@@ -59,7 +70,10 @@ fn cells(row: &Row, rules: &Rules) -> Vec<Cell> {
 }
 
 pub(super) fn write(rows: &[Row], rules: &Rules, text: &mut String) {
-    let lines = Vec::from_iter(rows.iter().map(|row| (row, cells(row, rules))));
+    let nearby = |at: usize| &rows[at.saturating_sub(4)..rows.len().min(at + 5)];
+    let lines = Vec::from_iter(
+        rows.iter().enumerate().map(|(at, row)| (row, cells(row, nearby(at), rules))),
+    );
     let drop = |a: &Row, b: &Row| (b.baseline - a.baseline) / a.size.max(b.size);
     let mut above = None;
     for block in lines.chunk_by(|a, b| drop(a.0, b.0) < 3.2) {

@@ -87,6 +87,8 @@ fn a_table_keeps_its_rows_and_its_empty_cells() {
     ];
     let content = String::from_iter(cells.map(|(x, y, text)| at(x, y, text)));
     assert_eq!(text(&content), "Item\tDebit\tCredit\nNails, long\t12\nRefund\t\t7");
+    let row = |y| at(9, y, "a") + &at(50, y, "7") + &at(64, y, "Nails") + &at(200, y, "b");
+    assert_eq!(text(&(row(700) + &row(688))), "a\t7\tNails\tb\na\t7\tNails\tb");
     let tight = at(50, 700, "12") + &at(64, 700, "345");
     assert_eq!(text(&(tight + "62.5 695 m 62.5 712 l S")), "12\t345");
 }
@@ -159,6 +161,13 @@ fn pages_without_text_keep_their_place_and_are_named_unless_blank() {
 }
 
 #[test]
+fn a_pasted_receipt_is_a_picture_and_a_logo_is_not() {
+    let page = |size| PICTURE.replace("600 0 0 800", size) + &at(50, 700, "Expenses");
+    let document = pages(&[&page("200 0 0 400"), &page("200 0 0 80")], false);
+    assert_eq!(unread(&document), [(Some(1), Fault::NeedsVision)]);
+}
+
+#[test]
 fn filled_fields_stand_beside_their_labels() {
     let fields = "/Annots [<< /Subtype /Widget /FT /Tx /V <FEFF005A006F00EB> /Rect [85 696 200 710] >> \
         << /Subtype /Widget /FT /Btn /AS /Yes /Rect [75 684 85 696] >> \
@@ -189,9 +198,13 @@ fn refusals_name_their_cause() {
     assert_eq!(fault(b"%PDF-1.7 and no more", false), Some(Fault::Damaged));
     let key = "00".repeat(32);
     let lock = format!(
-        "/ID [(a) (a)] /Encrypt << /Filter /Standard /V 1 /R 2 /P -1 /O <{key}> /U <{key}> >> /Root"
+        "/ID [(a) (a)] /Encrypt << /Filter /Standard /V 1 /R 2 /P -1 /O <{key}> /U <{key}> >>"
     );
-    assert_eq!(fault(two.replace("/Root", &lock).as_bytes(), false), Some(Fault::Encrypted));
+    let start = two.len() + 1;
+    let table = "xref\n0 2\n0000000000 65535 f \n0000000009 00000 n ";
+    let locked =
+        format!("{two}\n{table}\ntrailer << {lock} /Root 1 0 R >>\nstartxref\n{start}\n%%EOF");
+    assert_eq!(fault(locked.as_bytes(), false), Some(Fault::Encrypted));
     let many = |count, content: &str| file("", &vec![("", content.as_bytes()); count], "");
     assert_eq!(fault(&many(MAX_PAGES + 1, ""), false), Some(Fault::TooLarge));
     assert_eq!(fault(&many(101, PICTURE), true), Some(Fault::TooLarge));
