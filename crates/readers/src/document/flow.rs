@@ -84,7 +84,7 @@ impl<'a> Flow<'a> {
             return;
         }
         let text = &mut self.draft.text;
-        text.truncate(text.trim_end_matches([' ', '\t']).len());
+        text.truncate(text.trim_end_matches([' ', '\t', '\u{a0}']).len());
         if !text.is_empty() && !text.ends_with(PAGE_BREAK) {
             let there = text.bytes().rev().take(newlines).take_while(|&it| it == b'\n').count();
             text.extend(std::iter::repeat_n('\n', newlines - there));

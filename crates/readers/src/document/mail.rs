@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use encoding_rs::Encoding as Charset;
 use ipc::document::{Fault, Kind, sniff};
-use mail_parser::parsers::MessageStream;
+use mail_parser::decoders::base64::base64_decode;
+use mail_parser::decoders::quoted_printable::quoted_printable_decode;
 use mail_parser::{
-    Addr, Address, Encoding, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders,
-    PartType,
+    Addr, Address, Header, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType,
 };
 use memchr::memmem;
 
@@ -30,10 +30,24 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
         let (first, others) = rest.split_at(next.map_or(rest.len(), |at| at + 1));
         let message = MessageParser::new().parse(first).ok_or(Fault::Damaged)?;
         reading.end_paragraph();
-        attachments = Mail { message: &message, attachments }.read(reading)?;
+        match is_memo(&message) {
+            true => text::read(first, reading)?,
+            false => attachments = Mail { message: &message, attachments }.read(reading)?,
+        }
         rest = others;
     }
     Ok(())
+}
+
+/// Typed text that starts like a mail. No mail program hides its other lines.
+fn is_memo(message: &Message) -> bool {
+    let is_by_program = |field: &Header| {
+        let name = field.name().to_ascii_lowercase();
+        let raw = message.raw_message.get(field.offset_start as usize..field.offset_end as usize);
+        ["content-", "mime-", "message-id", "received"].iter().any(|it| name.starts_with(it))
+            || memmem::find(raw.unwrap_or_default(), b"=?").is_some()
+    };
+    message.parts.first().is_some_and(|root| !root.headers.iter().any(is_by_program))
 }
 
 struct Mail<'a> {
@@ -64,7 +78,10 @@ impl<'a> Mail<'a> {
             leaves.into_iter().partition(|it| is_body(it));
         for body in bodies {
             is_cut |= body.is_encoding_problem;
-            let bytes = self.content(body);
+            let Ok(bytes) = self.content(body) else {
+                is_cut = true;
+                continue;
+            };
             reading.end_paragraph();
             match has_type(body, "text", "html") {
                 true => html::read_body(&bytes, reading)?,
@@ -87,8 +104,11 @@ impl<'a> Mail<'a> {
         match &part.body {
             _ if is_encrypted(part) => Err(Fault::Encrypted),
             PartType::Message(message) => Mail { message, attachments: 0 }.read(reading).map(drop),
-            PartType::Html(_) => html::read(&self.content(part), reading),
-            _ => super::read(&self.content(part), reading).map(drop),
+            PartType::Html(_) => html::read(&self.content(part)?, reading),
+            _ if has_type(part, "text", "rfc822-headers") => {
+                text::read(&self.content(part)?, reading)
+            }
+            _ => super::read(&self.content(part)?, reading).map(drop),
         }
     }
 
@@ -132,28 +152,29 @@ impl<'a> Mail<'a> {
     }
 
     /// The parser spoils what is called text and is not in the charset that it declares.
-    fn content(&self, part: &'a MessagePart<'a>) -> Cow<'a, [u8]> {
-        let is_spoilt = part.text_contents().is_some_and(|it| it.contains('\u{fffd}'));
-        if !(part.is_text() && is_spoilt || part.is_encoding_problem) {
-            return part.contents().into();
+    fn content(&self, part: &'a MessagePart<'a>) -> Result<Cow<'a, [u8]>, Fault> {
+        let label = part.content_type().and_then(|it| it.attribute("charset"));
+        let charset = label.and_then(|it| Charset::for_label_no_replacement(it.as_bytes()));
+        let is_doubtful = |text: &str| match charset.filter(|it| it.is_single_byte()) {
+            Some(_) => !text.is_ascii(),
+            None => text.contains(char::REPLACEMENT_CHARACTER),
+        };
+        let is_doubtful = part.is_text() && part.text_contents().is_some_and(is_doubtful);
+        if !is_doubtful && !part.is_encoding_problem {
+            return Ok(part.contents().into());
         }
         let raw = self.raw(part.offset_body, part.offset_end);
         let named = part.content_transfer_encoding().unwrap_or_default().to_ascii_lowercase();
-        let (end, bytes) = match (part.encoding, &*named) {
-            (Encoding::Base64, _) | (_, "base64") => {
-                MessageStream::new(raw).decode_base64_mime(b"")
-            }
-            (_, "quoted-printable") => MessageStream::new(raw).decode_quoted_printable_mime(b""),
-            _ => (0, raw.into()),
+        let bytes = match &*named {
+            "base64" => base64_decode(raw).ok_or(Fault::Damaged)?.into(),
+            "quoted-printable" => quoted_printable_decode(raw).map_or(raw.into(), Cow::from),
+            _ => Cow::from(raw),
         };
-        let bytes = if end == usize::MAX { raw.into() } else { bytes };
-        let label = part.content_type().and_then(|it| it.attribute("charset"));
-        match label.and_then(|it| Charset::for_label_no_replacement(it.as_bytes())) {
-            Some(charset) if is_body(part) => {
-                text::decode(&bytes, Some(charset)).into_owned().into_bytes().into()
-            }
-            _ => bytes,
-        }
+        let is_text = is_body(part) || !(text::is_binary(&bytes) || bytes.starts_with(b"%PDF-"));
+        Ok(match charset.filter(|_| is_text) {
+            Some(_) => text::decode(&bytes, charset).into_owned().into_bytes().into(),
+            None => bytes,
+        })
     }
 }
 

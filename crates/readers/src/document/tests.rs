@@ -93,6 +93,20 @@ fn a_mail_keeps_its_head_and_shows_one_body() {
 }
 
 #[test]
+fn a_wrong_charset_spoils_no_part() {
+    let word = office::tests::docx("<p><r><t>crème</t></r></p>", "");
+    let read = document(mail(
+        "mixed",
+        &[
+            ("text/plain; charset=us-ascii", "café".as_bytes()),
+            ("text/csv; charset=koi8-r", b"\xc4\xc1"),
+            ("text/plain; charset=latin1; name=a", &word),
+        ],
+    ));
+    assert!(["café", "да", "crème"].iter().all(|it| read.text.contains(it)), "{read:?}");
+}
+
+#[test]
 fn attachments_are_read_by_content_or_named_by_position() {
     let inner = mail("mixed", &[("text/plain; name=a", b"<p>yes<p hidden>no"), ("a/b", b"\0\0")]);
     let read =
@@ -118,6 +132,14 @@ fn a_cut_mail_says_so_and_a_mailbox_loses_no_message() {
     }
     let mailbox = format!("From a Tue Mar  3 10:00:00 2026\n{whole}\n").repeat(2);
     assert_eq!(document(mailbox).text.matches("second").count(), 2);
+}
+
+#[test]
+fn a_memo_keeps_every_line_and_broken_base64_is_not_passed_on() {
+    let memo = "From: Ann\nTo: Bob\nTotal: 5\nPlease pay.\n";
+    assert_eq!(document(memo).text, memo);
+    let read = document(mail("mixed", &[("a/b", b"abcdef")]).replace("YWJj", "YWJj*"));
+    assert!(!read.text.contains("YWJj") && read.unread[0].code == Fault::Damaged, "{read:?}");
 }
 
 /// Promise D1.

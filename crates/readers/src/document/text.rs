@@ -9,11 +9,15 @@ use ipc::document::Fault;
 use super::reading::Reading;
 
 pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
-    let controls = bytes.iter().filter(|byte| matches!(byte, 0..=6 | 14..=25 | 28..=31)).count();
-    if controls * 50 > bytes.len() {
+    if is_binary(bytes) {
         return Err(Fault::Unsupported);
     }
     reading.push(&decode(bytes, None))
+}
+
+pub(super) fn is_binary(bytes: &[u8]) -> bool {
+    let controls = bytes.iter().filter(|byte| matches!(byte, 0..=6 | 14..=25 | 28..=31)).count();
+    controls * 50 > bytes.len()
 }
 
 /// As UTF-8 if it has a byte order mark, and else as it is.

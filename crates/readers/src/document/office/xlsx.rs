@@ -1,9 +1,9 @@
 //! A workbook's visible sheets, rows and columns, as tables.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Cursor};
 
-use calamine::{Reader, Xlsx};
+use calamine::{DataRef, Reader, Xlsx};
 use ipc::document::Fault;
 use ipc::table::Cell;
 use memchr::memmem;
@@ -33,7 +33,9 @@ pub(super) fn read(
         let is_shown = sheet.get("state").is_none_or(|it| it == "visible");
         let (name, part) = (sheet.label("name"), links.by_id(sheet.link()));
         let Some(part) = part.or(is_shown.then_some("")) else { continue };
-        let hidden = Hidden::of(&package.xml(part, flow.reading)?)?;
+        let xml = package.xml(part, flow.reading)?;
+        let hidden = Hidden::of(&xml)?;
+        let mut formulas = formulas(&mut book, &name, xml)?;
         let mut rows: Vec<(u32, Row)> = Vec::new();
         let mut cells = match book.worksheet_cells_reader(&name) {
             Err(calamine::XlsxError::NotAWorksheet(_)) => None,
@@ -43,7 +45,11 @@ pub(super) fn read(
             && let Some(cell) = cells.next_cell().map_err(|_| Fault::Damaged)?
         {
             let (row, column) = cell.get_position();
-            let text = match crate::table::xlsx::cell(cell.get_value()) {
+            let value = match (cell.get_value(), formulas.remove(&(row, column))) {
+                (DataRef::Empty, Some(formula)) => Cell::Text(format!("={formula}")),
+                (value, _) => crate::table::xlsx::cell(value),
+            };
+            let text = match value {
                 Cell::Text(text) | Cell::Number(text) | Cell::Date(text) | Cell::Json(text) => text,
                 Cell::Bool(value) => value.to_string().to_uppercase(),
             };
@@ -67,6 +73,24 @@ pub(super) fn read(
     }
     flow.flush()?;
     package.finish_page(None, true, reading)
+}
+
+/// Programs that write workbooks often store no results. Then the formula is all there is.
+fn formulas(
+    book: &mut Xlsx<Cursor<&[u8]>>,
+    sheet: &str,
+    xml: String,
+) -> Result<HashMap<(u32, u32), String>, Fault> {
+    let (signs, mut all) = (["</f><v></v>", "</f><v/>", "</f><v />", "</f></c>"], HashMap::new());
+    if signs.iter().any(|it| memmem::find(xml.as_bytes(), it.as_bytes()).is_some()) {
+        let mut cells = book.worksheet_cells_reader(sheet).map_err(|_| Fault::Damaged)?;
+        while let Some(cell) = cells.next_formula().map_err(|_| Fault::Damaged)? {
+            if !cell.get_value().is_empty() {
+                all.insert(cell.get_position(), cell.get_value().clone());
+            }
+        }
+    }
+    Ok(all)
 }
 
 /// What floats above the cells: text boxes, charts and comments.

@@ -71,7 +71,7 @@ pub(super) fn local(name: &str) -> &str {
 }
 
 /// An attribute's value as it is written.
-pub(super) fn attribute<'a>(raw: &'a str, is_it: impl Fn(&str) -> bool) -> Option<&'a str> {
+pub(super) fn attribute(raw: &str, is_it: impl Fn(&str) -> bool) -> Option<&str> {
     let mut all = Attributes::new(raw, 0);
     match all.with_checks(false).map_while(Result::ok).find(|it| is_it(it.key.0))?.value {
         Cow::Borrowed(value) => Some(value),
