@@ -53,6 +53,14 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
         }
         contents.push(content);
     }
+    if length == 0 && pictured == 0 {
+        if contents.iter().any(|it| it.needs_pixels) {
+            return Err(Fault::NeedsVision);
+        } else if contents.iter().any(|it| it.is_damaged) {
+            return Err(Fault::Damaged);
+        }
+    }
+    let (mut is_empty, mut failure) = (length == 0, None);
     for (number, (page, content)) in (1..).zip(pdf.pages().iter().zip(contents)) {
         if number > 1 {
             reading.break_page();
@@ -62,12 +70,18 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
         }
         if content.needs_pixels {
             match reading.request.vision.then(|| render(page, MAX_IMAGE_BYTES / pictured.max(1))) {
-                Some(Ok(image)) => reading.push_image(&image)?,
-                Some(Err(fault)) => reading.skip(Some(number), fault),
+                Some(Ok(image)) => {
+                    is_empty = false;
+                    reading.push_image(&image)?;
+                }
+                Some(Err(fault)) => reading.skip(Some(number), *failure.insert(fault)),
                 None => reading.skip(Some(number), Fault::NeedsVision),
             }
         }
         reading.push(&content.text)?;
+    }
+    if let Some(fault) = failure.filter(|_| is_empty) {
+        return Err(fault);
     }
     for position in 1..=file::attachments(&pdf) {
         reading.attachment.push(position);

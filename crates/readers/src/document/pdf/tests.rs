@@ -207,5 +207,9 @@ fn refusals_name_their_cause() {
     assert_eq!(fault(locked.as_bytes(), false), Some(Fault::Encrypted));
     let many = |count, content: &str| file("", &vec![("", content.as_bytes()); count], "");
     assert_eq!(fault(&many(MAX_PAGES + 1, ""), false), Some(Fault::TooLarge));
+    assert_eq!(fault(&many(2, PICTURE), false), Some(Fault::NeedsVision));
+    assert_eq!(fault(&many(1, &PICTURE.replace("/AHx", "/DCT")), true), Some(Fault::Damaged));
+    let garbled = file("", &[("", b"not packed")], "/Filter /FlateDecode");
+    assert_eq!(fault(&garbled, false), Some(Fault::Damaged));
     assert_eq!(fault(&many(101, PICTURE), true), Some(Fault::TooLarge));
 }
