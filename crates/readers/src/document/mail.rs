@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use encoding_rs::Encoding as Charset;
 use ipc::document::{Fault, Kind, sniff};
 use mail_parser::decoders::base64::base64_decode;
-use mail_parser::decoders::quoted_printable::quoted_printable_decode;
+use mail_parser::parsers::MessageStream;
 use mail_parser::{
     Addr, Address, Header, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType,
 };
@@ -167,7 +167,10 @@ impl<'a> Mail<'a> {
         let named = part.content_transfer_encoding().unwrap_or_default().to_ascii_lowercase();
         let bytes = match &*named {
             "base64" => base64_decode(raw).ok_or(Fault::Damaged)?.into(),
-            "quoted-printable" => quoted_printable_decode(raw).map_or(raw.into(), Cow::from),
+            "quoted-printable" => match MessageStream::new(raw).decode_quoted_printable_mime(b"") {
+                (usize::MAX, _) => raw.into(),
+                (_, bytes) => bytes,
+            },
             _ => Cow::from(raw),
         };
         let is_text = is_body(part) || !(text::is_binary(&bytes) || bytes.starts_with(b"%PDF-"));

@@ -104,6 +104,10 @@ fn a_wrong_charset_spoils_no_part() {
         ],
     ));
     assert!(["café", "да", "crème"].iter().all(|it| read.text.contains(it)), "{read:?}");
+    let head =
+        "Content-Type: text/html; charset=latin1\nContent-Transfer-Encoding: quoted-printable";
+    let loose = format!("From: a@a.example\n{head}\n\n<p class=\"a\">h=F6h=F6");
+    assert!(document(loose).text.ends_with("höhö\n"));
 }
 
 #[test]
