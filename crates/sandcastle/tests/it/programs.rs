@@ -89,7 +89,7 @@ fn an_oversize_ask_is_never_sent() {
     assert_failed(
         &project.job("label", "x".repeat(2 << 20)),
         "input_too_large",
-        "max_input (64KiB)",
+        "max_input (1MiB)",
     );
     assert_eq!(server.request_count(), 0);
     assert_eq!(code(&project.job("label", "\u{1}".repeat(60_000))), "ok");
