@@ -60,8 +60,10 @@ fn what_is_left_out_has_its_default() {
     let time = Duration::from_secs(60);
     assert_eq!(
         config.box_defaults,
-        BoxSettings { memory: 256 * MIB, pids: 64, cpus: 1.0, time, tmp: 16 * MIB, output: MIB }
+        BoxSettings { memory: 512 * MIB, pids: 128, cpus: 1.0, time, tmp: 128 * MIB, output: MIB }
     );
+    let BoxSettings { memory, pids, tmp, output, .. } = config.exec_defaults;
+    assert_eq!((memory, pids, tmp, output), (1024 * MIB, 256, 512 * MIB, 256 * MIB));
     let cat = &config.capabilities["cat"];
     assert_eq!((cat.max_content, cat.max_input, cat.max_output_tokens), (64 * MIB, MIB, None));
     assert_eq!(cat.result_schema, None);
