@@ -23,6 +23,7 @@ installed() {
         iptables) PATH=$PATH:/usr/sbin:/sbin have iptables ;;
         nats-server) PATH=$PATH:/usr/sbin have nats-server ;;
         netavark) have /usr/lib/podman/netavark || have /usr/libexec/podman/netavark ;;
+        nodejs) have node ;;
         poppler-utils) have /usr/bin/pdftotext ;;
         procps) have ps ;;
         python3) have /usr/bin/python3 ;;
@@ -83,6 +84,16 @@ make_venv() {
     python3 -m venv --clear "$venv"
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "${options[@]}" >&2
     printf '%s\n' "$wanted" >"$venv/complete"
+}
+
+# Installs the official MCP client, and zod for the example, into $cache/node.
+install_node_packages() {
+    local folder=$cache/node wanted=(@modelcontextprotocol/client@2.6.0 zod@4.6.7)
+    [[ ! -f $folder/complete || $(<"$folder/complete") != "${wanted[*]}" ]] || return 0
+    say "Installing Node packages in $folder"
+    mkdir -p "$folder"
+    npm install --prefix "$folder" --silent --ignore-scripts --no-audit --no-fund "${wanted[@]}" >&2
+    echo "${wanted[*]}" >"$folder/complete"
 }
 
 # Unpacks the nats-server of Debian's suite `forky` into $cache/nats, from the system's mirror.

@@ -17,6 +17,7 @@ pub enum Task {
     Run(Box<run::Task>),
     Eval(Box<eval::Task>),
     Read(Box<crate::read::Task>),
+    Calls(Box<crate::calls::Task>),
     Campaign(campaign::Task),
     Doctor(doctor::Online),
 }
@@ -40,6 +41,7 @@ impl Work {
         match self {
             Self::Command(Task::Run(task), _) => vec![task.work.config.data_dir.clone()],
             Self::Command(Task::Eval(task), _) => vec![task.work.config.data_dir.clone()],
+            Self::Command(Task::Calls(task), _) => vec![task.config.data_dir.clone()],
             Self::Command(Task::Campaign(task), _) => task.folders(),
             Self::Command(Task::Doctor(_) | Task::Read(_), _) => Vec::new(),
             Self::Serve(config) => vec![config.data_dir.clone()],

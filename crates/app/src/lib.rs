@@ -6,6 +6,8 @@
 
 #![forbid(unsafe_code)]
 
+pub mod bound;
+pub mod calls;
 pub mod campaign;
 pub mod check;
 mod console;

@@ -24,6 +24,11 @@ pub struct Task {
     pub names: Vec<String>,
 }
 
+pub(crate) fn capability(config: &Config) -> config::Capability {
+    let own = config.builtin(String::new(), true.into());
+    config::Capability { max_input: MAX_TEXT, model: None, schema: None, result_schema: None, ..own }
+}
+
 pub fn prepare(
     mut config: Config,
     files: Vec<PathBuf>,
@@ -34,14 +39,7 @@ pub fn prepare(
         grace: Some(launch::STOP_GRACE),
         ..Plan::default()
     };
-    let own = config.builtin(String::new(), true.into());
-    let capability = config::Capability {
-        max_input: MAX_TEXT,
-        model: None,
-        schema: None,
-        result_schema: None,
-        ..own
-    };
+    let capability = capability(&config);
     plan.add_boxes(NAME, engine::read::reader_box(NAME), &capability)?;
     let names = crate::run::add_files(&mut plan, files, None)?;
     config.capabilities = [(NAME.into(), capability)].into();

@@ -21,17 +21,22 @@ const OUTPUT_GRACE: std::time::Duration = std::time::Duration::from_secs(120);
 /// What `run` and `eval` share.
 pub struct Options {
     pub capabilities: Vec<String>,
-    /// In place of the capabilities' own.
-    pub model: Option<String>,
-    pub price: Option<Price>,
-    /// Whether the model takes images, whatever its table says.
-    pub vision: bool,
+    pub model: ModelChoice,
     pub input: Input,
     pub limit: Option<u64>,
     pub fresh: bool,
     pub jobs: Option<u16>,
     pub max_usd: Option<MicroUsd>,
     pub verbose: bool,
+}
+
+#[derive(Default)]
+pub struct ModelChoice {
+    /// In place of the capabilities' own.
+    pub name: Option<String>,
+    pub price: Option<Price>,
+    /// Whether the model takes images, whatever its table says.
+    pub vision: bool,
 }
 
 #[derive(Default)]
@@ -123,7 +128,7 @@ pub(crate) fn prepare_work(
         ..Plan::default()
     };
     for name in &options.capabilities {
-        choose_model(&mut config, name, &options)?;
+        choose_model(&mut config, name, &options.model)?;
         let capability = &config.capabilities[name];
         plan.add_boxes(name, engine::read::reader_box(name), capability)?;
         if sends {
@@ -153,8 +158,8 @@ pub(crate) fn find<'a>(config: &'a Config, name: &str) -> Result<&'a config::Cap
     })
 }
 
-fn choose_model(config: &mut Config, name: &str, options: &Options) -> Result<()> {
-    let (model, price) = (options.model.as_ref(), options.price);
+pub(crate) fn choose_model(config: &mut Config, name: &str, options: &ModelChoice) -> Result<()> {
+    let (model, price) = (options.name.as_ref(), options.price);
     let mut capability = find(config, name)?.clone();
     let asks = capability.command.is_none() || capability.model.is_some();
     ensure!(asks || model.is_none() && price.is_none(), "the capability {name} asks no model");

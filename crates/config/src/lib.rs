@@ -11,6 +11,7 @@
 #![forbid(unsafe_code)]
 
 mod aliases;
+mod bound;
 mod error;
 mod habits;
 mod isolation;
@@ -27,6 +28,7 @@ mod tables;
 mod trust;
 pub mod units;
 
+pub use bound::Bound;
 pub use error::Error;
 pub use load::{FILE_NAME, Search, found_here, load, load_top, own_folder};
 pub use model::*;

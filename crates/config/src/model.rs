@@ -216,6 +216,10 @@ pub struct Capability {
     pub schema_files: Vec<PathBuf>,
     /// The texts that its program's `error` may pass on to the caller.
     pub errors: Vec<String>,
+    /// Whether its caller hears only what [`Capability::bound`] counts: with `max_bits`, and under `mcp`.
+    pub is_sealed: bool,
+    /// Whether all open text in a result becomes handles.
+    pub hides_text: bool,
     /// The cap on a job's content, in bytes.
     pub max_content: u64,
     /// The cap on `system` and `user` of an `ask` together, in bytes.

@@ -5,18 +5,21 @@ use std::sync::OnceLock;
 use config::{Backend, Config, MicroUsd};
 use providers::Format;
 use schema::{Refused, Schema};
+use serde_json::Value;
 
 use crate::Content;
 use crate::memory::Key;
 use crate::spare::Spare;
 
-pub(crate) struct Capability {
+pub struct Capability {
     pub(crate) name: String,
-    pub(crate) config: config::Capability,
+    pub config: config::Capability,
+    /// Its prompt and schema are a job's own, and its boxes another capability's.
+    pub(crate) is_derived: bool,
     /// Whether its model takes images.
     pub(crate) vision: bool,
     pub(crate) question: Option<Question>,
-    pub(crate) result_schema: Option<Schema>,
+    pub result_schema: Schema,
     pub(crate) spare: Option<Spare>,
     /// The worst case of a prompt of `max_input`.
     pub(crate) dearest: OnceLock<MicroUsd>,
@@ -39,7 +42,8 @@ impl Capability {
         let model = capability.model.as_ref().and_then(|model| config.models.get_key_value(model));
         let question = model.zip(capability.schema.as_ref()).map(|((name, model), schema)| {
             let key = Key::of_question(config, model, schema);
-            let (format, schema) = (Format::json(model, schema), Schema::compile(schema)?);
+            let schema = Schema::compile(schema)?;
+            let format = Format::json(model, &schema.for_model());
             let max_output_tokens = config.max_output_tokens(capability);
             Ok(Question { model: name.clone(), key, format, schema, max_output_tokens })
         });
@@ -52,10 +56,19 @@ impl Capability {
             config: capability.clone(),
             vision: model.is_some_and(|(_, model)| model.vision),
             question: question.transpose()?,
-            result_schema: capability.result_schema.as_ref().map(Schema::compile).transpose()?,
+            result_schema: capability.compile_result()?,
+            is_derived: false,
             spare: has_spare.then(Spare::default),
             dearest: OnceLock::new(),
         })
+    }
+
+    /// This built-in capability, with another prompt and schema.
+    pub fn derive(&self, config: &Config, prompt: String, schema: Value) -> Result<Self, Refused> {
+        let (prompt, result_schema, schema) = (Some(prompt), Some(schema.clone()), Some(schema));
+        let own = config::Capability { prompt, schema, result_schema, ..self.config.clone() };
+        let spare = self.spare.clone();
+        Ok(Self { is_derived: true, spare, ..Self::new(config, &self.name, &own)? })
     }
 
     /// Whether this content goes to a reader. Plain text does not, since its box starts faster.

@@ -3,6 +3,7 @@
 use config::MicroUsd;
 use ipc::document::{Document, MAX_IMAGES};
 use providers::Prompt;
+use serde_json::json;
 
 use crate::capability::Capability;
 use crate::memory::Key;
@@ -15,19 +16,21 @@ pub struct Forecast {
     pub worst: MicroUsd,
 }
 
-impl Engine {
+impl Capability {
     /// Under which a job's result may be stored. With a program or a reader of the operator's there
     /// is none, since that may have changed: it runs again, and only its question is looked up.
-    pub fn key(&self, name: &str, content: &Content) -> Option<Key> {
-        let Capability { config, question, vision, .. } = self.capabilities.get(name)?;
+    pub fn key(&self, content: &Content) -> Option<Key> {
+        let Self { config, question, vision, .. } = self;
         let question =
             question.as_ref().filter(|_| config.command.is_none() && config.reader.is_none())?;
         let reader =
             matches!(content, Content::Bytes(_)).then_some((env!("CARGO_PKG_VERSION"), vision));
-        let setting = serde_json::json!([config.result_schema, config.prompt, reader]);
+        let setting = json!([config.result_schema, config.prompt, config.is_sealed, reader]);
         Some(question.key.and(setting.to_string()).and(content.bytes()))
     }
+}
 
+impl Engine {
     /// The smallest reservation that any job of this capability needs, if it has a model.
     pub fn least_reservation(&self, name: &str) -> Option<MicroUsd> {
         let capability = self.capabilities.get(name)?;

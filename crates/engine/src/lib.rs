@@ -21,6 +21,7 @@ mod probe;
 mod program;
 pub mod read;
 mod recent;
+mod release;
 mod session;
 mod setup;
 mod spare;
@@ -29,6 +30,7 @@ mod supervisor;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use capability::Capability;
 pub use content::{BASE64, Content, json_limit};
 pub use failure::{Blame, Failed, interrupted};
 pub use forecast::Forecast;

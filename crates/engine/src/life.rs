@@ -1,12 +1,11 @@
 //! One job's life: content into a fresh box, at most one question to the model, a checked result out.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use ipc::boxed::Ask;
 use ipc::job::{Code, Done, JobError};
 use providers::Prompt;
 use serde_json::Value;
-use untrusted::Untrusted;
 
 use crate::capability::{Capability, Question};
 use crate::failure::{Failed, check_ask};
@@ -22,27 +21,27 @@ pub(crate) struct Job<'a> {
     /// Set if the whole result can be stored, and not only the reply.
     key: Option<Key>,
     is_reused: Cell<bool>,
+    /// What was read, if the result quotes it.
+    text: RefCell<String>,
 }
 
 impl Engine {
     pub fn run(
         &self,
-        name: &str,
+        capability: &Capability,
         content: Content,
         context: Context<'_>,
         memory: &dyn Memory,
     ) -> Result<Done, Failed> {
-        let capability = self.capabilities.get(name).ok_or_else(|| {
-            JobError::permanent(
-                Code::CapabilityNotAllowed,
-                format!("there is no capability {name}"),
-            )
-        })?;
-        let key = self.key(name, &content);
+        let key = capability.key(&content);
         if let Some(done) = key.and_then(|key| memory.recall(key)) {
             return Ok(done.reused());
         }
-        let job = Job { engine: self, capability, context, memory, key, is_reused: false.into() };
+        let (is_reused, text) = Default::default();
+        let job = Job { engine: self, capability, context, memory, key, is_reused, text };
+        if let Content::Text(text) = &content {
+            job.keep_for_quotes(text);
+        }
 
         let mut done = Done::default();
         done.result = match capability.question.as_ref().filter(|_| capability.reads(&content)) {
@@ -55,7 +54,7 @@ impl Engine {
             }
             None => job.converse(content)?,
         };
-        job.check(&done.result)?;
+        let done = capability.release(done, &job.text.take())?;
         Ok(if job.is_reused.get() { done.reused() } else { done })
     }
 }
@@ -65,6 +64,7 @@ impl Job<'_> {
     pub(crate) fn ask(&self, question: &Question, ask: &Ask) -> Result<Value, Failed> {
         let model = &self.engine.models[&question.model];
         check_ask(&self.capability.config, model.config(), ask)?;
+        self.keep_for_quotes(&ask.user);
         let parts = [&ask.system, &ask.user].into_iter().chain(&ask.images);
         let key = self.key.unwrap_or_else(|| parts.fold(question.key, Key::and));
         if let Some(stored) = self.key.is_none().then(|| self.memory.recall(key)).flatten() {
@@ -76,11 +76,11 @@ impl Job<'_> {
         let max_output_tokens = question.max_output_tokens;
         let prompt = Prompt { system, user, images, max_output_tokens, ..Prompt::default() };
         let asked = model.ask(&self.engine.keep, &question.format, &prompt, self.context);
-        let reply = asked.reply?;
-        if let Some(cause) = question.schema.check(&reply).err() {
-            let error = JobError::transient(Code::ReplyInvalid, format!("the reply {cause}"));
-            return Err(error.rejecting(asked.text).into());
-        }
+        let (reply, schema) = (asked.reply?, &question.schema);
+        let checked = schema.check(&reply).and_then(|()| schema.quote(reply, user));
+        let (reply, _) = checked.map_err(|cause| {
+            JobError::transient(Code::ReplyInvalid, format!("the reply {cause}")).rejecting(asked.text)
+        })?;
         self.memory.remember(Answer {
             key,
             reply: self.key.is_none().then(|| reply.clone()),
@@ -90,11 +90,9 @@ impl Job<'_> {
         Ok(reply)
     }
 
-    fn check(&self, result: &Value) -> Result<(), JobError> {
-        let schema = self.capability.result_schema.as_ref();
-        schema.map_or(Ok(()), |schema| schema.check(result)).map_err(|cause| {
-            JobError::permanent(Code::ResultInvalid, format!("the result {cause}"))
-                .rejecting(Untrusted::new(result.to_string()))
-        })
+    fn keep_for_quotes(&self, text: &str) {
+        if self.capability.result_schema.has_quotes() {
+            self.text.replace(text.into());
+        }
     }
 }

@@ -61,8 +61,11 @@ impl Job<'_> {
                     capability.spare.iter().for_each(|spare| spare.refill(|| start().ok()));
                     return ended.map(|()| result);
                 }
-                Ok(FromBox::Ask(ask)) => match question.take() {
+                Ok(FromBox::Ask(mut ask)) => match question.take() {
                     Some(question) => {
+                        if capability.is_derived {
+                            ask.system = capability.prompt().into();
+                        }
                         let reply = self.ask(question, &ask)?;
                         session.output_left = session.output_left.min(config.settings.output)
                             + json_limit(reply.to_string().len() as u64);

@@ -38,6 +38,10 @@ impl Engine {
         Ok(Self { supervisor, keep, capabilities, models })
     }
 
+    pub fn capability(&self, name: &str) -> Option<&Capability> {
+        self.capabilities.get(name)
+    }
+
     /// Starts a box for a capability's first job, if it is one whose boxes may wait.
     pub fn start_ahead(&self, name: &str) {
         if let Some(Capability { config, spare: Some(spare), .. }) = self.capabilities.get(name) {
@@ -63,7 +67,6 @@ impl Engine {
 
     /// The paths of the result's fields, as the columns of a table.
     pub fn columns(&self, name: &str) -> Vec<Vec<String>> {
-        let schema = self.capabilities.get(name).and_then(|it| it.result_schema.as_ref());
-        schema.map_or_else(|| vec![Vec::new()], schema::Schema::columns)
+        self.capabilities[name].result_schema.columns()
     }
 }

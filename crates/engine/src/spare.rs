@@ -13,7 +13,7 @@ use crate::session::Session;
 const GAP: Duration = Duration::from_millis(250);
 
 /// At most one box, which has been sent nothing.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Spare(Arc<Mutex<State>>);
 
 #[derive(Default)]

@@ -37,8 +37,15 @@ impl Supervisor {
     }
 
     pub fn open_input(&self, index: usize) -> io::Result<File> {
-        let answer =
-            self.request(&Request::OpenInput(index), &[])?.receive::<Result<(), String>>()?;
+        self.open(&Request::OpenInput(index))
+    }
+
+    pub fn open_path(&self, path: &str) -> io::Result<File> {
+        self.open(&Request::OpenPath(path.into()))
+    }
+
+    fn open(&self, request: &Request) -> io::Result<File> {
+        let answer = self.request(request, &[])?.receive::<Result<(), String>>()?;
         let (opened, mut fds) = answer.ok_or(io::ErrorKind::UnexpectedEof)?;
         opened.map_err(io::Error::other)?;
         Ok(fds.pop().ok_or(io::ErrorKind::UnexpectedEof)?.into())

@@ -10,6 +10,10 @@ pub fn is_source_id(id: &str) -> bool {
         && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
 
+/// A handle is this, and then [`HANDLE_DIGITS`] random hexadecimal digits.
+pub const HANDLE: &str = "sc:";
+pub const HANDLE_DIGITS: usize = 32;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JobResult {
     pub id: String,
@@ -31,6 +35,9 @@ pub struct Done {
     /// What sandcastle says beside the result, such as `reused`.
     #[serde(flatten)]
     pub notes: Map<String, Value>,
+    /// The text of each handle in the result, for the journal alone.
+    #[serde(skip)]
+    pub hidden: Vec<(String, Untrusted)>,
 }
 
 impl Done {
@@ -41,6 +48,9 @@ impl Done {
 
     /// The parts of its document that could not be read, for a person.
     pub fn unread(&self) -> Option<String> {
+        if self.notes.contains_key(crate::sealed::PARTLY_READ) {
+            return Some("a part was not read; `sandcastle read` says which".into());
+        }
         crate::document::describe(
             &Vec::<crate::document::Unread>::deserialize(&self.notes.get("read")?["unread"])
                 .ok()?,
@@ -54,7 +64,7 @@ impl Done {
 
 impl From<Value> for Done {
     fn from(result: Value) -> Self {
-        Self { result, notes: Map::new() }
+        Self { result, ..Self::default() }
     }
 }
 

@@ -16,6 +16,7 @@ mod door;
 pub mod job;
 pub mod keep;
 pub mod nats;
+pub mod sealed;
 pub mod supervisor;
 pub mod table;
 pub mod tunnel;

@@ -1,5 +1,5 @@
 //! What the core may ask of the supervisor. It picks from lists that the operator made, and
-//! cannot name a program or a path.
+//! cannot name a program, or a path outside the folders on them.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,8 @@ pub enum Request {
     StartBox(String),
     /// Opens this input file. Carries a door for the answer: `Ok` with the file, or the reason.
     OpenInput(usize),
+    /// The same for a file under one of the roots.
+    OpenPath(String),
     /// Replaces `metrics_file`. Carries a file with the text, and a door for the answer.
     PublishMetrics,
     /// Replaces the command's output file, in the same way.

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use app::{Console, Status};
+use rustix::event::{PollFd, PollFlags, poll};
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
 pub struct Terminal;
@@ -122,4 +123,12 @@ pub fn exit_on_panic(status: Status) {
         note(format!("sandcastle: internal fault: {}", untrusted::line(&panic.to_string())));
         std::process::exit(status.0.into());
     }));
+}
+
+/// Whether whoever reads stdout has gone. Node gives its children sockets for pipes.
+pub fn is_closed() -> bool {
+    let stdout = io::stdout();
+    let mut fds = [PollFd::new(&stdout, PollFlags::empty())];
+    poll(&mut fds, Some(&Default::default())).is_ok()
+        && fds[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
 }

@@ -56,7 +56,7 @@ fn compare(a: &Number, b: &Number) -> Option<Ordering> {
 }
 
 /// The sign, and a size that sorts rightly: the first digit's place, then the significant digits.
-fn split(number: &Number) -> Option<(i8, (i64, String))> {
+pub fn split(number: &Number) -> Option<(i8, (i64, String))> {
     let text = number.as_str();
     let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
     let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use crate::Refused;
 
 const TYPES: &str =
-    "text, number, integer, bool, date, time, a choice such as a|b, or a list such as text[]";
+    "text, number, integer, bool, date, time, quote, handle, a choice such as a|b, or a list such as text[]";
 
 /// `vendor, total:number, kind:invoice|receipt` as an object. A field that the content lacks is null.
 pub fn from_fields(list: &str) -> Result<Value, Refused> {
@@ -52,6 +52,7 @@ fn of_type(kind: &str) -> Option<Value> {
         "bool" | "boolean" => json!({"type": "boolean"}),
         "date" => json!({"type": "string", "format": "date"}),
         "time" => json!({"type": "string", "pattern": "^([01][0-9]|2[0-3]):[0-5][0-9]$"}),
+        mark @ ("quote" | "handle") => json!({"type": "string", crate::MARK: mark}),
         _ => return None,
     })
 }

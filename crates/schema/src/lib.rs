@@ -5,6 +5,8 @@
 //! - [`unwrapped`] takes a schema out of a provider's wrapper;
 //! - `lint` refuses a schema that would drop a check in silence;
 //! - `closed` refuses a value with fields, or of a type, that the schema does not foresee.
+//!
+//! `form` says how much a value can carry, and writes it so that it carries no more.
 
 #![forbid(unsafe_code)]
 
@@ -12,19 +14,28 @@ mod bounds;
 mod closed;
 mod columns;
 mod fields;
+mod form;
 mod graph;
 mod keywords;
 mod lint;
 mod misfit;
+mod quote;
 #[cfg(test)]
 mod tests;
 mod validator;
 mod wrapper;
 
+use std::ops::Range;
+
 use jsonschema::Validator;
 use serde_json::Value;
 
 pub use fields::from_fields;
+pub use form::Hiding;
+use form::count::Counter;
+pub use form::count::{Bound, Share};
+use form::release::Release;
+use form::{Form, MARK};
 use graph::Graph;
 use misfit::Breach;
 pub use misfit::Misfit;
@@ -47,7 +58,11 @@ impl From<Refused> for String {
 pub struct Schema {
     validator: Validator,
     graph: Graph,
+    form: Form,
 }
+
+/// Each quote's JSON pointer, and its bytes in the text.
+pub type Quotes = Vec<(String, Range<usize>)>;
 
 impl Schema {
     pub fn compile(document: &Value) -> Result<Self, Refused> {
@@ -61,7 +76,7 @@ impl Schema {
         let validator = validator::build(document)?;
         let graph = Graph::new(document)?;
         lint::check(&graph)?;
-        Ok(Self { validator, graph })
+        Ok(Self { validator, form: Form::new(&graph)?, graph })
     }
 
     pub fn check(&self, value: &Value) -> Result<(), Misfit> {
@@ -73,6 +88,62 @@ impl Schema {
     /// The path of each field that a table gives a column. The empty path is the whole value.
     pub fn columns(&self) -> Vec<Vec<String>> {
         columns::of(&self.graph)
+    }
+
+    pub fn has_quotes(&self) -> bool {
+        (0..self.graph.nodes.len()).any(|node| self.graph.schema(node)[MARK] == "quote")
+    }
+
+    /// A checked value, with the text's own characters in place of each quote.
+    pub fn quote(&self, value: Value, text: &str) -> Result<(Value, Quotes), Misfit> {
+        if !self.has_quotes() {
+            return Ok((value, Vec::new()));
+        }
+        let (source, mut quotes) = (quote::Source::new(text), Vec::new());
+        let quoter = &mut |pointer: &str, quote: &str| {
+            let place = source.find(quote)?;
+            quotes.push((pointer.into(), place.clone()));
+            Some(text[place].into())
+        };
+        let mut release = Release { graph: &self.graph, quoter: Some(quoter), hider: None };
+        let quoted = release.value(&self.form, &value, "");
+        let quoted = quoted.map_err(|breach| breach.named(&self.graph, &value))?;
+        self.check(&quoted).map(|()| (quoted, quotes))
+    }
+
+    /// A checked value in canonical form. `hide` gives the handle for a text.
+    pub fn release(
+        &self,
+        value: &Value,
+        hiding: Hiding,
+        hide: &mut dyn FnMut(String) -> String,
+    ) -> Result<Value, Misfit> {
+        let mut release = Release { graph: &self.graph, quoter: None, hider: Some((hiding, hide)) };
+        release.value(&self.form, value, "").map_err(|breach| breach.named(&self.graph, value))
+    }
+
+    /// On what [`Schema::release`] returns.
+    pub fn bound(&self, hiding: Hiding) -> Bound {
+        Counter { graph: &self.graph, hiding }.bound(&self.form)
+    }
+
+    /// A schema that passes what [`Schema::release`] returns.
+    pub fn outline(&self, hiding: Hiding) -> Value {
+        form::outline::of(&self.form, hiding)
+    }
+
+    /// The schema without its marks, and with words that ask for each quote.
+    pub fn for_model(&self) -> Value {
+        let mut document = self.graph.schema(0).clone();
+        for node in &self.graph.nodes {
+            let Some(Value::Object(schema)) = document.pointer_mut(&node.pointer) else { continue };
+            if schema.shift_remove(MARK).is_some_and(|mark| mark == "quote") {
+                let own = schema.get("description").and_then(Value::as_str).unwrap_or_default();
+                let words = format!("{own} A passage of the text, copied word for word.");
+                schema.insert("description".into(), words.trim_start().into());
+            }
+        }
+        document
     }
 
     pub fn is_valid(&self, value: &Value) -> bool {

@@ -46,6 +46,7 @@ pub(crate) struct Fields {
     pub(crate) capability: Option<String>,
     content: Option<String>,
     content_base64: Option<String>,
+    content_handle: Option<String>,
 }
 
 pub(crate) fn invalid(message: impl AsRef<str>) -> JobError {
@@ -72,28 +73,41 @@ impl Fields {
                     format!("it is not valid JSON at column {}", error.column())
                 }
                 Some("unknown") => {
-                    "unknown field; a job has id, capability, and content or content_base64".into()
+                    "unknown field; a job has id, capability, and content, content_base64 or content_handle".into()
                 }
                 Some("duplicate") => "it has a duplicate field".into(),
-                _ => "invalid type; capability, content and content_base64 are strings".into(),
+                _ => "invalid type; capability and the content are strings".into(),
             })
             .because(cause)
         })
     }
 
-    pub(crate) fn into_content(self) -> Result<Content, JobError> {
-        match (self.content, self.content_base64) {
-            (Some(text), None) => Ok(Content::Text(text)),
-            (None, Some(mut encoded)) => {
-                // `base64` and mail programs wrap their lines.
-                encoded.retain(|c| !c.is_ascii_whitespace());
-                let not_base64 = |error: base64::DecodeError| {
-                    invalid("content_base64 is not base64").because(error.to_string())
-                };
-                BASE64.decode(encoded).map(Content::Bytes).map_err(not_base64)
-            }
-            _ => Err(invalid("a job has exactly one of content and content_base64")),
+    pub(crate) fn into_content(self, reveal: Reveal) -> Result<Content, JobError> {
+        content([self.content, self.content_base64, self.content_handle], reveal)
+    }
+
+    pub(crate) fn handle(&self) -> Option<&str> {
+        self.content_handle.as_deref()
+    }
+}
+
+/// Gives the text of one of the source's handles.
+pub(crate) type Reveal<'a> = &'a (dyn Fn(&str) -> Result<Content, JobError> + Sync);
+
+/// From `content`, `content_base64` and `content_handle`.
+pub(crate) fn content(forms: [Option<String>; 3], reveal: Reveal) -> Result<Content, JobError> {
+    match forms {
+        [Some(text), None, None] => Ok(Content::Text(text)),
+        [None, Some(mut encoded), None] => {
+            // `base64` and mail programs wrap their lines.
+            encoded.retain(|c| !c.is_ascii_whitespace());
+            let not_base64 = |error: base64::DecodeError| {
+                invalid("content_base64 is not base64").because(error.to_string())
+            };
+            BASE64.decode(encoded).map(Content::Bytes).map_err(not_base64)
         }
+        [None, None, Some(handle)] => reveal(&handle),
+        _ => Err(invalid("a job has exactly one of content, content_base64 and content_handle")),
     }
 }
 
@@ -114,7 +128,8 @@ mod tests {
     use super::*;
 
     fn content(json: &str) -> Result<Content, String> {
-        Fields::parse(json.as_bytes()).and_then(Fields::into_content).map_err(|it| it.in_full())
+        let read = |fields: Fields| fields.into_content(&|_| Err(invalid("no handle")));
+        Fields::parse(json.as_bytes()).and_then(read).map_err(|it| it.in_full())
     }
 
     /// Promise S1.

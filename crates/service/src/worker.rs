@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use config::MicroUsd;
 use engine::ledger::Charge;
 use engine::memory::Answer;
-use engine::{Content, Context, Engine, Failed, Stop, lock};
+use engine::{Capability, Content, Context, Engine, Failed, Stop, lock};
 use ipc::job::{Code, Done, JobError, JobResult, Outcome};
 use serde_json::json;
 
@@ -21,6 +21,8 @@ pub(crate) struct Worker<'a> {
     stop: &'a Stop,
     /// `None` where every job asks.
     pub(crate) reuse: Option<Reuse>,
+    /// Whose the handles of a job without a source are.
+    pub(crate) door: &'static str,
     /// Each job in hand, with what cancels it.
     jobs: Mutex<HashMap<i64, Stop>>,
 }
@@ -37,7 +39,7 @@ pub(crate) struct Finished {
 
 impl<'a> Worker<'a> {
     pub(crate) fn new(engine: &'a Engine, journal: &'a Journal, stop: &'a Stop) -> Self {
-        Self { engine, journal, stop, reuse: None, jobs: Mutex::default() }
+        Self { engine, journal, stop, reuse: None, door: "", jobs: Mutex::default() }
     }
 
     /// `content` is that of a job which the journal already has as running. `None` comes back for
@@ -49,15 +51,23 @@ impl<'a> Worker<'a> {
         job: &Stored,
         content: Option<Content>,
     ) -> Option<Finished> {
-        let stop = self.stop.child().unwrap_or_else(|_| self.stop.clone());
+        let parent = source.stop().unwrap_or(self.stop);
+        let stop = parent.child().unwrap_or_else(|_| parent.clone());
         lock(&self.jobs).insert(job.number, stop.clone());
         let account = Account::new(self.journal, job.number, budgets, &stop);
         let context =
             Context { ledger: &*source.ledger(&job.id, &account), pacer: place, stop: &stop };
         let memory = Recollection::new(self.reuse.as_ref(), self.journal, &stop);
-        let outcome = self.take_turns(place, job, content, context, &memory);
+        let outcome = match source.capability().or(self.engine.capability(&job.capability)) {
+            Some(it) => self.take_turns(place, (job, it), content, context, &memory),
+            None => Ok(Some(Err(JobError::permanent(Code::CapabilityNotAllowed, "there is no such capability")))),
+        };
         lock(&self.jobs).remove(&job.number);
+        let is_called_off = parent.is_set() && !self.stop.is_set();
         let outcome = match outcome {
+            Ok(None | Some(Err(JobError { code: Code::Interrupted, .. }))) if is_called_off => {
+                Err(called_off())
+            }
             Ok(None) if self.journal.cancelled([job.number]).is_empty() => return None,
             Ok(None) => Err(journal::cancellation()),
             Ok(Some(outcome)) => outcome,
@@ -72,7 +82,7 @@ impl<'a> Worker<'a> {
     fn take_turns(
         &self,
         place: &Place<'_>,
-        job: &Stored,
+        (job, capability): (&Stored, &Capability),
         mut content: Option<Content>,
         context: Context<'_>,
         memory: &Recollection<'_>,
@@ -90,7 +100,7 @@ impl<'a> Worker<'a> {
                 content = journal.persist(self.stop, || journal.start(job.number))?;
             }
             let Some(content) = content.take() else { return Ok(None) };
-            let failed = match self.engine.run(&job.capability, content, context, memory) {
+            let failed = match self.engine.run(capability, content, context, memory) {
                 Ok(result) => return Ok(Some(Ok(result))),
                 Err(failed) => failed,
             };
@@ -112,9 +122,9 @@ impl<'a> Worker<'a> {
         charge: Option<Charge>,
         answer: Option<Answer>,
     ) -> Finished {
-        let outcome = Outcome::from(outcome);
+        let outcome = self.seal(&job.capability, outcome);
         let (result, unrecorded) = match self.journal.persist(self.stop, || {
-            self.journal.finish(job, outcome.clone(), charge, answer.clone())
+            self.journal.finish((job, self.door), outcome.clone(), charge, answer.clone())
         }) {
             Ok(result) => (result, None),
             Err(fault) => {
@@ -125,6 +135,13 @@ impl<'a> Worker<'a> {
         Finished { result, unrecorded, refused: None, reused: None }
     }
 
+    pub(crate) fn seal(&self, capability: &str, outcome: Result<Done, JobError>) -> Outcome {
+        match self.engine.capability(capability) {
+            Some(capability) => capability.seal(outcome).into(),
+            None => outcome.into(),
+        }
+    }
+
     /// Stops the jobs that `jobs cancel` has ended in the journal.
     pub(crate) fn notice_cancellations(&self) {
         let in_hand = Vec::from_iter(lock(&self.jobs).keys().copied());
@@ -132,6 +149,10 @@ impl<'a> Worker<'a> {
             lock(&self.jobs).get(&number).into_iter().for_each(Stop::set);
         }
     }
+}
+
+pub(crate) fn called_off() -> JobError {
+    JobError::transient(Code::Cancelled, "the caller cancelled the job")
 }
 
 pub(crate) fn log_postponed(job: &Stored, reason: &str) {

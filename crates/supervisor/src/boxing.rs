@@ -28,10 +28,8 @@ impl Boxes {
         let Some(door) = fds.pop().map(Door::from) else { return };
         // Sending never waits, and its failure means only that the core has gone.
         match request {
-            Request::OpenInput(index) => drop(match crate::inputs::open(plan, index) {
-                Ok(file) => door.try_send(&Ok::<_, ()>(()), &[file.as_fd()]),
-                Err(cause) => door.try_send(&Err::<(), _>(cause), &[]),
-            }),
+            Request::OpenInput(index) => hand_over(crate::inputs::open(plan, index), &door),
+            Request::OpenPath(path) => hand_over(crate::roots::open(plan, &path), &door),
             Request::PublishMetrics => {
                 let Some((text, path)) = fds.pop().zip(plan.metrics_file.as_ref()) else { return };
                 let published = crate::metrics::publish(&text.into(), path);
@@ -92,6 +90,13 @@ impl Boxes {
             let _ = door.try_send(&running.finish(), &[]);
         }
     }
+}
+
+fn hand_over(opened: Result<OwnedFd, String>, door: &Door) {
+    drop(match opened {
+        Ok(file) => door.try_send(&Ok::<_, ()>(()), &[file.as_fd()]),
+        Err(cause) => door.try_send(&Err::<(), _>(cause), &[]),
+    });
 }
 
 impl Drop for Boxes {

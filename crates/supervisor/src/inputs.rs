@@ -42,7 +42,7 @@ fn is_own(descriptor: &Path) -> bool {
     flags.is_some_and(|flags| flags & OFlags::CLOEXEC.bits() != 0)
 }
 
-fn forbidden(
+pub(crate) fn forbidden(
     plan: &Plan,
     file: &OwnedFd,
     folder: Option<&PathBuf>,

@@ -17,6 +17,7 @@ mod output;
 pub mod part;
 mod plan;
 pub mod reader;
+mod roots;
 pub mod secrets;
 mod service;
 mod spawn;

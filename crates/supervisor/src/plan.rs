@@ -16,6 +16,8 @@ pub struct Plan {
     pub inputs: Vec<PathBuf>,
     /// For each input that was found in a folder: that folder, out of which no link may lead.
     pub folders: BTreeMap<usize, PathBuf>,
+    /// Real paths of folders in which the core may have any file opened that is not private.
+    pub roots: Vec<PathBuf>,
     /// No input is opened from these, so that a wide glob or a stranger's link feeds no secret to the core.
     pub private: Vec<(&'static str, PathBuf)>,
     /// How long the core may take to stop before it is killed. `None` leaves that to a second signal.

@@ -28,6 +28,7 @@ pub(crate) const PROMISES: &[(&str, &str, Option<&str>)] = &[
     ("M3", "a reply makes nothing fetch", None),
     ("M4", "a reply buys no other request", None),
     ("M5", "no text passes around the schema", None),
+    ("M6", "a result holds no more than its bound", None),
     ("K1", "the keep sends only what the configuration allows", None),
     ("A1", "another account reads no key or record", None),
     ("A2", "another account sees no secret in a process", None),

@@ -12,6 +12,7 @@ mod fleet;
 mod growth;
 mod jobs;
 mod latency;
+mod mcp;
 mod peer;
 mod podman;
 mod rate;
@@ -40,6 +41,7 @@ const USUAL: &[Row] = &[
     ("jobs", jobs::run),
     ("rate", rate::run),
     ("latency", latency::run),
+    ("mcp", mcp::run),
     ("waiting", waiting::run),
     ("campaign", campaign::run),
     ("growth", growth::run),

@@ -1,5 +1,7 @@
 //! What tests and benchmarks ask of the rig, and no attack does.
 
+use std::process::Command;
+
 use serde_json::Value;
 use verify::lab::Server;
 use verify::rig::{Project, Serving, until};
@@ -8,6 +10,9 @@ pub trait ProjectExt {
     fn with_local_model(server: &Server) -> Self;
 
     fn micro_usd_spent(&self) -> u64;
+
+    /// Runs a script of the repository here, with sandcastle on its `PATH`. `None` where it cannot.
+    fn client(&self, script: &str) -> Option<Command>;
 }
 
 impl ProjectExt for Project {
@@ -16,6 +21,10 @@ impl ProjectExt for Project {
             "openai",
             &format!("url = 'http://localhost/v1'\nlocal = '{}'", server.address()),
         )
+    }
+
+    fn client(&self, script: &str) -> Option<Command> {
+        crate::clients::command(self, script)
     }
 
     fn micro_usd_spent(&self) -> u64 {

@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod checks;
+mod clients;
 mod extensions;
 mod fleet;
 mod local_model;

@@ -37,6 +37,15 @@ impl LocalModel {
         }
         (!has_ended).then_some(Self { address, child, _folder: folder })
     }
+
+    /// A configuration whose default model is this llama.cpp.
+    pub fn config(&self) -> String {
+        format!(
+            "default_model = 'small'\n[destinations.local]\nurl = 'http://localhost/v1'\nlocal = '{}'
+             [models.small]\nprovider = 'llamacpp'\ndestination = 'local'\nname = 'small'\ntemperature = 0.0\n",
+            self.address
+        )
+    }
 }
 
 impl Drop for LocalModel {

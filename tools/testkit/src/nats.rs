@@ -8,12 +8,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-/// A file that `scripts/check` has put into its cache.
-fn cached(path: &str) -> Option<PathBuf> {
-    let cache = std::env::var("XDG_CACHE_HOME")
-        .unwrap_or_else(|_| std::env::var("HOME").unwrap_or_default() + "/.cache");
-    Some(Path::new(&cache).join("sandcastle").join(path)).filter(|it| it.exists())
-}
+use crate::clients::cached;
 
 /// A program among the Python tools of `scripts/check`.
 pub fn installed(name: &str) -> Option<PathBuf> {

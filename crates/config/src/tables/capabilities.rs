@@ -20,6 +20,7 @@ const KEYS: &[&str] = &[
     "schema",
     "result_schema",
     "errors",
+    "max_bits",
     "max_content",
     "max_input",
     "max_output_tokens",
@@ -62,6 +63,8 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
             .map(Field::path)
             .collect::<Result<_, _>>()?,
         errors: table.optional("errors", |field| field.list(error_text))?.unwrap_or_default(),
+        is_sealed: table.get("max_bits").is_some(),
+        hides_text: false,
         max_content: size("max_content")?.unwrap_or(MAX_CONTENT),
         max_input: size("max_input")?.unwrap_or(MAX_INPUT),
         max_output_tokens: tokens,
@@ -71,6 +74,7 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
     if let Some(field) = named.filter(|_| capability.image.is_none()) {
         mount_program(field, &mut capability, config)?;
     }
+    table.optional("max_bits", |field| check_bits(field, &capability))?;
     Ok(capability)
 }
 
@@ -104,6 +108,12 @@ fn variables(field: &Field) -> Result<Vec<(String, String)>, Error> {
         Ok((name.into(), argument(&value)?))
     };
     field.entries()?.into_iter().map(variable).collect()
+}
+
+fn check_bits(field: &Field, capability: &Capability) -> Result<(), Error> {
+    let schema = capability.compile_result().map_err(|why| field.error(why))?;
+    let most = field.number(0.0..=1e9)?;
+    capability.bound(&schema, 0).within(most).map_err(|why| field.error(why))
 }
 
 fn check_combination(table: &Table) -> Result<(), Error> {

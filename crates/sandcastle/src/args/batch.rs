@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use app::run::{Input, Options};
+use app::run::{Input, ModelChoice, Options};
 use clap::{Args, ValueHint, value_parser};
 use config::{MicroUsd, Price};
 use service::sources::files::Columns;
@@ -29,8 +29,8 @@ pub struct Run {
 
 #[derive(Args)]
 #[command(after_help = "\
-A field's type is text, number, integer, bool, date, time, a choice such as a|b, or a list such as
-text[]. A field that the content lacks is null.
+A field's type is text, number, integer, bool, date, time, quote, handle, a choice such as a|b, or a
+list such as text[]. A field that the content lacks is null.
 
 Examples:
   sandcastle extract --fields 'vendor, total:number, due:date' --model anthropic/claude-haiku-5-5 inbox/ --out invoices.xlsx
@@ -102,15 +102,8 @@ pub struct Asking {
     /// Ask again, although an answer is stored
     #[arg(long)]
     pub fresh: bool,
-    /// A model of the configuration, or PROVIDER/MODEL [default: the capability's]
-    #[arg(long, short, value_name = "MODEL")]
-    pub model: Option<String>,
-    /// The model's price, in USD per million tokens [default: its own, or the provider's list price]
-    #[arg(long, value_name = "INPUT,OUTPUT", value_parser = parse_price)]
-    pub price: Option<Price>,
-    /// Send photos and scanned pages to the model as images
-    #[arg(long)]
-    pub vision: bool,
+    #[command(flatten)]
+    pub model: Model,
     /// How many jobs run at once [default: the configuration's `concurrency`]
     #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
     pub jobs: Option<u16>,
@@ -120,6 +113,26 @@ pub struct Asking {
     /// Log each connection and request to stderr, as JSON
     #[arg(long, short)]
     pub verbose: bool,
+}
+
+#[derive(Args)]
+#[group(id = "model_choice")]
+pub struct Model {
+    /// A model of the configuration, or PROVIDER/MODEL [default: the capability's]
+    #[arg(long, short, value_name = "MODEL")]
+    pub model: Option<String>,
+    /// The model's price, in USD per million tokens [default: its own, or the provider's list price]
+    #[arg(long, value_name = "INPUT,OUTPUT", value_parser = parse_price)]
+    pub price: Option<Price>,
+    /// Send photos and scanned pages to the model as images
+    #[arg(long)]
+    pub vision: bool,
+}
+
+impl From<Model> for ModelChoice {
+    fn from(Model { model, price, vision }: Model) -> Self {
+        Self { name: model, price, vision }
+    }
 }
 
 #[derive(Args)]
@@ -152,11 +165,11 @@ pub struct Eval {
 
 impl Asking {
     pub fn options(self, capabilities: Vec<String>, files: Vec<PathBuf>, rows: Rows) -> Options {
-        let Self { limit, fresh, model, price, vision, jobs, max_usd, verbose } = self;
+        let Self { limit, fresh, model, jobs, max_usd, verbose } = self;
         let Rows { table, jsonl, column, id_column, sheet, encoding } = rows;
         let columns = Columns { content: column, id: id_column, labels: Vec::new() };
         let input = Input { files, jsonl, table, sheet, encoding, columns };
-        Options { capabilities, model, price, vision, input, limit, fresh, jobs, max_usd, verbose }
+        Options { capabilities, model: model.into(), input, limit, fresh, jobs, max_usd, verbose }
     }
 }
 

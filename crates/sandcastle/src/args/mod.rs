@@ -1,6 +1,7 @@
 //! The command line. Help and completions come from these definitions.
 
 pub mod batch;
+pub mod calls;
 pub mod campaigns;
 pub mod journal;
 pub mod questions;
@@ -100,16 +101,30 @@ Examples:
     Eval(batch::Eval),
     /// Run any program in a box
     Exec(Exec),
-    /// Pull jobs from the configured sources until stopped
-    #[command(
-        after_help = "SIGTERM or Ctrl-C finishes the claimed jobs first; a second one does not. SIGHUP reloads secret files.\n\n\
-        Example:\n  sandcastle --config /etc/sandcastle/sandcastle.toml serve"
-    )]
-    Serve {
-        /// The socket of an installed keep
-        #[arg(long, hide = true)]
-        keep: Option<PathBuf>,
+    /// Show how many bits a job's content can choose in its result, and how to make them fewer
+    #[command(after_help = "Example:\n  sandcastle bound triage --json")]
+    Bound {
+        /// A capability of the configuration
+        capability: String,
+        #[command(flatten)]
+        format: Format,
     },
+    /// Show a person the text behind handles
+    #[command(after_help = "\
+The text is a stranger's. Do not give it to an agent.
+
+Examples:
+  sandcastle reveal sc:5f0c1d7a9b2e4c6f8a1b3d5e7f90a2c4
+  sandcastle reveal < draft.md")]
+    Reveal {
+        /// Handles [default: replace each one in stdin]
+        #[arg(value_name = "HANDLE")]
+        handles: Vec<String>,
+    },
+    /// Let an agent ask about files without reading them: an MCP server on stdio
+    Mcp(calls::Mcp),
+    /// Pull jobs from the configured sources until stopped, or take them from a parent program
+    Serve(calls::Serve),
     /// Install `serve` as a service on Podman and systemd, or apply a changed configuration
     #[command(
         after_help = "Examples:\n  sandcastle setup --dry-run\n  sandcastle --config ~/.config/sandcastle/sandcastle.toml setup"

@@ -1,5 +1,6 @@
 //! From each command's arguments to its function in `app`, and from what that returns to the terminal.
 
+mod bound;
 mod campaign;
 mod configuration;
 mod doctor;
@@ -19,7 +20,7 @@ use anyhow::Result;
 use app::core::{Style, Task};
 use app::{Links, Status, trust};
 use clap::CommandFactory;
-use config::Search;
+use config::{Config, Search};
 
 use crate::args::{Arguments, Command, ConfigCommand};
 use crate::output::{self, Terminal};
@@ -53,8 +54,12 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Exec(options) => {
             app::exec::exec(&trust::load_for_exec(file, &Terminal)?, options.into(), &Terminal)
         }
-        Command::Serve { keep } => {
-            let (launch, _lock) = app::serve::prepare(load()?, keep)?;
+        Command::Bound { capability, format } => bound::bound(&load()?, &capability, format),
+        Command::Reveal { handles } => bound::reveal(&load_top()?, &handles),
+        Command::Mcp(options) => answer_calls(load()?, options.into()),
+        Command::Serve(options) if options.stdio => answer_calls(load()?, options.into()),
+        Command::Serve(options) => {
+            let (launch, _lock) = app::serve::prepare(load()?, options.keep)?;
             app::core::supervise_service(launch, &Terminal)
         }
         Command::Setup { dry_run } => {
@@ -77,11 +82,17 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
     }
 }
 
+fn answer_calls(config: Config, options: app::calls::Options) -> Result<Status> {
+    let launch = app::calls::prepare(config, options, &Terminal)?;
+    app::core::supervise(launch, Task::Calls, Style { json: true, watched: false }, &Terminal)
+}
+
 /// In the core.
 pub fn perform(task: Task, style: Style, links: Links) -> Result<Status> {
     match task {
         Task::Run(task) => run::perform(&task, style, links),
         Task::Read(task) => read::perform(&task, style, links),
+        Task::Calls(task) => task.run(links, output::is_closed).map(|()| Status::DONE),
         Task::Eval(task) => eval::perform(&task, style, links),
         Task::Campaign(task) => campaign::perform(task, style, &links),
         Task::Doctor(task) => doctor::report(task.run(&links), style.json),

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use app::run::Ended;
 use indicatif::ProgressBar;
 use ipc::job::{Code, Outcome};
-use rustix::event::{PollFd, PollFlags, poll};
 use service::sources::files::{Row, Sink};
 
 use crate::output;
@@ -145,10 +144,7 @@ impl Sink for Progress {
     }
 
     fn is_closed(&self) -> bool {
-        let stdout = io::stdout();
-        let mut fds = [PollFd::new(&stdout, PollFlags::empty())];
-        poll(&mut fds, Some(&Default::default())).is_ok()
-            && fds[0].revents().contains(PollFlags::ERR)
+        output::is_closed()
     }
 
     fn begin(&mut self, total: Option<u64>) {

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod billing;
+mod bounds;
 mod boxes;
 mod campaigns;
 mod commands;
@@ -11,6 +12,7 @@ mod eval;
 mod examples;
 mod inputs;
 mod journal;
+mod mcp;
 mod models;
 mod nats;
 mod network;
@@ -24,6 +26,7 @@ mod resume;
 mod scheduling;
 mod schemas;
 mod serve;
+mod stdio;
 mod tables;
 mod trust;
 mod unprivileged;

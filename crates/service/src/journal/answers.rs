@@ -1,13 +1,12 @@
 //! The answers that `run` has paid for: to use again, and to estimate from.
 
-use engine::lock;
 use engine::memory::{Answer, Key};
 use ipc::job::Done;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde_json::Value;
 
 use super::texts::{self, Kind};
-use super::{Error, Journal, file};
+use super::{Error, Journal};
 
 /// What an answer took when it was asked for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,7 +49,7 @@ fn find(db: &Connection, key: Key, since: i64) -> rusqlite::Result<Option<(Done,
         };
         let result = notes.shift_remove("result")?;
         notes.retain(|field, _| !["id", "status", "usage"].contains(&&**field));
-        Some((Done { result, notes }, Effort { millis, usd: config::MicroUsd(spent).usd() }))
+        Some((Done { result, notes, hidden: Vec::new() }, Effort { millis, usd: config::MicroUsd(spent).usd() }))
     };
     Ok(line.and_then(done))
 }
@@ -58,13 +57,7 @@ fn find(db: &Connection, key: Key, since: i64) -> rusqlite::Result<Option<(Done,
 impl Journal {
     /// The newest answer under this key, of those stored from `since` on.
     pub(crate) fn answer(&self, key: Key, since: i64) -> Result<Option<(Done, Effort)>, Error> {
-        let failed = |cause| Error::at(&file::path(&self.data_dir), cause);
-        if let Some(db) = self.writer.if_idle() {
-            return find(&db, key, since).map_err(failed);
-        }
-        let mut reader = lock(&self.reader);
-        let db = reader.take().map_or_else(|| file::open(&self.data_dir), Ok)?;
-        find(reader.insert(db), key, since).map_err(failed)
+        self.look_up(|db| find(db, key, since))
     }
 
     /// The newest first.

@@ -8,7 +8,7 @@ use ipc::job::{Code, JobError, JobResult, Outcome, Usage};
 use rusqlite::{Connection, params};
 
 use super::texts::{self, Kind};
-use super::{Error, Journal, account, answers, now};
+use super::{Error, Journal, account, answers, handles, now};
 use crate::job::Job;
 use engine::ledger::Charge;
 use engine::memory::Answer;
@@ -66,18 +66,22 @@ impl Journal {
         })
     }
 
+    /// `door` owns the handles of a job without a source.
     /// `charge` is what the job's request cost, in case its settlement could not be written.
     pub(crate) fn finish(
         &self,
-        job: &Stored,
+        (job, door): (&Stored, &str),
         outcome: Outcome,
         charge: Option<Charge>,
         answer: Option<Answer>,
     ) -> Result<JobResult, Error> {
-        let number = job.number;
+        let (number, source) = (job.number, job.source.as_deref().unwrap_or(door).to_owned());
         let change = move |db: &Connection| {
             account::settle(db, number, charge)?;
             answer.iter().try_for_each(|answer| answers::store(db, number, answer))?;
+            if let Outcome::Ok(done) = &outcome {
+                handles::store(db, (number, &source), &done.hidden)?;
+            }
             finish(db, number, outcome.clone())
         };
         // A source must never get two different results.

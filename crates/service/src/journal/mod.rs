@@ -8,6 +8,7 @@ mod answers;
 mod calls;
 mod erase;
 mod file;
+mod handles;
 mod life;
 mod migrate;
 mod owner;
@@ -148,6 +149,20 @@ impl Journal {
     /// Empties the log of what any process has erased. Returns false if a reader prevents that.
     pub fn flush_erased(&self) -> bool {
         self.writer.alone(|db| Ok(erase::flush(db))).unwrap_or(false)
+    }
+
+    /// Does not wait for the writer.
+    fn look_up<T>(
+        &self,
+        read: impl FnOnce(&rusqlite::Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, Error> {
+        let failed = |cause| Error::at(&file::path(&self.data_dir), cause);
+        if let Some(db) = self.writer.if_idle() {
+            return read(&db).map_err(failed);
+        }
+        let mut reader = lock(&self.reader);
+        let db = reader.take().map_or_else(|| file::open(&self.data_dir), Ok)?;
+        read(reader.insert(db)).map_err(failed)
     }
 
     fn recover(&self) -> Result<(), Error> {

@@ -41,12 +41,19 @@ CREATE INDEX jobs_by_answer ON jobs (answer) WHERE answer IS NOT NULL;
 CREATE INDEX jobs_erasing ON jobs (number) WHERE erased = 1;
 
 -- In pieces of 32 KiB. The kinds: 0 content as text, 1 content as bytes, 2 the whole result line,
--- 3 the detail of a failure, 4 the reply or result that was rejected, 5 the reply that a program got.
+-- 3 the detail of a failure, 4 the reply or result that was rejected, 5 the reply that a program got,
+-- 6 the texts of its handles, as a JSON object.
 CREATE TABLE texts (
     key INTEGER PRIMARY KEY,          -- job << 24 | kind << 20 | piece
     spacer BLOB NOT NULL,             -- zeros; `texts.rs` says why
     bytes BLOB NOT NULL
 ) STRICT;
+
+CREATE TABLE handles (
+    handle TEXT PRIMARY KEY,
+    job INTEGER NOT NULL,
+    source TEXT NOT NULL              -- empty for `run`; `(mcp)` and `(stdio)` for those doors
+) STRICT, WITHOUT ROWID;
 
 -- Open reservations only. Settling one moves it into `spend`.
 CREATE TABLE IF NOT EXISTS reservations (

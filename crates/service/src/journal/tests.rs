@@ -77,7 +77,7 @@ fn erasing_leaves_no_copy_in_any_file_and_keeps_the_record() {
             let result = "private words ".repeat(1 + (round * 37 + place * 11) % 60).into();
             journal
                 .finish(
-                    &jobs[place * 7 % 16],
+                    (&jobs[place * 7 % 16], ""),
                     Outcome::Ok(ipc::job::Done { result, ..Default::default() }),
                     None,
                     None,

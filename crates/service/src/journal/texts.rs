@@ -21,6 +21,7 @@ pub(super) enum Kind {
     Detail = 3,
     RejectedReply = 4,
     Reply = 5,
+    Handles = 6,
 }
 
 fn first_key(job: i64, kind: Kind) -> i64 {

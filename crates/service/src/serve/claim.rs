@@ -146,7 +146,7 @@ impl Service<'_> {
                 lane.settings.limits.max_content.min(self.config.capabilities[allowed].max_content),
             )
         };
-        let offer = offer::offer(json, limit);
+        let offer = offer::offer(json, limit, &|it| self.journal.content_of(it, lane.name));
         if offer.is_none() {
             log_ignored(lane.name, None, "its id does not match [A-Za-z0-9_-]{1,128}");
         }

@@ -1,12 +1,15 @@
 //! Where jobs come from, and where their results go.
 
+pub mod calls;
 pub mod files;
 pub(crate) mod http;
 pub(crate) mod nats;
 pub(crate) mod offer;
+pub mod stdio;
+pub mod tools;
 
 use config::MicroUsd;
-use engine::{Ledger, Stop};
+use engine::{Capability, Ledger, Stop};
 
 use crate::journal::{Account, Offer};
 
@@ -14,6 +17,16 @@ pub(crate) trait Source: Sync {
     /// Who pays for this job. `account` is its place in this machine's journal.
     fn ledger<'a>(&'a self, _id: &str, account: &'a Account<'a>) -> Box<dyn Ledger + 'a> {
         Box::new(account)
+    }
+
+    /// In place of the one that the job names.
+    fn capability(&self) -> Option<&Capability> {
+        None
+    }
+
+    /// What its caller sets to cancel the job.
+    fn stop(&self) -> Option<&Stop> {
+        None
     }
 }
 

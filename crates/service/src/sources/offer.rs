@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::job::{Fields, Job, find_id, invalid, within};
+use crate::job::{Fields, Job, Reveal, find_id, invalid, within};
 use crate::journal::Offer;
 use crate::raw;
 
@@ -38,17 +38,21 @@ pub(crate) fn jobs(body: &[u8]) -> Result<Jobs<'_>, String> {
 
 /// `None` for a job without a usable id, to which no result could be addressed. `limit` gives the
 /// cap on content for a capability that the source may use.
-pub(crate) fn offer(json: &str, limit: impl Fn(&str) -> Option<u64>) -> Option<Offer> {
+pub(crate) fn offer(json: &str, limit: impl Fn(&str) -> Option<u64>, reveal: Reveal) -> Option<Offer> {
     let Value::String(id) = find_id(json.as_bytes())? else { return None };
     let read = |mut fields: Fields| {
-        Ok((
-            fields.capability.take().ok_or_else(|| invalid("the field `capability` is missing"))?,
-            fields.into_content()?,
-        ))
+        let name = fields.capability.take();
+        let name = name.ok_or_else(|| invalid("the field `capability` is missing"))?;
+        // The same job must be known again after its handle's text has gone.
+        let of_handle = fields.handle().map(|handle| crate::job::digest(handle.as_bytes()));
+        match (of_handle, fields.into_content(reveal)) {
+            (Some(sha256), content) => Ok((name, sha256, content)),
+            (None, content) => content.map(|it| (name, crate::job::digest(it.bytes()), Ok(it))),
+        }
     };
     let (capability, sha256, content) = match Fields::parse(json.as_bytes()).and_then(read) {
         Err(cause) => (String::new(), crate::job::digest(json.as_bytes()), Err(cause)),
-        Ok((name, content)) => {
+        Ok((name, sha256, content)) => {
             let shown: String = untrusted::line(&name).chars().take(LONGEST_NAME).collect();
             let refusal = || {
                 JobError::permanent(
@@ -56,9 +60,8 @@ pub(crate) fn offer(json: &str, limit: impl Fn(&str) -> Option<u64>) -> Option<O
                     "this source may not use the capability that the job names",
                 )
             };
-            let (sha256, limit) =
-                (crate::job::digest(content.bytes()), limit(&name).ok_or_else(refusal));
-            (shown, sha256, limit.and_then(|limit| within(content, limit)))
+            let limit = limit(&name).ok_or_else(refusal);
+            (shown, sha256, limit.and_then(|limit| within(content?, limit)))
         }
     };
     is_source_id(&id).then_some(Offer { job: Job { id, capability, content }, sha256 })
@@ -69,7 +72,7 @@ mod tests {
     use super::*;
 
     fn outcome(json: &str) -> Option<Result<(), Code>> {
-        offer(json, |name| (name == "triage").then_some(4))
+        offer(json, |name| (name == "triage").then_some(4), &|_| Err(invalid("no handle")))
             .map(|offer| offer.job.content.map(drop).map_err(|error| error.code))
     }
 

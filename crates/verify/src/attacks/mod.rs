@@ -2,6 +2,7 @@
 
 mod accounts;
 mod addresses;
+mod bounds;
 mod box_kernel;
 mod box_limits;
 mod box_locks;
@@ -74,6 +75,8 @@ pub(crate) static TRIALS: &[Trial] = &[
     trial("hostile documents", "D1", Lab(documents::hostile)),
     trial("guesses", "S6", Lab(leaks::guesses)),
     trial("around the schema", "M5", Lab(leaks::around_the_schema)),
+    trial("spellings", "M6", Lab(bounds::spellings)),
+    trial("prose under mcp", "M6", Lab(bounds::prose_under_mcp)),
     trial("erasing", "O5", Lab(erasing::retention)),
     trial("a hostile core", "K1", Lab(doors::hostile_core)),
     trial("spending", "S4", Lab(money::limits)),

@@ -6,6 +6,7 @@ mod process;
 mod project;
 mod ran;
 mod source;
+mod talk;
 mod world;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ pub use process::*;
 pub use project::*;
 pub use ran::*;
 pub use source::*;
+pub use talk::Talk;
 pub use world::*;
 
 use crate::lab::{Reply, Request, model};

@@ -27,7 +27,7 @@ impl<'a> Opener<'a> {
     pub fn contents(self, names: &'a [String]) -> Contents<'a> {
         Box::new(names.iter().enumerate().flat_map(move |(index, name)| {
             let id = if name == "-" { "stdin" } else { name };
-            self.of_file(index, name, id)
+            (self.file(index, name).map_err(Into::into).and_then(|file| self.of_file(file, id)))
                 .unwrap_or_else(|error| Box::new([(id.into(), Err(failed(error)))].into_iter()))
         }))
     }
@@ -49,8 +49,21 @@ impl<'a> Opener<'a> {
         })
     }
 
-    fn of_file(self, index: usize, name: &str, id: &'a str) -> Result<Contents<'a>, ReadError> {
-        let (file, limit) = (self.file(index, name)?, self.capability.max_content);
+    /// A file under the roots. `message` counts from 1, and only a mailbox of several needs it.
+    pub(crate) fn of_path(self, path: &str, message: Option<usize>) -> Result<Content, JobError> {
+        let file = self.supervisor.open_path(path).map_err(|error| failed(error.into()))?;
+        let mut contents = self.of_file(file, "").map_err(failed)?;
+        match contents.nth(message.map_or(0, |number| number.saturating_sub(1))) {
+            Some((id, _)) if message.is_none() && !id.is_empty() => {
+                Err(invalid("it is a mailbox; pass `message`, counting from 1 until there is no more"))
+            }
+            Some((_, content)) => content,
+            None => Err(invalid("there is no such message; the last one has a lower number")),
+        }
+    }
+
+    fn of_file(self, file: File, id: &'a str) -> Result<Contents<'a>, ReadError> {
+        let limit = self.capability.max_content;
         let fits = untrusted::read::refuse_if_larger(&file, limit);
         let (mut rest, mut head) = (self.guarded(file)?, Vec::new());
         rest.by_ref().take(16 << 10).read_to_end(&mut head)?;

@@ -45,7 +45,7 @@ impl Batch<'_> {
         for entry in entries.take_while(|_| !stop.is_set()) {
             estimate.jobs += 1;
             let Ok(content) = entry.job.content else { continue };
-            let key = engine.key(capability, &content);
+            let key = engine.capability(capability).and_then(|it| it.key(&content));
             if key.is_some_and(|key| reuse.find(journal, key).is_some()) {
                 estimate.reused += 1;
                 continue;

@@ -10,11 +10,13 @@ use untrusted::read::Line;
 use super::row::{self, Carried, Columns};
 use super::table::Parts;
 use crate::job::{Fields, find_id, invalid, too_large};
+use crate::journal::Journal;
 
 const MAX_ID: usize = 1024;
 
 pub(super) struct Lines<'a> {
     pub(super) capability: &'a str,
+    pub(super) journal: &'a Journal,
     pub(super) max_content: u64,
     pub(super) columns: &'a Columns,
     /// Whether a plain job's fields are wanted as columns.
@@ -67,7 +69,7 @@ impl Lines<'_> {
                 let message = format!("this run is for {}, not for another", self.capability);
                 Err(JobError::permanent(Code::CapabilityNotAllowed, message).because(other))
             }
-            Ok(fields) => fields.into_content(),
+            Ok(fields) => fields.into_content(&|it| self.journal.content_of(it, "")),
             Err(error) if error.message.starts_with("unknown field") => {
                 let message = format!("{}. To carry others along, pass --column", error.message);
                 Err(JobError { message, ..error })
@@ -91,7 +93,7 @@ fn place(carried: &Carried, name: &str) -> Result<usize, JobError> {
 }
 
 /// The lines that are not blank, with their numbers. An error is the last item.
-pub(super) fn lines(
+pub(crate) fn lines(
     mut stream: impl BufRead,
     limit: u64,
 ) -> impl Iterator<Item = (usize, io::Result<Line>)> {

@@ -25,6 +25,7 @@ use ipc::job::{JobError, JobResult, Outcome, Usage};
 pub use self::documents::Opener;
 pub use self::estimate::Estimate;
 pub use self::inputs::{Inputs, Opened};
+pub(super) use self::lines::lines;
 use self::row::Entry;
 pub use self::row::{Carried, Columns, Row};
 pub use self::table::TABLE_BOX;
@@ -228,7 +229,7 @@ impl Files<'_> {
     /// A stored answer takes no turn, no box and no row in the journal.
     fn recall(&self, job: &Job, row: &mut Row) -> bool {
         let Batch { engine, journal, .. } = *self.batch;
-        let key = job.content.as_ref().ok().and_then(|it| engine.key(&job.capability, it));
+        let key = job.content.as_ref().ok().and_then(|it| engine.capability(&job.capability)?.key(it));
         let found = key.and_then(|key| self.worker.reuse.as_ref()?.find(journal, key));
         let Some((done, effort)) = found else { return false };
         let outcome = Outcome::Ok(done.reused());
@@ -242,7 +243,7 @@ impl Files<'_> {
         let Batch { config, journal, stop, max_usd, .. } = *self.batch;
         match place.wait_for_turn(stop) {
             Err(Dismissal::GivenUp(error)) => {
-                let outcome = Outcome::Failed { error };
+                let outcome = self.worker.seal(&job.capability, Err(error));
                 row.result = Some(JobResult { id: job.id, outcome, usage: Usage::default() });
                 return None;
             }

@@ -1,0 +1,107 @@
+//! `sandcastle serve --stdio` and `sandcastle mcp`: the supervisor's plan for them, and the core's half.
+
+use std::io::{self, BufReader, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use config::{Config, MicroUsd};
+use engine::Engine;
+use ipc::job::JobError;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use service::journal::{self, Journal};
+use service::sources::calls::{BASE, Calls};
+use service::sources::stdio::{self, READER};
+pub use service::sources::tools::Limits;
+use service::sources::tools::{EXTRACT, INSTRUCTIONS, Tools};
+use supervisor::Plan;
+
+use crate::run::{ModelChoice, choose_model};
+use crate::{Console, Launch, Links, launch};
+
+pub struct Options {
+    pub model: ModelChoice,
+    pub jobs: Option<u16>,
+    pub max_usd: Option<MicroUsd>,
+    pub mcp: Option<Mcp>,
+}
+
+pub struct Mcp {
+    pub roots: Vec<PathBuf>,
+    pub allows_text: bool,
+    pub limits: Limits,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Task {
+    pub(crate) config: Config,
+    max_usd: Option<MicroUsd>,
+    mcp: Option<Limits>,
+}
+
+pub fn prepare(mut config: Config, options: Options, console: &dyn Console) -> Result<Launch<Box<Task>>> {
+    let Options { model, jobs, max_usd, mcp } = options;
+    let mut plan =
+        Plan { private: config.private_paths(), grace: Some(launch::STOP_GRACE), ..Plan::default() };
+    let base = crate::extract::capability(&config, None, true.into());
+    if base.model.is_some() || model.name.is_some() || mcp.is_some() && config.capabilities.is_empty() {
+        config.capabilities.insert(BASE.into(), base);
+    }
+    for (name, capability) in config.capabilities.clone() {
+        if capability.command.is_none() || capability.model.is_some() {
+            choose_model(&mut config, &name, &model)?;
+        }
+        plan.egress.add_capability(&config, &config.capabilities[&name])?;
+    }
+    match &mcp {
+        Some(mcp) => mcp.apply(&mut config, &mut plan)?,
+        None => drop(config.capabilities.insert(READER.into(), crate::read::capability(&config))),
+    }
+    for (name, capability) in &config.capabilities {
+        plan.add_boxes(name, engine::read::reader_box(name), capability)?;
+    }
+    config.concurrency = jobs.map_or(config.concurrency, usize::from);
+    journal::prepare_folder(&config.data_dir)?;
+    let host = launch::prepare_host(&config, console)?;
+    Ok(Launch { host, plan, task: Task { config, max_usd, mcp: mcp.map(|it| it.limits) }.into() })
+}
+
+impl Mcp {
+    fn apply(&self, config: &mut Config, plan: &mut Plan) -> Result<()> {
+        ensure!(
+            !config.capabilities.contains_key(EXTRACT),
+            "a capability has the name of the tool `{EXTRACT}`; rename it {}",
+            launch::origin(config)
+        );
+        for capability in config.capabilities.values_mut() {
+            (capability.is_sealed, capability.hides_text) = (true, !self.allows_text);
+        }
+        for root in &self.roots {
+            let real = root.canonicalize().with_context(|| format!("--root {}", root.display()))?;
+            ensure!(real.is_dir(), "--root {} is not a folder", root.display());
+            plan.roots.push(real);
+        }
+        Ok(())
+    }
+}
+
+impl Task {
+    /// `is_abandoned` says whether whoever reads the results has gone.
+    pub fn run(&self, Links { supervisor, keep, stop }: Links, is_abandoned: fn() -> bool) -> Result<()> {
+        let config = &self.config;
+        let (journal, engine) = (Journal::open(&config.data_dir)?, Engine::new(config, supervisor, keep)?);
+        let door = if self.mcp.is_some() { "(mcp)" } else { "(stdio)" };
+        let calls = &Calls::new((config, &engine, &journal), &stop, door, self.max_usd);
+        Ok(calls.attend(is_abandoned, || match self.mcp {
+            None => stdio::serve(calls, BufReader::new(stop.guard(io::stdin(), None)), &|result| {
+                io::stdout().write_all((untrusted::json::line(result) + "\n").as_bytes())
+            }),
+            Some(limits) => {
+                let (tools, failure) = (Tools::new(calls, limits), |it: JobError| json!({"error": it}));
+                let call: mcp::Call =
+                    &|name, arguments, cancel| Some(tools.call(name, arguments, cancel)?.map_err(failure));
+                mcp::serve(INSTRUCTIONS, tools.describe(), call, &stop)
+            }
+        })?)
+    }
+}

@@ -1,0 +1,53 @@
+//! How many bits a job's content can choose in what its caller receives.
+
+use schema::{Hiding, Schema};
+
+use crate::Capability;
+
+pub struct Bound {
+    pub result: schema::Bound,
+    /// With the failures, and whether the document was read whole. Infinite if it is unbounded.
+    pub bits: f64,
+}
+
+impl Capability {
+    pub fn hiding(&self) -> Hiding {
+        if self.hides_text { Hiding::OpenText } else { Hiding::Marked }
+    }
+
+    /// `schema` is that of its result. `more` counts the failures that its caller's door adds.
+    pub fn bound(&self, schema: &Schema, more: usize) -> Bound {
+        let result = schema.bound(self.hiding());
+        let successes = result.bits + f64::from(self.command.is_none());
+        let failures = (ipc::sealed::failures(&self.errors) + more) as f64;
+        Bound { bits: successes + (1.0 + failures / successes.exp2()).log2(), result }
+    }
+
+    /// Without a schema, a result is any JSON.
+    pub fn compile_result(&self) -> Result<Schema, schema::Refused> {
+        Schema::compile(self.result_schema.as_ref().unwrap_or(&true.into()))
+    }
+}
+
+impl Bound {
+    /// Why it is more than `most`, and what would help most.
+    pub fn within(&self, most: f64) -> Result<(), String> {
+        if self.bits <= most {
+            return Ok(());
+        }
+        let largest = self.result.shares.iter().max_by(|a, b| a.bits.total_cmp(&b.bits));
+        let hint = largest.map(|it| {
+            let place = if it.pointer.is_empty() { "the result" } else { &it.pointer };
+            let fix = it.fix.map(|fix| format!(": {fix}")).unwrap_or_default();
+            format!(" The largest share is that of {}{fix}", untrusted::line(place))
+        });
+        let bits = match self.bits.is_finite() {
+            true => format!("{:.2}", (self.bits * 100.0).ceil() / 100.0),
+            false => "any number of".into(),
+        };
+        Err(format!(
+            "a job can choose {bits} bits, with its failures counted, and {most} are allowed.{}",
+            hint.unwrap_or_default()
+        ))
+    }
+}

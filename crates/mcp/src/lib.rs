@@ -1,0 +1,109 @@
+//! The Model Context Protocol on stdio, through the official SDK. Each call gets a thread.
+
+#![forbid(unsafe_code)]
+
+use std::io::{self, BufReader};
+use std::sync::mpsc;
+
+use engine::Stop;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::{Map, Value};
+use tokio::io::{AsyncWriteExt, DuplexStream};
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::oneshot;
+use untrusted::read::Line;
+
+const MAX_MESSAGE: u64 = 1 << 20;
+
+/// A result or a failure. `None` if there is no such tool.
+pub type Answer = Option<Result<Value, Value>>;
+/// Given a tool's name, its arguments, and what cancels the call.
+pub type Call<'a> = &'a (dyn Fn(&str, Map<String, Value>, &Stop) -> Answer + Sync);
+
+struct Server {
+    instructions: String,
+    tools: Vec<Tool>,
+    calls: mpsc::Sender<(CallToolRequestParams, Stop, oneshot::Sender<Answer>)>,
+    stop: Stop,
+}
+
+/// Until the client closes stdin, or the stop. That cancels what is running.
+pub fn serve(instructions: &str, tools: Vec<Value>, call: Call, stop: &Stop) -> io::Result<()> {
+    let runtime = Builder::new_current_thread().enable_time().build()?;
+    let ((calls, called), (feed, input)) = (mpsc::channel(), tokio::io::duplex(64 << 10));
+    let tools = serde_json::from_value(tools.into())?;
+    let server = Server { instructions: instructions.into(), tools, calls, stop: stop.clone() };
+    let feeder = Builder::new_current_thread().build()?;
+    std::thread::scope(|scope| {
+        scope.spawn(|| pass_on_input(&feeder, feed, stop));
+        scope.spawn(move || {
+            for (request, cancel, answer) in called {
+                let CallToolRequestParams { name, arguments, .. } = request;
+                scope.spawn(move || answer.send(call(&name, arguments.unwrap_or_default(), &cancel)).ok());
+            }
+        });
+        let served = runtime.block_on(async {
+            match server.serve((input, tokio::io::stdout())).await {
+                Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
+                Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+                Err(_) => Err(io::Error::other("the client did not open as MCP says")),
+            }
+        });
+        stop.set();
+        drop(runtime);
+        served
+    })
+}
+
+/// The SDK sets no limit on a line, and its own reading cannot be stopped.
+fn pass_on_input(runtime: &Runtime, mut feed: DuplexStream, stop: &Stop) {
+    let mut stdin = BufReader::new(stop.guard(io::stdin(), None));
+    while let Ok(Some(line)) = untrusted::read::line(&mut stdin, MAX_MESSAGE) {
+        let (Line::Whole(mut line) | Line::TooLong(mut line)) = line;
+        line.push(b'\n');
+        if runtime.block_on(feed.write_all(&line)).is_err() {
+            break;
+        }
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("sandcastle", env!("CARGO_PKG_VERSION")))
+            .with_instructions(&self.instructions)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.tools.clone()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let busy = || ErrorData::internal_error("too many calls are running", None);
+        let (cancel, (answer, answered)) = (self.stop.child().map_err(|_| busy())?, oneshot::channel());
+        self.calls.send((request, cancel.clone(), answer)).map_err(|_| busy())?;
+        let Some(Ok(answer)) = context.ct.run_until_cancelled(answered).await else {
+            cancel.set();
+            return Err(ErrorData::internal_error("the call was cancelled", None));
+        };
+        Ok(match answer.ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))? {
+            Ok(result) => CallToolResult::structured(result),
+            // Clients hold any structured content to the tool's output schema.
+            Err(failure) => CallToolResult::error(vec![ContentBlock::text(failure.to_string())]),
+        }
+        .into())
+    }
+}

@@ -1,0 +1,78 @@
+//! The arguments of the commands that keep running for a caller.
+
+use std::path::PathBuf;
+
+use app::calls::{self, Limits, Options};
+use clap::{Args, ValueHint, value_parser};
+use config::MicroUsd;
+
+use super::batch::Model;
+
+#[derive(Args)]
+#[command(after_help = "\
+SIGTERM or Ctrl-C finishes the claimed jobs first; a second one does not. SIGHUP reloads secret files.
+With --stdio it ends once stdin has, and a signal stops it at once.
+
+Examples:
+  sandcastle --config /etc/sandcastle/sandcastle.toml serve
+  sandcastle serve --stdio --model anthropic/claude-haiku-5-5 < jobs.jsonl")]
+#[command(mut_group("model_choice", |group| group.requires("stdio")))]
+pub struct Serve {
+    /// Take job lines from stdin in place of the sources, and print each result as it finishes
+    #[arg(long, conflicts_with = "keep")]
+    pub stdio: bool,
+    #[command(flatten)]
+    model: Model,
+    /// How many jobs run at once [default: the configuration's `concurrency`]
+    #[arg(long, short, value_name = "N", requires = "stdio", value_parser = value_parser!(u16).range(1..=4096))]
+    jobs: Option<u16>,
+    /// The budget of all its jobs together
+    #[arg(long, value_name = "X", requires = "stdio")]
+    max_usd: Option<MicroUsd>,
+    /// The socket of an installed keep
+    #[arg(long, hide = true)]
+    pub keep: Option<PathBuf>,
+}
+
+impl From<Serve> for Options {
+    fn from(Serve { model, jobs, max_usd, .. }: Serve) -> Self {
+        Self { model: model.into(), jobs, max_usd, mcp: None }
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "\
+It protects only an agent that has no other way to read the files.
+
+Example:
+  claude mcp add sandcastle -- sandcastle mcp --root ~/inbox --model anthropic/claude-haiku-5-5")]
+pub struct Mcp {
+    /// A folder whose files the agent may ask about; repeatable
+    #[arg(long, value_name = "DIR", required = true, num_args = 1.., value_hint = ValueHint::DirPath)]
+    root: Vec<PathBuf>,
+    /// Give the agent open text in place of handles, and so whatever a file tells it
+    #[arg(long)]
+    allow_text: bool,
+    /// Refuse a question in whose answer a file could choose more bits
+    #[arg(long, value_name = "N")]
+    max_bits: Option<f64>,
+    /// The budget of all calls together
+    #[arg(long, value_name = "X", default_value = "2")]
+    max_usd: MicroUsd,
+    /// The most calls that it answers
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    max_calls: u64,
+    /// How many calls run at once [default: the configuration's `concurrency`]
+    #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
+    jobs: Option<u16>,
+    #[command(flatten)]
+    model: Model,
+}
+
+impl From<Mcp> for Options {
+    fn from(Mcp { root, allow_text, max_bits, max_usd, max_calls, jobs, model }: Mcp) -> Self {
+        let limits = Limits { calls: max_calls, bits: max_bits };
+        let mcp = Some(calls::Mcp { roots: root, allows_text: allow_text, limits });
+        Self { model: model.into(), jobs, max_usd: Some(max_usd), mcp }
+    }
+}

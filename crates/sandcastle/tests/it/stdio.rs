@@ -1,0 +1,98 @@
+//! `sandcastle serve --stdio`.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+use testkit::lab::model;
+use testkit::*;
+
+#[test]
+fn each_line_gets_one_result_and_a_job_may_bring_its_own_question() {
+    let (project, server) = Project::with_socket_model(echo);
+    project.script("kind", r#"read -r job; echo "{\"result\": $job}" "#, "");
+    let schema = json!({"type": "object", "properties": {"label": {"type": "string"}}});
+    let pdf = BASE64_STANDARD.encode(crate::documents::PDF);
+    let mut child = project.talk(&["serve", "--stdio"]);
+    assert_eq!(child.ask(job(1, "a"))["result"]["label"], "a");
+    let own = child.ask(json!({"id": 2, "schema": schema, "prompt": "Be brief.", "content": "b"}));
+    assert_eq!((&own["id"], &own["result"]["label"]), (&"2".into(), &"b".into()));
+    assert_has(server.requests()[1].json().to_string(), "Be brief.");
+    let read = child.ask(json!({"read": true, "file_base64": pdf}));
+    assert!(read["result"].as_str().unwrap().contains("Invoice") && read["read"]["pages"] == 1);
+    for (field, arrives) in [("file_base64", json!({"content": "hi"})), ("content_base64", json!({"content_base64": "aGk="}))] {
+        assert_eq!(child.ask(json!({"capability": "kind", field: "aGk="}))["result"], arrives);
+    }
+    for (line, code, cause) in [
+        (json!([1]), "invalid_job", "a job is an object"),
+        (json!({"capability": "label", "content": "x", "model": "y"}), "invalid_job", "a job is an object"),
+        (json!({"capability": "label", "prompt": "x", "content": "x"}), "invalid_job", "one of these"),
+        (json!({"capability": "(read)", "content": "x"}), "capability_not_allowed", "kind, label"),
+        (json!({"read": true, "content_handle": "sc:0"}), "invalid_job", "takes no handle"),
+        (json!({"schema": {"type": "strin"}, "content": "x"}), "invalid_job", "schema: "),
+    ] {
+        assert_failed(&child.ask(line), code, cause);
+    }
+    assert_eq!(child.finish().expect(0).stderr, "");
+}
+
+#[test]
+fn results_leave_as_they_finish_and_a_job_can_be_cancelled() {
+    let hold = Switch::default();
+    hold.set(true);
+    let holding = hold.holding();
+    let (project, server) = Project::with_socket_model(move |request| match &*model::user_text(request) {
+        "quick" => echo(request),
+        _ => holding(request),
+    });
+    let mut child = project.talk(&["serve", "--stdio", "--jobs", "2"]);
+    child.say(job("slow", "slow"));
+    assert_eq!(child.ask(job("quick", "quick"))["id"], "quick");
+    child.say(job("other", "other"));
+    until("both requests", || server.request_count() == 3);
+    child.say(job("waiting", "waiting"));
+    for id in ["waiting", "slow"] {
+        let result = child.ask(json!({"cancel": id}));
+        assert_eq!((&result["id"], code(&result)), (&id.into(), "cancelled"));
+    }
+    hold.set(false);
+    let last = child.finish().expect(0).lines().pop().unwrap();
+    assert_eq!((&last["id"], code(&last), server.request_count()), (&"other".into(), "ok", 3));
+}
+
+#[test]
+fn a_flood_of_lines_is_answered_whole() {
+    let (project, _server) = Project::with_socket_model(echo);
+    let lines = String::from_iter((0..600).map(|number| format!("{}\n", job(number, number))));
+    let results = project.feed(&["serve", "--stdio"], lines).expect(0).lines();
+    assert!(results.len() == 600 && results.iter().all(|it| it["id"] == it["result"]["label"]));
+}
+
+#[test]
+fn it_ends_with_its_parent_although_a_job_is_waiting() {
+    let hold = Switch::default();
+    hold.set(true);
+    let (project, server) = Project::with_socket_model(hold.holding());
+    let mut child = project.start(&["serve", "--stdio"]);
+    child.send(&format!("{}\n", job(1, "a")));
+    until("the request", || server.request_count() == 1);
+    let all = descendants(child.pid());
+    drop((child.child().stdin.take(), child.child().stdout.take()));
+    child.finish().expect(0);
+    until("every part's end", || all.iter().all(|&pid| !is_alive(pid)));
+    assert_eq!(project.listed(&["--code", "interrupted"]).len(), 1);
+    hold.set(false);
+}
+
+#[test]
+fn a_model_that_was_given_up_is_asked_again_by_a_later_job() {
+    let is_down = Switch::default();
+    is_down.set(true);
+    let state = is_down.clone();
+    let (project, _server) = Project::with_socket_model(move |request| match state.is_on() {
+        true => model::error(request, 401, "error", "no such key"),
+        false => echo(request),
+    });
+    let mut child = project.talk(&["serve", "--stdio"]);
+    assert_failed(&child.ask(job(1, "a")), "provider_error", "check its key");
+    is_down.set(false);
+    assert_eq!(code(&child.ask(job(2, "a"))), "ok");
+}

@@ -1,0 +1,93 @@
+//! The values that a schema admits, as a plain tree. It may admit more than the schema, never less.
+//!
+//! A result's bound is counted on this tree, and a result leaves only as this tree spells it.
+
+mod build;
+mod choices;
+pub mod count;
+pub mod number;
+pub mod outline;
+pub mod release;
+mod strings;
+#[cfg(test)]
+mod tests;
+
+use serde_json::Value;
+
+pub use self::build::MARK;
+
+/// A value has one of these shapes.
+#[derive(Default)]
+pub struct Form(Vec<Shape>);
+
+struct Shape {
+    /// The subschemas that such a value passes.
+    nodes: Vec<usize>,
+    kind: Kind,
+}
+
+enum Kind {
+    /// In canonical form.
+    Listed(Vec<Value>),
+    Number {
+        is_whole: bool,
+        grid: Option<number::Grid>,
+    },
+    Text(strings::Strings, Option<Mark>),
+    Object {
+        fields: Vec<Field>,
+        /// The values of fields that the schema does not name, if there can be such.
+        rest: Option<Form>,
+    },
+    Array {
+        prefix: Vec<Form>,
+        rest: Form,
+        least: usize,
+        most: Option<usize>,
+        is_set: bool,
+    },
+    /// Any value, or one that the analysis does not understand.
+    Unknown,
+}
+
+struct Field {
+    name: String,
+    form: Form,
+    is_required: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mark {
+    Handle,
+    Quote,
+}
+
+/// What becomes a handle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hiding {
+    /// The strings that the schema marks.
+    Marked,
+    /// All that can hold prose.
+    OpenText,
+}
+
+impl Kind {
+    fn is_hidden(&self, hiding: Hiding) -> bool {
+        matches!(self, Self::Text(_, Some(Mark::Handle)))
+            || hiding == Hiding::OpenText && self.is_open()
+    }
+
+    /// Whether it, or one of its keys, can be prose.
+    fn is_open(&self) -> bool {
+        match self {
+            Self::Text(strings, mark) => !strings.is_closed || *mark == Some(Mark::Quote),
+            Self::Object { rest, .. } => rest.is_some(),
+            Self::Unknown => true,
+            Self::Listed(_) | Self::Number { .. } | Self::Array { .. } => false,
+        }
+    }
+}
+
+fn inside(pointer: &str, step: &str) -> String {
+    format!("{pointer}/{}", step.replace('~', "~0").replace('/', "~1"))
+}

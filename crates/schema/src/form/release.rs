@@ -1,0 +1,119 @@
+//! A checked value as it leaves: in its one spelling, with its quotes found and its handles hidden.
+
+use serde_json::{Map, Value};
+
+use super::strings::DECIMALS;
+use super::{Form, Hiding, Kind, Mark, Shape, inside, number};
+use crate::graph::Graph;
+use crate::keywords::type_of;
+use crate::misfit::Breach;
+
+/// With no schema to follow: keys sorted, and each number in one spelling.
+pub fn canonical(value: &Value) -> Value {
+    match value {
+        Value::Number(it) => number::canonical(it).into(),
+        Value::Array(items) => items.iter().map(canonical).collect(),
+        Value::Object(fields) => {
+            let mut fields = Map::from_iter(fields.iter().map(|(k, v)| (k.clone(), canonical(v))));
+            fields.sort_keys();
+            fields.into()
+        }
+        other => other.clone(),
+    }
+}
+
+/// Given a quote's pointer and text, the source's own characters.
+pub type Quoter<'a> = &'a mut dyn FnMut(&str, &str) -> Option<String>;
+/// Given a text, its handle.
+pub type Hider<'a> = (Hiding, &'a mut dyn FnMut(String) -> String);
+
+pub struct Release<'a> {
+    pub graph: &'a Graph,
+    pub quoter: Option<Quoter<'a>>,
+    pub hider: Option<Hider<'a>>,
+}
+
+impl Release<'_> {
+    pub fn value(&mut self, form: &Form, value: &Value, pointer: &str) -> Result<Value, Breach> {
+        let kind = &self.shape_of(form, value).ok_or_else(outside)?.kind;
+        let Some((hiding, hide)) = self.hider.take_if(|(hiding, _)| kind.is_hidden(*hiding)) else {
+            return self.spell(kind, value, pointer);
+        };
+        let handle = match self.spell(kind, value, pointer)? {
+            Value::String(text) => hide(text),
+            other => hide(other.to_string()),
+        };
+        self.hider = Some((hiding, hide));
+        Ok(handle.into())
+    }
+
+    fn spell(&mut self, kind: &Kind, value: &Value, pointer: &str) -> Result<Value, Breach> {
+        Ok(match (kind, value) {
+            (Kind::Text(_, Some(Mark::Quote)), Value::String(text)) => match &mut self.quoter {
+                Some(quoter) => quoter(pointer, text)
+                    .ok_or_else(|| Breach::new("must be a quote, and the text does not have it"))?
+                    .into(),
+                None => value.clone(),
+            },
+            (Kind::Text(strings, _), Value::String(time)) if strings.is_time => rounded(time).into(),
+            (Kind::Number { grid: None, .. }, Value::Number(it))
+                if matches!(self.hider, Some((Hiding::OpenText, _))) && !number::is_short(it) =>
+            {
+                return Err(Breach::new(format!("must have at most {} digits", number::SHORT)));
+            }
+            (Kind::Object { fields, rest }, Value::Object(given)) => {
+                let is_declared = |name: &String| fields.iter().any(|it| it.name == *name);
+                let mut others = Vec::from_iter(given.keys().filter(|name| !is_declared(name)));
+                others.sort();
+                let declared = fields.iter().map(|it| (&it.name, Some(&it.form)));
+                let all = declared.chain(others.into_iter().map(|name| (name, rest.as_ref())));
+                let mut object = Map::new();
+                for (name, form) in all.filter(|(name, _)| given.contains_key(*name)) {
+                    let inner = self.value(form.ok_or_else(outside)?, &given[name], &inside(pointer, name));
+                    object.insert(name.clone(), inner.map_err(|breach| breach.inside(name))?);
+                }
+                object.into()
+            }
+            (Kind::Array { prefix, rest, .. }, Value::Array(items)) => {
+                let item = |(at, item)| {
+                    self.value(prefix.get(at).unwrap_or(rest), item, &format!("{pointer}/{at}"))
+                        .map_err(|breach| breach.inside(at))
+                };
+                items.iter().enumerate().map(item).collect::<Result<_, _>>()?
+            }
+            _ => canonical(value),
+        })
+    }
+
+    fn shape_of<'f>(&self, form: &'f Form, value: &Value) -> Option<&'f Shape> {
+        let has_kind = |shape: &&Shape| match &shape.kind {
+            Kind::Listed(values) if value.is_string() => values.contains(value),
+            Kind::Listed(values) => {
+                values.iter().any(|it| type_of(it) == type_of(value) && *it == canonical(value))
+            }
+            Kind::Number { .. } => value.is_number(),
+            Kind::Text(..) => value.is_string(),
+            Kind::Object { .. } => value.is_object(),
+            Kind::Array { .. } => value.is_array(),
+            Kind::Unknown => true,
+        };
+        let shapes = Vec::from_iter(form.0.iter().filter(has_kind));
+        let passes = |shape: &&Shape| {
+            shape.nodes.iter().all(|&node| self.graph.passes(node, value) == Some(true))
+        };
+        // The value has passed the schema, so it passes the only shape that it could have.
+        if shapes.len() == 1 { Some(shapes[0]) } else { shapes.into_iter().find(passes) }
+    }
+}
+
+/// The bound rests on this refusal, and not on the validator alone.
+fn outside() -> Breach {
+    Breach::new("lies outside what its bound counts")
+}
+
+/// A fraction of a second has no end of digits.
+fn rounded(time: &str) -> String {
+    let Some((whole, rest)) = time.split_once('.') else { return time.into() };
+    let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
+    format!("{whole}.{}{}", &rest[..digits.min(DECIMALS)], &rest[digits..])
+}

@@ -1,0 +1,162 @@
+//! `sandcastle serve --stdio`: job lines in, and a result line for each as it finishes.
+
+use std::collections::HashMap;
+use std::io::{self, BufRead};
+use std::sync::{Condvar, Mutex};
+
+use engine::{Content, Stop, json_limit, lock};
+use ipc::job::{Done, JobError, JobResult, Outcome, Usage};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use untrusted::read::Line;
+
+use super::calls::{BASE, Call, Calls};
+use crate::job::{self, find_id, invalid, too_large};
+
+/// The capability whose reader serves the jobs that only read.
+pub const READER: &str = "(read)";
+const MAX_ID: usize = 1024;
+/// Beyond these, no line is read until a job has ended.
+const MOST_JOBS: usize = 256;
+const MOST_BYTES: usize = 256 << 20;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Request {
+    #[serde(rename = "id")]
+    _id: Option<IgnoredAny>,
+    capability: Option<String>,
+    prompt: Option<String>,
+    fields: Option<String>,
+    schema: Option<Value>,
+    #[serde(default)]
+    read: bool,
+    content: Option<String>,
+    content_base64: Option<String>,
+    content_handle: Option<String>,
+    /// Taken as `run` takes a file, so text reaches a program as text.
+    file_base64: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Cancel {
+    cancel: Value,
+}
+
+/// The jobs in hand by their line's number: each one's id, size and stop.
+type InHand = HashMap<usize, (String, usize, Stop)>;
+
+fn id_of(id: Value) -> Option<String> {
+    match id {
+        Value::String(id) if (1..=MAX_ID).contains(&id.len()) => Some(id),
+        Value::Number(id) => Some(id.to_string()),
+        _ => None,
+    }
+}
+
+/// Returns once the input has ended, or the stop has come, and every job has its result.
+pub fn serve(
+    calls: &Calls,
+    input: impl BufRead,
+    print: &(dyn Fn(&JobResult) -> io::Result<()> + Sync),
+) -> io::Result<()> {
+    let most = calls.config.capabilities.values().map(|it| it.max_content).max().unwrap_or(0);
+    let most_jobs = MOST_JOBS.max(2 * calls.config.concurrency);
+    let (in_hand, ended) = (&Mutex::new(InHand::new()), &Condvar::new());
+    let answer = |result| print(&result).unwrap_or_else(|_| calls.stop.set());
+    std::thread::scope(|scope| {
+        for (number, line) in super::files::lines(input, json_limit(most) + (1 << 20)) {
+            let (json, is_whole) = match line {
+                Ok(Line::Whole(json)) => (json, true),
+                Ok(Line::TooLong(start)) => (start, false),
+                Err(_) if calls.stop.is_set() => break,
+                Err(error) => return Err(error),
+            };
+            let id = find_id(&json).and_then(id_of);
+            if let (None, Ok(Cancel { cancel })) = (&id, untrusted::json::read(&json[..json.len().min(8 * MAX_ID)])) {
+                let (wanted, all) = (id_of(cancel), lock(in_hand));
+                all.values().filter(|it| Some(&it.0) == wanted.as_ref()).for_each(|it| it.2.set());
+                continue;
+            }
+            let (id, cancel) = (id.unwrap_or_else(|| format!("line-{number}")), calls.stop.child()?);
+            let is_full = |all: &mut InHand| {
+                all.len() >= most_jobs || all.values().map(|it| it.1).sum::<usize>() > MOST_BYTES
+            };
+            let mut all = ended.wait_while(lock(in_hand), is_full).expect("a panic ends the process");
+            all.insert(number, (id.clone(), json.len(), cancel.clone()));
+            drop(all);
+            scope.spawn(move || {
+                let request = if is_whole { parse(&json) } else { Err(too_large(most)) };
+                drop(json);
+                let result = request.and_then(|it| perform(calls, &id, it, &cancel));
+                answer(result.unwrap_or_else(|error| free(id, Outcome::Failed { error })));
+                lock(in_hand).remove(&number);
+                ended.notify_one();
+            });
+        }
+        Ok(())
+    })
+}
+
+fn free(id: String, outcome: Outcome) -> JobResult {
+    JobResult { id, outcome, usage: Usage::default() }
+}
+
+/// The parser's words may quote the job.
+fn parse(json: &[u8]) -> Result<Request, JobError> {
+    untrusted::json::read(json).map_err(|error| match error.is_data() {
+        true => invalid(
+            "a job is an object with id; capability, or schema or fields and prompt, or read; and content, content_base64, content_handle or file_base64",
+        ),
+        false => invalid(format!("it is not valid JSON at column {}", error.column())),
+    })
+}
+
+fn perform(calls: &Calls, id: &str, request: Request, cancel: &Stop) -> Result<JobResult, JobError> {
+    let Request { capability, prompt, fields, schema, read, .. } = &request;
+    let has_question = prompt.is_some() || fields.is_some() || schema.is_some();
+    let question;
+    let (name, capability) = match (capability, has_question, read) {
+        (Some(name), false, false) => (name.clone(), calls.find(name)?),
+        (None, true, false) => {
+            question = calls.question((fields.as_deref(), schema.as_ref()), prompt.as_deref())?;
+            (BASE.into(), &question.capability)
+        }
+        // Reading would turn a handle into its text.
+        (None, false, true) if request.content_handle.is_none() => {
+            let reader = &calls.config.capabilities[READER];
+            return read_only(calls, id, cancel, || content(calls, request, reader));
+        }
+        _ => return Err(invalid("a job has one of these: capability; schema or fields; read, which takes no handle")),
+    };
+    let call = Call { id: id.into(), name: &name, capability, cancel };
+    Ok(calls.run(&call, || content(calls, request, &capability.config)))
+}
+
+fn content(calls: &Calls, request: Request, to: &config::Capability) -> Result<Content, JobError> {
+    let Request { content, content_base64, content_handle, file_base64, .. } = request;
+    if content_base64.is_some() && file_base64.is_some() {
+        return Err(invalid("a job has only one of content_base64 and file_base64"));
+    }
+    let is_file = file_base64.is_some();
+    let forms = [content, content_base64.or(file_base64), content_handle];
+    Ok(match job::content(forms, &|handle| calls.reveal(handle))? {
+        Content::Bytes(bytes) if is_file => Content::from_file(bytes, to),
+        content => content,
+    })
+}
+
+fn read_only(
+    calls: &Calls,
+    id: &str,
+    cancel: &Stop,
+    content: impl FnOnce() -> Result<Content, JobError>,
+) -> Result<JobResult, JobError> {
+    let limit = calls.config.capabilities[READER].max_content;
+    let read = || calls.engine.read_for(READER, job::within(content()?, limit)?, cancel);
+    let document = calls.on_turn(READER, cancel, |_| read())??;
+    let notes = engine::read::notes(&document).into_iter().collect();
+    Ok(free(id.into(), Outcome::Ok(Done { notes, ..Done::from(Value::from(document.text)) })))
+}
