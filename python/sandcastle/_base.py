@@ -1,0 +1,103 @@
+"""What the two clients share: their settings, their child, and the command of `exec`."""
+
+import os
+import subprocess
+import weakref
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TypedDict
+
+from ._child import Line
+from ._jobs import Question
+from ._link import Link, find_executable
+from ._values import Content
+from .errors import InvalidJob, JobError, StartError
+
+AnyPath = str | os.PathLike[str]
+
+_OWN_FAULT = 125
+
+
+class Box(TypedDict, total=False):
+    """The options of `sandcastle exec`."""
+
+    ro: Sequence[AnyPath]
+    copy: Sequence[AnyPath]
+    out: AnyPath
+    env: Mapping[str, str]
+    memory: str
+    time: str
+    tmp: str
+    output: str
+    pids: int
+    cpus: float
+
+
+def _options(given: Mapping[str, object]) -> list[str]:
+    words = []
+    for name, value in given.items():
+        if isinstance(value, Mapping):
+            value = [f"{key}={it}" for key, it in value.items()]
+        for it in value if isinstance(value, list | tuple) else [value]:
+            if it is not None:
+                words.append(f"--{name}={os.fspath(it) if isinstance(it, os.PathLike) else it}")
+    return words
+
+
+class Base:
+    def __init__(
+        self,
+        config: AnyPath | None = None,
+        *,
+        model: str | None = None,
+        price: tuple[float, float] | None = None,
+        vision: bool = False,
+        jobs: int | None = None,
+        max_usd: float | None = None,
+        executable: AnyPath | None = None,
+    ) -> None:
+        """The options are those of `sandcastle serve --stdio`, which starts at the first job."""
+        self._command = [os.fspath(executable or find_executable())]
+        self._command += _options({"config": config and Path(config).absolute()})
+        prices = price and f"{price[0]:f},{price[1]:f}"
+        budget = None if max_usd is None else f"{max_usd:f}"
+        options = _options({"model": model, "price": prices, "jobs": jobs, "max-usd": budget})
+        self._window = max(128, 4 * (jobs or 0))
+        self._link = Link([*self._command, "serve", "--stdio", *options, *["--vision"] * vision])
+        weakref.finalize(self, self._link.close)
+
+    @property
+    def pid(self) -> int | None:
+        """Of this process's child, once a job has started it."""
+        return self._link.child.pid if self._link.child else None
+
+    def _submit_one_of_many(self, question: Question, content: Content) -> "Future[Line]":
+        """A file that cannot be read fails alone."""
+        failed: Future[Line] = Future()
+        try:
+            return self._link.submit(question.about(content))
+        except OSError as error:
+            failed.set_exception(InvalidJob(f"cannot read the file: {error.strerror}"))
+        except JobError as error:
+            failed.set_exception(error)
+        return failed
+
+    def _exec_command(self, argv: Sequence[AnyPath], box: Box) -> list[str]:
+        if isinstance(argv, str):
+            raise TypeError("argv is a list: the program, and then each argument")
+        return [*self._command, "exec", *_options(box), "--", *map(os.fspath, argv)]
+
+
+def stdin_of(content: Content) -> bytes:
+    if isinstance(content, os.PathLike):
+        return Path(content).read_bytes()
+    return content.encode() if isinstance(content, str) else content
+
+
+def completed(
+    argv: Sequence[AnyPath], status: int, stdout: bytes, stderr: bytes
+) -> "subprocess.CompletedProcess[bytes]":
+    if status == _OWN_FAULT:
+        raise StartError(stderr.decode(errors="replace").strip().removeprefix("sandcastle: "))
+    return subprocess.CompletedProcess(list(argv), status, stdout, stderr)

@@ -1,0 +1,156 @@
+"""One `sandcastle serve --stdio`, and the thread that talks to it."""
+
+import json
+import logging
+import os
+import select
+import subprocess
+import threading
+from collections import deque
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+from .errors import Interrupted, SandcastleError, StartError
+
+Line = dict[str, Any]
+
+_LOG = logging.getLogger("sandcastle")
+_USAGE_FAULT = 1
+_SECONDS_TO_END = 10
+
+
+class Child:
+    """It hears nothing before `start`, so that a first job learns why it could not run."""
+
+    def __init__(self, command: list[str]) -> None:
+        try:
+            # In a session of its own, Ctrl-C reaches the program and not its child.
+            self._process = subprocess.Popen(
+                command,
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise StartError(f"cannot start {command[0]}: {error.strerror}") from error
+        assert self._process.stdin and self._process.stdout and self._process.stderr
+        self._pipes = (self._process.stdin, self._process.stdout, self._process.stderr)
+        self._stdin, self._stdout, self._stderr = (pipe.fileno() for pipe in self._pipes)
+        os.set_blocking(self._stdin, False)
+        self._poller = select.epoll()
+        self._poller.register(self._stdout, select.EPOLLIN)
+        self._poller.register(self._stderr, select.EPOLLIN)
+        self._lock = threading.RLock()
+        self._unsent: deque[memoryview] = deque()
+        self._waiting: dict[str, Future[Line]] = {}
+        self._said: deque[str] = deque(maxlen=20)
+        self._is_over = False
+        self.pid = self._process.pid
+        self._thread = threading.Thread(target=self._listen, name="sandcastle", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def submit(self, id: str, line: bytes) -> "Future[Line] | None":
+        """None if the child has ended. Cancelling the future cancels the job."""
+        future: Future[Line] = Future()
+        with self._lock:
+            if self._is_over:
+                return None
+            self._waiting[id] = future
+            self._send(line)
+        future.add_done_callback(lambda it: self._cancel(id) if it.cancelled() else None)
+        return future
+
+    def has_ended(self) -> bool:
+        return self._is_over or self._process.poll() is not None
+
+    def close(self) -> None:
+        """Ends the running jobs as interrupted."""
+        self._process.terminate()
+        if threading.current_thread() is not self._thread:
+            self._thread.join(_SECONDS_TO_END)
+            self._process.kill()
+            self._thread.join(_SECONDS_TO_END)
+
+    def disown(self) -> None:
+        """After a fork: copies of its pipes would keep it alive beyond its own parent."""
+        self._lock, self._is_over, self._process.returncode = threading.RLock(), True, 0
+        self._close_pipes()
+
+    def _close_pipes(self) -> None:
+        self._poller.close()
+        for pipe in self._pipes:
+            pipe.close()
+
+    def _cancel(self, id: str) -> None:
+        with self._lock:
+            if not self._is_over:
+                self._send(json.dumps({"cancel": id}).encode() + b"\n")
+
+    def _send(self, line: bytes) -> None:
+        self._unsent.append(memoryview(line))
+        if len(self._unsent) == 1 and not self._flush():
+            self._poller.register(self._stdin, select.EPOLLOUT)
+
+    def _flush(self) -> bool:
+        """Whether nothing is left to send."""
+        try:
+            while self._unsent:
+                self._unsent[0] = self._unsent[0][os.write(self._stdin, self._unsent[0]) :]
+                if not self._unsent[0]:
+                    self._unsent.popleft()
+        except BlockingIOError:
+            return False
+        except BrokenPipeError:
+            self._unsent.clear()
+        return True
+
+    def _listen(self) -> None:
+        unfinished = {self._stdout: bytearray(), self._stderr: bytearray()}
+        try:
+            while unfinished:
+                for fd, _ in self._poller.poll():
+                    if fd == self._stdin:
+                        with self._lock:
+                            if self._flush():
+                                self._poller.unregister(fd)
+                    elif chunk := os.read(fd, 1 << 16):
+                        unfinished[fd] += chunk
+                        if b"\n" in chunk:
+                            *lines, unfinished[fd] = unfinished[fd].split(b"\n")
+                            for line in lines:
+                                (self._answer if fd == self._stdout else self._note)(line)
+                    else:
+                        self._poller.unregister(fd)
+                        del unfinished[fd]
+        finally:
+            self._end()
+
+    def _answer(self, text: bytearray) -> None:
+        line = json.loads(text)
+        line["text"] = text
+        future = self._waiting.pop(line["id"], None)
+        if future and future.set_running_or_notify_cancel():
+            future.set_result(line)
+
+    def _note(self, text: bytearray) -> None:
+        self._said.append(text.decode(errors="replace"))
+        if "warning" in self._said[-1]:
+            _LOG.warning("%s", self._said[-1])
+
+    def _end(self) -> None:
+        with self._lock:
+            self._is_over = True
+            self._close_pipes()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_SECONDS_TO_END)
+        for id, future in self._waiting.items():
+            error: SandcastleError = Interrupted("sandcastle ended before the job did", True, id)
+            if self._process.returncode == _USAGE_FAULT:
+                error = StartError("\n".join(self._said).removeprefix("sandcastle: "))
+            if future.set_running_or_notify_cancel():
+                future.set_exception(error)

@@ -1,0 +1,68 @@
+"""What goes into a job, and what comes out."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Annotated, Any, Generic, TypeVar
+
+T = TypeVar("T", covariant=True)
+
+Content = str | bytes | os.PathLike[str]
+"""A `str` is the text itself, and never a path. `bytes` are a file's."""
+
+
+@dataclass(frozen=True)
+class _Mark:
+    word: str
+
+    def __get_pydantic_json_schema__(self, core: Any, handler: Any) -> Any:
+        return {**handler(core), "x-sandcastle": self.word}
+
+
+Quote = Annotated[str, _Mark("quote")]
+"""As a field's type: a passage that must stand in the text."""
+
+
+class Handle(str):
+    """Stands for a text in the journal. It can be a field's type, and a job's content."""
+
+    __slots__ = ()
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        core = import_module("pydantic_core").core_schema
+        return core.no_info_after_validator_function(cls, core.str_schema())
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: Any, handler: Any) -> Any:
+        return _Mark("handle").__get_pydantic_json_schema__(core, handler)
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    usd: float = 0.0
+    unconfirmed: bool = False
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a quote stands, in characters of the text that was read."""
+
+    start: int
+    end: int
+    page: int
+
+
+@dataclass(frozen=True)
+class Result(Generic[T]):
+    """A value, with all that sandcastle says beside it."""
+
+    value: T
+    id: str
+    usage: Usage
+    quotes: Mapping[str, Place] = field(default_factory=dict)
+    read: Mapping[str, Any] = field(default_factory=dict)
+    partly_read: bool = False

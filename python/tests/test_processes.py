@@ -1,0 +1,81 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from conftest import descendants, is_alive, until
+
+from sandcastle import Sandcastle, StartError, errors
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_a_dead_child_fails_its_jobs_and_is_replaced(model):
+    with Sandcastle() as castle, ThreadPoolExecutor() as pool:
+        held = pool.submit(castle.run, "label", "hold")
+        until(lambda: model.asked)
+        os.kill(castle.pid, signal.SIGKILL)
+        assert isinstance(held.exception(), errors.Interrupted) and held.exception().retryable
+        assert castle.run("label", "a") == {"label": "a"}
+        processes = [castle.pid, *descendants(castle.pid)]
+    assert not any(map(is_alive, processes))
+    with pytest.raises(StartError, match="closed"):
+        castle.run("label", "a")
+
+
+FORKING = """
+import os, sys
+from sandcastle import Sandcastle
+castle = Sandcastle()
+castle.run("label", "before")
+first = castle.pid
+if os.fork() == 0:
+    assert castle.run("label", "child") == {"label": "child"} and castle.pid != first
+    sys.exit(0)
+assert os.wait()[1] == 0 and castle.run("label", "parent") == {"label": "parent"}
+assert castle.pid == first
+if os.fork() == 0:
+    sys.stdin.read()
+    os._exit(0)
+print(first, flush=True)
+castle.run("label", "hold")
+"""
+
+
+def test_a_fork_has_its_own_child_and_a_killed_program_leaves_none(model):
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-c", FORKING], stdin=pipe, stdout=pipe) as program:
+        child = int(program.stdout.readline())
+        until(lambda: "hold" in model.asked)
+        processes = [child, *descendants(child)]
+        program.kill()
+        until(lambda: not any(map(is_alive, processes)))
+
+
+def test_the_fastapi_example_answers_every_upload_although_its_child_is_killed(model):
+    def upload(number):
+        invoice = {"vendor": f"hold {number}" if number == 100 else str(number)}
+        invoice |= {"total": number, "due": None}
+        command = ["curl", "-fsS", "--noproxy", "*", "--unix-socket", "app.sock", "-F", "file=@-"]
+        given = json.dumps(invoice).encode()
+        answer = subprocess.check_output([*command, "localhost/invoices"], input=given)
+        return json.loads(answer) == invoice
+
+    command = [sys.executable, "-m", "uvicorn", "--uds", "app.sock", "--log-level", "error"]
+    app = subprocess.Popen([*command, "--app-dir", ROOT / "examples/fastapi", "app:app"])
+    try:
+        until(Path("app.sock").exists)
+        with ThreadPoolExecutor(20) as pool:
+            answers = pool.map(upload, range(200))
+            until(lambda: any("hold" in text for text in model.asked))
+            os.kill(descendants(app.pid)[0], signal.SIGKILL)
+            until(lambda: sum("hold" in text for text in model.asked) == 2)
+            model.release.set()
+            assert list(answers) == [True] * 200
+    finally:
+        app.terminate()
+        app.wait()
