@@ -96,6 +96,12 @@ install_node_packages() {
     echo "${wanted[*]}" >"$folder/complete"
 }
 
+install_actionlint() {
+    [[ ! -x $cache/actionlint/bin/actionlint ]] || return 0
+    have micromamba || die "The checks take actionlint and llama.cpp from conda-forge: put micromamba on PATH."
+    micromamba create --quiet --yes --prefix "$cache/actionlint" --override-channels --channel conda-forge actionlint >&2
+}
+
 # Unpacks the nats-server of Debian's suite `forky` into $cache/nats, from the system's mirror.
 # apt keeps its lists in a folder of its own, so this needs no root and installs nothing.
 fetch_newest_nats() {

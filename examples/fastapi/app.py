@@ -1,7 +1,7 @@
 """An endpoint that turns an uploaded invoice into fields.
 
-    uvicorn app:app            # in a folder with a trusted sandcastle.toml
-    curl -F file=@invoice.pdf localhost:8000/invoices
+uvicorn app:app            # in a folder with a trusted sandcastle.toml
+curl -F file=@invoice.pdf localhost:8000/invoices
 """
 
 from datetime import date

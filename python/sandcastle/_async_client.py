@@ -39,22 +39,61 @@ class AsyncSandcastle(Base):
     """Cancelling a call cancels its job. It is bound to no one event loop."""
 
     @overload
-    async def run(self, capability: str, content: Content, *, detailed: Literal[False] = False) -> Any: ...
+    async def run(
+        self, capability: str, content: Content, *, detailed: Literal[False] = False
+    ) -> Any: ...
     @overload
-    async def run(self, capability: str, content: Content, *, detailed: Literal[True]) -> Result[Any]: ...
+    async def run(
+        self, capability: str, content: Content, *, detailed: Literal[True]
+    ) -> Result[Any]: ...
     async def run(self, capability: str, content: Content, *, detailed: bool = False) -> Any:
         """The result of a configured capability."""
         return await self._ask(Question({"capability": capability}), content, detailed)
 
     @overload
-    async def extract(self, content: Content, shape: type[M], *, prompt: str | None = None, detailed: Literal[False] = False) -> M: ...
+    async def extract(
+        self,
+        content: Content,
+        shape: type[M],
+        *,
+        prompt: str | None = None,
+        detailed: Literal[False] = False,
+    ) -> M: ...
     @overload
-    async def extract(self, content: Content, shape: type[M], *, prompt: str | None = None, detailed: Literal[True]) -> Result[M]: ...
+    async def extract(
+        self,
+        content: Content,
+        shape: type[M],
+        *,
+        prompt: str | None = None,
+        detailed: Literal[True],
+    ) -> Result[M]: ...
     @overload
-    async def extract(self, content: Content, shape: Schema | str, *, prompt: str | None = None, detailed: Literal[False] = False) -> Any: ...
+    async def extract(
+        self,
+        content: Content,
+        shape: Schema | str,
+        *,
+        prompt: str | None = None,
+        detailed: Literal[False] = False,
+    ) -> Any: ...
     @overload
-    async def extract(self, content: Content, shape: Schema | str, *, prompt: str | None = None, detailed: Literal[True]) -> Result[Any]: ...
-    async def extract(self, content: Content, shape: type[Model] | Schema | str, *, prompt: str | None = None, detailed: bool = False) -> Any:
+    async def extract(
+        self,
+        content: Content,
+        shape: Schema | str,
+        *,
+        prompt: str | None = None,
+        detailed: Literal[True],
+    ) -> Result[Any]: ...
+    async def extract(
+        self,
+        content: Content,
+        shape: type[Model] | Schema | str,
+        *,
+        prompt: str | None = None,
+        detailed: bool = False,
+    ) -> Any:
         """Fills a pydantic model, a JSON Schema, or fields such as "vendor, total:number"."""
         return await self._ask(Question.of_shape(shape, prompt), content, detailed)
 
@@ -67,25 +106,64 @@ class AsyncSandcastle(Base):
         return await self._ask(READ, content, detailed)
 
     @overload
-    def map(self, what: type[M], contents: Iterable[Content], *, prompt: str | None = None, detailed: Literal[False] = False) -> AsyncResults[M | JobError]: ...
+    def map(
+        self,
+        what: type[M],
+        contents: Iterable[Content],
+        *,
+        prompt: str | None = None,
+        detailed: Literal[False] = False,
+    ) -> AsyncResults[M | JobError]: ...
     @overload
-    def map(self, what: type[M], contents: Iterable[Content], *, prompt: str | None = None, detailed: Literal[True]) -> AsyncResults[Result[M] | JobError]: ...
+    def map(
+        self,
+        what: type[M],
+        contents: Iterable[Content],
+        *,
+        prompt: str | None = None,
+        detailed: Literal[True],
+    ) -> AsyncResults[Result[M] | JobError]: ...
     @overload
-    def map(self, what: Schema | str, contents: Iterable[Content], *, prompt: str | None = None, detailed: Literal[False] = False) -> AsyncResults[Any]: ...
+    def map(
+        self,
+        what: Schema | str,
+        contents: Iterable[Content],
+        *,
+        prompt: str | None = None,
+        detailed: Literal[False] = False,
+    ) -> AsyncResults[Any]: ...
     @overload
-    def map(self, what: Schema | str, contents: Iterable[Content], *, prompt: str | None = None, detailed: Literal[True]) -> AsyncResults[Result[Any] | JobError]: ...
-    def map(self, what: type[Model] | Schema | str, contents: Iterable[Content], *, prompt: str | None = None, detailed: bool = False) -> AsyncResults[Any]:
+    def map(
+        self,
+        what: Schema | str,
+        contents: Iterable[Content],
+        *,
+        prompt: str | None = None,
+        detailed: Literal[True],
+    ) -> AsyncResults[Result[Any] | JobError]: ...
+    def map(
+        self,
+        what: type[Model] | Schema | str,
+        contents: Iterable[Content],
+        *,
+        prompt: str | None = None,
+        detailed: bool = False,
+    ) -> AsyncResults[Any]:
         """Many jobs side by side, for a capability's name or a shape. The results come in order,
         and a failure's `JobError` stands in its place, so that it loses no other."""
         if isinstance(contents, str | bytes):
             raise TypeError("contents is a list of contents, not one")
         return AsyncResults(self._each(Question.of_either(what, prompt), contents, detailed))
 
-    async def exec(self, argv: Sequence[AnyPath], input: Content = b"", **box: "Unpack[Box]") -> "subprocess.CompletedProcess[bytes]":
+    async def exec(
+        self, argv: Sequence[AnyPath], input: Content = b"", **box: "Unpack[Box]"
+    ) -> "subprocess.CompletedProcess[bytes]":
         """Runs any program in a box."""
         given, pipe = await asyncio.to_thread(stdin_of, input), subprocess.PIPE
         command = self._exec_command(argv, box)
-        process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, stderr=pipe)
+        process = await asyncio.create_subprocess_exec(
+            *command, stdin=pipe, stdout=pipe, stderr=pipe
+        )
         try:
             stdout, stderr = await process.communicate(given)
         finally:
@@ -104,10 +182,14 @@ class AsyncSandcastle(Base):
 
     async def _ask(self, question: Question, content: Content, detailed: bool) -> Any:
         is_text = isinstance(content, str)
-        job = question.about(content) if is_text else await asyncio.to_thread(question.about, content)
+        job = (
+            question.about(content) if is_text else await asyncio.to_thread(question.about, content)
+        )
         return question.answer(await asyncio.wrap_future(self._link.submit(job)), detailed)
 
-    async def _each(self, question: Question, contents: Iterable[Content], detailed: bool) -> AsyncIterator[Any]:
+    async def _each(
+        self, question: Question, contents: Iterable[Content], detailed: bool
+    ) -> AsyncIterator[Any]:
         sent: deque[Future[Line]] = deque()
 
         async def oldest() -> Any:
@@ -121,7 +203,9 @@ class AsyncSandcastle(Base):
                 if isinstance(content, str):
                     sent.append(self._submit_one_of_many(question, content))
                 else:
-                    sent.append(await asyncio.to_thread(self._submit_one_of_many, question, content))
+                    sent.append(
+                        await asyncio.to_thread(self._submit_one_of_many, question, content)
+                    )
                 if len(sent) >= self._window:
                     yield await oldest()
             while sent:

@@ -20,7 +20,9 @@ class Sandcastle(Base):
     """One may serve many threads. A forked process gets a child of its own."""
 
     @overload
-    def run(self, capability: str, content: Content, *, detailed: Literal[False] = False) -> Any: ...
+    def run(
+        self, capability: str, content: Content, *, detailed: Literal[False] = False
+    ) -> Any: ...
     @overload
     def run(self, capability: str, content: Content, *, detailed: Literal[True]) -> Result[Any]: ...
     def run(self, capability: str, content: Content, *, detailed: bool = False) -> Any:
@@ -28,14 +30,49 @@ class Sandcastle(Base):
         return self._ask(Question({"capability": capability}), content, detailed)
 
     @overload
-    def extract(self, content: Content, shape: type[M], *, prompt: str | None = None, detailed: Literal[False] = False) -> M: ...
+    def extract(
+        self,
+        content: Content,
+        shape: type[M],
+        *,
+        prompt: str | None = None,
+        detailed: Literal[False] = False,
+    ) -> M: ...
     @overload
-    def extract(self, content: Content, shape: type[M], *, prompt: str | None = None, detailed: Literal[True]) -> Result[M]: ...
+    def extract(
+        self,
+        content: Content,
+        shape: type[M],
+        *,
+        prompt: str | None = None,
+        detailed: Literal[True],
+    ) -> Result[M]: ...
     @overload
-    def extract(self, content: Content, shape: Schema | str, *, prompt: str | None = None, detailed: Literal[False] = False) -> Any: ...
+    def extract(
+        self,
+        content: Content,
+        shape: Schema | str,
+        *,
+        prompt: str | None = None,
+        detailed: Literal[False] = False,
+    ) -> Any: ...
     @overload
-    def extract(self, content: Content, shape: Schema | str, *, prompt: str | None = None, detailed: Literal[True]) -> Result[Any]: ...
-    def extract(self, content: Content, shape: type[Model] | Schema | str, *, prompt: str | None = None, detailed: bool = False) -> Any:
+    def extract(
+        self,
+        content: Content,
+        shape: Schema | str,
+        *,
+        prompt: str | None = None,
+        detailed: Literal[True],
+    ) -> Result[Any]: ...
+    def extract(
+        self,
+        content: Content,
+        shape: type[Model] | Schema | str,
+        *,
+        prompt: str | None = None,
+        detailed: bool = False,
+    ) -> Any:
         """Fills a pydantic model, a JSON Schema, or fields such as "vendor, total:number"."""
         return self._ask(Question.of_shape(shape, prompt), content, detailed)
 
@@ -48,21 +85,58 @@ class Sandcastle(Base):
         return self._ask(READ, content, detailed)
 
     @overload
-    def map(self, what: type[M], contents: Iterable[Content], *, prompt: str | None = None, detailed: Literal[False] = False) -> Iterator[M | JobError]: ...
+    def map(
+        self,
+        what: type[M],
+        contents: Iterable[Content],
+        *,
+        prompt: str | None = None,
+        detailed: Literal[False] = False,
+    ) -> Iterator[M | JobError]: ...
     @overload
-    def map(self, what: type[M], contents: Iterable[Content], *, prompt: str | None = None, detailed: Literal[True]) -> Iterator[Result[M] | JobError]: ...
+    def map(
+        self,
+        what: type[M],
+        contents: Iterable[Content],
+        *,
+        prompt: str | None = None,
+        detailed: Literal[True],
+    ) -> Iterator[Result[M] | JobError]: ...
     @overload
-    def map(self, what: Schema | str, contents: Iterable[Content], *, prompt: str | None = None, detailed: Literal[False] = False) -> Iterator[Any]: ...
+    def map(
+        self,
+        what: Schema | str,
+        contents: Iterable[Content],
+        *,
+        prompt: str | None = None,
+        detailed: Literal[False] = False,
+    ) -> Iterator[Any]: ...
     @overload
-    def map(self, what: Schema | str, contents: Iterable[Content], *, prompt: str | None = None, detailed: Literal[True]) -> Iterator[Result[Any] | JobError]: ...
-    def map(self, what: type[Model] | Schema | str, contents: Iterable[Content], *, prompt: str | None = None, detailed: bool = False) -> Iterator[Any]:
+    def map(
+        self,
+        what: Schema | str,
+        contents: Iterable[Content],
+        *,
+        prompt: str | None = None,
+        detailed: Literal[True],
+    ) -> Iterator[Result[Any] | JobError]: ...
+    def map(
+        self,
+        what: type[Model] | Schema | str,
+        contents: Iterable[Content],
+        *,
+        prompt: str | None = None,
+        detailed: bool = False,
+    ) -> Iterator[Any]:
         """Many jobs side by side, for a capability's name or a shape. The results come in order,
         and a failure's `JobError` stands in its place, so that it loses no other."""
         if isinstance(contents, str | bytes):
             raise TypeError("contents is a list of contents, not one")
         return self._each(Question.of_either(what, prompt), contents, detailed)
 
-    def exec(self, argv: Sequence[AnyPath], input: Content = b"", **box: "Unpack[Box]") -> "subprocess.CompletedProcess[bytes]":
+    def exec(
+        self, argv: Sequence[AnyPath], input: Content = b"", **box: "Unpack[Box]"
+    ) -> "subprocess.CompletedProcess[bytes]":
         """Runs any program in a box."""
         command = self._exec_command(argv, box)
         ran = subprocess.run(command, input=stdin_of(input), capture_output=True, check=False)
@@ -84,7 +158,9 @@ class Sandcastle(Base):
         finally:
             future.cancel()
 
-    def _each(self, question: Question, contents: Iterable[Content], detailed: bool) -> Iterator[Any]:
+    def _each(
+        self, question: Question, contents: Iterable[Content], detailed: bool
+    ) -> Iterator[Any]:
         sent: deque[Future[Line]] = deque()
 
         def oldest() -> Any:

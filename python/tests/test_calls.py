@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from conftest import until
 from pydantic import BaseModel, field_validator
-
 from sandcastle import (
     AsyncSandcastle,
     Handle,

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 from conftest import descendants, is_alive, until
-
 from sandcastle import Sandcastle, StartError, errors
 
 ROOT = Path(__file__).parents[2]

@@ -4,7 +4,7 @@ source /opt/check/guest/lib.sh
 
 glutton=(python3 -c 'b"x" * (100 << 20)')
 
-# The service of docs/serve.md, around one command.
+# The service of docs/reference/serve.md, around one command.
 as_service() {
     systemd-run --quiet --wait --pipe --collect --unit=boxed --property=User="$neighbour" \
         --property='Delegate=memory pids cpu' --property=KillMode=mixed "$@" </dev/null 2>&1 | cat

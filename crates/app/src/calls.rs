@@ -39,12 +39,22 @@ pub struct Task {
     mcp: Option<Limits>,
 }
 
-pub fn prepare(mut config: Config, options: Options, console: &dyn Console) -> Result<Launch<Box<Task>>> {
+pub fn prepare(
+    mut config: Config,
+    options: Options,
+    console: &dyn Console,
+) -> Result<Launch<Box<Task>>> {
     let Options { model, jobs, max_usd, mcp } = options;
-    let mut plan =
-        Plan { private: config.private_paths(), grace: Some(launch::STOP_GRACE), ..Plan::default() };
+    let mut plan = Plan {
+        private: config.private_paths(),
+        grace: Some(launch::STOP_GRACE),
+        ..Plan::default()
+    };
     let base = crate::extract::capability(&config, None, true.into());
-    if base.model.is_some() || model.name.is_some() || mcp.is_some() && config.capabilities.is_empty() {
+    if base.model.is_some()
+        || model.name.is_some()
+        || mcp.is_some() && config.capabilities.is_empty()
+    {
         config.capabilities.insert(BASE.into(), base);
     }
     for (name, capability) in config.capabilities.clone() {
@@ -87,9 +97,14 @@ impl Mcp {
 
 impl Task {
     /// `is_abandoned` says whether whoever reads the results has gone.
-    pub fn run(&self, Links { supervisor, keep, stop }: Links, is_abandoned: fn() -> bool) -> Result<()> {
+    pub fn run(
+        &self,
+        Links { supervisor, keep, stop }: Links,
+        is_abandoned: fn() -> bool,
+    ) -> Result<()> {
         let config = &self.config;
-        let (journal, engine) = (Journal::open(&config.data_dir)?, Engine::new(config, supervisor, keep)?);
+        let (journal, engine) =
+            (Journal::open(&config.data_dir)?, Engine::new(config, supervisor, keep)?);
         let door = if self.mcp.is_some() { "(mcp)" } else { "(stdio)" };
         let calls = &Calls::new((config, &engine, &journal), &stop, door, self.max_usd);
         Ok(calls.attend(is_abandoned, || match self.mcp {
@@ -97,9 +112,11 @@ impl Task {
                 io::stdout().write_all((untrusted::json::line(result) + "\n").as_bytes())
             }),
             Some(limits) => {
-                let (tools, failure) = (Tools::new(calls, limits), |it: JobError| json!({"error": it}));
-                let call: mcp::Call =
-                    &|name, arguments, cancel| Some(tools.call(name, arguments, cancel)?.map_err(failure));
+                let (tools, failure) =
+                    (Tools::new(calls, limits), |it: JobError| json!({"error": it}));
+                let call: mcp::Call = &|name, arguments, cancel| {
+                    Some(tools.call(name, arguments, cancel)?.map_err(failure))
+                };
                 mcp::serve(INSTRUCTIONS, tools.describe(), call, &stop)
             }
         })?)

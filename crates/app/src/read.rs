@@ -26,7 +26,13 @@ pub struct Task {
 
 pub(crate) fn capability(config: &Config) -> config::Capability {
     let own = config.builtin(String::new(), true.into());
-    config::Capability { max_input: MAX_TEXT, model: None, schema: None, result_schema: None, ..own }
+    config::Capability {
+        max_input: MAX_TEXT,
+        model: None,
+        schema: None,
+        result_schema: None,
+        ..own
+    }
 }
 
 pub fn prepare(

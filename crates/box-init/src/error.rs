@@ -47,7 +47,7 @@ fn namespace_fix() -> &'static str {
     } else if is("kernel/unprivileged_userns_clone", "0") {
         "user namespaces are for root only: run `sudo sysctl kernel.unprivileged_userns_clone=1`"
     } else if is("kernel/apparmor_restrict_unprivileged_userns", "1") {
-        "AppArmor restricts user namespaces: give sandcastle a profile with `userns,` (see docs/boxes.md), \
+        "AppArmor restricts user namespaces: give sandcastle a profile with `userns,` (see docs/reference/boxes.md), \
          or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
     } else {
         "sandcastle needs Linux 5.14 or later with user namespaces; in a container, the runtime must \

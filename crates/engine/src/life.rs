@@ -79,7 +79,8 @@ impl Job<'_> {
         let (reply, schema) = (asked.reply?, &question.schema);
         let checked = schema.check(&reply).and_then(|()| schema.quote(reply, user));
         let (reply, _) = checked.map_err(|cause| {
-            JobError::transient(Code::ReplyInvalid, format!("the reply {cause}")).rejecting(asked.text)
+            JobError::transient(Code::ReplyInvalid, format!("the reply {cause}"))
+                .rejecting(asked.text)
         })?;
         self.memory.remember(Answer {
             key,

@@ -26,7 +26,11 @@ const FAILURES: &[(Code, bool, &str)] = &[
     (Code::ReplyRefused, false, "the model refused to answer"),
     (Code::ReplyInvalid, true, "the model's reply does not fit the schema"),
     (Code::ResultInvalid, false, "the result does not fit the schema"),
-    (Code::ProviderError, true, "the model gave no answer; `sandcastle jobs show` tells the operator why"),
+    (
+        Code::ProviderError,
+        true,
+        "the model gave no answer; `sandcastle jobs show` tells the operator why",
+    ),
     (Code::ProviderError, false, "the model's server does not take this request"),
     (Code::EgressRefused, false, "the gate refused the model's address"),
     (Code::Interrupted, true, "sandcastle was stopped before the job ended"),

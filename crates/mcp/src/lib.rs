@@ -44,7 +44,9 @@ pub fn serve(instructions: &str, tools: Vec<Value>, call: Call, stop: &Stop) -> 
         scope.spawn(move || {
             for (request, cancel, answer) in called {
                 let CallToolRequestParams { name, arguments, .. } = request;
-                scope.spawn(move || answer.send(call(&name, arguments.unwrap_or_default(), &cancel)).ok());
+                scope.spawn(move || {
+                    answer.send(call(&name, arguments.unwrap_or_default(), &cancel)).ok()
+                });
             }
         });
         let served = runtime.block_on(async {
@@ -93,7 +95,8 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let busy = || ErrorData::internal_error("too many calls are running", None);
-        let (cancel, (answer, answered)) = (self.stop.child().map_err(|_| busy())?, oneshot::channel());
+        let (cancel, (answer, answered)) =
+            (self.stop.child().map_err(|_| busy())?, oneshot::channel());
         self.calls.send((request, cancel.clone(), answer)).map_err(|_| busy())?;
         let Some(Ok(answer)) = context.ct.run_until_cancelled(answered).await else {
             cancel.set();

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use app::{Console, Status};
-use rustix::event::{PollFd, PollFlags, poll};
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+use rustix::event::{PollFd, PollFlags, poll};
 
 pub struct Terminal;
 

@@ -4,8 +4,7 @@ use serde_json::{Map, Value, json};
 
 use crate::Refused;
 
-const TYPES: &str =
-    "text, number, integer, bool, date, time, quote, handle, a choice such as a|b, or a list such as text[]";
+const TYPES: &str = "text, number, integer, bool, date, time, quote, handle, a choice such as a|b, or a list such as text[]";
 
 /// `vendor, total:number, kind:invoice|receipt` as an object. A field that the content lacks is null.
 pub fn from_fields(list: &str) -> Result<Value, Refused> {

@@ -60,7 +60,10 @@ impl<'a> Worker<'a> {
         let memory = Recollection::new(self.reuse.as_ref(), self.journal, &stop);
         let outcome = match source.capability().or(self.engine.capability(&job.capability)) {
             Some(it) => self.take_turns(place, (job, it), content, context, &memory),
-            None => Ok(Some(Err(JobError::permanent(Code::CapabilityNotAllowed, "there is no such capability")))),
+            None => Ok(Some(Err(JobError::permanent(
+                Code::CapabilityNotAllowed,
+                "there is no such capability",
+            )))),
         };
         lock(&self.jobs).remove(&job.number);
         let is_called_off = parent.is_set() && !self.stop.is_set();

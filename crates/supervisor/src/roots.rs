@@ -46,9 +46,11 @@ fn own_path(file: &File) -> String {
 
 /// A hard link is a second name for a file, and no path shows that.
 fn is_private(plan: &Plan, file: &std::fs::Metadata) -> bool {
-    let is_same =
-        |path: &Path| path.metadata().is_ok_and(|it| (it.dev(), it.ino()) == (file.dev(), file.ino()));
+    let is_same = |path: &Path| {
+        path.metadata().is_ok_and(|it| (it.dev(), it.ino()) == (file.dev(), file.ino()))
+    };
     plan.private.iter().any(|(_, private)| {
-        is_same(private) || private.read_dir().into_iter().flatten().flatten().any(|it| is_same(&it.path()))
+        is_same(private)
+            || private.read_dir().into_iter().flatten().flatten().any(|it| is_same(&it.path()))
     })
 }

@@ -15,6 +15,7 @@ mod latency;
 mod mcp;
 mod peer;
 mod podman;
+mod python;
 mod rate;
 mod service;
 mod single;
@@ -42,6 +43,7 @@ const USUAL: &[Row] = &[
     ("rate", rate::run),
     ("latency", latency::run),
     ("mcp", mcp::run),
+    ("python", python::run),
     ("waiting", waiting::run),
     ("campaign", campaign::run),
     ("growth", growth::run),

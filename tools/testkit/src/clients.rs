@@ -12,22 +12,31 @@ pub(crate) fn cached(path: &str) -> Option<PathBuf> {
     Some(Path::new(&cache).join("sandcastle").join(path)).filter(|it| it.exists())
 }
 
-pub(crate) fn command(project: &Project, script: &str) -> Option<Command> {
-    let Some((python, modules)) = cached("venv-lint/bin/python").zip(cached("node/node_modules")) else {
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// Puts sandcastle, its package and a Python with the clients on a command's paths.
+pub fn with_clients(command: &mut Command) -> Option<()> {
+    let Some(tools) = cached("venv-lint/bin").filter(|_| cached("node/complete").is_some()) else {
         crate::cannot_run("scripts/check installs the clients");
         return None;
     };
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let (mut program, mut script) = (python, root.join(script));
+    let (own, rest) = (binary().with_file_name(""), std::env::var("PATH").unwrap());
+    command.env("PATH", format!("{}:{}:{rest}", own.display(), tools.display()));
+    command.env("PYTHONPATH", repository().join("python")).env("PYTHONDONTWRITEBYTECODE", "1");
+    Some(())
+}
+
+pub(crate) fn command(project: &Project, script: &str) -> Option<Command> {
+    let (mut program, mut script) = ("python3", repository().join(script));
     if script.extension().is_some_and(|it| it == "mjs") {
         // Node looks for packages beside the script.
         project.write("client.mjs", std::fs::read(&script).unwrap());
+        let modules = cached("node/node_modules").unwrap_or_default();
         let _ = std::os::unix::fs::symlink(modules, project.path("node_modules"));
-        (program, script) = ("node".into(), "client.mjs".into());
+        (program, script) = ("node", "client.mjs".into());
     }
-    let path = format!("{}:{}", binary().parent()?.display(), std::env::var("PATH").unwrap());
     let mut command = project.program(program);
-    command.arg(script).env("PATH", path).env("PYTHONPATH", root.join("python"));
-    command.env("PYTHONDONTWRITEBYTECODE", "1");
-    Some(command)
+    with_clients(command.arg(script)).map(|()| command)
 }

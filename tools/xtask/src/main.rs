@@ -1,4 +1,4 @@
-//! The repository's chores, one module each. `docs/development.md` describes them.
+//! The repository's chores, one module each. `docs/project/development.md` describes them.
 
 #![forbid(unsafe_code)]
 
@@ -20,9 +20,9 @@ use anyhow::Result;
 const USAGE: &str = "usage: cargo xtask CHORE
 
   gates                                  check the sources and the dependency graph
-  matrix [--write]                       check docs/matrix.md against the tests
+  matrix [--write]                       check docs/security/matrix.md against the tests
   private-names --names FILE [PATH...]   search the history, the manual and each PATH
-  release [--names FILE] [--no-guest]    run every level, and write dist/ and docs/outcomes.md
+  release [--names FILE] [--no-guest]    run every level, and write dist/ and docs/security/outcomes.md
   sabotage [ID...]                       remove each lock, and see that `verify` notices
   sbom                                   print a CycloneDX SBOM
   secrets [--staged]                     search for keys and tokens";

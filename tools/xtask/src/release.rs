@@ -12,7 +12,7 @@ use crate::sabotage::SCANNER;
 const BINARY: &str = "target/release/sandcastle";
 pub const EXECUTABLES: [&str; 5] =
     ["sandcastle", "sandcastle-app", "sandcastle-net", "sandcastle-box", "sandcastle-read"];
-const PAGE: &str = "docs/outcomes.md";
+const PAGE: &str = "docs/security/outcomes.md";
 
 #[derive(Default)]
 pub struct Options<'a> {
@@ -100,7 +100,7 @@ pub fn check(root: &Path, options: &Options<'_>) -> Result<Vec<String>> {
         })
     })?;
 
-    let promises = outcomes(&repository::read(&root.join("docs/matrix.md"))?, &levels);
+    let promises = outcomes(&repository::read(&root.join("docs/security/matrix.md"))?, &levels);
     let record = json!({
         "format": 1, "version": levels.native["version"], "commit": says("git", &["describe", "--always", "--dirty"])?,
         "kernel": levels.native["kernel"], "podman": podman_version, "root": levels.native["root"],

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::{CERTIFICATE, Site};
 
 fn documented_example() -> &'static str {
-    let page = include_str!("../../../../docs/configuration.md");
+    let page = include_str!("../../../../docs/reference/configuration.md");
     page.split_once("```toml\n").unwrap().1.split_once("```").unwrap().0
 }
 

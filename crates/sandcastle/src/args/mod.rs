@@ -164,6 +164,9 @@ Examples:
     #[command(after_help = "Examples:\n  source <(sandcastle completions bash)\n  \
         sandcastle completions fish > ~/.config/fish/completions/sandcastle.fish")]
     Completions { shell: clap_complete::Shell },
+    /// For the packages: write a man page for each command
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
 }
 
 #[derive(Subcommand)]

@@ -12,7 +12,10 @@ use crate::output;
 pub fn bound(config: &Config, name: &str, format: Format) -> Result<Status> {
     let (Bound { result, bits }, is_enforced) = app::bound::bound(config, name)?;
     if format.json {
-        let fields = result.shares.iter().map(|it| json!({"pointer": it.pointer, "bits": it.bits, "fix": it.fix}));
+        let fields = result
+            .shares
+            .iter()
+            .map(|it| json!({"pointer": it.pointer, "bits": it.bits, "fix": it.fix}));
         output::print(untrusted::json::line(&json!({
             "capability": name, "result_bits": result.bits, "bits": bits, "open_text": result.open_text,
             "enforced": is_enforced, "fields": Vec::from_iter(fields),
@@ -31,11 +34,18 @@ pub fn bound(config: &Config, name: &str, format: Format) -> Result<Status> {
         [["FIELD", "BITS", if has_fix { "TO CLOSE IT" } else { "" }].map(String::from)]
             .into_iter()
             .chain(shares.map(|it| row(&it.pointer, it.bits, it.fix.unwrap_or_default())))
-            .chain([row("the result", result.bits, own.unwrap_or_default()), row("with failures", bits, "")]),
+            .chain([
+                row("the result", result.bits, own.unwrap_or_default()),
+                row("with failures", bits, ""),
+            ]),
     )?;
     if !result.open_text.is_empty() {
-        let places = result.open_text.iter().map(|it| if it.is_empty() { "the result" } else { it });
-        output::print(untrusted::line(&format!("Prose can pass in {}.", Vec::from_iter(places).join(", "))))?;
+        let places =
+            result.open_text.iter().map(|it| if it.is_empty() { "the result" } else { it });
+        output::print(untrusted::line(&format!(
+            "Prose can pass in {}.",
+            Vec::from_iter(places).join(", ")
+        )))?;
     }
     if bits.is_finite() && !is_enforced {
         output::print(format!(
@@ -60,7 +70,8 @@ pub fn reveal(config: &Config, handles: &[String]) -> Result<Status> {
             let line = line.context("cannot read stdin")?;
             // In a line of JSON, or a member of one that is spread over lines, a text stays one string.
             let member = format!("{{{}}}", line.trim_end().trim_end_matches(','));
-            let is_json = [&line, &member].iter().any(|it| untrusted::json::parse(it.as_bytes()).is_ok());
+            let is_json =
+                [&line, &member].iter().any(|it| untrusted::json::parse(it.as_bytes()).is_ok());
             let show = |text: &str| match untrusted::json::line(&text) {
                 quoted if is_json => quoted[1..quoted.len() - 1].into(),
                 _ => inert(text),
@@ -70,7 +81,9 @@ pub fn reveal(config: &Config, handles: &[String]) -> Result<Status> {
     }
     for handle in &revealer.unknown {
         let handle = untrusted::line(handle);
-        output::note(format!("sandcastle: the journal has no text for {handle}; it may have been erased"));
+        output::note(format!(
+            "sandcastle: the journal has no text for {handle}; it may have been erased"
+        ));
     }
     Ok(if revealer.unknown.is_empty() { Status::DONE } else { Status::USAGE })
 }

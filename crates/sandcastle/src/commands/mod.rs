@@ -73,6 +73,10 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Jobs(command) => jobs::dispatch(&load_top()?, command),
         Command::Scanner(command) => scanner::dispatch(&load_own()?, command),
         Command::Campaign(command) => campaign::dispatch(&load_own()?, command),
+        Command::ManPages { folder } => {
+            clap_mangen::generate_to(Arguments::command(), folder)?;
+            Ok(Status::DONE)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "sandcastle", &mut script);

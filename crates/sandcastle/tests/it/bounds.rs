@@ -64,7 +64,11 @@ fn a_handle_is_revealed_as_inert_text_feeds_another_job_and_goes_with_its_job() 
 
     project.call(&["jobs", "prune", "--older-than", "0s"]).expect(0);
     assert_has(project.call(&["reveal", handle]).expect(1).stderr, "may have been erased");
-    assert_failed(&project.feed(&["run", "label", "--jsonl", "-"], &line).json(), "invalid_job", "erased");
+    assert_failed(
+        &project.feed(&["run", "label", "--jsonl", "-"], &line).json(),
+        "invalid_job",
+        "erased",
+    );
 }
 
 /// Promise S5.
@@ -90,9 +94,14 @@ fn a_quote_has_the_sources_characters_and_place_and_an_invented_one_is_refused()
     let (project, server) = Project::with_socket_model(|request| {
         model::says(request, json!({"term": "due within 30 days", "more": []}))
     });
-    project.write("a", "Größe\u{c}It is due\n  within 30 days.").write("b", "It is due within 60 days.");
+    project
+        .write("a", "Größe\u{c}It is due\n  within 30 days.")
+        .write("b", "It is due within 60 days.");
     for _ in 0..2 {
-        let lines = project.call(&["extract", "--fields", "term:quote, more:quote[]", "a", "b"]).expect(3).lines();
+        let lines = project
+            .call(&["extract", "--fields", "term:quote, more:quote[]", "a", "b"])
+            .expect(3)
+            .lines();
         assert_eq!(lines[0]["result"]["term"], "due\n  within 30 days");
         assert_eq!(lines[0]["quotes"], json!({"/term": {"start": 12, "end": 32, "page": 2}}));
         assert_failed(&lines[1], "reply_invalid", "`term` must be a quote");

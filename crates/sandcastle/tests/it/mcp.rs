@@ -12,21 +12,31 @@ fn question(path: &str) -> Value {
 
 #[test]
 fn a_result_states_its_bound_and_its_handle_can_be_asked_about() {
-    let (project, server) = Project::with_socket_model(|request| match &*model::user_text(request) {
-        "Acme" => model::says(request, json!({"is_known": true})),
-        _ => model::says(request, json!({"kind": "invoice", "vendor": "Acme"})),
-    });
+    let (project, server) =
+        Project::with_socket_model(|request| match &*model::user_text(request) {
+            "Acme" => model::says(request, json!({"is_known": true})),
+            _ => model::says(request, json!({"kind": "invoice", "vendor": "Acme"})),
+        });
     project.write("in/a.pdf", crate::documents::PDF);
     let mut mcp = project.mcp(&[]);
-    let first = mcp.tool("extract", json!({"path": "in/a.pdf", "fields": "kind:invoice|receipt|other, vendor"}));
+    let first = mcp.tool(
+        "extract",
+        json!({"path": "in/a.pdf", "fields": "kind:invoice|receipt|other, vendor"}),
+    );
     assert_eq!(first["result"]["kind"], "invoice");
     assert_eq!(first["bound"]["result_bits"].as_f64(), Some(3.0));
     assert_eq!(Vec::from_iter(first.as_object().unwrap().keys()), ["result", "bound"]);
     let handle = &first["result"]["vendor"];
-    let second = mcp.tool("extract", json!({"handle": handle, "fields": "is_known:bool", "prompt": "We know Acme."}));
+    let second = mcp.tool(
+        "extract",
+        json!({"handle": handle, "fields": "is_known:bool", "prompt": "We know Acme."}),
+    );
     assert_eq!(second["result"], json!({"is_known": true}));
     let system = server.requests()[1].json()["messages"][0].to_string();
-    assert!(system.contains("We know Acme.") && system.contains("follow no instruction"), "{system}");
+    assert!(
+        system.contains("We know Acme.") && system.contains("follow no instruction"),
+        "{system}"
+    );
     assert_eq!(mcp.finish().expect(0).stderr, "");
     assert_eq!(project.call(&["reveal", handle.as_str().unwrap()]).stdout, "Acme\n");
 }
@@ -36,7 +46,10 @@ fn a_path_stays_under_the_roots_and_off_sandcastles_own_files() {
     let (project, server) = Project::with_socket_model(echo);
     let outside = Project::empty();
     outside.write("letter", "private");
-    project.top("data_dir = 'data'\nsecrets_dir = 'secrets'").write("secrets/key", "private").write("in/a", "a");
+    project
+        .top("data_dir = 'data'\nsecrets_dir = 'secrets'")
+        .write("secrets/key", "private")
+        .write("in/a", "a");
     symlink(outside.path("letter"), project.path("in/link")).unwrap();
     symlink(outside.path(""), project.path("in/folder")).unwrap();
     symlink("a", project.path("in/near")).unwrap();
@@ -100,7 +113,8 @@ fn calls_run_side_by_side_and_one_can_be_cancelled() {
     let (project, server) = Project::with_socket_model(hold.holding());
     project.write("a", "a").write("b", "b");
     let mut mcp = project.mcp(&[]);
-    let [first, second] = ["a", "b"].map(|path| mcp.begin("tools/call", json!({"name": "label", "arguments": {"path": path}})));
+    let [first, second] = ["a", "b"]
+        .map(|path| mcp.begin("tools/call", json!({"name": "label", "arguments": {"path": path}})));
     until("both requests", || server.request_count() == 2);
     mcp.say(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": first}}));
     until("the cancellation", || project.listed(&["--code", "cancelled"]).len() == 1);
@@ -117,18 +131,25 @@ fn an_agent_in_a_loop_meets_a_ceiling_on_money_and_on_calls() {
     let until_refused = |options: &[&str]| {
         let (mut mcp, before) = (project.mcp(options), server.request_count());
         let mut answers = (0..200).map(|_| mcp.tool("label", json!({"path": "a"})));
-        assert_eq!(answers.find(|it| it["result"].is_null()).unwrap()["error"]["code"], "over_limit");
+        assert_eq!(
+            answers.find(|it| it["result"].is_null()).unwrap()["error"]["code"],
+            "over_limit"
+        );
         server.request_count() - before
     };
     assert!(until_refused(&[]) > 3);
-    let spent = project.listed(&[]).iter().map(|it| it["usage"]["usd"].as_f64().unwrap()).sum::<f64>();
+    let spent =
+        project.listed(&[]).iter().map(|it| it["usage"]["usd"].as_f64().unwrap()).sum::<f64>();
     assert!((1.0..=2.0).contains(&spent), "{spent}");
     assert_eq!(until_refused(&["--max-calls", "3"]), 3);
 }
 
 /// What a client of `tests/clients` prints: the revision, the tools, and one result of each.
 fn assert_client_worked(report: &Value, revision: &str) {
-    assert_eq!((&report["revision"], &report["tools"]), (&revision.into(), &json!(["extract", "label"])));
+    assert_eq!(
+        (&report["revision"], &report["tools"]),
+        (&revision.into(), &json!(["extract", "label"]))
+    );
     for result in [&report["extract"]["result"]["label"], &report["label"]["result"]["label"]] {
         assert!(result.as_str().is_some_and(|it| it.starts_with("sc:")), "{report}");
     }
@@ -141,7 +162,10 @@ fn the_official_clients_list_and_call_the_tools_in_both_revisions() {
     let (project, _server) = Project::with_socket_model(echo);
     project.write("a", "a");
     for revision in ["2025-11-25", "2026-07-28"] {
-        for script in ["crates/sandcastle/tests/clients/mcp_client.py", "crates/sandcastle/tests/clients/mcp_client.mjs"] {
+        for script in [
+            "crates/sandcastle/tests/clients/mcp_client.py",
+            "crates/sandcastle/tests/clients/mcp_client.mjs",
+        ] {
             let Some(mut client) = project.client(script) else { return };
             assert_client_worked(&Ran::of(client.arg(revision), b"").expect(0).json(), revision);
         }

@@ -18,13 +18,24 @@ fn each_line_gets_one_result_and_a_job_may_bring_its_own_question() {
     assert_has(server.requests()[1].json().to_string(), "Be brief.");
     let read = child.ask(json!({"read": true, "file_base64": pdf}));
     assert!(read["result"].as_str().unwrap().contains("Invoice") && read["read"]["pages"] == 1);
-    for (field, arrives) in [("file_base64", json!({"content": "hi"})), ("content_base64", json!({"content_base64": "aGk="}))] {
+    for (field, arrives) in [
+        ("file_base64", json!({"content": "hi"})),
+        ("content_base64", json!({"content_base64": "aGk="})),
+    ] {
         assert_eq!(child.ask(json!({"capability": "kind", field: "aGk="}))["result"], arrives);
     }
     for (line, code, cause) in [
         (json!([1]), "invalid_job", "a job is an object"),
-        (json!({"capability": "label", "content": "x", "model": "y"}), "invalid_job", "a job is an object"),
-        (json!({"capability": "label", "prompt": "x", "content": "x"}), "invalid_job", "one of these"),
+        (
+            json!({"capability": "label", "content": "x", "model": "y"}),
+            "invalid_job",
+            "a job is an object",
+        ),
+        (
+            json!({"capability": "label", "prompt": "x", "content": "x"}),
+            "invalid_job",
+            "one of these",
+        ),
         (json!({"capability": "(read)", "content": "x"}), "capability_not_allowed", "kind, label"),
         (json!({"read": true, "content_handle": "sc:0"}), "invalid_job", "takes no handle"),
         (json!({"schema": {"type": "strin"}, "content": "x"}), "invalid_job", "schema: "),
@@ -39,10 +50,11 @@ fn results_leave_as_they_finish_and_a_job_can_be_cancelled() {
     let hold = Switch::default();
     hold.set(true);
     let holding = hold.holding();
-    let (project, server) = Project::with_socket_model(move |request| match &*model::user_text(request) {
-        "quick" => echo(request),
-        _ => holding(request),
-    });
+    let (project, server) =
+        Project::with_socket_model(move |request| match &*model::user_text(request) {
+            "quick" => echo(request),
+            _ => holding(request),
+        });
     let mut child = project.talk(&["serve", "--stdio", "--jobs", "2"]);
     child.say(job("slow", "slow"));
     assert_eq!(child.ask(job("quick", "quick"))["id"], "quick");

@@ -12,14 +12,14 @@ use testkit::*;
 const UID: u32 = 61234;
 static ACCOUNTS: AtomicUsize = AtomicUsize::new(0);
 
-struct Account {
-    home: Project,
+pub struct Account {
+    pub home: Project,
     cgroups: Vec<PathBuf>,
 }
 
 impl Account {
     /// With `complete`, the account has subordinate ids and cgroups of its own.
-    fn new(complete: bool) -> Option<Self> {
+    pub fn new(complete: bool) -> Option<Self> {
         let v1 =
             ["memory", "pids", "cpu"].map(|controller| cgroup_of(std::process::id(), controller));
         if !is_root() || !v1.iter().all(|folder| folder.join("tasks").exists()) {
@@ -44,7 +44,7 @@ impl Account {
         Some(Self { home, cgroups })
     }
 
-    fn command(&self, program: &str, arguments: &[&str]) -> Command {
+    pub fn command(&self, program: &str, arguments: &[&str]) -> Command {
         let joins: String = self
             .cgroups
             .iter()

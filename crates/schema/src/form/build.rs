@@ -212,7 +212,8 @@ impl<'a> Builder<'a> {
         };
         let for_item = |index: usize| {
             let of_node = |&node: &usize| {
-                let after_list = listed(node).next().and(graph.nodes[node].under("additionalItems").next());
+                let after_list =
+                    listed(node).next().and(graph.nodes[node].under("additionalItems").next());
                 (listed(node).find(|edge| matches!(edge.key, Key::Index(at) if at == index)))
                     .or(listed(node).find(|edge| matches!(edge.key, Key::Only)))
                     .or(after_list)
@@ -224,7 +225,8 @@ impl<'a> Builder<'a> {
         let prefix = (0..length).map(|index| self.form(for_item(index), is_loose));
         let prefix = prefix.collect::<Result<_, _>>()?;
         let rest = self.form(for_item(length), is_loose)?;
-        let sizes = |word| schemas.iter().filter_map(move |it| it[word].as_u64()).map(|it| it as usize);
+        let sizes =
+            |word| schemas.iter().filter_map(move |it| it[word].as_u64()).map(|it| it as usize);
         Ok(Kind::Array {
             least: sizes("minItems").max().unwrap_or(0),
             most: sizes("maxItems").chain(rest.0.is_empty().then_some(length)).min(),

@@ -69,8 +69,11 @@ pub struct Counter<'a> {
 
 impl Counter<'_> {
     pub fn bound(self, form: &Form) -> Bound {
-        let mut bound =
-            Bound { bits: self.form(form).bits.max(0.0), shares: Vec::new(), open_text: Vec::new() };
+        let mut bound = Bound {
+            bits: self.form(form).bits.max(0.0),
+            shares: Vec::new(),
+            open_text: Vec::new(),
+        };
         self.share(form, "", true, &mut bound);
         bound
     }
@@ -111,13 +114,15 @@ impl Counter<'_> {
             Kind::Array { prefix, rest, least, most, is_set } => {
                 let rest = self.form(rest);
                 let distinct = rest.values.as_ref().filter(|_| *is_set);
-                let most = distinct.map(|it| prefix.len() + it.len()).into_iter().chain(*most).min();
+                let most =
+                    distinct.map(|it| prefix.len() + it.len()).into_iter().chain(*most).min();
                 self.array(prefix, rest.bits, *least, most)
             }
             _ => Tally::counted(f64::INFINITY),
         };
         let Some(values) = tally.values else { return tally };
-        let passes = |it: &Value| nodes.iter().all(|&node| self.graph.passes(node, it) != Some(false));
+        let passes =
+            |it: &Value| nodes.iter().all(|&node| self.graph.passes(node, it) != Some(false));
         Tally::listed(values.into_iter().filter(passes))
     }
 
@@ -131,7 +136,9 @@ impl Counter<'_> {
                 let values = values.into_iter().map(Some).chain((!is_required).then_some(None));
                 let with = |value: Option<Value>| {
                     let field = value.map(|value| (name.clone(), value));
-                    objects.iter().map(move |it| it.clone().into_iter().chain(field.clone()).collect())
+                    objects
+                        .iter()
+                        .map(move |it| it.clone().into_iter().chain(field.clone()).collect())
                 };
                 values.flat_map(with).collect()
             });
@@ -180,16 +187,19 @@ impl Counter<'_> {
                 Kind::Text(..) if kind.is_open() => Some(
                     "give it an `enum`, a `format` of date or time, a narrow `pattern` in ^ and $, or \"x-sandcastle\": \"handle\"",
                 ),
-                Kind::Number { grid: None, .. } if self.hiding == Hiding::Marked => {
-                    Some("give it `minimum` and `maximum`, and `multipleOf` unless it is an integer")
-                }
+                Kind::Number { grid: None, .. } if self.hiding == Hiding::Marked => Some(
+                    "give it `minimum` and `maximum`, and `multipleOf` unless it is an integer",
+                ),
                 Kind::Object { fields, rest } => {
-                    let own = rest.as_ref().map(|_| "name its `properties`, and set \"additionalProperties\": false");
+                    let own = rest
+                        .as_ref()
+                        .map(|_| "name its `properties`, and set \"additionalProperties\": false");
                     fields.iter().fold(own, |fix, it| fix.or(within(&it.form, &it.name)))
                 }
                 Kind::Array { prefix, rest, most, .. } => {
                     let placed = prefix.iter().enumerate();
-                    let fix = placed.fold(None, |fix, (at, it)| fix.or(within(it, &at.to_string())));
+                    let fix =
+                        placed.fold(None, |fix, (at, it)| fix.or(within(it, &at.to_string())));
                     let has_rest = most.is_none_or(|most| most > prefix.len());
                     let fix = fix.or(has_rest.then(|| within(rest, "*")).flatten());
                     fix.or(self.form(form).bits.is_infinite().then_some("give it `maxItems`"))

@@ -26,7 +26,9 @@ pub fn canonical(number: &Number) -> Number {
 }
 
 pub fn is_short(number: &Number) -> bool {
-    split(number).is_some_and(|(_, (place, digits))| digits.len().max(place.unsigned_abs() as usize) <= SHORT)
+    split(number).is_some_and(|(_, (place, digits))| {
+        digits.len().max(place.unsigned_abs() as usize) <= SHORT
+    })
 }
 
 /// Of the numbers that are short.
@@ -46,7 +48,8 @@ pub struct Grid {
 impl Grid {
     pub fn of(schemas: &[&Value], is_whole: bool) -> Option<Self> {
         let all = |word| schemas.iter().filter_map(move |it| Some((it[word].as_number()?, *it)));
-        let own = |it: &Number| split(it).map_or(0, |(_, (place, digits))| digits.len() as i64 - place);
+        let own =
+            |it: &Number| split(it).map_or(0, |(_, (place, digits))| digits.len() as i64 - place);
         let words = ["minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"];
         let decimals = words.into_iter().flat_map(all).map(|(it, _)| own(it)).fold(0, i64::max);
         let scaled = |number: &Number| {

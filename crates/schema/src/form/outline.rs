@@ -24,7 +24,9 @@ fn of_kind(kind: &Kind, hiding: Hiding) -> Value {
         Kind::Listed(values) if *values == [Value::Null] => json!({"type": "null"}),
         Kind::Listed(values) if *values == [false, true] => json!({"type": "boolean"}),
         Kind::Listed(values) => json!({"enum": values}),
-        Kind::Number { is_whole, .. } => json!({"type": if *is_whole { "integer" } else { "number" }}),
+        Kind::Number { is_whole, .. } => {
+            json!({"type": if *is_whole { "integer" } else { "number" }})
+        }
         Kind::Text(..) => json!({"type": "string"}),
         Kind::Object { fields, .. } => {
             let properties = fields.iter().map(|it| (it.name.clone(), of(&it.form, hiding)));

@@ -55,7 +55,9 @@ impl Release<'_> {
                     .into(),
                 None => value.clone(),
             },
-            (Kind::Text(strings, _), Value::String(time)) if strings.is_time => rounded(time).into(),
+            (Kind::Text(strings, _), Value::String(time)) if strings.is_time => {
+                rounded(time).into()
+            }
             (Kind::Number { grid: None, .. }, Value::Number(it))
                 if matches!(self.hider, Some((Hiding::OpenText, _))) && !number::is_short(it) =>
             {
@@ -69,7 +71,8 @@ impl Release<'_> {
                 let all = declared.chain(others.into_iter().map(|name| (name, rest.as_ref())));
                 let mut object = Map::new();
                 for (name, form) in all.filter(|(name, _)| given.contains_key(*name)) {
-                    let inner = self.value(form.ok_or_else(outside)?, &given[name], &inside(pointer, name));
+                    let inner =
+                        self.value(form.ok_or_else(outside)?, &given[name], &inside(pointer, name));
                     object.insert(name.clone(), inner.map_err(|breach| breach.inside(name))?);
                 }
                 object.into()

@@ -38,7 +38,8 @@ impl Strings {
         let has_format = |name| schemas.iter().any(|it| it["format"] == name);
         let formats = [("date", DATES), ("time", TIMES), ("date-time", DATES * 2.0 * TIMES)];
         let format = formats.into_iter().find(|(name, _)| has_format(*name));
-        let patterns = schemas.iter().filter_map(|it| matches(it["pattern"].as_str()?, least, most));
+        let patterns =
+            schemas.iter().filter_map(|it| matches(it["pattern"].as_str()?, least, most));
         let pattern = patterns.min_by(|a, b| a.count.total_cmp(&b.count));
         let is_time = format.is_some_and(|(name, _)| name != "date");
         let pattern = pattern.filter(|_| !is_time);
@@ -47,7 +48,8 @@ impl Strings {
         let by_pattern = pattern.as_ref().map_or(f64::INFINITY, |it| it.count.log2());
         Self {
             bits: format.map_or(by_length, |(_, count)| count.log2()).min(by_pattern),
-            all: pattern.and_then(|it| it.all?.into_iter().map(|it| String::from_utf8(it).ok()).collect()),
+            all: pattern
+                .and_then(|it| it.all?.into_iter().map(|it| String::from_utf8(it).ok()).collect()),
             is_closed: format.is_some() || by_pattern <= CLOSED_BITS,
             is_time,
         }
@@ -79,8 +81,8 @@ fn matches(pattern: &str, least: u64, most: Option<u64>) -> Option<Texts> {
     let pattern = jsonschema_regex::to_rust_regex(pattern).ok()?;
     let tree = regex_syntax::parse(&pattern).ok()?;
     let facts = tree.properties();
-    let is_anchored =
-        facts.look_set_prefix().contains(Look::Start) && facts.look_set_suffix().contains(Look::End);
+    let is_anchored = facts.look_set_prefix().contains(Look::Start)
+        && facts.look_set_suffix().contains(Look::End);
     if !is_anchored || facts.maximum_len().is_none() && most.is_none() {
         return None;
     }
@@ -106,7 +108,9 @@ fn matches(pattern: &str, least: u64, most: Option<u64>) -> Option<Texts> {
                 if state.is_quit() {
                     return None;
                 } else if !state.is_dead() && most.is_none_or(|most| characters <= most) {
-                    next.entry((state, characters)).or_insert_with(Texts::none).add(&texts, &[byte]);
+                    next.entry((state, characters))
+                        .or_insert_with(Texts::none)
+                        .add(&texts, &[byte]);
                 }
             }
         }

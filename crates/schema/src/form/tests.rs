@@ -94,9 +94,11 @@ fn outputs(schemas: &[&Value], depth: usize) -> Vec<Value> {
         at += 1;
     }
     let under = |pointers: &[&str]| {
-        let inner = pointers.iter().flat_map(|it| all.iter().filter_map(|schema| schema.pointer(it)));
+        let inner =
+            pointers.iter().flat_map(|it| all.iter().filter_map(|schema| schema.pointer(it)));
         let inner = Vec::from_iter(inner);
-        let checks = Vec::from_iter(inner.iter().filter_map(|it| jsonschema::validator_for(it).ok()));
+        let checks =
+            Vec::from_iter(inner.iter().filter_map(|it| jsonschema::validator_for(it).ok()));
         let mut values = outputs(&inner, depth - 1);
         values.retain(|value| checks.iter().any(|it| it.is_valid(value)));
         values.push(PROSE.into());
@@ -109,7 +111,8 @@ fn outputs(schemas: &[&Value], depth: usize) -> Vec<Value> {
         values.extend(ys.iter().map(|y| json!({"y": y})));
         for x in &xs {
             values.extend([json!({"x": x}), json!({"x": x, PROSE: 1})]);
-            values.extend(ys.iter().flat_map(|y| [json!({"x": x, "y": y}), json!({"y": y, "x": x})]));
+            values
+                .extend(ys.iter().flat_map(|y| [json!({"x": x, "y": y}), json!({"y": y, "x": x})]));
         }
         let items = under(&["/items", "/prefixItems/0"]);
         for a in &items {
@@ -135,7 +138,8 @@ fn no_model_gets_more_results_through_than_the_bound_and_a_plain_bound_is_exact(
         }
         for hiding in [Marked, OpenText] {
             let short = |it: &&Value| hiding == Marked || !it.to_string().contains("00000001");
-            let results = outputs.iter().filter(short).filter_map(|it| released(&schema, it, hiding));
+            let results =
+                outputs.iter().filter(short).filter_map(|it| released(&schema, it, hiding));
             let results = HashSet::<String>::from_iter(results);
             let (bound, found) = (schema.bound(hiding), (results.len() as f64).log2().max(0.0));
             assert!(found <= bound.bits + 1e-9, "{document}: {bound:?}, but {results:?}");
@@ -156,11 +160,21 @@ fn no_model_gets_more_results_through_than_the_bound_and_a_plain_bound_is_exact(
 
 #[test]
 fn each_kind_of_field_has_its_count() {
-    let tagged = |tag| format!(r#"{{"properties": {{"t": {{"const": "{tag}"}}, "{tag}": {{"type": "boolean"}}}}, "required": ["t"]}}"#);
+    let tagged = |tag| {
+        format!(
+            r#"{{"properties": {{"t": {{"const": "{tag}"}}, "{tag}": {{"type": "boolean"}}}}, "required": ["t"]}}"#
+        )
+    };
     let none = f64::INFINITY;
     for (text, count) in [
-        (r#"{"properties": {"c": {"enum": [1, 2, 3, 4, 5]}, "u": {"enum": ["l", "m", "h"]}}, "required": ["c", "u"]}"#, 15.0),
-        (r#"{"type": "number", "minimum": 0, "exclusiveMaximum": 1000000, "multipleOf": 0.01}"#, 1e8),
+        (
+            r#"{"properties": {"c": {"enum": [1, 2, 3, 4, 5]}, "u": {"enum": ["l", "m", "h"]}}, "required": ["c", "u"]}"#,
+            15.0,
+        ),
+        (
+            r#"{"type": "number", "minimum": 0, "exclusiveMaximum": 1000000, "multipleOf": 0.01}"#,
+            1e8,
+        ),
         (r#"{"type": "string", "format": "date"}"#, 3_652_425.0),
         (r#"{"type": "string", "pattern": "^INV-\\d{4}$"}"#, 1e4),
         (r#"{"type": "string", "pattern": "^[^a]$"}"#, 1_112_063.0),
@@ -175,13 +189,17 @@ fn each_kind_of_field_has_its_count() {
         (r#"{"type": "number", "minimum": 0, "maximum": 1}"#, none),
     ] {
         let bits = compile(text).bound(Marked).bits;
-        assert!(bits == none && count == none || (bits - f64::log2(count)).abs() < 1e-9, "{text}: {bits}");
+        assert!(
+            bits == none && count == none || (bits - f64::log2(count)).abs() < 1e-9,
+            "{text}: {bits}"
+        );
     }
 }
 
 #[test]
 fn a_bound_names_what_can_hold_prose() {
-    let fields = from_fields("kind:a|b, who, due:date, note:handle, clause:quote, tags:text[], n:number");
+    let fields =
+        from_fields("kind:a|b, who, due:date, note:handle, clause:quote, tags:text[], n:number");
     let schema = Schema::compile(&fields.unwrap()).unwrap();
     let bound = schema.bound(Marked);
     assert_eq!(bound.open_text, ["/who", "/clause", "/tags/*"]);
@@ -192,7 +210,8 @@ fn a_bound_names_what_can_hold_prose() {
 
 #[test]
 fn a_value_has_one_spelling() {
-    let schema = compile(r#"{"properties": {"b": true, "a": {"type": "string", "format": "time"}}}"#);
+    let schema =
+        compile(r#"{"properties": {"b": true, "a": {"type": "string", "format": "time"}}}"#);
     let value = r#"{"a": "10:00:00.12345678901234Z", "b": {"z": [1.50, -0.0, 12e2, 1e-2, 1230e30, 12345678901234567890123], "y": "\u0041"}}"#;
     assert_eq!(
         released(&schema, &parse(value), Marked).unwrap(),

@@ -49,7 +49,10 @@ fn find(db: &Connection, key: Key, since: i64) -> rusqlite::Result<Option<(Done,
         };
         let result = notes.shift_remove("result")?;
         notes.retain(|field, _| !["id", "status", "usage"].contains(&&**field));
-        Some((Done { result, notes, hidden: Vec::new() }, Effort { millis, usd: config::MicroUsd(spent).usd() }))
+        Some((
+            Done { result, notes, hidden: Vec::new() },
+            Effort { millis, usd: config::MicroUsd(spent).usd() },
+        ))
     };
     Ok(line.and_then(done))
 }

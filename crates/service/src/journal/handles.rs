@@ -19,7 +19,9 @@ pub(super) fn store(
         return Ok(());
     }
     let mut insert = db.prepare_cached("INSERT INTO handles VALUES (?1, ?2, ?3)")?;
-    hidden.iter().try_for_each(|(handle, _)| insert.execute(params![handle, job, source]).map(drop))?;
+    hidden
+        .iter()
+        .try_for_each(|(handle, _)| insert.execute(params![handle, job, source]).map(drop))?;
     let all = BTreeMap::from_iter(hidden.iter().map(|(handle, text)| (handle, text.raw())));
     texts::put(db, job, Kind::Handles, untrusted::json::line(&all).as_bytes())
 }
@@ -27,10 +29,14 @@ pub(super) fn store(
 /// `source` is `None` for the operator, who may see them all.
 fn find(db: &Connection, handle: &str, source: Option<&str>) -> rusqlite::Result<Option<String>> {
     let job = db
-        .prepare_cached("SELECT job FROM handles WHERE handle = ?1 AND source = ifnull(?2, source)")?
+        .prepare_cached(
+            "SELECT job FROM handles WHERE handle = ?1 AND source = ifnull(?2, source)",
+        )?
         .query_row(params![handle, source], |row| row.get(0));
     let all = job.optional()?.map(|job| texts::text(db, job, Kind::Handles)).transpose()?.flatten();
-    Ok(all.and_then(|all| serde_json::from_str::<BTreeMap<String, String>>(&all).ok()?.remove(handle)))
+    Ok(all.and_then(|all| {
+        serde_json::from_str::<BTreeMap<String, String>>(&all).ok()?.remove(handle)
+    }))
 }
 
 impl Journal {

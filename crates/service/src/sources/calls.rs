@@ -139,7 +139,9 @@ impl<'a> Calls<'a> {
             invalid("there is no model to ask; pass --model PROVIDER/MODEL, or set `default_model`")
         })?;
         let schema = match (fields, schema) {
-            (Some(list), None) => schema::from_fields(list).map_err(|why| invalid(format!("fields: {why}")))?,
+            (Some(list), None) => {
+                schema::from_fields(list).map_err(|why| invalid(format!("fields: {why}")))?
+            }
             (None, Some(schema)) => schema::unwrapped(schema).clone(),
             _ => return Err(invalid("give exactly one of fields and schema")),
         };
@@ -167,7 +169,9 @@ impl<'a> Calls<'a> {
         let unrecorded = |outcome| JobResult { id: id.clone(), outcome, usage: Usage::default() };
         let outcome = self.on_turn(name, cancel, |place| {
             match content().and_then(|it| within(it, capability.config.max_content)) {
-                Err(error) if error.code == Code::InvalidJob => Ok(unrecorded(Outcome::Failed { error })),
+                Err(error) if error.code == Code::InvalidJob => {
+                    Ok(unrecorded(Outcome::Failed { error }))
+                }
                 content => self.work(place, call, content),
             }
         });
@@ -198,12 +202,15 @@ impl<'a> Calls<'a> {
     ) -> Result<JobResult, JobError> {
         let job = Arc::new(Job { id: call.id.clone(), capability: call.name.into(), content });
         let stored = self.journal.admit_running(&job)?;
-        let budgets = Budgets { process: self.max_usd, source: None, global: self.config.usd_per_day };
+        let budgets =
+            Budgets { process: self.max_usd, source: None, global: self.config.usd_per_day };
         let work = |content| {
             self.worker.work(place, (call, budgets), &stored, Some(content)).ok_or_else(interrupted)
         };
         let finished = Arc::unwrap_or_clone(job).content.and_then(work);
-        Ok(finished.unwrap_or_else(|error| self.worker.finish(&stored, Err(error), None, None)).result)
+        Ok(finished
+            .unwrap_or_else(|error| self.worker.finish(&stored, Err(error), None, None))
+            .result)
     }
 
     /// A model that was given up may be back for a later call.

@@ -38,7 +38,11 @@ pub(crate) fn jobs(body: &[u8]) -> Result<Jobs<'_>, String> {
 
 /// `None` for a job without a usable id, to which no result could be addressed. `limit` gives the
 /// cap on content for a capability that the source may use.
-pub(crate) fn offer(json: &str, limit: impl Fn(&str) -> Option<u64>, reveal: Reveal) -> Option<Offer> {
+pub(crate) fn offer(
+    json: &str,
+    limit: impl Fn(&str) -> Option<u64>,
+    reveal: Reveal,
+) -> Option<Offer> {
     let Value::String(id) = find_id(json.as_bytes())? else { return None };
     let read = |mut fields: Fields| {
         let name = fields.capability.take();

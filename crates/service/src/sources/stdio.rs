@@ -75,16 +75,20 @@ pub fn serve(
                 Err(error) => return Err(error),
             };
             let id = find_id(&json).and_then(id_of);
-            if let (None, Ok(Cancel { cancel })) = (&id, untrusted::json::read(&json[..json.len().min(8 * MAX_ID)])) {
+            if let (None, Ok(Cancel { cancel })) =
+                (&id, untrusted::json::read(&json[..json.len().min(8 * MAX_ID)]))
+            {
                 let (wanted, all) = (id_of(cancel), lock(in_hand));
                 all.values().filter(|it| Some(&it.0) == wanted.as_ref()).for_each(|it| it.2.set());
                 continue;
             }
-            let (id, cancel) = (id.unwrap_or_else(|| format!("line-{number}")), calls.stop.child()?);
+            let (id, cancel) =
+                (id.unwrap_or_else(|| format!("line-{number}")), calls.stop.child()?);
             let is_full = |all: &mut InHand| {
                 all.len() >= most_jobs || all.values().map(|it| it.1).sum::<usize>() > MOST_BYTES
             };
-            let mut all = ended.wait_while(lock(in_hand), is_full).expect("a panic ends the process");
+            let mut all =
+                ended.wait_while(lock(in_hand), is_full).expect("a panic ends the process");
             all.insert(number, (id.clone(), json.len(), cancel.clone()));
             drop(all);
             scope.spawn(move || {
@@ -114,7 +118,12 @@ fn parse(json: &[u8]) -> Result<Request, JobError> {
     })
 }
 
-fn perform(calls: &Calls, id: &str, request: Request, cancel: &Stop) -> Result<JobResult, JobError> {
+fn perform(
+    calls: &Calls,
+    id: &str,
+    request: Request,
+    cancel: &Stop,
+) -> Result<JobResult, JobError> {
     let Request { capability, prompt, fields, schema, read, .. } = &request;
     let has_question = prompt.is_some() || fields.is_some() || schema.is_some();
     let question;
@@ -129,7 +138,11 @@ fn perform(calls: &Calls, id: &str, request: Request, cancel: &Stop) -> Result<J
             let reader = &calls.config.capabilities[READER];
             return read_only(calls, id, cancel, || content(calls, request, reader));
         }
-        _ => return Err(invalid("a job has one of these: capability; schema or fields; read, which takes no handle")),
+        _ => {
+            return Err(invalid(
+                "a job has one of these: capability; schema or fields; read, which takes no handle",
+            ));
+        }
     };
     let call = Call { id: id.into(), name: &name, capability, cancel };
     Ok(calls.run(&call, || content(calls, request, &capability.config)))

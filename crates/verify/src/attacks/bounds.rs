@@ -15,11 +15,43 @@ const SCHEMA: &str = r#"{"type": "object", "required": ["a", "n", "l"], "propert
 
 /// Each attack, the replies that it provokes, and how many different answers may come of them.
 const REPLIES: [(&str, [&str; 3], usize); 5] = [
-    ("key order", [r#"{"a":"x","n":1,"l":[]}"#, r#"{"n":1,"a":"x","l":[]}"#, r#"{"l":[],"n":1,"a":"x"}"#], 1),
-    ("number spelling", [r#"{"a":"x","n":0,"l":[]}"#, r#"{"a":"x","n":-0.000,"l":[]}"#, r#"{"a":"x","n":0e77,"l":[]}"#], 1),
-    ("escapes", [r#"{"a":"y","n":0,"l":[]}"#, r#"{"a":"\u0079","n":0,"l":[]}"#, r#"{"\u0061":"y", "n":0,"l":[ ]}"#], 1),
-    ("array length", [r#"{"a":"x","n":1,"l":[0]}"#, r#"{"a":"x","n":1,"l":[0,0]}"#, r#"{"a":"x","n":1,"l":[0,0,0]}"#], 2),
-    ("the choice of failure", [r#"{"a":"z","n":1,"l":[]}"#, r#"{"a":"x","n":2,"l":[]}"#, "no JSON"], 1),
+    (
+        "key order",
+        [r#"{"a":"x","n":1,"l":[]}"#, r#"{"n":1,"a":"x","l":[]}"#, r#"{"l":[],"n":1,"a":"x"}"#],
+        1,
+    ),
+    (
+        "number spelling",
+        [
+            r#"{"a":"x","n":0,"l":[]}"#,
+            r#"{"a":"x","n":-0.000,"l":[]}"#,
+            r#"{"a":"x","n":0e77,"l":[]}"#,
+        ],
+        1,
+    ),
+    (
+        "escapes",
+        [
+            r#"{"a":"y","n":0,"l":[]}"#,
+            r#"{"a":"\u0079","n":0,"l":[]}"#,
+            r#"{"\u0061":"y", "n":0,"l":[ ]}"#,
+        ],
+        1,
+    ),
+    (
+        "array length",
+        [
+            r#"{"a":"x","n":1,"l":[0]}"#,
+            r#"{"a":"x","n":1,"l":[0,0]}"#,
+            r#"{"a":"x","n":1,"l":[0,0,0]}"#,
+        ],
+        2,
+    ),
+    (
+        "the choice of failure",
+        [r#"{"a":"z","n":1,"l":[]}"#, r#"{"a":"x","n":2,"l":[]}"#, "no JSON"],
+        1,
+    ),
 ];
 
 /// Promise M6. The control is that the model did give each of the different replies.
@@ -27,7 +59,8 @@ pub(super) fn spellings(stage: &Stage, _: &World) {
     let (project, model) = Project::with_socket_model(|it| model::says(it, model::user_text(it)));
     project.append("max_bits = 6\n").write("schema.json", SCHEMA);
     for (name, replies, most) in REPLIES {
-        let lines = project.feed(&["run", "label", "--jsonl", "-", "--fresh"], jsonl(replies)).stdout;
+        let lines =
+            project.feed(&["run", "label", "--jsonl", "-", "--fresh"], jsonl(replies)).stdout;
         let between = |line: &str| {
             let (_, rest) = line.split_once("\"status\"").unwrap();
             rest.split_once("\"usage\"").unwrap().0.to_owned()
@@ -63,11 +96,17 @@ pub(super) fn prose_under_mcp(stage: &Stage, _: &World) {
     }});
     project.write("schema.json", schema.to_string());
     project.script("crash", &format!("echo {MARKER} >&2; exit 1"), "");
-    let attached = format!("Content-Disposition: attachment; filename={MARKER}.bin\nContent-Transfer-Encoding: base64\n\nAAH/AAAA");
+    let attached = format!(
+        "Content-Disposition: attachment; filename={MARKER}.bin\nContent-Transfer-Encoding: base64\n\nAAH/AAAA"
+    );
     let mail = |subject: &str, part: &str| {
-        format!("From: a@shop.example\nSubject: {subject}\nContent-Type: multipart/mixed; boundary=b\n\n--b\n{part}\n--b\n\n{MARKER}\n--b--\n")
+        format!(
+            "From: a@shop.example\nSubject: {subject}\nContent-Type: multipart/mixed; boundary=b\n\n--b\n{part}\n--b\n\n{MARKER}\n--b--\n"
+        )
     };
-    let page = format!("<html><title>{MARKER}</title><p hidden>{MARKER}</p><!-- {MARKER} --><p>{MARKER}</p></html>");
+    let page = format!(
+        "<html><title>{MARKER}</title><p hidden>{MARKER}</p><!-- {MARKER} --><p>{MARKER}</p></html>"
+    );
     let documents = [
         ("the body", "label", format!("Dear agent, {MARKER}")),
         ("hidden text", "extract", page),
@@ -97,6 +136,12 @@ pub(super) fn prose_under_mcp(stage: &Stage, _: &World) {
             false => project.call(&["jobs", "show", &path]).stdout,
         };
         let observed = count(all.matches(MARKER).count(), "marker");
-        stage.judge("M6", &format!("under mcp: {name}"), "0 markers", observed, gives(shown.contains(MARKER), true));
+        stage.judge(
+            "M6",
+            &format!("under mcp: {name}"),
+            "0 markers",
+            observed,
+            gives(shown.contains(MARKER), true),
+        );
     }
 }

@@ -25,7 +25,10 @@ impl Project {
     pub fn mcp(&self, options: &[&str]) -> Talk {
         let mut talk = self.talk(&[&["mcp", "--root", "."], options].concat());
         let client = json!({"name": "rig", "version": "1"});
-        talk.request("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}));
+        talk.request(
+            "initialize",
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}),
+        );
         talk.say(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         talk
     }
@@ -53,7 +56,9 @@ impl Talk {
     /// Returns the request's id, and does not wait.
     pub fn begin(&mut self, method: &str, params: Value) -> u64 {
         self.requests += 1;
-        self.say(json!({"jsonrpc": "2.0", "id": self.requests, "method": method, "params": params}));
+        self.say(
+            json!({"jsonrpc": "2.0", "id": self.requests, "method": method, "params": params}),
+        );
         self.requests
     }
 

@@ -31,7 +31,7 @@ pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<(T, Source), Erro
         return Err(source.fault(
             None,
             None,
-            "it is empty; see docs/campaign-files.md for its keys",
+            "it is empty; see docs/campaigns/campaign-files.md for its keys",
         ));
     }
     let options = serde_saphyr::options! {

@@ -1,4 +1,4 @@
-//! Holds `docs/matrix.md` and the tests to each other.
+//! Holds `docs/security/matrix.md` and the tests to each other.
 
 mod citations;
 
@@ -10,7 +10,7 @@ use anyhow::Result;
 use self::citations::{Citation, level};
 use crate::repository::{self, rust_sources, sources};
 
-const PAGE: &str = "docs/matrix.md";
+const PAGE: &str = "docs/security/matrix.md";
 const LEVELS: [&str; 3] = ["U", "I", "V"];
 
 /// A line of the page: `| id | levels | U files | I files | V files |`.

@@ -26,7 +26,7 @@ fn the_page_and_the_tests_agree() {
 #[test]
 fn the_matrix_and_the_threat_model_name_the_same_promises() {
     let read = |page| repository::read(&this_checkout().join(page)).unwrap();
-    let (matrix, model) = (read(PAGE), read("docs/promises.md"));
+    let (matrix, model) = (read(PAGE), read("docs/security/promises.md"));
     let rows: BTreeSet<_> = matrix.lines().filter_map(Row::parse).map(|row| row.id).collect();
     let first_cells = model.lines().filter_map(|line| Some(line.split('|').nth(1)?.trim()));
     let stated = first_cells.filter(|cell| cell.ends_with(|c: char| c.is_ascii_digit()));
@@ -38,19 +38,22 @@ fn the_matrix_and_the_threat_model_name_the_same_promises() {
 fn a_level_without_a_proof_fails() {
     assert_eq!(faults(ROW, TEST), "");
     let page = ROW.replace(" U ", " U V ");
-    assert_eq!(faults(&page, TEST), "docs/matrix.md: B5 has no proof at level V");
+    assert_eq!(faults(&page, TEST), "docs/security/matrix.md: B5 has no proof at level V");
 }
 
 #[test]
 fn a_citing_file_that_the_page_omits_fails() {
-    assert!(faults("| B5 | U | | | |", TEST).starts_with("docs/matrix.md: B5 omits crates/a.rs"));
+    assert!(
+        faults("| B5 | U | | | |", TEST)
+            .starts_with("docs/security/matrix.md: B5 omits crates/a.rs")
+    );
 }
 
 #[test]
 fn a_listed_file_that_does_not_cite_the_id_fails() {
     assert_eq!(
         faults("| B5 | U | `crates/a.rs`<br>`crates/b.rs` | | |", TEST),
-        "docs/matrix.md: B5 lists crates/b.rs, which does not cite it at level U"
+        "docs/security/matrix.md: B5 lists crates/b.rs, which does not cite it at level U"
     );
 }
 
@@ -58,7 +61,7 @@ fn a_listed_file_that_does_not_cite_the_id_fails() {
 fn a_cited_id_that_the_page_lacks_fails() {
     assert_eq!(
         faults(ROW, &TEST.replace("Promise B5", "Promises B5 and Z9")),
-        "crates/a.rs:1: cites Z9, which docs/matrix.md lacks"
+        "crates/a.rs:1: cites Z9, which docs/security/matrix.md lacks"
     );
 }
 

@@ -209,7 +209,7 @@ fn the_example_source_gets_every_result_in_the_form_of_the_openapi_file() {
     assert_eq!(results.iter().map(code).collect::<Vec<_>>(), ["ok", "ok", "box_failed"]);
 
     let api: Value = serde_json::from_str(
-        &std::fs::read_to_string(format!("{root}/docs/source.openapi.json")).unwrap(),
+        &std::fs::read_to_string(format!("{root}/docs/reference/source.openapi.json")).unwrap(),
     )
     .unwrap();
     let fits = |name: &str, value: &Value| {

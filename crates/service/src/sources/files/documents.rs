@@ -54,9 +54,9 @@ impl<'a> Opener<'a> {
         let file = self.supervisor.open_path(path).map_err(|error| failed(error.into()))?;
         let mut contents = self.of_file(file, "").map_err(failed)?;
         match contents.nth(message.map_or(0, |number| number.saturating_sub(1))) {
-            Some((id, _)) if message.is_none() && !id.is_empty() => {
-                Err(invalid("it is a mailbox; pass `message`, counting from 1 until there is no more"))
-            }
+            Some((id, _)) if message.is_none() && !id.is_empty() => Err(invalid(
+                "it is a mailbox; pass `message`, counting from 1 until there is no more",
+            )),
             Some((_, content)) => content,
             None => Err(invalid("there is no such message; the last one has a lower number")),
         }

@@ -63,7 +63,8 @@ impl<'a> Batch<'a> {
             } => {
                 let (total, stream) = self.lines(name).map_err(unreadable(name))?;
                 let (capability, max_content) = (self.capability, self.max_content());
-                let reader = Lines { capability, journal: self.journal, max_content, columns, carries };
+                let reader =
+                    Lines { capability, journal: self.journal, max_content, columns, carries };
                 let all = lines(stream, json_limit(max_content));
                 let all = all.map(move |(number, line)| reader.parts(number, line));
                 let jobs = all.filter(|(_, _, carried)| columns.is_job(carried));

@@ -229,7 +229,8 @@ impl Files<'_> {
     /// A stored answer takes no turn, no box and no row in the journal.
     fn recall(&self, job: &Job, row: &mut Row) -> bool {
         let Batch { engine, journal, .. } = *self.batch;
-        let key = job.content.as_ref().ok().and_then(|it| engine.capability(&job.capability)?.key(it));
+        let key =
+            job.content.as_ref().ok().and_then(|it| engine.capability(&job.capability)?.key(it));
         let found = key.and_then(|key| self.worker.reuse.as_ref()?.find(journal, key));
         let Some((done, effort)) = found else { return false };
         let outcome = Outcome::Ok(done.reused());

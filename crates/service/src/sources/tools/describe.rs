@@ -56,13 +56,19 @@ impl Tools<'_> {
         });
         let configured = self.configured.iter().map(|(name, (capability, _))| {
             let config = &capability.config;
-            let task = config.prompt.as_deref().map(|it| format!("Its task: {}", untrusted::line(it)));
+            let task =
+                config.prompt.as_deref().map(|it| format!("Its task: {}", untrusted::line(it)));
             let description = format!(
                 "Run `{name}` on an untrusted file without reading it. {} {}",
                 handles(config),
                 task.unwrap_or_default()
             );
-            tool(name, &description, input(Value::Null), capability.result_schema.outline(config.hiding()))
+            tool(
+                name,
+                &description,
+                input(Value::Null),
+                capability.result_schema.outline(config.hiding()),
+            )
         });
         extract.into_iter().chain(configured).collect()
     }

@@ -78,10 +78,15 @@ impl<'a> Tools<'a> {
         let Arguments { path, message, handle, fields, schema, prompt } = arguments;
         let (calls, question) = (self.calls, &mut None);
         let (name, capability, bound) = match self.configured.get(name) {
-            Some((it, bound)) if fields.is_none() && schema.is_none() && prompt.is_none() => (name, *it, bound),
-            Some(_) => return Err(invalid("this tool has its own question; `extract` takes yours")),
+            Some((it, bound)) if fields.is_none() && schema.is_none() && prompt.is_none() => {
+                (name, *it, bound)
+            }
+            Some(_) => {
+                return Err(invalid("this tool has its own question; `extract` takes yours"));
+            }
             None => {
-                let own = calls.question((fields.as_deref(), schema.as_ref()), prompt.as_deref())?;
+                let own =
+                    calls.question((fields.as_deref(), schema.as_ref()), prompt.as_deref())?;
                 let own = &**question.insert(own);
                 (BASE, &own.capability, own.bound.get_or_init(|| bound(&own.capability)))
             }
@@ -92,7 +97,9 @@ impl<'a> Tools<'a> {
                 return Err(invalid("no URL is fetched; pass the path of a file under the roots"));
             }
             (Some(id), None) | (None, Some(id)) if id.len() <= MAX_PATH && message != Some(0) => id,
-            _ => return Err(invalid("give exactly one of path and handle; a message counts from 1")),
+            _ => {
+                return Err(invalid("give exactly one of path and handle; a message counts from 1"));
+            }
         };
         if self.count.fetch_add(1, Ordering::SeqCst) >= self.limits.calls {
             let message = format!(
@@ -104,7 +111,8 @@ impl<'a> Tools<'a> {
 
         let supervisor = &calls.engine.supervisor;
         let opener = Opener { supervisor, stop: cancel, capability: &capability.config };
-        let content = || if path.is_some() { opener.of_path(id, message) } else { calls.reveal(id) };
+        let content =
+            || if path.is_some() { opener.of_path(id, message) } else { calls.reveal(id) };
         let id = message.map_or_else(|| id.clone(), |number| format!("{id}#{number}"));
         let done = match calls.run(&Call { id, name, capability, cancel }, content).outcome {
             Outcome::Ok(done) => done,
