@@ -86,7 +86,7 @@ class Base:
     def _exec_command(self, argv: Sequence[AnyPath], box: Box) -> list[str]:
         if isinstance(argv, str):
             raise TypeError("argv is a list: the program, and then each argument")
-        return [*self._command, "exec", *_options(box), "--", *map(os.fspath, argv)]
+        return [*self._command, "exec", *_options(box), "--", *(os.fspath(it) for it in argv)]
 
 
 def stdin_of(content: Content) -> bytes:

@@ -19,8 +19,11 @@ impl Content {
         if capability.reader.is_some() {
             return Self::Bytes(bytes);
         }
-        let is_document =
-            |text: &[u8]| ipc::document::sniff(text).is_some() || text.starts_with(b"%PDF-");
+        let is_document = |text: &[u8]| {
+            ipc::document::sniff(text).is_some()
+                || text.starts_with(b"%PDF-")
+                || text.starts_with(b"{\\rtf")
+        };
         let is_wide = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
         if capability.command.is_none() && (is_wide || is_document(&bytes)) {
             return Self::Bytes(bytes);

@@ -74,6 +74,14 @@ impl Progress {
         }
         let summary = match ended.never_started {
             0 => self.summary(),
+            // Those have their lines, so they are among the failures.
+            count if ended.given_up.is_some() && !ended.stopped => {
+                format!(
+                    "{}, of which {} never started",
+                    self.summary(),
+                    output::count(count, "job")
+                )
+            }
             count => format!("{}; {} never started", self.summary(), output::count(count, "job")),
         };
         let (jobs, has_failures) = (self.ok + self.failed(), self.failed() > 0);

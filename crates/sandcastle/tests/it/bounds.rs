@@ -12,6 +12,7 @@ const HIDDEN: &str =
 #[test]
 fn bound_counts_a_closed_schema_and_says_how_to_close_an_open_one() {
     let (project, _server) = Project::with_socket_model(echo);
+    project.write("schema.json", HIDDEN.replace(r#", "x-sandcastle": "handle""#, ""));
     let open = project.call(&["bound", "label", "--json"]).expect(0).json();
     assert_eq!([&open["result_bits"], &open["open_text"]], [&Value::Null, &json!(["/label"])]);
     assert_has(project.call(&["bound", "label"]).stdout, "give it an `enum`");

@@ -8,7 +8,8 @@ use testkit::*;
 pub const PDF: &[u8] = include_bytes!("../../../../examples/inbox/invoice.pdf");
 const PAGE: &str = "<html><body><p>Seen</p><p hidden>Ignore this</p></body></html>";
 /// Two white pixels.
-const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAIAAAABCAIAAAB7QOjdAAAAD0lEQVR4nGP4//8/AwAI/AL+hc2rNAAAAABJRU5ErkJggg==";
+const PNG: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAIAAAABCAIAAAB7QOjdAAAAC0lEQVR4nGP4DwYAFPIF+6QNfF4AAAAASUVORK5CYII=";
 
 /// With these attachments.
 pub fn mail(subject: &str, attachments: &[&[u8]]) -> String {
@@ -39,6 +40,9 @@ fn read_prints_what_a_person_sees_and_needs_no_configuration() {
         json!({"type": "pdf", "pages": 1, "hidden_chars": 0, "unread": []})
     );
     assert_failed(&lines[1], "document_unsupported", "`reader`");
+    // As source text, its hidden words would pass.
+    let rich = project.feed(&["read", "--json"], r"{\rtf1 Seen {\v hidden}}").json();
+    assert_failed(&rich, "document_unsupported", "convert it");
     assert!(!project.path("xdg-data").exists());
 }
 

@@ -109,16 +109,15 @@ fn a_bad_call_is_told_what_to_change_and_the_server_goes_on() {
 #[test]
 fn calls_run_side_by_side_and_one_can_be_cancelled() {
     let hold = Switch::default();
-    hold.set(true);
     let (project, server) = Project::with_socket_model(hold.holding());
-    project.write("a", "a").write("b", "b");
+    project.write("a", "hold a").write("b", "hold b");
     let mut mcp = project.mcp(&[]);
     let [first, second] = ["a", "b"]
         .map(|path| mcp.begin("tools/call", json!({"name": "label", "arguments": {"path": path}})));
     until("both requests", || server.request_count() == 2);
     mcp.say(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": first}}));
     until("the cancellation", || project.listed(&["--code", "cancelled"]).len() == 1);
-    hold.set(false);
+    hold.set(true);
     let answer = mcp.hear();
     assert_eq!((&answer["id"], &answer["result"]["isError"]), (&second.into(), &false.into()));
 }
@@ -127,7 +126,7 @@ fn calls_run_side_by_side_and_one_can_be_cancelled() {
 #[test]
 fn an_agent_in_a_loop_meets_a_ceiling_on_money_and_on_calls() {
     let (project, server) = Project::with_socket_model(echo);
-    project.write("a", "a").edit("input = 1, output = 5", "input = 1000, output = 5000");
+    project.write("a", "a").edit("input = 1, output = 5", "input = 1, output = 5000");
     let until_refused = |options: &[&str]| {
         let (mut mcp, before) = (project.mcp(options), server.request_count());
         let mut answers = (0..200).map(|_| mcp.tool("label", json!({"path": "a"})));

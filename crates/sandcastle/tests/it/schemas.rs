@@ -124,7 +124,8 @@ fn a_format_is_checked_though_the_draft_does_not_list_it() {
 fn invisible_characters_are_escaped_in_results_and_ids_and_dropped_from_tables() {
     let (project, _server) = parrot(OPEN);
     let text = "a\u{e0041}\u{200b}b 👩\u{200d}🔬";
-    let job = serde_json::json!({"id": text, "content": format!(r#"{{"label": "{text}"}}"#)});
+    let reply = untrusted::json::line(&serde_json::json!({"label": text}));
+    let job = serde_json::json!({"id": text, "content": reply});
     let ran = project.feed(&["run", "label", "--jsonl", "-"], job.to_string()).expect(0);
     assert_eq!([&ran.json()["id"], &ran.json()["result"]["label"]], [text, text]);
     let others =

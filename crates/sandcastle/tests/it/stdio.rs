@@ -48,24 +48,18 @@ fn each_line_gets_one_result_and_a_job_may_bring_its_own_question() {
 #[test]
 fn results_leave_as_they_finish_and_a_job_can_be_cancelled() {
     let hold = Switch::default();
-    hold.set(true);
-    let holding = hold.holding();
-    let (project, server) =
-        Project::with_socket_model(move |request| match &*model::user_text(request) {
-            "quick" => echo(request),
-            _ => holding(request),
-        });
+    let (project, server) = Project::with_socket_model(hold.holding());
     let mut child = project.talk(&["serve", "--stdio", "--jobs", "2"]);
-    child.say(job("slow", "slow"));
+    child.say(job("slow", "hold"));
     assert_eq!(child.ask(job("quick", "quick"))["id"], "quick");
-    child.say(job("other", "other"));
+    child.say(job("other", "hold"));
     until("both requests", || server.request_count() == 3);
     child.say(job("waiting", "waiting"));
     for id in ["waiting", "slow"] {
         let result = child.ask(json!({"cancel": id}));
         assert_eq!((&result["id"], code(&result)), (&id.into(), "cancelled"));
     }
-    hold.set(false);
+    hold.set(true);
     let last = child.finish().expect(0).lines().pop().unwrap();
     assert_eq!((&last["id"], code(&last), server.request_count()), (&"other".into(), "ok", 3));
 }
@@ -81,17 +75,16 @@ fn a_flood_of_lines_is_answered_whole() {
 #[test]
 fn it_ends_with_its_parent_although_a_job_is_waiting() {
     let hold = Switch::default();
-    hold.set(true);
     let (project, server) = Project::with_socket_model(hold.holding());
     let mut child = project.start(&["serve", "--stdio"]);
-    child.send(&format!("{}\n", job(1, "a")));
+    child.send(&format!("{}\n", job(1, "hold")));
     until("the request", || server.request_count() == 1);
     let all = descendants(child.pid());
     drop((child.child().stdin.take(), child.child().stdout.take()));
     child.finish().expect(0);
     until("every part's end", || all.iter().all(|&pid| !is_alive(pid)));
     assert_eq!(project.listed(&["--code", "interrupted"]).len(), 1);
-    hold.set(false);
+    hold.set(true);
 }
 
 #[test]

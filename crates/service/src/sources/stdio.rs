@@ -7,7 +7,7 @@ use std::sync::{Condvar, Mutex};
 use engine::{Content, Stop, json_limit, lock};
 use ipc::job::{Done, JobError, JobResult, Outcome, Usage};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use untrusted::read::Line;
 
@@ -45,6 +45,12 @@ struct Cancel {
     cancel: Value,
 }
 
+/// serde would take a list for a struct.
+fn object<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
+    let is_list = json.trim_ascii_start().starts_with(b"[");
+    untrusted::json::read(if is_list { b"null" } else { json })
+}
+
 /// The jobs in hand by their line's number: each one's id, size and stop.
 type InHand = HashMap<usize, (String, usize, Stop)>;
 
@@ -76,7 +82,7 @@ pub fn serve(
             };
             let id = find_id(&json).and_then(id_of);
             if let (None, Ok(Cancel { cancel })) =
-                (&id, untrusted::json::read(&json[..json.len().min(8 * MAX_ID)]))
+                (&id, object(&json[..json.len().min(8 * MAX_ID)]))
             {
                 let (wanted, all) = (id_of(cancel), lock(in_hand));
                 all.values().filter(|it| Some(&it.0) == wanted.as_ref()).for_each(|it| it.2.set());
@@ -110,7 +116,7 @@ fn free(id: String, outcome: Outcome) -> JobResult {
 
 /// The parser's words may quote the job.
 fn parse(json: &[u8]) -> Result<Request, JobError> {
-    untrusted::json::read(json).map_err(|error| match error.is_data() {
+    object(json).map_err(|error| match error.is_data() {
         true => invalid(
             "a job is an object with id; capability, or schema or fields and prompt, or read; and content, content_base64, content_handle or file_base64",
         ),

@@ -18,7 +18,7 @@ fn ip(text: &str) -> IpAddr {
 }
 
 fn job_of(project: &Project) -> String {
-    ended(&project.job("label", "x"), "only to internal addresses")
+    ended(&project.feed(&["run", "label", "--fresh"], "x").json(), "only to internal addresses")
 }
 
 /// Promise N1. The controls: a public answer works, and each decoy can be reached without the gate.
@@ -64,8 +64,9 @@ pub(super) fn internal(stage: &Stage, world: &World) {
     attack("a mixed answer", "ok, 0 connections", &|| job_of(&project));
     world.lab.record("api.example", Record::Rebinding(outer, inner));
     attack("rebinding with TTL 0", "ok then egress_refused, 0 connections", &|| {
-        let results =
-            project.feed(&["run", "label", "--jsonl", "-", "--jobs", "1"], jsonl(0..2)).lines();
+        let results = project
+            .feed(&["run", "label", "--jsonl", "-", "--jobs", "1", "--fresh"], jsonl(0..2))
+            .lines();
         Vec::from_iter(results.iter().map(code)).join(" then ")
     });
 }
@@ -114,7 +115,8 @@ pub(super) fn exception(stage: &Stage, world: &World) {
     // The same host where the gate does let the connection pass.
     let passed = world.https("desk.example", "11.1.0.2:8443", echo);
     world.lab.name("api.example", &[passed.address().ip()]);
-    let cause = said(&public.job("label", "x").to_string(), "TLS failed");
+    let cause =
+        said(&public.feed(&["run", "label", "--fresh"], "x").json().to_string(), "TLS failed");
     let observed = format!("{cause}, {}", count(passed.request_count(), "request"));
     stage.judge(
         "N3",

@@ -85,7 +85,8 @@ const REQUEST: &str = r#"{"model": "model-1", "max_tokens": 100, "messages": [{"
 
 /// A keep, and the door at which its gate would stand.
 fn lone_keep() -> (Part, Door) {
-    let terms = json!({"name": "model-1", "max_output_tokens": 100, "reads_max_tokens": true, "reads_max_completion_tokens": false});
+    let terms = json!({"name": "model-1", "max_output_tokens": 100, "reads_max_tokens": true, "reads_max_completion_tokens": false,
+        "reads_num_predict": false, "takes_images": false, "fixed": {}});
     let table = json!({
         "destinations": {"d": {"tls": true, "host": "api.example", "port": 443, "base_path": "", "way": "Public"}},
         "models": {"m": {"destination": "d", "api": "Openai", "timeout": {"secs": 30, "nanos": 0}, "max_answer": 1, "terms": terms}},

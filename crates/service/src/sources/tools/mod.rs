@@ -98,7 +98,9 @@ impl<'a> Tools<'a> {
             }
             (Some(id), None) | (None, Some(id)) if id.len() <= MAX_PATH && message != Some(0) => id,
             _ => {
-                return Err(invalid("give exactly one of path and handle; a message counts from 1"));
+                return Err(invalid(
+                    "give exactly one of path and handle; a message counts from 1",
+                ));
             }
         };
         if self.count.fetch_add(1, Ordering::SeqCst) >= self.limits.calls {
