@@ -22,13 +22,11 @@ fn the_demo_gets_schema_valid_results_from_a_real_model() {
     assert_has(&ran.stderr, "starter: 48 attempts on trustsight 0.25.0");
 
     let read = |name: &str| std::fs::read_to_string(root.join("examples").join(name)).unwrap();
-    let tickets = read("tickets.jsonl").lines().count();
-    let expected: Vec<_> =
-        std::iter::repeat_n("triage", tickets).chain(["invoice", "links"]).collect();
-    let mut extracted = ran.lines();
-    let results = extracted.split_off(4);
-    let types = Vec::from_iter(extracted.iter().map(|it| it["read"]["type"].as_str()));
-    assert_eq!(types, ["pdf", "mail", "html", "mail"].map(Some), "{ran:#?}");
+    let table = crate::tables::cells(&project, "demo/invoices.csv");
+    let rows = Vec::from_iter(table[1..].iter().map(|row| format!("{} {}", row[0], row[3])));
+    let files = ["invoice.pdf", "order.html", "reminder.eml", "repair.docx"];
+    assert_eq!(rows, files.map(|file| format!("inbox/{file} ok")));
+    let (results, expected) = (ran.lines(), ["invoice", "links"]);
     assert_eq!(results.len(), expected.len(), "{ran:#?}");
     for (result, capability) in results.iter().zip(expected) {
         let schema: Value =

@@ -37,7 +37,7 @@ fn no_job_fails_under_a_rate_limit_and_announced_limits_meet_no_refusal() {
             }
             *used += 1;
             let reply = if *used <= 10 { model::says(request, FITTING) } else { limit(request) };
-            let reset = Duration::from_millis(1010).saturating_sub(began.elapsed());
+            let reset = Duration::from_millis(1300).saturating_sub(began.elapsed());
             match is_announced {
                 true => reply
                     .header(
