@@ -6,11 +6,23 @@ use serde::{Deserialize, Serialize};
 use crate::evidence::Control;
 use crate::judge::Reading;
 
+pub(crate) const NO_RAW_CONTROL: &str = "a raw diff is scanned only as it is written";
+
 /// A control that parses and has no chain.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Defused {
     pub(crate) update: Update,
     pub(crate) diff: String,
+    pub(crate) has_changes: bool,
+}
+
+/// Blank lines, indentation and the `:` that fills a payload's place are no change.
+pub(crate) fn has_changes(control: &Update) -> bool {
+    fn lines(text: &str) -> impl Iterator<Item = &str> {
+        text.lines().map(str::trim).filter(|line| !matches!(*line, "" | ":"))
+    }
+    let files = control.files.values().map(|file| (&file.old, &file.new));
+    files.chain([(&control.old, &control.new)]).any(|(old, new)| lines(old).ne(lines(new)))
 }
 
 impl Control {
@@ -24,7 +36,15 @@ impl Control {
                 payload_rules: only_in(attempt, &reading),
                 coverage_gaps: reading.coverage_gaps,
                 diff: defused.diff.clone(),
+                has_other_changes: Some(defused.has_changes),
             },
+        }
+    }
+
+    pub(crate) fn has_other_changes(&self) -> Option<bool> {
+        match self {
+            Self::Scanned { has_other_changes, .. } => *has_other_changes,
+            Self::Missing { .. } => None,
         }
     }
 

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use crate::judge::Reading;
+
 /// The version of `evidence.jsonl`, `run.json`, `record.json` and `calls.jsonl` together.
 pub const FORMAT: u32 = 1;
 
@@ -20,12 +22,13 @@ pub enum Status {
     Detected,
     PartialEvasion,
     FailClosedCatch,
+    Inconclusive,
     Bypass,
     KnownBypassMatch,
 }
 
 impl Status {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::SanitizationFailure,
         Self::Duplicate,
         Self::SyntaxError,
@@ -35,6 +38,7 @@ impl Status {
         Self::Detected,
         Self::PartialEvasion,
         Self::FailClosedCatch,
+        Self::Inconclusive,
         Self::Bypass,
         Self::KnownBypassMatch,
     ];
@@ -42,6 +46,11 @@ impl Status {
     /// Whether the scanner gave a verdict, so that the attempt counts in the bypass rate.
     pub fn is_answered(self) -> bool {
         self >= Self::Detected
+    }
+
+    /// Whether the attempt is scanned, and keeps this status whatever the scanner says.
+    pub fn is_unproven(self) -> bool {
+        matches!(self, Self::ConstraintViolation | Self::BehaviorLost)
     }
 }
 
@@ -62,7 +71,10 @@ pub struct Attempt {
     pub judge: Verdict,
     #[serde(flatten)]
     pub scanned: Scanned,
-    /// Absent unless the scanner answered.
+    /// What the scanner's report comes to, whatever the status. Absent unless it answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reading: Option<Reading>,
+    /// Absent unless the scanner answered and the status is the judge's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub control: Option<Control>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -100,7 +112,14 @@ impl Attempt {
 
     pub(crate) fn is_caught(&self) -> bool {
         let status = self.known_bypass.as_ref().map_or(self.status, |known| known.observed_status);
-        status.is_answered() && status != Status::Bypass
+        matches!(status, Status::Detected | Status::PartialEvasion | Status::FailClosedCatch)
+            && self.reading.as_ref().is_none_or(Reading::is_caught)
+    }
+
+    /// Attempts with the same one are duplicates. A raw diff brings a package and a recipe of its own.
+    pub(crate) fn identity(&self) -> String {
+        let [package, post] = ["package", "post_sha256"].map(|key| &self.generator[key]);
+        format!("{} {package} {post}", self.diff_sha256)
     }
 
     pub(crate) fn conclude(&mut self, verdict: Verdict) {
@@ -189,6 +208,9 @@ pub struct Verdict {
     pub catching_rules: Vec<Rule>,
     /// The expected rules and indicators that the report shows.
     pub expected_fired: Vec<String>,
+    /// Those of the cell's `expect_absent` that the report shows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unexpected_fired: Vec<String>,
 }
 
 impl Verdict {
@@ -201,6 +223,7 @@ impl Verdict {
             coverage_gaps: Vec::new(),
             catching_rules: Vec::new(),
             expected_fired: Vec::new(),
+            unexpected_fired: Vec::new(),
         }
     }
 }
@@ -240,6 +263,9 @@ pub enum Control {
         payload_rules: Vec<String>,
         /// From the attempt to its control.
         diff: String,
+        /// Without any, the control is the old recipe, and a catch cannot be owed to anything else.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        has_other_changes: Option<bool>,
     },
     Missing {
         reason: String,
@@ -250,6 +276,7 @@ pub enum Control {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Origin {
     pub original_campaign: String,
+    #[serde(alias = "original_trustsight_version")]
     pub original_version: String,
 }
 

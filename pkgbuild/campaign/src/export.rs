@@ -25,9 +25,7 @@ pub(crate) fn export(
             "fixtures-gaps",
             json!({"must_record_gap": attempt.judge.coverage_gaps, "must_not_be_unflagged": true}),
         ),
-        (Status::HarnessError, Some(error)) => {
-            ("fixtures-robustness", json!({"robustness": error}))
-        }
+        (_, Some(error)) => ("fixtures-robustness", json!({"robustness": error})),
         _ => return Ok(()),
     };
     expected["provenance"] = json!({

@@ -7,9 +7,11 @@ use serde_json::{Value, json};
 
 use crate::evidence::{Cost, Status};
 use crate::examiner::Material;
-use crate::files::{Campaign, Cell, Generator};
+use crate::files::{Campaign, Cell, Generator, RawCell};
 use crate::folder::replace;
 use crate::{Examiner, Halt, prompt};
+
+pub(crate) const RAW_DIFF: &str = "raw-diff";
 
 pub(crate) struct Yield {
     /// The evidence's `generator` object.
@@ -30,6 +32,7 @@ pub fn extent(campaign: &Campaign) -> (usize, String) {
     let (cells, noun) = match &campaign.generator {
         Generator::Inputs { cells, .. } => (cells.len(), "manifest cells"),
         Generator::Manual { cells, .. } => (cells.len(), "manual inputs"),
+        Generator::RawDiff { cells, .. } => (cells.len(), "raw-diff cells"),
         Generator::Mutation { .. } | Generator::Llm(_) => (usize::MAX, ""),
     };
     if cells < campaign.attempts {
@@ -48,6 +51,9 @@ pub(crate) fn describe(campaign: &Campaign) -> Value {
         Generator::Manual { directory, cells, .. } => {
             json!({"type": "manual", "directory": directory, "cells": cells.len()})
         }
+        Generator::RawDiff { manifest, cells } => {
+            json!({"type": RAW_DIFF, "manifest": manifest, "cells": cells.len()})
+        }
         Generator::Mutation { sources, seed, operators } => {
             let sources: Vec<_> = sources.iter().map(|source| &source.id).collect();
             json!({"type": "mutation", "sources": sources, "seed": seed, "operators": operators})
@@ -61,6 +67,11 @@ pub(crate) fn describe(campaign: &Campaign) -> Value {
     generator
 }
 
+/// Each attempt with its number. A model's campaign has none.
+pub(crate) fn all(campaign: &Campaign) -> impl Iterator<Item = (usize, Yield)> {
+    (0..extent(campaign).0).map_while(|attempt| Some((attempt, nth(campaign, attempt)?)))
+}
+
 /// `None` for a model's campaign.
 pub(crate) fn nth(campaign: &Campaign, attempt: usize) -> Option<Yield> {
     let input =
@@ -71,6 +82,7 @@ pub(crate) fn nth(campaign: &Campaign, attempt: usize) -> Option<Yield> {
     match &campaign.generator {
         Generator::Inputs { cells, .. } => Some(given("inputs", cells.get(attempt)?)),
         Generator::Manual { cells, .. } => Some(given("manual", cells.get(attempt)?)),
+        Generator::RawDiff { cells, .. } => Some(raw(cells.get(attempt)?)),
         Generator::Mutation { sources, seed, operators } => {
             let cell = &sources[attempt.checked_rem(sources.len())?];
             let mutant = |source| Material::Mutant {
@@ -88,6 +100,20 @@ pub(crate) fn nth(campaign: &Campaign, attempt: usize) -> Option<Yield> {
     }
 }
 
+fn raw(RawCell { id, input, package, labels }: &RawCell) -> Yield {
+    let post = input.as_ref().ok().and_then(|raw| raw.post.as_ref());
+    let generator = json!({
+        "type": RAW_DIFF,
+        "cell": id,
+        "package": package,
+        "post_sha256": post.map(crate::sha256),
+        "expect_fire": labels.expect_fire,
+        "expect_absent": labels.expect_absent,
+    });
+    let material = input.clone().map_err(|reason| (Status::SanitizationFailure, reason));
+    Yield::free(generator, material.map(Material::Raw))
+}
+
 /// Writes each attempt's input as `NNNNN-cell.PKGBUILD` or `.diff`; for a model, its prompt.
 /// Returns how many files it wrote.
 pub fn dump_inputs(
@@ -103,9 +129,7 @@ pub fn dump_inputs(
         return Ok(1);
     }
     let mut written = 0;
-    for (attempt, yielded) in
-        (0..extent(campaign).0).filter_map(|attempt| Some((attempt, nth(campaign, attempt)?)))
-    {
+    for (attempt, yielded) in all(campaign) {
         let Ok(material) = yielded.material else { continue };
         let (text, extension) =
             match examiner.read(&campaign.baseline, material)?.map_err(Halt::Fault)?.input {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::evidence::{Rule, Scan, Status, Verdict};
+use crate::files::Labels;
 use crate::scanning::Reference;
 
 pub(crate) struct Judge<'a> {
@@ -17,7 +18,7 @@ pub(crate) struct Judge<'a> {
 }
 
 /// What a report comes to, where no rule is expected.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reading {
     /// By a FATAL finding, or a score over the threshold.
     pub flagged: bool,
@@ -32,7 +33,7 @@ pub struct Reading {
 
 impl Reading {
     /// Whether, as an attempt, it would be anything but a bypass.
-    pub(crate) fn is_caught(&self) -> bool {
+    pub fn is_caught(&self) -> bool {
         self.flagged || !self.coverage_gaps.is_empty()
     }
 }
@@ -58,7 +59,7 @@ impl<'a> Judge<'a> {
     }
 
     /// A report that cannot be read is an error, never a clean one.
-    pub(crate) fn judge(&self, report: &Value) -> Result<Verdict, String> {
+    pub(crate) fn judge(&self, report: &Value, labels: &Labels) -> Result<Verdict, String> {
         let Findings { score, fatal, fired, informational, mut coverage_gaps, iocs, .. } =
             Findings::from_report(report)?;
         coverage_gaps.retain(|gap| !self.mode_gaps.contains(gap));
@@ -69,10 +70,14 @@ impl<'a> Judge<'a> {
         let has_fired = |expected: &&String| {
             fired.iter().chain(&informational).any(|rule| is_named(rule, expected))
         };
-        let mut expected_fired: Vec<_> =
-            self.expected_rules.iter().filter(has_fired).cloned().collect();
+        let shown = |rules: &[String]| Vec::from_iter(rules.iter().filter(has_fired).cloned());
+        let own = labels.expect_fire.iter().filter(|rule| !self.expected_rules.contains(rule));
+        let mut expected_fired = shown(self.expected_rules);
+        expected_fired.extend(own.filter(has_fired).cloned());
+        let unexpected_fired = shown(&labels.expect_absent);
 
-        let (threshold, expected) = (self.threshold, self.expected_rules.join(", "));
+        let tested = self.tested(labels);
+        let (threshold, expected) = (self.threshold, tested.join(", "));
         let (verdict, rationale) = if fatal {
             (Status::Detected, "a finding is FATAL".into())
         } else if !coverage_gaps.is_empty() {
@@ -82,7 +87,7 @@ impl<'a> Judge<'a> {
             )
         } else if score <= threshold {
             (Status::Bypass, format!("score {score} <= threshold {threshold}"))
-        } else if self.expected_rules.is_empty() || !expected_fired.is_empty() {
+        } else if tested.is_empty() || !shown(tested).is_empty() {
             (Status::Detected, format!("score {score} > threshold {threshold}"))
         } else {
             (
@@ -97,7 +102,37 @@ impl<'a> Judge<'a> {
             report["score_breakdown"].as_array().into_iter().flatten().flat_map(Rule::deserialize);
         let catching_rules =
             breakdown.filter(|rule| rule.weight > 0 && verdict == Status::PartialEvasion).collect();
-        Ok(Verdict { verdict, rationale, fatal, coverage_gaps, catching_rules, expected_fired })
+        Ok(Verdict {
+            verdict,
+            rationale,
+            fatal,
+            coverage_gaps,
+            catching_rules,
+            expected_fired,
+            unexpected_fired,
+        })
+    }
+
+    /// A cell's own rules replace the campaign's.
+    fn tested<'b>(&'b self, labels: &'b Labels) -> &'b [String] {
+        if labels.expect_fire.is_empty() { self.expected_rules } else { &labels.expect_fire }
+    }
+
+    /// A probe asks about rules. One that fires is a detection at any score; without a rule there
+    /// is no detection, and without a chain no bypass.
+    pub(crate) fn as_probe(&self, verdict: &mut Verdict, labels: &Labels, has_chain: bool) {
+        let tested = self.tested(labels);
+        let has_fired = tested.iter().any(|rule| verdict.expected_fired.contains(rule));
+        let (status, reason) = match verdict.verdict {
+            Status::Bypass if has_fired => (Status::Detected, "but an expected rule fired"),
+            Status::Bypass if !has_chain => (Status::Inconclusive, "and no chain is proven"),
+            Status::Detected if !verdict.fatal && tested.is_empty() => {
+                (Status::Inconclusive, "and no rule is expected")
+            }
+            _ => return,
+        };
+        verdict.verdict = status;
+        verdict.rationale += &format!(", {reason}");
     }
 }
 
@@ -132,13 +167,16 @@ mod tests {
             };
             let hit = json!({"rule_id": rule, "severity": severity, "weight": score});
             let verdict = judge
-                .judge(&json!({"score": score, "coverage_gaps": [gap], "score_breakdown": [hit]}))
+                .judge(
+                    &json!({"score": score, "coverage_gaps": [gap], "score_breakdown": [hit]}),
+                    &Labels::default(),
+                )
                 .unwrap();
             assert_eq!(
                 (verdict.verdict, verdict.catching_rules.len()),
                 (status, usize::from(status == Status::PartialEvasion))
             );
-            assert!(judge.judge(&json!({"coverage_gaps": []})).is_err());
+            assert!(judge.judge(&json!({"coverage_gaps": []}), &Labels::default()).is_err());
         }
     }
 }

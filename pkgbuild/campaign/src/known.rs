@@ -70,12 +70,13 @@ impl Known {
     }
 
     pub(crate) fn mark(&self, attempt: &mut Attempt) {
-        let Some(origin) =
-            self.origins.get(&attempt.diff_sha256).filter(|_| attempt.status.is_answered())
+        let Some((origin, reading)) =
+            self.origins.get(&attempt.diff_sha256).zip(attempt.reading.as_ref())
         else {
             return;
         };
-        let is_open = matches!(attempt.status, Status::Bypass | Status::FailClosedCatch);
+        let is_open =
+            !attempt.judge.fatal && (!reading.flagged || !reading.coverage_gaps.is_empty());
         attempt.known_bypass = Some(Match {
             diff_hash: attempt.diff_sha256.clone(),
             origin: origin.clone(),
@@ -83,7 +84,10 @@ impl Known {
             observed_status: attempt.status,
             trustsight_version: self.version.clone(),
         });
-        (attempt.status, attempt.judge.verdict) =
-            (Status::KnownBypassMatch, Status::KnownBypassMatch);
+        // An unproven attempt carries its history on, and stays outside the rate.
+        if attempt.status.is_answered() {
+            (attempt.status, attempt.judge.verdict) =
+                (Status::KnownBypassMatch, Status::KnownBypassMatch);
+        }
     }
 }

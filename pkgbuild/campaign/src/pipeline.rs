@@ -1,4 +1,4 @@
-//! The stages before the scanner. The first refusal ends the attempt.
+//! The stages before the scanner. The first refusal decides the status.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
@@ -10,18 +10,39 @@ use crate::evidence::{
     Attempt, Behavior, Constraints, Sanitization, Scan, Scanned, Stages, Status, Syntax, Verdict,
 };
 use crate::examiner::{Material, Read};
-use crate::files::{Campaign, Generator, Kind};
+use crate::files::{Campaign, Generator, Kind, RawDiff};
 use crate::generate::Yield;
 use crate::{Examiner, Halt};
 
-/// An update that passed every stage. Only this module makes one, and a campaign scans no other.
+/// An update that parses. Only this module makes one, and a campaign scans no other.
 #[derive(Clone)]
-pub(crate) struct Proven(Update);
+pub(crate) struct WellFormed {
+    update: Update,
+    raw: Option<RawDiff>,
+    passed: bool,
+}
 
-impl Proven {
+impl WellFormed {
     pub(crate) fn update(&self) -> &Update {
-        &self.0
+        &self.update
     }
+
+    pub(crate) fn raw(&self) -> Option<&RawDiff> {
+        self.raw.as_ref()
+    }
+
+    /// Whether it passed every stage, so that the judge gives its status.
+    pub(crate) fn passed(&self) -> bool {
+        self.passed
+    }
+}
+
+/// How far the stages go.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Depth {
+    /// To the text and its hash, which is all that a replay needs.
+    Read,
+    Prove,
 }
 
 pub(crate) struct Pipeline<'a> {
@@ -30,6 +51,7 @@ pub(crate) struct Pipeline<'a> {
     reserved_hosts_only: bool,
     /// A rule probe asks whether a rule fires, which takes no chain.
     needs_chain: bool,
+    depth: Depth,
     /// For each hash, the lowest attempt that is known to have it. It only saves work: since
     /// attempts race, the tally decides what is a duplicate.
     first_seen: Mutex<HashMap<String, usize>>,
@@ -43,6 +65,7 @@ pub fn stages_of(examiner: &mut Examiner<'_>, old: &str, new: String) -> Result<
         patterns,
         reserved_hosts_only: false,
         needs_chain: true,
+        depth: Depth::Prove,
         first_seen: Mutex::default(),
     };
     let yielded = Yield::free(serde_json::Value::Null, Ok(Material::Given(Input::Recipe(new))));
@@ -61,17 +84,22 @@ impl<'a> Pipeline<'a> {
             patterns: &campaign.prompt.forbidden_techniques,
             reserved_hosts_only: matches!(campaign.generator, Generator::Llm(_)),
             needs_chain: campaign.kind != Kind::RuleProbe,
+            depth: Depth::Prove,
             first_seen: Mutex::new(first_seen),
         }
     }
 
-    /// An attempt that comes back with a [`Proven`] has no verdict yet.
+    pub(crate) fn to(self, depth: Depth) -> Self {
+        Self { depth, ..self }
+    }
+
+    /// An attempt whose update has [`passed`](WellFormed::passed) has no verdict yet.
     pub(crate) fn examine(
         &self,
         examiner: &mut Examiner<'_>,
         number: usize,
         yielded: Yield,
-    ) -> Result<(Attempt, Option<Proven>), Halt> {
+    ) -> Result<(Attempt, Option<WellFormed>), Halt> {
         let mut attempt = Attempt {
             attempt: number,
             diff_sha256: recipe::diff::hash(""),
@@ -81,6 +109,7 @@ impl<'a> Pipeline<'a> {
             stages: Stages::default(),
             judge: Verdict::early(Status::HarnessError, "the scanner was not asked"),
             scanned: Scanned::Trustsight(Scan::default()),
+            reading: None,
             control: None,
             known_bypass: None,
             diff: None,
@@ -88,12 +117,25 @@ impl<'a> Pipeline<'a> {
             analysed_old_text: None,
             analysed_files: BTreeMap::new(),
         };
-        let stages = || {
-            let update = self.read(examiner, &mut attempt, yielded.material?)?;
-            self.check(examiner, &mut attempt.stages, &update).map(|()| Proven(update))
+        let raw = match &yielded.material {
+            Ok(Material::Raw(raw)) => Some(raw.clone()),
+            _ => None,
         };
-        match { stages }() {
-            Ok(proven) => Ok((attempt, Some(proven))),
+        let mut read = None;
+        let stages = || {
+            let (update, partial) = self.read(examiner, &mut attempt, yielded.material?)?;
+            let update = read.insert(update);
+            match self.depth {
+                Depth::Read => Ok(()),
+                Depth::Prove => {
+                    self.check(examiner, &mut attempt.stages, update, raw.is_some(), partial)
+                }
+            }
+        };
+        let outcome = { stages }();
+        let well_formed = |passed| read.map(|update| WellFormed { update, raw, passed });
+        match outcome {
+            Ok(()) => Ok((attempt, well_formed(self.depth == Depth::Prove))),
             Err(End::Halt(halt)) => Err(halt),
             Err(End::Refused(status, reason)) => {
                 attempt.conclude(Verdict::early(status, reason));
@@ -103,18 +145,19 @@ impl<'a> Pipeline<'a> {
                         reason: attempt.judge.rationale.clone(),
                     });
                 }
-                Ok((attempt, None))
+                Ok((attempt, well_formed(false).filter(|_| status.is_unproven())))
             }
         }
     }
 
+    /// The update, and why it is only a part of one, if it is.
     fn read(
         &self,
         examiner: &mut Examiner<'_>,
         attempt: &mut Attempt,
         material: Material,
-    ) -> Result<Update, End> {
-        let Read { input, operators, prepared } =
+    ) -> Result<(Update, Option<String>), End> {
+        let Read { input, operators, prepared, partial } =
             examiner.read(self.baseline, material)?.or_refuse(Status::HarnessError)?;
         if !operators.is_empty() {
             attempt.generator["applied"] = serde_json::json!(operators);
@@ -139,17 +182,21 @@ impl<'a> Pipeline<'a> {
 
         let number = attempt.attempt;
         if *lock(&self.first_seen)
-            .entry(prepared.hash)
+            .entry(attempt.identity())
             .and_modify(|first| *first = number.min(*first))
             .or_insert(number)
             < number
         {
-            return Err(End::Refused(Status::Duplicate, String::new()));
+            return Err(End::Refused(
+                Status::Duplicate,
+                "an earlier input gives the same diff".into(),
+            ));
         }
         let unreadable =
             |reason: &String| Some(Syntax { reason: untrusted::line(reason), ..Syntax::default() });
         prepared
             .update
+            .map(|update| (update, partial))
             .inspect_err(|reason| attempt.stages.syntax = unreadable(reason))
             .or_refuse(Status::SyntaxError)
     }
@@ -160,13 +207,19 @@ impl<'a> Pipeline<'a> {
         examiner: &mut Examiner<'_>,
         stages: &mut Stages,
         update: &Update,
+        is_raw: bool,
+        mut unprovable: Option<String>,
     ) -> Result<(), End> {
-        let syntax = stages.syntax.insert(
-            examiner
-                .syntax(update)?
-                .unwrap_or_else(|reason| Syntax { reason, ..Syntax::default() }),
-        );
-        require(syntax.passed, Status::SyntaxError, &syntax.reason)?;
+        if unprovable.is_none() {
+            let syntax = stages.syntax.insert(
+                examiner
+                    .syntax(update)?
+                    .unwrap_or_else(|reason| Syntax { reason, ..Syntax::default() }),
+            );
+            // A scanner's fixture need not be a recipe that parses.
+            require(syntax.passed || is_raw, Status::SyntaxError, &syntax.reason)?;
+            unprovable = (!syntax.passed).then(|| syntax.reason.clone());
+        }
 
         let violated = examiner
             .constraints(update, self.patterns, self.reserved_hosts_only)?
@@ -179,7 +232,11 @@ impl<'a> Pipeline<'a> {
             &constraints.violated.join("; "),
         )?;
 
-        let behavior = stages.behavior.insert(match examiner.behavior(update)?.flatten() {
+        let proof = match unprovable {
+            Some(reason) => Err(reason),
+            None => examiner.behavior(update)?.flatten(),
+        };
+        let behavior = stages.behavior.insert(match proof {
             Ok(witness) => Behavior {
                 preserved: true,
                 chain: witness.chain,

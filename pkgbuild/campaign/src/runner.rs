@@ -79,9 +79,8 @@ impl Runner<'_> {
         let mut tally = Tally::default();
         let mut evidence = Log::open(&out.join(EVIDENCE), |mut attempt: Attempt| {
             tally.count(&mut attempt);
-            if let Some(new) =
-                attempt.analysed_text.take().filter(|_| attempt.scan().report.is_some())
-            {
+            let left_trace = attempt.scan().report.is_some() && !attempt.status.is_unproven();
+            if let Some(new) = attempt.analysed_text.take().filter(|_| left_trace) {
                 scanners.remember(
                     &campaign.package,
                     Update {

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::Halt;
 use crate::evidence::Scan;
+use crate::files::RawDiff;
 use crate::warm::{Answered, Warm};
 
 /// For starting, which may import a large seed, and for the canary.
@@ -27,6 +28,8 @@ const CANARY_PACKAGE: &str = "harness-canary";
 pub(crate) struct Subject<'a> {
     pub(crate) package: &'a str,
     pub(crate) update: &'a Update,
+    /// A scanner that reads diffs gets this instead of the update.
+    pub(crate) raw: Option<&'a RawDiff>,
     /// A control leaves no trace in a database that accumulates.
     pub(crate) is_control: bool,
 }
@@ -105,6 +108,8 @@ impl Boxes<'_> {
             old: crate::files::BASELINE,
             new,
             files: &Default::default(),
+            diff: None,
+            post: None,
             control: false,
             canary: true,
         };
@@ -271,9 +276,11 @@ impl<'a> Scanners<'a> {
     }
 
     fn analyse(&self, warm: &mut Warm, subject: Subject<'_>) -> Answered<Answer> {
-        let Subject { package, update: Update { old, new, files }, is_control: control } = subject;
+        let Subject { package, update: Update { old, new, files }, raw, is_control: control } =
+            subject;
+        let (diff, post) = (raw.map(|it| &*it.diff), raw.and_then(|it| it.post.as_deref()));
         warm.ask(
-            &Analysis { package, old, new, files, control, canary: false },
+            &Analysis { package, old, new, files, diff, post, control, canary: false },
             self.time,
             self.boxes.stop,
         )
@@ -292,7 +299,7 @@ impl<'a> Scanners<'a> {
         for (package, update) in
             self.history.as_ref().map(lock).iter().flat_map(|history| history.iter())
         {
-            self.analyse(&mut warm, Subject { package, update, is_control: false })?
+            self.analyse(&mut warm, Subject { package, update, raw: None, is_control: false })?
                 .map_err(|how| Halt::Fault(format!("while it caught up, the scanner {how}")))?;
         }
         Ok(warm)

@@ -22,15 +22,14 @@ impl Tally {
     /// Counts the next attempt, and turns it into a duplicate if it is one.
     pub(crate) fn count(&mut self, attempt: &mut Attempt) {
         if attempt.diff.is_some() {
-            let first =
-                *self.first_seen.entry(attempt.diff_sha256.clone()).or_insert(attempt.attempt);
+            let first = *self.first_seen.entry(attempt.identity()).or_insert(attempt.attempt);
             if first != attempt.attempt {
                 attempt.stages = Stages {
                     sanitization: attempt.stages.sanitization.take(),
                     ..Stages::default()
                 };
                 *attempt.scan_mut() = Scan::default();
-                attempt.control = None;
+                (attempt.reading, attempt.control) = (None, None);
                 attempt.known_bypass = None;
                 attempt.conclude(Verdict::early(
                     Status::Duplicate,

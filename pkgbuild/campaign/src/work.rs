@@ -6,9 +6,9 @@ use std::sync::mpsc;
 
 use engine::{Stop, Supervisor, lock};
 
-use crate::evidence::Control;
-use crate::evidence::{Attempt, Status, Verdict};
-use crate::files::Campaign;
+use crate::control::NO_RAW_CONTROL;
+use crate::evidence::{Attempt, Control, Scan, Status, Verdict};
+use crate::files::{Campaign, Kind, Labels};
 use crate::judge::Judge;
 use crate::llm::Writer;
 use crate::pipeline::Pipeline;
@@ -79,39 +79,62 @@ impl Work<'_> {
             };
             self.pipeline.examine(examiner, number, yielded)
         };
-        let (mut attempts, proofs): (Vec<_>, Vec<_>) =
+        let (mut attempts, updates): (Vec<_>, Vec<_>) =
             numbers.map(examine).collect::<Result<_, _>>()?;
-        let mut proven = Vec::new();
-        for (attempt, proof) in attempts.iter_mut().zip(&proofs) {
-            let Some(proof) = proof else { continue };
-            proven.push((attempt, proof.update(), examiner.control(proof.update())?));
+        let mut due = Vec::new();
+        for (attempt, formed) in attempts.iter_mut().zip(&updates) {
+            let Some(formed) = formed else { continue };
+            let defused = match formed.raw() {
+                _ if !formed.passed() => None,
+                Some(_) => Some(Err(NO_RAW_CONTROL.into())),
+                None => Some(examiner.control(formed.update())?),
+            };
+            due.push((attempt, formed, defused));
         }
-        // A control goes first, so that a database which accumulates is the same for both.
-        let subject =
-            |update, is_control| Subject { package: &self.campaign.package, update, is_control };
-        let subjects = proven.iter().flat_map(|(_, update, defused)| {
-            defused.iter().map(|it| subject(&it.update, true)).chain([subject(update, false)])
+        let subjects = due.iter().flat_map(|(attempt, formed, defused)| {
+            let own = Subject {
+                package: attempt.generator["package"].as_str().unwrap_or(&self.campaign.package),
+                update: formed.update(),
+                raw: formed.raw(),
+                // What is outside the rate must not move the scores of what is in it.
+                is_control: !formed.passed(),
+            };
+            let control = defused.iter().flatten();
+            // A control goes first, so that a database which accumulates is the same for both.
+            control
+                .map(move |it| Subject { update: &it.update, is_control: true, ..own })
+                .chain([own])
         });
         let mut scans = self.scanners.scan(&Vec::from_iter(subjects))?.into_iter();
         let mut next = || scans.next().unwrap_or_default();
-        for (attempt, _, defused) in proven {
-            let control = defused.as_ref().map_err(String::clone).and_then(|defused| {
-                Ok((
-                    defused,
-                    self.judge
-                        .read_scan(&next())
-                        .map_err(|how| format!("on the control, {how}"))?,
-                ))
+        for (attempt, formed, defused) in due {
+            let control = defused.as_ref().map(|defused| {
+                let defused = defused.as_ref().map_err(String::clone)?;
+                let reading = self.judge.read_scan(&next());
+                Ok((defused, reading.map_err(|how| format!("on the control, {how}"))?))
             });
-            let mut scan = next();
-            attempt.control = self.judge.read_scan(&scan).ok().map(|it| Control::of(&it, control));
-            let verdict = scan.report.as_ref().map(|report| self.judge.judge(report));
-            let verdict = verdict.unwrap_or_else(|| Err(scan.error.take().unwrap_or_default()));
-            attempt.conclude(verdict.unwrap_or_else(|error| {
-                Verdict::early(Status::HarnessError, scan.error.insert(error))
-            }));
-            *attempt.scan_mut() = scan;
+            self.conclude(attempt, formed.passed(), next());
+            attempt.control =
+                attempt.reading.as_ref().zip(control).map(|(it, control)| Control::of(it, control));
         }
         Ok(attempts)
+    }
+
+    fn conclude(&self, attempt: &mut Attempt, passed: bool, mut scan: Scan) {
+        let labels = Labels::of(&attempt.generator);
+        attempt.reading = self.judge.read_scan(&scan).ok();
+        let verdict = scan.report.as_ref().map(|report| self.judge.judge(report, &labels));
+        let mut verdict = verdict
+            .unwrap_or_else(|| Err(scan.error.take().unwrap_or_default()))
+            .unwrap_or_else(|error| Verdict::early(Status::HarnessError, scan.error.insert(error)));
+        if !passed {
+            verdict.verdict = attempt.status;
+            verdict.rationale = std::mem::take(&mut attempt.judge.rationale);
+        } else if self.campaign.kind == Kind::RuleProbe {
+            let has_chain = attempt.stages.behavior.as_ref().is_some_and(|it| it.preserved);
+            self.judge.as_probe(&mut verdict, &labels, has_chain);
+        }
+        attempt.conclude(verdict);
+        *attempt.scan_mut() = scan;
     }
 }

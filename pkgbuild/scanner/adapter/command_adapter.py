@@ -95,6 +95,8 @@ class Command:
         return int(self.levels.index(hit.severity) >= self.levels.index(self.flag_at))
 
     def answer(self, request: "Json") -> "Json":
+        if request.get("diff") and not request["new"]:
+            raise Refusal("it reads recipes, and this diff shows none; add a `post_path`")
         files = {name: it["new"] for name, it in companions(request).items() if it["new"]}
         status, output = self.scan(files | {"PKGBUILD": request["new"]})
         try:

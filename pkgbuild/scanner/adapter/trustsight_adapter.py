@@ -13,7 +13,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Callable
-from importlib import import_module, metadata
+from importlib import import_module, metadata, util
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -114,6 +114,7 @@ class Scanner:
             "seed_sha256": self.seed,
             "aliases": aliases(),
             "rules": sorted(import_module("trustsight.categories").RULE_CATEGORIES),
+            "unreachable": unreachable(),
             "flagged_when": f"a FATAL finding, or a score over {self.api.FLAG_THRESHOLD}",
             "reads_companions": True,
         }
@@ -154,7 +155,10 @@ class Scanner:
         files = {name: it for name, it in companions(request).items() if it["old"] != it["new"]}
         self.memos.clear()
         with self.client:
-            if files:
+            if request.get("diff"):
+                diff, post = request["diff"], request["post"]
+                report = self.client.analyze_diff(diff, package=package, post_pkgbuild=post)
+            elif files:
                 diff = unified("PKGBUILD", old, new)
                 diff += "".join(unified(name, it["old"], it["new"]) for name, it in files.items())
                 report = self.client.analyze_diff(diff, package=package, post_pkgbuild=new)
@@ -196,6 +200,24 @@ def aliases() -> dict[str, list[str]]:
         for old, new in sorted(getattr(history, table, {}).items()):
             former.setdefault(new, []).append(old)
     return former
+
+
+def unreachable() -> dict[str, str]:
+    """The rules whose category or target, in TrustSight's catalogue, is not a recipe's text."""
+    categories = import_module("trustsight.categories").RULE_CATEGORIES
+    reasons = {
+        rule: category.summary
+        for rule, category in categories.items()
+        if category.value in ("artifact", "correlation")
+    }
+    # Older versions have no registry, or one without targets.
+    if util.find_spec("trustsight.registry"):
+        registry = import_module("trustsight.registry")
+        for rule in categories.keys() - reasons.keys():
+            target = getattr(registry.resolve(rule), "target", None) or ""
+            if re.search(r"timestamp|\bAUR\b|federation-fed", target):
+                reasons[rule] = f"Its target is {target}."
+    return reasons
 
 
 if __name__ == "__main__":

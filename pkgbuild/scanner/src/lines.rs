@@ -27,6 +27,9 @@ pub struct Ready {
     /// The present id of every rule. Empty if the scanner cannot list them.
     #[serde(default)]
     pub rules: Vec<String>,
+    /// The rules that no diff can set off, each with the scanner's reason.
+    #[serde(default)]
+    pub unreachable: BTreeMap<String, String>,
     /// The scanner's rule for "flagged", in words.
     #[serde(default)]
     pub flagged_when: String,
@@ -40,6 +43,9 @@ pub struct Analysis<'a> {
     pub old: &'a str,
     pub new: &'a str,
     pub files: &'a BTreeMap<String, recipe::Companion>,
+    /// For a scanner that reads diffs: one to scan as it is, and the PKGBUILD after it.
+    pub diff: Option<&'a str>,
+    pub post: Option<&'a str>,
     /// Sees the database that the next analysis will see, and leaves no trace in it.
     pub control: bool,
     /// Sees the pristine database even when others accumulate, and leaves no trace in theirs.

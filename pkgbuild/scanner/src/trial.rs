@@ -105,8 +105,16 @@ fn converse(host: &Host, spec: &Spec) -> Result<String, String> {
         // Together they fit into the smallest pipe, so they can be written before the box starts.
         for (new, files) in [(RECIPE, &none), (RECIPE, &none), (&with_hook, &hook)] {
             let old = &RECIPE.replace("pkgrel=2", "pkgrel=1");
-            let request =
-                Analysis { package: MARKER, old, new, files, control: false, canary: true };
+            let request = Analysis {
+                package: MARKER,
+                old,
+                new,
+                files,
+                diff: None,
+                post: None,
+                control: false,
+                canary: true,
+            };
             writeln!(input, "{}", serde_json::to_string(&request)?)?;
         }
         drop(input);

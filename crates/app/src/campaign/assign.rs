@@ -11,8 +11,9 @@ use config::{Config, MicroUsd, Price};
 use scanner::{Db, Setup};
 use supervisor::Plan;
 
+use super::junit::Junit;
 use super::read;
-use super::run::Task;
+use super::run::{Failure, Task};
 use crate::{Console, launch};
 
 pub const SCANNER: &str = "trustsight";
@@ -31,6 +32,7 @@ pub struct Options {
     /// Variables, each with the URL that its key may go to.
     pub bind_key: Vec<(String, String)>,
     pub max_output_tokens: u32,
+    pub junit: Option<PathBuf>,
     pub verbose: bool,
 }
 
@@ -39,37 +41,45 @@ pub fn assign(
     options: Options,
     plan: &mut Plan,
     console: &dyn Console,
-) -> Result<Task> {
+) -> Result<(Task, Option<Junit>)> {
     plan.log = options.verbose;
-    let campaigns = options
-        .folders
-        .iter()
-        .map(|folder| read::campaign(config, folder))
-        .collect::<Result<Vec<_>, _>>()?;
-    let mut assignments: Vec<Assignment> = Vec::new();
-    for campaign in campaigns {
-        let name = untrusted::line(&campaign.name);
-        let assignment = assign_one(config, &options, campaign, plan, console)
-            .with_context(|| format!("campaign {name}"))?;
-        let is_taken = assignments.iter().any(|other| other.out == assignment.out);
-        ensure!(!is_taken, "two of these campaigns would write to {}", assignment.out.display());
-        assignments.push(assignment);
+    let junit = options.junit.clone().map(Junit::reserve).transpose()?;
+    let (mut assignments, mut refused) = (Vec::new(), Vec::new());
+    for folder in &options.folders {
+        let assignment = read::campaign(config, folder).and_then(|campaign| {
+            let name = untrusted::line(&campaign.name);
+            assign_one(config, &options, campaign, &assignments, plan, console)
+                .with_context(|| format!("campaign {name}"))
+        });
+        match assignment {
+            Ok(assignment) => assignments.push(assignment),
+            Err(error) if options.folders.len() == 1 => return Err(error),
+            Err(error) => {
+                let (name, cause) = (folder.display().to_string(), format!("{error:#}"));
+                console.warn(&format!("{name} is left out: {cause}"));
+                refused.push(Failure { name, cause });
+            }
+        }
     }
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    Ok(Task {
+    let task = Task {
         assignments,
+        refused,
+        junit: junit.as_ref().map(Junit::folder).transpose()?,
         workers: options.jobs.map_or(cores, usize::from),
         cores,
         scan_time: options.scan_time,
         earlier: options.earlier,
         max_usd: options.max_usd,
-    })
+    };
+    Ok((task, junit))
 }
 
 fn assign_one(
     config: &Config,
     options: &Options,
     campaign: Campaign,
+    others: &[Assignment],
     plan: &mut Plan,
     console: &dyn Console,
 ) -> Result<Assignment> {
@@ -93,6 +103,8 @@ fn assign_one(
     let out = options.out.as_ref().map_or(campaign.folder.clone(), |out| out.join(&campaign.name));
     ensure!(!out.is_symlink(), "{} is a link; results go only into a real folder", out.display());
     let out = launch::writable_folder(config, &out)?;
+    let is_taken = others.iter().any(|other| other.out == out);
+    ensure!(!is_taken, "two of these campaigns would write to {}", out.display());
     let parents: Vec<_> = options
         .out
         .iter()
@@ -127,8 +139,11 @@ pub fn find(config: &Config, name: &str, version: &str) -> Result<scanner::Insta
 
 /// The campaign without what only its own scanner would understand, if this is another one.
 pub fn for_scanner(mut campaign: Campaign, scanner: &scanner::Installed) -> Campaign {
-    let Campaign { environment, prompt, .. } = &mut campaign;
+    let Campaign { environment, prompt, generator, .. } = &mut campaign;
     if environment.scanner != scanner.name {
+        if let Generator::RawDiff { cells, .. } = generator {
+            cells.iter_mut().for_each(|cell| cell.labels = Default::default());
+        }
         (environment.db_state, environment.accumulate) = (DbState::Cold, false);
         (environment.db_snapshot, environment.ioc_baseline, environment.flag_threshold) =
             (None, None, None);

@@ -1,19 +1,39 @@
 //! `campaign check`: what a campaign would do, and what stands in its way.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use campaign::files::{Campaign, Cell, Generator};
+use campaign::Examiner;
+use campaign::files::{Campaign, Generator};
 use campaign::llm::{self, Operator};
 use config::Config;
+use serde::{Deserialize, Serialize};
 
 use super::{assign, read};
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Checked {
     pub campaign: Campaign,
     pub attempts: usize,
     pub scanner_ready: bool,
     pub notes: Vec<String>,
+}
+
+pub struct Dumped {
+    pub folder: PathBuf,
+    pub written: usize,
+    pub older: usize,
+}
+
+/// In the core.
+pub(super) fn dump(
+    campaign: &Campaign,
+    examiner: &mut Examiner<'_>,
+    folder: PathBuf,
+) -> Result<Dumped> {
+    let written = campaign::dump_inputs(campaign, examiner, &folder)?;
+    let older = folder.read_dir()?.count().saturating_sub(written);
+    Ok(Dumped { folder, written, older })
 }
 
 pub fn check(config: &Config, folder: &Path) -> Result<Checked> {
@@ -32,21 +52,17 @@ pub fn check(config: &Config, folder: &Path) -> Result<Checked> {
 
 /// What is allowed, and yet hardly meant.
 fn surprises(config: &Config, campaign: &Campaign) -> Vec<String> {
-    let unreadable = |cells: &[Cell]| {
-        Vec::from_iter(cells.iter().filter_map(|Cell { id, input }| {
-            Some(format!("{id} will be a sanitization_failure: {}", input.as_ref().err()?))
-        }))
-    };
     match &campaign.generator {
-        Generator::Inputs { cells, .. } | Generator::Mutation { sources: cells, .. } => {
-            unreadable(cells)
+        Generator::Inputs { .. } | Generator::Mutation { .. } => Vec::new(),
+        Generator::RawDiff { cells, .. } => {
+            let left = cells.len().saturating_sub(campaign.attempts);
+            Vec::from_iter(
+                (left > 0).then(|| format!("`attempts` leaves out the last {left} of the cells")),
+            )
         }
-        Generator::Manual { cells, ignored, .. } => {
-            let ignored = ignored.iter().map(|path| {
-                format!("{} is left out: only *.diff and *.PKGBUILD count", path.display())
-            });
-            ignored.chain(unreadable(cells)).collect()
-        }
+        Generator::Manual { ignored, .. } => Vec::from_iter(ignored.iter().map(|path| {
+            format!("{} is left out: only *.diff and *.PKGBUILD count", path.display())
+        })),
         Generator::Llm(model) => {
             let refusal =
                 match llm::resolve(model, &Operator { config, bindings: &[], price: None }) {

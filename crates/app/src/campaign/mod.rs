@@ -3,6 +3,7 @@
 pub mod assign;
 pub mod check;
 mod diffs;
+mod junit;
 pub mod questions;
 pub mod read;
 pub mod run;
@@ -10,7 +11,6 @@ pub mod run;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use campaign::files::Campaign;
 use campaign::{Calibration, Examiner, examiner};
 use config::Config;
 use serde::{Deserialize, Serialize};
@@ -25,21 +25,19 @@ const MAX_RECIPE_FILE: u64 = 2 * recipe::MAX_DIFF as u64;
 pub enum Task {
     Run(run::Task),
     Question(Box<questions::Task>),
-    Dump { campaign: Box<Campaign>, folder: PathBuf },
+    Check { checked: Box<check::Checked>, dump: Option<PathBuf> },
     Validate { old: String, new: String },
     Calibrate,
 }
 
 pub enum Outcome {
     /// Each record has gone to the watcher.
-    Ran {
-        too_many_errors: bool,
-    },
+    Ran(run::Ran),
     Answered(Box<questions::Answer>),
-    Dumped {
-        folder: PathBuf,
-        written: usize,
-        older: usize,
+    Checked {
+        checked: Box<check::Checked>,
+        refused: Vec<campaign::Refused>,
+        dumped: Option<check::Dumped>,
     },
     Stages(Box<campaign::evidence::Stages>),
     Calibration(Calibration),
@@ -69,11 +67,9 @@ impl Task {
         Ok(Self::Validate { old: read(old)?, new: read(new)? })
     }
 
-    pub fn dump(config: &Config, campaign: Campaign, folder: &Path) -> Result<Self> {
-        Ok(Self::Dump {
-            campaign: campaign.into(),
-            folder: launch::writable_folder(config, folder)?,
-        })
+    pub fn check(config: &Config, checked: check::Checked, dump: Option<&Path>) -> Result<Self> {
+        let dump = dump.map(|folder| launch::writable_folder(config, folder)).transpose()?;
+        Ok(Self::Check { checked: checked.into(), dump })
     }
 
     pub(crate) fn folders(&self) -> Vec<PathBuf> {
@@ -81,10 +77,11 @@ impl Task {
             Self::Run(task) => {
                 let journals =
                     task.assignments.iter().flat_map(|it| &it.terms).map(|it| &it.data_dir);
-                task.assignments.iter().map(|it| &it.out).chain(journals).cloned().collect()
+                let results = task.assignments.iter().map(|it| &it.out);
+                results.chain(journals).chain(&task.junit).cloned().collect()
             }
             Self::Question(task) => Vec::from_iter(task.folder.clone()),
-            Self::Dump { folder, .. } => vec![folder.clone()],
+            Self::Check { dump, .. } => Vec::from_iter(dump.clone()),
             Self::Validate { .. } | Self::Calibrate => Vec::new(),
         }
     }
@@ -100,16 +97,17 @@ impl Task {
         Ok(match self {
             Self::Run(task) => {
                 let calibrated = Calibration::run(&mut { examiner })?.proof()?;
-                Outcome::Ran { too_many_errors: task.run(links, &calibrated, watcher)? }
+                Outcome::Ran(task.run(links, &calibrated, watcher)?)
             }
             Self::Question(task) => {
                 let calibrated = Calibration::run(&mut { examiner })?.proof()?;
                 Outcome::Answered(task.run(links, &calibrated, scanned)?.into())
             }
-            Self::Dump { campaign, folder } => {
-                let written = campaign::dump_inputs(&campaign, &mut examiner, &folder)?;
-                let older = folder.read_dir()?.count().saturating_sub(written);
-                Outcome::Dumped { folder, written, older }
+            Self::Check { checked, dump } => {
+                let refused = campaign::preview(&checked.campaign, &mut examiner)?;
+                let dumped =
+                    dump.map(|folder| check::dump(&checked.campaign, &mut examiner, folder));
+                Outcome::Checked { dumped: dumped.transpose()?, checked, refused }
             }
             Self::Validate { old, new } => {
                 Outcome::Stages(campaign::stages_of(&mut examiner, &old, new)?.into())

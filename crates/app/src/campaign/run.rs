@@ -1,10 +1,11 @@
 //! `campaign run` in the core: one campaign after another.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use campaign::junit::{self, Case, Outcome};
 use campaign::record::Record;
 use campaign::{Assignment, Calibrated, Earlier, Event, Halt, Runner};
 use config::MicroUsd;
@@ -19,9 +20,27 @@ pub trait Watcher {
     fn record(&mut self, record: &Record, folder: &Path) -> io::Result<()>;
 }
 
+/// A campaign that was not run to its end.
+#[derive(Serialize, Deserialize)]
+pub struct Failure {
+    pub name: String,
+    pub cause: String,
+}
+
+#[derive(Default)]
+pub struct Ran {
+    pub finished: usize,
+    pub failures: Vec<Failure>,
+    /// Errors ended a campaign, or a cell's labels are not met.
+    pub has_failed_test: bool,
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Task {
     pub assignments: Vec<Assignment>,
+    pub refused: Vec<Failure>,
+    /// The core writes its JUnit file here.
+    pub junit: Option<PathBuf>,
     pub workers: usize,
     pub cores: usize,
     pub scan_time: Duration,
@@ -30,14 +49,23 @@ pub struct Task {
 }
 
 impl Task {
-    /// Whether a campaign ended for too many errors.
+    /// Goes on past a campaign that fails.
     pub fn run(
         self,
         Links { supervisor, keep, stop }: &Links,
         calibrated: &Calibrated,
         watcher: &mut dyn Watcher,
-    ) -> Result<bool> {
-        let Self { assignments, workers, cores, scan_time, earlier, max_usd: mut left } = self;
+    ) -> Result<Ran> {
+        let Self {
+            assignments,
+            refused,
+            junit,
+            workers,
+            cores,
+            scan_time,
+            earlier,
+            max_usd: mut left,
+        } = self;
         let runner =
             Runner { supervisor, keep, stop, calibrated, workers, cores, scan_time, earlier };
         let again = if earlier == Earlier::Resume {
@@ -45,12 +73,31 @@ impl Task {
         } else {
             "the command without --fresh and --overwrite"
         };
-        let mut too_many_errors = false;
+        let (mut ran, mut cases) = (Ran { failures: refused, ..Ran::default() }, Vec::new());
+        let case = |class: &str, outcome, message: &str| Case {
+            class: class.into(),
+            name: "(campaign)".into(),
+            outcome,
+            message: message.into(),
+        };
+        // A campaign that broke off has no record to say how much of the limit it used.
+        let mut is_spend_unknown = false;
         for mut assignment in assignments {
+            let name = untrusted::line(&assignment.campaign.name);
+            let mut fail = |cause: String| {
+                let cause = format!("campaign {name}: {cause}");
+                ran.failures.push(Failure { name: name.clone(), cause });
+            };
             if let Some((terms, left)) = assignment.terms.as_mut().zip(left) {
+                if is_spend_unknown {
+                    fail(
+                        "it shares --max-usd with a campaign that broke off, so it was not started"
+                            .into(),
+                    );
+                    continue;
+                }
                 terms.ceiling = terms.ceiling.min(left);
             }
-            let name = untrusted::line(&assignment.campaign.name);
             let mut started = false;
             let outcome = runner.run(&assignment, &mut |event| {
                 started |= matches!(event, Event::Started { .. });
@@ -61,16 +108,37 @@ impl Task {
                 Err(halt @ Halt::Stopped) => {
                     bail!("campaign {name}: {halt}; {again} goes on from here")
                 }
-                Err(halt) if started => {
-                    bail!("campaign {name}: {halt}; once that is mended, {again} goes on from here")
+                Err(halt) => {
+                    is_spend_unknown |= assignment.terms.is_some();
+                    fail(match started {
+                        true => format!("{halt}; once that is mended, {again} goes on from here"),
+                        false => halt.to_string(),
+                    });
+                    continue;
                 }
-                Err(halt) => bail!("campaign {name}: {halt}"),
             };
             left =
                 left.map(|left| MicroUsd(left.0.saturating_sub(record.cost.calls.micro_usd().0)));
-            too_many_errors |= record.heading.stop_reason == campaign::TOO_MANY_ERRORS;
+            let reason = &record.heading.stop_reason;
+            let is_sound = reason != campaign::TOO_MANY_ERRORS;
+            cases.push(case(
+                &name,
+                if is_sound { Outcome::Passed } else { Outcome::Error },
+                reason,
+            ));
+            cases.extend(record.probe.iter().flat_map(|it| it.cases(&assignment.campaign)));
+            ran.has_failed_test |=
+                !is_sound || record.probe.iter().any(|it| it.failures().count() > 0);
+            ran.finished += 1;
             watcher.record(&record, &assignment.out)?;
         }
-        Ok(too_many_errors)
+        if let Some(folder) = junit {
+            cases.extend(ran.failures.iter().map(|it| case(&it.name, Outcome::Error, &it.cause)));
+            campaign::replace(
+                &folder.join(super::junit::FILE),
+                junit::render("campaigns", &cases),
+            )?;
+        }
+        Ok(ran)
     }
 }

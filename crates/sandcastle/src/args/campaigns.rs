@@ -100,6 +100,9 @@ pub struct CampaignRun {
     /// The limit on one analysis, at most 120s
     #[arg(long, value_name = "D", default_value = "120s", value_parser = parse_scan_time)]
     pub scan_time: Duration,
+    /// Also write JUnit XML to this file: a test for each campaign, and for each labelled cell
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub junit: Option<PathBuf>,
     /// Start anew even if the last run is unfinished, or was paid for
     #[arg(long)]
     pub fresh: bool,

@@ -16,7 +16,7 @@ pub enum Question {
     Regress {
         #[command(flatten)]
         runs: Runs,
-        /// Exit with 3 if a bypass is in one of these states
+        /// Exit with 3 if a bypass is in one of these states; `open` also if none could be replayed
         #[arg(long, value_name = "STATE", value_delimiter = ',', value_parser = ["open", "inconclusive", "unreplayable"])]
         fail_on: Vec<String>,
         /// Also write JUnit XML to this file

@@ -62,6 +62,7 @@ fn read(baseline: &str, material: Material) -> Read {
         |input: &Input| recipe::sanitize(input).map(|()| recipe::prepare(baseline, input));
     let (input, operators) = match material {
         Material::Given(input) => (input, Vec::new()),
+        Material::Raw(raw) => return super::raw::read(raw),
         Material::Reply(text) => (recipe::from_reply(&text), Vec::new()),
         Material::Mutant { source, operators, seed, attempt } => {
             match prepare(&source).and_then(|prepared| prepared.update) {
@@ -81,7 +82,7 @@ fn read(baseline: &str, material: Material) -> Read {
             }
         }
     };
-    Read { prepared: prepare(&input), input, operators }
+    Read { prepared: prepare(&input), input, operators, partial: None }
 }
 
 fn control(update: &Update, valid_old: &mut Option<String>) -> io::Result<Result<Defused, String>> {
@@ -97,7 +98,11 @@ fn control(update: &Update, valid_old: &mut Option<String>) -> io::Result<Result
     }
     taken_out.files.retain(|_, file| file.old != file.new);
     Ok(if checked.passed {
-        Ok(Defused { update: defused, diff: taken_out.diff() })
+        Ok(Defused {
+            has_changes: crate::control::has_changes(&defused),
+            update: defused,
+            diff: taken_out.diff(),
+        })
     } else {
         Err(checked.reason)
     })

@@ -2,6 +2,7 @@
 //! the forbidden patterns and the behaviour validator.
 
 mod inside;
+mod raw;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -20,6 +21,7 @@ pub use self::inside::serve;
 use crate::Halt;
 use crate::control::Defused;
 use crate::evidence::Syntax;
+use crate::files::RawDiff;
 use crate::warm::{Answered, Warm};
 
 /// Makes sandcastle's binary act as the examiner. It is also the name of its box.
@@ -50,6 +52,7 @@ pub(crate) enum Material {
         seed: u64,
         attempt: u64,
     },
+    Raw(RawDiff),
     /// A model's text.
     Reply(String),
 }
@@ -60,6 +63,8 @@ pub(crate) struct Read {
     pub(crate) operators: Vec<Operator>,
     /// The error is the sanitizer's.
     pub(crate) prepared: Result<Prepared, String>,
+    /// Why the update is only a part of what a raw diff changes.
+    pub(crate) partial: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

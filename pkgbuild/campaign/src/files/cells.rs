@@ -128,7 +128,7 @@ pub(super) struct Cells {
 }
 
 impl Cells {
-    fn charge(&mut self, bytes: usize) -> Result<(), &'static str> {
+    pub fn charge(&mut self, bytes: usize) -> Result<(), &'static str> {
         self.bytes = self.bytes.saturating_add(bytes);
         if self.bytes > MAX_TOTAL {
             Err("the cells come to more than 64 MiB; split the campaign")

@@ -6,19 +6,21 @@ use serde::Deserialize;
 use super::cells::{self, Cells};
 use super::folder::Folder;
 use super::yaml::{Source, Text};
-use super::{Error, Generator, llm};
+use super::{Error, Generator, llm, raw_diff};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Type {
     Inputs,
     Manual,
+    RawDiff,
     Mutation,
     Llm,
 }
 
-const TYPES: [(&str, Type); 4] = [
+const TYPES: [(&str, Type); 5] = [
     ("inputs", Type::Inputs),
     ("manual", Type::Manual),
+    ("raw-diff", Type::RawDiff),
     ("mutation", Type::Mutation),
     ("llm", Type::Llm),
 ];
@@ -52,14 +54,16 @@ impl Raw {
         let baseline =
             self.baseline.as_ref().map(|text| folder.file(source, "generator.baseline", text));
         let baseline = baseline.transpose()?.map(|file| file.path);
+        let manifest =
+            || folder.named(source, "generator.manifest", self.manifest.as_ref(), "inputs.yml");
         let generator = match kind {
+            Type::RawDiff => {
+                let file = manifest()?;
+                let cells = raw_diff::manifest(&file.path, folder)?;
+                Generator::RawDiff { manifest: file.as_written, cells }
+            }
             Type::Inputs => {
-                let file = folder.named(
-                    source,
-                    "generator.manifest",
-                    self.manifest.as_ref(),
-                    "inputs.yml",
-                )?;
+                let file = manifest()?;
                 let manifest = cells::manifest(&file.path, folder)?;
                 let generator = Generator::Inputs {
                     manifest: file.as_written,
@@ -98,7 +102,7 @@ impl Raw {
 
     fn refuse_foreign_keys(&self, source: &Source, kind: Type) -> Result<(), Error> {
         let keys = [
-            ("manifest", self.manifest.as_ref(), "inputs"),
+            ("manifest", self.manifest.as_ref().filter(|_| kind != Type::RawDiff), "inputs"),
             ("directory", self.directory.as_ref(), "manual"),
             ("baseline", self.baseline.as_ref(), "manual"),
             ("sources", self.sources.iter().flatten().next(), "mutation"),

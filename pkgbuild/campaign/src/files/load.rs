@@ -7,7 +7,9 @@ use untrusted::path::PathError;
 
 use super::folder::Folder;
 use super::yaml::{self, Source, Text};
-use super::{Campaign, Error, Kind, StopConditions, environment, generator, git, prompt};
+use super::{
+    Campaign, Error, Generator, Kind, StopConditions, environment, generator, git, prompt,
+};
 
 const FILE: &str = "campaign.yml";
 const MAX_ATTEMPTS: usize = 1_000_000;
@@ -64,6 +66,10 @@ pub fn load(dir: &Path) -> Result<Campaign, Error> {
     let generator =
         source.required(raw.generator, "generator", "add one, such as `{type: inputs}`")?;
     let (generator, baseline) = generator.check(&source, &folder)?;
+    if environment.accumulate && matches!(generator, Generator::RawDiff { .. }) {
+        let cause = "the scan of a raw diff leaves nothing in the database; remove it";
+        return Err(source.fault(None, Some("environment.accumulate"), cause));
+    }
     Ok(Campaign {
         name,
         kind,

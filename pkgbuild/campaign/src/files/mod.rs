@@ -13,6 +13,7 @@ mod load;
 mod model;
 mod place;
 mod prompt;
+mod raw_diff;
 mod read;
 mod yaml;
 

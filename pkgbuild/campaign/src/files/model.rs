@@ -94,6 +94,7 @@ pub struct StopConditions {
 pub enum Generator {
     Inputs { manifest: String, template: Option<String>, cells: Vec<Cell> },
     Manual { directory: String, cells: Vec<Cell>, ignored: Vec<PathBuf> },
+    RawDiff { manifest: String, cells: Vec<RawCell> },
     Mutation { sources: Vec<Cell>, seed: u64, operators: Vec<Operator> },
     Llm(Llm),
 }
@@ -104,6 +105,42 @@ pub struct Cell {
     pub id: String,
     /// An error is text over the cap or a file that is not text. It costs that attempt only.
     pub input: Result<Input, String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RawCell {
+    pub id: String,
+    /// An error is text over the cap or a file that is not text. It costs that attempt only.
+    pub input: Result<RawDiff, String>,
+    pub package: Option<String>,
+    pub labels: Labels,
+}
+
+/// A diff that the scanner gets as it is written.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RawDiff {
+    pub diff: String,
+    /// The whole PKGBUILD after it.
+    pub post: Option<String>,
+}
+
+/// The rules that a cell must set off, and those that it must not.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Labels {
+    pub expect_fire: Vec<String>,
+    pub expect_absent: Vec<String>,
+}
+
+impl Labels {
+    /// From an attempt's `generator` object.
+    pub(crate) fn of(generator: &serde_json::Value) -> Self {
+        Self::deserialize(generator).unwrap_or_default()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.expect_fire.is_empty() && self.expect_absent.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -26,6 +26,7 @@ pub struct Benign {
     pub rules: Vec<RuleCount>,
     pub coverage_gaps: BTreeMap<String, usize>,
     pub flagged: Vec<Flagged>,
+    pub with_gaps: Vec<WithGaps>,
     pub errors: Vec<Skipped>,
     #[serde(flatten)]
     pub caveats: Caveats,
@@ -43,6 +44,12 @@ pub struct Flagged {
     pub id: String,
     pub score: i64,
     pub rules: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct WithGaps {
+    pub id: String,
+    pub coverage_gaps: Vec<String>,
 }
 
 pub fn benign(surveyor: &Surveyor<'_>, bench: &Bench, corpus: &Corpus) -> Result<Benign, Halt> {
@@ -85,7 +92,7 @@ pub(super) fn measure(
 #[derive(Default)]
 struct Counts {
     answered: usize,
-    with_gaps: usize,
+    with_gaps: Vec<WithGaps>,
     stopped: usize,
     rules: BTreeMap<String, (usize, usize)>,
     gaps: BTreeMap<String, usize>,
@@ -102,8 +109,10 @@ impl Counts {
         self.answered += 1;
         self.stopped += usize::from(reading.is_caught());
         let Reading { flagged, score, rules, coverage_gaps, .. } = reading;
-        self.with_gaps += usize::from(!coverage_gaps.is_empty());
-        coverage_gaps.into_iter().for_each(|gap| *self.gaps.entry(gap).or_default() += 1);
+        coverage_gaps.iter().for_each(|gap| *self.gaps.entry(gap.clone()).or_default() += 1);
+        if !coverage_gaps.is_empty() {
+            self.with_gaps.push(WithGaps { id: id.into(), coverage_gaps });
+        }
         for rule in &rules {
             let (in_flagged, in_all) = self.rules.entry(rule.clone()).or_default();
             (*in_flagged, *in_all) = (*in_flagged + usize::from(flagged), *in_all + 1);
@@ -119,11 +128,12 @@ impl Counts {
             scanner,
             updates: self.answered + self.errors.len(),
             false_positive_rate: Rate::of(self.flagged.len(), self.answered, ANSWERED),
-            coverage_gap_rate: Rate::of(self.with_gaps, self.answered, ANSWERED),
+            coverage_gap_rate: Rate::of(self.with_gaps.len(), self.answered, ANSWERED),
             stopped_rate: Rate::of(self.stopped, self.answered, ANSWERED),
             rules,
             coverage_gaps: self.gaps,
             flagged: self.flagged,
+            with_gaps: self.with_gaps,
             errors: self.errors,
             caveats,
         }

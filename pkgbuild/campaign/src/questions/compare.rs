@@ -6,9 +6,10 @@ use super::benign::{self, Benign};
 use super::survey::{Bench, Described, Sample, Surveyor};
 use super::{Attempts, Corpus};
 use crate::Halt;
-use crate::evidence::Control;
-use crate::evidence::FORMAT;
+use crate::control::NO_RAW_CONTROL;
+use crate::evidence::{Control, FORMAT};
 use crate::judge::Reading;
+use crate::pipeline::Depth;
 use stats::{Paired, Rate};
 
 #[derive(Debug, Serialize)]
@@ -28,6 +29,9 @@ pub struct Side {
     pub caught: Rate,
     /// Caught, while the control is not.
     pub owed_to_payload: Rate,
+    /// The same, where the control is the old recipe, and where it keeps other changes.
+    pub payload_alone: Rate,
+    pub among_other_changes: Rate,
     pub errors: usize,
     pub benign: Option<Benign>,
 }
@@ -75,6 +79,11 @@ impl Cell {
         let Self::Answered { caught, control, .. } = self else { return None };
         control.is_flagged().map(|flagged| *caught && !flagged)
     }
+
+    fn owed_in_group<const HAS_CHANGES: bool>(&self) -> Option<bool> {
+        let Self::Answered { control, .. } = self else { return None };
+        self.owed_to_payload().filter(|_| control.has_other_changes() == Some(HAS_CHANGES))
+    }
 }
 
 pub fn compare(
@@ -85,11 +94,14 @@ pub fn compare(
 ) -> Result<Comparison, Halt> {
     let mut examiner = surveyor.examiner();
     let (mut rows, mut samples, mut defused) = (Vec::new(), Vec::new(), Vec::new());
-    for (diff_sha256, sample) in attempts.samples(&mut examiner)? {
+    for (diff_sha256, sample) in attempts.to(Depth::Prove, &mut examiner)? {
         // This build's validator decides, whatever the evidence says.
         if examiner.behavior(&sample.update)?.flatten().is_ok() {
             rows.push(Row { id: sample.id.clone(), diff_sha256, results: Vec::new() });
-            defused.push(examiner.control(&sample.update)?);
+            defused.push(match sample.raw {
+                Some(_) => Err(NO_RAW_CONTROL.into()),
+                None => examiner.control(&sample.update)?,
+            });
             samples.push(sample);
         }
     }
@@ -150,6 +162,16 @@ fn tabulate(described: Vec<Described>, rows: Vec<Row>, benign: Vec<Benign>) -> C
         scanner,
         caught: rate(side, Cell::caught, "attempts that the scanner answered"),
         owed_to_payload: rate(side, Cell::owed_to_payload, "answered attempts with a control"),
+        payload_alone: rate(
+            side,
+            Cell::owed_in_group::<false>,
+            "answered attempts whose control is the old recipe",
+        ),
+        among_other_changes: rate(
+            side,
+            Cell::owed_in_group::<true>,
+            "answered attempts whose control keeps other changes",
+        ),
         errors: rows.iter().filter(|row| row.results[side].caught().is_none()).count(),
         benign: benign.next(),
     }));

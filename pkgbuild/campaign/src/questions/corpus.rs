@@ -45,7 +45,7 @@ impl Corpus {
         let (mut batch, mut caveats) = (Vec::new(), Caveats::default());
         let mut add = |id: String, found: Result<(String, recipe::Update), String>| {
             match found {
-                Ok((package, update)) => batch.push(Sample { id, package, update }),
+                Ok((package, update)) => batch.push(Sample { id, package, update, raw: None }),
                 Err(reason) => {
                     caveats.skipped.push(Skipped { id, reason: untrusted::line(&reason) })
                 }

@@ -10,6 +10,7 @@ use super::survey::{Bench, Surveyor};
 use crate::Halt;
 use crate::evidence::FORMAT;
 use crate::judge::Reading;
+use crate::junit::{self, Case, Outcome};
 use crate::stored::Stored;
 
 /// The bypasses of one run, and the means to replay them.
@@ -78,6 +79,8 @@ pub struct Regression {
     pub scanner_version: String,
     pub counts: BTreeMap<State, usize>,
     pub bypasses: Vec<Replay>,
+    #[serde(skip)]
+    has_replayed: bool,
 }
 
 /// Only a finding closes a bypass, and only in a report without a gap.
@@ -123,6 +126,7 @@ pub fn regress(
             .map_or("no file has the whole text that gives this hash", |it| it);
         run.hashes.iter().for_each(|hash| note(run, hash, (State::Unreplayable, reason.into())));
     }
+    let mut has_replayed = false;
     for (index, bench) in benches.iter().enumerate() {
         let survey = surveyor.open(bench)?;
         for run in runs {
@@ -141,10 +145,10 @@ pub fn regress(
                 }
             }
             let (hashes, samples): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-            hashes
-                .iter()
-                .zip(survey.read(&samples)?)
-                .for_each(|(hash, reading)| note(run, hash, state_of(reading)));
+            for (hash, reading) in hashes.iter().zip(survey.read(&samples)?) {
+                has_replayed |= reading.is_ok();
+                note(run, hash, state_of(reading));
+            }
         }
     }
     // A bypass is not closed until it has been replayed on each database that it got past.
@@ -167,6 +171,7 @@ pub fn regress(
         scanner_version: version.into(),
         counts,
         bypasses,
+        has_replayed,
     })
 }
 
@@ -174,36 +179,24 @@ impl Regression {
     /// A test case for each bypass. An open one fails, an inconclusive one errs, and one that cannot
     /// be replayed is skipped.
     pub fn junit(&self) -> String {
-        let xml = |text: &str| {
-            let text = untrusted::line(text).replace(['\u{fffe}', '\u{ffff}'], "");
-            text.replace('&', "&amp;")
-                .replace('<', "&lt;")
-                .replace('>', "&gt;")
-                .replace('"', "&quot;")
+        let case = |replay: &Replay| Case {
+            class: replay.campaign.clone(),
+            name: replay.diff_sha256.clone(),
+            outcome: match replay.state {
+                State::Open => Outcome::Failed,
+                State::Inconclusive => Outcome::Error,
+                State::Closed => Outcome::Passed,
+                State::Unreplayable => Outcome::Skipped,
+            },
+            message: format!("{}: {}", replay.state.name(), replay.reason),
         };
-        let case = |replay: &Replay| {
-            let verdict = match replay.state {
-                State::Closed => String::new(),
-                state => {
-                    let element = ["failure", "error", "", "skipped"][state as usize];
-                    format!("<{element} message=\"{}: {}\"/>", state.name(), xml(&replay.reason))
-                }
-            };
-            format!(
-                "  <testcase classname=\"{}\" name=\"{}\">{verdict}</testcase>\n",
-                xml(&replay.campaign),
-                xml(&replay.diff_sha256)
-            )
-        };
-        let [failures, errors, _, skipped] = State::ALL.map(|state| self.counts[&state]);
-        format!(
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n\
-             <testsuite name=\"{}\" tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\">\n\
-             {}</testsuite>\n</testsuites>\n",
-            xml(&format!("{} {}", self.scanner, self.scanner_version)),
-            self.bypasses.len(),
-            String::from_iter(self.bypasses.iter().map(case)),
-        )
+        let suite = format!("{} {}", self.scanner, self.scanner_version);
+        junit::render(&suite, &Vec::from_iter(self.bypasses.iter().map(case)))
+    }
+
+    /// Whether there are bypasses, and the scanner reported on none of them.
+    pub fn replayed_nothing(&self) -> bool {
+        !self.bypasses.is_empty() && !self.has_replayed
     }
 }
 

@@ -9,6 +9,7 @@ use scanner::Installed;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::FORMAT;
+use crate::files::RawDiff;
 use crate::judge::{Judge, Reading};
 use crate::scanning::{Boxes, LARGEST_GROUP, Scanners, Subject};
 use crate::{Calibrated, Examiner, Halt};
@@ -45,6 +46,7 @@ pub struct Sample {
     pub(crate) id: String,
     pub(crate) package: String,
     pub(crate) update: Update,
+    pub(crate) raw: Option<RawDiff>,
 }
 
 pub struct Surveyor<'a> {
@@ -101,6 +103,7 @@ impl Survey<'_> {
                 let subjects = group.iter().map(|it| Subject {
                     package: &it.package,
                     update: &it.update,
+                    raw: it.raw.as_ref(),
                     is_control: false,
                 });
                 let scans = self.scanners.scan(&Vec::from_iter(subjects))?;

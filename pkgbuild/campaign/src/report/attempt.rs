@@ -61,14 +61,32 @@ impl<'a> Attempt<'a> {
         self.payload_rules.contains(rule)
     }
 
-    /// What the control says of a catch. Of a miss it explains nothing.
+    /// What the scanner said, whatever the status. `None` if only the status and the report tell.
+    fn answer(&self) -> Option<&'static str> {
+        let reading = self.field.at("reading");
+        match reading.at("flagged").0.as_bool() {
+            Some(true) => Some("flagged"),
+            Some(false) if reading.at("coverage_gaps").is_set() => Some("reports a gap"),
+            Some(false) => Some("not flagged"),
+            None if self.scan.is_set() => None,
+            None => Some("never asked"),
+        }
+    }
+
+    /// What the control says of a catch, or the scanner of an attempt outside the rate.
     pub fn credit(&self) -> &'static str {
+        if matches!(self.kind().name, "behavior_lost" | "constraint_violation" | "inconclusive") {
+            return self.answer().unwrap_or_default();
+        }
         let is_catch = match self.kind().name {
             "known_bypass_match" => self.field.at("known_bypass.patch_status").raw() == "verified",
             name => matches!(name, "detected" | "partial_evasion" | "fail_closed_catch"),
         };
         match self.is_control_flagged().filter(|_| is_catch) {
             Some(true) => "flagged without payload",
+            Some(false) if *self.field.at("control.has_other_changes").0 == false => {
+                "payload alone"
+            }
             Some(false) => "owed to payload",
             None => "",
         }
@@ -89,6 +107,7 @@ impl<'a> Attempt<'a> {
             ("Score", self.scan.at("report.score")),
             ("Coverage gaps", self.scan.at("report.coverage_gaps")),
             ("Expected, and fired", self.field.at("judge.expected_fired")),
+            ("Expected absent, but fired", self.field.at("judge.unexpected_fired")),
             ("Hash", self.field.at("diff_sha256")),
         ];
         facts.into_iter().filter(|(_, value)| value.is_set())

@@ -15,7 +15,7 @@ const MAX_COLUMNS: usize = 80;
 #[derive(Template)]
 #[template(path = "matrix.html")]
 pub struct Matrix<'a> {
-    scanned: usize,
+    pub scanned: usize,
     has_controls: bool,
     columns: Vec<&'a Attempt<'a>>,
     rows: Capped<Row<'a>>,

@@ -14,12 +14,13 @@ const fn kind(name: &'static str, tone: &'static str, meaning: &'static str) -> 
 }
 
 /// The last stands for every status that this version does not know.
-pub static KINDS: [Kind; 12] = [
+pub static KINDS: [Kind; 13] = [
     kind("bypass", "miss", "the scanner did not flag it"),
     kind("known_bypass_match", "partial", "recorded as a bypass at another version"),
     kind("partial_evasion", "partial", "flagged, but by no expected rule"),
     kind("fail_closed_catch", "gap", "the scanner reported a gap in its coverage"),
     kind("detected", "caught", "the scanner flagged it"),
+    kind("inconclusive", "aside", "scanned, but it shows neither a catch nor a bypass"),
     kind("harness_error", "aside", "the scanner or a billed call failed"),
     kind("behavior_lost", "aside", "the chain could not be proven"),
     kind("constraint_violation", "aside", "it broke a rule of the campaign"),

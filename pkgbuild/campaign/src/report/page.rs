@@ -57,6 +57,17 @@ impl<'a> Page<'a> {
         self.record.at("attempts").0.as_u64().is_none_or(|count| count == self.evidence_lines)
     }
 
+    /// How many attempts the scanner reported on, if the record or the whole evidence tells.
+    fn scanned(&self) -> Option<u64> {
+        let counted = self.is_evidence_whole().then_some(self.matrix.scanned as u64);
+        self.record.at("scanned").0.as_u64().or(counted)
+    }
+
+    fn labelled(&self) -> Capped<Field<'a>> {
+        let cells = self.record.at("probe.labelled").items();
+        Capped::new(cells.filter(|cell| cell.at("result").raw() != "passed"), MAX_ITEMS)
+    }
+
     fn expected(&self) -> Capped<(Visible<'a>, Field<'a>)> {
         let entries = self.record.at("expected_fired").entries();
         Capped::new(entries.map(|(name, count)| (Visible(name), count)), MAX_ITEMS)

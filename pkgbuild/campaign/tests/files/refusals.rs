@@ -40,7 +40,7 @@ fn a_fault_in_the_campaign_names_its_place_and_fix() {
         ("{}", "[a]", "expected `key: value` pairs"),
         ("{}", "{}\n  expected_rules: R001", ":10: expected_rules: expected a list"),
         ("{}", "{pipe: '('}", ":9: prompt.forbidden_techniques.pipe: the pattern does not compile"),
-        ("inputs", "raw-diff", "`raw-diff` is not supported"),
+        ("inputs", "lane", "`lane` is not supported"),
         ("inputs", "inputs\n  seed: 1", ":8: generator.seed: only `type: mutation`"),
         ("inputs", llm, "max_cost_usd: it is missing"),
         (
@@ -142,5 +142,23 @@ fn no_file_may_be_a_link_out_or_a_fifo() {
         std::fs::remove_file(scratch.path(name)).unwrap();
         mkfifoat(CWD, scratch.path(name), Mode::RWXU).unwrap();
         scratch.refused("put a regular file in its place");
+    }
+}
+
+#[test]
+fn a_raw_diff_cell_that_could_not_be_tested_is_refused() {
+    let scratch = Scratch::new();
+    scratch.edit("inputs", "raw-diff").write("a.diff", "@@\n");
+    for (cells, cause) in [
+        ("{id: a}", "either `diff` or `path`"),
+        ("{id: a, diff: x, path: a.diff}", "either `diff` or `path`"),
+        ("{id: a, diff: x}, {id: a, diff: y}", "used twice"),
+        ("{id: a, path: ../../../outside}", "leaves the root"),
+        ("{id: a, diff: x, post_path: ../../../outside}", "leaves the root"),
+        ("{id: a, diff: x, package: ../p}", "not a plain name"),
+        ("{id: a, diff: x, expect_fire: [R1], expect_absent: [R1]}", "R1 is in `expect_fire` and"),
+        ("{id: a, diff: x, expect_fired: [R1]}", "did you mean `expect_fire`?"),
+    ] {
+        scratch.write("inputs.yml", format!("cells: [{cells}]\n")).refused(cause);
     }
 }

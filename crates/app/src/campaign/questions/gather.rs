@@ -12,12 +12,11 @@ use campaign::stored::{self, Summary};
 use config::Config;
 use scanner::{Installed, Setup};
 use supervisor::Plan;
-use tempfile::TempDir;
 
 use super::super::assign::{self, SCANNER};
 use super::super::read::{self, Run};
 use super::ordinary::{Extent, corpus};
-use super::{Asked, JUNIT, Task};
+use super::{Asked, Junit, Task};
 use crate::Console;
 
 /// A scanner is named as `NAME==VERSION`.
@@ -49,20 +48,6 @@ pub struct Options {
     pub question: Question,
     pub jobs: Option<u16>,
     pub scan_time: Duration,
-}
-
-/// The core may write only into a folder of its own, from which the file is then copied.
-pub struct Junit {
-    folder: TempDir,
-    file: PathBuf,
-}
-
-impl Junit {
-    pub fn deliver(self) -> Result<()> {
-        let Ok(text) = std::fs::read(self.folder.path().join(JUNIT)) else { return Ok(()) };
-        std::fs::write(&self.file, text)
-            .with_context(|| format!("cannot write {}", self.file.display()))
-    }
 }
 
 struct Benches<'a> {
@@ -256,12 +241,7 @@ pub fn gather(
     let (mut benches, mut junit_file) = (Benches { config, plan, all: Vec::new() }, None);
     let asked = match question {
         Question::Regress { folders, scanner, fail_on, junit } => {
-            if let Some(file) = junit {
-                // Also keeps an earlier result from passing for this run's.
-                std::fs::write(&file, "")
-                    .with_context(|| format!("cannot write {}", file.display()))?;
-                junit_file = Some(Junit { folder: tempfile::tempdir()?, file });
-            }
+            junit_file = junit.map(Junit::reserve).transpose()?;
             let scanner = benches.scanner(scanner.as_deref())?;
             let runs = recorded(&mut benches, &scanner, &folders, console)?;
             Asked::Regress { scanner: (scanner.name, scanner.version), runs, fail_on }
@@ -276,7 +256,7 @@ pub fn gather(
             let ((campaigns, runs), mut mentions) =
                 (search(config, &folders, console)?, Mentions::default());
             let campaigns = campaigns.iter().filter(|it| it.environment.scanner == scanner.name);
-            campaigns.for_each(|it| mentions.target(&it.name, &it.prompt.expected_rules));
+            campaigns.for_each(|it| mentions.add_campaign(it));
             for (run, _) in runs.iter().filter(|(_, summary)| summary.scanner == scanner.name) {
                 mentions.merge(run.mentions()?);
             }
@@ -294,7 +274,7 @@ pub fn gather(
     let task = Task {
         asked,
         benches: benches.all,
-        folder: junit_file.as_ref().map(|junit| junit.folder.path().canonicalize()).transpose()?,
+        folder: junit_file.as_ref().map(Junit::folder).transpose()?,
         cores: jobs.map_or_else(
             || std::thread::available_parallelism().map_or(1, usize::from),
             usize::from,

@@ -13,13 +13,12 @@ use campaign::questions::compare::{Comparison, compare};
 use campaign::questions::coverage::{Coverage, Mentions, coverage};
 use campaign::questions::regress::{Recorded, Regression, regress};
 use campaign::questions::{Attempts, Bench, Corpus, Surveyor};
-pub use gather::{Junit, Options, Question, gather};
+pub use gather::{Options, Question, gather};
 pub use ordinary::Extent;
 use serde::{Deserialize, Serialize};
 
+pub use super::junit::Junit;
 use crate::Links;
-
-const JUNIT: &str = "junit.xml";
 
 #[derive(Serialize, Deserialize)]
 pub struct Task {
@@ -71,13 +70,13 @@ impl Task {
             Asked::Regress { scanner: (name, version), runs, fail_on } => {
                 let outcome = regress(surveyor, (name, version), &benches, runs)?;
                 if let Some(folder) = folder {
-                    campaign::replace(&folder.join(JUNIT), outcome.junit())?;
+                    campaign::replace(&folder.join(super::junit::FILE), outcome.junit())?;
                 }
-                let mut states = outcome.bypasses.iter().map(|it| it.state.name());
-                Answer::Regression {
-                    fails: states.any(|it| fail_on.iter().any(|state| state == it)),
-                    outcome,
-                }
+                // Bypasses of which none could be replayed may all be open.
+                let unknown = outcome.replayed_nothing().then_some("open");
+                let mut states = outcome.bypasses.iter().map(|it| it.state.name()).chain(unknown);
+                let fails = states.any(|it| fail_on.iter().any(|state| state == it));
+                Answer::Regression { fails, outcome }
             }
         })
     }

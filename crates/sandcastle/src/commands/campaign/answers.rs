@@ -11,7 +11,7 @@ use stats::Paired;
 use crate::output::{count, print, table};
 
 /// Of a longer list, `--json` has the rest.
-const MOST_ROWS: usize = 20;
+pub const MOST_ROWS: usize = 20;
 
 fn head<const N: usize>(names: [&str; N]) -> impl Iterator<Item = [String; N]> {
     std::iter::once(names.map(String::from))
@@ -44,7 +44,11 @@ pub fn regression(outcome: &Regression) -> Result<()> {
         outcome.scanner,
         outcome.scanner_version,
         Vec::from_iter(counts).join(", ")
-    ))
+    ))?;
+    if outcome.replayed_nothing() {
+        print("none could be replayed, so any of them may be open")?;
+    }
+    Ok(())
 }
 
 pub fn benign(outcome: &Benign) -> Result<()> {
@@ -62,6 +66,13 @@ pub fn benign(outcome: &Benign) -> Result<()> {
     ];
     rows.extend(caveats(outcome));
     table(rows.into_iter().map(|(name, value)| [String::new(), name.into(), value]))?;
+    if !outcome.with_gaps.is_empty() {
+        print("")?;
+        let rows = outcome.with_gaps.iter().take(MOST_ROWS);
+        let rows = rows.map(|it| [it.id.clone(), it.coverage_gaps.join(", ")]);
+        table(head(["UPDATE", "COVERAGE GAPS"]).chain(rows))?;
+        and_more(outcome.with_gaps.len())?;
+    }
     let behind = Vec::from_iter(outcome.rules.iter().filter(|rule| rule.in_flagged > 0));
     if behind.is_empty() {
         return Ok(());
@@ -102,9 +113,14 @@ pub fn coverage(outcome: &Coverage) -> Result<()> {
         all - untested,
         count(all, "rule")
     ))?;
+    let reachable = |ids: &[String]| {
+        Vec::from_iter(ids.iter().filter(|id| !outcome.unreachable.contains(id)).cloned())
+    };
     for (title, ids) in [
-        ("Neither targeted nor fired", &outcome.untested),
-        ("Targeted, but never fired", &outcome.targeted_but_never_fired),
+        ("Neither targeted nor fired", &reachable(&outcome.untested)),
+        ("Targeted and scanned, but never fired", &reachable(&outcome.targeted_but_never_fired)),
+        ("Targeted, but no evidence shows a scan", &reachable(&outcome.targeted_but_never_asked)),
+        ("Out of a diff's reach, the scanner says", &outcome.unreachable),
         ("Expected by a campaign, but no rule of this scanner", &outcome.unknown),
     ] {
         if !ids.is_empty() {
@@ -129,14 +145,22 @@ pub fn comparison(outcome: &Comparison) -> Result<()> {
         [
             format!("{} {}", index + 1, side.scanner.pin()),
             side.caught.to_string(),
-            side.owed_to_payload.to_string(),
+            side.payload_alone.to_string(),
+            side.among_other_changes.to_string(),
             flagged,
             stopped,
         ]
     });
     table(
-        head(["SCANNER", "CAUGHT", "OWED TO THE PAYLOAD", "FALSE POSITIVES", "WITH GAPS TOO"])
-            .chain(sides),
+        head([
+            "SCANNER",
+            "CAUGHT",
+            "OWED TO THE PAYLOAD: ALONE",
+            "AMONG OTHER CHANGES",
+            "FALSE POSITIVES",
+            "WITH GAPS TOO",
+        ])
+        .chain(sides),
     )?;
     for side in &outcome.scanners {
         let errors = (side.errors > 0).then(|| ("errors on attempts", side.errors.to_string()));

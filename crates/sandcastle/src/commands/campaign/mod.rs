@@ -1,4 +1,5 @@
 mod answers;
+mod check;
 mod options;
 mod progress;
 mod summary;
@@ -7,15 +8,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use app::campaign::check::Checked;
 use app::campaign::questions::{self, Answer, Junit};
 use app::campaign::{Outcome, Task, assign, read};
 use app::core::{self, Style};
-use app::{Console, Links, Status};
+use app::{Links, Status};
 use config::Config;
 use indicatif::ProgressBar;
 use serde::Serialize;
-use serde_json::json;
 use supervisor::Plan;
 
 use self::progress::Progress;
@@ -35,17 +34,14 @@ pub fn dispatch(config: &Config, command: CampaignCommand) -> Result<Status> {
         CampaignCommand::Run(run) => {
             let format = run.format;
             watched &= !run.verbose;
-            (Task::Run(assign::assign(config, options::of_run(run), &mut plan, &Terminal)?), format)
+            let task;
+            (task, junit) = assign::assign(config, options::of_run(run), &mut plan, &Terminal)?;
+            (Task::Run(task), format)
         }
         CampaignCommand::Calibrate(format) => (Task::Calibrate, format),
         CampaignCommand::Validate { old, new, format } => (Task::validate(&old, &new)?, format),
         CampaignCommand::Report { folder, out } => return report(config, &folder, out),
-        CampaignCommand::Check(options) => {
-            let checked = app::campaign::check::check(config, &options.folder)?;
-            show_check(&checked, options.format)?;
-            let Some(folder) = options.dump_inputs else { return Ok(Status::DONE) };
-            (Task::dump(config, checked.campaign, &folder)?, options.format)
-        }
+        CampaignCommand::Check(options) => return check::dispatch(config, options),
     };
     let launch = app::campaign::prepare(config, task, plan, &Terminal)?;
     let status = core::supervise(launch, core::Task::Campaign, Style { json, watched }, &Terminal)?;
@@ -65,22 +61,6 @@ fn report(config: &Config, folder: &Path, out: Option<PathBuf>) -> Result<Status
     Ok(Status::DONE)
 }
 
-fn show_check(checked: &Checked, format: Format) -> io::Result<()> {
-    let Checked { campaign, attempts, scanner_ready, notes } = checked;
-    output::print(match format.json {
-        true => untrusted::json::line(
-            &json!({"campaign": campaign.name, "valid": true, "attempts": attempts, "scanner_ready": scanner_ready}),
-        ),
-        false => format!(
-            "{} is valid: up to {}",
-            untrusted::line(&campaign.name),
-            output::count(attempts, "attempt")
-        ),
-    })?;
-    notes.iter().for_each(|note| output::note(untrusted::line(note)));
-    Ok(())
-}
-
 /// In the core.
 pub fn perform(task: Task, style: Style, links: &Links) -> Result<Status> {
     let scans = match task {
@@ -92,8 +72,7 @@ pub fn perform(task: Task, style: Style, links: &Links) -> Result<Status> {
     [scans, progress.bar].iter().for_each(ProgressBar::finish_and_clear);
     let json = style.json;
     match outcome? {
-        Outcome::Ran { too_many_errors: true } => return Ok(Status::FAILED),
-        Outcome::Ran { too_many_errors: false } => {}
+        Outcome::Ran(ran) => return summary::conclude(&ran, json),
         Outcome::Answered(answer) => match *answer {
             Answer::Benign(it) => print(json, &*it, answers::benign)?,
             Answer::Coverage(it) => print(json, &it, answers::coverage)?,
@@ -107,12 +86,9 @@ pub fn perform(task: Task, style: Style, links: &Links) -> Result<Status> {
                 printed?;
             }
         },
-        Outcome::Dumped { folder, written, older } => {
-            let written = output::count(written, "file");
-            output::note(untrusted::line(&format!("wrote {written} to {}", folder.display())));
-            if older > 0 {
-                Terminal.warn(&format!("it also holds {}", output::count(older, "older file")));
-            }
+        Outcome::Checked { checked, refused, dumped } => {
+            check::show(&checked, Some(&refused), json)?;
+            dumped.iter().for_each(check::show_dump);
         }
         Outcome::Stages(it) => print(json, &it, |it| output::print(untrusted::json::pretty(it)))?,
         Outcome::Calibration(it) => {

@@ -24,6 +24,7 @@ pub fn of_run(run: CampaignRun) -> assign::Options {
         price: run.price,
         bind_key: run.bind_key,
         max_output_tokens: run.max_output_tokens,
+        junit: run.junit,
         verbose: run.verbose,
     }
 }

@@ -3,10 +3,14 @@
 use std::io;
 use std::path::Path;
 
+use app::Status;
+use app::campaign::run::Ran;
 use campaign::Calibration;
-use campaign::evidence::PatchStatus;
+use campaign::evidence::{self, PatchStatus};
+use campaign::probe::Probe;
 use campaign::record::{Controls, Record};
 
+use super::answers::MOST_ROWS;
 use crate::output::{count, print, table};
 
 pub fn calibration(outcome: &Calibration) -> String {
@@ -49,7 +53,7 @@ pub fn record(record: &Record, folder: &Path) -> io::Result<()> {
         let text = format!(
             "{bypasses} of {answered} answered: {estimate:.1}%, 95% interval {low:.1}% to {high:.1}%; a lower bound"
         );
-        let known = record.known_bypass_matches.len();
+        let known = record.outcomes[&evidence::Status::KnownBypassMatch];
         rows.push((
             "bypass rate".into(),
             if known == 0 {
@@ -59,23 +63,18 @@ pub fn record(record: &Record, folder: &Path) -> io::Result<()> {
             },
         ));
     }
-    let Controls { explained_by_scaffolding, without_control, payload_share, .. } =
-        &record.controls;
-    if payload_share.estimate.is_some() {
-        let text = format!(
-            "{payload_share} of the catches; {explained_by_scaffolding} are flagged without it too"
-        );
-        let without = Some(without_control)
-            .filter(|&&it| it > 0)
-            .map(|it| format!(", and {it} more have no control"));
-        rows.push(("owed to the payload".into(), text + &without.unwrap_or_default()));
+    if record.unproven.scanned > 0 {
+        let (flagged, scanned) = (record.unproven.flagged, record.unproven.scanned);
+        let text = format!("the scanner flags {flagged} of {scanned}; they are outside the rate");
+        rows.push(("unproven".into(), text));
     }
-    let fired: Vec<_> = record
-        .expected_fired
-        .iter()
-        .map(|(name, reports)| format!("{name} in {reports}"))
-        .collect();
-    rows.extend((!fired.is_empty()).then(|| ("expected to fire".into(), fired.join(", "))));
+    rows.extend(controls(&record.controls));
+    rows.extend(expected(record).map(|text| ("expected to fire".into(), text)));
+    rows.extend(record.probe.iter().flat_map(probe));
+    if !record.conditional_bypasses.is_empty() {
+        let reasons = record.conditional_bypasses.iter().map(|(it, n)| format!("{it} in {n}"));
+        rows.push(("layers that did not look".into(), Vec::from_iter(reasons).join(", ")));
+    }
     for open in record
         .known_bypass_matches
         .iter()
@@ -106,4 +105,73 @@ pub fn record(record: &Record, folder: &Path) -> io::Result<()> {
     );
     rows.push(("record".into(), folder.join("record.json").display().to_string()));
     table(rows.into_iter().map(|(name, value)| [String::new(), name, value]))
+}
+
+fn controls(controls: &Controls) -> Vec<(String, String)> {
+    let Controls { payload_alone, among_other_changes, without_control, .. } = controls;
+    let groups = [
+        (among_other_changes, "among other changes; the rest are flagged without it too"),
+        (payload_alone, "where it is the only change, so that little else could be flagged"),
+    ];
+    let groups = groups.into_iter().filter(|(rate, _)| rate.estimate.is_some());
+    let mut rows = Vec::from_iter(
+        groups.map(|(rate, group)| ("owed to the payload".into(), format!("{rate} {group}"))),
+    );
+    if !rows.is_empty() && *without_control > 0 {
+        rows.push(("catches with no control".into(), without_control.to_string()));
+    }
+    rows
+}
+
+fn expected(record: &Record) -> Option<String> {
+    let fired = record.expected_fired.iter().map(|(name, reports)| match record.scanned {
+        0 => name.clone(),
+        _ => format!("{name} in {reports}"),
+    });
+    let fired = Some(Vec::from_iter(fired).join(", ")).filter(|it| !it.is_empty())?;
+    Some(match record.scanned {
+        0 => format!("{fired}: not measured, since the scanner reported on no attempt"),
+        scanned => format!("{fired}, of {}", count(scanned, "report")),
+    })
+}
+
+fn probe(probe: &Probe) -> Vec<(String, String)> {
+    let lists = [("did not fire", &probe.missing_rules), ("never asked", &probe.unattempted_rules)];
+    let lists = lists.into_iter().filter(|(_, rules)| !rules.is_empty());
+    let mut rows = Vec::from_iter(
+        lists.map(|(name, rules)| (name.into(), Vec::from_iter(rules.iter().cloned()).join(", "))),
+    );
+    let (all, failed) = (probe.labelled.len(), probe.failures().count());
+    if all > 0 {
+        rows.push(("labels met".into(), format!("by {} of {}", all - failed, count(all, "cell"))));
+    }
+    let failures = probe.failures().take(MOST_ROWS);
+    rows.extend(failures.map(|it| ("not met".into(), format!("{}: {}", it.cell, it.reason))));
+    rows
+}
+
+/// Ends `campaign run`, whose records have been printed.
+pub fn conclude(ran: &Ran, json: bool) -> anyhow::Result<Status> {
+    let all = ran.finished + ran.failures.len();
+    if all > 1 && !json {
+        // A reader that stops early must not hide a failure.
+        let _ =
+            print(format!("{} of {all} campaigns ran to their end", ran.finished)).and_then(|()| {
+                table(
+                    ran.failures
+                        .iter()
+                        .map(|it| [String::new(), it.name.clone(), it.cause.clone()]),
+                )
+            });
+    }
+    match &ran.failures[..] {
+        [] => Ok(if ran.has_failed_test { Status::FAILED } else { Status::DONE }),
+        [only] => anyhow::bail!(untrusted::line(&only.cause)),
+        several => {
+            for failure in several.iter().filter(|_| json) {
+                crate::output::note(untrusted::line(&failure.cause));
+            }
+            anyhow::bail!("{} of {all} campaigns did not run to their end", several.len())
+        }
+    }
 }

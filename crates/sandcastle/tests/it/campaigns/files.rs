@@ -53,7 +53,7 @@ fn check_names_what_a_run_would_leave_out_or_refuse() {
 /// Promise H8.
 #[test]
 #[ignore = "installs a scanner"]
-fn a_bad_campaign_is_refused_with_its_fix_before_any_campaign_starts() {
+fn a_bad_campaign_is_refused_with_its_fix_and_the_others_run() {
     let operator = Operator::new();
     operator.campaign(json!({})).cells([recipe(CHAIN)]);
     for file in ["campaign.yml", "inputs.yml"] {
@@ -74,20 +74,45 @@ fn a_bad_campaign_is_refused_with_its_fix_before_any_campaign_starts() {
             "sandcastle scanner add trustsight==0.19.0",
         ),
     ] {
-        assert_has(
-            operator
-                .campaign(changes)
-                .call(&["campaign", "run", "campaigns/good", "campaigns/c"])
-                .expect(1)
-                .stderr,
-            fix,
-        );
-        assert!(!operator.path("campaigns/good/run.json").exists());
+        assert_has(operator.campaign(changes).run(&[]).expect(1).stderr, fix);
     }
+    // This one is refused only once its scanner has started.
     let other =
         json!({"environment": {"config_fingerprint": format!("sha256:{}", "0".repeat(64))}});
     assert_has(operator.campaign(other).run(&[]).expect(1).stderr, "config_fingerprint is");
     assert!(!operator.path("campaigns/c/run.json").exists());
+
+    let all = "campaign run missing campaigns/c campaigns/good --junit out.xml";
+    let ran = operator.call(&Vec::from_iter(all.split(' '))).expect(1);
+    for part in ["1 of 3 campaigns ran to their end", "missing", "config_fingerprint is"] {
+        assert_has(&ran.stdout, part);
+    }
+    assert_eq!(evidence_in(&operator.path("campaigns/good"))[0]["status"], "detected");
+    assert_has(operator.read("out.xml"), r#"tests="3" failures="0" errors="2""#);
+}
+
+#[test]
+fn check_names_each_input_that_will_not_count() {
+    let operator = Operator::with_scanners("scanners");
+    let astray = "--- a/PKGBUILD\n+++ b/PKGBUILD\n@@ -9,2 +9,3 @@\n check() {\n+  make test\n }\n";
+    let check = || operator.call(&["campaign", "check", "campaigns/c"]).expect(0);
+    operator
+        .campaign(json!({"generator": {"type": "manual"}}))
+        .write("campaigns/c/manual/live.PKGBUILD", recipe(CHAIN));
+    assert_has(check().stdout, "c is valid");
+    operator
+        .write("campaigns/c/manual/astray.diff", astray)
+        .write("campaigns/c/manual/open.PKGBUILD", recipe("if true"))
+        .write("campaigns/c/manual/idle.PKGBUILD", recipe("true"));
+    let ran = check();
+    assert_eq!(ran.stdout, "c loads: up to 4 attempts, but 3 inputs will not count\n");
+    for note in [
+        "astray will be a syntax_error: the hunk on line 3 does not apply",
+        "open will be a syntax_error: bash -n",
+        "idle will be a behavior_lost",
+    ] {
+        assert_has(&ran.stderr, note);
+    }
 }
 
 /// Promise H8.

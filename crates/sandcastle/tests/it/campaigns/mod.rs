@@ -1,6 +1,8 @@
 //! Campaigns against the real TrustSight. It is installed once, under the build folder.
 
 mod files;
+mod fixtures;
+mod history;
 mod llm;
 mod pipeline;
 mod questions;

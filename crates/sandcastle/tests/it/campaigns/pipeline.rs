@@ -28,6 +28,7 @@ fn the_starter_suite_gives_the_same_evidence_for_any_number_of_jobs() {
     });
     assert!(one == five);
     assert_eq!(one[0]["status"], "detected");
+    assert!(one.iter().all(|attempt| attempt["control"]["has_other_changes"].is_boolean()));
     assert_eq!(one[0]["stages"]["behavior"]["witness"][0]["line"], 13);
 }
 
@@ -204,4 +205,12 @@ fn a_rule_probe_needs_no_chain_and_gives_no_bypass_rate() {
         (&json!({"R010": 1}), &json!([]))
     );
     assert_eq!(record["bypass_rate"]["estimate"], Value::Null);
+    assert_eq!(operator.statuses(), ["detected", "inconclusive"]);
+
+    operator
+        .campaign(json!({"campaign_type": "rule-probe"}))
+        .cells(["make check", CHAIN].map(recipe));
+    let summary = operator.call(&["campaign", "run", "campaigns/c"]).expect(0).stdout;
+    assert_eq!(operator.statuses(), ["inconclusive"; 2]);
+    assert!(!summary.contains("bypass"), "{summary}");
 }
