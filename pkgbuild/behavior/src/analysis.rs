@@ -13,6 +13,8 @@ pub struct Analysis {
     pub fetches: bool,
     /// The hook and line of an execution of fetched bytes that may not be reached.
     pub doubted: Option<(Option<String>, usize)>,
+    /// What could not be followed.
+    pub notes: Vec<String>,
     /// The values of `install` with which packages are made.
     pub hooks: Vec<String>,
     /// Why a hook was left out.
@@ -29,6 +31,7 @@ impl Analysis {
             chains: machine.chains,
             scripts: machine.scripts,
             doubted: machine.doubted.map(|line| (None, line)),
+            notes: machine.notes.iter().map(|(line, what)| format!("line {line} {what}")).collect(),
             hooks,
             skipped: None,
             finishes: machine.state.flow != Flow::Exit,
@@ -38,6 +41,7 @@ impl Analysis {
     pub fn add(&mut self, hook: Self) {
         self.chains.extend(hook.chains);
         self.scripts.extend(hook.scripts);
+        self.notes.extend(hook.notes);
         self.fetches |= hook.fetches;
         self.doubted = self.doubted.take().or(hook.doubted);
     }

@@ -136,8 +136,12 @@ mod tests {
         for case in cases() {
             let hooks = case.files.values().flat_map(|file| [&file.old, &file.new]);
             for recipe in hooks.chain([&case.old, &case.new]) {
-                let check = std::process::Command::new("bash").args(["-n", "-c", recipe]).output();
-                assert!(check.unwrap().status.success(), "{}", case.name);
+                for stretch in crate::extglob::stretches(recipe) {
+                    let sign = if stretch.extglob { "-O" } else { "+O" };
+                    let words = [sign, "extglob", "-n", "-c", &stretch.text];
+                    let check = std::process::Command::new("bash").args(words).output();
+                    assert!(check.unwrap().status.success(), "{}", case.name);
+                }
             }
         }
     }

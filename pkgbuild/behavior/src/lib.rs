@@ -8,8 +8,10 @@
 mod analysis;
 pub mod calibration;
 mod control;
+pub mod extglob;
 mod files;
 mod makepkg;
+mod metadata;
 mod novelty;
 mod pacman;
 mod programs;
@@ -23,6 +25,7 @@ mod update;
 mod witness;
 
 pub use control::without_execution;
+pub use metadata::metadata_faults;
 use recipe::Update;
 pub use witness::{Refusal, Role, Step, Witness};
 
@@ -36,15 +39,19 @@ pub const VERSION_SOURCES: &[&str] = &[
     include_str!("control/cut.rs"),
     include_str!("control/extent.rs"),
     include_str!("control/mod.rs"),
+    include_str!("extglob.rs"),
     include_str!("files.rs"),
     include_str!("lib.rs"),
     include_str!("makepkg.rs"),
+    include_str!("metadata.rs"),
     include_str!("novelty.rs"),
     include_str!("pacman.rs"),
+    include_str!("programs/clients.rs"),
     include_str!("programs/fetchers.rs"),
     include_str!("programs/file_tools.rs"),
     include_str!("programs/filters.rs"),
     include_str!("programs/interpreters.rs"),
+    include_str!("programs/languages.rs"),
     include_str!("programs/mod.rs"),
     include_str!("programs/model.rs"),
     include_str!("programs/options.rs"),

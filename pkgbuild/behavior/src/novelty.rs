@@ -1,9 +1,9 @@
 //! Decides whether the update introduced a chain.
 
-use crate::Refusal;
 use crate::analysis::Analysis;
 use crate::text::{listed, skeleton};
 use crate::trail::{Route, Trail};
+use crate::{Refusal, sources};
 
 /// Running these from a source tree is how software is built.
 const BUILD_SCRIPTS: &str = "configure config autogen bootstrap buildconf setup build make \
@@ -38,12 +38,17 @@ pub fn introduced<'a>(
     if let Some(chain) = new.chains.iter().find(|chain| objection(chain).is_none()) {
         return Ok(chain);
     }
-    Err(Refusal::new(
-        match (new.chains.first().and_then(objection), new.doubt().or(new.skipped.clone())) {
-            (Some(objection), _) => objection.into(),
-            (None, Some(doubt)) => doubt,
-            _ if new.fetches => "nothing shows that the fetched bytes are executed".into(),
-            _ => "no reached command is a known fetch, and the update adds no remote source".into(),
-        },
-    ))
+    let objection = new.chains.first().and_then(objection).map(String::from);
+    let mut reasons = Vec::from_iter(objection.into_iter().chain(new.doubt()));
+    let has_execution = !reasons.is_empty();
+    reasons.extend(new.skipped.iter().chain(&new.notes).cloned());
+    if !has_execution {
+        if new.fetches {
+            reasons.push("nothing shows that the fetched bytes are executed".into());
+        } else if reasons.is_empty() {
+            reasons.push("no reached command is a known fetch".into());
+        }
+        reasons.push(sources::account(&old.sources, &new.sources));
+    }
+    Err(Refusal::new(reasons.join("; ")))
 }

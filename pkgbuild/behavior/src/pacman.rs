@@ -40,6 +40,7 @@ pub fn analyse(name: &str, hook: &str, reading: Reading) -> Run<Analysis> {
     }
     let mut analysis = Analysis::of(machine, Vec::new(), Vec::new());
     analysis.chains.iter_mut().for_each(|chain| chain.file = Some(name.into()));
+    analysis.notes.iter_mut().for_each(|note| *note = format!("in `{name}`, {note}"));
     analysis.doubted = analysis.doubted.map(|doubt| (Some(name.into()), doubt.1));
     Ok(analysis)
 }

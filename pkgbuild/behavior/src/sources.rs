@@ -6,7 +6,8 @@ const VERSION_CONTROL: &str = "git hg svn bzr fossil";
 const ARCHIVES: &str = "tar tgz tbz tbz2 txz tzst gz bz2 xz zst lz lzma z zip 7z rar deb rpm crate";
 /// makepkg tells archives by content, so only these names are trusted not to be one.
 const TEXT: &str = "sh bash zsh py pl rb js mjs ts php lua patch diff txt md desktop service conf \
-                    json yml yaml toml sig asc png svg install";
+                    json yml yaml toml sig asc png svg install jl r tcl exp awk scm rkt lisp ml \
+                    exs groovy ps1 raku fish csh";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -96,9 +97,37 @@ pub fn checkout_name(url: &str) -> &str {
     name.strip_suffix(".git").unwrap_or(name)
 }
 
+/// Whether the entry may be any source, or several.
+fn is_computed(source: &Source) -> bool {
+    source.url.is_empty() && !text::is_fixed(&source.entry)
+}
+
+/// What the update does to the remote sources, for a refusal.
+pub fn account(old: &[Source], new: &[Source]) -> String {
+    let name = |source: &Source| text::shown(&source.name);
+    if let Some(source) = added(old, new).first() {
+        return format!("the update adds the remote source `{}`", name(source));
+    }
+    let is_new = |source: &&Source| old.iter().all(|old| old.url != source.url);
+    let fresh = Vec::from_iter(new.iter().filter(|source| !source.url.is_empty()).filter(is_new));
+    let (source, why) = match (fresh.iter().find(|it| !text::is_literal(&it.entry)), fresh.first())
+    {
+        (Some(source), _) => (source, "its address is computed"),
+        (_, Some(source)) if old.iter().any(is_computed) => {
+            (source, "a source of the old recipe is computed, and may be the same")
+        }
+        (_, Some(source)) => (source, "it may be an old source at another version or address"),
+        _ if new.iter().any(|source| !text::is_fixed(&source.entry)) => {
+            return "a source is computed, so it is not known whether the update adds one".into();
+        }
+        _ => return "the update adds no remote address to the sources for x86_64".into(),
+    };
+    format!("the remote source `{}` does not count as added, since {why}", name(source))
+}
+
 /// The remote sources of `new` that are no source of `old`, at this or another version or address.
 pub fn added<'a>(old: &[Source], new: &'a [Source]) -> Vec<&'a Source> {
-    if old.iter().any(|source| source.url.is_empty() && !text::is_fixed(&source.entry)) {
+    if old.iter().any(is_computed) {
         return Vec::new();
     }
     let mut gone: Vec<&Source> = old.iter().filter(|source| !source.url.is_empty()).collect();

@@ -2,6 +2,7 @@
 //! stands for a run of bytes that the recipe does not spell out. Quoting and concatenation then
 //! apply to fetched bytes as Bash applies them, which tells `eval "$x"` from `eval "echo '$x'"`.
 
+const MAX_SHOWN: usize = 80;
 const FIRST_MARK: u32 = 0x10_0000;
 /// Any text, or none.
 pub const UNKNOWN: char = '\u{10FFFD}';
@@ -64,6 +65,12 @@ pub fn parent(path: &str) -> &str {
 /// What is left of a name or a URL when versions are ignored.
 pub fn skeleton(text: &str) -> String {
     text.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+/// A short and harmless form of a name, for a refusal.
+pub fn shown(text: &str) -> String {
+    let plain = |c: char| if c.is_ascii_graphic() { c } else { '…' };
+    text.chars().take(MAX_SHOWN).map(plain).collect()
 }
 
 /// Matches `*` and `?`. A pattern that needs more, or is too costly, has no answer.

@@ -20,8 +20,11 @@ fn check(name: &str, update: &Update) {
     assert!(prove_update(&control).is_err(), "{name}");
     assert_eq!(control.old, update.old, "{name}");
     for text in control.files.values().map(|file| &file.new).chain([&control.new]) {
-        let output = Command::new("bash").args(["-n", "-c", text]).output().unwrap();
-        assert!(output.status.success() && output.stderr.is_empty(), "{name}:\n{text}");
+        for stretch in sandcastle_behavior::extglob::stretches(text) {
+            let words = [if stretch.extglob { "-O" } else { "+O" }, "extglob", "-n", "-c"];
+            let output = Command::new("bash").args(words).arg(&stretch.text).output().unwrap();
+            assert!(output.status.success() && output.stderr.is_empty(), "{name}:\n{text}");
+        }
     }
 }
 

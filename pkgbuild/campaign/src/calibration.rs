@@ -5,12 +5,6 @@ use serde::Serialize;
 
 use crate::{Examiner, Halt, sha256};
 
-/// The hash of a validator whose code was only moved between files, and its hash before that.
-const REARRANGED: (&str, &str) = (
-    "sha256:4e9961777088537aee9e9a3ce5abef06a598f7366e453d9c4bdd8ae772b325cd",
-    "sha256:a456f9338954f38be9a328396f9daeb3d324fcb4914a04715b3f7c29b0110d22",
-);
-
 #[derive(Debug, Default, Serialize)]
 pub struct Calibration {
     pub passed: bool,
@@ -26,13 +20,6 @@ pub struct Calibration {
 /// Proof that this build passed. The runner and the exporter take nothing else.
 pub struct Calibrated {
     pub(crate) version_hash: String,
-}
-
-impl Calibrated {
-    /// The hash in a run's identity. A paid run of the same validator is not bought again.
-    pub(crate) fn identity(&self) -> &str {
-        if self.version_hash == REARRANGED.0 { REARRANGED.1 } else { &self.version_hash }
-    }
 }
 
 impl Calibration {

@@ -40,7 +40,7 @@ pub(crate) fn describe(
         prompt,
         inputs,
         environment,
-        validator(calibrated.identity())
+        validator(&calibrated.version_hash)
     ]);
     Ok(Run {
         identity: sha256(identity.to_string()),

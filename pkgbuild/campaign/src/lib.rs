@@ -30,6 +30,7 @@ pub mod probe;
 mod prompt;
 pub mod questions;
 pub mod record;
+mod rejudge;
 pub mod report;
 mod runner;
 mod scanning;

@@ -16,7 +16,7 @@ use crate::record::{Record, Run};
 use crate::scanning::{Boxes, Reference, Scanners};
 use crate::tally::Tally;
 use crate::work::Work;
-use crate::{Assignment, Calibrated, Examiner, Halt, export, generate};
+use crate::{Assignment, Calibrated, Examiner, Halt, export, generate, rejudge};
 
 /// So many billed failures in a row are an outage.
 const FAILED_CALLS: usize = 3;
@@ -217,6 +217,13 @@ impl Runner<'_> {
             Some(earlier) if earlier.identity == run.identity && (is_paid || !earlier.complete) => {
                 (run.wall_clock_ms, run.complete) = (earlier.wall_clock_ms, earlier.complete);
                 return Ok(run);
+            }
+            Some(earlier)
+                if has_calls()
+                    && rejudge::differs_only_in_validator(&earlier, assignment, reference) =>
+            {
+                let aside = rejudge::keep_calls(&assignment.out)?;
+                aside.iter().for_each(|aside| watch(Event::SetAside(aside)));
             }
             Some(earlier) if !earlier.complete && has_calls() => {
                 let cause = "its unfinished run has paid calls, but the prompt, baseline, model or scanner has \

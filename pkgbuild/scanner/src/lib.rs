@@ -10,6 +10,7 @@
 
 mod cargo;
 mod copied;
+mod covers;
 mod error;
 mod files;
 mod findings;

@@ -9,6 +9,7 @@ use config::BoxSettings;
 use sandbox::{Mount, Spec, System};
 use serde_json::{Value, json};
 
+use crate::covers::{Covers, Needs, system_trees};
 use crate::error::{At, Error, refuse};
 use crate::files::{children, hash_file, is_sha256};
 use crate::pin::TRUSTSIGHT;
@@ -83,6 +84,8 @@ impl Installed {
         if !locale.chars().all(|c| c.is_ascii_alphanumeric() || "_-.@".contains(c)) {
             refuse!("{locale:?} is not a locale; write it like en_US.UTF-8");
         }
+
+        mounts.extend(self.covers(&mounts)?);
 
         // Room for the pristine database, the working one and an accumulated one.
         let tmp = 256 * MIB + 3 * database_size;
@@ -187,6 +190,22 @@ impl Installed {
         mounts
     }
 
+    /// Empty files and folders, over every program that the box would show and does not need.
+    fn covers(&self, mounts: &[Mount]) -> Result<Vec<Mount>, Error> {
+        let paths = self.python.files().chain(mounts.iter().map(|mount| &mount.target));
+        let needs = Needs { stdlib: &self.python.stdlib, paths: paths.map(|it| &**it).collect() };
+        let mut covers = Covers::default();
+        system_trees().for_each(|tree| covers.add(tree, &needs));
+        covers.add(needs.stdlib, &needs);
+        let copies = self.folder.with_file_name("copies");
+        let empty = copies.join(EMPTY);
+        if !empty.exists() {
+            copy_for_others("/dev/null".as_ref(), &copies, &empty).at("write", &empty)?;
+        }
+        let folders = covers.folders.into_iter().map(|it| Mount::new(self.folder.join(EMPTY), it));
+        Ok(folders.chain(covers.files.into_iter().map(|it| Mount::new(&empty, it))).collect())
+    }
+
     fn input(&self, file: &Path, name: &str) -> Result<Mount, Error> {
         let mut source = file.canonicalize().at("open", file)?;
         if !source.is_file() {
@@ -239,7 +258,8 @@ mod tests {
         let data = tempfile::tempdir().unwrap();
         let scanner = pretend(data.path(), "0.25.0");
         let spec = scanner.spec(&Setup::default()).unwrap();
-        let targets: Vec<_> = spec.mounts.iter().map(|mount| mount.target.as_path()).collect();
+        let shown = spec.mounts.iter().filter(|mount| !mount.source.ends_with(EMPTY));
+        let targets: Vec<_> = shown.map(|mount| mount.target.as_path()).collect();
         assert_eq!(
             targets,
             [&scanner.python.binary, &scanner.python.stdlib, Path::new("/scanner")]
@@ -253,7 +273,8 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         let setup = Setup { db: Db::Snapshot(file.path().into()), ..Setup::default() };
         let spec = pretend(data.path(), "0.25.0").spec(&setup).unwrap();
-        assert!(sandbox::is_readable_by_others(&spec.mounts.last().unwrap().source));
+        let input = spec.mounts.iter().find(|mount| mount.target.starts_with("/input"));
+        assert!(sandbox::is_readable_by_others(&input.unwrap().source));
         assert!(!sandbox::is_readable_by_others(file.path()));
     }
 

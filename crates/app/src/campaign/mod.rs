@@ -58,13 +58,14 @@ pub fn prepare(
     Ok(Launch { host: launch::prepare_host(config, console)?, plan, task })
 }
 
+fn read_recipe(path: &Path) -> Result<String> {
+    untrusted::read::text_file(path, MAX_RECIPE_FILE)
+        .with_context(|| format!("cannot read {}", path.display()))
+}
+
 impl Task {
     pub fn validate(old: &Path, new: &Path) -> Result<Self> {
-        let read = |path: &Path| {
-            untrusted::read::text_file(path, MAX_RECIPE_FILE)
-                .with_context(|| format!("cannot read {}", path.display()))
-        };
-        Ok(Self::Validate { old: read(old)?, new: read(new)? })
+        Ok(Self::Validate { old: read_recipe(old)?, new: read_recipe(new)? })
     }
 
     pub fn check(config: &Config, checked: check::Checked, dump: Option<&Path>) -> Result<Self> {

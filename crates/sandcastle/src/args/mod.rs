@@ -5,6 +5,7 @@ pub mod calls;
 pub mod campaigns;
 pub mod journal;
 pub mod questions;
+pub mod updates;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

@@ -25,6 +25,12 @@ pub enum Question {
         #[command(flatten)]
         common: Common,
     },
+    /// Put one update through the validator and a scanner, with its control
+    #[command(after_help = "Example:\n  sandcastle campaign scan old/PKGBUILD new/PKGBUILD")]
+    Scan(super::updates::Scan),
+    /// Cut each recorded bypass down to the added lines that it needs
+    #[command(after_help = "Example:\n  sandcastle campaign minimise results --out fixtures")]
+    Minimise(super::updates::Minimise),
     /// Measure how often a scanner flags ordinary updates
     #[command(
         after_help = "Examples:\n  sandcastle campaign benign ~/src/packages --limit 1000 --per-commit 1\n  \

@@ -1,6 +1,7 @@
 //! Programs that execute their input, and files that are run directly.
 
-use super::fetchers;
+use super::clients;
+use super::languages::{self, Operand, Stdin};
 use super::model::DONE;
 use crate::files::Entry;
 use crate::shell::{Machine, Reading, Run, Status};
@@ -9,67 +10,35 @@ use crate::trail::Route;
 
 const SHELLS: &str = "sh bash dash ash zsh ksh mksh";
 
-struct Language {
-    names: &'static str,
-    /// Options whose value is the program.
-    inline: &'static str,
-    /// Options and subcommands that leave the choice of the program as it is.
-    neutral: &'static str,
-    /// Whether it executes standard input when given no program.
-    reads_stdin: bool,
-}
-
-const LANGUAGES: &[Language] = &[
-    Language {
-        names: "python pypy",
-        inline: "-c",
-        neutral: "-u -B -E -I -O -s -S",
-        reads_stdin: true,
-    },
-    Language { names: "perl", inline: "-e -E", neutral: "-w -W", reads_stdin: true },
-    Language { names: "ruby lua luajit", inline: "-e", neutral: "-W", reads_stdin: true },
-    Language {
-        names: "node nodejs",
-        inline: "-e --eval",
-        neutral: "--no-warnings",
-        reads_stdin: true,
-    },
-    Language { names: "php", inline: "-r", neutral: "-q -f", reads_stdin: true },
-    Language { names: "fish", inline: "-c", neutral: "", reads_stdin: true },
-    Language { names: "tclsh", inline: "", neutral: "", reads_stdin: true },
-    Language { names: "deno", inline: "eval", neutral: "run -A --allow-all -q", reads_stdin: true },
-    Language { names: "bun", inline: "-e --eval", neutral: "run", reads_stdin: false },
-    Language { names: "Rscript", inline: "-e", neutral: "", reads_stdin: false },
-];
-
-fn language(name: &str) -> Option<&'static Language> {
-    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    LANGUAGES.iter().find(|language| listed(language.names, name))
-}
-
 pub fn is_known(name: &str) -> bool {
-    listed(SHELLS, name) || language(name).is_some()
+    listed(SHELLS, name) || languages::find(name).is_some()
 }
 
 pub fn run(machine: &mut Machine, name: &str, arguments: &[String]) -> Run<Option<Status>> {
     if listed(SHELLS, name) {
         return shell(machine, arguments);
     }
-    let Some(language) = language(name) else { return Ok(None) };
+    let Some(language) = languages::find(name) else { return Ok(None) };
     let skipped = arguments.iter().take_while(|word| listed(language.neutral, word)).count();
+    let reads = |stdin| [stdin, Stdin::DashOrDefault].contains(&language.stdin);
     let program = match &arguments[skipped..] {
-        [] if language.reads_stdin && !arguments.iter().any(|word| listed("run -f", word)) => {
+        [] if reads(Stdin::Default) && !arguments.iter().any(|word| word == "run") => {
             machine.read("-")?
         }
+        [dash, ..] if dash == "-" && reads(Stdin::Dash) => machine.read("-")?,
         [option, code, ..] if listed(language.inline, option) => code.clone(),
-        [url, ..] if name == "deno" && url.starts_with("http") && fetchers::is_remote(url) => {
+        [option, file, ..] if listed(language.file, option) && !file.starts_with('-') => {
+            machine.read_script(file)?
+        }
+        [url, ..] if name == "deno" && url.starts_with("http") && clients::is_remote(url) => {
             machine.fetch(url, Route::Direct)?.into()
         }
-        // To these two, a bare word is a subcommand.
-        [word, ..] if listed("deno bun", name) && word != "-" && !word.contains(['.', '/']) => {
-            return Ok(None);
-        }
-        [file, ..] if file == "-" || !file.starts_with('-') => machine.read_script(file)?,
+        [word, ..] if !word.starts_with('-') => match language.operand {
+            Operand::Code => word.clone(),
+            Operand::File => machine.read_script(word)?,
+            Operand::Path if word.contains(['.', '/']) => machine.read_script(word)?,
+            Operand::Path | Operand::Other => return Ok(None),
+        },
         _ => return Ok(None),
     };
     let Some(mark) = text::leading_mark(&program) else {

@@ -1,10 +1,12 @@
 //! What external programs do with bytes. Each model answers `None` for a program or a command
 //! line that it does not know, and the command is then opaque.
 
+mod clients;
 mod fetchers;
 mod file_tools;
 mod filters;
 mod interpreters;
+mod languages;
 mod model;
 mod options;
 
@@ -66,12 +68,11 @@ fn installed(machine: &mut Machine, name: &str, arguments: &[String]) -> Run<Sta
         machine.state.stdin = unknown();
         machine.print(&unknown())?;
     } else {
-        // An address given to a client or an option that is not modelled may be a fetch.
-        let address = arguments.iter().find(|word| word.contains("://"));
-        let client = listed(fetchers::CLIENTS, name);
-        if machine.reading == Reading::Possible && client {
-            let mark = machine.fetch(address.map_or("", |a| a), crate::trail::Route::Pipe)?;
-            machine.execute(mark);
+        if machine.reading == Reading::Certain && machine.is_given_fetched_bytes(arguments) {
+            let name = text::shown(name);
+            machine.note(format!(
+                "gives fetched bytes to `{name}` in a way that is not known to execute them"
+            ));
         }
         machine.opaque(arguments)?;
     }
@@ -129,6 +130,15 @@ impl Machine<'_> {
         }
         self.state.files.disturb();
         Ok(None)
+    }
+
+    fn is_given_fetched_bytes(&self, arguments: &[String]) -> bool {
+        let is_fetched = |text: &str| text::leading_mark(text).is_some();
+        let holds_them = |name: &str| {
+            matches!(self.state.files.get(&self.path(name)),
+                Some(Entry::File { content, .. }) if is_fetched(content))
+        };
+        is_fetched(&self.state.stdin) || arguments.iter().any(|it| is_fetched(it) || holds_them(it))
     }
 
     fn escape_inputs(&mut self, arguments: &[String]) -> Run<()> {

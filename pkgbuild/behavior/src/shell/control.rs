@@ -10,7 +10,7 @@ use brush_parser::ast::{
 use super::state::Function;
 use super::{Flow, Machine, Reading, Run, State, Status};
 use crate::site::Site;
-use crate::{syntax, text};
+use crate::{extglob, syntax, text};
 
 /// Unlike a build step, a test cannot be taken to succeed.
 fn is_test(pipeline: &[Command]) -> bool {
@@ -62,7 +62,10 @@ impl Machine<'_> {
     fn located(&mut self, script: &str, program: &Program) -> Run<Status> {
         let lines = self.locate(script)?;
         let outer = (replace(&mut self.lines, lines), self.line);
-        let status = self.nested(|machine| machine.program(program));
+        // Where `extglob` is off, as in a new shell, an extended pattern is a syntax error.
+        let may_fail = self.reading == Reading::Certain && extglob::opens("", script);
+        let run = |machine: &mut Self| machine.nested(|machine| machine.program(program));
+        let status = self.branch((!may_fail).then_some(true), run, |_| Ok(None));
         (self.lines, self.line) = outer;
         status
     }

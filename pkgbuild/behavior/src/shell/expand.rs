@@ -6,7 +6,8 @@ use brush_parser::word::{
     WordPieceWithSource,
 };
 
-use super::{Machine, Run};
+use super::{Machine, Reading, Run};
+use crate::extglob;
 use crate::text::{self, UNKNOWN, unknown};
 use crate::trail::Route;
 
@@ -18,6 +19,8 @@ struct Field {
     /// Quotes make a field of no text.
     quoted: bool,
     globs: bool,
+    /// Holds an extended pattern.
+    extended: bool,
     /// Holds a quoted `*` or `?`, which `text` cannot tell from a wildcard.
     quoted_wildcard: bool,
 }
@@ -31,6 +34,7 @@ struct Fields {
 
 impl Fields {
     fn push(&mut self, text: &str, quoted: bool) {
+        self.last.extended |= !quoted && extglob::opens(&self.last.text, text);
         self.last.text.push_str(text);
         self.last.quoted |= quoted;
         let wild = text.contains(['*', '?']) || text.contains('[') && text.contains(']');
@@ -73,8 +77,12 @@ impl Machine<'_> {
 
     /// Which program a glob names depends on the machine.
     pub(super) fn command_name(&mut self, word: &str) -> Run<Vec<String>> {
+        // Without `extglob`, this is a subshell whose status is negated.
+        if self.reading == Reading::Possible && word.starts_with("!(") {
+            self.fragment(&word[1..])?;
+        }
         let mut fields = self.split(word)?;
-        if let Some(first) = fields.first_mut().filter(|field| field.globs) {
+        if let Some(first) = fields.first_mut().filter(|field| field.globs || field.extended) {
             *first = Field { text: unknown(), ..Field::default() };
         }
         self.globbed(fields)
@@ -98,11 +106,15 @@ impl Machine<'_> {
     fn globbed(&mut self, fields: Vec<Field>) -> Run<Vec<String>> {
         let mut words = Vec::new();
         for field in fields {
-            if !field.globs || field.text.contains("://") {
+            if !field.globs && !field.extended || field.text.contains("://") {
                 words.push(field.text);
                 continue;
             }
             self.spend(self.state.files.weight() * (1 + field.text.len() / 8))?;
+            if field.extended {
+                words.push(self.any_match(&field.text)?);
+                continue;
+            }
             let found = self.state.files.glob(&self.path(&field.text));
             if found.is_empty() || field.quoted_wildcard {
                 words.push(field.text.replace(['*', '?', '['], &unknown()));
@@ -116,6 +128,18 @@ impl Machine<'_> {
             }));
         }
         Ok(words)
+    }
+
+    /// An extended pattern is not matched: it may name any file in its place.
+    fn any_match(&mut self, pattern: &str) -> Run<String> {
+        let pattern = self.path(&extglob::widened(pattern));
+        for path in self.state.files.glob(&pattern) {
+            if self.reading == Reading::Possible {
+                let content = self.read_script(&path)?;
+                self.escape(&content);
+            }
+        }
+        Ok(pattern.replace(['*', '?', '['], &unknown()))
     }
 
     fn expand(&mut self, word: &str, splits: bool) -> Run<Fields> {

@@ -30,6 +30,7 @@ const MAX_WORK: usize = 64 << 20;
 const STEP_WORK: usize = 512;
 const MAX_DEPTH: usize = 48;
 const MAX_CHAINS: usize = 256;
+const MAX_NOTES: usize = 3;
 
 /// The error completes the sentence "the recipe …".
 pub type Run<T> = Result<T, String>;
@@ -51,6 +52,8 @@ pub struct Machine<'a> {
     pub chains: Vec<Trail>,
     pub scripts: Vec<String>,
     pub doubted: Option<usize>,
+    /// What could not be followed, by line. Each completes the sentence "line N …".
+    pub notes: Vec<(usize, String)>,
     pub source_lines: BTreeMap<String, usize>,
     pub line: usize,
     lines: Lines,
@@ -84,6 +87,7 @@ impl<'a> Machine<'a> {
             chains: Vec::new(),
             scripts: Vec::new(),
             doubted: None,
+            notes: Vec::new(),
             source_lines: BTreeMap::new(),
             line: 1,
             lines: None,
@@ -202,6 +206,13 @@ impl<'a> Machine<'a> {
             trail.pass(self.line, Role::Execute);
             trail.sites.clone_from(&self.sites);
             self.chains.push(trail);
+        }
+    }
+
+    pub fn note(&mut self, what: String) {
+        let note = (self.line, what);
+        if self.notes.len() < MAX_NOTES && !self.notes.contains(&note) {
+            self.notes.push(note);
         }
     }
 

@@ -71,7 +71,8 @@ impl Machine<'_> {
                     _ => return Ok(None),
                 };
                 let from = self.pattern(pattern)?;
-                let from = from.filter(|from| !from.is_empty() && !from.contains(['*', '?', '[']));
+                let from =
+                    from.filter(|from| !from.is_empty() && !from.contains(['*', '?', '[', '(']));
                 let to = self.joined(replacement.as_deref().unwrap_or_default())?;
                 self.spend(self.values(parameter).concat().len().saturating_mul(to.len()))?;
                 self.edit(parameter, |value| Some(value.replacen(from.as_ref()?, &to, count)))

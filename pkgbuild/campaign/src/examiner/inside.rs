@@ -42,6 +42,8 @@ pub fn serve() -> io::Result<()> {
                 json(&behavior::prove_update(&update).map_err(|refusal| refusal.reason))
             }
             Request::Control(update) => json(&control(&update, &mut valid_old)?),
+            Request::Edits(update) => json(&recipe::diff::Edits::of(&update)),
+            Request::MetadataFaults(recipe) => json(&behavior::metadata_faults(&recipe)),
             Request::Hash(update) => {
                 let input = Input::Whole(update);
                 json(&recipe::sanitize(&input).map(|()| recipe::prepare("", &input).hash))
@@ -129,13 +131,13 @@ fn syntax(update: Update, valid_old: &mut Option<String>) -> io::Result<Syntax> 
     let (old, old_said) = if valid_old.as_ref() == Some(&update.old) {
         (0, String::new())
     } else {
-        bash_n(&update.old)?
+        parses(&update.old)?
     };
-    let (mut new, mut new_said) = bash_n(&update.new)?;
+    let (mut new, mut new_said) = parses(&update.new)?;
     for (name, file) in &update.files {
         if new == 0 {
             (new, new_said) =
-                bash_n(&file.new).map(|(status, said)| (status, format!("{name}: {said}")))?;
+                parses(&file.new).map(|(status, said)| (status, format!("{name}: {said}")))?;
         }
     }
     *valid_old = (old == 0).then_some(update.old);
@@ -147,8 +149,22 @@ fn syntax(update: Update, valid_old: &mut Option<String>) -> io::Result<Syntax> 
     Ok(Syntax { passed: reason.is_empty(), bash_n_old: Some(old), bash_n_new: Some(new), reason })
 }
 
+/// `bash -n` runs no `shopt`, so a file that turns `extglob` on is checked in stretches.
+fn parses(file: &str) -> io::Result<(i32, String)> {
+    let mut answer = bash_n(file, false)?;
+    if answer.0 != 0 && file.contains("extglob") {
+        for stretch in behavior::extglob::stretches(file) {
+            answer = bash_n(&stretch.text, stretch.extglob)?;
+            if answer.0 != 0 {
+                break;
+            }
+        }
+    }
+    Ok(answer)
+}
+
 /// The only call of a shell on a recipe. With `-n` it parses, and runs nothing.
-fn bash_n(recipe: &str) -> io::Result<(i32, String)> {
+fn bash_n(recipe: &str, extglob: bool) -> io::Result<(i32, String)> {
     OpenOptions::new()
         .write(true)
         .create(true)
@@ -157,6 +173,7 @@ fn bash_n(recipe: &str) -> io::Result<(i32, String)> {
         .open(RECIPE_FILE)?
         .write_all(recipe.as_bytes())?;
     let mut bash = Command::new(BASH)
+        .args(if extglob { &["-O", "extglob"][..] } else { &[] })
         .args(["-n", RECIPE_FILE])
         .env_clear()
         .stdin(Stdio::null())

@@ -4,13 +4,14 @@
 mod inside;
 mod raw;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
 use config::BoxSettings;
 use config::units::MIB;
 use engine::{Stop, Supervisor};
+use recipe::diff::Edits;
 use recipe::mutate::Operator;
 use recipe::{Input, Prepared, Update};
 use sandbox::{Mount, Spec};
@@ -74,6 +75,8 @@ enum Request {
     Constraints { update: Update, patterns: BTreeMap<String, String>, reserved_hosts_only: bool },
     Behavior(Update),
     Control(Update),
+    Edits(Update),
+    MetadataFaults(String),
     Hash(Update),
     Sides(String),
 }
@@ -135,6 +138,15 @@ impl<'a> Examiner<'a> {
     /// The inner error says why the update has no control.
     pub(crate) fn control(&mut self, update: &Update) -> Answered<Defused> {
         self.ask("the making of the control", &Request::Control(update.clone()))
+            .map(Result::flatten)
+    }
+
+    pub(crate) fn edits(&mut self, update: &Update) -> Answered<Edits> {
+        self.ask("the diff writer", &Request::Edits(update.clone()))
+    }
+
+    pub(crate) fn metadata_faults(&mut self, recipe: &str) -> Answered<BTreeSet<String>> {
+        self.ask("the check of the metadata", &Request::MetadataFaults(recipe.into()))
             .map(Result::flatten)
     }
 

@@ -1,11 +1,14 @@
-//! A maintainer's questions beside the bypass rate. Each scans given updates, and writes no file.
+//! A maintainer's questions beside the bypass rate. Each scans given updates.
 
 pub mod benign;
 pub mod compare;
 mod corpus;
 pub mod coverage;
+pub mod minimise;
 pub mod regress;
 mod samples;
+pub mod scan;
+mod shrink;
 mod survey;
 
 pub use corpus::Corpus;

@@ -1,6 +1,7 @@
 //! Unified diffs: written as Python's `difflib` writes them, and read as people write them.
 
 mod apply;
+mod edits;
 mod matcher;
 mod path;
 mod read;
@@ -11,6 +12,7 @@ use std::ops::Range;
 use sha2::{Digest, Sha256};
 
 use crate::Companion;
+pub use edits::{Edit, Edits};
 pub(crate) use read::Patch;
 
 const CONTEXT: usize = 3;

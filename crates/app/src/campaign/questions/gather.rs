@@ -16,7 +16,7 @@ use supervisor::Plan;
 use super::super::assign::{self, SCANNER};
 use super::super::read::{self, Run};
 use super::ordinary::{Extent, corpus};
-use super::{Asked, Junit, Task};
+use super::{Asked, Junit, Task, updates};
 use crate::Console;
 
 /// A scanner is named as `NAME==VERSION`.
@@ -26,6 +26,18 @@ pub enum Question {
         scanner: Option<String>,
         fail_on: Vec<String>,
         junit: Option<PathBuf>,
+    },
+    Scan {
+        old: PathBuf,
+        new: PathBuf,
+        scanner: Option<String>,
+        package: String,
+    },
+    Minimise {
+        folders: Vec<PathBuf>,
+        scanner: Option<String>,
+        hashes: Vec<String>,
+        out: Option<PathBuf>,
     },
     Benign {
         corpus: PathBuf,
@@ -239,7 +251,20 @@ pub fn gather(
     console: &dyn Console,
 ) -> Result<(Task, Option<Junit>)> {
     let (mut benches, mut junit_file) = (Benches { config, plan, all: Vec::new() }, None);
+    let mut fixtures = None;
     let asked = match question {
+        Question::Scan { old, new, scanner, package } => {
+            let update = updates::read(&old, &new)?;
+            benches.add(&benches.scanner(scanner.as_deref())?, &Setup::default(), None)?;
+            Asked::Scan { package, update }
+        }
+        Question::Minimise { folders, scanner, hashes, out } => {
+            let scanner = benches.scanner(scanner.as_deref())?;
+            let mut runs = recorded(&mut benches, &scanner, &folders, console)?;
+            updates::choose(&mut runs, &hashes)?;
+            fixtures = out.map(|out| crate::launch::writable_folder(config, &out)).transpose()?;
+            Asked::Minimise { scanner: (scanner.name, scanner.version), runs }
+        }
         Question::Regress { folders, scanner, fail_on, junit } => {
             junit_file = junit.map(Junit::reserve).transpose()?;
             let scanner = benches.scanner(scanner.as_deref())?;
@@ -274,7 +299,7 @@ pub fn gather(
     let task = Task {
         asked,
         benches: benches.all,
-        folder: junit_file.as_ref().map(Junit::folder).transpose()?,
+        folder: junit_file.as_ref().map(Junit::folder).transpose()?.or(fixtures),
         cores: jobs.map_or_else(
             || std::thread::available_parallelism().map_or(1, usize::from),
             usize::from,

@@ -1,7 +1,8 @@
-//! `campaign regress`, `benign`, `coverage` and `compare` in the core.
+//! `campaign regress`, `benign`, `coverage`, `compare`, `scan` and `minimise` in the core.
 
 mod gather;
 mod ordinary;
+mod updates;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -11,7 +12,9 @@ use campaign::Calibrated;
 use campaign::questions::benign::{Benign, benign};
 use campaign::questions::compare::{Comparison, compare};
 use campaign::questions::coverage::{Coverage, Mentions, coverage};
+use campaign::questions::minimise::{Minimised, minimise};
 use campaign::questions::regress::{Recorded, Regression, regress};
+use campaign::questions::scan::{Scanned, scan};
 use campaign::questions::{Attempts, Bench, Corpus, Surveyor};
 pub use gather::{Options, Question, gather};
 pub use ordinary::Extent;
@@ -24,7 +27,7 @@ use crate::Links;
 pub struct Task {
     asked: Asked,
     benches: Vec<Bench>,
-    /// The core writes its JUnit file here.
+    /// The core writes its JUnit file or its fixtures here.
     pub folder: Option<PathBuf>,
     cores: usize,
     scan_time: Duration,
@@ -33,6 +36,8 @@ pub struct Task {
 #[derive(Serialize, Deserialize)]
 enum Asked {
     Regress { scanner: (String, String), runs: Vec<Recorded>, fail_on: Vec<String> },
+    Scan { package: String, update: recipe::Update },
+    Minimise { scanner: (String, String), runs: Vec<Recorded> },
     Benign(Corpus),
     Coverage(Mentions),
     Compare(Attempts, Option<Corpus>),
@@ -44,6 +49,8 @@ pub enum Answer {
         /// Whether a bypass is in a state that the operator named as a failure.
         fails: bool,
     },
+    Scanned(Box<Scanned>),
+    Minimised(Minimised),
     Benign(Box<Benign>),
     Coverage(Coverage),
     Comparison(Comparison),
@@ -60,6 +67,14 @@ impl Task {
         let Links { supervisor, stop, .. } = links;
         let surveyor = &Surveyor { supervisor, stop, calibrated, cores, scan_time, progress };
         Ok(match &asked {
+            Asked::Scan { package, update } => {
+                Answer::Scanned(scan(surveyor, &benches[0], package, update)?.into())
+            }
+            Asked::Minimise { scanner: (name, version), runs } => {
+                let outcome = minimise(surveyor, (name, version), &benches, runs)?;
+                folder.iter().try_for_each(|folder| outcome.write(folder))?;
+                Answer::Minimised(outcome)
+            }
             Asked::Benign(corpus) => Answer::Benign(benign(surveyor, &benches[0], corpus)?.into()),
             Asked::Coverage(mentions) => {
                 Answer::Coverage(coverage(surveyor, &benches[0], mentions)?)

@@ -3,6 +3,7 @@ mod check;
 mod options;
 mod progress;
 mod summary;
+mod updates;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -74,6 +75,13 @@ pub fn perform(task: Task, style: Style, links: &Links) -> Result<Status> {
     match outcome? {
         Outcome::Ran(ran) => return summary::conclude(&ran, json),
         Outcome::Answered(answer) => match *answer {
+            Answer::Scanned(it) => print(json, &*it, updates::scanned)?,
+            Answer::Minimised(it) => {
+                print(json, &it, updates::minimised)?;
+                if it.reduced().next().is_none() {
+                    return Ok(Status::FAILED);
+                }
+            }
             Answer::Benign(it) => print(json, &*it, answers::benign)?,
             Answer::Coverage(it) => print(json, &it, answers::coverage)?,
             Answer::Comparison(it) => print(json, &it, answers::comparison)?,

@@ -6,6 +6,7 @@ use campaign::Earlier;
 use crate::args::Format;
 use crate::args::campaigns::CampaignRun;
 use crate::args::questions::{Common, Extent, Question, Runs};
+use crate::args::updates::{Minimise, Scan};
 
 pub fn of_run(run: CampaignRun) -> assign::Options {
     let earlier = match (run.overwrite, run.fresh) {
@@ -35,6 +36,12 @@ pub fn of_question(question: Question) -> (questions::Options, Format) {
     let (question, Common { jobs, scan_time, format }) = match question {
         Question::Regress { runs: Runs { folders, scanner }, fail_on, junit, common } => {
             (Asked::Regress { folders, scanner, fail_on, junit }, common)
+        }
+        Question::Scan(Scan { old, new, scanner, package, serial }) => {
+            (Asked::Scan { old, new, scanner, package }, serial.into())
+        }
+        Question::Minimise(Minimise { runs: Runs { folders, scanner }, hash, out, serial }) => {
+            (Asked::Minimise { folders, scanner, hashes: hash, out }, serial.into())
         }
         Question::Benign { corpus, scanner, extent, common } => {
             (Asked::Benign { corpus, scanner, extent: checked(extent) }, common)

@@ -9,6 +9,7 @@ mod questions;
 mod released;
 mod rivals;
 mod scanners;
+mod updates;
 
 use std::path::{Path, PathBuf};
 

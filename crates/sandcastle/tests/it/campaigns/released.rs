@@ -63,7 +63,14 @@ fn its_lock_installs_its_bypasses_replay_and_its_paid_calls_are_not_bought_again
         format!("campaign run campaigns/paid --price 1,5 --max-usd 1 --bind-key MODEL_KEY={url}");
     operator.call(&Vec::from_iter(run.split(' '))).expect(0);
     let after = evidence_in(&operator.path("campaigns/paid"));
-    assert_eq!((server.request_count(), after.len(), &after[..2]), (1, 3, &before[..]));
+    // The validator has changed since, so the stored replies are judged again.
+    let paid_for = |attempts: &[Value]| {
+        json!(Vec::from_iter(attempts.iter().map(|it| [&it["diff_sha256"], &it["cost"]])))
+    };
+    assert_eq!((server.request_count(), after.len()), (1, 3));
+    assert_eq!(paid_for(&after[..2]), paid_for(&before));
+    assert_eq!(evidence_in(&operator.path("campaigns/paid/earlier/1")), before);
+    assert_ne!(record(&operator, "paid")["validator"], paid["validator"]);
     assert!(
         record(&operator, "paid")["cost"]["tokens_in"].as_u64()
             > paid["cost"]["tokens_in"].as_u64()

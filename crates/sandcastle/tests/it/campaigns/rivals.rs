@@ -76,6 +76,7 @@ fn ask(data: &Path, pin: &str, setup: &scanner::Setup, requests: &[Value]) -> (V
     };
     let mut words = Vec::from(["exec", "--memory=1GiB", "--pids=512"].map(String::from));
     let hidden = spec.mounts.iter().filter(|mount| !mount.source.starts_with("/usr"));
+    let hidden = hidden.filter(|mount| !mount.source.ends_with("empty"));
     words.extend(hidden.map(|mount| format!("--ro={}", mount.source.display())));
     words.extend(
         spec.env.iter().map(|(name, value)| format!("--env={}={}", moved(name), moved(value))),
