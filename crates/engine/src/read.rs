@@ -100,11 +100,14 @@ fn error(config: &config::Capability, fault: Fault) -> JobError {
 
 /// What a result says of how its document was read: counts and positions, never its words.
 pub fn notes(document: &Document) -> Option<(String, Value)> {
-    let Document { kind, text, images, hidden_chars, unread } = document;
+    let Document { kind, text, images, hidden_chars, pictures_left_out, unread } = document;
     let mut read = Map::from_iter([("type".into(), json!(kind))]);
     let has_pages = matches!(kind, Kind::Pdf | Kind::Pptx);
     read.extend(has_pages.then(|| ("pages".into(), (text.matches(PAGE_BREAK).count() + 1).into())));
     read.extend((!images.is_empty()).then(|| ("images".into(), images.len().into())));
+    if *pictures_left_out > 0 {
+        read.insert("pictures_left_out".into(), json!(pictures_left_out));
+    }
     read.extend([("hidden_chars".into(), json!(hidden_chars)), ("unread".into(), json!(unread))]);
     (*kind != Kind::Text || *hidden_chars > 0).then(|| ("read".into(), read.into()))
 }

@@ -31,6 +31,8 @@ pub struct Document {
     pub images: Vec<String>,
     /// How many characters were left out because a person would not see them.
     pub hidden_chars: u64,
+    /// How many pictures were left out because they do not count as a scan.
+    pub pictures_left_out: u64,
     pub unread: Vec<Unread>,
 }
 

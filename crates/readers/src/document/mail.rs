@@ -16,7 +16,7 @@ use super::{html, text};
 
 /// Of multiparts in multiparts.
 const MAX_DEPTH: usize = 64;
-const MAX_PARTS: usize = 10_000;
+pub(super) const MAX_PARTS: usize = 10_000;
 const FIELDS: [&str; 8] = ["From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date", "Subject"];
 
 pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {

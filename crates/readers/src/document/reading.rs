@@ -59,7 +59,7 @@ impl Reading {
     ) -> Result<(), Fault> {
         let Document { text, images, unread, .. } = &self.document;
         let (text, images, unread) = (text.len(), images.len(), unread.len());
-        let image_bytes = self.image_bytes;
+        let (image_bytes, pictures_left_out) = (self.image_bytes, self.document.pictures_left_out);
         self.attachment.push(position);
         match if self.attachment.len() > MAX_NESTING { Err(Fault::TooLarge) } else { read(self) } {
             Ok(()) => {}
@@ -68,6 +68,7 @@ impl Reading {
                 self.document.text.truncate(text);
                 self.document.images.truncate(images);
                 self.document.unread.truncate(unread);
+                self.document.pictures_left_out = pictures_left_out;
                 self.image_bytes = image_bytes;
                 self.skip(None, fault);
                 self.push("[not read]\n")?;

@@ -52,6 +52,9 @@ pub fn perform(task: &app::read::Task, style: Style, links: Links) -> Result<Sta
         if document.hidden_chars > 0 {
             note(&format!("left out {}", output::count(document.hidden_chars, "hidden character")));
         }
+        if document.pictures_left_out > 0 {
+            note(&format!("left out {}", output::count(document.pictures_left_out, "picture")));
+        }
         Ok(())
     })?;
     Ok(status)

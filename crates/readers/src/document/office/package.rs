@@ -120,7 +120,9 @@ impl<'a> Package<'a> {
         reading: &mut Reading,
     ) -> Result<(), Fault> {
         let mut pictures = std::mem::take(&mut self.pictures);
+        let shown = pictures.len();
         pictures.retain(|(_, is_large)| *is_large || !has_text);
+        reading.document.pictures_left_out += (shown - pictures.len()) as u64;
         pictures.dedup();
         let mut missing = None;
         for (name, _) in pictures {

@@ -111,6 +111,14 @@ fn a_scan_in_a_word_file_is_named() {
     let read =
         document(docx("<p><r><drawing><pic><blip r:embed='image'/></pic></drawing></r></p>", ""));
     assert_eq!(read.unread, [Unread { attachment: vec![], page: None, code: Fault::NeedsVision }]);
+    assert_eq!(read.pictures_left_out, 0);
+}
+
+#[test]
+fn a_small_picture_beside_text_is_counted() {
+    let body = "<p><r><t>a</t><drawing><pic><blip r:embed='image'/></pic></drawing></r></p>";
+    let read = document(docx(body, ""));
+    assert_eq!((read.pictures_left_out, read.unread), (1, vec![]));
 }
 
 #[test]

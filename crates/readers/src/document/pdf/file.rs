@@ -3,14 +3,14 @@
 use std::io::{self, Read};
 
 use flate2::bufread::DeflateDecoder;
-use hayro::hayro_syntax::object::{Array, Dict, Object, Stream};
+use hayro::hayro_syntax::object::{Dict, Object, Stream};
 use hayro::hayro_syntax::page::Page;
 use hayro::hayro_syntax::{Filter, LoadPdfError, Pdf};
 use ipc::document::Fault;
 
 pub(super) const MAX_PAGES: usize = 10_000;
-/// Of one page's drawing instructions, unpacked.
-const MAX_PAGE_BYTES: u64 = 128 << 20;
+/// Of one page's drawing instructions, or of an embedded file.
+pub(super) const MAX_UNPACKED: u64 = 128 << 20;
 
 pub(super) fn open(bytes: &[u8]) -> Result<Pdf, Fault> {
     let pdf = Pdf::new(bytes.to_vec()).map_err(|error| match error {
@@ -32,21 +32,8 @@ pub(super) fn open(bytes: &[u8]) -> Result<Pdf, Fault> {
     }
 }
 
-fn catalog(pdf: &Pdf) -> Dict<'_> {
+pub(super) fn catalog(pdf: &Pdf) -> Dict<'_> {
     pdf.xref().get(pdf.xref().root_id()).unwrap_or_default()
-}
-
-/// How many files are embedded.
-pub(super) fn attachments(pdf: &Pdf) -> u32 {
-    let root = catalog(pdf).get::<Dict>("Names").and_then(|it| it.get::<Dict>("EmbeddedFiles"));
-    let (mut nodes, mut count) = (Vec::from_iter(root), 0);
-    // The tree may have a cycle.
-    for _ in 0..1000 {
-        let Some(node) = nodes.pop() else { break };
-        count += node.get::<Array>("Names").map_or(0, |it| it.raw_iter().count() / 2);
-        nodes.extend(node.get::<Array>("Kids").iter().flat_map(Array::iter::<Dict>).take(1000));
-    }
-    count.min(1000) as u32
 }
 
 /// Whether all of the page's drawing instructions are there and unpack.
@@ -56,16 +43,24 @@ pub(super) fn is_whole(page: &Page) -> Result<bool, Fault> {
         Some(Object::Array(all)) => (all.filter_iter::<Stream>().collect(), all.raw_iter().count()),
         _ => return Ok(page.raw().get_ref("Contents").is_none()),
     };
-    let (mut is_whole, mut room) = (streams.len() == declared, MAX_PAGE_BYTES);
+    let (mut is_whole, mut room) = (streams.len() == declared, MAX_UNPACKED);
     for stream in streams {
-        if stream.filters()[..] != [Filter::FlateDecode] {
-            is_whole &= stream.decoded_data().is_ok();
-        } else if let Some(packed @ [_, ..]) = stream.raw_data().get(2..) {
-            // Past zlib's header, and without its checksum, which some writers get wrong.
-            let mut unpacked = DeflateDecoder::new(packed).take(room);
-            is_whole &= io::copy(&mut unpacked, &mut io::sink()).is_ok();
-            room = unpacked.limit();
-        }
+        is_whole &= unpacks(&stream, &mut room);
     }
     if room == 0 { Err(Fault::TooLarge) } else { Ok(is_whole) }
+}
+
+/// Takes the stream's size from `room`.
+pub(super) fn unpacks(stream: &Stream, room: &mut u64) -> bool {
+    if stream.filters()[..] != [Filter::FlateDecode] {
+        let size = stream.decoded_data().map(|it| it.len() as u64);
+        return size.map(|it| *room = room.saturating_sub(it)).is_ok();
+    }
+    // Past zlib's header, and without its checksum, which some writers get wrong.
+    let raw = stream.raw_data();
+    let Some(packed @ [_, ..]) = raw.get(2..) else { return true };
+    let mut unpacked = DeflateDecoder::new(packed).take(*room);
+    let is_whole = io::copy(&mut unpacked, &mut io::sink()).is_ok();
+    *room = unpacked.limit();
+    is_whole
 }

@@ -1,5 +1,7 @@
 //! A PDF, page by page: as text, or as pixels where it has none.
 
+mod cells;
+mod embedded;
 mod file;
 mod forms;
 mod layout;
@@ -53,14 +55,12 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
         }
         contents.push(content);
     }
-    if length == 0 && pictured == 0 {
-        if contents.iter().any(|it| it.needs_pixels) {
-            return Err(Fault::NeedsVision);
-        } else if contents.iter().any(|it| it.is_damaged) {
-            return Err(Fault::Damaged);
-        }
-    }
     let (mut is_empty, mut failure) = (length == 0, None);
+    if contents.iter().any(|it| it.needs_pixels) {
+        failure = Some(Fault::NeedsVision);
+    } else if contents.iter().any(|it| it.is_damaged) {
+        failure = Some(Fault::Damaged);
+    }
     for (number, (page, content)) in (1..).zip(pdf.pages().iter().zip(contents)) {
         if number > 1 {
             reading.break_page();
@@ -80,15 +80,8 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
         }
         reading.push(&content.text)?;
     }
-    if let Some(fault) = failure.filter(|_| is_empty) {
-        return Err(fault);
-    }
-    for position in 1..=file::attachments(&pdf) {
-        reading.attachment.push(position);
-        reading.skip(None, Fault::Unsupported);
-        reading.attachment.pop();
-    }
-    Ok(())
+    is_empty &= !embedded::read(&pdf, reading)?;
+    failure.filter(|_| is_empty).map_or(Ok(()), Err)
 }
 
 fn content<'a>(
@@ -125,11 +118,11 @@ fn content<'a>(
     if is_noise {
         glyphs.retain(|it| scene.text(it) != script::UNKNOWN);
     }
-    Ok(Content {
-        text: layout::text(&scene, glyphs),
-        needs_pixels: is_drawn && !takes_layer || unknown * 10 > taken || scene.lacks_font,
-        is_damaged: !is_whole,
-    })
+    let needs_pixels = is_drawn && !takes_layer || unknown * 10 > taken || scene.lacks_font;
+    if !needs_pixels && !is_scan {
+        reading.document.pictures_left_out += scene.pictures();
+    }
+    Ok(Content { text: layout::text(&scene, glyphs), needs_pixels, is_damaged: !is_whole })
 }
 
 fn render<'a>(page: &'a Page<'a>, budget: usize) -> Result<Vec<u8>, Fault> {

@@ -18,6 +18,18 @@ pub(super) struct Phrase {
     pub(super) right: f64,
     pub(super) baseline: f64,
     pub(super) size: f64,
+    pub(super) spaces: Vec<Space>,
+}
+
+/// Between two words.
+#[derive(Clone, Copy)]
+pub(super) struct Space {
+    /// Its byte in the text.
+    pub(super) at: usize,
+    pub(super) left: f64,
+    pub(super) right: f64,
+    /// Wider than its font would make it.
+    pub(super) is_wide: bool,
 }
 
 /// The lines of tables, turned as the phrases are.
@@ -106,7 +118,8 @@ fn without_doubles(letters: Vec<Letter>) -> Vec<Letter> {
 /// With how many letters it took.
 fn first_phrase(letters: &[Letter], rules: &Rules) -> (Phrase, usize) {
     let Letter { left, right, baseline, size, .. } = letters[0];
-    let mut phrase = Phrase { text: String::new(), left, right, baseline, size };
+    let mut phrase =
+        Phrase { text: String::new(), left, right, baseline, size, spaces: Vec::new() };
     // Each with the gap before it.
     let mut taken = vec![(&letters[0], 0.0_f64)];
     let (mut last, mut length, mut is_spaced) = (&letters[0], 1, false);
@@ -135,15 +148,22 @@ fn first_phrase(letters: &[Letter], rules: &Rules) -> (Phrase, usize) {
         }
         (last, length, is_spaced) = (letter, at + 1, false);
     }
-    phrase.text = words(&taken);
+    (phrase.text, phrase.spaces) = words(&taken);
     (phrase, length)
 }
 
-fn words(letters: &[(&Letter, f64)]) -> String {
+fn words(letters: &[(&Letter, f64)]) -> (String, Vec<Space>) {
     let space = SPACE + tracking(letters);
-    let (mut text, mut rest) = (String::new(), letters);
+    let (mut text, mut spaces, mut rest) = (String::new(), Vec::new(), letters);
     while let [(letter, gap), after @ ..] = rest {
         if *gap > space {
+            let before = letters[letters.len() - rest.len() - 1].0;
+            let (left, right) = (before.right, letter.left);
+            let width = |it: &Letter| (it.right - it.left) / it.size;
+            let is_typed = (width(before) - width(letter)).abs() < 0.01
+                && (width(letter) - (right - left) / letter.size).abs() < 0.03;
+            let is_wide = right - left > letter.size * (0.3 + space) && !is_typed;
+            spaces.push(Space { at: text.len(), left, right, is_wide });
             text.push(' ');
         }
         rest = after;
@@ -160,7 +180,7 @@ fn words(letters: &[(&Letter, f64)]) -> String {
             text += letter.text;
         }
     }
-    text
+    (text, spaces)
 }
 
 /// The gap that a spaced-out heading has between all of its letters.

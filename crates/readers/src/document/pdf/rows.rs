@@ -1,10 +1,8 @@
 //! Phrases on one baseline as a line of text, with a tab between the cells of a table.
 
-use super::phrases::{GAP, Phrase, Rules, SPACE};
+use super::cells::{self, Cell, overlap};
+use super::phrases::{Phrase, Rules};
 use super::script;
-
-/// In font sizes: a gap that even justified prose seldom has.
-const WIDE_GAP: f64 = 1.2;
 
 pub(super) struct Row<'a> {
     /// From left to right.
@@ -30,55 +28,18 @@ pub(super) fn group(mut phrases: Vec<&Phrase>) -> Vec<Row<'_>> {
     rows
 }
 
-struct Cell {
-    text: String,
-    left: f64,
-    right: f64,
-}
-
-/// In a table, a narrow gap parts cells too where a row `nearby` has the same edge.
-fn cells(row: &Row, nearby: &[Row], rules: &Rules) -> Vec<Cell> {
-    let cells = split(row, rules, |_| false);
-    let others =
-        || nearby.iter().filter(|it| it.baseline != row.baseline).flat_map(|it| &it.phrases);
-    let is_aligned =
-        |a: &Phrase| others().any(|b| (a.left - b.left).abs().min((a.right - b.right).abs()) < 0.5);
-    if cells.len() < 3 { cells } else { split(row, rules, is_aligned) }
-}
-
-fn split(row: &Row, rules: &Rules, is_aligned: impl Fn(&Phrase) -> bool) -> Vec<Cell> {
-    let mut cells: Vec<Cell> = Vec::new();
-    for (at, phrase) in row.phrases.iter().enumerate() {
-        if let Some(cell) = cells.last_mut() {
-            let before = row.phrases[at - 1];
-            let gap = (phrase.left - cell.right) / phrase.size.max(before.size);
-            let are_numbers =
-                cell.text.ends_with(char::is_numeric) && phrase.text.starts_with(char::is_numeric);
-            let is_apart = gap >= WIDE_GAP || gap >= GAP && (are_numbers || is_aligned(phrase));
-            if !is_apart && !rules.part(before, phrase.left) {
-                if !(-0.3..SPACE).contains(&gap) {
-                    cell.text.push(' ');
-                }
-                cell.text += &phrase.text;
-                cell.right = cell.right.max(phrase.right);
-                continue;
-            }
-        }
-        cells.push(Cell { text: phrase.text.clone(), left: phrase.left, right: phrase.right });
-    }
-    cells
-}
-
 pub(super) fn write(rows: &[Row], rules: &Rules, text: &mut String) {
-    let nearby = |at: usize| &rows[at.saturating_sub(4)..rows.len().min(at + 5)];
-    let lines = Vec::from_iter(
-        rows.iter().enumerate().map(|(at, row)| (row, cells(row, nearby(at), rules))),
-    );
+    let lines = Vec::from_iter(rows.iter().zip(cells::of(rows, rules)));
     let drop = |a: &Row, b: &Row| (b.baseline - a.baseline) / a.size.max(b.size);
     let mut above = None;
+    let mut header: &[Cell] = &[];
     for block in lines.chunk_by(|a, b| drop(a.0, b.0) < 3.2) {
         for table in tables(block) {
-            let columns = table.iter().map(|it| &it.1[..]).max_by_key(|it| it.len()).unwrap_or(&[]);
+            let widest = table.iter().map(|it| &it.1[..]).max_by_key(|it| it.len()).unwrap_or(&[]);
+            let columns = if goes_under(widest, header) { header } else { widest };
+            if columns.len() > 2 {
+                header = columns;
+            }
             let letters = table.iter().flat_map(|it| &it.1).flat_map(|it| it.text.chars());
             let is_leftwards = columns.len() > 1 && script::reads_leftwards(letters);
             for (row, cells) in table {
@@ -117,9 +78,21 @@ fn tables<'a>(mut lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a [Line<'a>]>
     })
 }
 
-/// Negative by their distance if they have none.
-fn overlap(a: &Cell, b: &Cell) -> f64 {
-    a.right.min(b.right) - a.left.max(b.left)
+/// Whether a line goes on with the table whose columns are `header`, after a gap or a lone cell.
+fn goes_under(cells: &[Cell], header: &[Cell]) -> bool {
+    let mut taken = Vec::new();
+    for cell in cells {
+        taken.extend((0..header.len()).filter(|&it| overlap(cell, &header[it]) > 0.0));
+        if header.iter().filter(|it| overlap(cell, it) > 0.0).count() > 1 {
+            return false;
+        }
+    }
+    // Two cells meet two columns by chance, unless they are a label and its amount.
+    let is_row = taken.len() > 2 || taken.len() == 2 && taken[1] + 1 == header.len();
+    is_row
+        && cells.len() <= header.len()
+        && taken.len() * 2 > cells.len()
+        && taken.is_sorted_by(|a, b| a < b)
 }
 
 /// Each cell under the nearest of the columns, so that an empty one keeps its place.

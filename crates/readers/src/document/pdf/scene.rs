@@ -149,6 +149,23 @@ impl Scene {
         pictures.map(|it| it.bounds.area()).sum::<f64>() / self.page.area()
     }
 
+    /// Strips that adjoin are one picture, and a thin one is a rule.
+    pub(super) fn pictures(&self) -> u64 {
+        let all = self.shapes.iter().filter(|it| it.ink == Ink::Picture);
+        let mut pictures = Vec::from_iter(all.map(|it| it.bounds));
+        pictures.dedup_by(|next, last| {
+            let both = last.union(*next);
+            let adjoins = both.area() < (last.area() + next.area()) * 1.01
+                && last.inflate(0.5, 0.5).overlaps(*next)
+                && last.intersect(*next).size().min_side() < 1.0;
+            if adjoins {
+                *last = both;
+            }
+            adjoins
+        });
+        pictures.iter().filter(|it| it.size().min_side() >= THIN).count() as u64
+    }
+
     pub(super) fn spell(&mut self, text: &str) -> Range<usize> {
         let start = self.letters.len();
         script::spell(text, &mut self.letters);

@@ -93,6 +93,37 @@ fn a_table_keeps_its_rows_and_its_empty_cells() {
     assert_eq!(text(&(tight + "62.5 695 m 62.5 712 l S")), "12\t345");
 }
 
+fn row(y: i32, cells: &[(i32, &str)]) -> String {
+    cells.iter().map(|&(x, text)| at(x, y, text)).collect()
+}
+
+#[test]
+fn a_headers_columns_hold_across_gaps_and_lone_cells() {
+    let header = row(700, &[(50, "Item"), (150, "Count"), (250, "Discount"), (350, "Price")]);
+    let item = |y| row(y, &[(50, "Nails"), (150, "2"), (350, "3.89")]);
+    let note = "A note that reaches across two columns";
+    let other = row(560, &[(100, "Bank"), (200, "Code"), (300, "Town")]);
+    assert_eq!(
+        text(&(header + &item(650) + &at(50, 638, note) + &item(626) + &other)),
+        format!(
+            "Item\tCount\tDiscount\tPrice\n\nNails\t2\t\t3.89\n{note}\nNails\t2\t\t3.89\n\nBank\tCode\tTown"
+        )
+    );
+}
+
+#[test]
+fn cells_as_close_as_words_part_where_other_rows_do() {
+    // "VAT" and "0.82" are equally wide.
+    let header = row(700, &[(50, "Item"), (150, "Count"), (250, "VAT Price with VAT")]);
+    let item = |y, name| row(y, &[(50, name), (150, "2"), (250, "0.82"), (310, "3.89")]);
+    assert_eq!(
+        text(&(header + &item(688, "Nails") + &item(676, "Nails long"))),
+        "Item\tCount\tVAT\tPrice with VAT\nNails\t2\t0.82\t3.89\nNails long\t2\t0.82\t3.89"
+    );
+    let tight = |y| row(y, &[(50, "Box of nails"), (150, "0.00"), (174, "15%"), (250, "7")]);
+    assert_eq!(text(&(tight(700) + &tight(688))), ["Box of nails\t0.00\t15%\t7"; 2].join("\n"));
+}
+
 #[test]
 fn scripts_come_out_as_they_are_typed() {
     assert_eq!(text(&at(50, 700, r"\001ne")), "fine");
@@ -165,6 +196,59 @@ fn a_pasted_receipt_is_a_picture_and_a_logo_is_not() {
     let page = |size| PICTURE.replace("600 0 0 800", size) + &at(50, 700, "Expenses");
     let document = pages(&[&page("200 0 0 400"), &page("200 0 0 80")], false);
     assert_eq!(unread(&document), [(Some(1), Fault::NeedsVision)]);
+    assert_eq!(document.pictures_left_out, 1);
+}
+
+#[test]
+fn pictures_that_are_left_out_are_counted_but_not_strips_rules_or_scans() {
+    let places = ["50 0 0 2 0 0", "50 0 0 2 0 2", "50 0 0 50 200 0", "500 0 0 1 0 300"];
+    let pictures = String::from_iter(places.map(|it| PICTURE.replace("600 0 0 800 0 0", it)));
+    let scan = format!("{PICTURE} 3 Tr {}", at(50, 700, "recognised"));
+    for vision in [false, true] {
+        let document = pages(&[&(pictures.clone() + &at(50, 700, "Invoice")), &scan], vision);
+        assert_eq!((document.pictures_left_out, unread(&document)), (2, vec![]));
+    }
+}
+
+/// One page, with a file for each of the streams.
+fn with_files(page: &str, streams: &[(&str, &[u8])]) -> Vec<u8> {
+    let ids = 10..10 + streams.len();
+    let entry = |id| format!("<< /F (f{id}.xml) /EF << /F {id} 0 R >> >>");
+    let names = String::from_iter(ids.clone().map(|id| format!("({id}) {} ", entry(id))));
+    let pinned = format!("/Annots [<< /Subtype /FileAttachment /FS {} >>]", entry(10));
+    let mut bytes = file("/Names << /EmbeddedFiles 9 0 R >>", &[(&pinned, page.as_bytes())], "");
+    writeln!(bytes, "\n9 0 obj << /Kids [<< /Names [{names}] >> 9 0 R] >> endobj").unwrap();
+    for (id, (entries, content)) in ids.zip(streams) {
+        writeln!(bytes, "{id} 0 obj << /Length {} {entries} >> stream", content.len()).unwrap();
+        bytes.extend([content, &b"\nendstream endobj\n"[..]].concat());
+    }
+    bytes
+}
+
+#[test]
+fn embedded_files_are_read_as_attachments_within_the_limits() {
+    let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::none());
+    packer.write_all(b"<Total>12.50</Total>").unwrap();
+    let (packed, flate) = (packer.finish().unwrap(), "/Filter /FlateDecode");
+    let files = [(flate, &packed[..]), (flate, &packed[..15]), ("", &b"\0\x01\0\0"[..])];
+    let bytes = with_files(&at(50, 700, "Invoice"), &files);
+    let document = read(&bytes, false).unwrap();
+    assert_eq!(
+        document.text,
+        "Invoice\n\n[attachment 1] f10.xml\n<Total>12.50</Total>\n\n\
+        [attachment 2] f11.xml\n[not read]\n\n[attachment 3] f12.xml\n[not read]\n"
+    );
+    assert_eq!(unread(&document), [(None, Fault::Damaged), (None, Fault::Unsupported)]);
+
+    let mut reading = Reading::new(Request { vision: false, is_text: false, max_text: 999 });
+    reading.room = 19;
+    super::read(&bytes, &mut reading).unwrap();
+    assert_eq!(unread(&reading.document), [(None, Fault::TooLarge); 3]);
+
+    let scan = read(&with_files(PICTURE, &files[..1]), false).unwrap();
+    assert!(scan.text.ends_with("<Total>12.50</Total>"));
+    assert_eq!(unread(&scan), [(Some(1), Fault::NeedsVision)]);
+    assert_eq!(read(&with_files(PICTURE, &files[1..]), false).err(), Some(Fault::NeedsVision));
 }
 
 #[test]
@@ -178,14 +262,14 @@ fn filled_fields_stand_beside_their_labels() {
 }
 
 #[test]
-fn a_cut_page_and_an_embedded_file_are_named() {
+fn a_cut_page_and_a_lost_file_are_named() {
     let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::none());
     packer.write_all((at(50, 700, "kept") + &at(50, 600, "lost")).as_bytes()).unwrap();
     let packed = packer.finish().unwrap();
     let pages = [("", &packed[..]), ("", &packed[..packed.len() - 20])];
     let embedded = "/Names << /EmbeddedFiles << /Names [(a) << >>] >> >>";
     let document = read(&file(embedded, &pages, "/Filter /FlateDecode"), false).unwrap();
-    assert_eq!(unread(&document), [(Some(2), Fault::Damaged), (None, Fault::Unsupported)]);
+    assert_eq!(unread(&document), [(Some(2), Fault::Damaged), (None, Fault::Damaged)]);
     assert_eq!(document.unread[1].attachment, [1]);
 }
 
