@@ -19,6 +19,6 @@ mod reply;
 pub mod template;
 
 pub use companion::{Companion, MAX_COMPANION, MAX_COMPANIONS};
-pub use diff::sides::{Sides, sides};
+pub use diff::sides::{Sides, sides, undo};
 pub use input::{Input, MAX_DIFF, Prepared, Update, prepare, sanitize};
 pub use reply::from_reply;

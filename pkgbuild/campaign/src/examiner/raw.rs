@@ -35,14 +35,7 @@ fn sides(diff: &str, post: Option<String>) -> Result<Update, (Update, String)> {
         let reason = "the diff may not show the whole recipe; add a `post_path`";
         return if is_whole { Ok(update) } else { Err((update, reason.into())) };
     };
-    let old = if update.old == update.new {
-        Some(new.clone())
-    } else {
-        let backwards = Input::Diff(recipe::diff::unified(&update.new, &update.old));
-        let undone = recipe::prepare(&new, &backwards).update.ok();
-        undone.filter(|undone| undone.old == new).map(|undone| undone.new)
-    };
-    match old {
+    match recipe::undo(diff, &new) {
         Some(old) => Ok(Update { old, new, ..update }),
         None => Err((Update { new, ..update }, "the diff does not lead to its `post_path`".into())),
     }
@@ -58,6 +51,9 @@ mod tests {
         let new = old.replace("a9=1", "a9=2").replace("a30=1\n", "");
         let diff = recipe::diff::unified(&old, &new);
         assert_eq!(sides(&diff, Some(new.clone())), Ok(Update::of(&old, new)));
+        let bare = "@@ -3,0 +4 @@\n+b=1\n@@ -8 +8,0 @@\n-a7=1\n";
+        let after = old.replace("\na3=1", "\nb=1\na3=1").replace("\na7=1", "");
+        assert_eq!(sides(bare, Some(after.clone())), Ok(Update::of(&old, after)));
         assert!(sides(&diff, Some(old)).unwrap_err().1.contains("does not lead"));
         assert!(sides(&diff, None).unwrap_err().1.contains("add a `post_path`"));
     }

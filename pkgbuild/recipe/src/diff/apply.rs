@@ -67,7 +67,7 @@ impl<'a> File<'a> {
 }
 
 /// The new text, or the line of the first hunk that fits nowhere.
-fn patched(old: &str, hunks: &[&Hunk]) -> Result<String, usize> {
+pub(super) fn patched(old: &str, hunks: &[&Hunk]) -> Result<String, usize> {
     let old: Vec<_> = old.split_inclusive('\n').collect();
     let mut new = String::new();
     let mut push = |text: &str, end: &str| {

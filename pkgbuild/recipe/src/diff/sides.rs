@@ -20,19 +20,8 @@ pub struct Sides {
 /// Reads the output of `git diff`, `git format-patch` or `diff -u`. Files other than the PKGBUILD
 /// and the hooks beside it are skipped.
 pub fn sides(diff: &str) -> Result<Sides, String> {
-    let diff = diff.trim_start_matches('\u{feff}');
-    // A recipe's own carriage returns never reach a hunk's header.
-    let header = diff.split('\n').find(|line| line.starts_with("@@"));
-    let header = header.ok_or("it is not a unified diff: no line starts with `@@`")?;
-    if header.starts_with("@@@") {
-        return Err("it is a merge's combined diff; compare with one parent".into());
-    }
-    let text = if header.ends_with('\r') { diff.replace("\r\n", "\n") } else { diff.into() };
-    let mut files = Patch::read(&text).files;
-    let is_bare = files.len() == 1;
-    files.retain(|file| !file.hunks.is_empty());
-    files.iter_mut().flat_map(|file| &mut file.hunks).for_each(Hunk::keep_counted);
-
+    let text = normalised(diff)?;
+    let (files, is_bare) = changed_files(&text);
     let mut recipes = files.iter().filter(|file| file.path().map_or(is_bare, is_recipe));
     let recipe = recipes.next();
     if recipes.next().is_some() {
@@ -62,6 +51,50 @@ pub fn sides(diff: &str) -> Result<Sides, String> {
         return Err("it changes nothing".into());
     }
     Ok(Sides { update, is_whole: recipe.is_some_and(is_whole), package: package(first) })
+}
+
+/// The PKGBUILD before such a diff, from the whole one after it. `None` if the hunks do not fit.
+pub fn undo(diff: &str, new: &str) -> Option<String> {
+    let text = normalised(diff).ok()?;
+    let (files, is_bare) = changed_files(&text);
+    let recipes = files.into_iter().filter(|file| file.path().map_or(is_bare, is_recipe));
+    let (mut hunks, mut shift) = (Vec::from_iter(recipes.flat_map(|file| file.hunks)), 0);
+    for hunk in &mut hunks {
+        let [old, new] = [Kind::Added, Kind::Removed]
+            .map(|without| hunk.lines.iter().filter(|line| line.kind != without).count() as isize);
+        // A side without lines names the line that it follows.
+        let moved = shift + isize::from(old == 0) - isize::from(new == 0);
+        hunk.old_start = hunk.old_start.map(|start| start.saturating_add_signed(moved));
+        shift += new - old;
+        for line in &mut hunk.lines {
+            line.kind = match line.kind {
+                Kind::Added => Kind::Removed,
+                Kind::Removed => Kind::Added,
+                other => other,
+            };
+        }
+    }
+    super::apply::patched(new, &Vec::from_iter(&hunks)).ok()
+}
+
+fn normalised(diff: &str) -> Result<String, String> {
+    let diff = diff.trim_start_matches('\u{feff}');
+    // A recipe's own carriage returns never reach a hunk's header.
+    let header = diff.split('\n').find(|line| line.starts_with("@@"));
+    let header = header.ok_or("it is not a unified diff: no line starts with `@@`")?;
+    if header.starts_with("@@@") {
+        return Err("it is a merge's combined diff; compare with one parent".into());
+    }
+    Ok(if header.ends_with('\r') { diff.replace("\r\n", "\n") } else { diff.into() })
+}
+
+/// Those with hunks, and whether the diff has only one file, which then needs no name.
+fn changed_files(text: &str) -> (Vec<File<'_>>, bool) {
+    let mut files = Patch::read(text).files;
+    let is_bare = files.len() == 1;
+    files.retain(|file| !file.hunks.is_empty());
+    files.iter_mut().flat_map(|file| &mut file.hunks).for_each(Hunk::keep_counted);
+    (files, is_bare)
 }
 
 fn shown(file: &File) -> Companion {

@@ -26,7 +26,9 @@ impl Operator {
 
     fn spent(&self) -> f64 {
         let rows = self.call(&["spend", "--json", "--source", "(campaign)"]).expect(0).json();
-        rows[0]["usd"].as_f64().unwrap() + rows[0]["unconfirmed_usd"].as_f64().unwrap()
+        let sum = rows[0]["usd"].as_f64().unwrap() + rows[0]["unconfirmed_usd"].as_f64().unwrap();
+        // Two floats may add up to just under the whole micro-USD that they stand for.
+        config::MicroUsd::nearest(sum).usd()
     }
 
     fn llm_campaign(&self, attempts: usize, generator: Value) -> &Self {
