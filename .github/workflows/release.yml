@@ -12,6 +12,7 @@ permissions:
 jobs:
   package:
     strategy:
+      fail-fast: false
       matrix:
         # The oldest runners, since a binary needs the glibc that it was built on.
         runner: [ubuntu-22.04, ubuntu-22.04-arm]
@@ -24,6 +25,9 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: scripts/cargo-tool deny --locked check advisories
       - run: scripts/package
+      - name: Hold the tag to the version
+        if: github.ref_type == 'tag'
+        run: test "$(target/release/sandcastle --version)" = "sandcastle ${GITHUB_REF_NAME#v}"
       - name: Attack the installed package
         run: |
           sudo apt-get install -y ./dist/*.deb
@@ -32,3 +36,14 @@ jobs:
         with:
           name: sandcastle-${{ runner.arch }}
           path: dist/
+
+  install:
+    # Here an ordinary user's boxes need the package's AppArmor profile.
+    runs-on: ubuntu-24.04
+    needs: package
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: sandcastle-X64
+      - run: sudo apt-get install -y ./*.deb
+      - run: echo hello | sandcastle exec -- cat

@@ -23,14 +23,17 @@ class AsyncResults(Generic[T]):
     """Await it for a list, or take each with `async for`."""
 
     def __init__(self, each: AsyncIterator[T]) -> None:
-        self._each = each
+        self._each: AsyncIterator[T] | None = each
 
     def __aiter__(self) -> AsyncIterator[T]:
-        return self._each
+        each, self._each = self._each, None
+        if each is None:
+            raise RuntimeError("these results have been taken already")
+        return each
 
     def __await__(self) -> Generator[Any, None, list[T]]:
         async def whole() -> list[T]:
-            return [result async for result in self._each]
+            return [result async for result in self]
 
         return whole().__await__()
 
@@ -206,7 +209,7 @@ class AsyncSandcastle(Base):
                     sent.append(
                         await asyncio.to_thread(self._submit_one_of_many, question, content)
                     )
-                if len(sent) >= self._window:
+                while self._is_far_ahead(len(sent)):
                     yield await oldest()
             while sent:
                 yield await oldest()

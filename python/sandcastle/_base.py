@@ -1,6 +1,7 @@
 """What the two clients share: their settings, their child, and the command of `exec`."""
 
 import os
+import re
 import subprocess
 import weakref
 from collections.abc import Mapping, Sequence
@@ -63,14 +64,18 @@ class Base:
         prices = price and f"{price[0]:f},{price[1]:f}"
         budget = None if max_usd is None else f"{max_usd:f}"
         options = _options({"model": model, "price": prices, "jobs": jobs, "max-usd": budget})
-        self._window = max(128, 4 * (jobs or 0))
-        self._link = Link([*self._command, "serve", "--stdio", *options, *["--vision"] * vision])
+        serve = [*self._command, "serve", "--stdio", *options, *["--vision"] * vision]
+        self._link = Link(serve, 2 * (jobs or 32))
         weakref.finalize(self, self._link.close)
 
     @property
     def pid(self) -> int | None:
         """Of this process's child, once a job has started it."""
         return self._link.child.pid if self._link.child else None
+
+    def _is_far_ahead(self, sent: int) -> bool:
+        """Whether `map` should hand out a result before it reads another content."""
+        return sent >= 2 * self._link.most or (sent > 0 and len(self._link.queue) > 0)
 
     def _submit_one_of_many(self, question: Question, content: Content) -> "Future[Line]":
         """A file that cannot be read fails alone."""
@@ -79,6 +84,8 @@ class Base:
             return self._link.submit(question.about(content))
         except OSError as error:
             failed.set_exception(InvalidJob(f"cannot read the file: {error.strerror}"))
+        except TypeError as error:
+            failed.set_exception(InvalidJob(str(error)))
         except JobError as error:
             failed.set_exception(error)
         return failed
@@ -92,12 +99,12 @@ class Base:
 def stdin_of(content: Content) -> bytes:
     if isinstance(content, os.PathLike):
         return Path(content).read_bytes()
-    return content.encode() if isinstance(content, str) else content
+    return content.encode() if isinstance(content, str) else bytes(content)
 
 
 def completed(
     argv: Sequence[AnyPath], status: int, stdout: bytes, stderr: bytes
 ) -> "subprocess.CompletedProcess[bytes]":
-    if status == _OWN_FAULT:
+    if status == _OWN_FAULT and not stdout and re.search(rb"(?m)^(sandcastle|error): ", stderr):
         raise StartError(stderr.decode(errors="replace").strip().removeprefix("sandcastle: "))
     return subprocess.CompletedProcess(list(argv), status, stdout, stderr)

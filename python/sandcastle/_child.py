@@ -7,6 +7,7 @@ import select
 import subprocess
 import threading
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
@@ -18,16 +19,18 @@ Line = dict[str, Any]
 _LOG = logging.getLogger("sandcastle")
 _USAGE_FAULT = 1
 _SECONDS_TO_END = 10
+_MOST_BYTES = 128 << 20
 
 
 class Child:
     """It hears nothing before `start`, so that a first job learns why it could not run."""
 
-    def __init__(self, command: list[str]) -> None:
+    def __init__(self, command: list[str], folder: str, on_room: Callable[[], None]) -> None:
         try:
             # In a session of its own, Ctrl-C reaches the program and not its child.
             self._process = subprocess.Popen(
                 command,
+                cwd=folder,
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -45,7 +48,9 @@ class Child:
         self._poller.register(self._stderr, select.EPOLLIN)
         self._lock = threading.RLock()
         self._unsent: deque[memoryview] = deque()
-        self._waiting: dict[str, Future[Line]] = {}
+        self._waiting: dict[str, tuple[Future[Line], int]] = {}
+        self._bytes, self._on_room = 0, on_room
+        self.fault: StartError | None = None
         self._said: deque[str] = deque(maxlen=20)
         self._is_over = False
         self.pid = self._process.pid
@@ -54,16 +59,20 @@ class Child:
     def start(self) -> None:
         self._thread.start()
 
-    def submit(self, id: str, line: bytes) -> "Future[Line] | None":
-        """None if the child has ended. Cancelling the future cancels the job."""
-        future: Future[Line] = Future()
+    def submit(self, id: str, line: bytes, future: "Future[Line]") -> bool:
+        """False if the child has ended. Cancelling the future cancels the job."""
         with self._lock:
             if self._is_over:
-                return None
-            self._waiting[id] = future
+                return False
+            self._waiting[id] = (future, len(line))
+            self._bytes += len(line)
             self._send(line)
         future.add_done_callback(lambda it: self._cancel(id) if it.cancelled() else None)
-        return future
+        return True
+
+    def has_room(self, most: int) -> bool:
+        """With more it would stop reading, and so hear of no cancellation."""
+        return len(self._waiting) < most and self._bytes < _MOST_BYTES
 
     def has_ended(self) -> bool:
         return self._is_over or self._process.poll() is not None
@@ -132,10 +141,12 @@ class Child:
 
     def _answer(self, text: bytearray) -> None:
         line = json.loads(text)
-        line["text"] = text
-        future = self._waiting.pop(line["id"], None)
-        if future and future.set_running_or_notify_cancel():
+        with self._lock:
+            future, size = self._waiting.pop(line["id"])
+            self._bytes -= size
+        if future.set_running_or_notify_cancel():
             future.set_result(line)
+        self._on_room()
 
     def _note(self, text: bytearray) -> None:
         self._said.append(text.decode(errors="replace"))
@@ -148,9 +159,13 @@ class Child:
             self._close_pipes()
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(_SECONDS_TO_END)
-        for id, future in self._waiting.items():
-            error: SandcastleError = Interrupted("sandcastle ended before the job did", True, id)
-            if self._process.returncode == _USAGE_FAULT:
-                error = StartError("\n".join(self._said).removeprefix("sandcastle: "))
-            if future.set_running_or_notify_cancel():
-                future.set_exception(error)
+        if self._process.returncode == _USAGE_FAULT:
+            self.fault = StartError("\n".join(self._said).removeprefix("sandcastle: "))
+        for id, (future, _) in self._waiting.items():
+            fail(future, self.fault or Interrupted("sandcastle ended before the job did", True, id))
+        self._on_room()
+
+
+def fail(future: "Future[Line]", error: SandcastleError) -> None:
+    if future.set_running_or_notify_cancel():
+        future.set_exception(error)

@@ -2,7 +2,7 @@
 
 import subprocess
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -92,7 +92,7 @@ class Sandcastle(Base):
         *,
         prompt: str | None = None,
         detailed: Literal[False] = False,
-    ) -> Iterator[M | JobError]: ...
+    ) -> Generator[M | JobError, None, None]: ...
     @overload
     def map(
         self,
@@ -101,7 +101,7 @@ class Sandcastle(Base):
         *,
         prompt: str | None = None,
         detailed: Literal[True],
-    ) -> Iterator[Result[M] | JobError]: ...
+    ) -> Generator[Result[M] | JobError, None, None]: ...
     @overload
     def map(
         self,
@@ -110,7 +110,7 @@ class Sandcastle(Base):
         *,
         prompt: str | None = None,
         detailed: Literal[False] = False,
-    ) -> Iterator[Any]: ...
+    ) -> Generator[Any, None, None]: ...
     @overload
     def map(
         self,
@@ -119,7 +119,7 @@ class Sandcastle(Base):
         *,
         prompt: str | None = None,
         detailed: Literal[True],
-    ) -> Iterator[Result[Any] | JobError]: ...
+    ) -> Generator[Result[Any] | JobError, None, None]: ...
     def map(
         self,
         what: type[Model] | Schema | str,
@@ -127,7 +127,7 @@ class Sandcastle(Base):
         *,
         prompt: str | None = None,
         detailed: bool = False,
-    ) -> Iterator[Any]:
+    ) -> Generator[Any, None, None]:
         """Many jobs side by side, for a capability's name or a shape. The results come in order,
         and a failure's `JobError` stands in its place, so that it loses no other."""
         if isinstance(contents, str | bytes):
@@ -160,7 +160,7 @@ class Sandcastle(Base):
 
     def _each(
         self, question: Question, contents: Iterable[Content], detailed: bool
-    ) -> Iterator[Any]:
+    ) -> Generator[Any, None, None]:
         sent: deque[Future[Line]] = deque()
 
         def oldest() -> Any:
@@ -173,7 +173,7 @@ class Sandcastle(Base):
         try:
             for content in contents:
                 sent.append(self._submit_one_of_many(question, content))
-                if len(sent) >= self._window:
+                while self._is_far_ahead(len(sent)):
                     yield oldest()
             while sent:
                 yield oldest()

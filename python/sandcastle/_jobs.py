@@ -1,8 +1,8 @@
 """A call as a job's line, and its result line as a value or an exception."""
 
 import base64
-import functools
 import json
+import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from ._child import Line
+from ._shapes import schema_of
 from ._values import Content, Handle, Place, Result, Usage
 from .errors import ContentTooLarge, JobError, PartlyReadWarning, ResultInvalid
 
@@ -31,11 +32,6 @@ M = TypeVar("M", bound=Model)
 Schema = Mapping[str, Any]
 
 
-@functools.lru_cache(maxsize=256)
-def _schema_of(model: Any) -> Any:
-    return model.model_json_schema()
-
-
 def _known(kind: type[Usage] | type[Place], given: Line) -> Line:
     return {it.name: given[it.name] for it in fields(kind) if it.name in given}
 
@@ -53,21 +49,25 @@ class Question:
             return Question({"fields": shape, "prompt": prompt})
         if isinstance(shape, Mapping):
             return Question({"schema": dict(shape), "prompt": prompt})
-        if not hasattr(shape, "model_json_schema"):
+        if not isinstance(shape, type) or not hasattr(shape, "model_json_schema"):
             raise TypeError("a shape is a pydantic model, a JSON Schema or a list of fields")
-        return Question({"schema": _schema_of(shape), "prompt": prompt}, shape)
+        return Question({"schema": schema_of(shape), "prompt": prompt}, shape)
 
     @staticmethod
     def of_either(what: type[Model] | Schema | str, prompt: str | None) -> "Question":
-        if isinstance(what, str):
-            return Question({"capability": what, "prompt": prompt})
-        return Question.of_shape(what, prompt)
+        if not isinstance(what, str) or "," in what or ":" in what:
+            return Question.of_shape(what, prompt)
+        if prompt is not None:
+            raise TypeError("a capability has its own prompt")
+        return Question({"capability": what})
 
     def about(self, content: Content) -> Line:
         if isinstance(content, str):
             kind = "content_handle" if isinstance(content, Handle) else "content"
             return {**self.line, kind: content}
-        if not isinstance(content, bytes | bytearray | memoryview):
+        if not isinstance(content, bytes | bytearray | os.PathLike):
+            raise TypeError(f"content is str, bytes or a Path, not {type(content).__name__}")
+        if isinstance(content, os.PathLike):
             with Path(content).open("rb") as file:
                 content = file.read(_MOST_BYTES + 1)
         if len(content) > _MOST_BYTES:
@@ -81,7 +81,7 @@ class Question:
         value, read = line["result"], line.get("read", {})
         if self.model:
             try:
-                value = self.model.model_validate_json(_spelling(line))
+                value = self.model.model_validate_json(json.dumps(value))
             except ValueError as cause:
                 message = "the result fits the schema, but not a validator of its model"
                 raise ResultInvalid(message, False, id, usage) from cause
@@ -93,13 +93,6 @@ class Question:
             parts = read.get("unread", "")
             warnings.warn(f"job {id}: not all was read {parts}", PartlyReadWarning, stacklevel=4)
         return value
-
-
-def _spelling(line: Line) -> str:
-    """The result's own JSON, since a float would cost a `Decimal` its digits."""
-    text: str = line["text"].decode()
-    start = text.index('"result":') + len('"result":')
-    return text[start : json.JSONDecoder().raw_decode(text, start)[1]]
 
 
 READ = Question({"read": True})

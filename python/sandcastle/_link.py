@@ -8,11 +8,13 @@ import secrets
 import shutil
 import threading
 import weakref
+from collections import deque
 from concurrent.futures import Future
 from importlib import metadata
+from pathlib import Path
 
-from ._child import Child, Line
-from .errors import StartError
+from ._child import Child, Line, fail
+from .errors import Interrupted, SandcastleError, StartError
 
 _ALL: "weakref.WeakSet[Link]" = weakref.WeakSet()
 
@@ -28,8 +30,9 @@ def find_executable() -> str:
 
 
 class Link:
-    def __init__(self, command: list[str]) -> None:
-        self._command = command
+    def __init__(self, command: list[str], most: int) -> None:
+        """The child gets `most` jobs at a time. The others wait here, and outlive it."""
+        self._command, self._folder, self.most = command, str(Path.cwd()), most
         self._is_closed = False
         self.child: Child | None = None
         self.begin()
@@ -40,27 +43,57 @@ class Link:
         if self.child:
             self.child.disown()
         self.child, self._lock = None, threading.RLock()
+        self.queue: deque[tuple[str, bytes, Future[Line]]] = deque()
         self._ids = map(f"{secrets.token_hex(4)}-{{}}".format, itertools.count(1))
 
     def submit(self, job: Line) -> "Future[Line]":
-        id = next(self._ids)
+        id, future = next(self._ids), Future[Line]()
         line = json.dumps({"id": id, **job}, allow_nan=False).encode() + b"\n"
         with self._lock:
             if self._is_closed:
                 raise StartError("this client is closed")
-            if self.child and not self.child.has_ended() and (sent := self.child.submit(id, line)):
-                return sent
-            self.child = Child(self._command)
-            sent = self.child.submit(id, line)
-            self.child.start()
-        assert sent
-        return sent
+            self.queue.append((id, line, future))
+            self._pass_on()
+        return future
 
     def close(self) -> None:
         with self._lock:
             self._is_closed, child, self.child = True, self.child, None
+            self._fail_all(Interrupted("the client was closed", True))
         if child:
             child.close()
+
+    def _pass_on(self) -> None:
+        with self._lock:
+            while self.queue:
+                child, job = self.child, self.queue[0]
+                if job[2].cancelled():
+                    self.queue.popleft()
+                elif not child or child.has_ended():
+                    self._replace_child()
+                elif not child.has_room(self.most):
+                    break
+                elif child.submit(*job):
+                    self.queue.popleft()
+
+    def _replace_child(self) -> None:
+        try:
+            self.child = child = Child(self._command, self._folder, lambda: self._hear(child))
+        except StartError as error:
+            self._fail_all(error)
+        else:
+            child.submit(*self.queue.popleft())
+            child.start()
+
+    def _hear(self, child: Child) -> None:
+        with self._lock:
+            if child.fault:
+                self._fail_all(child.fault)
+            self._pass_on()
+
+    def _fail_all(self, error: SandcastleError) -> None:
+        while self.queue:
+            fail(self.queue.popleft()[2], error)
 
 
 def _after_fork() -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 T = TypeVar("T", covariant=True)
 
-Content = str | bytes | os.PathLike[str]
+Content = str | bytes | bytearray | os.PathLike[str]
 """A `str` is the text itself, and never a path. `bytes` are a file's."""
 
 

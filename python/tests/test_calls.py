@@ -1,7 +1,7 @@
 import asyncio
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date
+from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path
@@ -46,12 +46,22 @@ def test_a_model_goes_in_and_an_instance_comes_out(castle):
         total: Decimal
         lines: list[Label]
 
-    text = '{"kind": "b", "due": "2026-03-31", "total": 12.1, "lines": [{"label": "x"}]}'
+    text = """{"kind": "b", "due": "2026-03-31", "total": "12345678901234567.10",
+        "lines": [{"label": "x"}]}"""
     invoice = castle.extract(text, Invoice)
     assert (invoice.kind.value, invoice.due) == ("b", date(2026, 3, 31))
-    assert (invoice.total, invoice.lines) == (Decimal("12.1"), [Label(label="x")])
+    assert (invoice.total, invoice.lines) == (Decimal("12345678901234567.10"), [Label(label="x")])
     assert castle.extract("a", "label") == castle.run("label", "a") == {"label": "a"}
     assert castle.extract("a", Label.model_json_schema()) == {"label": "a"}
+
+
+def test_a_time_needs_no_zone(castle):
+    class Meeting(BaseModel):
+        starts: datetime
+        ends: time
+
+    meeting = castle.extract('{"starts": "2026-01-02T03:04:05", "ends": "14:30"}', Meeting)
+    assert (meeting.starts, meeting.ends) == (datetime(2026, 1, 2, 3, 4, 5), time(14, 30))
 
 
 def test_a_string_is_never_a_path(castle):
@@ -109,7 +119,8 @@ def test_a_missing_attachment_is_not_passed_over_in_silence(castle):
 
 def test_map_keeps_the_order_and_a_failure_loses_nothing(castle):
     texts = [f"{number} " * 500 for number in range(300)]
-    first, second, *rest = castle.map(Label, [Path("absent"), "bad", *texts])
+    first, empty, second, *rest = castle.map(Label, [Path("absent"), None, "bad", *texts])
+    assert isinstance(empty, errors.InvalidJob)
     assert (type(first), type(second)) == (errors.InvalidJob, errors.ResultInvalid)
     assert [it.label for it in rest] == texts
 
@@ -131,10 +142,12 @@ def test_exec_runs_in_a_box_and_arguments_stay_arguments(castle):
 def test_the_async_client_does_the_same_and_cancels(model):
     async def main():
         async with AsyncSandcastle(jobs=1) as castle:
-            held = asyncio.create_task(castle.run("label", "hold"))
+            held = [asyncio.create_task(castle.run("label", "hold")) for _ in range(300)]
             await asyncio.to_thread(until, lambda: model.asked)
-            held.cancel()
+            for task in reversed(held):
+                task.cancel()
             assert await castle.extract(b"a", Label) == Label(label="a")
+            assert model.asked.count("hold") <= 2
             assert await castle.map("label", ["a", b"b"]) == [{"label": "a"}, {"label": "b"}]
             assert [it.label async for it in castle.map(Label, ["c"])] == ["c"]
             assert await castle.read(b"<html><p hidden>No</p>Yes") in ("Yes", "Yes\n")

@@ -26,6 +26,15 @@ def test_a_dead_child_fails_its_jobs_and_is_replaced(model):
         castle.run("label", "a")
 
 
+def test_a_dead_child_spares_the_jobs_that_it_never_had(model):
+    with Sandcastle(jobs=1) as castle, ThreadPoolExecutor() as pool:
+        results = pool.submit(list, castle.map("label", ["hold", *"abcde"]))
+        until(lambda: model.asked)
+        os.chdir("/")
+        os.kill(castle.pid, signal.SIGKILL)
+        assert [it["label"] for it in results.result()[2:]] == list("bcde")
+
+
 FORKING = """
 import os, sys
 from sandcastle import Sandcastle

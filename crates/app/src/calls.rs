@@ -105,7 +105,9 @@ impl Task {
         let config = &self.config;
         let (journal, engine) =
             (Journal::open(&config.data_dir)?, Engine::new(config, supervisor, keep)?);
-        let door = if self.mcp.is_some() { "(mcp)" } else { "(stdio)" };
+        // A server that gives text must not take the handles of one that does not.
+        let hides = config.capabilities.values().any(|it| it.hides_text);
+        let door = self.mcp.map_or("(stdio)", |_| if hides { "(mcp)" } else { "(mcp text)" });
         let calls = &Calls::new((config, &engine, &journal), &stop, door, self.max_usd);
         Ok(calls.attend(is_abandoned, || match self.mcp {
             None => stdio::serve(calls, BufReader::new(stop.guard(io::stdin(), None)), &|result| {

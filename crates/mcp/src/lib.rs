@@ -18,7 +18,7 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::sync::oneshot;
 use untrusted::read::Line;
 
-const MAX_MESSAGE: u64 = 1 << 20;
+const MAX_MESSAGE: u64 = 16 << 20;
 
 /// A result or a failure. `None` if there is no such tool.
 pub type Answer = Option<Result<Value, Value>>;
@@ -40,7 +40,7 @@ pub fn serve(instructions: &str, tools: Vec<Value>, call: Call, stop: &Stop) -> 
     let server = Server { instructions: instructions.into(), tools, calls, stop: stop.clone() };
     let feeder = Builder::new_current_thread().build()?;
     std::thread::scope(|scope| {
-        scope.spawn(|| pass_on_input(&feeder, feed, stop));
+        let fed = scope.spawn(|| pass_on_input(&feeder, feed, stop));
         scope.spawn(move || {
             for (request, cancel, answer) in called {
                 let CallToolRequestParams { name, arguments, .. } = request;
@@ -58,20 +58,24 @@ pub fn serve(instructions: &str, tools: Vec<Value>, call: Call, stop: &Stop) -> 
         });
         stop.set();
         drop(runtime);
-        served
+        served.and(fed.join().expect("a panic ends the process"))
     })
 }
 
 /// The SDK sets no limit on a line, and its own reading cannot be stopped.
-fn pass_on_input(runtime: &Runtime, mut feed: DuplexStream, stop: &Stop) {
+fn pass_on_input(runtime: &Runtime, mut feed: DuplexStream, stop: &Stop) -> io::Result<()> {
     let mut stdin = BufReader::new(stop.guard(io::stdin(), None));
     while let Ok(Some(line)) = untrusted::read::line(&mut stdin, MAX_MESSAGE) {
-        let (Line::Whole(mut line) | Line::TooLong(mut line)) = line;
+        // Its id may lie in the part that was dropped, so it cannot be answered.
+        let Line::Whole(mut line) = line else {
+            return Err(io::Error::other("the client sent a message of more than 16 MiB"));
+        };
         line.push(b'\n');
         if runtime.block_on(feed.write_all(&line)).is_err() {
             break;
         }
     }
+    Ok(())
 }
 
 impl ServerHandler for Server {

@@ -106,10 +106,22 @@ impl Graph {
         nodes
     }
 
+    fn is_leaf(&self, edge: &Edge) -> bool {
+        let node = &self.nodes[edge.to];
+        !is_in(REFERENCES, &edge.keyword) && node.edges.is_empty() && !node.leads_outside
+    }
+
     /// Whether the standard validator passes `value` under one subschema; `None` if that does not
     /// compile alone. Compiling waits for the first use, since most branches are never asked.
     pub fn passes(&self, node: usize, value: &Value) -> Option<bool> {
         let compile = || {
+            // A registry takes time by the size of the whole document.
+            let (schema, draft) = (self.schema(node), self.nodes[node].draft);
+            if self.nodes[node].edges.iter().all(|edge| self.is_leaf(edge))
+                && !self.nodes[node].leads_outside
+            {
+                return validator::options().with_draft(draft).build(schema).ok();
+            }
             let reference =
                 self.nodes[node].pointer.bytes().fold(format!("{BASE}#"), |mut uri, byte| {
                     let _ =

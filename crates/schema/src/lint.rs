@@ -10,6 +10,8 @@ use crate::keywords::{
     has_any, is_in, is_stray, words,
 };
 
+/// Checking a value takes room on the stack for each.
+const LONGEST_CHAIN: usize = 32;
 const FIELDS: &str =
     r#"list fields as {"type": "object", "properties": {"name": {"type": "string"}}}"#;
 
@@ -26,12 +28,12 @@ pub fn check(graph: &Graph) -> Result<(), Refused> {
     }
     let mut checks = vec![Visit::Due; graph.nodes.len()];
     for node in 0..graph.nodes.len() {
-        checks_something(graph, node, &mut checks)?;
+        checks_something(graph, node, 0, &mut checks)?;
     }
     // These two are how the standard spells "anything", and no mistaken file looks like them.
     let root = graph.schema(0);
     let is_deliberate = *root == true || root.as_object().is_some_and(|keys| keys.is_empty());
-    if checks[0] == Visit::Done(false) && !is_deliberate {
+    if matches!(checks[0], Visit::Done(false, _)) && !is_deliberate {
         return Err(Refused(
             "it checks nothing; give it a `type`, or write just `true` to accept any JSON".into(),
         ));
@@ -180,14 +182,27 @@ fn ignored(schema: &Value, place: &str, draft: Draft) -> Result<(), Refused> {
 enum Visit {
     Due,
     Open,
-    Done(bool),
+    /// Whether it checks something, and its longest chain of subschemas for one value.
+    Done(bool, usize),
 }
 
 /// Whether any value can fail `node`. Refuses a circle, which a validator passes.
-fn checks_something(graph: &Graph, node: usize, visits: &mut [Visit]) -> Result<bool, Refused> {
+fn checks_something(
+    graph: &Graph,
+    node: usize,
+    depth: usize,
+    visits: &mut [Visit],
+) -> Result<bool, Refused> {
     let here = &graph.nodes[node];
+    let below = |visit| if let Visit::Done(_, chain) = visit { chain } else { 0 };
+    if depth + below(visits[node]) > LONGEST_CHAIN {
+        return Err(Refused(format!(
+            "more than {LONGEST_CHAIN} references and branches lead through #{} for one value",
+            untrusted::line(&here.pointer)
+        )));
+    }
     match visits[node] {
-        Visit::Done(checks) => return Ok(checks),
+        Visit::Done(checks, _) => return Ok(checks),
         Visit::Open => {
             return Err(Refused(format!(
                 "`$ref` leads from #{} back to itself without entering a field or an item, so it \
@@ -208,9 +223,10 @@ fn checks_something(graph: &Graph, node: usize, visits: &mut [Visit]) -> Result<
             .into_iter()
             .any(|list| is_in(list, &edge.keyword))
     };
-    let mut choice = None;
+    let (mut choice, mut chain) = (None, 0);
     for edge in here.edges.iter().filter(stays) {
-        let inner = checks_something(graph, edge.to, visits)?;
+        let inner = checks_something(graph, edge.to, depth + 1, visits)?;
+        chain = chain.max(below(visits[edge.to]) + 1);
         match edge.keyword.as_str() {
             "anyOf" => *choice.get_or_insert(true) &= inner,
             "if" => {}
@@ -218,6 +234,6 @@ fn checks_something(graph: &Graph, node: usize, visits: &mut [Visit]) -> Result<
         }
     }
     checks |= choice == Some(true);
-    visits[node] = Visit::Done(checks);
+    visits[node] = Visit::Done(checks, chain);
     Ok(checks)
 }

@@ -68,13 +68,15 @@ pub fn reveal(config: &Config, handles: &[String]) -> Result<Status> {
         }
         for line in untrusted::decode::stream(io::stdin())?.lines() {
             let line = line.context("cannot read stdin")?;
-            // In a line of JSON, or a member of one that is spread over lines, a text stays one string.
-            let member = format!("{{{}}}", line.trim_end().trim_end_matches(','));
-            let is_json =
-                [&line, &member].iter().any(|it| untrusted::json::parse(it.as_bytes()).is_ok());
+            // In JSON, also where that is spread over lines, a text stays one string.
+            let item = line.trim_end().trim_end_matches(',');
+            let is_json = [item, &format!("{{{item}}}")]
+                .iter()
+                .any(|it| untrusted::json::parse(it.as_bytes()).is_ok());
             let show = |text: &str| match untrusted::json::line(&text) {
                 quoted if is_json => quoted[1..quoted.len() - 1].into(),
-                _ => inert(text),
+                // Its lines must not pass for the draft's own.
+                _ => inert(text).replace('\n', " "),
             };
             output::print(inert(&revealer.replace(&line, show)?))?;
         }

@@ -55,8 +55,11 @@ fn a_handle_is_revealed_as_inert_text_feeds_another_job_and_goes_with_its_job() 
 
     assert_eq!(project.call(&["reveal", handle]).expect(0).stdout, "say \"hi\"\nto me\n");
     let draft = project.feed(&["reveal"], format!("They {handle}.\nsc:1\n")).expect(0).stdout;
-    assert_eq!(draft, "They say \"hi\"\nto me.\nsc:1\n");
+    assert_eq!(draft, "They say \"hi\" to me.\nsc:1\n");
     assert_eq!(project.feed(&["reveal"], result.to_string()).json()["result"]["label"], text);
+
+    let spread = format!("{:#}", json!([handle, {"a": handle, "b": 1}]));
+    assert_eq!(project.feed(&["reveal"], spread).json(), json!([text, {"a": text, "b": 1}]));
 
     let line = json!({"content_handle": handle}).to_string();
     let again = project.feed(&["run", "label", "--jsonl", "-", "--fresh"], &line).expect(0).json();

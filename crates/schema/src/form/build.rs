@@ -5,33 +5,45 @@ use std::collections::BTreeSet;
 use referencing::Draft;
 use serde_json::Value;
 
+use super::beside::Beside;
 use super::choices::{self, Choice};
 use super::release::canonical;
-use super::strings::Strings;
+use super::strings::{Patterns, Strings};
 use super::{Field, Form, Kind, Mark, Shape, number};
 use crate::Refused;
 use crate::graph::{Graph, Key};
-use crate::keywords::{DEFINITIONS, has_any, is_in, words};
+use crate::keywords::{DEFINITIONS, has_any, is_in, type_of, words};
 
 pub const MARK: &str = "x-sandcastle";
 const STEPS: usize = 50_000;
 const DEEPEST: usize = 64;
 const FOLLOWED: &str =
     "$ref allOf anyOf oneOf properties additionalProperties items prefixItems additionalItems";
-/// Through these, a schema may declare more fields and types than the form sees.
-const LOOSENING: &str = "if dependentSchemas dependentRequired dependencies patternProperties \
-    contains unevaluatedItems unevaluatedProperties";
+/// In a longer list, short strings of letters can spell a text.
+const SHORT_LIST: usize = 2;
 
 struct Builder<'a> {
     graph: &'a Graph,
     /// What is being built, from the root on.
     open: Vec<Vec<usize>>,
     steps: usize,
+    patterns: Patterns,
+    is_in_list: bool,
     /// The nodes from which a mark can be reached.
     leading_to_marks: BTreeSet<usize>,
 }
 
 impl Form {
+    /// A value takes the first shape that it has. No open one may come before a handle.
+    fn of(mut shapes: Vec<Shape>) -> Self {
+        shapes.sort_by_key(|shape| match &shape.kind {
+            Kind::Text(_, Some(Mark::Handle)) => 1,
+            Kind::Text(_, Some(Mark::Quote)) => 2,
+            kind => 3 * u8::from(kind.is_open()),
+        });
+        Self(shapes)
+    }
+
     pub fn new(graph: &Graph) -> Result<Self, Refused> {
         let all = || 0..graph.nodes.len();
         let mut marked = BTreeSet::from_iter(all().filter(|&it| has_any(graph.schema(it), MARK)));
@@ -42,45 +54,44 @@ impl Form {
         while let Some(node) = all().rfind(|&it| !marked.contains(&it) && leads_to(&marked, it)) {
             marked.insert(node);
         }
-        Builder { graph, open: Vec::new(), steps: STEPS, leading_to_marks: marked }
-            .form(vec![0], false)
+        let (open, patterns, is_in_list) = Default::default();
+        Builder { graph, open, steps: STEPS, patterns, is_in_list, leading_to_marks: marked }
+            .form(vec![0], &Beside::default())
     }
 }
 
 impl<'a> Builder<'a> {
-    /// With `is_loose`, only what the schema forbids in so many words counts as forbidden.
-    fn form(&mut self, nodes: Vec<usize>, is_loose: bool) -> Result<Form, Refused> {
+    fn form(&mut self, nodes: Vec<usize>, beside: &Beside) -> Result<Form, Refused> {
         let is_new = !nodes.is_empty() && !self.open.contains(&nodes) && self.open.len() < DEEPEST;
         let Some(all) = is_new.then(|| choices::of(self.graph, &nodes, &mut self.steps)).flatten()
         else {
             nodes.iter().try_for_each(|&node| self.expect_no_mark(node))?;
             return Ok(Form(vec![Shape { nodes: Vec::new(), kind: Kind::Unknown }]));
         };
-        let mut is_loose = is_loose;
-        for &node in all.iter().flatten() {
-            let loosens = |word| self.graph.schema(node).get(word).is_some_and(|it| *it != false);
-            is_loose |= words(LOOSENING).any(loosens) || has_any(self.graph.schema(node), "if");
-            let edges = self.graph.nodes[node].edges.iter();
-            edges
-                .filter(|it| !is_in(FOLLOWED, &it.keyword) && !is_in(DEFINITIONS, &it.keyword))
-                .try_for_each(|edge| self.expect_no_mark(edge.to))?;
+        let overlapping = self.overlapping(&all);
+        let known = BTreeSet::from_iter(all.iter().flatten().copied());
+        let mut beside = beside.with(self.graph, known.clone(), !overlapping.is_empty());
+        // A branch that takes any object, or any array, leaves all of that value unchecked.
+        beside.is_loose |= overlapping.iter().any(|(choice, describing)| {
+            !self.schemas(choice).iter().any(|it| has_any(it, describing))
+        });
+        // There a value could take a shape that lacks the mark.
+        let is_unclear = beside.is_loose && !overlapping.is_empty();
+        for edge in known.iter().flat_map(|&node| &self.graph.nodes[node].edges) {
+            let is_followed = is_in(FOLLOWED, &edge.keyword) && !(is_unclear && edge.descends());
+            if !is_followed && !is_in(DEFINITIONS, &edge.keyword) {
+                self.expect_no_mark(edge.to)?;
+            }
         }
-        is_loose |= self.overlap(&all);
 
         self.open.push(nodes);
         let mut shapes = Vec::new();
         for choice in all {
-            let kinds = self.kinds(&choice, is_loose)?;
+            let kinds = self.kinds(&choice, &beside)?;
             shapes.extend(kinds.into_iter().map(|kind| Shape { nodes: choice.clone(), kind }));
         }
         self.open.pop();
-        // A value takes the first shape that it has. No open one may come before a handle.
-        shapes.sort_by_key(|shape| match &shape.kind {
-            Kind::Text(_, Some(Mark::Handle)) => 1,
-            Kind::Text(_, Some(Mark::Quote)) => 2,
-            kind => 3 * u8::from(kind.is_open()),
-        });
-        Ok(Form(shapes))
+        Ok(Form::of(shapes))
     }
 
     fn expect_no_mark(&self, node: usize) -> Result<(), Refused> {
@@ -94,15 +105,27 @@ impl<'a> Builder<'a> {
         Refused(format!("#{}: `{MARK}` {why}", untrusted::line(&self.graph.nodes[node].pointer)))
     }
 
-    /// An object that passes two branches of an `anyOf` may have the fields of both.
-    fn overlap(&self, all: &[Choice]) -> bool {
-        let having = |name| all.iter().filter(move |it| self.types(it, false).contains(&name));
-        let objects = Vec::from_iter(having("object"));
+    /// The branches of an `anyOf` of which one object or array may pass two, each with the keyword
+    /// that would describe it.
+    fn overlapping<'c>(&self, all: &'c [Choice]) -> Vec<(&'c Choice, &'static str)> {
+        let having = |name| {
+            let lists_none = |it: &&Value| {
+                choices::listed(it).is_some_and(|all| all.iter().all(|it| type_of(it) != name))
+            };
+            let has = |it: &&Choice| {
+                self.types(it, false).contains(&name) && !self.schemas(it).iter().any(lists_none)
+            };
+            Vec::from_iter(all.iter().filter(has))
+        };
+        if !all.iter().flatten().any(|&node| has_any(self.graph.schema(node), "anyOf")) {
+            return Vec::new();
+        }
+        let (objects, arrays) = (having("object"), having("array"));
         let mut pairs =
             objects.iter().enumerate().flat_map(|(n, a)| objects[..n].iter().map(move |b| (a, b)));
-        all.iter().flatten().any(|&node| has_any(self.graph.schema(node), "anyOf"))
-            && (having("array").count() > 1
-                || pairs.any(|(a, b)| !choices::are_apart(self.graph, a, b)))
+        let are_apart = pairs.all(|(a, b)| choices::are_apart(self.graph, a, b));
+        let objects = objects.iter().filter(|_| !are_apart).map(|&it| (it, "properties"));
+        objects.chain(arrays.iter().filter(|_| arrays.len() > 1).map(|&it| (it, "items"))).collect()
     }
 
     /// Older drafts skip what stands beside `$ref`.
@@ -146,8 +169,8 @@ impl<'a> Builder<'a> {
         Ok(found)
     }
 
-    fn kinds(&mut self, choice: &Choice, is_loose: bool) -> Result<Vec<Kind>, Refused> {
-        let (schemas, types) = (self.schemas(choice), self.types(choice, is_loose));
+    fn kinds(&mut self, choice: &Choice, beside: &Beside) -> Result<Vec<Kind>, Refused> {
+        let (schemas, types) = (self.schemas(choice), self.types(choice, !beside.is_empty()));
         let mark = self.mark(choice, &types)?;
         let listed = schemas.iter().filter_map(|it| choices::listed(it)).min_by_key(|it| it.len());
         if let Some(values) = listed.filter(|_| mark.is_none()) {
@@ -159,9 +182,11 @@ impl<'a> Builder<'a> {
             Ok(match name {
                 "null" => Kind::Listed(vec![Value::Null]),
                 "boolean" => Kind::Listed(vec![false.into(), true.into()]),
-                "string" => Kind::Text(Strings::of(&schemas), mark),
-                "object" => self.object(choice, is_loose)?,
-                "array" => self.array(choice, is_loose)?,
+                "string" => {
+                    Kind::Text(Strings::of(&schemas, &mut self.patterns, self.is_in_list), mark)
+                }
+                "object" => self.object(choice, beside)?,
+                "array" => self.array(choice, beside)?,
                 _ => {
                     let is_whole = name == "integer";
                     Kind::Number { is_whole, grid: number::Grid::of(&schemas, is_whole) }
@@ -187,25 +212,51 @@ impl<'a> Builder<'a> {
         Ok(nodes)
     }
 
-    fn object(&mut self, choice: &Choice, is_loose: bool) -> Result<Kind, Refused> {
+    fn object(&mut self, choice: &Choice, beside: &Beside) -> Result<Kind, Refused> {
         let schemas = self.schemas(choice);
-        let declared = schemas.iter().filter_map(|it| it["properties"].as_object()).flatten();
-        let required = schemas.iter().filter_map(|it| it["required"].as_array()).flatten();
-        let required = Vec::from_iter(required.filter_map(Value::as_str));
+        let own = Vec::from_iter(schemas.iter().flat_map(|it| names(it)));
+        let more = beside.nodes.iter().flat_map(|&node| names(self.graph.schema(node)));
         let (mut fields, mut seen) = (Vec::new(), BTreeSet::new());
-        let names = declared.map(|(name, _)| &**name).chain(required.iter().copied());
-        for name in names.filter(|name| seen.insert(*name)) {
-            let form = self.form(self.for_field(choice, Some(name))?, is_loose)?;
-            fields.push(Field { name: name.into(), form, is_required: required.contains(&name) });
+        for name in
+            own.iter().copied().chain(Vec::from_iter(more)).filter(|name| seen.insert(*name))
+        {
+            let nodes = self.for_field(choice, Some(name))?;
+            let form = match nodes.is_empty() && !own.contains(&name) {
+                true => self.declared_beside(name, beside)?,
+                false => {
+                    self.form(nodes.clone(), &beside.inside(self.graph, Some(name), &nodes))?
+                }
+            };
+            let is_required = schemas.iter().any(|it| required(it).any(|it| it == name));
+            if is_required || !form.0.is_empty() {
+                fields.push(Field { name: name.into(), form, is_required });
+            }
         }
         let others = self.for_field(choice, None)?;
-        let is_closed =
-            others.is_empty() && !is_loose && schemas.iter().any(|it| has_any(it, "properties"));
-        let rest = (!is_closed).then(|| self.form(others, is_loose)).transpose()?;
+        let is_closed = others.is_empty()
+            && !beside.is_loose
+            && schemas.iter().any(|it| has_any(it, "properties"));
+        let within = Beside { nodes: BTreeSet::new(), ..*beside };
+        let rest = (!is_closed).then(|| self.form(others, &within)).transpose()?;
         Ok(Kind::Object { fields, rest: rest.filter(|form| !form.0.is_empty()) })
     }
 
-    fn array(&mut self, choice: &Choice, is_loose: bool) -> Result<Kind, Refused> {
+    /// Such a field's value passes one of the subschemas that declare it.
+    fn declared_beside(&mut self, name: &str, beside: &Beside) -> Result<Form, Refused> {
+        let is_only_required = |&node: &usize| {
+            let schema = self.graph.schema(node);
+            required(schema).any(|it| it == name) && schema["properties"].get(name).is_none()
+        };
+        let mut inner = beside.inside(self.graph, Some(name), &[]);
+        if beside.is_loose || beside.nodes.iter().any(is_only_required) {
+            return self.form(Vec::new(), beside);
+        }
+        inner.is_loose = beside.has_test;
+        let forms = inner.nodes.iter().map(|&node| Ok(self.form(vec![node], &inner)?.0));
+        Ok(Form::of(forms.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect()))
+    }
+
+    fn array(&mut self, choice: &Choice, beside: &Beside) -> Result<Kind, Refused> {
         let (graph, schemas) = (self.graph, self.schemas(choice));
         let listed = |node: usize| {
             graph.nodes[node].under("prefixItems").chain(graph.nodes[node].under("items"))
@@ -222,11 +273,13 @@ impl<'a> Builder<'a> {
         };
         let places = |&node: &usize| listed(node).filter(|it| !matches!(it.key, Key::Only)).count();
         let length = choice.iter().map(places).max().unwrap_or(0);
-        let prefix = (0..length).map(|index| self.form(for_item(index), is_loose));
-        let prefix = prefix.collect::<Result<_, _>>()?;
-        let rest = self.form(for_item(length), is_loose)?;
         let sizes =
             |word| schemas.iter().filter_map(move |it| it[word].as_u64()).map(|it| it as usize);
+        let was_in_list = self.is_in_list;
+        self.is_in_list |= sizes("maxItems").all(|most| most > SHORT_LIST);
+        let mut item = |at| self.form(for_item(at), &beside.inside(graph, None, &for_item(at)));
+        let (prefix, rest) = ((0..length).map(&mut item).collect::<Result<_, _>>()?, item(length)?);
+        self.is_in_list = was_in_list;
         Ok(Kind::Array {
             least: sizes("minItems").max().unwrap_or(0),
             most: sizes("maxItems").chain(rest.0.is_empty().then_some(length)).min(),
@@ -235,4 +288,13 @@ impl<'a> Builder<'a> {
             rest,
         })
     }
+}
+
+fn required(schema: &Value) -> impl Iterator<Item = &str> {
+    schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str)
+}
+
+fn names(schema: &Value) -> impl Iterator<Item = &str> {
+    let declared = schema["properties"].as_object().into_iter().flatten();
+    declared.map(|(name, _)| &**name).chain(required(schema))
 }

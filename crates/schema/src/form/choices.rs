@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::graph::{Graph, Key};
 
-const MOST: usize = 256;
+const MOST: usize = 1024;
 const DEEPEST: usize = 64;
 
 /// Subschemas that all hold for one value.

@@ -187,7 +187,7 @@ impl Counter<'_> {
                 Kind::Text(..) if kind.is_open() => Some(
                     "give it an `enum`, a `format` of date or time, a narrow `pattern` in ^ and $, or \"x-sandcastle\": \"handle\"",
                 ),
-                Kind::Number { grid: None, .. } if self.hiding == Hiding::Marked => Some(
+                Kind::Number { grid: None, .. } => Some(
                     "give it `minimum` and `maximum`, and `multipleOf` unless it is an integer",
                 ),
                 Kind::Object { fields, rest } => {

@@ -2,6 +2,7 @@
 //!
 //! A result's bound is counted on this tree, and a result leaves only as this tree spells it.
 
+mod beside;
 mod build;
 mod choices;
 pub mod count;

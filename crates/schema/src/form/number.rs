@@ -1,5 +1,7 @@
 //! A number's one spelling, and how many numbers a schema admits.
 
+use std::ops::RangeInclusive;
+
 use serde_json::{Number, Value};
 
 use crate::bounds::split;
@@ -7,14 +9,14 @@ use crate::bounds::split;
 /// Where all prose is hidden, a number has at most this many digits, and its point lies no further
 /// from the first. More digits could spell a text.
 pub const SHORT: usize = 20;
-/// More zeros than this are written as an exponent.
-const MOST_ZEROS: i64 = 20;
+/// A number that starts further from its point gets an exponent.
+const PLACES: RangeInclusive<i64> = -20..=100;
 
 pub fn canonical(number: &Number) -> Number {
     let Some((sign @ (1 | -1), (place, digits))) = split(number) else { return 0.into() };
     let (length, zeros) = (digits.len() as i64, |count: i64| "0".repeat(count as usize));
     let size = match place {
-        _ if place - length > MOST_ZEROS || place < -MOST_ZEROS => {
+        _ if !PLACES.contains(&place) && !(0..=length).contains(&place) => {
             let point = if length > 1 { "." } else { "" };
             format!("{}{point}{}e{:+}", &digits[..1], &digits[1..], place - 1)
         }

@@ -185,6 +185,14 @@ fn each_kind_of_field_has_its_count() {
         (r#"{"type": "array", "items": {"const": 0}}"#, none),
         (r#"{"type": "array", "items": {"const": 0}, "maxItems": 4999}"#, 5000.0),
         (&format!(r#"{{"anyOf": [{}, {}]}}"#, tagged("a"), tagged("b")), 6.0),
+        (
+            r#"{"anyOf": [{"properties": {"a": {"const": 1}}}, {"properties": {"b": {"const": 1}}}], "type": "object"}"#,
+            4.0,
+        ),
+        (
+            r#"{"type": "object", "properties": {"a": {"type": "boolean"}}, "if": {"required": ["a"]}, "then": {"properties": {"b": {"const": 1}}}}"#,
+            6.0,
+        ),
         (r##"{"properties": {"next": {"$ref": "#"}}}"##, none),
         (r#"{"type": "number", "minimum": 0, "maximum": 1}"#, none),
     ] {
@@ -212,10 +220,10 @@ fn a_bound_names_what_can_hold_prose() {
 fn a_value_has_one_spelling() {
     let schema =
         compile(r#"{"properties": {"b": true, "a": {"type": "string", "format": "time"}}}"#);
-    let value = r#"{"a": "10:00:00.12345678901234Z", "b": {"z": [1.50, -0.0, 12e2, 1e-2, 1230e30, 12345678901234567890123], "y": "\u0041"}}"#;
+    let value = r#"{"a": "10:00:00.12345678901234Z", "b": {"z": [1.50, -0.0, 12e2, 1e-2, 1230e130, 12345678901234567890123], "y": "\u0041"}}"#;
     assert_eq!(
         released(&schema, &parse(value), Marked).unwrap(),
-        r#"{"b":{"y":"A","z":[1.5,0,1200,0.01,1.23e+33,12345678901234567890123]},"a":"10:00:00.123456789Z"}"#
+        r#"{"b":{"y":"A","z":[1.5,0,1200,0.01,1.23e+133,12345678901234567890123]},"a":"10:00:00.123456789Z"}"#
     );
 }
 
@@ -239,4 +247,32 @@ fn a_mark_that_would_do_nothing_is_refused() {
         let refusal = Schema::compile(&parse(&text)).err().map(String::from);
         assert!(refusal.is_some_and(|why| why.contains("x-sandcastle")), "{text}");
     }
+}
+
+#[test]
+fn a_mark_holds_in_a_union_of_objects_that_overlap() {
+    let schema = compile(
+        r#"{"type": "object", "anyOf": [{"properties": {"a": {"const": 1}}},
+            {"properties": {"a": {"const": 1}, "note": {"type": "string", "x-sandcastle": "handle"}}}]}"#,
+    );
+    let value = json!({"a": 1, "note": PROSE});
+    assert_eq!(released(&schema, &value, Marked).unwrap(), r#"{"a":1,"note":"sc:0"}"#);
+}
+
+#[test]
+fn a_list_of_short_words_is_open_and_one_of_numbers_is_not() {
+    let list = |pattern: &str| {
+        let schema = json!({"type": "array", "items": {"type": "string", "pattern": pattern}});
+        compile(&schema.to_string()).bound(Marked).open_text
+    };
+    assert_eq!((list("^[a-z ]{1,6}$"), list("^INV-[0-9]{6}$")), (vec!["/*".into()], vec![]));
+}
+
+#[test]
+fn a_long_chain_of_references_is_refused() {
+    let link = |n: usize| (n.to_string(), json!({"$ref": format!("#/$defs/{}", n + 1)}));
+    let mut links = serde_json::Map::from_iter((0..40).rev().map(link));
+    links.insert("40".into(), json!({"type": "boolean"}));
+    let refusal = Schema::compile(&json!({"$defs": links, "$ref": "#/$defs/0"})).err().unwrap();
+    assert!(refusal.to_string().contains("more than 32"), "{refusal}");
 }

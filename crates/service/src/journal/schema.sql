@@ -52,7 +52,7 @@ CREATE TABLE texts (
 CREATE TABLE handles (
     handle TEXT PRIMARY KEY,
     job INTEGER NOT NULL,
-    source TEXT NOT NULL              -- empty for `run`; `(mcp)` and `(stdio)` for those doors
+    source TEXT NOT NULL              -- empty for `run`; for another local door, its name in brackets
 ) STRICT, WITHOUT ROWID;
 
 -- Open reservations only. Settling one moves it into `spend`.

@@ -125,7 +125,10 @@ fn messages(
             }
         }
         let fits = message.len() as u64 <= limit;
-        (!message.is_empty())
-            .then(|| if fits { Ok(message) } else { Err(ReadError::TooLarge(limit)) })
+        (!message.is_empty()).then_some(if fits {
+            Ok(message)
+        } else {
+            Err(ReadError::TooLarge(limit))
+        })
     })
 }

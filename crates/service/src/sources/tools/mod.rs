@@ -96,6 +96,9 @@ impl<'a> Tools<'a> {
             (Some(path), None) if path.contains("://") => {
                 return Err(invalid("no URL is fetched; pass the path of a file under the roots"));
             }
+            (None, Some(_)) if message.is_some() => {
+                return Err(invalid("a handle has no messages"));
+            }
             (Some(id), None) | (None, Some(id)) if id.len() <= MAX_PATH && message != Some(0) => id,
             _ => {
                 return Err(invalid(
