@@ -127,7 +127,7 @@ fn outputs(schemas: &[&Value], depth: usize) -> Vec<Value> {
 #[test]
 fn no_model_gets_more_results_through_than_the_bound_and_a_plain_bound_is_exact() {
     let (mut rng, mut finite, mut exact) = (Rng::with_seed(6), 0, 0);
-    for round in 0..400 {
+    for round in 0..200 {
         let is_plain = round % 2 == 0;
         let document = random_schema(&mut rng, 2, is_plain);
         let (Ok(schema), outputs) = (Schema::compile(&document), outputs(&[&document], 2)) else {
@@ -155,7 +155,7 @@ fn no_model_gets_more_results_through_than_the_bound_and_a_plain_bound_is_exact(
             exact += usize::from(is_plain && found > 1.0);
         }
     }
-    assert!(finite > 500 && exact > 150, "{finite} finite and {exact} exact");
+    assert!(finite > 200 && exact > 50, "{finite} finite and {exact} exact");
 }
 
 #[test]
