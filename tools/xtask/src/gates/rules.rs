@@ -10,7 +10,7 @@ use crate::repository::{self, Source};
 
 pub const EXAMINER: &str = "pkgbuild/campaign/src/examiner/inside.rs";
 /// Its one process, without white space. It ends in the start, so nothing can be added later.
-const BASH_N: &str = r#"Command::new(BASH).args(["-n",RECIPE_FILE]).env_clear().stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()"#;
+const BASH_N: &str = r#"Command::new(BASH).args(ifextglob{&["-O","extglob"][..]}else{&[]}).args(["-n",RECIPE_FILE]).env_clear().stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()"#;
 /// They run Python, pip and cargo when a scanner is installed, and never see a recipe.
 const INSTALLERS: &[&str] = &["pkgbuild/scanner/src/cargo.rs", "pkgbuild/scanner/src/python.rs"];
 const SHELLS: [&str; 8] = ["sh", "ash", "bash", "dash", "ksh", "zsh", "busybox", "makepkg"];
