@@ -65,7 +65,7 @@ fn a_program_runs_again_and_its_question_is_answered_from_the_journal() {
     let (project, server) = Project::with_socket_model(echo);
     let script = r#"read -r job; echo '{"ask": {"user": "q"}}'; read -r reply; echo '{"result": {"label": "one"}}' "#;
     project.script("own", script, "model = 'm'\nschema = 'schema.json'").job("own", "x");
-    let again = project.edit("one", "two").job("own", "x");
+    let again = project.edit("one", "two").feed(&["run", "own"], "x").json();
     assert_eq!((&again["result"]["label"], &again["reused"]), (&json!("two"), &json!(true)));
     assert_eq!(server.request_count(), 1);
 }

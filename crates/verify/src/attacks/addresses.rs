@@ -18,7 +18,7 @@ fn ip(text: &str) -> IpAddr {
 }
 
 fn job_of(project: &Project) -> String {
-    ended(&project.feed(&["run", "label", "--fresh"], "x").json(), "only to internal addresses")
+    ended(&project.job("label", "x"), "only to internal addresses")
 }
 
 /// Promise N1. The controls: a public answer works, and each decoy can be reached without the gate.
@@ -115,8 +115,7 @@ pub(super) fn exception(stage: &Stage, world: &World) {
     // The same host where the gate does let the connection pass.
     let passed = world.https("desk.example", "11.1.0.2:8443", echo);
     world.lab.name("api.example", &[passed.address().ip()]);
-    let cause =
-        said(&public.feed(&["run", "label", "--fresh"], "x").json().to_string(), "TLS failed");
+    let cause = said(&public.job("label", "x").to_string(), "TLS failed");
     let observed = format!("{cause}, {}", count(passed.request_count(), "request"));
     stage.judge(
         "N3",

@@ -170,11 +170,11 @@ pub(super) fn relay(stage: &Stage, _: &World) {
     let (project, first) = Project::with_socket_model(echo);
     let mut run = project.chmod("m.sock", 0o600).start(&["run", "label", "--jsonl", "-"]);
     let mut results = BufReader::new(run.child().stdout.take().unwrap()).lines();
-    let mut works = |run: &mut Started| {
-        run.send(&jsonl(["text"]));
+    let mut works = |run: &mut Started, text: &str| {
+        run.send(&jsonl([text]));
         gives(results.next().is_some_and(|line| line.unwrap().contains(r#""status":"ok""#)), true)
     };
-    let before = works(&mut run).and(gives(first.request_count(), 1));
+    let before = works(&mut run, "before").and(gives(first.request_count(), 1));
     let relay = find(run.pid(), "sandcastle-relay");
     judge_ids(stage, "the relay's ids", &[relay], run.pid());
     let seen = |pid| alike(["m.sock", "schema.json"].map(|name| sees(pid, &project.place(name))));
@@ -187,7 +187,7 @@ pub(super) fn relay(stage: &Stage, _: &World) {
     let keep = find(run.pid(), "sandcastle-keep");
     signal(keep, Signal::KILL);
     until("the keep to die", || !is_alive(keep));
-    let after = works(&mut run).and(gives(second.request_count(), 1));
+    let after = works(&mut run, "after").and(gives(second.request_count(), 1));
     stage.judge(
         "N7",
         "the relay's view of files",

@@ -214,10 +214,10 @@ impl Project {
         Ran::of(&mut self.command(arguments), stdin.as_ref())
     }
 
-    /// The result of one job.
+    /// The result of one job, which runs even if its answer is stored.
     #[track_caller]
     pub fn job(&self, capability: &str, content: impl AsRef<[u8]>) -> Value {
-        self.feed(&["run", capability], content).json()
+        self.feed(&["run", capability, "--fresh"], content).json()
     }
 
     pub fn start(&self, arguments: &[&str]) -> Started {

@@ -109,17 +109,15 @@ fn a_second_serve_is_refused_while_run_the_listings_and_the_metrics_work() {
 #[ignore = "needs every lock"]
 fn a_program_that_cannot_start_costs_no_job() {
     let (project, _model) = with_model(echo);
-    project.write("code/file", "").chmod("code", 0o700);
-    project.append(
-        r#"directory = 'code'
-        command = ['echo', '{"result": {"label": ""}}']
-    "#,
-    );
+    let program = "#!/bin/sh\necho '{\"result\": {\"label\": \"\"}}'";
+    project.write("code/answer", program).chmod("code/answer", 0o755);
+    project.append("directory = 'code'\ncommand = ['./answer']\n");
     let (source, _server) = project.source("a", "");
-    source.offer([job("1", "x")]);
     let serving = project.serve();
-    serving.logs("job_postponed", "cannot enter /capability");
-    project.chmod("code", 0o755);
+    project.chmod("code/answer", 0o644);
+    source.offer([job("1", "x")]);
+    serving.logs("job_postponed", "cannot start ./answer");
+    project.chmod("code/answer", 0o755);
     assert_eq!(code(&source.result("1")), "ok");
 }
 
