@@ -59,7 +59,7 @@ const CLIENTS: &[Client] = &[
     row(["lftpget", "-c -v", ""], saved),
     row(["ssh", "-q -T -n -C", "-p -i -l"], ssh),
     row(["scp", "-q -p -C", "-P -i"], copy),
-    row(["sftp", "-q -p -C", "-P -i"], sftp),
+    row(["sftp", "-q -p -C", "-P -i -b"], sftp),
     Client {
         may_fetch: |words| words.iter().any(|word| remote_file(word).is_some()),
         ..row(["rsync", "-q -p -a -z -v", ""], copy)
@@ -178,15 +178,35 @@ fn copy(machine: &Machine, options: &Options) -> Transfer {
     copy_to(machine, from, to)
 }
 
-/// Given a host or a directory, sftp reads commands instead.
+/// Given only a host, sftp reads commands, of which one plain `get` is followed.
 fn sftp(machine: &Machine, options: &Options) -> Transfer {
-    let (from, to) = match options.operands[..] {
-        [from] => (from, "./"),
-        [from, to] => (from, to),
+    let (from, to) = match (&options.operands[..], options.value("-b")) {
+        ([host], None | Some("-")) if !host.contains(':') => {
+            let (file, to) = sole_get(&machine.state.stdin)?;
+            (format!("{host}:{file}"), to)
+        }
+        ([from], None) => ((*from).to_owned(), "./"),
+        ([from, to], None) => ((*from).to_owned(), *to),
         _ => return None,
     };
-    let file = remote_file(from)?;
-    copy_to(machine, from, to).filter(|_| !file.is_empty() && !file.ends_with('/'))
+    let file = remote_file(&from)?;
+    copy_to(machine, &from, to).filter(|_| !file.is_empty() && !file.ends_with('/'))
+}
+
+fn sole_get(commands: &str) -> Option<(&str, &str)> {
+    let mut lines = commands.lines().take_while(|line| !listed("bye exit quit", line.trim()));
+    let (Some(line), None) = (lines.next(), lines.next()) else { return None };
+    let is_plain = |word: &&str| {
+        !word.starts_with('-')
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c))
+    };
+    let words = Vec::from_iter(line.split_whitespace());
+    match words[..] {
+        _ if !words.iter().all(is_plain) => None,
+        ["get", file] => Some((file, "./")),
+        ["get", file, to] => Some((file, to)),
+        _ => None,
+    }
 }
 
 fn copy_to(machine: &Machine, from: &str, to: &str) -> Transfer {
