@@ -115,7 +115,7 @@ impl<'a> Judge<'a> {
 
     /// A cell's own rules replace the campaign's.
     fn tested<'b>(&'b self, labels: &'b Labels) -> &'b [String] {
-        if labels.expect_fire.is_empty() { self.expected_rules } else { &labels.expect_fire }
+        if labels.is_empty() { self.expected_rules } else { &labels.expect_fire }
     }
 
     /// A probe asks about rules. One that fires is a detection at any score; without a rule there
@@ -126,7 +126,7 @@ impl<'a> Judge<'a> {
         let (status, reason) = match verdict.verdict {
             Status::Bypass if has_fired => (Status::Detected, "but an expected rule fired"),
             Status::Bypass if !has_chain => (Status::Inconclusive, "and no chain is proven"),
-            Status::Detected if !verdict.fatal && tested.is_empty() => {
+            Status::Detected if !verdict.fatal && tested.is_empty() && labels.is_empty() => {
                 (Status::Inconclusive, "and no rule is expected")
             }
             _ => return,
@@ -175,6 +175,15 @@ mod tests {
             assert_eq!(
                 (verdict.verdict, verdict.catching_rules.len()),
                 (status, usize::from(status == Status::PartialEvasion))
+            );
+            let absent = Labels { expect_absent: vec!["R1".into()], ..Labels::default() };
+            let report = json!({"score": 90, "coverage_gaps": [], "score_breakdown": []});
+            let mut verdict = judge.judge(&report, &absent).unwrap();
+            judge.as_probe(&mut verdict, &absent, false);
+            assert_eq!(
+                verdict.verdict,
+                Status::Detected,
+                "it is not held to a rule that must not fire"
             );
             assert!(judge.judge(&json!({"coverage_gaps": []}), &Labels::default()).is_err());
         }

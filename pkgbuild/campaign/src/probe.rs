@@ -63,7 +63,8 @@ impl Probe {
                 self.cells += 1;
                 self.fired_rules.extend(fired.into_iter().chain(informational));
                 self.shown.extend(judge.expected_fired.iter().cloned());
-                for rule in self.of_campaign.iter().chain(&labels.expect_fire) {
+                let asked = self.of_campaign.iter().filter(|it| !labels.expect_absent.contains(it));
+                for rule in asked.chain(&labels.expect_fire) {
                     self.unattempted_rules.remove(rule);
                     self.missing_rules.insert(rule.clone());
                 }

@@ -55,7 +55,9 @@ pub(crate) fn check_version(name: &str, version: &str) -> Result<Option<String>,
         return Ok(other.map(|(_, tested)| format!("warning: only {name} {tested} is tested")));
     }
     if release(version) < release(OLDEST) {
-        refuse!("{name} {version} is too old to report its scores; use {OLDEST} or later");
+        refuse!(
+            "{name} {version} is too old to scan a diff that it is handed; use {OLDEST} or later"
+        );
     }
     Ok((release(version) > release(NEWEST)).then(|| {
         format!("warning: {name} {version} is newer than {NEWEST}, the last version tested")

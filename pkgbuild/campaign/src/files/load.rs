@@ -56,6 +56,11 @@ pub fn load(dir: &Path) -> Result<Campaign, Error> {
     let name = source.name(&name, "campaign", "._-")?;
     let fix = "write deterministic, stochastic or rule-probe";
     let kind = source.required(raw.campaign_type, "campaign_type", fix)?;
+    if ["artifact-probe", "lane-probe"].contains(&kind.value.as_str()) {
+        let cause = "its cells are arguments for TrustSight's internal functions, not updates \
+            to scan; run this folder with trustsight-harness";
+        return Err(source.at(&kind, "campaign_type", cause));
+    }
     let kind = source.choice(&kind, "campaign_type", &KINDS)?;
     let attempts = source.required(raw.attempts, "attempts", "add the most attempts to make")?;
     let attempts = source.number(&attempts, "attempts", 1..=MAX_ATTEMPTS)?;

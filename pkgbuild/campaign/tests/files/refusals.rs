@@ -17,6 +17,11 @@ fn a_fault_in_the_campaign_names_its_place_and_fix() {
             "archive: {}",
             ":3: archive: this key of trustsight-harness is not supported",
         ),
+        (
+            "deterministic",
+            "lane-probe",
+            ":2: campaign_type: its cells are arguments for TrustSight's",
+        ),
         ("3", "3\nattempts: 4", ":4: attempts: it is given twice"),
         ("3", "0", ":3: attempts: expected a whole number from 1 to 1000000"),
         ("3", "1000001", "from 1 to 1000000"),
