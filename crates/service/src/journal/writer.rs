@@ -1,6 +1,7 @@
 //! Group commit: the changes that arrive during one sync to disk share the next.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
@@ -27,6 +28,8 @@ pub(super) struct Writer {
     thread: Option<JoinHandle<()>>,
     connection: Arc<Mutex<Connection>>,
     path: PathBuf,
+    /// How many threads wait for a change.
+    writing: AtomicUsize,
 }
 
 impl Writer {
@@ -35,7 +38,7 @@ impl Writer {
         let connection = Arc::new(Mutex::new(connection));
         let shared = Arc::clone(&connection);
         let thread = std::thread::spawn(move || commit_groups(&shared, &incoming));
-        Self { changes: Some(changes), thread: Some(thread), connection, path }
+        Self { changes: Some(changes), thread: Some(thread), connection, path, writing: 0.into() }
     }
 
     /// Has the connection to itself, outside any transaction.
@@ -81,16 +84,23 @@ impl Writer {
             fail: Box::new(move |cause| drop(fail.send(Err(cause)))),
             needs_sync,
         };
-        drop(self.changes.as_ref().map(|changes| changes.send(change)));
+        // With nobody to share a commit, waking another thread would only cost time.
+        if self.writing.fetch_add(1, Relaxed) == 0 {
+            commit(&mut lock(&self.connection), &[change]);
+        } else {
+            drop(self.changes.as_ref().map(|changes| changes.send(change)));
+        }
         let outcome = outcome.recv().unwrap_or_else(|_| Err("the journal is closed".into()));
+        self.writing.fetch_sub(1, Relaxed);
         outcome.map_err(|cause| Error::at(&self.path, cause))
     }
 }
 
 fn commit_groups(connection: &Mutex<Connection>, incoming: &Receiver<Change>) {
     while let Ok(first) = incoming.recv() {
+        let mut connection = lock(connection);
         let group = std::iter::once(first).chain(incoming.try_iter().take(LARGEST_GROUP));
-        commit(&mut lock(connection), &Vec::from_iter(group));
+        commit(&mut connection, &Vec::from_iter(group));
     }
 }
 
