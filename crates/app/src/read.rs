@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 
 use anyhow::Result;
-use config::Config;
+use config::{Backend, Config};
 use engine::Engine;
 use ipc::document::Document;
 use ipc::job::JobError;
@@ -47,6 +47,8 @@ pub fn prepare(
     };
     let capability = capability(&config);
     plan.add_boxes(NAME, engine::read::reader_box(NAME), &capability)?;
+    // A container may take longer to start than an unused box is kept.
+    plan.first_box = (config.backend != Backend::Podman).then(|| engine::read::reader_box(NAME));
     let names = crate::run::add_files(&mut plan, files, None)?;
     config.capabilities = [(NAME.into(), capability)].into();
     config.concurrency = std::thread::available_parallelism().map_or(1, usize::from) + 1;
@@ -65,6 +67,7 @@ impl Task {
         mut show: impl FnMut(&str, Result<Document, JobError>) -> std::io::Result<()>,
     ) -> Result<()> {
         let (engine, stop) = (&Engine::new(&self.config, supervisor, keep)?, &stop);
+        engine.take_first_reader(NAME);
         let opener = Opener {
             supervisor: &engine.supervisor,
             stop,

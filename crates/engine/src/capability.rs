@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::Content;
 use crate::memory::Key;
-use crate::spare::Spare;
+use crate::spare::Spares;
 
 pub struct Capability {
     pub(crate) name: String,
@@ -20,7 +20,8 @@ pub struct Capability {
     pub(crate) vision: bool,
     pub(crate) question: Option<Question>,
     pub result_schema: Schema,
-    pub(crate) spare: Option<Spare>,
+    pub(crate) spares: Option<Spares>,
+    pub(crate) spare_readers: Option<Spares>,
     /// The worst case of a prompt of `max_input`.
     pub(crate) dearest: OnceLock<MicroUsd>,
 }
@@ -58,7 +59,8 @@ impl Capability {
             question: question.transpose()?,
             result_schema: capability.compile_result()?,
             is_derived: false,
-            spare: has_spare.then(Spare::default),
+            spares: has_spare.then(Spares::default),
+            spare_readers: has_spare.then(Spares::default),
             dearest: OnceLock::new(),
         })
     }
@@ -67,8 +69,8 @@ impl Capability {
     pub fn derive(&self, config: &Config, prompt: String, schema: Value) -> Result<Self, Refused> {
         let (prompt, result_schema, schema) = (Some(prompt), Some(schema.clone()), Some(schema));
         let own = config::Capability { prompt, schema, result_schema, ..self.config.clone() };
-        let spare = self.spare.clone();
-        Ok(Self { is_derived: true, spare, ..Self::new(config, &self.name, &own)? })
+        let spares = self.spares.clone();
+        Ok(Self { is_derived: true, spares, ..Self::new(config, &self.name, &own)? })
     }
 
     /// Whether this content goes to a reader. Plain text does not, since its box starts faster.

@@ -13,7 +13,7 @@ use crate::content::{BASE64, Content, json_limit};
 use crate::failure::{Failed, broken, check_input, reported};
 use crate::life::Job;
 use crate::session::{Break, Session};
-use crate::spare::Spare;
+use crate::spare::Spares;
 
 /// How long a program may take to exit after its result, before it is killed and the result stands.
 const EXIT_GRACE: Duration = Duration::from_secs(1);
@@ -36,7 +36,7 @@ impl Job<'_> {
         let output = config.settings.output + for_the_ask;
         let start =
             || Session::start(&engine.supervisor, &capability.name, config.settings.time, output);
-        let spare = capability.spare.as_ref().and_then(Spare::take);
+        let spare = capability.spares.as_ref().and_then(Spares::take);
         let mut session =
             spare.map_or_else(start, Ok).map_err(|error| broken(config, error.into(), ""))?;
         session.output_left = output;
@@ -57,9 +57,12 @@ impl Job<'_> {
                     broken(config, Break::Output, "").error
                 }
                 Ok(FromBox::Result(result)) => {
-                    let ended = self.await_end(session);
-                    capability.spare.iter().for_each(|spare| spare.refill(|| start().ok()));
-                    return ended.map(|()| result);
+                    let Some(spares) = &capability.spares else {
+                        return self.await_end(session).map(|()| result);
+                    };
+                    spares.retire(session);
+                    spares.refill(|| start().ok());
+                    return Ok(result);
                 }
                 Ok(FromBox::Ask(mut ask)) => match question.take() {
                     Some(question) => {

@@ -10,6 +10,7 @@ use crate::capability::Capability;
 use crate::content::json_limit;
 use crate::failure::{Failed, broken};
 use crate::session::{Break, Session};
+use crate::spare::Spares;
 use crate::{Content, Engine, Stop};
 
 /// The name of a capability's reader in the supervisor's plan.
@@ -47,8 +48,11 @@ impl Engine {
         let output =
             config.settings.output + json_limit(config.max_input) + 2 * MAX_IMAGE_BYTES as u64;
         let name = reader_box(&capability.name);
-        let mut session = Session::start(&self.supervisor, &name, config.settings.time, output)
-            .map_err(|error| broken(config, error.into(), ""))?;
+        let start = || Session::start(&self.supervisor, &name, config.settings.time, output);
+        let spare = capability.spare_readers.as_ref().and_then(Spares::take);
+        let mut session =
+            spare.map_or_else(start, Ok).map_err(|error| broken(config, error.into(), ""))?;
+        session.output_left = output;
         let answer = match session.filter(input, stop) {
             Ok(text) if is_filter => Ok(filtered(&text)),
             Ok(line) => serde_json::from_slice::<Answer>(&line).unwrap_or(Err(Fault::Damaged)),

@@ -1,7 +1,7 @@
 //! Talking to one box in lines, within its limits on time and output.
 
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::time::{Duration, Instant};
 
 use ipc::Door;
@@ -58,18 +58,32 @@ impl Session {
         time: Duration,
         output: u64,
     ) -> io::Result<Self> {
-        let ((its_stdin, stdin), (stdout, its_stdout), (stderr, its_stderr)) =
-            (sandbox::pipe()?, sandbox::pipe()?, sandbox::pipe()?);
-        let stdio = [its_stdin.as_fd(), its_stdout.as_fd(), its_stderr.as_fd()];
+        let [its, ours] = sandbox::stdio()?;
+        let request = Request::StartBox(name.into());
+        Self::new(
+            supervisor.request(&request, &its.each_ref().map(AsFd::as_fd))?,
+            ours,
+            time,
+            output,
+        )
+    }
+
+    /// The box that the supervisor started by itself, if it did.
+    pub(crate) fn first(supervisor: &Supervisor, time: Duration) -> Option<Self> {
+        let control = supervisor.request(&Request::TakeFirstBox, &[]).ok()?;
+        let ((), pipes) = control.receive().ok()??;
+        Self::new(control, pipes.try_into().ok()?, time, 0).ok()
+    }
+
+    fn new(control: Door, pipes: [OwnedFd; 3], time: Duration, output: u64) -> io::Result<Self> {
         // Reads too: a box can open its own pipes again and take what poll has announced.
-        for ours in [stdin.as_fd(), stdout.as_fd(), stderr.as_fd()] {
-            rustix::io::ioctl_fionbio(ours, true)?;
-        }
+        pipes.iter().try_for_each(|pipe| rustix::io::ioctl_fionbio(pipe, true))?;
+        let [stdin, stdout, stderr] = pipes;
         Ok(Self {
-            control: supervisor.request(&Request::StartBox(name.into()), &stdio)?,
-            stdin: Some(stdin),
-            stdout: Some(stdout),
-            stderr: Some(stderr),
+            control,
+            stdin: Some(stdin.into()),
+            stdout: Some(stdout.into()),
+            stderr: Some(stderr.into()),
             end: None,
             unsent: Vec::new(),
             sent: 0,
@@ -139,9 +153,14 @@ impl Session {
         crate::last_words::of(&String::from_utf8_lossy(&self.stderr_tail))
     }
 
+    /// Has the box killed, without waiting for its end.
+    pub(crate) fn dismiss(&self) {
+        self.control.hang_up();
+    }
+
     /// Kills the box if it still runs, and says how it ended.
     pub fn kill(&mut self) -> BoxEnd {
-        self.control.hang_up();
+        self.dismiss();
         self.await_end()
     }
 

@@ -44,9 +44,17 @@ impl Engine {
 
     /// Starts a box for a capability's first job, if it is one whose boxes may wait.
     pub fn start_ahead(&self, name: &str) {
-        if let Some(Capability { config, spare: Some(spare), .. }) = self.capabilities.get(name) {
+        if let Some(Capability { config, spares: Some(spares), .. }) = self.capabilities.get(name) {
             let config::BoxSettings { time, output, .. } = config.settings;
-            spare.expect_job(|| Session::start(&self.supervisor, name, time, output).ok());
+            spares.expect_job(Session::start(&self.supervisor, name, time, output).ok());
+        }
+    }
+
+    /// Takes the plan's first box, which is this capability's reader, for its first document.
+    pub fn take_first_reader(&self, name: &str) {
+        let Capability { config, spare_readers, .. } = &self.capabilities[name];
+        if let Some(spares) = spare_readers {
+            spares.expect_job(Session::first(&self.supervisor, config.settings.time));
         }
     }
 

@@ -8,6 +8,9 @@ pub enum Request {
     /// Starts the named box. Carries its stdin, stdout and stderr, and a door on which its
     /// [`BoxEnd`] will arrive. Hanging up that door kills the box.
     StartBox(String),
+    /// Takes the box that was started while the core loaded. Carries its door, on which the three
+    /// pipes arrive first.
+    TakeFirstBox,
     /// Opens this input file. Carries a door for the answer: `Ok` with the file, or the reason.
     OpenInput(usize),
     /// The same for a file under one of the roots.

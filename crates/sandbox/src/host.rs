@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::io::{self, PipeReader, PipeWriter};
-use std::os::fd::BorrowedFd;
+use std::os::fd::{BorrowedFd, OwnedFd};
 
 use box_init::error::{Error, Step};
 use box_init::spec::Spec;
@@ -77,4 +77,14 @@ pub fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
     let (reader, writer) = io::pipe()?;
     rustix::fs::fchmod(&reader, rustix::fs::Mode::from_raw_mode(0o666))?;
     Ok((reader, writer))
+}
+
+/// A box's stdin, stdout and stderr, and then their other ends.
+pub fn stdio() -> io::Result<[[OwnedFd; 3]; 2]> {
+    let ((its_stdin, stdin), (stdout, its_stdout), (stderr, its_stderr)) =
+        (pipe()?, pipe()?, pipe()?);
+    Ok([
+        [its_stdin.into(), its_stdout.into(), its_stderr.into()],
+        [stdin.into(), stdout.into(), stderr.into()],
+    ])
 }

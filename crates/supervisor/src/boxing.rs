@@ -14,9 +14,19 @@ use crate::plan::Plan;
 pub(crate) struct Boxes {
     running: HashMap<u64, (Running, Door)>,
     started: u64,
+    /// With the core's ends of its pipes.
+    first: Option<(Running, [OwnedFd; 3])>,
 }
 
 impl Boxes {
+    /// If this fails, so will the box that the core asks for instead, which tells it why.
+    pub(crate) fn start_first(&mut self, host: &Host, plan: &Plan) {
+        self.first = plan.first_box.as_ref().and_then(|name| {
+            let [its, ours] = sandbox::stdio().ok()?;
+            Some((host.start(&plan.boxes[name], its.each_ref().map(AsFd::as_fd)).ok()?, ours))
+        });
+    }
+
     pub(crate) fn answer(
         &mut self,
         request: Request,
@@ -42,6 +52,11 @@ impl Boxes {
                 drop(door.try_send(&published.map_err(failed), &[]));
             }
             Request::Ready => {}
+            Request::TakeFirstBox => {
+                let Some((running, pipes)) = self.first.take() else { return };
+                drop(door.try_send(&(), &pipes.each_ref().map(AsFd::as_fd)));
+                self.adopt(running, door, events);
+            }
             Request::StartBox(name) => {
                 let started = match (plan.boxes.get(&name), &fds[..]) {
                     (Some(spec), [stdin, stdout, stderr]) => host

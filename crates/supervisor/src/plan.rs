@@ -13,6 +13,8 @@ use crate::Egress;
 #[derive(Default)]
 pub struct Plan {
     pub boxes: BTreeMap<String, Spec>,
+    /// The one of them that starts while the core loads. It must do nothing until it gets input.
+    pub first_box: Option<String>,
     pub inputs: Vec<PathBuf>,
     /// For each input that was found in a folder: that folder, out of which no link may lead.
     pub folders: BTreeMap<usize, PathBuf>,

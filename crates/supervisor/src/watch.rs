@@ -144,6 +144,7 @@ impl<T: Serialize> Supervisor<'_, T> {
             self.brief(&process)?;
             briefed.push(process);
         }
+        self.boxes.start_first(self.host, &self.plan);
         briefed.into_iter().rev().try_for_each(|process| self.adopt(process))
     }
 
