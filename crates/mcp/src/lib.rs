@@ -1,9 +1,11 @@
-//! The Model Context Protocol on stdio, through the official SDK. Each call gets a thread.
+//! The Model Context Protocol on stdio, through the official SDK. Each running call has a thread.
 
 #![forbid(unsafe_code)]
 
 use std::io::{self, BufReader};
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Mutex, mpsc};
+use std::thread::Scope;
 
 use engine::Stop;
 use rmcp::model::{
@@ -25,10 +27,12 @@ pub type Answer = Option<Result<Value, Value>>;
 /// Given a tool's name, its arguments, and what cancels the call.
 pub type Call<'a> = &'a (dyn Fn(&str, Map<String, Value>, &Stop) -> Answer + Sync);
 
+type Called = (CallToolRequestParams, Stop, oneshot::Sender<Answer>);
+
 struct Server {
     instructions: String,
     tools: Vec<Tool>,
-    calls: mpsc::Sender<(CallToolRequestParams, Stop, oneshot::Sender<Answer>)>,
+    calls: mpsc::Sender<Called>,
     stop: Stop,
 }
 
@@ -39,16 +43,10 @@ pub fn serve(instructions: &str, tools: Vec<Value>, call: Call, stop: &Stop) -> 
     let tools = serde_json::from_value(tools.into())?;
     let server = Server { instructions: instructions.into(), tools, calls, stop: stop.clone() };
     let feeder = Builder::new_current_thread().build()?;
+    let workers = Workers { called: called.into(), idle: 1.into(), call };
     std::thread::scope(|scope| {
         let fed = scope.spawn(|| pass_on_input(&feeder, feed, stop));
-        scope.spawn(move || {
-            for (request, cancel, answer) in called {
-                let CallToolRequestParams { name, arguments, .. } = request;
-                scope.spawn(move || {
-                    answer.send(call(&name, arguments.unwrap_or_default(), &cancel)).ok()
-                });
-            }
-        });
+        scope.spawn(|| workers.work(scope));
         let served = runtime.block_on(async {
             match server.serve((input, tokio::io::stdout())).await {
                 Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
@@ -60,6 +58,27 @@ pub fn serve(instructions: &str, tools: Vec<Value>, call: Call, stop: &Stop) -> 
         drop(runtime);
         served.and(fed.join().expect("a panic ends the process"))
     })
+}
+
+/// One thread always waits, so that a call need not wait for one to start.
+struct Workers<'a> {
+    called: Mutex<mpsc::Receiver<Called>>,
+    idle: AtomicUsize,
+    call: Call<'a>,
+}
+
+impl Workers<'_> {
+    fn work<'a>(&'a self, scope: &'a Scope<'a, '_>) {
+        let next = || engine::lock(&self.called).recv();
+        while let Ok((CallToolRequestParams { name, arguments, .. }, cancel, answer)) = next() {
+            if self.idle.fetch_sub(1, SeqCst) == 1 {
+                self.idle.fetch_add(1, SeqCst);
+                scope.spawn(|| self.work(scope));
+            }
+            let _ = answer.send((self.call)(&name, arguments.unwrap_or_default(), &cancel));
+            self.idle.fetch_add(1, SeqCst);
+        }
+    }
 }
 
 /// The SDK sets no limit on a line, and its own reading cannot be stopped.
