@@ -61,7 +61,6 @@ impl Job<'_> {
                         return self.await_end(session).map(|()| result);
                     };
                     spares.retire(session);
-                    spares.refill(|| start().ok());
                     return Ok(result);
                 }
                 Ok(FromBox::Ask(mut ask)) => match question.take() {
@@ -69,6 +68,7 @@ impl Job<'_> {
                         if capability.is_derived {
                             ask.system = capability.prompt().into();
                         }
+                        capability.spares.iter().for_each(|it| it.refill(|| start().ok()));
                         let reply = self.ask(question, &ask)?;
                         session.output_left = session.output_left.min(config.settings.output)
                             + json_limit(reply.to_string().len() as u64);

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use crate::lock;
 use crate::session::Session;
 
-/// Jobs that end closer together than this get spares, and one that nobody takes ends after it.
+/// Jobs that ask closer together than this get spares, and one that nobody takes ends after it.
 const GAP: Duration = Duration::from_millis(250);
 /// With two, a job that follows another at once takes a box that has had a whole job's time to start.
 const MOST: usize = 2;
@@ -30,7 +30,7 @@ struct State {
 
 impl State {
     fn is_busy(&self) -> bool {
-        self.last_job.is_some_and(|ended| ended.elapsed() < GAP)
+        self.last_job.is_some_and(|asked| asked.elapsed() < GAP)
     }
 }
 
@@ -48,7 +48,7 @@ impl Spares {
         self.watch(&mut state);
     }
 
-    /// For the end of a job, so that starting a spare takes no time from that job's box.
+    /// For a job that is about to wait for its model, which leaves the supervisor free.
     pub(crate) fn refill(&self, start: impl Fn() -> Option<Session>) {
         let mut state = lock(&self.0);
         if state.is_busy() {
