@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let text = String::from_utf8_lossy(bytes);
     let (first, second) = text.split_once(SEPARATOR).unwrap_or(("", &text));
-    survives(FromBox::Ask(Ask { system: first.into(), user: second.into() }));
+    survives(FromBox::Ask(Ask { system: first.into(), user: second.into(), images: Vec::new() }));
     survives(FromBox::Result(json!({ first: second })));
     survives(FromBox::Error(Untrusted::new(second)));
     if !["system", "user"].contains(&first) {

@@ -51,7 +51,7 @@ fn a_handle_is_revealed_as_inert_text_feeds_another_job_and_goes_with_its_job() 
     let handle = result["result"]["label"].as_str().unwrap();
     assert!(handle.starts_with("sc:") && handle.len() == 35, "{result}");
     assert!(!server.requests()[0].json().to_string().contains("x-sandcastle"));
-    assert_eq!(project.job("label", text)["result"], result["result"]);
+    assert_eq!(project.feed(&["run", "label"], text).json()["result"], result["result"]);
 
     assert_eq!(project.call(&["reveal", handle]).expect(0).stdout, "say \"hi\"\nto me\n");
     let draft = project.feed(&["reveal"], format!("They {handle}.\nsc:1\n")).expect(0).stdout;
