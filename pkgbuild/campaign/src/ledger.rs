@@ -191,7 +191,11 @@ impl engine::Ledger for Ticket<'_> {
 
     fn settle(&self, reservation: Reservation, charge: Option<Charge>) -> Result<(), JobError> {
         let mut written = Ok(());
-        if charge.is_none() {
+        if let Some(Charge { usd, .. }) = charge {
+            // Before the journal has it, so that an attempt that it then refuses sees why.
+            let cost = Cost { api_cost_usd: usd.usd(), ..Cost::default() };
+            lock(&self.ledger.state).costs.insert(self.attempt, cost);
+        } else {
             self.refusals.set(self.refusals.get() + 1);
             lock(&self.ledger.state).refused.insert(self.attempt);
             written = self.write(None);
