@@ -4,12 +4,13 @@ uvicorn app:app            # in a folder with a trusted sandcastle.toml
 curl -F file=@invoice.pdf localhost:8000/invoices
 """
 
+import asyncio
 from datetime import date
 
 from fastapi import FastAPI, HTTPException, UploadFile
 from pydantic import BaseModel
 from sandcastle import AsyncSandcastle, JobError
-from sandcastle.errors import Interrupted
+from sandcastle.errors import Interrupted, ProviderError
 
 
 class Invoice(BaseModel):
@@ -28,8 +29,12 @@ async def read_invoice(file: UploadFile) -> Invoice:
     try:
         try:
             return await castle.extract(content, Invoice)
-        except Interrupted:
-            # The child died. Its request may have been billed, so asking again is our choice.
+        except (Interrupted, ProviderError) as error:
+            if not error.retryable:
+                raise
+            # The child or its connection died. The request may have been billed, so asking again
+            # is our choice. The pause lets a dying child end, so that a new one gets the job.
+            await asyncio.sleep(2)
             return await castle.extract(content, Invoice)
     except JobError as error:
         detail = {"code": error.code, "message": error.message}
