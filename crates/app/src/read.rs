@@ -5,8 +5,8 @@ use std::sync::mpsc;
 
 use anyhow::Result;
 use config::{Backend, Config};
+use document::Document;
 use engine::Engine;
-use ipc::document::Document;
 use ipc::job::JobError;
 use serde::{Deserialize, Serialize};
 use service::sources::files::Opener;

@@ -1,7 +1,7 @@
 //! How a model differs from others behind the same API. That follows from who made it and who
 //! serves it, since a gateway speaks one API for the models of many makers.
 
-pub use ipc::document::ImageLimit;
+pub use ipc::reader::ImageLimit;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 

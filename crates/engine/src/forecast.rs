@@ -1,7 +1,8 @@
 //! What is known of a job's cost before it runs.
 
 use config::MicroUsd;
-use ipc::document::{Document, MAX_IMAGES};
+use document::Document;
+use ipc::reader::MAX_IMAGES;
 use providers::Prompt;
 use serde_json::json;
 

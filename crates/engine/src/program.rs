@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use base64::Engine as _;
 use ipc::boxed::{FromBox, ToBox};
-use ipc::document::MAX_IMAGE_BYTES;
 use ipc::job::{Code, JobError};
+use ipc::reader::MAX_IMAGE_BYTES;
 use ipc::supervisor::BoxEnd;
 use serde_json::Value;
 

@@ -51,9 +51,8 @@ impl Done {
         if self.notes.contains_key(crate::sealed::PARTLY_READ) {
             return Some("a part was not read; `sandcastle read` says which".into());
         }
-        crate::document::describe(
-            &Vec::<crate::document::Unread>::deserialize(&self.notes.get("read")?["unread"])
-                .ok()?,
+        document::describe(
+            &Vec::<document::Unread>::deserialize(&self.notes.get("read")?["unread"]).ok()?,
         )
     }
 

@@ -11,11 +11,11 @@
 pub mod accept;
 pub mod box_settings;
 pub mod boxed;
-pub mod document;
 mod door;
 pub mod job;
 pub mod keep;
 pub mod nats;
+pub mod reader;
 pub mod sealed;
 pub mod supervisor;
 pub mod system_files;

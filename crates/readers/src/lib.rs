@@ -1,24 +1,24 @@
 //! Strangers' files as text. All of this runs in a box, as `sandcastle-read`.
+//!
+//! [`read`] finds a file's format, and the module of that format tells a `document::Builder` what
+//! the page shows. `table` reads the rows of `--table`, which are jobs and no document.
 
 #![forbid(unsafe_code)]
 
-mod document;
+mod colour;
+mod detect;
+mod html;
+mod image;
+mod mail;
+mod numeral;
+mod office;
+mod pdf;
+mod reading;
+mod serve;
 mod table;
+#[cfg(test)]
+mod tests;
+mod text;
 
-use std::process::ExitCode;
-
-pub fn main() -> ExitCode {
-    let words = Vec::from_iter(std::env::args_os().filter_map(|word| word.into_string().ok()));
-    let outcome = match Vec::from_iter(words.iter().map(String::as_str))[..] {
-        [_, ipc::table::ARGUMENT, request] => table::serve(request),
-        [_, ipc::document::ARGUMENT] => document::serve(),
-        _ => Err(std::io::Error::other("it is started by sandcastle; try `sandcastle --help`")),
-    };
-    outcome.map_or_else(
-        |error| {
-            eprintln!("sandcastle-read: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
-}
+pub use self::reading::read;
+pub use self::serve::main;

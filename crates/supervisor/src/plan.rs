@@ -47,7 +47,7 @@ impl Plan {
             let filter = Capability { command: capability.reader.clone(), ..capability.clone() };
             self.boxes.insert(reader, capability_spec(&filter)?);
         } else if capability.command.is_none() {
-            let spec = own_reader(&[ipc::document::ARGUMENT], capability.settings.clone())?;
+            let spec = own_reader(&[ipc::reader::ARGUMENT], capability.settings.clone())?;
             self.boxes.insert(reader, spec);
         }
         Ok(())

@@ -17,4 +17,4 @@ pub mod path;
 pub mod read;
 mod text;
 
-pub use text::{TerminalFilter, Untrusted, can_hide, line, without_smuggled};
+pub use text::{TerminalFilter, Untrusted, can_hide, line, smuggled};

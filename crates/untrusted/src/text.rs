@@ -1,5 +1,7 @@
 //! Text that cannot steer a terminal.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 /// The most characters that [`line`] prints.
@@ -81,23 +83,23 @@ pub(crate) fn is_hidden(c: char, before: Option<char>) -> bool {
     }
 }
 
-/// `text` without the characters that can spell a message and show nothing, and how many those
-/// were: Unicode tags, and variation selectors in a run.
-pub fn without_smuggled(text: &str) -> (std::borrow::Cow<'_, str>, u64) {
-    let is_selector = |c| matches!(c, '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}');
-    // Each of them starts with one of these bytes.
-    if memchr::memchr2(0xef, 0xf3, text.as_bytes()).is_none() {
-        return (text.into(), 0);
-    }
-    let (mut count, mut before) = (0, ' ');
-    let visible = text.chars().filter(|&c| {
-        let is_run = is_selector(c) && (is_selector(before) || before.is_ascii() && c > '\u{fe0f}');
-        let is_smuggled = is_run || matches!(c, '\u{e0000}'..='\u{e007f}');
-        count += u64::from(is_smuggled);
+/// The characters that show nothing and can spell a message: Unicode's tags, and each zero-width
+/// character that does not shape the letter or emoji before it.
+pub fn smuggled(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut before = ' ';
+    let suspect = if text.is_ascii() { "" } else { text };
+    suspect.char_indices().filter_map(move |(at, c)| {
+        let is_after_base = !before.is_ascii() && !before.is_whitespace() && !can_hide(before);
+        let is_smuggled = match c {
+            '\u{e0000}'..='\u{e007f}' => true,
+            '\u{2028}' | '\u{2029}' => false,
+            // It turns the text after it around, so it is no message but a warning.
+            '\u{202e}' => can_hide(before) && !before.is_control(),
+            _ => !c.is_control() && is_hidden(c, Some(before)) && !is_after_base,
+        };
         before = if is_smuggled { before } else { c };
-        !is_smuggled
-    });
-    (String::from_iter(visible).into(), count)
+        is_smuggled.then(|| at..at + c.len_utf8())
+    })
 }
 
 /// Where a reader stands in the escape sequences of ECMA-48.

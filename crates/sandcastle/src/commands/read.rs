@@ -48,7 +48,7 @@ pub fn perform(task: &app::read::Task, style: Style, links: Links) -> Result<Sta
         }
         text.extend((!text.ends_with('\n')).then_some('\n'));
         io::stdout().write_all(text.as_bytes())?;
-        ipc::document::describe(&document.unread).iter().for_each(|text| note(text));
+        document::describe(&document.unread).iter().for_each(|text| note(text));
         if document.hidden_chars > 0 {
             note(&format!("left out {}", output::count(document.hidden_chars, "hidden character")));
         }

@@ -1,0 +1,107 @@
+//! A document as the model gets it: text, and beside it the place that each range came from.
+//!
+//! A reader tells a [`Builder`] what the page shows, block by block. Only this crate decides how
+//! that is spelt, so a table or a struck price reads the same in every format. The result is a flat
+//! [`Document`], which the core [checks](Document::is_sound) because it comes out of a box.
+
+#![forbid(unsafe_code)]
+
+mod builder;
+mod fragment;
+mod missing;
+mod span;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::builder::{Attachment, Builder, Link, Suspended};
+pub use self::fragment::{Fragment, Spot};
+pub use self::missing::{Fault, Unread, describe};
+pub use self::span::{Cell, Origin, Span};
+pub use self::writer::{Aside, Baseline, Role, Row, Style};
+
+/// Stands between two pages or slides of the outermost document, and nowhere else.
+pub const PAGE_BREAK: char = '\u{c}';
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Document {
+    pub kind: Kind,
+    pub text: String,
+    /// In the order of the text, with offsets in bytes. Every letter and digit is in one.
+    pub spans: Vec<Span>,
+    /// JPEG or PNG, in base64.
+    pub images: Vec<String>,
+    /// How many characters were left out because a person would not see them.
+    pub hidden_chars: u64,
+    /// How many pictures were left out because they do not count as a scan.
+    pub pictures_left_out: u64,
+    pub unread: Vec<Unread>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Text,
+    Pdf,
+    Mail,
+    Html,
+    Docx,
+    Xlsx,
+    Pptx,
+    Odt,
+    Image,
+}
+
+impl Document {
+    /// Text that no reader has seen, and which has no places.
+    pub fn plain(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+
+    /// Whether the spans are in order, lie on the text's characters and stay on their pages.
+    pub fn is_sound(&self) -> bool {
+        let is_on_text = |span: &Span| self.text.get(span.start..span.end).is_some();
+        let is_on_page =
+            |span: &Span| span.rectangle.iter().flatten().all(|share| (0.0..=1.0).contains(share));
+        self.spans.iter().all(|span| is_on_text(span) && is_on_page(span))
+            && self.spans.windows(2).all(|pair| pair[0].end <= pair[1].start)
+    }
+
+    /// How many pages or slides the outermost document has, in a format that has them.
+    pub fn pages(&self) -> Option<usize> {
+        matches!(self.kind, Kind::Pdf | Kind::Pptx).then(|| self.page_breaks(self.text.len()) + 1)
+    }
+
+    /// The attachment and the page of the first word at or after this byte. In a format without
+    /// pages, only the breaks that the author made count.
+    pub fn place_at(&self, byte: usize) -> (&[u32], usize) {
+        match self.spans.get(self.spans.partition_point(|span| span.end <= byte)) {
+            Some(Span { attachment, page: Some(page), .. }) => (attachment, *page as usize),
+            Some(Span { attachment, .. }) if !attachment.is_empty() => (attachment, 1),
+            _ => (&[], self.page_breaks(byte) + 1),
+        }
+    }
+
+    /// The spans with their offsets in characters, as users count them.
+    pub fn spans_in_chars(&self) -> impl Iterator<Item = Span> {
+        let (mut bytes, mut chars) = (0, 0);
+        let mut advance = move |byte: usize| {
+            chars += self.text[bytes..byte].chars().count();
+            bytes = byte;
+            chars
+        };
+        self.spans.iter().map(move |span| Span {
+            start: advance(span.start),
+            end: advance(span.end),
+            ..span.clone()
+        })
+    }
+
+    fn page_breaks(&self, before: usize) -> usize {
+        self.text[..before].matches(PAGE_BREAK).count()
+    }
+}

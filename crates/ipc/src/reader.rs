@@ -1,0 +1,36 @@
+//! What the reader of a document says from its box: one line of JSON, an [`Answer`].
+
+use document::{Document, Fault};
+use serde::{Deserialize, Serialize};
+
+/// The reader's first argument. Its stdin is a line with a [`Request`], and then the document.
+pub const ARGUMENT: &str = "document";
+/// For one request. The bytes are those of all images together, before base64.
+pub const MAX_IMAGES: usize = 100;
+pub const MAX_IMAGE_BYTES: usize = 20 << 20;
+
+/// How many images a model takes in one request, and how many bytes of them before base64.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct ImageLimit {
+    pub count: usize,
+    pub bytes: usize,
+}
+
+impl ImageLimit {
+    pub const MOST: Self = Self { count: MAX_IMAGES, bytes: MAX_IMAGE_BYTES };
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Request {
+    /// Whether the model takes images.
+    pub vision: bool,
+    pub images: ImageLimit,
+    /// The content came as a string, so it is no document, whatever it looks like.
+    pub is_text: bool,
+    /// Whether each word and cell gets a span, and not only each page and attachment.
+    pub wants_places: bool,
+    /// In bytes. More is [`Fault::TooLong`].
+    pub max_text: u64,
+}
+
+pub type Answer = Result<Document, Fault>;

@@ -1,0 +1,46 @@
+//! Office Open XML (ECMA-376) and OpenDocument text.
+
+mod docx;
+mod drawing;
+mod odt;
+mod package;
+mod pptx;
+#[cfg(test)]
+pub(super) mod tests;
+mod xlsx;
+mod xml;
+
+use document::{Fault, Kind};
+use memchr::memmem;
+
+use self::package::Package;
+use super::reading::Reading;
+
+/// In square centimetres, a third of a page. A picture as large may be a scan.
+const LARGE_PICTURE: f64 = 200.0;
+
+pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
+    let package = &mut Package::open(bytes)?;
+    if package.is_encrypted() {
+        return Err(Fault::Encrypted);
+    } else if package.has("content.xml") || package.has("encrypted-package") {
+        return odt::read(package, reading).map(|()| Kind::Odt);
+    }
+    let links = package.links("", reading)?;
+    let main = links.by_type("officeDocument").filter(|it| !it.ends_with(".bin"));
+    let main = main.ok_or(Fault::Unsupported)?;
+    let (xml, links) = (package.xml(main, reading)?, package.links(main, reading)?);
+    let root = xml::parse(&xml)?;
+    match root.name {
+        "document" => docx::read(&root, &links, package, reading).map(|()| Kind::Docx),
+        "presentation" => pptx::read(&root, &links, package, reading).map(|()| Kind::Pptx),
+        "workbook" => xlsx::read(bytes, &root, &links, package, reading).map(|()| Kind::Xlsx),
+        _ => Err(Fault::Unsupported),
+    }
+}
+
+/// A compound file holds one of Office's old formats, or a new one under a password.
+pub(super) fn compound_fault(bytes: &[u8]) -> Fault {
+    let stream = Vec::from_iter("EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes));
+    memmem::find(bytes, &stream).map_or(Fault::Unsupported, |_| Fault::Encrypted)
+}

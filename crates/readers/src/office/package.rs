@@ -1,0 +1,160 @@
+//! The zip archive of an office file, and the links between its parts.
+
+use std::collections::HashMap;
+use std::io::{self, Cursor, Read, Write};
+
+use document::Fault;
+use zip::ZipArchive;
+
+use super::xml;
+use crate::reading::Reading;
+use crate::{image, text};
+
+const MAX_PARTS: usize = 50_000;
+const MAX_PART: u64 = 256 << 20;
+
+pub(super) struct Package<'a> {
+    zip: ZipArchive<Cursor<&'a [u8]>>,
+    /// By [`key`].
+    parts: HashMap<String, usize>,
+    /// The parts that the page at hand shows as pictures, and whether each may be a scan.
+    pub(super) pictures: Vec<(String, bool)>,
+    /// The files that it embeds.
+    pub(super) embedded: Vec<String>,
+    attachments: u32,
+}
+
+/// Id, type and part. What lies outside the package is left out.
+#[derive(Default)]
+pub(super) struct Links(Vec<(String, String, String)>);
+
+impl Links {
+    pub(super) fn by_id(&self, id: Option<&str>) -> Option<&str> {
+        self.0.iter().find(|it| Some(&*it.0) == id).map(|it| &*it.2)
+    }
+
+    pub(super) fn by_type(&self, kind: &str) -> Option<&str> {
+        self.0.iter().find(|it| it.1 == kind).map(|it| &*it.2)
+    }
+}
+
+impl<'a> Package<'a> {
+    pub(super) fn open(bytes: &'a [u8]) -> Result<Self, Fault> {
+        let zip = ZipArchive::new(Cursor::new(bytes)).map_err(|_| Fault::Damaged)?;
+        if zip.len() > MAX_PARTS {
+            return Err(Fault::TooLarge);
+        }
+        let name = |index| Some((key(&zip.name_for_index(index)?.ok()?), index));
+        let parts = (0..zip.len()).filter_map(name).collect();
+        Ok(Self { zip, parts, pictures: Vec::new(), embedded: Vec::new(), attachments: 0 })
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &String> {
+        self.parts.keys()
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.parts.contains_key(&key(name))
+    }
+
+    pub(super) fn is_encrypted(&mut self) -> bool {
+        (0..self.zip.len()).any(|index| self.zip.by_index_raw(index).is_ok_and(|it| it.encrypted()))
+    }
+
+    pub(super) fn unpack(
+        &mut self,
+        name: &str,
+        out: &mut impl Write,
+        reading: &mut Reading,
+    ) -> Result<(), Fault> {
+        let index = *self.parts.get(&key(name)).ok_or(Fault::Damaged)?;
+        let file = self.zip.by_index(index).map_err(|_| Fault::Damaged)?;
+        let size = file.size();
+        if size > reading.room.min(MAX_PART) {
+            return Err(Fault::TooLarge);
+        }
+        reading.room -= size;
+        match io::copy(&mut file.take(size + 1), out) {
+            Ok(copied) if copied <= size => Ok(()),
+            _ => Err(Fault::Damaged),
+        }
+    }
+
+    fn bytes(&mut self, name: &str, reading: &mut Reading) -> Result<Vec<u8>, Fault> {
+        let mut bytes = Vec::new();
+        self.unpack(name, &mut bytes, reading).map(|()| bytes)
+    }
+
+    pub(super) fn xml(&mut self, name: &str, reading: &mut Reading) -> Result<String, Fault> {
+        let decoded = untrusted::decode::text(self.bytes(name, reading)?);
+        Ok(decoded.unwrap_or_else(|bytes| text::decode(&bytes, None).into()))
+    }
+
+    /// Empty if there is no such part.
+    pub(super) fn optional(
+        &mut self,
+        name: Option<&str>,
+        reading: &mut Reading,
+    ) -> Result<String, Fault> {
+        name.filter(|it| self.has(it)).map_or(Ok(String::new()), |it| self.xml(it, reading))
+    }
+
+    pub(super) fn links(&mut self, part: &str, reading: &mut Reading) -> Result<Links, Fault> {
+        let (folder, file) = part.rsplit_once('/').unwrap_or(("", part));
+        let xml = self.optional(Some(&format!("{folder}/_rels/{file}.rels")), reading)?;
+        let root = xml::parse(&xml)?;
+        let inside = root.all("Relationship").filter(|it| it.get("TargetMode") != Some("External"));
+        Ok(Links(Vec::from_iter(inside.map(|link| {
+            let (target, kind) = (link.label("Target"), link.label("Type"));
+            let base = if target.starts_with('/') { "" } else { folder };
+            let kind = kind.rsplit('/').next().unwrap_or_default().into();
+            (link.label("Id"), kind, key(&format!("{base}/{target}")))
+        }))))
+    }
+
+    /// Adds the pictures that may be what a page says, and the files that it embeds.
+    pub(super) fn finish_page(
+        &mut self,
+        page: Option<u32>,
+        has_text: bool,
+        reading: &mut Reading,
+    ) -> Result<(), Fault> {
+        let mut pictures = std::mem::take(&mut self.pictures);
+        let shown = pictures.len();
+        pictures.retain(|(_, is_large)| *is_large || !has_text);
+        reading.out.leave_out_pictures((shown - pictures.len()) as u64);
+        pictures.dedup();
+        let mut missing = None;
+        for (name, _) in pictures {
+            let outcome = match reading.request.vision {
+                true => self.bytes(&name, reading).and_then(|it| image::read(&it, reading)),
+                false => Err(Fault::NeedsVision),
+            };
+            match outcome {
+                Err(Fault::TooLong) => return outcome,
+                _ => missing = missing.or(outcome.err()),
+            }
+        }
+        missing.into_iter().for_each(|fault| reading.out.skip(page, fault));
+        for name in std::mem::take(&mut self.embedded) {
+            self.attachments += 1;
+            reading.attach(self.attachments, "", |reading| {
+                crate::detect::read(&self.bytes(&name, reading)?, reading).map(drop)
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// Programs spell one part's name in many ways.
+fn key(name: &str) -> String {
+    let mut steps = Vec::new();
+    for step in name.split(['/', '\\']) {
+        match step {
+            "" | "." => {}
+            ".." => drop(steps.pop()),
+            _ => steps.push(step),
+        }
+    }
+    steps.join("/").replace("%20", " ").to_ascii_lowercase()
+}

@@ -1,0 +1,81 @@
+use std::io::{Cursor, Write};
+
+use document::Fault;
+use zip::write::{SimpleFileOptions, ZipWriter};
+
+use crate::tests::fault;
+
+pub(crate) fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in parts {
+        zip.start_file(*name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(content.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+/// Each part's name is its id and its type too.
+pub(crate) fn package(folder: &str, main: &str, parts: &[(&str, &str)]) -> Vec<u8> {
+    let link = |name, target| {
+        let kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+        format!("<Relationship Id='{name}' Type='{kind}/{name}' Target='{target}.xml'/>")
+    };
+    let links = |all: String| format!("<Relationships>{all}</Relationships>");
+    let mut all = vec![
+        ("_rels/.rels".into(), links(link("officeDocument", format!("{folder}/workbook")))),
+        (format!("{folder}/workbook.xml"), main.into()),
+        (
+            format!("{folder}/_rels/workbook.xml.rels"),
+            links(
+                parts.iter().map(|it| link(it.0.split('/').next().unwrap(), it.0.into())).collect(),
+            ),
+        ),
+    ];
+    all.extend(parts.iter().map(|it| (format!("{folder}/{}.xml", it.0), it.1.to_owned())));
+    zip(&Vec::from_iter(all.iter().map(|it| (&*it.0, &*it.1))))
+}
+
+pub(crate) fn docx(body: &str, styles: &str) -> Vec<u8> {
+    let level = |at, format, text| {
+        format!("<lvl ilvl='{at}'><numFmt val='{format}'/><lvlText val='{text}'/></lvl>")
+    };
+    let numbering = format!(
+        "<numbering><abstractNum abstractNumId='0'>{}{}</abstractNum><num numId='1'><abstractNumId val='0'/></num></numbering>",
+        level(0, "upperRoman", "%1."),
+        level(1, "lowerLetter", "%1(%2)"),
+    );
+    let notes =
+        format!("<footnotes><footnote id='7'>{}</footnote></footnotes>", paragraph("", "note"));
+    let parts = [
+        ("styles", &*format!("<styles>{styles}</styles>")),
+        ("numbering", &numbering),
+        ("footnotes", if body.contains("footnote") { &notes } else { "" }),
+        ("header", &format!("<hdr>{}</hdr>", paragraph("", "head"))),
+        ("image", "pixels"),
+    ];
+    package("word", &format!("<w:document><w:body>{body}</w:body></w:document>"), &parts)
+}
+
+pub(crate) fn odt(body: &str) -> Vec<u8> {
+    let styles = "<style name='a' family='text'><text-properties display='none'/></style>\
+        <style name='b' family='text' parent-style-name='a'/>";
+    let content = format!(
+        "<a><automatic-styles>{styles}</automatic-styles><body><text>{body}</text></body></a>"
+    );
+    zip(&[("content.xml", &content)])
+}
+
+pub(crate) fn paragraph(format: &str, text: &str) -> String {
+    format!("<w:p><w:pPr>{format}</w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>")
+}
+
+#[test]
+fn encrypted_damaged_and_old_files_have_their_codes() {
+    let stream = Vec::from_iter("EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes));
+    assert_eq!(fault([b"\xd0\xcf\x11\xe0", &stream[..]].concat()), Some(Fault::Encrypted));
+    assert_eq!(fault(b"\xd0\xcf\x11\xe0"), Some(Fault::Unsupported));
+    let sealed = [("content.xml", "?"), ("META-INF/manifest.xml", "<manifest:encryption-data/>")];
+    assert_eq!(fault(zip(&sealed)), Some(Fault::Encrypted));
+    assert_eq!(fault(&docx("", "")[..200]), Some(Fault::Damaged));
+    assert_eq!(fault(docx("<w:p>", "")), Some(Fault::Damaged));
+}

@@ -1,0 +1,142 @@
+//! A part of a package as a tree. Prefixes are dropped, and no entity but XML's own is known.
+
+use std::borrow::Cow;
+
+use document::Fault;
+use quick_xml::escape::{resolve_xml_entity, unescape};
+use quick_xml::events::Event;
+use quick_xml::events::attributes::Attributes;
+
+const MAX_DEPTH: usize = 256;
+const MAX_NODES: usize = 4_000_000;
+
+/// Text has an empty name.
+#[derive(Default)]
+pub(super) struct Node<'a> {
+    pub(super) name: &'a str,
+    /// The text, or an element's attributes as they are written.
+    pub(super) raw: Cow<'a, str>,
+    pub(super) children: Vec<Node<'a>>,
+}
+
+/// The root, which is empty for a part that is.
+pub(super) fn parse(xml: &str) -> Result<Node<'_>, Fault> {
+    let mut reader = quick_xml::Reader::from_str(xml);
+    let mut open: Vec<Node> = Vec::new();
+    for _ in 0..MAX_NODES {
+        let start = reader.buffer_position() as usize;
+        let event = reader.read_event().map_err(|_| Fault::Damaged)?;
+        let text = |raw| Node { raw, ..Node::default() };
+        let node = match event {
+            Event::Start(ref tag) | Event::Empty(ref tag) => {
+                let content = xml.get(start + 1..start + 1 + tag.len()).ok_or(Fault::Damaged)?;
+                let (name, raw) =
+                    content.split_at_checked(tag.name().0.len()).ok_or(Fault::Damaged)?;
+                let node = Node { name: local(name), raw: raw.into(), children: Vec::new() };
+                if matches!(event, Event::Empty(_)) {
+                    node
+                } else if open.len() == MAX_DEPTH {
+                    return Err(Fault::TooLarge);
+                } else {
+                    open.push(node);
+                    continue;
+                }
+            }
+            Event::End(_) => {
+                let mut node = open.pop().ok_or(Fault::Damaged)?;
+                node.children.shrink_to_fit();
+                node
+            }
+            Event::Text(it) => text(it.into_inner()),
+            Event::CData(it) => text(it.into_inner()),
+            Event::GeneralRef(it) => text(match it.resolve_char_ref() {
+                Ok(Some(c)) => c.to_string().into(),
+                _ => resolve_xml_entity(&it).ok_or(Fault::Damaged)?.into(),
+            }),
+            Event::Eof if open.is_empty() => return Ok(Node::default()),
+            Event::Eof => return Err(Fault::Damaged),
+            _ => continue,
+        };
+        match open.last_mut() {
+            Some(parent) => parent.children.push(node),
+            None if node.name.is_empty() => {}
+            None => return Ok(node),
+        }
+    }
+    Err(Fault::TooLarge)
+}
+
+pub(super) fn local(name: &str) -> &str {
+    name.bytes().position(|it| it == b':').map_or(name, |at| &name[at + 1..])
+}
+
+/// An attribute's value as it is written.
+pub(super) fn attribute(raw: &str, is_it: impl Fn(&str) -> bool) -> Option<&str> {
+    let mut all = Attributes::new(raw, 0);
+    match all.with_checks(false).map_while(Result::ok).find(|it| is_it(it.key.0))?.value {
+        Cow::Borrowed(value) => Some(value),
+        Cow::Owned(_) => None,
+    }
+}
+
+pub(super) fn is_true(value: Option<&str>) -> bool {
+    matches!(value, Some("1" | "true" | "on"))
+}
+
+impl<'a> Node<'a> {
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        attribute(&self.raw, |key| local(key) == name)
+    }
+
+    /// An attribute that holds words.
+    pub(super) fn label(&self, name: &str) -> String {
+        let raw = self.get(name).unwrap_or_default();
+        unescape(raw).unwrap_or(raw.into()).into()
+    }
+
+    pub(super) fn number(&self, name: &str) -> Option<i64> {
+        self.get(name)?.parse::<i32>().ok().map(i64::from)
+    }
+
+    /// The id of a relationship, which may stand beside an `id` of the element's own.
+    pub(super) fn link(&self) -> Option<&str> {
+        attribute(&self.raw, |key| key.ends_with(":id") || key.ends_with(":embed"))
+    }
+
+    pub(super) fn all<'b>(&'b self, name: &'b str) -> impl Iterator<Item = &'b Node<'a>> {
+        self.children.iter().filter(move |it| it.name == name)
+    }
+
+    pub(super) fn child(&self, name: &str) -> Option<&Self> {
+        self.children.iter().find(|it| it.name == name)
+    }
+
+    /// The `val` of a child.
+    pub(super) fn value(&self, name: &str) -> Option<&str> {
+        self.child(name)?.get("val")
+    }
+
+    /// This node and all below it, in their order.
+    pub(super) fn below(&self) -> impl Iterator<Item = &Self> {
+        let mut stack = vec![self];
+        std::iter::from_fn(move || stack.pop().inspect(|it| stack.extend(it.children.iter().rev())))
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<&Self> {
+        self.below().find(|it| it.name == name)
+    }
+
+    pub(super) fn text(&self) -> Cow<'_, str> {
+        match &self.children[..] {
+            [only] if only.name.is_empty() => Cow::Borrowed(&only.raw),
+            _ => self.below().filter(|it| it.name.is_empty()).map(|it| &*it.raw).collect(),
+        }
+    }
+
+    /// Of an `AlternateContent`, the one form to read.
+    pub(super) fn choice(&self) -> Option<&Self> {
+        let is_read = |it: &Self| matches!(it.name, "t" | "blip" | "chart" | "oleObj");
+        let choice = self.child("Choice");
+        choice.filter(|it| it.below().any(is_read)).or(self.child("Fallback")).or(choice)
+    }
+}
