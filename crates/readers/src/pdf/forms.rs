@@ -78,6 +78,9 @@ fn glyph(value: &str, place: Rect, scene: &mut Scene) -> Glyph {
         size,
         ink: Ink::Mixed,
         clip: scene.page,
+        mcid: None,
+        font: u32::MAX,
+        link: None,
         depth: scene.shapes.len(),
     }
 }

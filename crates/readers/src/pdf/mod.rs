@@ -1,5 +1,6 @@
 //! A PDF, page by page: as text, or as pixels where it has none.
 
+mod annotations;
 mod cells;
 mod embedded;
 mod file;

@@ -16,7 +16,7 @@ use hayro::hayro_syntax::object::{self, Dict};
 use hayro::hayro_syntax::page::Page;
 use hayro::kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape as _, Vec2};
 
-use super::{forms, metrics, script};
+use super::{annotations, forms, metrics, script};
 
 /// Glyphs, or shapes, on one page.
 const MAX_MARKS: usize = 1_000_000;
@@ -45,6 +45,12 @@ pub(super) struct Glyph {
     pub(super) clip: Rect,
     /// How many shapes were drawn before it.
     pub(super) depth: usize,
+    /// The innermost marked-content id of the page's own stream, by which its tags name it.
+    pub(super) mcid: Option<i32>,
+    /// Differs between the fonts of a page.
+    pub(super) font: u32,
+    /// Into [`Scene::links`].
+    pub(super) link: Option<usize>,
 }
 
 impl Glyph {
@@ -81,6 +87,8 @@ pub(super) struct Scene {
     pub(super) shapes: Vec<Shape>,
     /// Level and upright lines, as between the cells of a table.
     pub(super) rules: Vec<Rect>,
+    /// The addresses that links on the page lead to.
+    pub(super) links: Vec<String>,
     /// How many segments the drawings have that are more than boxes and rules.
     pub(super) curves: usize,
     /// Replacement text that is too long for the glyphs that it stands for.
@@ -88,6 +96,8 @@ pub(super) struct Scene {
     pub(super) lacks_font: bool,
     frames: Vec<Frame>,
     stand_ins: Vec<u128>,
+    fonts: Vec<u128>,
+    mcids: Vec<Option<i32>>,
     /// For each open span: its first glyph, and its `ActualText`.
     spans: Vec<Option<(usize, String)>>,
 }
@@ -132,6 +142,7 @@ impl Scene {
             return Err(Fault::TooLarge);
         }
         forms::fill(page, transform, printed, &mut scene);
+        annotations::mark(page, transform, &mut scene);
         scene.lacks_font = warned.font.load(Relaxed);
         Ok(scene)
     }
@@ -244,6 +255,15 @@ impl<'a> Device<'a> for Scene {
         }
         let (clip, em) = (self.frame().clip, metrics::em(run));
         let ratio = metrics::unstretched(run, &mut self.stand_ins);
+        let key = match run.glyphs().first().map(|first| &**first) {
+            Some(font::Glyph::Outline(glyph)) => glyph.identifier().font_key(),
+            _ => 0,
+        };
+        let font = self.fonts.iter().position(|&font| font == key).unwrap_or_else(|| {
+            self.fonts.push(key);
+            self.fonts.len() - 1
+        }) as u32;
+        let mcid = self.mcids.last().copied().flatten();
         for drawn in run.glyphs() {
             let text = match (drawn.as_unicode(), &**drawn) {
                 (Some(BfString::Char(it)), _) => self.spell(it.encode_utf8(&mut [0; 4])),
@@ -268,7 +288,19 @@ impl<'a> Device<'a> for Scene {
                 WritingMode::Vertical => (-up.normalize(), size),
             };
             let (origin, depth) = (Point::new(x, y), self.shapes.len());
-            let glyph = Glyph { text, origin, direction, advance, size, ink, clip, depth };
+            let glyph = Glyph {
+                text,
+                origin,
+                direction,
+                advance,
+                size,
+                ink,
+                clip,
+                depth,
+                mcid,
+                font,
+                link: None,
+            };
             // A white number may stand on a black disc that is a glyph.
             if self.text(&glyph).starts_with(script::is_symbol) {
                 self.shape(glyph.body(), ink, false);
@@ -351,11 +383,14 @@ impl<'a> Device<'a> for Scene {
     }
 
     fn begin_marked_content(&mut self, _: &[u8], properties: Option<&Dict<'_>>) {
+        let outer = self.mcids.last().copied().flatten();
+        self.mcids.push(properties.and_then(|properties| properties.get("MCID")).or(outer));
         let actual = properties.and_then(|it| it.get::<object::String>("ActualText"));
         self.spans.push(actual.map(|it| (self.glyphs.len(), script::decode(it.as_bytes()))));
     }
 
     fn end_marked_content(&mut self) {
+        self.mcids.pop();
         let Some(Some((start, actual))) = self.spans.pop() else { return };
         let drawn = &self.glyphs[start..];
         // It is there for ligatures and clusters. Whole sentences are read as they are shown.
