@@ -15,6 +15,7 @@ mod office;
 mod pdf;
 mod reading;
 mod serve;
+mod symbols;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -256,7 +256,7 @@ impl Word<'_, '_> {
                 ("br", _) if node.get("type") == Some("page") => self.reading.out.break_page()?,
                 ("br" | "cr", _) => self.reading.out.break_line(),
                 ("noBreakHyphen", _) => self.reading.out.exact("-", Style::PLAIN)?,
-                ("sym", _) => self.reading.out.exact(&symbol(node).to_string(), Style::PLAIN)?,
+                ("sym", _) => self.reading.out.exact(&symbol(node), Style::PLAIN)?,
                 ("fldChar", _) => self.reading.out.exact(&form_field(node), Style::PLAIN)?,
                 _ => self.node(node, look, links)?,
             }
@@ -307,12 +307,12 @@ fn form_field(field: &Node) -> String {
     chosen.map(|it| it.label("val")).unwrap_or_default()
 }
 
-fn symbol(node: &Node) -> char {
-    let code = node.get("char").and_then(|it| u32::from_str_radix(it, 16).ok()).unwrap_or(0xfffd);
-    match (node.get("font"), code & 0xfff) {
-        (Some("Wingdings"), 0xfe | 0xfd | 0x78) => '☒',
-        (Some("Wingdings"), 0xa8 | 0x6f | 0x71) => '☐',
-        (Some("Wingdings"), 0xfc) => '✓',
-        _ => char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER),
+fn symbol(node: &Node) -> String {
+    let code = node.get("char").and_then(|code| u32::from_str_radix(code, 16).ok());
+    let letter = code.and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER).to_string();
+    let sign = crate::symbols::unicode(&node.label("font"), &letter);
+    match sign.chars().next().and_then(crate::symbols::tick_box) {
+        Some(is_ticked) => if is_ticked { "[x]" } else { "[ ]" }.into(),
+        None => sign.into(),
     }
 }
