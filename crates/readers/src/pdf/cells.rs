@@ -10,7 +10,7 @@ pub(super) struct Cell {
     pub(super) text: String,
     pub(super) left: f64,
     pub(super) right: f64,
-    spaces: Vec<Space>,
+    pub(super) spaces: Vec<Space>,
 }
 
 /// The cells of each row.
@@ -68,14 +68,17 @@ fn unmerged(cell: &Cell, others: &[&[Cell]]) -> Vec<Cell> {
         let count = others.iter().filter(|it| parts(space, it)).count();
         count > others.iter().filter(|it| crosses(space, it)).count()
     };
-    let part =
-        |text: &str, left, right| Cell { text: text.into(), left, right, spaces: Vec::new() };
+    let part = |bytes: std::ops::Range<usize>, left, right| {
+        let inner = cell.spaces.iter().filter(|space| bytes.contains(&space.at));
+        let spaces = inner.map(|space| Space { at: space.at - bytes.start, ..*space }).collect();
+        Cell { text: cell.text[bytes].into(), left, right, spaces }
+    };
     let (mut cells, mut start, mut left) = (Vec::new(), 0, cell.left);
     for space in cell.spaces.iter().filter(is_border) {
-        cells.push(part(&cell.text[start..space.at], left, space.left));
+        cells.push(part(start..space.at, left, space.left));
         (start, left) = (space.at + 1, space.right);
     }
-    cells.push(part(&cell.text[start..], left, cell.right));
+    cells.push(part(start..cell.text.len(), left, cell.right));
     cells
 }
 

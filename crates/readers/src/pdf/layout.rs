@@ -4,34 +4,36 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use document::Fault;
 use hayro::kurbo::Affine;
 
 use super::phrases::{GAP, Phrase, Rules, phrases};
 use super::rows::{self, Row};
 use super::scene::{Glyph, Scene};
 use super::script;
+use super::words::Pen;
 
 /// In font sizes: the least width of a column of prose. Narrower ones belong to a table.
 const COLUMN: f64 = 10.0;
 /// How often a part of a page is split again.
 const MAX_DEPTH: u32 = 24;
 
-pub(super) fn text(scene: &Scene, glyphs: Vec<&Glyph>) -> String {
+pub(super) fn write_page(scene: &Scene, glyphs: &[&Glyph], pen: &mut Pen) -> Result<(), Fault> {
     let mut by_angle = BTreeMap::<i32, Vec<&Glyph>>::new();
     for run in glyphs.chunk_by(|a, b| a.direction == b.direction) {
         by_angle.entry(angle(run[0])).or_default().extend(run);
     }
     let mut by_angle = Vec::from_iter(by_angle);
     by_angle.sort_by_key(|it| Reverse(it.1.len()));
-    let mut text = String::new();
+    let to_shares = pen.to_shares;
     for (angle, glyphs) in by_angle {
         let turn = Affine::rotate(-f64::from(angle).to_radians());
         let rules = Rules::new(scene, turn);
         let phrases = phrases(scene, &glyphs, turn, &rules);
-        write(phrases.iter().collect(), &rules, 0, &mut text);
+        pen.to_shares = to_shares * turn.inverse();
+        write(phrases.iter().collect(), &rules, 0, pen)?;
     }
-    text.truncate(text.trim_end().len());
-    text
+    Ok(())
 }
 
 /// In degrees. The lines of a scan that lay askew count as level.
@@ -42,10 +44,10 @@ fn angle(glyph: &Glyph) -> i32 {
     (angle as i32).rem_euclid(360)
 }
 
-fn write(phrases: Vec<&Phrase>, rules: &Rules, depth: u32, text: &mut String) {
+fn write(phrases: Vec<&Phrase>, rules: &Rules, depth: u32, pen: &mut Pen) -> Result<(), Fault> {
     let rows = rows::group(phrases);
     let Some(gutter) = (depth < MAX_DEPTH).then(|| tallest_gutter(&rows, rules)).flatten() else {
-        return rows::write(&rows, rules, text);
+        return rows::write(&rows, rules, pen);
     };
     let all = |range: Range<usize>| rows[range].iter().flat_map(|it| it.phrases.iter().copied());
     let (mut first, mut second): (Vec<_>, Vec<_>) =
@@ -55,8 +57,9 @@ fn write(phrases: Vec<&Phrase>, rules: &Rules, depth: u32, text: &mut String) {
     }
     let (above, below) = (all(0..gutter.rows.start), all(gutter.rows.end..rows.len()));
     for part in [above.collect(), first, second, below.collect()] {
-        write(part, rules, depth + 1, text);
+        write(part, rules, depth + 1, pen)?;
     }
+    Ok(())
 }
 
 /// An empty strip between two columns.

@@ -33,11 +33,14 @@ fn a_table_keeps_its_rows_and_its_empty_cells() {
         (300, 676, "7"),
     ];
     let content = String::from_iter(cells.map(|(x, y, text)| at(x, y, text)));
-    assert_eq!(text(&content), "Item\tDebit\tCredit\nNails, long\t12\nRefund\t\t7");
+    assert_eq!(
+        text(&content),
+        "| Item | Debit | Credit |\n| Nails, long | 12 | |\n| Refund | | 7 |"
+    );
     let row = |y| at(9, y, "a") + &at(50, y, "7") + &at(64, y, "Nails") + &at(200, y, "b");
-    assert_eq!(text(&(row(700) + &row(688))), "a\t7\tNails\tb\na\t7\tNails\tb");
+    assert_eq!(text(&(row(700) + &row(688))), ["| a | 7 | Nails | b |"; 2].join("\n"));
     let tight = at(50, 700, "12") + &at(64, 700, "345");
-    assert_eq!(text(&(tight + "62.5 695 m 62.5 712 l S")), "12\t345");
+    assert_eq!(text(&(tight + "62.5 695 m 62.5 712 l S")), "| 12 | 345 |");
 }
 
 fn row(y: i32, cells: &[(i32, &str)]) -> String {
@@ -53,7 +56,7 @@ fn a_headers_columns_hold_across_gaps_and_lone_cells() {
     assert_eq!(
         text(&(header + &item(650) + &at(50, 638, note) + &item(626) + &other)),
         format!(
-            "Item\tCount\tDiscount\tPrice\n\nNails\t2\t\t3.89\n{note}\nNails\t2\t\t3.89\n\nBank\tCode\tTown"
+            "| Item | Count | Discount | Price |\n\n| Nails | 2 | 3.89 |\n\n{note}\n\n| Nails | 2 | 3.89 |\n\n| Bank | Code | Town |"
         )
     );
 }
@@ -65,10 +68,13 @@ fn cells_as_close_as_words_part_where_other_rows_do() {
     let item = |y, name| row(y, &[(50, name), (150, "2"), (250, "0.82"), (310, "3.89")]);
     assert_eq!(
         text(&(header + &item(688, "Nails") + &item(676, "Nails long"))),
-        "Item\tCount\tVAT\tPrice with VAT\nNails\t2\t0.82\t3.89\nNails long\t2\t0.82\t3.89"
+        "| Item | Count | VAT | Price with VAT |\n| Nails | 2 | 0.82 | 3.89 |\n| Nails long | 2 | 0.82 | 3.89 |"
     );
     let tight = |y| row(y, &[(50, "Box of nails"), (150, "0.00"), (174, "15%"), (250, "7")]);
-    assert_eq!(text(&(tight(700) + &tight(688))), ["Box of nails\t0.00\t15%\t7"; 2].join("\n"));
+    assert_eq!(
+        text(&(tight(700) + &tight(688))),
+        ["| Box of nails | 0.00 | 15% | 7 |"; 2].join("\n")
+    );
 }
 
 #[test]

@@ -16,8 +16,9 @@ mod script;
 mod sight;
 #[cfg(test)]
 pub(crate) mod tests;
+mod words;
 
-use document::Fault;
+use document::{Fault, Fragment, Origin};
 use hayro::hayro_interpret::{InterpreterCache, InterpreterSettings};
 use hayro::hayro_syntax::page::Page;
 use hayro::vello_cpu::color::palette::css::WHITE;
@@ -37,7 +38,7 @@ const OUTLINES: usize = 2000;
 
 #[derive(Default)]
 struct Content {
-    text: String,
+    text: Fragment,
     needs_pixels: bool,
     is_damaged: bool,
 }
@@ -49,7 +50,7 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
     // Rendering is slow, so it waits until the whole is known to be within the limits.
     for page in pdf.pages().iter() {
         let content = content(page, &cache, reading)?;
-        length += content.text.len() as u64;
+        length += content.text.text().len() as u64;
         pictured += usize::from(content.needs_pixels && reading.request.vision);
         if length > reading.request.max_text {
             return Err(Fault::TooLong);
@@ -80,7 +81,7 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
                 None => reading.out.skip(Some(number), Fault::NeedsVision),
             }
         }
-        reading.out.exact(&content.text, document::Style::PLAIN)?;
+        reading.out.insert(&content.text);
     }
     is_empty &= !embedded::read(&pdf, reading)?;
     failure.filter(|_| is_empty).map_or(Ok(()), Err)
@@ -124,7 +125,10 @@ fn content<'a>(
     if !needs_pixels && !is_scan {
         reading.out.leave_out_pictures(scene.pictures());
     }
-    Ok(Content { text: layout::text(&scene, glyphs), needs_pixels, is_damaged: !is_whole })
+    let origin = if takes_layer { Origin::TextLayer } else { Origin::Text };
+    let around = reading.out.suspend();
+    words::write(&scene, &glyphs, origin, &mut reading.out)?;
+    Ok(Content { text: reading.out.resume(around), needs_pixels, is_damaged: !is_whole })
 }
 
 fn render<'a>(page: &'a Page<'a>, budget: usize) -> Result<Vec<u8>, Fault> {

@@ -1,8 +1,11 @@
-//! Phrases on one baseline as a line of text, with a tab between the cells of a table.
+//! Phrases on one baseline as a line of text, or as a row of a table.
+
+use document::Fault;
 
 use super::cells::{self, Cell, overlap};
 use super::phrases::{Phrase, Rules};
 use super::script;
+use super::words::Pen;
 
 pub(super) struct Row<'a> {
     /// From left to right.
@@ -28,7 +31,7 @@ pub(super) fn group(mut phrases: Vec<&Phrase>) -> Vec<Row<'_>> {
     rows
 }
 
-pub(super) fn write(rows: &[Row], rules: &Rules, text: &mut String) {
+pub(super) fn write(rows: &[Row], rules: &Rules, pen: &mut Pen) -> Result<(), Fault> {
     let lines = Vec::from_iter(rows.iter().zip(cells::of(rows, rules)));
     let drop = |a: &Row, b: &Row| (b.baseline - a.baseline) / a.size.max(b.size);
     let mut above = None;
@@ -42,23 +45,31 @@ pub(super) fn write(rows: &[Row], rules: &Rules, text: &mut String) {
             }
             let letters = table.iter().flat_map(|it| &it.1).flat_map(|it| it.text.chars());
             let is_leftwards = columns.len() > 1 && script::reads_leftwards(letters);
+            let mut written = Vec::new();
             for (row, cells) in table {
-                let most = if columns.len() > 1 { 3.2 } else { 1.7 };
-                if above.replace(*row).is_some_and(|it| drop(it, row) > most) {
-                    text.push('\n');
+                if above.replace(*row).is_some_and(|above| drop(above, row) > 1.7) {
+                    pen.out.end_paragraph();
                 }
-                let mut fields = fields(cells, columns);
-                if is_leftwards {
-                    fields.reverse();
+                if let [_] = columns {
+                    pen.write(&cells[0], row)?;
+                    pen.out.end_line();
+                    continue;
                 }
-                *text += fields.join("\t").trim_end();
-                text.push('\n');
+                let mut line = Vec::new();
+                for (column, cell) in fields(cells, columns) {
+                    let around = pen.out.suspend();
+                    pen.write(cell, row)?;
+                    let column = if is_leftwards { columns.len() - column } else { column };
+                    line.push((column, pen.out.resume(around)));
+                }
+                line.sort_by_key(|(column, _)| *column);
+                written.push(line);
             }
+            pen.out.table(written)?;
         }
     }
-    if !rows.is_empty() {
-        text.push('\n');
-    }
+    pen.out.end_paragraph();
+    Ok(())
 }
 
 type Line<'a> = (&'a Row<'a>, Vec<Cell>);
@@ -96,16 +107,14 @@ fn goes_under(cells: &[Cell], header: &[Cell]) -> bool {
 }
 
 /// Each cell under the nearest of the columns, so that an empty one keeps its place.
-fn fields(cells: &[Cell], columns: &[Cell]) -> Vec<String> {
-    let mut fields = Vec::new();
+fn fields<'a>(cells: &'a [Cell], columns: &[Cell]) -> Vec<(usize, &'a Cell)> {
+    let (mut fields, mut first) = (Vec::new(), 0);
     for (at, cell) in cells.iter().enumerate() {
-        let free = fields.len()..=columns.len() - (cells.len() - at);
+        let free = first..=columns.len() - (cells.len() - at);
         let nearness = |it: usize| overlap(cell, &columns[it]).min(0.0);
         let nearest = free.rev().max_by(|&a, &b| nearness(a).total_cmp(&nearness(b)));
-        fields.resize(nearest.unwrap_or(fields.len()), String::new());
-        let words = Vec::from_iter(cell.text.split(' ').filter(|it| !it.is_empty()));
-        fields.push(script::logical(words.join(" ")));
+        first = nearest.unwrap_or(first) + 1;
+        fields.push((first - 1, cell));
     }
-    fields.resize(columns.len(), String::new());
     fields
 }

@@ -186,7 +186,7 @@ fn filled_fields_stand_beside_their_labels() {
         << /Subtype /Widget /FT /Tx /V (unshown) /F 2 /Rect [85 600 200 614] >>]";
     let labels = at(50, 700, "Name:") + &at(50, 688, "Paid");
     let document = read(&file("", &[(fields, labels.as_bytes())], ""), false).unwrap();
-    assert_eq!(document.text, "Name: Zoë\nPaid ☒");
+    assert_eq!(document.text, "Name: Zoë\nPaid [x]");
 }
 
 #[test]
