@@ -7,6 +7,7 @@ mod package;
 mod pptx;
 #[cfg(test)]
 pub(super) mod tests;
+mod theme;
 mod xlsx;
 mod xml;
 

@@ -24,17 +24,34 @@ pub(super) struct Package<'a> {
     attachments: u32,
 }
 
-/// Id, type and part. What lies outside the package is left out.
+/// The relationships of one part.
 #[derive(Default)]
-pub(super) struct Links(Vec<(String, String, String)>);
+pub(super) struct Links {
+    /// The parts, by the link's id.
+    parts: HashMap<String, String>,
+    /// The parts in their order, by the last word of the link's type.
+    kinds: HashMap<String, Vec<String>>,
+    /// What lies outside the package, by the link's id.
+    addresses: HashMap<String, String>,
+}
 
 impl Links {
     pub(super) fn by_id(&self, id: Option<&str>) -> Option<&str> {
-        self.0.iter().find(|it| Some(&*it.0) == id).map(|it| &*it.2)
+        self.parts.get(id?).map(String::as_str)
     }
 
+    /// The first part of this type.
     pub(super) fn by_type(&self, kind: &str) -> Option<&str> {
-        self.0.iter().find(|it| it.1 == kind).map(|it| &*it.2)
+        self.all_of_type(kind).next()
+    }
+
+    pub(super) fn all_of_type(&self, kind: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.kinds.get(kind).into_iter().flatten().map(String::as_str)
+    }
+
+    /// Where a hyperlink leads. It is only ever text.
+    pub(super) fn address(&self, id: Option<&str>) -> Option<&str> {
+        self.addresses.get(id?).map(String::as_str)
     }
 }
 
@@ -103,13 +120,20 @@ impl<'a> Package<'a> {
         let (folder, file) = part.rsplit_once('/').unwrap_or(("", part));
         let xml = self.optional(Some(&format!("{folder}/_rels/{file}.rels")), reading)?;
         let root = xml::parse(&xml)?;
-        let inside = root.all("Relationship").filter(|it| it.get("TargetMode") != Some("External"));
-        Ok(Links(Vec::from_iter(inside.map(|link| {
-            let (target, kind) = (link.label("Target"), link.label("Type"));
+        let mut links = Links::default();
+        for link in root.all("Relationship") {
+            let (id, target) = (link.label("Id"), link.label("Target"));
+            if link.get("TargetMode") == Some("External") {
+                links.addresses.entry(id).or_insert(target);
+                continue;
+            }
             let base = if target.starts_with('/') { "" } else { folder };
-            let kind = kind.rsplit('/').next().unwrap_or_default().into();
-            (link.label("Id"), kind, key(&format!("{base}/{target}")))
-        }))))
+            let part = key(&format!("{base}/{target}"));
+            let kind = link.get("Type").and_then(|kind| kind.rsplit('/').next());
+            links.kinds.entry(kind.unwrap_or_default().into()).or_default().push(part.clone());
+            links.parts.entry(id).or_insert(part);
+        }
+        Ok(links)
     }
 
     /// Adds the pictures that may be what a page says, and the files that it embeds.

@@ -98,6 +98,25 @@ impl<'a> Node<'a> {
         self.get(name)?.parse::<i32>().ok().map(i64::from)
     }
 
+    /// A DrawingML percentage, written as `50000` or `50%`, as a share of 1.
+    pub(super) fn share(&self, name: &str) -> Option<f32> {
+        let share = match self.get(name)?.strip_suffix('%') {
+            Some(percent) => percent.parse::<f32>().ok()? / 100.0,
+            None => self.number(name)? as f32 / 100_000.0,
+        };
+        share.is_finite().then_some(share)
+    }
+
+    /// The children that are not text.
+    pub(super) fn elements(&self) -> impl Iterator<Item = &Self> {
+        self.children.iter().filter(|child| !child.name.is_empty())
+    }
+
+    /// The node that these names lead to, from child to child.
+    pub(super) fn at(&self, path: &[&str]) -> Option<&Self> {
+        path.iter().try_fold(self, |node, name| node.child(name))
+    }
+
     /// The id of a relationship, which may stand beside an `id` of the element's own.
     pub(super) fn link(&self) -> Option<&str> {
         attribute(&self.raw, |key| key.ends_with(":id") || key.ends_with(":embed"))
