@@ -10,6 +10,7 @@ mod detect;
 mod html;
 mod image;
 mod mail;
+mod number_format;
 mod numeral;
 mod office;
 mod pdf;

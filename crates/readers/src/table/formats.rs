@@ -5,12 +5,8 @@ use ipc::table::{Cell, Formatted, NumberFormat};
 use ssfmt::FormatOptions;
 use ssfmt::ast::FormatPart;
 
-/// Excel's limit on a format's code.
-const MAX_CODE: usize = 255;
-/// The days between the two starts from which a workbook may count its dates.
-const DAYS_FROM_1900_TO_1904: f64 = 1462.0;
-/// No date lies so far from the start.
-const DAYS_TO_10000: f64 = 2_958_466.0;
+use crate::number_format::{DAYS_FROM_1900_TO_1904, DAYS_TO_10000, MAX_CODE, decimal};
+
 /// The format that shows a date as the reader's country writes it.
 const SHORT_DATE: u32 = 14;
 
@@ -131,14 +127,6 @@ impl Format {
         let plain = if is_code { Cell::Text(text.clone()) } else { Cell::Number(plain) };
         self.around(text, plain, Some(number))
     }
-}
-
-/// A spreadsheet shows fifteen digits, so 0.1 + 0.2 is 0.3.
-fn decimal(number: f64) -> String {
-    if number.fract() == 0.0 {
-        return number.to_string();
-    }
-    format!("{number:.14e}").parse().unwrap_or(number).to_string()
 }
 
 /// A number in its format, with all of its digits and its sign. `None` if the format would lose some.
