@@ -21,6 +21,11 @@ pub(super) struct Node<'a> {
 
 /// The root, which is empty for a part that is.
 pub(super) fn parse(xml: &str) -> Result<Node<'_>, Fault> {
+    parse_first(xml).map(|(root, _)| root)
+}
+
+/// The first element, and the XML after it.
+pub(super) fn parse_first(xml: &str) -> Result<(Node<'_>, &str), Fault> {
     let mut reader = quick_xml::Reader::from_str(xml);
     let mut open: Vec<Node> = Vec::new();
     for _ in 0..MAX_NODES {
@@ -53,14 +58,17 @@ pub(super) fn parse(xml: &str) -> Result<Node<'_>, Fault> {
                 Ok(Some(c)) => c.to_string().into(),
                 _ => resolve_xml_entity(&it).ok_or(Fault::Damaged)?.into(),
             }),
-            Event::Eof if open.is_empty() => return Ok(Node::default()),
+            Event::Eof if open.is_empty() => return Ok((Node::default(), "")),
             Event::Eof => return Err(Fault::Damaged),
             _ => continue,
         };
         match open.last_mut() {
             Some(parent) => parent.children.push(node),
             None if node.name.is_empty() => {}
-            None => return Ok(node),
+            None => {
+                let rest = xml.get(reader.buffer_position() as usize..).ok_or(Fault::Damaged)?;
+                return Ok((node, rest));
+            }
         }
     }
     Err(Fault::TooLarge)
