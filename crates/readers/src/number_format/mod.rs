@@ -109,6 +109,10 @@ impl NumberFormat {
         }
     }
 
+    pub(crate) fn has_section_for_zero(&self) -> bool {
+        self.of_numbers.len() == 3
+    }
+
     /// The section for a number, and whether only negative numbers get there. Such a section spells
     /// the sign in its own way.
     fn section(&self, number: f64) -> Option<(&Section, bool)> {

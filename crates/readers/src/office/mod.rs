@@ -35,7 +35,7 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
     match root.name {
         "document" => docx::read(&root, &links, package, reading).map(|()| Kind::Docx),
         "presentation" => pptx::read(&root, &links, package, reading).map(|()| Kind::Pptx),
-        "workbook" => xlsx::read(bytes, &root, &links, package, reading).map(|()| Kind::Xlsx),
+        "workbook" => xlsx::read(&root, &links, package, reading).map(|()| Kind::Xlsx),
         _ => Err(Fault::Unsupported),
     }
 }

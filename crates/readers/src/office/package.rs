@@ -66,10 +66,6 @@ impl<'a> Package<'a> {
         Ok(Self { zip, parts, pictures: Vec::new(), embedded: Vec::new(), attachments: 0 })
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &String> {
-        self.parts.keys()
-    }
-
     pub(super) fn has(&self, name: &str) -> bool {
         self.parts.contains_key(&key(name))
     }

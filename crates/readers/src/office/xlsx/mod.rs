@@ -1,175 +1,145 @@
-//! A workbook's visible sheets, rows and columns, as tables.
+//! A workbook's sheets as tables, with each cell as the spreadsheet shows it.
+//!
+//! A [`Sheet`] holds the stored cells and all that bears on their looks. `sight` decides which of
+//! them are seen, and `grid` writes those. What floats above the cells follows the table.
 
+mod area;
+mod axis;
+mod cells;
+mod comments;
+mod conditions;
+mod controls;
+mod floats;
+mod formula;
+mod grid;
+mod hyperlinks;
+mod palette;
+mod sheet;
+mod sight;
+mod stream;
+mod styles;
+mod tables;
 #[cfg(test)]
 mod tests;
+mod text;
 
-use std::collections::{HashMap, HashSet};
-use std::io::{self, Cursor};
+use std::collections::HashMap;
+use std::rc::Rc;
 
-use calamine::{DataRef, Reader, Xlsx};
-use document::Fault;
-use ipc::table::Cell;
-use memchr::memmem;
-use quick_xml::events::Event;
+use document::{Fault, Role, Style};
+use ssfmt::DateSystem;
 
-use crate::office::drawing::Drawing;
+use self::floats::Floats;
+use self::sheet::Sheet;
+use self::stream::Cut;
+use self::styles::Styles;
+use self::text::Text;
 use crate::office::package::{Links, Package};
+use crate::office::theme::Theme;
 use crate::office::xml::{self, Node, is_true};
 use crate::reading::Reading;
-use crate::table::formats::Formats;
-use document::{Aside, Role, Row, Style};
+
+/// How often the merges, links, rules and shapes of a workbook may visit a cell, all together.
+/// Their areas can overlap, so the size of the file is no bound.
+const MAX_STEPS: usize = 50_000_000;
+/// Of the texts that cells share.
+const MAX_STRINGS: usize = 4_000_000;
+
+/// What the sheets of a workbook share.
+struct Book {
+    styles: Styles,
+    strings: Vec<Rc<Text>>,
+    dates: DateSystem,
+    /// The authors of threaded comments, by their ids.
+    persons: HashMap<String, String>,
+}
+
+/// A sheet's part, and the means to read the parts that it links to.
+struct Source<'a, 'p> {
+    links: Links,
+    package: &'a mut Package<'p>,
+    reading: &'a mut Reading,
+    steps: &'a mut usize,
+}
+
+impl Source<'_, '_> {
+    /// The first linked part of this type. Empty if there is none.
+    fn linked(&mut self, kind: &str) -> Result<String, Fault> {
+        self.package.optional(self.links.by_type(kind), self.reading)
+    }
+}
 
 pub(super) fn read(
-    bytes: &[u8],
     root: &Node,
     links: &Links,
     package: &mut Package,
     reading: &mut Reading,
 ) -> Result<(), Fault> {
-    // calamine unpacks these with no limit.
-    let is_shared = |name: &&String| name.contains("sharedstrings") || name.ends_with("styles.xml");
-    for name in Vec::from_iter(package.names().filter(is_shared).cloned()) {
-        package.unpack(&name, &mut io::sink(), reading)?;
-    }
-    let mut book = Xlsx::new(Cursor::new(bytes)).map_err(|_| Fault::Damaged)?;
-    let (counts_from_1904, mut formats) = (book.has_1904_epoch(), None);
-    for sheet in root.child("sheets").into_iter().flat_map(|it| it.all("sheet")) {
-        let is_shown = sheet.get("state").is_none_or(|it| it == "visible");
-        let (name, part) = (sheet.label("name"), links.by_id(sheet.link()));
-        let Some(part) = part.or(is_shown.then_some("")) else { continue };
-        let xml = package.xml(part, reading)?;
-        let hidden = Hidden::of(&xml)?;
-        let mut formulas = formulas(&mut book, &name, xml)?;
-        let mut rows: Vec<(u32, Row)> = Vec::new();
-        let mut cells = match book.worksheet_cells_reader(&name) {
-            Err(calamine::XlsxError::NotAWorksheet(_)) => None,
-            other => Some(other.map_err(|_| Fault::Damaged)?),
+    let book = Book::read(root, links, package, reading)?;
+    let mut steps = MAX_STEPS;
+    let entries = root.child("sheets").into_iter().flat_map(|sheets| sheets.all("sheet"));
+    for (number, entry) in (1..).zip(entries) {
+        let is_shown = !matches!(entry.get("state"), Some("hidden" | "veryHidden"));
+        let part = match links.by_id(entry.link()) {
+            Some(part) => part,
+            None if is_shown => return Err(Fault::Damaged),
+            // Old macro modules are listed as hidden sheets without a part.
+            None => continue,
         };
-        while let Some(cells) = &mut cells
-            && let Some((cell, style)) =
-                cells.next_cell_with_style_id().map_err(|_| Fault::Damaged)?
-        {
-            let formats =
-                formats.get_or_insert_with(|| Formats::new(cells.styles(), counts_from_1904));
-            let (row, column) = cell.get_position();
-            let value = match (cell.get_value(), formulas.remove(&(row, column))) {
-                (DataRef::Empty, Some(formula)) => Cell::Text(format!("={formula}")),
-                (value, _) => formats.cell(value, style),
-            };
-            let text = match value.plain() {
-                Cell::Bool(value) => value.to_string().to_uppercase(),
-                _ => value.text().into(),
-            };
-            if !is_shown || hidden.has(row, column) {
-                reading.out.hide(&text);
-            } else if !text.trim().is_empty() {
-                let around = reading.out.suspend();
-                reading.out.exact(&text, Style::PLAIN)?;
-                let text = reading.out.resume(around);
-                match rows.last_mut().filter(|it| it.0 == row) {
-                    Some((_, cells)) => cells.push((column as usize, text)),
-                    None => rows.push((row, vec![(column as usize, text)])),
-                }
-            }
-        }
+        let links = package.links(part, reading)?;
+        let source = &mut Source { links, package, reading, steps: &mut steps };
+        let mut sheet = Sheet::read(part, &book, is_shown, source)?;
+        let floats = Floats::read(source)?;
+        sheet.covers = floats.covers(&sheet, source)?;
+        let controls = controls::read(source)?;
         if is_shown {
-            reading.out.begin(Role::Heading { level: 1, label: "" });
-            reading.out.words(&name, Style::PLAIN)?;
-            reading.out.table(rows.into_iter().map(|it| it.1).collect())?;
-            additions(part, &hidden, package, reading)?;
-            reading.out.end_paragraph();
+            source.reading.out.begin(Role::Heading { level: 1, label: "" });
+            source.reading.out.words(&text::unescaped(&entry.label("name")), Style::PLAIN)?;
+            source.reading.out.begin(Role::Body);
         }
+        grid::write(&sheet, number, &controls, &mut source.reading.out)?;
+        floats.write(&sheet, source)?;
+        comments::write(&sheet, source)?;
+        reading.out.end_paragraph();
     }
     package.finish_page(None, true, reading)
 }
 
-/// Programs that write workbooks often store no results. Then the formula is all there is.
-fn formulas(
-    book: &mut Xlsx<Cursor<&[u8]>>,
-    sheet: &str,
-    xml: String,
-) -> Result<HashMap<(u32, u32), String>, Fault> {
-    let (signs, mut all) = (["</f><v></v>", "</f><v/>", "</f><v />", "</f></c>"], HashMap::new());
-    if signs.iter().any(|it| memmem::find(xml.as_bytes(), it.as_bytes()).is_some()) {
-        let mut cells = book.worksheet_cells_reader(sheet).map_err(|_| Fault::Damaged)?;
-        while let Some(cell) = cells.next_formula().map_err(|_| Fault::Damaged)? {
-            if !cell.get_value().is_empty() {
-                all.insert(cell.get_position(), cell.get_value().clone());
-            }
-        }
+impl Book {
+    fn read(
+        root: &Node,
+        links: &Links,
+        package: &mut Package,
+        reading: &mut Reading,
+    ) -> Result<Self, Fault> {
+        let theme = Theme::read(links, package, reading)?;
+        // Some programs write these parts and no link to them.
+        let mut part = |kind: &str| {
+            let usual = format!("xl/{kind}.xml");
+            package.optional(Some(links.by_type(kind).unwrap_or(&usual)), reading)
+        };
+        let styles = Styles::new(&xml::parse(&part("styles")?)?, theme);
+        let persons = comments::persons(&xml::parse(&part("person")?)?);
+        let strings = shared_strings(&part("sharedStrings")?, &styles)?;
+        let is_1904 = root.child("workbookPr").is_some_and(|book| is_true(book.get("date1904")));
+        let dates = if is_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
+        Ok(Self { styles, strings, dates, persons })
     }
-    Ok(all)
 }
 
-/// What floats above the cells: text boxes, charts and comments.
-fn additions(
-    part: &str,
-    hidden: &Hidden,
-    package: &mut Package,
-    reading: &mut Reading,
-) -> Result<(), Fault> {
-    let links = package.links(part, reading)?;
-    if let Some(part) = links.by_type("drawing").filter(|it| package.has(it)) {
-        let (xml, links) = (package.xml(part, reading)?, &package.links(part, reading)?);
-        Drawing { links, package, reading }.read(&xml::parse(&xml)?)?;
-    }
-    let comments = package.optional(links.by_type("comments"), reading)?;
-    for comment in xml::parse(&comments)?.below().filter(|it| it.name == "comment") {
-        let (place, text) = (comment.label("ref"), comment.text());
-        let (letters, row) =
-            place.split_at(place.bytes().take(3).take_while(u8::is_ascii_uppercase).count());
-        let column = letters.bytes().fold(0, |sum, it| sum * 26 + u32::from(it - b'@'));
-        if hidden.has(row.parse().unwrap_or(0u32).wrapping_sub(1), column.wrapping_sub(1)) {
-            reading.out.hide(&text);
-        } else {
-            let around = reading.out.suspend();
-            reading.out.words(&text, Style::PLAIN)?;
-            let text = reading.out.resume(around);
-            reading
-                .out
-                .aside(Aside::Comment { by: None, on: document::Cell::parse(&place) }, &text);
+fn shared_strings(part: &str, styles: &Styles) -> Result<Vec<Rc<Text>>, Fault> {
+    let (mut list, mut strings) = (Cut::new(part, "sst")?, Vec::new());
+    while let Some(item) = list.next("si")? {
+        if strings.len() == MAX_STRINGS {
+            return Err(Fault::TooLarge);
         }
+        strings.push(Text::new(&item, &styles.palette).into());
     }
+    Ok(strings)
+}
+
+/// Counts text that a workbook stores once and repeats as if it were unpacked each time.
+fn pay(room: &mut u64, bytes: usize) -> Result<(), Fault> {
+    *room = room.checked_sub(bytes as u64).ok_or(Fault::TooLarge)?;
     Ok(())
-}
-
-/// Counted from 0.
-#[derive(Default)]
-struct Hidden {
-    rows: HashSet<u32>,
-    columns: HashSet<u32>,
-}
-
-impl Hidden {
-    fn of(sheet: &str) -> Result<Self, Fault> {
-        let mut hidden = Self::default();
-        if memmem::find(sheet.as_bytes(), b"hidden").is_none() {
-            return Ok(hidden);
-        }
-        let (mut reader, mut row) = (quick_xml::Reader::from_str(sheet), 0u32);
-        loop {
-            let tag = match reader.read_event().map_err(|_| Fault::Damaged)? {
-                Event::Start(tag) | Event::Empty(tag) => tag,
-                Event::Eof => return Ok(hidden),
-                _ => continue,
-            };
-            let get = |name| xml::attribute(tag.attributes_raw(), |key| key == name);
-            let number = |name| get(name).and_then(|it| it.parse::<u32>().ok());
-            match xml::local(tag.name().0) {
-                "row" => {
-                    row = number("r").unwrap_or(row.saturating_add(1));
-                    hidden.rows.extend(is_true(get("hidden")).then_some(row.wrapping_sub(1)));
-                }
-                "col" if is_true(get("hidden")) => {
-                    let (first, last) = (number("min").unwrap_or(1), number("max").unwrap_or(0));
-                    hidden.columns.extend(first.saturating_sub(1)..last.min(1 << 14));
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn has(&self, row: u32, column: u32) -> bool {
-        self.rows.contains(&row) || self.columns.contains(&column)
-    }
 }
