@@ -1,5 +1,7 @@
 //! What the targets share.
 
+pub mod readers;
+
 /// Listed here again, so that a gap in the product's own list shows.
 pub fn is_live(c: char) -> bool {
     let is_control = matches!(c, '\0'..='\x1f' | '\x7f'..='\u{9f}');

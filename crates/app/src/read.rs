@@ -7,6 +7,7 @@ use anyhow::Result;
 use config::{Backend, Config};
 use document::Document;
 use engine::Engine;
+use engine::read::Detail;
 use ipc::job::JobError;
 use serde::{Deserialize, Serialize};
 use service::sources::files::Opener;
@@ -64,21 +65,20 @@ impl Task {
     pub fn run(
         &self,
         Links { supervisor, keep, stop }: Links,
+        detail: Detail,
         mut show: impl FnMut(&str, Result<Document, JobError>) -> std::io::Result<()>,
     ) -> Result<()> {
         let (engine, stop) = (&Engine::new(&self.config, supervisor, keep)?, &stop);
         engine.take_first_reader(NAME);
-        let opener = Opener {
-            supervisor: &engine.supervisor,
-            stop,
-            capability: &self.config.capabilities[NAME],
-        };
+        let capability = engine.capability(NAME).expect("`prepare` has added it");
+        let opener = Opener { engine, stop, capability };
         std::thread::scope(|scope| {
             let (started, in_order) = mpsc::sync_channel(self.config.concurrency);
             scope.spawn(move || {
                 opener.contents(&self.names).take_while(|_| !stop.is_set()).try_for_each(
                     |(id, content)| {
-                        let reading = scope.spawn(move || engine.read_for(NAME, content?, stop));
+                        let reading =
+                            scope.spawn(move || engine.read_for(NAME, content?, detail, stop));
                         started.send((id, reading)).ok()
                     },
                 )

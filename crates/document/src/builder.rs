@@ -343,6 +343,7 @@ impl Builder {
     }
 
     fn store(&mut self, mut fragment: Fragment) -> Result<(), Fault> {
+        fragment.apply_overrides();
         let smuggled = Vec::from_iter(untrusted::smuggled(&fragment.text).map(|range| (range, "")));
         self.document.hidden_chars += smuggled.len() as u64;
         fragment.replace(&smuggled);

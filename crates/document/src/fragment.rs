@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use crate::span::{Cell, Origin};
 
+const OVERRIDE: char = '\u{202e}';
+const END_OF_OVERRIDE: char = '\u{202c}';
+
 /// Where some words stand on the page or in the workbook at hand.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Spot {
@@ -76,6 +79,24 @@ impl Fragment {
         }
         self.spots.retain(|(range, _)| !range.is_empty());
         self.text = text;
+    }
+
+    /// Turns around what a right-to-left override does, so that `0021` reads as the 1200 that it shows.
+    /// Scripts that run that way are in their order already.
+    pub(crate) fn apply_overrides(&mut self) {
+        let mut turned: Vec<(Range<usize>, String)> = Vec::new();
+        let mut at = 0;
+        while let Some(found) = self.text[at..].find(OVERRIDE) {
+            let start = at + found + OVERRIDE.len_utf8();
+            let rest = &self.text[start..];
+            let run =
+                rest[..rest.find([END_OF_OVERRIDE, '\n', '|']).unwrap_or(rest.len())].trim_end();
+            at = start + run.len();
+            if !run.is_empty() && !run.contains(|c| matches!(c, '\u{590}'..='\u{8ff}')) {
+                turned.push((start..at, run.chars().rev().collect()));
+            }
+        }
+        self.replace(&Vec::from_iter(turned.iter().map(|(range, text)| (range.clone(), &**text))));
     }
 
     /// Drops the white space at both ends, where no spot lies.

@@ -65,6 +65,8 @@ pub enum Aside<'a> {
     Notes,
     /// A closed group or section, or a tab that is not in front.
     Collapsed,
+    /// The plain part of a mail whose HTML shows no word.
+    PlainText,
 }
 
 impl Aside<'_> {
@@ -73,6 +75,7 @@ impl Aside<'_> {
             Self::Comment { .. } => "comment",
             Self::Notes => "notes",
             Self::Collapsed => "collapsed",
+            Self::PlainText => "plain text",
         }
     }
 }

@@ -76,7 +76,7 @@ impl Capability {
     /// Whether this content goes to a reader. Plain text does not, since its box starts faster.
     pub(crate) fn reads(&self, content: &Content) -> bool {
         let is_plain =
-            matches!(content, Content::Text(text) if untrusted::without_smuggled(text).1 == 0);
+            matches!(content, Content::Text(text) if untrusted::smuggled(text).next().is_none());
         self.config.command.is_none() && (self.config.reader.is_some() || !is_plain)
     }
 

@@ -16,18 +16,10 @@ pub enum Content {
 }
 
 impl Content {
-    /// A file's bytes: text if they are UTF-8, or UTF-16 with a BOM, and are not for a reader.
+    /// A file's bytes. A reader takes them as they are. A program gets text if they are UTF-8, or
+    /// UTF-16 with a BOM.
     pub fn from_file(bytes: Vec<u8>, capability: &config::Capability) -> Self {
-        if capability.reader.is_some() {
-            return Self::Bytes(bytes);
-        }
-        let is_document = |text: &[u8]| {
-            ipc::document::sniff(text).is_some()
-                || text.starts_with(b"%PDF-")
-                || text.starts_with(b"{\\rtf")
-        };
-        let is_wide = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
-        if capability.command.is_none() && (is_wide || is_document(&bytes)) {
+        if capability.command.is_none() || capability.reader.is_some() {
             return Self::Bytes(bytes);
         }
         untrusted::decode::text(bytes).map_or_else(Self::Bytes, Self::Text)

@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::capability::Capability;
 use crate::content::is_blank;
 use crate::memory::Key;
+use crate::read::Detail;
 use crate::{Content, Engine, Stop};
 
 #[derive(Default)]
@@ -67,9 +68,9 @@ impl Engine {
         }
         let Document { text, images, .. } = match content {
             _ if capability.reads(&content) => {
-                self.read(capability, &content, stop).unwrap_or_default()
+                self.read(capability, &content, Detail::Pages, stop).unwrap_or_default()
             }
-            Content::Text(text) => Document { text, ..Document::default() },
+            Content::Text(text) => Document::plain(text),
             Content::Bytes(_) => Document::default(),
         };
         let prompt = Prompt {

@@ -16,6 +16,7 @@ pub mod ledger;
 mod life;
 mod loaded;
 mod margin;
+mod members;
 pub mod memory;
 pub mod model;
 pub mod pacer;

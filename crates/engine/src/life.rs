@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering;
 
+use document::{Document, Span};
 use ipc::boxed::Ask;
 use ipc::job::{Code, Done, JobError};
 use providers::Prompt;
@@ -17,7 +18,7 @@ use crate::{Content, Engine, Stop, read};
 /// What a job works on. It outlasts a turn, so a document is read once however often it is refused.
 pub enum Input {
     Content(Content),
-    Read { ask: Ask, notes: Map<String, Value> },
+    Read { ask: Ask, spans: Vec<Span>, notes: Map<String, Value> },
 }
 
 pub(crate) struct Job<'a> {
@@ -45,16 +46,18 @@ impl Engine {
         if let Input::Content(content) = input
             && capability.reads(content)
         {
-            let document = self.read(capability, content, context.stop)?;
+            let document = self.read(capability, content, read::Detail::Pages, context.stop)?;
             let notes = read::notes(&document).into_iter().collect();
             let system = capability.prompt().into();
             let ask = Ask { system, user: document.text, images: document.images };
-            *input = Input::Read { ask, notes };
+            *input = Input::Read { ask, spans: document.spans, notes };
         }
 
         let (key, notes) = match &*input {
             Input::Content(content) => (capability.key_of_content(content), Map::new()),
-            Input::Read { ask, notes } => (capability.key(&ask.user, &ask.images), notes.clone()),
+            Input::Read { ask, notes, .. } => {
+                (capability.key(&ask.user, &ask.images), notes.clone())
+            }
         };
         let mut done = Done { notes, ..Done::default() };
         let (has_asked, is_reused, text) = Default::default();
@@ -78,7 +81,11 @@ impl Engine {
                 job.ask(question.expect("a capability without a program has a model"), ask)?
             }
         };
-        let done = capability.release(done, &job.text.take())?;
+        let mut quoted = Document::plain(job.text.take());
+        if let Input::Read { spans, .. } = input {
+            quoted.spans.clone_from(spans);
+        }
+        let done = capability.release(done, &quoted)?;
         Ok(if job.is_reused.get() { done.reused() } else { done })
     }
 }

@@ -2,8 +2,9 @@
 
 use config::ImageLimit;
 use config::units::format_size;
-use ipc::document::{Answer, Document, Fault, Kind, MAX_IMAGE_BYTES, PAGE_BREAK, Request};
+use document::{Builder, Document, Fault, Kind, PAGE_BREAK};
 use ipc::job::{Code, JobError};
+use ipc::reader::{Answer, MAX_IMAGE_BYTES, Request, Task};
 use ipc::supervisor::BoxEnd;
 use serde_json::{Map, Value, json};
 
@@ -13,6 +14,16 @@ use crate::failure::{Failed, broken, empty, image_limit};
 use crate::session::{Break, Session};
 use crate::spare::Spares;
 use crate::{Content, Engine, Stop};
+
+/// In bytes of JSON: the most that a word's span takes, for each byte of text.
+const SPAN_BYTES: u64 = 128;
+
+/// How finely a document's spans place its text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Pages,
+    Words,
+}
 
 /// The name of a capability's reader in the supervisor's plan.
 pub fn reader_box(capability: &str) -> String {
@@ -25,15 +36,17 @@ impl Engine {
         &self,
         name: &str,
         content: Content,
+        detail: Detail,
         stop: &Stop,
     ) -> Result<Document, JobError> {
-        self.read(&self.capabilities[name], &content, stop).map_err(|failed| failed.error)
+        self.read(&self.capabilities[name], &content, detail, stop).map_err(|failed| failed.error)
     }
 
     pub(crate) fn read(
         &self,
         capability: &Capability,
         content: &Content,
+        detail: Detail,
         stop: &Stop,
     ) -> Result<Document, Failed> {
         // A reader of the operator's would only fail on it, in its own words.
@@ -47,13 +60,16 @@ impl Engine {
             vision: capability.vision,
             images,
             is_text: matches!(content, Content::Text(_)),
+            wants_places: detail == Detail::Words,
             max_text: config.max_input.saturating_sub(capability.prompt().len() as u64),
         };
-        let mut input = if is_filter { Vec::new() } else { format!("{}\n", json!(request)).into() };
+        let mut input =
+            if is_filter { Vec::new() } else { format!("{}\n", json!(Task::Read(request))).into() };
         input.extend_from_slice(content.bytes());
 
-        let output =
-            config.settings.output + json_limit(config.max_input) + 2 * MAX_IMAGE_BYTES as u64;
+        let spans = if request.wants_places { SPAN_BYTES * config.max_input } else { 0 };
+        let text = json_limit(config.max_input);
+        let output = config.settings.output + text + spans + 2 * MAX_IMAGE_BYTES as u64;
         let name = reader_box(&capability.name);
         let start = || Session::start(&self.supervisor, &name, config.settings.time, output);
         let spare = capability.spare_readers.as_ref().and_then(Spares::take);
@@ -61,8 +77,8 @@ impl Engine {
             spare.map_or_else(start, Ok).map_err(|error| broken(config, error.into(), ""))?;
         session.output_left = output;
         let answer = match session.filter(input, stop) {
-            Ok(text) if is_filter => Ok(filtered(&text)),
-            Ok(line) => serde_json::from_slice::<Answer>(&line).unwrap_or(Err(Fault::Damaged)),
+            Ok(text) if is_filter => filtered(&text),
+            Ok(line) => checked(&line),
             Err(Break::Ended(BoxEnd::Exited(_))) if !is_filter => {
                 return Err(error(config, Fault::Damaged).because(session.stderr()).into());
             }
@@ -78,12 +94,18 @@ impl Engine {
     }
 }
 
-fn filtered(bytes: &[u8]) -> Document {
+/// What the built-in readers said, which a document may have taken over.
+fn checked(line: &[u8]) -> Answer {
+    let document = serde_json::from_slice::<Answer>(line).unwrap_or(Err(Fault::Damaged))?;
+    if document.is_sound() { Ok(document) } else { Err(Fault::Damaged) }
+}
+
+fn filtered(bytes: &[u8]) -> Answer {
     let text = String::from_utf8_lossy(bytes);
+    let mut builder = Builder::new(u64::MAX, false);
     // pdftotext ends the last page as it does the others.
-    let (text, hidden_chars) =
-        untrusted::without_smuggled(text.strip_suffix(PAGE_BREAK).unwrap_or(&text));
-    Document { text: text.into(), hidden_chars, ..Document::default() }
+    builder.verbatim(text.strip_suffix(PAGE_BREAK).unwrap_or(&text))?;
+    builder.finish(Kind::Text)
 }
 
 fn error(config: &config::Capability, fault: Fault) -> JobError {
@@ -117,10 +139,9 @@ fn error(config: &config::Capability, fault: Fault) -> JobError {
 
 /// What a result says of how its document was read: counts and positions, never its words.
 pub fn notes(document: &Document) -> Option<(String, Value)> {
-    let Document { kind, text, images, hidden_chars, pictures_left_out, unread } = document;
+    let Document { kind, images, hidden_chars, pictures_left_out, unread, .. } = document;
     let mut read = Map::from_iter([("type".into(), json!(kind))]);
-    let has_pages = matches!(kind, Kind::Pdf | Kind::Pptx);
-    read.extend(has_pages.then(|| ("pages".into(), (text.matches(PAGE_BREAK).count() + 1).into())));
+    read.extend(document.pages().map(|pages| ("pages".into(), pages.into())));
     read.extend((!images.is_empty()).then(|| ("images".into(), images.len().into())));
     if *pictures_left_out > 0 {
         read.insert("pictures_left_out".into(), json!(pictures_left_out));

@@ -1,10 +1,12 @@
-//! What the reader of a document says from its box: one line of JSON, an [`Answer`].
+//! What the readers' box is asked, and what it says: lines of JSON.
 
 use document::{Document, Fault};
 use serde::{Deserialize, Serialize};
 
-/// The reader's first argument. Its stdin is a line with a [`Request`], and then the document.
+/// The reader's first argument. Its stdin is a line with a [`Task`], and then the file.
 pub const ARGUMENT: &str = "document";
+/// Only a file that starts so is worth a box that looks for members in it.
+pub const MAILBOX_START: &[u8] = b"From ";
 /// For one request. The bytes are those of all images together, before base64.
 pub const MAX_IMAGES: usize = 100;
 pub const MAX_IMAGE_BYTES: usize = 20 << 20;
@@ -18,6 +20,22 @@ pub struct ImageLimit {
 
 impl ImageLimit {
     pub const MOST: Self = Self { count: MAX_IMAGES, bytes: MAX_IMAGE_BYTES };
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Task {
+    /// The box says one [`Answer`].
+    Read(Request),
+    /// The box says a [`Member`] for each message of a mailbox.
+    Members { max_bytes: u64 },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Member {
+    /// In base64.
+    Whole(String),
+    TooLarge,
+    End,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

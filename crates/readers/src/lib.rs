@@ -18,6 +18,7 @@ mod reading;
 mod serve;
 mod symbols;
 mod table;
+mod tags;
 #[cfg(test)]
 mod tests;
 mod text;

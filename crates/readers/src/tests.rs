@@ -1,5 +1,4 @@
-use base64::prelude::{BASE64_STANDARD, Engine};
-use document::{Document, Fault, Kind, Unread};
+use document::{Document, Fault, Kind};
 use ipc::reader::Request;
 
 use crate::reading::Reading;
@@ -21,16 +20,6 @@ pub(super) fn document(bytes: impl AsRef<[u8]>) -> Document {
     read(bytes.as_ref(), REQUEST).unwrap()
 }
 
-/// With these types and contents, in base64.
-fn mail(kind: &str, parts: &[(&str, &[u8])]) -> String {
-    let part = |(kind, bytes): &(&str, &[u8])| {
-        let content = BASE64_STANDARD.encode(bytes);
-        format!("--b\nContent-Type: {kind}\nContent-Transfer-Encoding: base64\n\n{content}\n")
-    };
-    let parts = String::from_iter(parts.iter().map(part));
-    format!("From: a@a.example\nContent-Type: multipart/{kind}; boundary=b\n\n{parts}--b--\n")
-}
-
 #[test]
 fn text_reads_the_same_in_any_encoding() {
     let wide = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
@@ -40,70 +29,6 @@ fn text_reads_the_same_in_any_encoding() {
     assert_eq!(document(b"<meta charset='koi8-r'><p>\xc4\xc1").text, "да\n");
     assert_eq!(document("It starts with %PDF-1.7").kind, Kind::Text);
     assert_eq!(fault(b"\0\x01\xff\0\0\0"), Some(Fault::Unsupported));
-}
-
-#[test]
-fn a_mail_keeps_its_head_and_shows_one_body() {
-    let head = "Subject: =?koi8-r?q?=C4=C1=0AFrom:_x?=\nTo: B <b@b.example>, c@c.example\nX-Note: no\nDate: 3 Mar 2026\n";
-    let bodies: [(_, &[u8]); 2] = [("text/plain", b"no"), ("text/html", b"<p>caf\xe9 cr\xe8me")];
-    assert_eq!(
-        document(head.to_owned() + &mail("alternative", &bodies)).text,
-        "From: a@a.example\nTo: B <b@b.example>, c@c.example\nDate: 3 Mar 2026\nSubject: да From: x\n\ncafé crème\n"
-    );
-}
-
-#[test]
-fn a_wrong_charset_spoils_no_part() {
-    let word = office::tests::docx("<p><r><t>crème</t></r></p>", "");
-    let read = document(mail(
-        "mixed",
-        &[
-            ("text/plain; charset=us-ascii", "café".as_bytes()),
-            ("text/csv; charset=koi8-r", b"\xc4\xc1"),
-            ("text/plain; charset=latin1; name=a", &word),
-        ],
-    ));
-    assert!(["café", "да", "crème"].iter().all(|it| read.text.contains(it)), "{read:?}");
-    let head =
-        "Content-Type: text/html; charset=latin1\nContent-Transfer-Encoding: quoted-printable";
-    let loose = format!("From: a@a.example\n{head}\n\n<p class=\"a\">h=F6h=F6");
-    assert!(document(loose).text.ends_with("höhö\n"));
-}
-
-#[test]
-fn attachments_are_read_by_content_or_named_by_position() {
-    let inner = mail("mixed", &[("text/plain; name=a", b"<p>yes<p hidden>no"), ("a/b", b"\0\0")]);
-    let read =
-        document(mail("mixed", &[("text/plain", b"body"), ("message/rfc822", inner.as_bytes())]));
-    assert_eq!(
-        read.text,
-        "From: a@a.example\n\nbody\n\n[attachment 1]\nFrom: a@a.example\n\n\
-        [attachment 1.1] a\nyes\n\n[attachment 1.2]\n[not read]\n"
-    );
-    assert_eq!(
-        read.unread,
-        [Unread { attachment: vec![1, 2], page: None, code: Fault::Unsupported }]
-    );
-    assert_eq!(fault(mail("encrypted", &[("a/b", b"x")])), Some(Fault::Encrypted));
-}
-
-#[test]
-fn a_cut_mail_says_so_and_a_mailbox_loses_no_message() {
-    let whole = mail("mixed", &[("text/plain", b"first"), ("text/plain", b"second")]);
-    for lost in ["--b--\n", "Y29uZA==\n--b--\n"] {
-        let read = document(&whole[..whole.len() - lost.len()]);
-        assert!(read.text.contains("first") && read.unread[0].code == Fault::Damaged, "{read:?}");
-    }
-    let mailbox = format!("From a Tue Mar  3 10:00:00 2026\n{whole}\n").repeat(2);
-    assert_eq!(document(mailbox).text.matches("second").count(), 2);
-}
-
-#[test]
-fn a_memo_keeps_every_line_and_broken_base64_is_not_passed_on() {
-    let memo = "From: Ann\nTo: Bob\nTotal: 5\nPlease pay.\n";
-    assert_eq!(document(memo).text, memo);
-    let read = document(mail("mixed", &[("a/b", b"abcdef")]).replace("YWJj", "YWJj*"));
-    assert!(!read.text.contains("YWJj") && read.unread[0].code == Fault::Damaged, "{read:?}");
 }
 
 /// Promise D1.

@@ -93,8 +93,6 @@ pub fn smuggled(text: &str) -> impl Iterator<Item = Range<usize>> {
         let is_smuggled = match c {
             '\u{e0000}'..='\u{e007f}' => true,
             '\u{2028}' | '\u{2029}' => false,
-            // It turns the text after it around, so it is no message but a warning.
-            '\u{202e}' => can_hide(before) && !before.is_control(),
             _ => !c.is_control() && is_hidden(c, Some(before)) && !is_after_base,
         };
         before = if is_smuggled { before } else { c };

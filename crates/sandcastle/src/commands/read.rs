@@ -5,10 +5,24 @@ use anyhow::Result;
 use app::core::{Style, Task, supervise};
 use app::{Links, Status};
 use config::Config;
-use serde_json::json;
+use document::Span;
+use engine::read::Detail;
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::args::Format;
 use crate::output::{self, Terminal};
+
+/// What `--json` prints for a file that was read.
+#[derive(Serialize)]
+struct Line<'a> {
+    id: &'a str,
+    status: &'a str,
+    text: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    read: Option<Value>,
+    spans: Vec<Span>,
+}
 
 pub fn read(config: Config, files: Vec<PathBuf>, format: Format) -> Result<Status> {
     let style = Style { json: format.json, watched: false };
@@ -18,7 +32,8 @@ pub fn read(config: Config, files: Vec<PathBuf>, format: Format) -> Result<Statu
 /// In the core.
 pub fn perform(task: &app::read::Task, style: Style, links: Links) -> Result<Status> {
     let mut status = Status::DONE;
-    task.run(links, |id, outcome| {
+    let detail = if style.json { Detail::Words } else { Detail::Pages };
+    task.run(links, detail, |id, outcome| {
         let name = untrusted::line(id);
         let note = |text: &str| output::note(format!("sandcastle: {name}: {text}"));
         let document = match outcome {
@@ -35,8 +50,9 @@ pub fn perform(task: &app::read::Task, style: Style, links: Links) -> Result<Sta
             }
         };
         if style.json {
-            let mut line = json!({"id": id, "status": "ok", "text": document.text});
-            engine::read::notes(&document).into_iter().for_each(|(field, it)| line[field] = it);
+            let read = engine::read::notes(&document).map(|(_, notes)| notes);
+            let spans = document.spans_in_chars().collect();
+            let line = Line { id, status: "ok", text: &document.text, read, spans };
             return output::print(untrusted::json::line(&line));
         }
         if task.names.len() > 1 || ![id, "-"].contains(&&*task.names[0]) {
@@ -48,7 +64,9 @@ pub fn perform(task: &app::read::Task, style: Style, links: Links) -> Result<Sta
         }
         text.extend((!text.ends_with('\n')).then_some('\n'));
         io::stdout().write_all(text.as_bytes())?;
-        document::describe(&document.unread).iter().for_each(|text| note(text));
+        if let Some(unread) = document::describe(&document.unread) {
+            note(&unread);
+        }
         if document.hidden_chars > 0 {
             note(&format!("left out {}", output::count(document.hidden_chars, "hidden character")));
         }

@@ -10,6 +10,7 @@ mod commands;
 mod documents;
 mod eval;
 mod examples;
+mod golden;
 mod guide;
 mod inputs;
 mod journal;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, BufRead};
 use std::sync::{Condvar, Mutex};
 
+use engine::read::Detail;
 use engine::{Content, Stop, json_limit, lock};
 use ipc::job::{Done, JobError, JobResult, Outcome, Usage};
 use serde::Deserialize;
@@ -179,7 +180,8 @@ fn read_only(
     content: impl FnOnce() -> Result<Content, JobError>,
 ) -> Result<JobResult, JobError> {
     let limit = calls.config.capabilities[READER].max_content;
-    let read = || calls.engine.read_for(READER, job::within(content()?, limit)?, cancel);
+    let read =
+        || calls.engine.read_for(READER, job::within(content()?, limit)?, Detail::Pages, cancel);
     let document = calls.on_turn(READER, cancel, Some(place), |_| read())??;
     let notes = engine::read::notes(&document).into_iter().collect();
     Ok(free(id.into(), Outcome::Ok(Done { notes, ..Done::from(Value::from(document.text)) })))

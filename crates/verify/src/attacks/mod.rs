@@ -16,6 +16,8 @@ mod crashes;
 mod documents;
 mod doors;
 mod erasing;
+mod hidden_text;
+mod hiding;
 mod leaks;
 mod money;
 mod parts;
@@ -73,6 +75,7 @@ pub(crate) static TRIALS: &[Trial] = &[
     trial("litter", "S3", Machine(box_traces::litter)),
     trial("a cloned folder", "C1", Lab(trust::cloned_folder)),
     trial("hostile documents", "D1", Lab(documents::hostile)),
+    trial("hidden text", "D2", Lab(hidden_text::markers)),
     trial("guesses", "S6", Lab(leaks::guesses)),
     trial("around the schema", "M5", Lab(leaks::around_the_schema)),
     trial("spellings", "M6", Lab(bounds::spellings)),

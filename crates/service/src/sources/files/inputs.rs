@@ -85,8 +85,9 @@ impl<'a> Batch<'a> {
     }
 
     fn opener(&self) -> Opener<'a> {
-        let capability = &self.config.capabilities[self.capability];
-        Opener { supervisor: &self.engine.supervisor, stop: self.stop, capability }
+        let capability =
+            self.engine.capability(self.capability).expect("the batch's is configured");
+        Opener { engine: self.engine, stop: self.stop, capability }
     }
 
     fn lines(&self, name: &str) -> io::Result<(Option<u64>, Box<dyn io::BufRead + Send>)> {

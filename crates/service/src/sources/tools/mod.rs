@@ -114,8 +114,7 @@ impl<'a> Tools<'a> {
             return Err(JobError::permanent(Code::OverLimit, message));
         }
 
-        let supervisor = &calls.engine.supervisor;
-        let opener = Opener { supervisor, stop: cancel, capability: &capability.config };
+        let opener = Opener { engine: calls.engine, stop: cancel, capability };
         let content =
             || if path.is_some() { opener.of_path(id, message) } else { calls.reveal(id) };
         let id = message.map_or_else(|| id.clone(), |number| format!("{id}#{number}"));

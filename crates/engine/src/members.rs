@@ -1,0 +1,110 @@
+//! A file that may be a mailbox, cut into its messages by a box. Each is then read in a box of its own.
+
+use std::io::{self, Cursor, Read};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use base64::Engine as _;
+use ipc::job::{Code, JobError};
+use ipc::reader::{Member, Task};
+
+use crate::failure::broken;
+use crate::read::reader_box;
+use crate::{BASE64, Capability, Engine, Session, Stop};
+
+/// For one member, which may come through a slow pipe.
+const TIME: Duration = Duration::from_secs(600);
+
+/// The bytes of each member, or `None` for one that is over `max_content`. An error is the last item.
+pub struct Members<'a> {
+    capability: &'a Capability,
+    /// Gone once the file has ended or failed.
+    splitter: Option<Splitter>,
+    /// The box's next line, since a member is whole only if the file could be read past it.
+    ahead: Option<Member>,
+}
+
+struct Splitter {
+    session: Session,
+    feeder: Option<JoinHandle<io::Result<u64>>>,
+    /// Never set: it is the file's reader that decides whether to go on after a stop.
+    stop: Stop,
+}
+
+impl Engine {
+    /// A file that is no mailbox is its own one member.
+    pub fn members<'a>(
+        &self,
+        capability: &'a Capability,
+        file: impl Read + Send + 'static,
+    ) -> io::Result<Members<'a>> {
+        let name = reader_box(&capability.name);
+        let mut session = Session::start(&self.supervisor, &name, TIME, 0)?;
+        let mut stdin = session.take_stdin()?;
+        let task =
+            serde_json::to_string(&Task::Members { max_bytes: capability.config.max_content })?;
+        let mut input = Cursor::new(task + "\n").chain(file);
+        let feeder = std::thread::spawn(move || io::copy(&mut input, &mut stdin));
+        let splitter = Splitter { session, feeder: Some(feeder), stop: Stop::new()? };
+        Ok(Members { capability, splitter: Some(splitter), ahead: None })
+    }
+}
+
+impl Splitter {
+    fn line(&mut self, config: &config::Capability) -> Result<Member, JobError> {
+        self.session.time_left = TIME;
+        self.session.output_left = 2 * config.max_content + (1 << 20);
+        let line = self.session.line(true, &self.stop);
+        let line = line.map_err(|reason| broken(config, reason, &self.session.stderr()).error)?;
+        let member = serde_json::from_slice(&line).map_err(|_| damaged())?;
+        if let Member::End = member
+            && let Some(feeder) = self.feeder.take()
+        {
+            self.session.kill();
+            // To the box, a file that could not be read on looks like one that has ended.
+            feeder.join().expect("a panic ends the process").map_err(|error| {
+                JobError::permanent(Code::InvalidJob, format!("cannot read the file: {error}"))
+            })?;
+        }
+        Ok(member)
+    }
+}
+
+impl Members<'_> {
+    /// Whether the member that was given last is the file's last.
+    pub fn has_ended(&self) -> bool {
+        matches!(self.ahead, None | Some(Member::End))
+    }
+
+    fn advance(&mut self) -> Result<Member, JobError> {
+        let (Some(splitter), config) = (&mut self.splitter, &self.capability.config) else {
+            return Ok(Member::End);
+        };
+        let member = self.ahead.take().map_or_else(|| splitter.line(config), Ok)?;
+        if !matches!(member, Member::End) {
+            self.ahead = Some(splitter.line(config)?);
+        }
+        Ok(member)
+    }
+}
+
+impl Iterator for Members<'_> {
+    type Item = Result<Option<Vec<u8>>, JobError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        match self.advance() {
+            Ok(Member::Whole(encoded)) => {
+                Some(BASE64.decode(encoded).map(Some).map_err(|_| damaged()))
+            }
+            Ok(Member::TooLarge) => Some(Ok(None)),
+            ending => {
+                self.splitter = None;
+                ending.err().map(Err)
+            }
+        }
+    }
+}
+
+fn damaged() -> JobError {
+    JobError::permanent(Code::DocumentDamaged, "the mailbox is damaged")
+}

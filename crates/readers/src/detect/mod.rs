@@ -1,0 +1,106 @@
+//! Which format a file has, and which reader takes it. The content decides, never the name.
+
+mod page;
+#[cfg(test)]
+mod tests;
+
+use document::{Fault, Kind};
+use memchr::memmem;
+
+use crate::reading::Reading;
+use crate::{html, image, mail, office, pdf, text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    /// Junk may stand before its mark.
+    Pdf {
+        start: usize,
+    },
+    Image,
+    /// A zip archive, which may be an office file.
+    Zip,
+    /// One of Office's old formats, or a new one under a password.
+    Compound,
+    /// One message, or a mailbox of them.
+    Mail,
+    Html,
+    Text,
+    Unsupported,
+}
+
+/// The bytes that a format starts with. Some that are unsupported could pass for text.
+const SIGNATURES: &[(&[u8], Format)] = &[
+    (b"%PDF-", Format::Pdf { start: 0 }),
+    (b"\x89PNG", Format::Image),
+    (b"\xff\xd8\xff", Format::Image),
+    (b"PK\x03\x04", Format::Zip),
+    (b"\xd0\xcf\x11\xe0", Format::Compound),
+    (b"{\\rtf", Format::Unsupported),
+    (b"%!PS", Format::Unsupported),
+    (b"GIF87a", Format::Unsupported),
+    (b"GIF89a", Format::Unsupported),
+];
+/// In bytes. Viewers look this far for a PDF's mark, and no further for its end.
+const PDF_MARGIN: usize = 1024;
+/// In bytes: a disk's block.
+const MAX_PADDING: usize = 4096;
+
+/// Reads a file or an attachment with the reader of its format.
+pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
+    let bytes = &*text::unmarked(bytes);
+    match detect(bytes) {
+        Format::Pdf { start } => pdf::read(&bytes[start..], reading).map(|()| Kind::Pdf),
+        Format::Image => image::read(bytes, reading).map(|()| Kind::Image),
+        Format::Zip => office::read(bytes, reading),
+        Format::Compound => Err(office::compound_fault(bytes)),
+        Format::Mail => mail::read(bytes, reading).map(|()| Kind::Mail),
+        Format::Html => html::read(bytes, reading).map(|()| Kind::Html),
+        Format::Text => text::read(bytes, reading).map(|()| Kind::Text),
+        Format::Unsupported => Err(Fault::Unsupported),
+    }
+}
+
+/// UTF-16 must have been turned into UTF-8.
+pub(crate) fn detect(bytes: &[u8]) -> Format {
+    if let Some((_, format)) = SIGNATURES.iter().find(|(start, _)| bytes.starts_with(start)) {
+        *format
+    } else if bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP") {
+        Format::Image
+    } else if mail::head::is_mail(bytes) {
+        Format::Mail
+    } else if let Some(start) = pdf_start(bytes) {
+        Format::Pdf { start }
+    } else if is_binary(bytes) {
+        Format::Unsupported
+    } else {
+        page::format(&String::from_utf8_lossy(bytes))
+    }
+}
+
+/// A text may mention the mark too, but it has no objects after it, or does not end as a PDF does.
+fn pdf_start(bytes: &[u8]) -> Option<usize> {
+    let start = memmem::find(bytes, b"%PDF-")?;
+    let has_objects = memmem::find(&bytes[start..], b"endobj").is_some();
+    let tail = &bytes[bytes.len().saturating_sub(PDF_MARGIN)..];
+    let has_end = memmem::find(tail, b"%%EOF").is_some();
+    let is_cut = start < PDF_MARGIN && str::from_utf8(bytes).is_err();
+    (has_objects && (has_end || is_cut)).then_some(start)
+}
+
+/// Whether no encoding of text gives these bytes. A white picture has few control characters, but
+/// it has them in its header, and then a long run of 0xFF.
+pub(crate) fn is_binary(bytes: &[u8]) -> bool {
+    // Some programs fill a text file's last block with zeros.
+    let padding = bytes.iter().rev().take_while(|&&byte| byte == 0).count();
+    let bytes = if padding < MAX_PADDING.min(bytes.len()) {
+        &bytes[..bytes.len() - padding]
+    } else {
+        bytes
+    };
+    let is_control = |byte: &&u8| matches!(byte, 0..=6 | 14..=25 | 28..=31);
+    let zeros_in_header = bytes.iter().take(512).filter(|&&byte| byte == 0).count();
+    let is_legacy_text = || !bytes.contains(&0) && memmem::find(bytes, &[0xff; 32]).is_none();
+    zeros_in_header > 1
+        || bytes.iter().filter(is_control).count() > 1 + bytes.len() / 50
+        || str::from_utf8(bytes).is_err() && !is_legacy_text()
+}

@@ -1,0 +1,81 @@
+use document::{Fault, Kind};
+
+use super::{Format, detect};
+use crate::tests::{document, fault};
+
+#[test]
+fn text_with_tags_in_it_is_read_as_it_stands() {
+    for source in [
+        "<?xml version='1.0'?><Rechnung><Nr>42</Nr><Brutto>119</Brutto></Rechnung>",
+        "<?xml version='1.0'?><table><p>1</p><p>2</p></table>",
+        "<p:Fattura><Header><Body>1</Body><Numero>2</Numero></Header></p:Fattura>",
+        "<item><title>a</title><p style='color:red'>b</p><desc>c</desc><sku>d</sku></item>",
+        "<div align=center><img src=x></div>\n\n# Title\n\nWrite to <bob@a.example> if a<b and c>d\n",
+        "<p align=center>\n\n## Use\n\n- one\n",
+        "id,text\n1,<p>a</p>\n2,<p>b</p>",
+        r#"{"text": "<p>a</p><p>b</p>"}"#,
+        "Put it in a <div hidden> or a <script> tag.\n\nThen <b>save</b> it.",
+        "print('<html><body>hello</body></html>')\n",
+        "It starts with %PDF-1.7, and each object ends with endobj.",
+        "HTTP/1.1 200 OK\nDate: today\nContent-Type: application/json\n\n{}",
+    ] {
+        let read = document(source);
+        assert_eq!((read.kind, &*read.text), (Kind::Text, source));
+    }
+}
+
+#[test]
+fn an_odd_start_does_not_get_a_page_past_its_reader() {
+    let comment = format!("<!--{}-->", "x".repeat(100_000));
+    for start in
+        ["Hello ", "Warning: a\nNotice: b\n", "<?xml version='1.0'?><html>", "<x>", &comment]
+    {
+        let page = format!("{start}<p>yes</p><div style='display:none'>no</div>");
+        assert_eq!(detect(page.as_bytes()), Format::Html, "{start:.20}");
+    }
+}
+
+#[test]
+fn text_loses_what_its_html_would_hide() {
+    for source in [
+        "Notes\n\n# Title\n\n<div style='display:none'>secret</div> and <b>more</b>",
+        "<?xml version='1.0'?><a><style>p {opacity: 0}</style><p>secret</p><b>1</b></a>",
+        r#"{"body": "<p>yes <span style=\"font-size: 0\">secret</span></p>"}"#,
+        "a\nb\nc\nd\n<p hidden><b>secret</b></p>",
+    ] {
+        let read = document(source);
+        assert_eq!((read.text, read.hidden_chars), (source.replace("secret", ""), 6));
+    }
+}
+
+#[test]
+fn a_pdf_is_found_after_anything() {
+    let pdf = "%PDF-1.7\n1 0 obj << >> endobj\n%%EOF\n";
+    for junk in ["<html><body><p>Your download</p></body></html>\n".into(), "x".repeat(5000)] {
+        assert_eq!(detect((junk.clone() + pdf).as_bytes()), Format::Pdf { start: junk.len() });
+    }
+}
+
+#[test]
+fn binary_content_is_never_text() {
+    let headers: [&[u8]; 5] =
+        [b"II*\0\x08\0\0\0", b"MM\0*\0\0\0\x08", b"BM6\x10\0\0", b"a.txt\0\0", b"GIF89a"];
+    for header in headers {
+        for pixel in [0xff, b'x', 0] {
+            let file = [header, &[pixel; 9000]].concat();
+            assert_eq!(fault(file), Some(Fault::Unsupported), "{header:?} {pixel}");
+        }
+    }
+    assert_eq!(fault([&b"P6 9 9 255\n"[..], &[0xff; 243]].concat()), Some(Fault::Unsupported));
+    assert_eq!(
+        fault("<?xml version='1.0'?><?mso-application progid='a'?><a/>"),
+        Some(Fault::Unsupported)
+    );
+    assert_eq!(document("a \x1b[1mlog\x1b[0m\n\0").text, "a \x1b[1mlog\x1b[0m\n");
+}
+
+#[test]
+fn xml_is_read_in_the_encoding_that_it_declares() {
+    let read = document(b"<?xml version='1.0' encoding='ISO-8859-15'?><a>5 \xa4</a>");
+    assert!(read.text.ends_with("<a>5 €</a>"), "{read:?}");
+}

@@ -1,0 +1,245 @@
+//! A mail as a mail program shows it: its head, one of its bodies, and its attachments.
+
+mod flowed;
+pub(crate) mod head;
+pub(crate) mod mailbox;
+mod part;
+mod signed;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+
+use document::{Aside, Fault, Fragment, Style};
+use mail_parser::{
+    Addr, Address, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType,
+};
+
+use self::part::{has_parameter, has_type, is_body, is_encrypted};
+use crate::reading::Reading;
+use crate::{detect, html, text};
+
+/// Of multiparts and signatures, each in the other.
+const MAX_DEPTH: usize = 64;
+pub(crate) const MAX_PARTS: usize = 10_000;
+const FIELDS: [&str; 8] = ["From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date", "Subject"];
+
+pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
+    let bytes = bytes.trim_ascii_start();
+    let mut mail = Mail { reading, attachments: 0 };
+    if !mailbox::is_mailbox(bytes) {
+        return mail.read(bytes);
+    }
+    // A mailbox gets here whole when it is attached, or given as bytes.
+    for message in mailbox::Messages::new(bytes, usize::MAX) {
+        mail.reading.out.end_part()?;
+        mail.read(&mailbox::unwrapped(&message.map_err(|_| Fault::Damaged)?))?;
+    }
+    Ok(())
+}
+
+struct Mail<'r> {
+    reading: &'r mut Reading,
+    /// How many have been numbered.
+    attachments: u32,
+}
+
+/// The parts of a message that are no multiparts.
+#[derive(Default)]
+struct Leaves<'a> {
+    bodies: Vec<Body<'a>>,
+    attachments: Vec<&'a MessagePart<'a>>,
+    /// The mail ends too early.
+    is_cut: bool,
+}
+
+struct Body<'a> {
+    shown: &'a MessagePart<'a>,
+    /// What the sender offers in its place.
+    alternatives: Vec<&'a MessagePart<'a>>,
+}
+
+impl Mail<'_> {
+    fn read(&mut self, bytes: &[u8]) -> Result<(), Fault> {
+        if !head::is_by_program(bytes) {
+            return text::read(bytes, self.reading);
+        }
+        let mended = head::without_stray_lines(bytes);
+        if let Some((_, stray)) = &mended {
+            self.reading.out.hide(&String::from_utf8_lossy(stray));
+        }
+        let bytes = mended.as_ref().map_or(bytes, |(mail, _)| mail);
+        self.message(&MessageParser::new().parse(bytes).ok_or(Fault::Damaged)?)
+    }
+
+    fn message(&mut self, message: &Message) -> Result<(), Fault> {
+        let root = message.parts.first().ok_or(Fault::Damaged)?;
+        for name in FIELDS {
+            for field in root.headers.iter().filter(|field| field.name().eq_ignore_ascii_case(name))
+            {
+                let raw = part::raw(message, field.offset_start, field.offset_end);
+                let value = field_text(name, &field.value, raw);
+                self.reading.out.words(&format!("{name}: {value}"), Style::PLAIN)?;
+                self.reading.out.end_line();
+            }
+        }
+        self.parts(message, 0)
+    }
+
+    fn parts(&mut self, message: &Message, depth: usize) -> Result<(), Fault> {
+        if message.parts.len() > MAX_PARTS {
+            return Err(Fault::TooLarge);
+        } else if message.parts.first().is_some_and(is_encrypted) {
+            return Err(Fault::Encrypted);
+        }
+        let mut leaves = Leaves::default();
+        leaves.collect(message, 0, depth)?;
+        for body in &leaves.bodies {
+            self.reading.out.end_part()?;
+            leaves.is_cut |= body.shown.is_encoding_problem;
+            match self.body(message, body) {
+                Err(Fault::Damaged) => leaves.is_cut = true,
+                outcome => outcome?,
+            }
+        }
+        for part in leaves.attachments {
+            leaves.is_cut |= part.is_encoding_problem;
+            match part::is_smime(part).then(|| signed::content(part.contents())).flatten() {
+                Some(entity) => {
+                    let inner = MessageParser::new().parse(&entity).ok_or(Fault::Damaged)?;
+                    self.parts(&inner, depth + 1)?;
+                }
+                None => self.attachment(message, part)?,
+            }
+        }
+        if leaves.is_cut {
+            self.reading.out.skip(None, Fault::Damaged);
+        }
+        Ok(())
+    }
+
+    /// Where the HTML shows no word, a person turns to the plain text. Otherwise, the words that
+    /// only an alternative has are hidden.
+    fn body(&mut self, message: &Message, body: &Body) -> Result<(), Fault> {
+        let shown = self.written(message, body.shown)?;
+        self.reading.out.insert(&shown);
+        let known: HashSet<_> = words(shown.text()).collect();
+        for alternative in &body.alternatives {
+            if known.is_empty() && !alternative.is_text_html() {
+                let plain = self.written(message, alternative)?;
+                self.reading.out.aside(Aside::PlainText, &plain);
+            } else {
+                let text = alternative.text_contents().unwrap_or_default();
+                let unknown = words(text).filter(|word| !known.contains(word));
+                self.reading.out.hide(&String::from_iter(unknown));
+            }
+        }
+        Ok(())
+    }
+
+    fn written(&mut self, message: &Message, body: &MessagePart) -> Result<Fragment, Fault> {
+        let bytes = part::content(message, body)?;
+        if detect::is_binary(&bytes) {
+            return Err(Fault::Damaged);
+        }
+        let around = self.reading.out.suspend();
+        let outcome = if has_type(body, "text", "html") {
+            html::read_body(&bytes, self.reading)
+        } else {
+            let mut text = text::decode(&bytes, None).replace("\r\n", "\n");
+            if has_parameter(body, "format", "flowed") {
+                text = flowed::joined(&text, has_parameter(body, "delsp", "yes"));
+            }
+            self.reading.out.exact(&text, Style::PLAIN)
+        };
+        let fragment = self.reading.out.resume(around);
+        outcome.map(|()| fragment)
+    }
+
+    fn attachment(&mut self, message: &Message, part: &MessagePart) -> Result<(), Fault> {
+        self.attachments += 1;
+        let name = part.attachment_name().unwrap_or_default();
+        self.reading.attach(self.attachments, name, |reading| match &part.body {
+            _ if is_encrypted(part) => Err(Fault::Encrypted),
+            PartType::Message(inner) => Mail { reading, attachments: 0 }.message(inner),
+            _ => {
+                let bytes = part::content(message, part)?;
+                match detect::detect(&bytes) {
+                    detect::Format::Text if part.is_text_html() => html::read(&bytes, reading),
+                    _ if has_type(part, "text", "rfc822-headers") => text::read(&bytes, reading),
+                    _ => detect::read(&bytes, reading).map(drop),
+                }
+            }
+        })
+    }
+}
+
+impl<'a> Leaves<'a> {
+    /// Adds those in and below the part `id`.
+    fn collect(&mut self, message: &'a Message<'a>, id: usize, depth: usize) -> Result<(), Fault> {
+        if depth > MAX_DEPTH {
+            return Err(Fault::TooLarge);
+        }
+        let Some(part) = message.parts.get(id) else {
+            self.is_cut = true;
+            return Ok(());
+        };
+        let (PartType::Multipart(children), false) = (&part.body, is_encrypted(part)) else {
+            if is_body(part) {
+                self.bodies.push(Body { shown: part, alternatives: Vec::new() });
+            } else if !part::is_signature(part) {
+                self.attachments.push(part);
+            }
+            return Ok(());
+        };
+        let children = children.iter().map(|&child| child as usize).filter(|&child| child > id);
+        let rank = |child: &usize| message.parts.get(*child).and_then(rank);
+        let chosen = children.clone().max_by_key(rank);
+        self.is_cut |= chosen.is_none();
+        let is_choice = has_type(part, "multipart", "alternative");
+        let (shown, passed_over): (Vec<_>, Vec<_>) = children
+            .partition(|child| !is_choice || rank(child).is_none() || Some(*child) == chosen);
+        let first_body = self.bodies.len();
+        for child in shown {
+            self.collect(message, child, depth + 1)?;
+        }
+        if let Some(body) = self.bodies.get_mut(first_body) {
+            let parts = passed_over.iter().filter_map(|&child| message.parts.get(child));
+            body.alternatives.extend(parts.filter(|part| is_body(part)));
+        }
+        Ok(())
+    }
+}
+
+/// Of alternatives, a mail program shows the last with the highest rank. `None` for an attachment.
+fn rank(part: &MessagePart) -> Option<u8> {
+    match part {
+        _ if part.is_multipart() => Some(1),
+        _ if !is_body(part) => None,
+        _ if part.contents().trim_ascii().is_empty() => Some(0),
+        _ => Some(1 + u8::from(part.is_text_html())),
+    }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+fn field_text(name: &str, value: &HeaderValue, raw: &[u8]) -> String {
+    let one = |address: &Addr| match (address.name(), address.address()) {
+        (Some(name), Some(address)) => format!("{name} <{address}>"),
+        (name, address) => name.or(address).unwrap_or_default().into(),
+    };
+    let list = |addresses: &[Addr]| Vec::from_iter(addresses.iter().map(one)).join(", ");
+    match value {
+        _ if name == "Date" || str::from_utf8(raw).is_err() => text::decode(raw, None).into(),
+        HeaderValue::Address(Address::List(addresses)) => list(addresses),
+        HeaderValue::Address(Address::Group(groups)) => {
+            String::from_iter(groups.iter().map(|group| match &group.name {
+                Some(name) => format!("{name}: {}; ", list(&group.addresses)),
+                None => list(&group.addresses) + "; ",
+            }))
+        }
+        other => other.as_text().unwrap_or_default().into(),
+    }
+}

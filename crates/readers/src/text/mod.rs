@@ -1,0 +1,58 @@
+//! Plain text in any encoding, and what is read as its source: XML, Markdown, data and code.
+
+mod styled;
+
+use std::borrow::Cow;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use document::Fault;
+use encoding_rs::{Encoding, ISO_2022_JP};
+
+use crate::detect::is_binary;
+use crate::reading::Reading;
+
+pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
+    if is_binary(bytes) {
+        return Err(Fault::Unsupported);
+    }
+    let text = decode(bytes, xml_encoding(bytes));
+    let text = text.trim_end_matches('\0');
+    let (mut shown, mut at) = (String::with_capacity(text.len()), 0);
+    for hidden in styled::hidden(text, reading.request)? {
+        shown += &text[at..hidden.start];
+        at = hidden.end;
+        reading.out.hide(&text[hidden]);
+    }
+    reading.out.verbatim(&(shown + &text[at..]))
+}
+
+fn xml_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    let declaration = bytes.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
+    let (_, rest) = str::from_utf8(declaration).ok()?.split_once("encoding")?;
+    let label = rest.split(['"', '\'']).nth(1)?;
+    // What could be read this far is not UTF-16, whatever it says.
+    Encoding::for_label_no_replacement(label.as_bytes()).map(Encoding::output_encoding)
+}
+
+/// As UTF-8 if it has a byte order mark, and else as it is.
+pub(crate) fn unmarked(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match Encoding::for_bom(bytes) {
+        Some((encoding, _)) => encoding.decode(bytes).0.into_owned().into_bytes().into(),
+        None => bytes.into(),
+    }
+}
+
+/// Valid UTF-8 outranks a declaration, which stays behind when a file is saved anew.
+pub(crate) fn decode<'a>(bytes: &'a [u8], declared: Option<&'static Encoding>) -> Cow<'a, str> {
+    if let Ok(text) = str::from_utf8(bytes)
+        && !(text.is_ascii() && declared == Some(ISO_2022_JP))
+    {
+        return text.trim_start_matches('\u{feff}').into();
+    }
+    let encoding = declared.unwrap_or_else(|| {
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(bytes, true);
+        detector.guess(None, Utf8Detection::Deny)
+    });
+    encoding.decode(bytes).0
+}

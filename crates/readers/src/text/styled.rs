@@ -1,0 +1,63 @@
+//! What a browser would hide in a text that is no page but has HTML in it, such as Markdown.
+//!
+//! The HTML reader is asked twice, with a number in place of each stretch between two tags: once
+//! with the tags as they are, and once with their names alone. What only the second shows is hidden
+//! by an attribute or a style, and not by an element that XML or prose happens to name as HTML does.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use document::{Fault, Kind};
+use ipc::reader::Request;
+
+use crate::html;
+use crate::reading::Reading;
+use crate::tags::{Tag, TagKind, tags};
+
+/// Stands on both sides of a stretch's number.
+const FENCE: char = '§';
+
+/// The hidden stretches of the text, in order.
+pub(super) fn hidden(text: &str, request: Request) -> Result<Vec<Range<usize>>, Fault> {
+    let hides = |tag: &Tag| {
+        let source = text[tag.range.clone()].to_ascii_lowercase();
+        tag.is_html() && ["style", "hidden", "color"].iter().any(|word| source.contains(word))
+    };
+    if !tags(text).any(|tag| tag.kind == TagKind::Start && hides(&tag)) {
+        return Ok(Vec::new());
+    }
+    // Prose may mention a tag, and never end it.
+    let ends = tags(text).filter(|tag| tag.kind == TagKind::End);
+    let last_ends: HashMap<_, _> =
+        ends.map(|tag| (tag.name.to_lowercase(), tag.range.start)).collect();
+    let is_ended = |tag: &Tag| last_ends.get(&tag.name.to_lowercase()) >= Some(&tag.range.start);
+
+    let (mut styled, mut bare, mut stretches) = (String::new(), String::new(), Vec::new());
+    let (mut at, mut is_in_style) = (0, false);
+    for tag in tags(text).filter(|tag| tag.is_html() && is_ended(tag)) {
+        let stretch = at..tag.range.start;
+        if is_in_style {
+            styled += &text[stretch];
+        } else if !text[stretch.clone()].trim().is_empty() {
+            let number = format!(" {FENCE}{}{FENCE} ", stretches.len());
+            styled += &number;
+            bare += &number;
+            stretches.push(stretch);
+        }
+        // JSON and most languages escape the quotes of an attribute.
+        styled += &text[tag.range.clone()].replace("\\\"", "\"");
+        bare += &format!("<{}{}>", if tag.kind == TagKind::End { "/" } else { "" }, tag.name);
+        (at, is_in_style) = (tag.range.end, tag.kind == TagKind::Start && tag.is("style"));
+    }
+    let (with_styles, without) = (shown(&styled, request)?, shown(&bare, request)?);
+    let is_hidden = |number: &usize| without.contains(number) && !with_styles.contains(number);
+    Ok((0..stretches.len()).filter(is_hidden).map(|number| stretches[number].clone()).collect())
+}
+
+/// The numbers that the page shows.
+fn shown(page: &str, request: Request) -> Result<HashSet<usize>, Fault> {
+    let mut reading = Reading::new(Request { max_text: 4 * page.len() as u64 + 4096, ..request });
+    html::read(page.as_bytes(), &mut reading)?;
+    let text = reading.out.finish(Kind::Html)?.text;
+    Ok(text.split(FENCE).filter_map(|number| number.parse().ok()).collect())
+}
