@@ -9,7 +9,7 @@ mod pptx;
 pub(super) mod tests;
 mod theme;
 mod xlsx;
-mod xml;
+pub(crate) mod xml;
 
 use document::{Fault, Kind};
 use memchr::memmem;

@@ -12,15 +12,15 @@ const MAX_NODES: usize = 4_000_000;
 
 /// Text has an empty name.
 #[derive(Default)]
-pub(super) struct Node<'a> {
-    pub(super) name: &'a str,
+pub(crate) struct Node<'a> {
+    pub(crate) name: &'a str,
     /// The text, or an element's attributes as they are written.
-    pub(super) raw: Cow<'a, str>,
-    pub(super) children: Vec<Node<'a>>,
+    pub(crate) raw: Cow<'a, str>,
+    pub(crate) children: Vec<Node<'a>>,
 }
 
 /// The root, which is empty for a part that is.
-pub(super) fn parse(xml: &str) -> Result<Node<'_>, Fault> {
+pub(crate) fn parse(xml: &str) -> Result<Node<'_>, Fault> {
     parse_first(xml).map(|(root, _)| root)
 }
 
@@ -92,17 +92,17 @@ pub(super) fn is_true(value: Option<&str>) -> bool {
 }
 
 impl<'a> Node<'a> {
-    pub(super) fn get(&self, name: &str) -> Option<&str> {
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
         attribute(&self.raw, |key| local(key) == name)
     }
 
     /// An attribute that holds words.
-    pub(super) fn label(&self, name: &str) -> String {
+    pub(crate) fn label(&self, name: &str) -> String {
         let raw = self.get(name).unwrap_or_default();
         unescape(raw).unwrap_or(raw.into()).into()
     }
 
-    pub(super) fn number(&self, name: &str) -> Option<i64> {
+    pub(crate) fn number(&self, name: &str) -> Option<i64> {
         self.get(name)?.parse::<i32>().ok().map(i64::from)
     }
 
@@ -130,11 +130,11 @@ impl<'a> Node<'a> {
         attribute(&self.raw, |key| key.ends_with(":id") || key.ends_with(":embed"))
     }
 
-    pub(super) fn all<'b>(&'b self, name: &'b str) -> impl Iterator<Item = &'b Node<'a>> {
+    pub(crate) fn all<'b>(&'b self, name: &'b str) -> impl Iterator<Item = &'b Node<'a>> {
         self.children.iter().filter(move |it| it.name == name)
     }
 
-    pub(super) fn child(&self, name: &str) -> Option<&Self> {
+    pub(crate) fn child(&self, name: &str) -> Option<&Self> {
         self.children.iter().find(|it| it.name == name)
     }
 
@@ -144,7 +144,7 @@ impl<'a> Node<'a> {
     }
 
     /// This node and all below it, in their order.
-    pub(super) fn below(&self) -> impl Iterator<Item = &Self> {
+    pub(crate) fn below(&self) -> impl Iterator<Item = &Self> {
         let mut stack = vec![self];
         std::iter::from_fn(move || stack.pop().inspect(|it| stack.extend(it.children.iter().rev())))
     }
@@ -153,7 +153,7 @@ impl<'a> Node<'a> {
         self.below().find(|it| it.name == name)
     }
 
-    pub(super) fn text(&self) -> Cow<'_, str> {
+    pub(crate) fn text(&self) -> Cow<'_, str> {
         match &self.children[..] {
             [only] if only.name.is_empty() => Cow::Borrowed(&only.raw),
             _ => self.below().filter(|it| it.name.is_empty()).map(|it| &*it.raw).collect(),
