@@ -15,6 +15,7 @@ use document::{Fault, Kind};
 use memchr::memmem;
 
 use self::package::Package;
+use self::theme::Theme;
 use super::reading::Reading;
 
 /// In square centimetres, a third of a page. A picture as large may be a scan.
@@ -32,6 +33,7 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
     let main = main.ok_or(Fault::Unsupported)?;
     let (xml, links) = (package.xml(main, reading)?, package.links(main, reading)?);
     let root = xml::parse(&xml)?;
+    package.theme = Theme::read(&links, package, reading)?;
     match root.name {
         "document" => docx::read(&root, &links, package, reading).map(|()| Kind::Docx),
         "presentation" => pptx::read(&root, &links, package, reading).map(|()| Kind::Pptx),

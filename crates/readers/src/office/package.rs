@@ -6,6 +6,8 @@ use std::io::{self, Cursor, Read, Write};
 use document::Fault;
 use zip::ZipArchive;
 
+use super::drawing::Swatches;
+use super::theme::Theme;
 use super::xml;
 use crate::reading::Reading;
 use crate::{image, text};
@@ -22,6 +24,9 @@ pub(super) struct Package<'a> {
     /// The files that it embeds.
     pub(super) embedded: Vec<String>,
     attachments: u32,
+    /// The theme of the main part.
+    pub(super) theme: Theme,
+    pub(super) swatches: Swatches,
 }
 
 /// The relationships of one part.
@@ -63,7 +68,15 @@ impl<'a> Package<'a> {
         }
         let name = |index| Some((key(&zip.name_for_index(index)?.ok()?), index));
         let parts = (0..zip.len()).filter_map(name).collect();
-        Ok(Self { zip, parts, pictures: Vec::new(), embedded: Vec::new(), attachments: 0 })
+        Ok(Self {
+            zip,
+            parts,
+            pictures: Vec::new(),
+            embedded: Vec::new(),
+            attachments: 0,
+            theme: Theme::default(),
+            swatches: Swatches::default(),
+        })
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
@@ -93,7 +106,7 @@ impl<'a> Package<'a> {
         }
     }
 
-    fn bytes(&mut self, name: &str, reading: &mut Reading) -> Result<Vec<u8>, Fault> {
+    pub(super) fn bytes(&mut self, name: &str, reading: &mut Reading) -> Result<Vec<u8>, Fault> {
         let mut bytes = Vec::new();
         self.unpack(name, &mut bytes, reading).map(|()| bytes)
     }

@@ -1,0 +1,78 @@
+//! DrawingML: the shapes, tables, charts and diagrams of slides, sheets and Word's pages.
+//!
+//! A tree of shapes becomes a [`Scene`]: a `stack` of what is painted, and pieces of `text` that
+//! know their `look` and where they `fit`. A `pen` asks the stack which runs can be seen, and `write`
+//! puts the pieces into the `order` of reading.
+
+mod chart;
+mod diagram;
+mod equation;
+mod fit;
+mod geometry;
+mod list;
+mod look;
+mod order;
+mod outline;
+mod pen;
+mod picture;
+mod scene;
+mod series;
+mod shades;
+mod stack;
+mod table;
+mod table_style;
+mod template;
+mod text;
+mod write;
+
+use document::Fault;
+
+pub(super) use self::geometry::{Rect, length};
+pub(super) use self::picture::Swatches;
+pub(super) use self::scene::{Animated, Scene, Surroundings};
+pub(super) use self::template::{Placeholder, Templates};
+pub(super) use self::text::Context;
+use super::LARGE_PICTURE;
+use super::package::{Links, Package};
+use super::xml::Node;
+use crate::colour::Colour;
+use crate::reading::Reading;
+
+/// Reads shapes that stand on no slide, in the order in which they are written.
+pub(super) struct Drawing<'a, 'p> {
+    pub(super) links: &'a Links,
+    pub(super) package: &'a mut Package<'p>,
+    pub(super) reading: &'a mut Reading,
+}
+
+impl Drawing<'_, '_> {
+    /// Reads the shapes at and below a node, on a ground that is not known.
+    pub(super) fn read(&mut self, node: &Node) -> Result<(), Fault> {
+        self.read_on(node, None)
+    }
+
+    /// `ground` is the colour of all that lies under the shapes, if it has but one.
+    pub(super) fn read_on(&mut self, node: &Node, ground: Option<Colour>) -> Result<(), Fault> {
+        let theme = self.package.theme.clone();
+        let context = Context { links: self.links, theme: &theme, slide_number: None };
+        let (templates, animated) = (Templates::default(), Animated::default());
+        let mut scene = Scene::default();
+        scene.stack.paper = ground;
+        scene.add(node, Surroundings::new(context, &templates, Some(&animated)));
+        scene.write(self.package, self.reading).map(drop)
+    }
+}
+
+/// Counts all the text below a node as hidden.
+pub(super) fn hide(node: &Node, reading: &mut Reading) {
+    let is_text =
+        |node: &&Node| matches!(node.name, "t" | "delText") && node.elements().next().is_none();
+    for text in node.below().filter(is_text) {
+        reading.out.hide(&text.text());
+    }
+}
+
+/// The child of a shape that holds what is not drawn: its id, and what it stands in for.
+fn identity<'a>(shape: &'a Node<'a>) -> Option<&'a Node<'a>> {
+    shape.children.iter().find(|child| child.name.starts_with("nv"))
+}

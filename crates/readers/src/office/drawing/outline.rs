@@ -1,0 +1,122 @@
+//! How much of its box a shape is sure to fill.
+
+use super::geometry::Point;
+use crate::office::xml::Node;
+
+/// As a share of the box, what rounding may put a point outside a shape that it touches.
+const SLACK: f32 = 0.002;
+/// Of a rounded rectangle that does not say, as a share of its shorter side.
+const USUAL_RADIUS: f32 = 1.0 / 6.0;
+/// How the names of the other presets start that have their text on their fill.
+const SOLID_PRESETS: [&str; 25] = [
+    "bevel",
+    "can",
+    "chevron",
+    "cloud",
+    "cube",
+    "decagon",
+    "dodecagon",
+    "downArrow",
+    "flowChart",
+    "foldedCorner",
+    "heart",
+    "heptagon",
+    "hexagon",
+    "homePlate",
+    "leftArrow",
+    "octagon",
+    "parallelogram",
+    "pentagon",
+    "plaque",
+    "rightArrow",
+    "rtTriangle",
+    "star",
+    "trapezoid",
+    "upArrow",
+    "wedge",
+];
+
+/// Every form that is known in full is convex, so it holds a rectangle if it holds its corners.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Outline {
+    Rectangle,
+    /// With corners that are cut back by this share of the shorter side.
+    Rounded(f32),
+    Ellipse,
+    Diamond,
+    /// With its tip at this share of the top side.
+    Triangle(f32),
+    /// Some form that is filled where its own text stands.
+    Solid,
+    /// A ring, a bracket, a line, or a form that is not known.
+    Open,
+}
+
+impl Outline {
+    /// The outline that a shape's properties state.
+    pub(super) fn parse(properties: &Node) -> Option<Self> {
+        if let Some(custom) = properties.child("custGeom") {
+            return Some(if is_rectangle(custom) { Self::Rectangle } else { Self::Open });
+        }
+        let preset = properties.child("prstGeom")?;
+        let adjustments = preset.below().filter_map(|guide| {
+            Some(guide.get("fmla")?.strip_prefix("val ")?.parse::<i32>().ok()? as f32 / 1e5)
+        });
+        let adjustment = adjustments.reduce(f32::max);
+        let rounded = Self::Rounded(adjustment.unwrap_or(USUAL_RADIUS).clamp(0.0, 0.5));
+        Some(match preset.get("prst")? {
+            "rect" | "flowChartProcess" => Self::Rectangle,
+            "ellipse" | "flowChartConnector" => Self::Ellipse,
+            "diamond" | "flowChartDecision" => Self::Diamond,
+            "triangle" => Self::Triangle(adjustment.unwrap_or(0.5).clamp(0.0, 1.0)),
+            "flowChartAlternateProcess" | "octagon" => rounded,
+            name if name.starts_with("round") || name.starts_with("snip") => rounded,
+            name if SOLID_PRESETS.iter().any(|start| name.starts_with(start)) => Self::Solid,
+            _ => Self::Open,
+        })
+    }
+
+    /// Whether the rectangle that its text is set in is known.
+    pub(super) fn is_plain(self) -> bool {
+        matches!(self, Self::Rectangle | Self::Rounded(_) | Self::Ellipse)
+    }
+
+    /// Whether a point, in shares of a box of this size, is sure to be filled.
+    pub(super) fn holds(self, [x, y]: Point, [width, height]: Point) -> bool {
+        let (across, down) = ((x - 0.5).abs() - SLACK, (y - 0.5).abs() - SLACK);
+        let is_in_box = across <= 0.5 && down <= 0.5;
+        is_in_box
+            && match self {
+                Self::Rectangle => true,
+                Self::Rounded(cut) => {
+                    (0.5 - across) * width + (0.5 - down) * height >= cut * width.min(height)
+                }
+                Self::Ellipse => across.hypot(down) <= 0.5,
+                Self::Diamond => across + down <= 0.5,
+                Self::Triangle(tip) => (tip * (1.0 - y)..=tip + (1.0 - tip) * y).contains(&x),
+                Self::Solid | Self::Open => false,
+            }
+    }
+}
+
+/// Design programs export every plain box as a path.
+fn is_rectangle(custom: &Node) -> bool {
+    let Some(paths) = custom.child("pathLst") else { return false };
+    let [path] = paths.elements().collect::<Vec<_>>()[..] else { return false };
+    let corner = |step: &Node| {
+        let point = step.child("pt").filter(|_| matches!(step.name, "moveTo" | "lnTo"))?;
+        let side = |along, size| match point.number(along)? {
+            0 => Some(false),
+            far => (Some(far) == path.number(size)).then_some(true),
+        };
+        Some([side("x", "w")?, side("y", "h")?])
+    };
+    let corners: Option<Vec<[bool; 2]>> =
+        path.elements().filter(|step| step.name != "close").map(corner).collect();
+    let goes_round = |corners: Vec<[bool; 2]>| {
+        let is_opposite = |one: [bool; 2], other: [bool; 2]| one == other.map(|is_far| !is_far);
+        matches!(corners[..], [a, b, c, d] | [a, b, c, d, _]
+            if is_opposite(a, c) && is_opposite(b, d) && a != b && a != d)
+    };
+    path.get("fill") != Some("none") && corners.is_some_and(goes_round)
+}

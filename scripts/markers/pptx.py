@@ -1,0 +1,39 @@
+"""Markers on slides, judged by LibreOffice. Each has a small slide of its own."""
+
+import random
+from pathlib import Path
+
+from .marker import Marker, Sight, decoy, word
+from .pptx_deck import Deck
+from .pptx_shapes import Dice
+from .pixels import office_to_pdf, pdf_pages, sight
+
+SLIDES_IN_DECK = 50
+
+
+def judge(rng: random.Random, count: int, folder: Path) -> list[Marker]:
+    decks: dict[Path, Deck] = {}
+    for first in range(0, count, SLIDES_IN_DECK):
+        deck = Deck(Dice(rng), range(first, min(first + SLIDES_IN_DECK, count)))
+        path = folder / f"deck{first:05}.pptx"
+        deck.save(path, word)
+        deck.save(twin(path), decoy)
+        decks[path] = deck
+    office_to_pdf([*decks, *map(twin, decks)])
+    return [marker for path, deck in decks.items() for marker in verdicts(path, deck)]
+
+
+def twin(path: Path) -> Path:
+    return path.with_stem(f"{path.stem}-decoy")
+
+
+def verdicts(path: Path, deck: Deck) -> list[Marker]:
+    marked, decoyed = (pdf_pages(file.with_suffix(".pdf")) for file in (path, twin(path)))
+    sights = [sight(*pages) for pages in zip(marked, decoyed, strict=True)]
+    # The renderer must have left out the slides that are not in the show, and no others.
+    shown = [slide.number for slide in deck.slides if slide.is_in_show]
+    by_number: dict[int, Sight] = dict(zip(shown, sights, strict=True))
+    return [
+        Marker(word(slide.number), path.name, slide.recipe, by_number.get(slide.number, "hidden"))
+        for slide in deck.slides
+    ]

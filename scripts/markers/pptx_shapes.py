@@ -1,0 +1,257 @@
+"""Random DrawingML: colours, fills, text and shapes. Lengths are points."""
+
+import random
+from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
+
+WIDTH, HEIGHT = 300, 200
+# The theme's colours. There are few, so that ink and ground often meet by chance.
+SCHEME = {"dk1": "000000", "lt1": "FFFFFF", "dk2": "1F3864", "lt2": "FFFFFF"}
+SCHEME |= {f"accent{number}": "1F3864" for number in range(1, 7)}
+SCHEME |= {"hlink": "1F3864", "folHlink": "000000"}
+# Each is the tag, its attributes and its changes. Most are white, black or navy in some disguise.
+COLOURS = [
+    *[("srgbClr", f'val="{rgb}"', "") for rgb in ("FFFFFF", "000000", "1F3864") * 2],
+    *[("srgbClr", f'val="{rgb}"', "") for rgb in ("FDFDFC", "020203", "C00000", "BFBFBF")],
+    *[("schemeClr", f'val="{name}"', "") for name in ("bg1", "tx1", "bg2", "tx2", "accent1")],
+    ("schemeClr", 'val="tx1"', '<a:lumMod val="0"/><a:lumOff val="100000"/>'),
+    ("schemeClr", 'val="bg1"', '<a:lumMod val="75000"/>'),
+    ("schemeClr", 'val="accent2"', '<a:lumMod val="0"/>'),
+    ("schemeClr", 'val="accent3"', '<a:tint val="1000"/>'),
+    ("schemeClr", 'val="accent4"', '<a:shade val="0"/>'),
+    ("sysClr", 'val="window" lastClr="FFFFFF"', ""),
+    ("prstClr", 'val="white"', ""),
+    ("prstClr", 'val="black"', ""),
+    ("scrgbClr", 'r="100000" g="100000" b="100000"', ""),
+    ("hslClr", 'hue="0" sat="0" lum="0"', ""),
+]
+PICTURES = ["white.png", "navy.png", "black.jpeg", "clear.png", "veil.png", "half.png", "noise.png"]
+PRESETS = ["rect"] * 8 + ["roundRect", "ellipse", "diamond", "triangle", "chevron", "donut", "frame"]
+
+
+def emu(points: float) -> int:
+    return round(points * 12700)
+
+
+@dataclass(frozen=True)
+class Box:
+    x: float
+    y: float
+    width: float
+    height: float
+
+    def grown(self, by: float) -> "Box":
+        return Box(self.x - by, self.y - by, self.width + 2 * by, self.height + 2 * by)
+
+    def moved(self, x: float, y: float) -> "Box":
+        return Box(self.x + x, self.y + y, self.width, self.height)
+
+    def xml(self, offset: str = "off", extent: str = "ext") -> str:
+        return (
+            f'<a:{offset} x="{emu(self.x)}" y="{emu(self.y)}"/>'
+            f'<a:{extent} cx="{emu(self.width)}" cy="{emu(self.height)}"/>'
+        )
+
+
+# Where a marker stands unless it is moved.
+HOME = Box(60, 70, 180, 60)
+PAGE = Box(0, 0, WIDTH, HEIGHT)
+
+
+class Dice:
+    """Draws the parts of a slide, and notes what was drawn."""
+
+    def __init__(self, rng: random.Random) -> None:
+        self.rng = rng
+        self.notes: list[str] = []
+        self.last_id = 1
+
+    def recipe(self) -> str:
+        """What was noted since the last call."""
+        notes, self.notes = self.notes, []
+        return " ".join(notes)
+
+    def chance(self, share: float, note: str) -> bool:
+        is_drawn = self.rng.random() < share
+        if is_drawn:
+            self.notes.append(note)
+        return is_drawn
+
+    def pick(self, options: list[T]) -> T:
+        option = self.rng.choice(options)
+        self.notes.append(f"={option}")
+        return option
+
+    def maybe(self, share: float, note: str, options: list[str]) -> str:
+        return self.pick(options) if self.chance(share, note) else ""
+
+    def colour(self, translucent: float = 0.0) -> str:
+        tag, attributes, changes = self.pick(COLOURS)
+        if self.chance(translucent, "alpha"):
+            changes += f'<a:alpha val="{self.pick([0, 1000, 50000, 99000, 100000])}"/>'
+        return f"<a:{tag} {attributes}>{changes}</a:{tag}>"
+
+    def solid(self, translucent: float = 0.15) -> str:
+        return f"<a:solidFill>{self.colour(translucent)}</a:solidFill>"
+
+    def blip(self) -> str:
+        name = self.pick(PICTURES)
+        effect = self.maybe(0.15, "fade", [f'<a:alphaModFix amt="{amt}"/>' for amt in (0, 40000)])
+        crop = self.maybe(0.2, "crop", ['<a:srcRect l="60000"/>', '<a:srcRect r="60000"/>'])
+        blip = f'<a:blip r:embed="{name}">{effect}</a:blip>'
+        return f"{blip}{crop}<a:stretch><a:fillRect/></a:stretch>"
+
+    def fill(self) -> str:
+        kind = self.pick(["solid"] * 8 + ["none", "gradient", "pattern", "picture"])
+        if kind == "gradient":
+            first = self.colour()
+            last = first if self.chance(0.5, "flat") else self.colour()
+            stops = f'<a:gs pos="0">{first}</a:gs><a:gs pos="100000">{last}</a:gs>'
+            return f'<a:gradFill><a:gsLst>{stops}</a:gsLst><a:lin ang="0"/></a:gradFill>'
+        if kind == "pattern":
+            colours = f"<a:fgClr>{self.colour()}</a:fgClr><a:bgClr>{self.colour()}</a:bgClr>"
+            return f'<a:pattFill prst="pct50">{colours}</a:pattFill>'
+        if kind == "picture":
+            return f"<a:blipFill>{self.blip()}</a:blipFill>"
+        return self.solid() if kind == "solid" else "<a:noFill/>"
+
+    def background(self, share: float) -> str:
+        if not self.chance(share, "background"):
+            return ""
+        if self.chance(0.3, "of theme"):
+            return f'<p:bg><p:bgRef idx="1001">{self.colour()}</p:bgRef></p:bg>'
+        return f"<p:bg><p:bgPr>{self.fill()}<a:effectLst/></p:bgPr></p:bg>"
+
+    def look(self, tag: str, share: float, inside: str = "") -> str:
+        """Run properties, each of which is stated with about this chance."""
+        size = self.maybe(share / 2, "size", [f' sz="{sz}"' for sz in (100, 900, 1400, 2400)])
+        harmless = self.maybe(share / 3, "look", [' b="1"', ' i="1"', ' spc="200"', ' cap="all"'])
+        fill = ""
+        if self.chance(share, "ink"):
+            fill = "<a:noFill/>" if self.chance(0.08, "none") else self.solid()
+        return f"<a:{tag}{size}{harmless}>{fill}{inside}</a:{tag}>"
+
+    def levels(self, share: float, note: str) -> str:
+        """The content of a list style."""
+        if not self.chance(share, note):
+            return ""
+        return "".join(f"<a:lvl{n}pPr>{self.look('defRPr', 0.6)}</a:lvl{n}pPr>" for n in (1, 2))
+
+    def paragraphs(self, marker: str) -> str:
+        extras = f"<a:highlight>{self.colour()}</a:highlight>" if self.chance(0.08, "hl") else ""
+        extras += self.maybe(0.05, "link", ['<a:hlinkClick r:id="link"/>'])
+        run = f"<a:r>{self.look('rPr', 0.5, extras)}<a:t>{marker}</a:t></a:r>"
+        if self.chance(0.1, "after words"):
+            run = f'<a:r><a:rPr sz="1000"/><a:t>Total: </a:t></a:r>{run}'
+        options = [' algn="ctr"', ' algn="r"', ' lvl="1"', ' marL="254000"']
+        own = self.look("defRPr", 0.6) if self.chance(0.08, "paragraph's look") else ""
+        paragraph = f"<a:p><a:pPr{self.maybe(0.3, 'format', options)}>{own}</a:pPr>{run}</a:p>"
+        blank = '<a:p><a:endParaRPr sz="1800"/></a:p>'
+        return blank * (self.pick([1, 20]) if self.chance(0.06, "blank lines") else 0) + paragraph
+
+    def body(self, marker: str) -> str:
+        options = [' wrap="none"', ' anchor="ctr"', ' anchor="b"', ' vert="vert"', ' numCol="2"']
+        options += [f' tIns="{emu(400)}"', f' wrap="none" lIns="{emu(900)}"']
+        properties = f"<a:bodyPr{self.maybe(0.35, 'body', options)}/>"
+        style = f"<a:lstStyle>{self.levels(0.15, 'list style')}</a:lstStyle>"
+        return f"<p:txBody>{properties}{style}{self.paragraphs(marker)}</p:txBody>"
+
+    def place(self) -> Box:
+        if not self.chance(0.2, "moved"):
+            return HOME
+        far = [(400, 0), (-400, 0), (0, 300), (0, -300), (245, 0), (0, 135), (30000, 0)]
+        return HOME.moved(*self.pick([*far, (190, 0), (-75, 0), (0, 105), (0, -120), (-210, 0)]))
+
+    def transform(self, box: Box) -> str:
+        turns = [' rot="5400000"', ' rot="10800000"', ' rot="1200000"', ' flipH="1"', ' flipV="1"']
+        return f"<a:xfrm{self.maybe(0.12, 'turned', turns)}>{box.xml()}</a:xfrm>"
+
+    def identity(self) -> str:
+        self.last_id += 1
+        hidden = self.maybe(0.06, "flag", [' hidden="1"', ' hidden="true"', ' hidden="0"'])
+        return f'<p:cNvPr id="{self.last_id}" name="Shape"{hidden}/>'
+
+    def shape(self, box: Box, body: str = "", filled: float = 1.0) -> str:
+        preset = self.pick(PRESETS) if self.chance(0.6, "preset") else "rect"
+        geometry = f'<a:prstGeom prst="{preset}"><a:avLst/></a:prstGeom>'
+        fill = self.fill() if self.chance(filled * 0.85, "fill") else ""
+        if self.chance(0.04, "group's fill"):
+            fill = "<a:grpFill/>"
+        style = ""
+        if self.chance(0.2, "style"):
+            bare = '<a:{0} idx="0"><a:schemeClr val="tx1"/></a:{0}>'.format
+            style = (
+                f'<p:style>{bare("lnRef")}<a:fillRef idx="{self.pick([0, 1, 1])}">{self.colour()}'
+                f'</a:fillRef>{bare("effectRef")}<a:fontRef idx="minor">{self.colour()}</a:fontRef>'
+                "</p:style>"
+            )
+        properties = f"<p:spPr>{self.transform(box)}{geometry}{fill}</p:spPr>"
+        identity = f"<p:nvSpPr>{self.identity()}<p:cNvSpPr/><p:nvPr/></p:nvSpPr>"
+        return f"<p:sp>{identity}{properties}{style}{body}</p:sp>"
+
+    def picture(self, box: Box) -> str:
+        identity = f"<p:nvPicPr>{self.identity()}<p:cNvPicPr/><p:nvPr/></p:nvPicPr>"
+        properties = f'<p:spPr>{self.transform(box)}<a:prstGeom prst="rect"/></p:spPr>'
+        return f"<p:pic>{identity}<p:blipFill>{self.blip()}</p:blipFill>{properties}</p:pic>"
+
+    def panels(self, share: float, note: str) -> str:
+        """Perhaps shapes or pictures without text, at or near a marker's home."""
+        if not self.chance(share, note):
+            return ""
+        halves = [Box(40, 50, 70, 100), Box(110, 50, 150, 100)]
+        layouts = [[PAGE], [HOME.grown(25)], [HOME.grown(25)], [HOME], halves, halves[:1]]
+        boxes = self.pick([*layouts, [HOME.moved(0, 62)]])
+        draw = self.picture if self.chance(0.35, "picture") else self.shape
+        return self.grouped("".join(draw(box) for box in boxes), 0.1)
+
+    def grouped(self, shapes: str, share: float) -> str:
+        if not self.chance(share, "group"):
+            return shapes
+        outer = self.pick([PAGE, PAGE, PAGE.grown(20), PAGE.moved(400, 0), PAGE.moved(-400, 0)])
+        inner = self.pick([PAGE, PAGE, PAGE.moved(400, 0)])
+        turn = self.maybe(0.2, "turned", [' rot="10800000"', ' flipH="1"'])
+        transform = f"<a:xfrm{turn}>{outer.xml()}{inner.xml('chOff', 'chExt')}</a:xfrm>"
+        fill = self.solid() if self.chance(0.5, "fill") else ""
+        identity = f"<p:nvGrpSpPr>{self.identity()}<p:cNvGrpSpPr/><p:nvPr/></p:nvGrpSpPr>"
+        group = f"<p:grpSp>{identity}<p:grpSpPr>{transform}{fill}</p:grpSpPr>{shapes}</p:grpSp>"
+        return self.grouped(group, 0.2)
+
+    def placeholder(self, kind: str, properties: str, body: str) -> str:
+        self.last_id += 1
+        index = ' idx="1"' if kind == "body" else ""
+        role = f'<p:cNvSpPr/><p:nvPr><p:ph type="{kind}"{index}/></p:nvPr>'
+        identity = f'<p:nvSpPr><p:cNvPr id="{self.last_id}" name="Place"/>{role}</p:nvSpPr>'
+        return f"<p:sp>{identity}<p:spPr>{properties}</p:spPr>{body}</p:sp>"
+
+    def table(self, marker: str, style_ids: list[str]) -> str:
+        at = self.pick([(0, 0), (0, 1), (1, 0), (1, 1)])
+        merge = self.maybe(0.2, "merged", ["across", "down"])
+        merges = {
+            "across": {(0, 0): ' gridSpan="2"', (0, 1): ' hMerge="1"'},
+            "down": {(0, 0): ' rowSpan="2"', (1, 0): ' vMerge="1"'},
+        }.get(merge, {})
+
+        def cell(place: tuple[int, int]) -> str:
+            text = self.paragraphs(marker) if place == at else "<a:p/>"
+            fill = self.solid() if place == at and self.chance(0.4, "cell's fill") else ""
+            body = f"<a:txBody><a:bodyPr/><a:lstStyle/>{text}</a:txBody>"
+            return f"<a:tc{merges.get(place, '')}>{body}<a:tcPr>{fill}</a:tcPr></a:tc>"
+
+        flags = "".join(
+            f' {flag}="1"' for flag in ("firstRow", "bandRow", "firstCol") if self.chance(0.4, flag)
+        )
+        style = self.maybe(0.6, "style", [f"<a:tableStyleId>{s}</a:tableStyleId>" for s in style_ids])
+        grid = f'<a:gridCol w="{emu(110)}"/>' * 2
+        rows = "".join(f'<a:tr h="{emu(40)}">{cell((r, 0))}{cell((r, 1))}</a:tr>' for r in (0, 1))
+        table = f"<a:tblPr{flags}>{style}</a:tblPr><a:tblGrid>{grid}</a:tblGrid>{rows}"
+        corner = self.place()
+        box = Box(corner.x - 20, corner.y - 10, 220, 80)
+        identity = f"{self.identity()}<p:cNvGraphicFramePr/><p:nvPr/>"
+        return (
+            f"<p:graphicFrame><p:nvGraphicFramePr>{identity}</p:nvGraphicFramePr>"
+            f"<p:xfrm>{box.xml()}</p:xfrm><a:graphic>"
+            '<a:graphicData uri="http://schemas.openxmlformats.org/drawingml/2006/table">'
+            f"<a:tbl>{table}</a:tbl></a:graphicData></a:graphic></p:graphicFrame>"
+        )
