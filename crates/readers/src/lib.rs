@@ -9,6 +9,7 @@ mod colour;
 mod detect;
 mod html;
 mod image;
+mod layout;
 mod mail;
 mod number_format;
 mod numeral;

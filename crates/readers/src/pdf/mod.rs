@@ -1,22 +1,20 @@
 //! A PDF, page by page: as text, or as pixels where it has none.
 
 mod annotations;
-mod cells;
 mod embedded;
 mod file;
 mod forms;
-mod layout;
-#[cfg(test)]
-mod layout_tests;
+
 mod metrics;
-mod phrases;
-mod rows;
 mod scene;
 mod script;
 mod sight;
+mod strikes;
 #[cfg(test)]
 pub(crate) mod tests;
 mod words;
+#[cfg(test)]
+mod words_tests;
 
 use document::{Fault, Fragment, Origin};
 use hayro::hayro_interpret::{InterpreterCache, InterpreterSettings};

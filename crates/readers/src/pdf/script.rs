@@ -1,6 +1,5 @@
 //! From the characters that glyphs stand for to those that a person would type.
 
-use unicode_bidi::{Level, ParagraphBidiInfo};
 use unicode_normalization::UnicodeNormalization;
 
 /// Stands for a glyph whose font does not say what it means.
@@ -45,31 +44,4 @@ pub(super) fn accented(letter: &str, accent: &str) -> Option<String> {
     let mark = marks.nth("`´ˆ˜¯˘˙¨˚˝ˇ¸˛".chars().position(|it| accent.chars().eq([it]))?)?;
     let letter = if letter == "ı" { "i" } else { letter };
     letter.starts_with(char::is_alphabetic).then(|| letter.chars().chain([mark]).nfc().collect())
-}
-
-pub(super) fn is_right_to_left(letter: char) -> bool {
-    matches!(letter, '\u{590}'..='\u{8ff}') && !letter.is_numeric()
-}
-
-pub(super) fn reads_leftwards(letters: impl Iterator<Item = char>) -> bool {
-    let letters = letters.filter(|it| it.is_alphabetic());
-    letters.map(|it| if is_right_to_left(it) { 1 } else { -1 }).sum::<i64>() > 0
-}
-
-/// From the order on the page, left to right, to the order of reading.
-pub(super) fn logical(shown: String) -> String {
-    if !shown.contains(is_right_to_left) {
-        return shown;
-    }
-    // Reordering for display undoes itself, but for rare nestings.
-    let level = if reads_leftwards(shown.chars()) { Level::rtl() } else { Level::ltr() };
-    let text = ParagraphBidiInfo::new(&shown, Some(level)).reorder_line(0..shown.len());
-    // Some writers name a mirrored bracket by its shape, others by its meaning.
-    let is_mirrored = text.find(')').zip(text.find('(')).is_some_and(|(close, open)| close < open);
-    let mirror = |letter| match letter {
-        '(' if is_mirrored => ')',
-        ')' if is_mirrored => '(',
-        _ => letter,
-    };
-    text.chars().map(mirror).collect()
 }

@@ -1,12 +1,45 @@
-//! From the glyphs that a page shows to its words.
+//! From the glyphs that a page shows to the words that [`crate::layout`] arranges.
+//!
+//! Gaps are measured in font sizes.
 
-use document::{Builder, Fault, Origin, Spot, Style};
-use hayro::kurbo::{Affine, Rect};
+use document::{Builder, Fault, Origin};
+use hayro::kurbo::Rect;
 
-use super::cells::Cell;
-use super::rows::Row;
-use super::scene::{Glyph, Scene};
-use super::{layout, script};
+use super::scene::{Glyph, Ink, Scene};
+use super::{script, strikes};
+use crate::layout::{self, Area, SPACE, Word};
+
+/// In font sizes: letters further apart are not of one run, even in spaced-out type.
+const MAX_GAP: f64 = 0.65;
+/// In font sizes: the most that spaced-out type adds between its letters.
+const MAX_TRACKING: f64 = 0.4;
+/// In font sizes: a drawn space that leaves no more room than this was stepped back over.
+const MIN_SPACE: f64 = 0.03;
+/// In font sizes: a letter that is shifted or resized by more starts a new piece of its word.
+const SHIFT: f64 = 0.1;
+/// In font sizes: the furthest that a letter's second print lies from its first.
+const SHADOW: f64 = 0.15;
+/// How many letters to its right are compared with a letter, to find its second print.
+const SHADOW_SEARCH: usize = 200;
+/// In font sizes: how far a word's box reaches above its baseline. The rest lies below.
+const ASCENT: f64 = 0.8;
+/// In degrees: the lines of a scan that lay askew by less count as level.
+const ASKEW: f64 = 6.0;
+/// In degrees: other directions are rounded to this.
+const ANGLE_STEP: f64 = 3.0;
+
+/// A glyph on the page turned so that it runs to the right.
+pub(super) struct Letter<'a> {
+    text: &'a str,
+    pub(super) angle: i32,
+    pub(super) left: f64,
+    pub(super) right: f64,
+    pub(super) baseline: f64,
+    pub(super) size: f64,
+    pub(super) is_struck: bool,
+    follows_space: bool,
+    link: Option<usize>,
+}
 
 /// Writes these glyphs of the scene as paragraphs and tables.
 pub(super) fn write(
@@ -15,38 +48,191 @@ pub(super) fn write(
     origin: Origin,
     out: &mut Builder,
 ) -> Result<(), Fault> {
-    let to_shares = Affine::scale_non_uniform(1.0 / scene.page.width(), 1.0 / scene.page.height());
-    layout::write_page(scene, glyphs, &mut Pen { out, origin, to_shares })
+    let mut letters = letters(scene, glyphs);
+    drop_shadows(&mut letters);
+    strikes::mark(&mut letters, &scene.rules);
+    let mut words = Vec::new();
+    for run in letters.chunk_by(are_of_one_run) {
+        add_words(run, &mut words);
+    }
+    for word in &mut words {
+        let top = word.baseline - ASCENT * word.size;
+        let place = Rect::new(word.left, top, word.right, top + word.size);
+        word.place = layout::turn(-word.angle).transform_rect_bbox(place);
+    }
+    let areas = scene.shapes.iter().filter(|shape| shape.is_solid).filter_map(|shape| {
+        let Ink::Plain([red, green, blue, _]) = shape.ink else { return None };
+        Some(Area { bounds: shape.bounds, colour: [red, green, blue] })
+    });
+    let page = layout::Page {
+        size: scene.page.size(),
+        words,
+        rules: &scene.rules,
+        areas: areas.collect(),
+        links: &scene.links,
+        origin,
+    };
+    layout::write(&page, out)
 }
 
-/// Writes words with their places.
-pub(super) struct Pen<'a> {
-    pub(super) out: &'a mut Builder,
-    pub(super) origin: Origin,
-    pub(super) to_shares: Affine,
-}
-
-impl Pen<'_> {
-    pub(super) fn write(&mut self, cell: &Cell, row: &Row) -> Result<(), Fault> {
-        let (mut start, mut left) = (0, cell.left);
-        let spaces = cell.spaces.iter().map(|space| (space.at, space.left, space.right));
-        let is_reordered = cell.text.contains(script::is_right_to_left);
-        let last = (cell.text.len(), cell.right, cell.right);
-        for (end, right, next) in spaces.filter(|_| !is_reordered).chain([last]) {
-            let (top, bottom) = (row.baseline - row.size * 0.8, row.baseline + row.size * 0.2);
-            let place = self.to_shares.transform_rect_bbox(Rect::new(left, top, right, bottom));
-            let sides = [place.x0, place.y0, place.x1, place.y1].map(|side| side as f32);
-            for word in script::logical(cell.text[start..end].into()).split_whitespace() {
-                self.out.space();
-                match word {
-                    "☒" | "☑" | "☐" => self.out.tick_box(word != "☐")?,
-                    _ => {
-                        self.out.placed(word, Style::PLAIN, Spot::Rectangle(sides, self.origin))?
-                    }
+/// The glyphs that have ink, in the order of drawing.
+fn letters<'a>(scene: &'a Scene, glyphs: &[&Glyph]) -> Vec<Letter<'a>> {
+    let mut letters: Vec<Letter> = Vec::with_capacity(glyphs.len());
+    let mut follows_space = false;
+    for run in glyphs.chunk_by(|one, next| one.direction == next.direction) {
+        let angle = angle(run[0]);
+        let turn = layout::turn(angle);
+        for glyph in run {
+            let text = scene.text(glyph);
+            let start = turn * glyph.origin;
+            let right = start.x + glyph.advance;
+            follows_space |= text.starts_with(' ');
+            if !text.trim_ascii().is_empty() {
+                letters.push(Letter {
+                    text: text.trim_ascii(),
+                    angle,
+                    left: start.x,
+                    right,
+                    baseline: start.y,
+                    size: glyph.size,
+                    is_struck: false,
+                    follows_space,
+                    link: glyph.link,
+                });
+                follows_space = text.ends_with(' ');
+            } else if let Some(last) = letters.last_mut().filter(|_| text.is_empty()) {
+                // The rest of a cluster, whose first glyph has all of its text.
+                let is_level = (start.y - last.baseline).abs() < last.size / 2.0;
+                if is_level && (last.left..last.right + MAX_GAP * last.size).contains(&start.x) {
+                    last.right = last.right.max(right);
                 }
             }
-            (start, left) = (end + 1, next);
         }
-        Ok(())
     }
+    letters
+}
+
+fn angle(glyph: &Glyph) -> i32 {
+    let exact = glyph.direction.atan2().to_degrees();
+    let square = (exact / 90.0).round() * 90.0;
+    let slanted = (exact / ANGLE_STEP).round() * ANGLE_STEP;
+    let angle = if (exact - square).abs() < ASKEW { square } else { slanted };
+    (angle as i32).rem_euclid(360)
+}
+
+/// Bold type and shadows are often the same text, drawn again a little aside.
+fn drop_shadows(letters: &mut Vec<Letter>) {
+    let key = |(index, letter): (usize, &Letter)| (letter.text.chars().next(), letter.left, index);
+    let mut order: Vec<_> = letters.iter().enumerate().map(key).collect();
+    order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    let mut is_shadow = vec![false; letters.len()];
+    for (position, &(initial, left, index)) in order.iter().enumerate() {
+        let one = &letters[index];
+        // Narrow letters, as in "ll", stand closer than a wide one's shadow.
+        let reach = left + ((one.right - left) * 0.4).min(one.size * SHADOW);
+        let near = order[position + 1..].iter().take(SHADOW_SEARCH);
+        for &(.., other_index) in near.take_while(|key| key.0 == initial && key.1 <= reach) {
+            let other = &letters[other_index];
+            let is_level = (one.baseline - other.baseline).abs() < one.size * SHADOW;
+            is_shadow[index.max(other_index)] |=
+                is_level && one.angle == other.angle && one.text == other.text;
+        }
+    }
+    let mut is_shadow = is_shadow.into_iter();
+    letters.retain(|_| is_shadow.next() == Some(false));
+}
+
+fn gap(one: &Letter, next: &Letter) -> f64 {
+    (next.left - one.right) / one.size.max(next.size)
+}
+
+/// An accent or a vowel sign that takes no room of its own.
+fn is_mark(letter: &Letter) -> bool {
+    letter.right - letter.left < letter.size * 0.05
+}
+
+fn are_of_one_run(one: &Letter, next: &Letter) -> bool {
+    let size = one.size.max(next.size);
+    let goes_on = next.right > one.left + if is_mark(next) { -size } else { size * 0.05 };
+    let is_level = (next.baseline - one.baseline).abs() < size / 2.0;
+    // A mark may have stepped back over its letter.
+    let widest = if is_mark(one) { 2.0 * MAX_GAP } else { MAX_GAP };
+    one.angle == next.angle && goes_on && is_level && (-1.5..widest).contains(&gap(one, next))
+}
+
+fn add_words(run: &[Letter], words: &mut Vec<Word>) {
+    let space = SPACE + tracking(run);
+    let first = words.len();
+    let mut rest = run;
+    while let [letter, after @ ..] = rest {
+        rest = after;
+        let over = after.first().filter(|next| gap(letter, next) < -0.15);
+        let accented = over.and_then(|over| {
+            let is_accent_first = script::accented(over.text, letter.text).map(|text| (text, over));
+            is_accent_first.or_else(|| Some((script::accented(letter.text, over.text)?, letter)))
+        });
+        let (text, base) = match &accented {
+            Some((text, base)) => {
+                rest = &after[1..];
+                (text.as_str(), *base)
+            }
+            None => (letter.text, letter),
+        };
+        let mut is_spaced = letter.follows_space;
+        if let Some(word) = words[first..].last_mut() {
+            let gap = (base.left - word.right) / word.size.max(base.size);
+            is_spaced = gap > space || letter.follows_space && gap > MIN_SPACE;
+            if !is_spaced && (is_mark(base) || looks_alike(word, base)) {
+                push_shown(text, &mut word.text);
+                word.right = word.right.max(base.right);
+                continue;
+            }
+        }
+        let Letter { angle, left, right, baseline, size, is_struck, link, .. } = *base;
+        let mut word = Word {
+            text: String::new(),
+            place: Rect::ZERO,
+            angle,
+            left,
+            right,
+            baseline,
+            size,
+            order: words.len(),
+            is_spaced: is_spaced && words.len() > first,
+            is_struck,
+            link,
+        };
+        push_shown(text, &mut word.text);
+        words.push(word);
+    }
+}
+
+fn looks_alike(word: &Word, letter: &Letter) -> bool {
+    let is_near = |a: f64, b: f64| (a - b).abs() <= word.size * SHIFT;
+    is_near(word.baseline, letter.baseline)
+        && is_near(word.size, letter.size)
+        && word.is_struck == letter.is_struck
+        && word.link == letter.link
+}
+
+/// A ligature's letters come in the order of reading, and a word's are from left to right.
+fn push_shown(text: &str, word: &mut String) {
+    if text.starts_with(layout::is_right_to_left) {
+        word.extend(text.chars().rev());
+    } else {
+        *word += text;
+    }
+}
+
+/// The gap that a spaced-out heading has between all of its letters.
+fn tracking(run: &[Letter]) -> f64 {
+    let is_alphabetic = |letter: &Letter| letter.text.starts_with(char::is_alphabetic);
+    let is_inner = |pair: &&[Letter]| !pair[1].follows_space && pair.iter().all(is_alphabetic);
+    let mut gaps: Vec<f64> =
+        run.windows(2).filter(is_inner).map(|pair| gap(&pair[0], &pair[1])).collect();
+    if gaps.len() < 3 {
+        return 0.0;
+    }
+    let low = gaps.len() / 3;
+    gaps.select_nth_unstable_by(low, f64::total_cmp).1.clamp(0.0, MAX_TRACKING)
 }

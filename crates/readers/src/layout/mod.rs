@@ -1,0 +1,124 @@
+//! From the words on a page to paragraphs and tables, in the order of reading.
+//!
+//! Nothing here knows where the words came from. Each step has a file:
+//!
+//! 1. `lines` joins words into phrases, and phrases into lines.
+//! 2. `flow` parts the page at the gutters between its columns.
+//! 3. `cells` finds where a line has several cells, and `blocks` which lines make a table.
+//! 4. `columns` and `rows` give a table its grid, and `header` joins the lines of its header.
+//! 5. `pen` writes the words with their styles and places.
+//!
+//! Lengths are points. Most thresholds are in font sizes, so that they hold at any scale.
+
+mod bidi;
+mod blocks;
+mod cells;
+mod columns;
+mod flow;
+mod header;
+mod lines;
+mod pen;
+mod rows;
+mod rules;
+mod table;
+#[cfg(test)]
+mod tests;
+mod turned;
+mod wording;
+
+use std::collections::BTreeMap;
+
+use document::{Builder, Fault, Origin};
+use kurbo::{Affine, Rect, Size};
+
+pub(crate) use self::bidi::is_right_to_left;
+use self::blocks::Block;
+use self::pen::Pen;
+use self::rules::Rules;
+
+/// In font sizes: a wider gap parts two words.
+pub(crate) const SPACE: f64 = 0.12;
+
+/// What a person sees on one upright page, measured from its top left.
+pub(crate) struct Page<'a> {
+    pub(crate) size: Size,
+    /// In the order of drawing.
+    pub(crate) words: Vec<Word>,
+    /// Thin lines, level and upright.
+    pub(crate) rules: &'a [Rect],
+    /// In the order of drawing.
+    pub(crate) areas: Vec<Area>,
+    /// The addresses that words lead to.
+    pub(crate) links: &'a [String],
+    pub(crate) origin: Origin,
+}
+
+/// A word, or a piece of one in a single style.
+///
+/// Its edges and its baseline are measured on the page as [`turn`] turns it.
+#[derive(Clone)]
+pub(crate) struct Word {
+    /// From left to right, in any script.
+    pub(crate) text: String,
+    /// Its box on the upright page.
+    pub(crate) place: Rect,
+    /// The direction of writing, in degrees clockwise from the right.
+    pub(crate) angle: i32,
+    pub(crate) left: f64,
+    pub(crate) right: f64,
+    pub(crate) baseline: f64,
+    pub(crate) size: f64,
+    /// How many words were drawn before it.
+    pub(crate) order: usize,
+    /// Whether a space parts it from the word before, however close that is.
+    pub(crate) is_spaced: bool,
+    pub(crate) is_struck: bool,
+    /// Into [`Page::links`].
+    pub(crate) link: Option<usize>,
+}
+
+/// A filled rectangle, such as the shading of a cell.
+#[derive(Clone, Copy)]
+pub(crate) struct Area {
+    pub(crate) bounds: Rect,
+    /// Red, green and blue, from 0 to 1.
+    pub(crate) colour: [f32; 3],
+}
+
+/// Turns the page so that words at this angle run to the right.
+pub(crate) fn turn(angle: i32) -> Affine {
+    Affine::rotate(-f64::from(angle).to_radians())
+}
+
+/// Writes the page. The direction that most words have comes first.
+pub(crate) fn write(page: &Page, out: &mut Builder) -> Result<(), Fault> {
+    let mut by_angle = BTreeMap::<i32, Vec<&Word>>::new();
+    for run in page.words.chunk_by(|one, next| one.angle == next.angle) {
+        by_angle.entry(run[0].angle).or_default().extend(run);
+    }
+    let mut by_angle: Vec<_> = by_angle.into_iter().collect();
+    by_angle.sort_by_key(|(_, words)| words.len());
+    let mut pen = Pen::new(page, out);
+    while let Some((angle, words)) = by_angle.pop() {
+        let mut lines = lines::group(lines::phrases(&words));
+        let rules = Rules::new(page, angle, &mut lines);
+        let mut in_cells = Vec::new();
+        for (_, others) in &mut by_angle {
+            in_cells.extend(turned::take(others, angle, &lines, &rules));
+        }
+        if !in_cells.is_empty() {
+            let mut phrases = lines::phrases(&in_cells.iter().collect::<Vec<_>>());
+            phrases.extend(lines.into_iter().flat_map(|line| line.phrases));
+            lines = lines::group(phrases);
+        }
+        for region in flow::regions(lines, &rules) {
+            for block in blocks::split(cells::split(region, &rules), &rules) {
+                match block {
+                    Block::Text(lines) => pen.text(&lines)?,
+                    Block::Table(table) => pen.table(&table)?,
+                }
+            }
+        }
+    }
+    Ok(())
+}
