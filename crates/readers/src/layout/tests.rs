@@ -284,7 +284,7 @@ fn lists_heads_forms_and_charts_are_no_tables() {
 
 #[test]
 fn a_table_in_hebrew_starts_on_the_right() {
-    check(&["12    בא", "34    דג"], &["| אב | 12 |", "| גד | 34 |"]);
+    check(&["120    בא", "340    דג"], &["| אב | 120 |", "| גד | 340 |"]);
 }
 
 #[test]

@@ -155,8 +155,8 @@ fn are_of_one_run(one: &Letter, next: &Letter) -> bool {
     let size = one.size.max(next.size);
     let goes_on = next.right > one.left + if is_mark(next) { -size } else { size * 0.05 };
     let is_level = (next.baseline - one.baseline).abs() < size / 2.0;
-    // A mark may have stepped back over its letter.
-    let widest = if is_mark(one) { 2.0 * MAX_GAP } else { MAX_GAP };
+    // Spaced-out type widens a space on both sides, and a mark steps back over its letter.
+    let widest = if next.follows_space || is_mark(one) { 2.0 * MAX_GAP } else { MAX_GAP };
     one.angle == next.angle && goes_on && is_level && (-1.5..widest).contains(&gap(one, next))
 }
 
