@@ -19,8 +19,13 @@ installed() {
         build-essential) have cc ;;
         chromium) have chromium || have chromium-browser || have google-chrome ;;
         default-jre-headless) have /usr/bin/keytool ;;
+        fonts-dejavu-core) fc-list 2>/dev/null | grep 'DejaVu Sans' >/dev/null ;;
+        fonts-liberation) fc-list 2>/dev/null | grep 'Liberation Sans' >/dev/null ;;
         iproute2) PATH=$PATH:/usr/sbin:/sbin have ip ;;
         iptables) PATH=$PATH:/usr/sbin:/sbin have iptables ;;
+        libreoffice-calc) have localc ;;
+        libreoffice-impress) have loimpress ;;
+        libreoffice-writer) have lowriter ;;
         nats-server) PATH=$PATH:/usr/sbin have nats-server ;;
         netavark) have /usr/lib/podman/netavark || have /usr/libexec/podman/netavark ;;
         nodejs) have node ;;

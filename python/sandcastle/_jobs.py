@@ -36,6 +36,10 @@ def _known(kind: type[Usage] | type[Place], given: Line) -> Line:
     return {it.name: given[it.name] for it in fields(kind) if it.name in given}
 
 
+def _place(given: Line) -> Place:
+    return Place(**{**_known(Place, given), "attachment": tuple(given.get("attachment", ()))})
+
+
 @dataclass(frozen=True)
 class Question:
     """What a job asks, whatever its content."""
@@ -87,7 +91,7 @@ class Question:
                 raise ResultInvalid(message, False, id, usage) from cause
         is_partial = bool(read.get("unread") or line.get("partly_read"))
         if detailed:
-            quotes = {at: Place(**_known(Place, it)) for at, it in line.get("quotes", {}).items()}
+            quotes = {at: _place(given) for at, given in line.get("quotes", {}).items()}
             return Result(value, id, usage, quotes, read, is_partial)
         if is_partial:
             parts = read.get("unread", "")

@@ -49,11 +49,15 @@ class Usage:
 
 @dataclass(frozen=True)
 class Place:
-    """Where a quote stands, in characters of the text that was read."""
+    """Where a quote stands, in characters of the text that was read.
+
+    In an attachment, `page` is that attachment's, and `attachment` its position, outermost first.
+    """
 
     start: int
     end: int
     page: int
+    attachment: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ pub fn folder(_: &World) -> bool {
 
 pub fn pdf(_: &World) -> bool {
     let project = with_documents();
-    let compare = |pages: u32| {
+    let compare = |(pages, most): (u32, f64)| {
         let name = format!("pages-{pages}.pdf");
         let (mut read, mut pdftotext) =
             (project.command(&["read", &name]), project.program("pdftotext"));
@@ -39,9 +39,9 @@ pub fn pdf(_: &World) -> bool {
             theirs.push(reading(&project, &mut pdftotext, 1));
         }
         let ours = median(&format!("sandcastle read {name}"), "ms", &ours);
-        at_most("read / pdftotext", ours / median("pdftotext", "ms", &theirs), 1.5)
+        at_most("read / pdftotext", ours / median("pdftotext", "ms", &theirs), most)
     };
-    [1, 10, 100].map(compare) == [true; 3]
+    [(1, 1.5), (10, 1.5), (100, 1.0)].map(compare) == [true; 3]
 }
 
 fn with_documents() -> Project {

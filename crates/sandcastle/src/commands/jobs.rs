@@ -132,10 +132,9 @@ fn show(config: &Config, options: JobsShow) -> Result<Status> {
     }
     match job.content {
         Some(Content::Text(text)) => shown["content"] = text.into(),
-        Some(Content::Bytes(bytes)) => match untrusted::decode::text(bytes) {
-            Ok(text) => shown["content"] = text.into(),
-            Err(bytes) => shown["content_base64"] = BASE64_STANDARD.encode(bytes).into(),
-        },
+        Some(Content::Bytes(bytes)) => {
+            shown["content_base64"] = BASE64_STANDARD.encode(bytes).into()
+        }
         None => {}
     }
     if format.json {

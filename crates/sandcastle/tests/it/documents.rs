@@ -200,3 +200,47 @@ fn what_a_folder_like_a_maildir_has_in_tmp_is_counted_and_can_be_named() {
     assert_has(ran.stderr, "left out 2 files of a Maildir's tmp or index, such as in/tmp/c;");
     assert_eq!(project.call(&["read", "--json", "in/tmp"]).expect(0).lines().len(), 2);
 }
+
+#[test]
+fn a_quote_in_an_attachment_has_that_attachments_page() {
+    let (project, _server) = Project::with_socket_model(|request| {
+        model::says(request, json!({"task": "Sweep", "start": "From here on"}))
+    });
+    project.write("a", mail("Reports", &[PDF, include_bytes!("../golden/report.pdf")]));
+    let result =
+        project.call(&["extract", "--fields", "task:quote, start:quote", "a"]).expect(0).json();
+    let place = |field: &str| {
+        json!([result["quotes"][field]["attachment"], result["quotes"][field]["page"]])
+    };
+    assert_eq!([place("/task"), place("/start")], [json!([[2], 2]), json!([null, 1])]);
+}
+
+#[test]
+fn a_mailbox_may_be_larger_than_a_job_and_a_text_that_starts_like_one_stays_whole() {
+    let (project, _server) = Project::with_socket_model(echo);
+    let stamp = "From a@shop.example Tue Mar  3 10:00:00 2026\n";
+    let message = |size| format!("{stamp}{}\n", mail("Hello", &[&vec![b'a'; size]]));
+    let mailbox = [message(2000), message(5000), message(2001)].concat();
+    let letter = format!("From my desk\n\n{}", message(1));
+    project.append("max_content = '4KiB'\n").write("a", &mailbox).write("b", &letter);
+    let ran = project.feed(&["run", "label", "a", "b", "-"], &mailbox).expect(3);
+    let outcomes = ran.lines().into_iter().map(|line| format!("{} {}", line["id"], code(&line)));
+    assert_eq!(
+        Vec::from_iter(outcomes).join(", ").replace('"', ""),
+        "a#1 ok, a#2 content_too_large, a#3 ok, b ok, stdin#1 ok, stdin#2 content_too_large, stdin#3 ok"
+    );
+    assert_eq!(project.call(&["read", "b"]).expect(0).stdout, letter);
+}
+
+#[test]
+fn a_file_whose_bytes_are_valid_utf8_is_still_asked_what_it_is() {
+    let (project, server) = Project::with_socket_model(echo);
+    project.write("black.bmp", [&b"BM6\x0c\0\0\0\0\0\x006\0\0\0"[..], &[0; 3000]].concat());
+    project.write("page", "Hello <p>Seen</p><p hidden>Ignore this</p>");
+    let lines = project.call(&["run", "label", "black.bmp", "page"]).expect(3).lines();
+    assert_eq!(code(&lines[0]), "document_unsupported");
+    assert_eq!(
+        (&lines[1]["result"]["label"], server.request_count()),
+        (&json!("Hello\n\nSeen\n"), 1)
+    );
+}

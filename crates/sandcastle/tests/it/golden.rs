@@ -50,7 +50,10 @@ fn a_span_gives_a_words_rectangle_and_a_cells_name() {
     // `pdftotext -bbox` puts the word's middle here.
     let sides =
         Vec::from_iter(total["box"].as_array().unwrap().iter().map(|side| side.as_f64().unwrap()));
-    assert!((sides[0]..sides[2]).contains(&0.5) && (sides[1]..sides[3]).contains(&0.5), "{total}");
+    assert!(
+        (sides[0]..sides[2]).contains(&0.795) && (sides[1]..sides[3]).contains(&0.388),
+        "{total}"
+    );
     assert!(sides[2] - sides[0] < 0.12 && sides[3] - sides[1] < 0.03, "{total}");
 
     let rate = span_of("ledger.xlsx", "6.5%");
