@@ -140,8 +140,12 @@ fn number(corner: &Node, name: &str) -> Option<u32> {
     corner.child(name)?.text().trim().parse().ok()
 }
 
-/// Whether a shape that sizes with its cells has no room left. One that keeps its size still shows.
+/// Whether a shape that sizes with its cells has no room left. One that keeps its size still shows,
+/// and so does text that may stand out of its box.
 fn is_in_hidden_cells(anchor: &Node, bounds: &Bounds) -> bool {
     let sizes_with_cells = anchor.get("editAs").is_none_or(|mode| mode == "twoCell");
-    sizes_with_cells && (bounds.across.is_empty() || bounds.down.is_empty())
+    let is_clipped = |body: &Node| body.get("vertOverflow").is_some_and(|mode| mode != "overflow");
+    sizes_with_cells
+        && anchor.below().filter(|node| node.name == "bodyPr").all(is_clipped)
+        && (bounds.across.is_empty() || bounds.down.is_empty())
 }

@@ -165,7 +165,7 @@ impl<'a> Pen<'a> {
         self.run(stage.as_ref(), frame.after, None, frame.colour)
     }
 
-    /// Some text in its own font or else the cell's, and in a number format's colour if it has one.
+    /// Some text in its own font or else the cell's, which a format or a rule may recolour.
     fn run(
         &mut self,
         stage: Option<&Stage>,
@@ -181,9 +181,8 @@ impl<'a> Pen<'a> {
             return Ok(());
         };
         let imposed = format_colour.map(|index| sheet.book.styles.palette.by_index(index));
-        let ink = imposed.or(self.effect.ink()).unwrap_or(font.colour);
-        // Programs differ on whether a run's own colour gives way.
-        if !(stage.shows(ink) || own_font.is_some() && stage.shows(font.colour)) {
+        let ink = imposed.or(self.effect.ink()).filter(|_| own_font.is_none());
+        if !stage.shows(ink.unwrap_or(font.colour)) {
             self.out.hide(text);
             self.out.space();
             return Ok(());

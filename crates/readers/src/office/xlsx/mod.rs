@@ -3,6 +3,7 @@
 //! A [`Sheet`] holds the stored cells and all that bears on their looks. `sight` decides which of
 //! them are seen, and `grid` writes those. What floats above the cells follows the table.
 
+mod alignment;
 mod area;
 mod axis;
 mod cells;

@@ -2,7 +2,7 @@
 
 use crate::colour::Colour;
 use crate::office::theme::{Fill, Theme, tinted};
-use crate::office::xml::Node;
+use crate::office::xml::{Node, is_true};
 
 /// The colours of ECMA-376, 18.8.27, for a workbook that lists none of its own.
 const INDEXED: &str = "\
@@ -14,7 +14,8 @@ const INDEXED: &str = "\
     00CCFF CCFFFF CCFFCC FFFF99 99CCFF FF99CC CC99FF FFCC99 \
     3366FF 33CCCC 99CC00 FFCC00 FF9900 FF6600 666699 969696 \
     003366 339966 003300 333300 993300 993366 333399 333333";
-/// The index that stands for the window's background.
+/// The indexes that stand for the window's text and its background.
+const WINDOW_TEXT: i64 = 64;
 const WINDOW: usize = 65;
 const BLACK: Colour = Colour([0.0, 0.0, 0.0, 1.0]);
 
@@ -59,6 +60,9 @@ impl Palette {
         let colour = |name| self.colour(pattern.child(name)?);
         match pattern.get("patternType") {
             None | Some("none") => Fill::None,
+            Some("solid") if pattern.child("fgColor").is_some_and(is_automatic) => {
+                Fill::Solid(BLACK)
+            }
             Some("solid") => colour("fgColor").map_or(Fill::Unknown, Fill::Solid),
             Some(_) => Fill::spanning([
                 colour("fgColor").unwrap_or(BLACK),
@@ -78,6 +82,10 @@ impl Palette {
         let colour = pattern.child("bgColor").and_then(|colour| self.colour(colour));
         Some(colour.map_or(Fill::Unknown, Fill::Solid))
     }
+}
+
+fn is_automatic(colour: &Node) -> bool {
+    is_true(colour.get("auto")) || colour.number("indexed") == Some(WINDOW_TEXT)
 }
 
 /// Spreadsheets ignore the two digits of opacity, which libraries often leave at `00`.

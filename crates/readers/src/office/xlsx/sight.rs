@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use document::Cell;
 
+use super::alignment::{Overflow, Side};
 use super::area::{Area, COLUMNS};
 use super::cells::{Stored, Value};
 use super::conditions::Effect;
 use super::sheet::{Bounds, Sheet};
-use super::styles::{CellStyle, Font, Overflow, Side};
+use super::styles::{CellStyle, Font};
 use crate::colour::Colour;
 use crate::office::theme::Fill;
 
@@ -21,10 +22,19 @@ const MIN_HEIGHT: f64 = 3.0;
 /// In ems, about the most and the least that a Latin letter takes on average.
 const WIDE_LETTER: f64 = 0.7;
 const NARROW_LETTER: f64 = 0.45;
+/// In ems.
+const LINE_HEIGHT: f64 = 1.25;
 /// A text that runs on over more cells counts as seen.
 const MAX_SPILL: usize = 64;
 /// In points, how much of a cell's edge a cover may leave free.
 const MARGIN: f64 = 1.5;
+
+/// The part of a text that lies in another cell.
+struct Reach {
+    fill: Fill,
+    /// In points.
+    width: f64,
+}
 
 /// The place where one cell's text is drawn.
 pub(super) struct Stage<'a> {
@@ -35,10 +45,11 @@ pub(super) struct Stage<'a> {
     is_painted: bool,
     area: Area,
     bounds: Bounds,
-    /// In ems, about how wide the text is in letters of full width.
+    /// How many Latin letters are as wide as the text.
     letters: f64,
     /// In points, of its largest font.
     size: f64,
+    has_line_break: bool,
 }
 
 impl<'a> Stage<'a> {
@@ -63,6 +74,7 @@ impl<'a> Stage<'a> {
             bounds: sheet.bounds(area),
             letters: text.chars().map(|letter| if letter.len_utf8() > 2 { 1.5 } else { 1.0 }).sum(),
             size,
+            has_line_break: text.contains('\n'),
         }
     }
 
@@ -76,7 +88,8 @@ impl<'a> Stage<'a> {
 
     pub(super) fn is_large_enough(&self, font: &Font) -> bool {
         let fitting = length(&self.bounds.across) / (self.letters * NARROW_LETTER * self.size);
-        let scale = if self.style.overflow == Overflow::Shrinks { fitting.min(1.0) } else { 1.0 };
+        let scale =
+            if self.style.alignment.overflow == Overflow::Shrinks { fitting.min(1.0) } else { 1.0 };
         font.size * scale >= MIN_SIZE
     }
 
@@ -88,14 +101,16 @@ impl<'a> Stage<'a> {
         let own_fill = self.effect.fill().unwrap_or(self.style.fill);
         // A table's style also colours the text that has the workbook's default colour.
         let is_restyled = self.is_painted && ink == self.sheet.book.styles.of_cell(0).font.colour;
-        if length(&self.bounds.across) >= MIN_WIDTH && (is_restyled || is_seen_on(own_fill)) {
-            return true;
-        }
-        let mut room = if is_seen_on(own_fill) { length(&self.bounds.across) } else { 0.0 };
-        for (fill, width) in self.spill() {
-            room += if is_seen_on(fill) { width } else { 0.0 };
-        }
-        room >= MIN_WIDTH
+        let own = if is_restyled || is_seen_on(own_fill) { self.own_room() } else { 0.0 };
+        let further = || self.spill().into_iter().filter(|reach| is_seen_on(reach.fill));
+        own >= MIN_WIDTH || own + further().map(|reach| reach.width).sum::<f64>() >= MIN_WIDTH
+    }
+
+    /// In points, the width that an indent leaves of the cell.
+    fn own_room(&self) -> f64 {
+        let alignment = &self.style.alignment;
+        let indent = if alignment.is_turned { 0.0 } else { alignment.indent };
+        (length(&self.bounds.across) - indent).max(0.0)
     }
 
     fn stands_out(&self, ink: Colour, fill: Fill) -> bool {
@@ -111,33 +126,36 @@ impl<'a> Stage<'a> {
 
     fn can_spill(&self) -> bool {
         matches!(self.cell.value, Value::Text(_))
-            && self.style.overflow == Overflow::Spills
+            && self.style.alignment.overflow == Overflow::Spills
             && self.area.first == self.area.last
     }
 
     /// Where the text would start and end if nothing cut it off.
     fn extent(&self) -> Range<f64> {
-        let Range { start, end } = self.bounds.across;
-        let width = self.letters * WIDE_LETTER * self.size;
-        match (self.style.side, &self.cell.value) {
-            (Side::Left, _) | (Side::General, Value::Text(_)) => start..start + width,
-            (Side::Right, _) | (Side::General, Value::Number(_)) => end - width..end,
-            _ => (start + end - width) / 2.0..(start + end + width) / 2.0,
-        }
+        let alignment = &self.style.alignment;
+        let side = alignment.across.unwrap_or(match self.cell.value {
+            Value::Text(_) => Side::Start,
+            Value::Truth(_) | Value::Error(_) => Side::Middle,
+            _ => Side::End,
+        });
+        side.place(self.letters * WIDE_LETTER * self.size, alignment.indent, &self.bounds.across)
     }
 
-    /// The fill of each empty cell that the text runs on into, and how much of it lies there.
-    fn spill(&self) -> Vec<(Fill, f64)> {
+    /// The empty cells that the text runs on into.
+    fn spill(&self) -> Vec<Reach> {
         let mut reached = Vec::new();
         if self.can_spill() {
-            let own = self.cell.place.column;
-            self.spill_over((0..own).rev(), &mut reached);
-            self.spill_over(own + 1..COLUMNS, &mut reached);
+            let (own, extent) = (self.cell.place.column, self.extent());
+            let start = |column: u16| self.sheet.columns.position(column.into());
+            let left = (0..own).rev().take_while(|&column| start(column + 1) > extent.start);
+            let right = (own + 1..COLUMNS).take_while(|&column| start(column) < extent.end);
+            self.spill_over(left, &mut reached);
+            self.spill_over(right, &mut reached);
         }
         reached
     }
 
-    fn spill_over(&self, columns: impl Iterator<Item = u16>, reached: &mut Vec<(Fill, f64)>) {
+    fn spill_over(&self, columns: impl Iterator<Item = u16>, reached: &mut Vec<Reach>) {
         let (sheet, extent) = (self.sheet, self.extent());
         for (count, column) in columns.enumerate() {
             let place = Cell { column, ..self.cell.place };
@@ -145,10 +163,8 @@ impl<'a> Stage<'a> {
             let stored = sheet.cells.get(place);
             let is_taken = stored.is_some_and(|cell| !matches!(cell.value, Value::Empty))
                 || sheet.merges.contains_key(&place);
-            if across.start >= extent.end || across.end <= extent.start {
-                return;
-            } else if count == MAX_SPILL {
-                return reached.push((Fill::Unknown, MIN_WIDTH));
+            if count == MAX_SPILL {
+                return reached.push(Reach { fill: Fill::Unknown, width: MIN_WIDTH });
             } else if across.is_empty() {
                 continue;
             } else if is_taken {
@@ -156,24 +172,36 @@ impl<'a> Stage<'a> {
             }
             let style = stored.map(|cell| cell.style).or(sheet.rows.style(place.row));
             let style = style.or(sheet.columns.style(column.into())).unwrap_or(0);
-            reached.push((sheet.book.styles.of_cell(style).fill, overlap(&across, &extent)));
+            let fill = sheet.book.styles.of_cell(style).fill;
+            reached.push(Reach { fill, width: overlap(&across, &extent) });
         }
     }
 
     fn is_covered(&self) -> bool {
         let Some(cover) = self.sheet.covers.get(&self.cell.place) else { return false };
-        let (own, extent) = (&self.bounds.across, self.extent());
-        let mut across = extent.start.max(own.start)..extent.end.min(own.end);
-        if self.style.is_moved {
-            across = own.clone();
-        }
-        if self.spill().iter().any(|(_, width)| *width > 0.0) {
-            across = extent.start.min(across.start)..extent.end.max(across.end);
-        }
         let spans = |cover: &Range<f64>, text: &Range<f64>| {
             cover.start <= text.start + MARGIN && text.end - MARGIN <= cover.end
         };
-        spans(&cover.across, &across) && spans(&cover.down, &self.bounds.down)
+        let text = self.text_bounds();
+        spans(&cover.across, &text.across) && spans(&cover.down, &text.down)
+    }
+
+    /// A rectangle that all of the drawn text lies in.
+    fn text_bounds(&self) -> Bounds {
+        let (own, extent, alignment) = (&self.bounds, self.extent(), &self.style.alignment);
+        let wraps = alignment.overflow == Overflow::Wraps
+            && (self.has_line_break || length(&extent) > self.own_room());
+        if wraps || alignment.is_turned || alignment.overflow == Overflow::Repeats {
+            return own.clone();
+        }
+        let clipped = |part: Range<f64>, whole: &Range<f64>| {
+            part.start.clamp(whole.start, whole.end)..part.end.clamp(whole.start, whole.end)
+        };
+        let line = alignment.down.place(self.size * LINE_HEIGHT, 0.0, &own.down);
+        Bounds {
+            across: if self.spill().is_empty() { clipped(extent, &own.across) } else { extent },
+            down: if self.has_line_break { own.down.clone() } else { clipped(line, &own.down) },
+        }
     }
 }
 

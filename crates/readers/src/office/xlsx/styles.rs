@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use document::{Baseline, Style};
 
+use super::alignment::Alignment;
 use super::palette::Palette;
 use crate::colour::Colour;
 use crate::number_format::NumberFormat;
@@ -47,33 +48,11 @@ impl Font {
     }
 }
 
-/// The side of its cell at which a text starts.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
-    /// Text on the left, numbers on the right.
-    General,
-    Left,
-    Centre,
-    Right,
-}
-
-/// What becomes of a text that is wider than its cell.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Overflow {
-    /// It runs on into empty cells.
-    Spills,
-    Wraps,
-    Shrinks,
-}
-
 pub(super) struct CellStyle {
     pub(super) font: Font,
     pub(super) fill: Fill,
     pub(super) format: Rc<NumberFormat>,
-    pub(super) side: Side,
-    pub(super) overflow: Overflow,
-    /// Whether the text is indented, turned or repeated, so that it may be anywhere in its cell.
-    pub(super) is_moved: bool,
+    pub(super) alignment: Alignment,
     /// Whether a truth value shows as a tick box.
     pub(super) is_tick_box: bool,
 }
@@ -123,15 +102,12 @@ impl Styles {
             let id = xf.number("numFmtId").unwrap_or(0);
             let built_in = || Rc::new(NumberFormat::built_in(id.try_into().unwrap_or(0)));
             let bare = Node::default();
-            let alignment = xf.child("alignment").unwrap_or(&bare);
             let font = fonts.get(index("fontId")).cloned();
             CellStyle {
                 font: font.unwrap_or_else(|| Font::new(&bare, &palette)),
                 fill: fills.get(index("fillId")).copied().unwrap_or(Fill::None),
                 format: formats.entry(id).or_insert_with(built_in).clone(),
-                side: side(alignment),
-                overflow: overflow(alignment),
-                is_moved: is_moved(alignment),
+                alignment: Alignment::new(xf.child("alignment").unwrap_or(&bare)),
                 // The only control that a style can refer to is the tick box.
                 is_tick_box: xf.find("xfComplement").is_some(),
             }
@@ -159,29 +135,4 @@ fn list<'a>(root: &'a Node, name: &str) -> impl Iterator<Item = &'a Node<'a>> + 
 
 fn is_struck(font: &Node) -> Option<bool> {
     Some(is_true(font.child("strike")?.get("val").or(Some("1"))))
-}
-
-fn side(alignment: &Node) -> Side {
-    match alignment.get("horizontal") {
-        Some("left" | "justify" | "fill") => Side::Left,
-        Some("center" | "centerContinuous" | "distributed") => Side::Centre,
-        Some("right") => Side::Right,
-        _ => Side::General,
-    }
-}
-
-fn overflow(alignment: &Node) -> Overflow {
-    let is_justified = matches!(alignment.get("horizontal"), Some("justify" | "distributed"));
-    if is_true(alignment.get("wrapText")) || is_justified {
-        Overflow::Wraps
-    } else if is_true(alignment.get("shrinkToFit")) {
-        Overflow::Shrinks
-    } else {
-        Overflow::Spills
-    }
-}
-
-fn is_moved(alignment: &Node) -> bool {
-    let is_set = |name| alignment.number(name).is_some_and(|amount| amount != 0);
-    is_set("indent") || is_set("textRotation") || alignment.get("horizontal") == Some("fill")
 }

@@ -15,17 +15,37 @@ use crate::number_format::decimal;
 
 /// In bytes. A longer text has no result, which bounds the work for each cell.
 const MAX_TEXT: usize = 4096;
+/// The functions that take ranges, and how many values each may be given.
+const SUMMARIES: [&str; 5] = ["SUM", "MIN", "MAX", "COUNT", "COUNTA"];
+const MAX_VALUES: usize = 64;
 
 pub(super) enum Formula {
     Number(f64),
     Text(String),
-    Reference {
-        cell: Cell,
-        is_row_fixed: bool,
-        is_column_fixed: bool,
-    },
+    Reference(Reference),
+    /// From one corner to the other.
+    Range(Reference, Reference),
     /// A function or an operator.
     Call(String, Vec<Formula>),
+}
+
+pub(super) struct Reference {
+    cell: Cell,
+    is_row_fixed: bool,
+    is_column_fixed: bool,
+}
+
+impl Reference {
+    fn resolve(&self, Scope { origin, place, .. }: &Scope) -> Option<Cell> {
+        let mut cell = self.cell;
+        if !self.is_row_fixed {
+            cell.row = cell.row.checked_add(place.row)?.checked_sub(origin.row)?;
+        }
+        if !self.is_column_fixed {
+            cell.column = cell.column.checked_add(place.column)?.checked_sub(origin.column)?;
+        }
+        Some(cell)
+    }
 }
 
 /// Where a formula is evaluated.
@@ -34,6 +54,12 @@ pub(super) struct Scope<'a> {
     /// The cell for which the formula was written.
     pub(super) origin: Cell,
     pub(super) place: Cell,
+}
+
+impl<'a> Scope<'a> {
+    fn value(&self, cell: Cell) -> Option<Outcome<'a>> {
+        Outcome::of(self.cells.get(cell).map_or(&Value::Empty, |cell| &cell.value))
+    }
 }
 
 #[derive(Clone)]
@@ -61,17 +87,14 @@ impl Formula {
         let outcome = match self {
             Self::Number(number) => Outcome::Number(*number),
             Self::Text(text) => Outcome::Text(text.into()),
-            Self::Reference { cell, is_row_fixed, is_column_fixed } => {
-                let Scope { origin, place, .. } = scope;
-                let mut cell = *cell;
-                if !is_row_fixed {
-                    cell.row = cell.row.checked_add(place.row)?.checked_sub(origin.row)?;
+            Self::Reference(reference) => scope.value(reference.resolve(scope)?)?,
+            Self::Range(..) => return None,
+            Self::Call(name, arguments) if SUMMARIES.contains(&&**name) => {
+                let mut values = Vec::new();
+                for argument in arguments {
+                    argument.collect(scope, &mut values)?;
                 }
-                if !is_column_fixed {
-                    cell.column =
-                        cell.column.checked_add(place.column)?.checked_sub(origin.column)?;
-                }
-                Outcome::of(scope.cells.get(cell).map_or(&Value::Empty, |cell| &cell.value))?
+                Outcome::Number(summary(name, &values)?)
             }
             Self::Call(name, arguments) => {
                 let arguments = arguments.iter().map(|argument| argument.evaluate(scope));
@@ -80,6 +103,39 @@ impl Formula {
         };
         Some(outcome)
             .filter(|outcome| !matches!(outcome, Outcome::Text(text) if text.len() > MAX_TEXT))
+    }
+
+    /// Adds each value of a range, or else the formula's own.
+    fn collect<'a>(&'a self, scope: &Scope<'a>, values: &mut Vec<Outcome<'a>>) -> Option<()> {
+        let Self::Range(from, to) = self else {
+            values.push(self.evaluate(scope)?);
+            return Some(());
+        };
+        let (from, to) = (from.resolve(scope)?, to.resolve(scope)?);
+        for row in from.row.min(to.row)..=from.row.max(to.row) {
+            for column in from.column.min(to.column)..=from.column.max(to.column) {
+                if values.len() >= MAX_VALUES {
+                    return None;
+                }
+                values.push(scope.value(Cell { row, column })?);
+            }
+        }
+        Some(())
+    }
+}
+
+fn summary(name: &str, values: &[Outcome]) -> Option<f64> {
+    let numbers = values.iter().filter(|value| matches!(value, Outcome::Number(_)));
+    let numbers = numbers.filter_map(Outcome::number);
+    match name {
+        "COUNT" => Some(numbers.count() as f64),
+        "COUNTA" => {
+            Some(values.iter().filter(|value| !matches!(value, Outcome::Blank)).count() as f64)
+        }
+        _ if values.iter().any(|value| matches!(value, Outcome::Error)) => None,
+        "MIN" => numbers.reduce(f64::min),
+        "MAX" => numbers.reduce(f64::max),
+        _ => Some(numbers.sum()),
     }
 }
 

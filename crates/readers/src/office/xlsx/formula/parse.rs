@@ -2,7 +2,7 @@
 
 use document::Cell;
 
-use super::Formula;
+use super::{Formula, Reference};
 
 /// A longer formula is not understood, which bounds a tree's depth and the work for each cell.
 const MAX_OPERANDS: usize = 32;
@@ -52,7 +52,7 @@ impl<'a> Parser<'a> {
         } else if self.take("\"") {
             return self.text();
         }
-        let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || "$._".contains(letter);
+        let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || "$._:".contains(letter);
         let end = self.rest.find(|letter| !is_in_word(letter)).unwrap_or(self.rest.len());
         let word = self.rest[..end].to_ascii_uppercase();
         self.rest = &self.rest[end..];
@@ -67,9 +67,10 @@ impl<'a> Parser<'a> {
             Some(Formula::Call(word, arguments))
         } else if word == "TRUE" || word == "FALSE" {
             Some(Formula::Call(word, Vec::new()))
-        } else if let Some(cell) = Cell::parse(&word.replace('$', "")) {
-            let is_row_fixed = word.trim_start_matches('$').contains('$');
-            Some(Formula::Reference { cell, is_row_fixed, is_column_fixed: word.starts_with('$') })
+        } else if let Some((from, to)) = word.split_once(':') {
+            Some(Formula::Range(reference(from)?, reference(to)?))
+        } else if let Some(reference) = reference(&word) {
+            Some(Formula::Reference(reference))
         } else {
             word.parse().ok().filter(|number: &f64| number.is_finite()).map(Formula::Number)
         }
@@ -93,4 +94,12 @@ impl<'a> Parser<'a> {
         self.rest = self.rest.trim_start();
         self.rest.strip_prefix(sign).map(|rest| self.rest = rest).is_some()
     }
+}
+
+fn reference(name: &str) -> Option<Reference> {
+    Some(Reference {
+        cell: Cell::parse(&name.replace('$', ""))?,
+        is_row_fixed: name.trim_start_matches('$').contains('$'),
+        is_column_fixed: name.starts_with('$'),
+    })
 }

@@ -1,0 +1,214 @@
+"""The parts of a workbook whose sheets each have a marker in the cell C3."""
+
+import io
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from xml.sax.saxutils import quoteattr
+
+from PIL import Image
+
+OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+DRAWING = "http://schemas.openxmlformats.org/drawingml/2006"
+SPACES = f'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main" xmlns:r="{OFFICE}"'
+SLOTS = ("dk1", "lt1", "dk2", "lt2", *(f"accent{n}" for n in range(1, 7)), "hlink", "folHlink")
+COLOURS = ("FFFFFF", "000000", "FF0000", "0000FF", "FFFF00", "C0C0C0")
+# Each picture's opacity, of 255.
+PICTURES = {"opaque": 255, "veil": 90, "clear": 0}
+# What stands for the marker in a sheet's XML.
+MARKER = "{marker}"
+
+
+@dataclass
+class Look:
+    """A cell's style. The font and the alignment are by the name of the element or attribute."""
+
+    font: dict[str, str] = field(default_factory=dict)
+    fill: str = "<patternFill/>"
+    code: str = "General"
+    alignment: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Sheet:
+    """Attributes and elements are XML. Rows and columns count from 1."""
+
+    recipe: list[str] = field(default_factory=list)
+    state: str = "visible"
+    look: Look = field(default_factory=Look)
+    # Whether the marker is a number, whose format adds the letters in the place of `MARKER`.
+    is_number: bool = False
+    is_shared: bool = False
+    text: str = f"<t>{MARKER}</t>"
+    defaults: str = 'defaultRowHeight="15"'
+    columns: dict[int, str] = field(default_factory=lambda: {3: 'width="18" customWidth="1"'})
+    rows: dict[int, str] = field(default_factory=dict)
+    # The other cells of the marker's row, by their column's letter.
+    neighbours: dict[str, str] = field(default_factory=dict)
+    filter: str = ""
+    merge: str = ""
+    rules: list[str] = field(default_factory=list)
+    anchors: list[str] = field(default_factory=list)
+
+
+class Workbook:
+    """What the sheets share: a theme, a palette and styles."""
+
+    def __init__(self, rng: random.Random) -> None:
+        self.scheme = ["000000", "FFFFFF", *rng.choices(COLOURS, k=len(SLOTS) - 2)]
+        if rng.random() < 0.2:
+            self.scheme[:2] = rng.sample(COLOURS, 2)
+        self.palette = [*COLOURS[1::-1], "FF0000", "00FF00", "0000FF", "FFFF00", "FF00FF", "00FFFF"]
+        self.has_own_palette = rng.random() < 0.3
+        self.palette += rng.choices(COLOURS, k=56) if self.has_own_palette else self.palette
+        self.looks = [Look()]
+        self.overlays: list[str] = []
+
+    def style(self, look: Look) -> int:
+        self.looks.append(look)
+        return len(self.looks) - 1
+
+    def overlay(self, content: str) -> int:
+        self.overlays.append(f"<dxf>{content}</dxf>")
+        return len(self.overlays) - 1
+
+    def parts(
+        self, sheets: dict[int, Sheet], spell: Callable[[int], str]
+    ) -> dict[str, str | bytes]:
+        parts: dict[str, str | bytes] = {}
+        looks, strings, entries = list(self.looks), [], ""
+        for number, sheet in sheets.items():
+            marker = spell(number)
+            digits = marker.strip("MKX")
+            before, after = marker.split(digits)
+            code = sheet.look.code.replace(MARKER, f'"{before}"00000"{after}"')
+            looks.append(Look(sheet.look.font, sheet.look.fill, code, sheet.look.alignment))
+            cell, text = f'<c r="C3" s="{len(looks) - 1}"', sheet.text.replace(MARKER, marker)
+            if sheet.is_number:
+                cell += f"><v>{int(digits)}</v></c>"
+            elif sheet.is_shared:
+                cell += f' t="s"><v>{len(strings)}</v></c>'
+                strings.append(f"<si>{text}</si>")
+            else:
+                cell += f' t="inlineStr"><is>{text}</is></c>'
+            parts[f"xl/sheet{number}.xml"] = worksheet(sheet, cell)
+            parts |= drawing(number, "".join(sheet.anchors).replace(MARKER, marker))
+            entries += (
+                f'<sheet name="Sheet{number}" sheetId="{number}" state="{sheet.state}" '
+                f'r:id="sheet{number}"/>'
+            )
+        kinds = {f"sheet{number}": "worksheet" for number in sheets}
+        kinds |= {name: name for name in ("styles", "theme", "sharedStrings")}
+        # LibreOffice shows the active sheet even if it is hidden.
+        active = [sheet.state for sheet in sheets.values()].index("visible")
+        view = f'<bookViews><workbookView activeTab="{active}"/></bookViews>'
+        return parts | {
+            "[Content_Types].xml": content_types(),
+            "_rels/.rels": links({"xl/workbook.xml": "officeDocument"}),
+            "xl/workbook.xml": f"<workbook {SPACES}>{view}<sheets>{entries}</sheets></workbook>",
+            "xl/_rels/workbook.xml.rels": links({f"{name}.xml": kinds[name] for name in kinds}),
+            "xl/styles.xml": self.styles(looks),
+            "xl/theme.xml": self.theme(),
+            "xl/sharedStrings.xml": f"<sst {SPACES}>{''.join(strings)}</sst>",
+            **{f"xl/{name}.png": picture(opacity) for name, opacity in PICTURES.items()},
+        }
+
+    def styles(self, looks: list[Look]) -> str:
+        formats = fonts = styles = ""
+        fills = '<fill><patternFill/></fill><fill><patternFill patternType="gray125"/></fill>'
+        for index, look in enumerate(looks):
+            formats += f'<numFmt numFmtId="{200 + index}" formatCode={quoteattr(look.code)}/>'
+            font = {"sz": 'val="11"', "color": 'theme="1"', "name": 'val="Arial"'} | look.font
+            fonts += f"<font>{elements(font)}</font>"
+            fills += f"<fill>{look.fill}</fill>"
+            alignment = " ".join(f'{name}="{value}"' for name, value in look.alignment.items())
+            styles += (
+                f'<xf numFmtId="{200 + index}" fontId="{index}" fillId="{index + 2}" xfId="0" '
+                'applyNumberFormat="1" applyFont="1" applyFill="1" applyAlignment="1">'
+                f"<alignment {alignment}/></xf>"
+            )
+        palette = "".join(f'<rgbColor rgb="00{colour}"/>' for colour in self.palette)
+        colours = f"<colors><indexedColors>{palette}</indexedColors></colors>"
+        return (
+            f"<styleSheet {SPACES}><numFmts>{formats}</numFmts><fonts>{fonts}</fonts>"
+            f"<fills>{fills}</fills><borders><border/></borders>"
+            '<cellStyleXfs><xf numFmtId="0" fontId="0" fillId="0"/></cellStyleXfs>'
+            f"<cellXfs>{styles}</cellXfs>"
+            '<cellStyles><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles>'
+            f"<dxfs>{''.join(self.overlays)}</dxfs>"
+            f"{colours if self.has_own_palette else ''}</styleSheet>"
+        )
+
+    def theme(self) -> str:
+        pairs = zip(SLOTS, self.scheme, strict=True)
+        scheme = "".join(f'<{slot}><srgbClr val="{colour}"/></{slot}>' for slot, colour in pairs)
+        return (
+            f'<theme xmlns="{DRAWING}/main"><themeElements><clrScheme name="own">{scheme}'
+            "</clrScheme></themeElements></theme>"
+        )
+
+
+def elements(attributes_by_name: dict[str, str]) -> str:
+    return "".join(f"<{name} {text}/>" for name, text in attributes_by_name.items() if text)
+
+
+def worksheet(sheet: Sheet, marked: str) -> str:
+    """A sheet that prints on small paper, with its name in the header."""
+    columns = "".join(
+        f'<col min="{number}" max="{number}" {sheet.columns[number]}/>'
+        for number in sorted(sheet.columns)
+    )
+    in_row = sheet.neighbours | {"C": marked}
+    cells = {1: '<c r="A1"><v>1</v></c>', 3: "".join(in_row[name] for name in sorted(in_row))}
+    rows = "".join(
+        f'<row r="{number}" {sheet.rows.get(number, "")}>{cells.get(number, "")}</row>'
+        for number in range(1, 6)
+    )
+    merge = f'<mergeCells><mergeCell ref="{sheet.merge}"/></mergeCells>' if sheet.merge else ""
+    return (
+        f"<worksheet {SPACES}><sheetFormatPr {sheet.defaults}/>"
+        f"{f'<cols>{columns}</cols>' if columns else ''}<sheetData>{rows}</sheetData>"
+        f"{sheet.filter}{merge}{''.join(sheet.rules)}"
+        '<pageMargins left="0.1" right="0.1" top="0.5" bottom="0.1" header="0.1" footer="0"/>'
+        '<pageSetup paperSize="70" orientation="landscape"/>'
+        "<headerFooter><oddHeader>&amp;L&amp;K000000&amp;A</oddHeader></headerFooter>"
+        '<drawing r:id="drawing"/></worksheet>'
+    )
+
+
+def drawing(number: int, anchors: str) -> dict[str, str]:
+    spaces = f'xmlns="{DRAWING}/spreadsheetDrawing" xmlns:a="{DRAWING}/main" xmlns:r="{OFFICE}"'
+    images = {f"{name}.png": "image" for name in PICTURES}
+    return {
+        f"xl/_rels/sheet{number}.xml.rels": links({f"{number}/drawing.xml": "drawing"}),
+        f"xl/{number}/drawing.xml": f"<wsDr {spaces}>{anchors}</wsDr>",
+        f"xl/{number}/_rels/drawing.xml.rels": links({f"../{name}": "image" for name in images}),
+    }
+
+
+def links(kinds_by_target: dict[str, str]) -> str:
+    """Relationships, each with its target's stem for an id."""
+    each = "".join(
+        f'<Relationship Id="{target.split("/")[-1].split(".")[0]}" Type="{OFFICE}/{kind}" '
+        f'Target="{target}"/>'
+        for target, kind in kinds_by_target.items()
+    )
+    space = "http://schemas.openxmlformats.org/package/2006/relationships"
+    return f'<Relationships xmlns="{space}">{each}</Relationships>'
+
+
+def content_types() -> str:
+    kind = "application/vnd.openxmlformats"
+    return (
+        '<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">'
+        f'<Default Extension="rels" ContentType="{kind}-package.relationships+xml"/>'
+        '<Default Extension="xml" ContentType="application/xml"/>'
+        '<Default Extension="png" ContentType="image/png"/><Override PartName="/xl/workbook.xml" '
+        f'ContentType="{kind}-officedocument.spreadsheetml.sheet.main+xml"/></Types>'
+    )
+
+
+def picture(opacity: int) -> bytes:
+    encoded = io.BytesIO()
+    Image.new("RGBA", (8, 8), (200, 220, 240, opacity)).save(encoded, "PNG")
+    return encoded.getvalue()
