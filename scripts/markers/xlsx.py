@@ -1,4 +1,4 @@
-"""Markers in workbooks, one on each sheet, as LibreOffice prints them.
+"""Markers in workbooks, one on each page, as LibreOffice prints them.
 
 Left out is what is one click away: closed groups, comments, and numbers that show as `###`. So is
 what LibreOffice ignores and Excel does not: the styles of tables, wallpaper, a width or a height
@@ -6,6 +6,7 @@ of exactly 0, and a thin default height.
 """
 
 import random
+import re
 import subprocess
 import zipfile
 from collections import defaultdict
@@ -13,32 +14,32 @@ from pathlib import Path
 
 from . import pixels
 from .marker import Marker, Sight, decoy, word
-from .xlsx_package import Sheet, Workbook
+from .xlsx_package import Page, Workbook
 from .xlsx_styles import draw
 
-SHEETS_IN_WORKBOOK = 50
+PAGES_IN_WORKBOOK = 100
 FROM_LEAST_SEEN: tuple[Sight, ...] = ("hidden", "faint", "visible")
 
 
 def judge(rng: random.Random, count: int, folder: Path) -> list[Marker]:
-    books: dict[Path, dict[int, Sheet]] = {}
-    for first in range(1, count + 1, SHEETS_IN_WORKBOOK):
+    books: dict[Path, dict[int, Page]] = {}
+    for first in range(1, count + 1, PAGES_IN_WORKBOOK):
         book = Workbook(rng)
-        numbers = range(first, min(first + SHEETS_IN_WORKBOOK, count + 1))
-        sheets = {number: draw(rng, book) for number in numbers}
+        numbers = range(first, min(first + PAGES_IN_WORKBOOK, count + 1))
+        pages = {number: draw(rng, book) for number in numbers}
         path = folder / f"book{first}.xlsx"
         for target, spell in ((path, word), (decoy_of(path), decoy)):
             with zipfile.ZipFile(target, "w") as archive:
-                for name, content in book.parts(sheets, spell).items():
+                for name, content in book.parts(pages, spell).items():
                     archive.writestr(name, content)
-        books[path] = sheets
+        books[path] = pages
     pixels.office_to_pdf([*books, *map(decoy_of, books)])
     markers = []
-    for path, sheets in books.items():
-        sights = sights_by_sheet(path.with_suffix(".pdf"), decoy_of(path).with_suffix(".pdf"))
-        for number, sheet in sheets.items():
+    for path, pages in books.items():
+        sights = sights_by_number(path.with_suffix(".pdf"), decoy_of(path).with_suffix(".pdf"))
+        for number, page in pages.items():
             sight = max(sights[number], key=FROM_LEAST_SEEN.index, default=FROM_LEAST_SEEN[0])
-            markers.append(Marker(word(number), path.name, "; ".join(sheet.recipe), sight))
+            markers.append(Marker(word(number), path.name, "; ".join(page.recipe), sight))
     return markers
 
 
@@ -46,13 +47,15 @@ def decoy_of(path: Path) -> Path:
     return path.with_stem(f"{path.stem}-decoy")
 
 
-def sights_by_sheet(marked: Path, decoyed: Path) -> dict[int, list[Sight]]:
-    """The verdict on each page of each sheet. A page's header has its sheet's name."""
+def sights_by_number(marked: Path, decoyed: Path) -> dict[int, list[Sight]]:
+    """The verdicts on each marker's page, and on those that take what did not fit on it."""
     done = subprocess.run(["pdftotext", marked, "-"], check=True, capture_output=True, text=True)
     texts = done.stdout.split("\f")[:-1]
-    sights = defaultdict(list)
-    pages = zip(texts, pixels.pdf_pages(marked), pixels.pdf_pages(decoyed), strict=True)
-    for text, page, decoy_page in pages:
-        number = int(text.partition("Sheet")[2].split()[0])
+    sights: dict[int, list[Sight]] = defaultdict(list)
+    number = 0
+    printed = zip(texts, pixels.pdf_pages(marked), pixels.pdf_pages(decoyed), strict=True)
+    for text, page, decoy_page in printed:
+        if label := re.search(r"Page(\d+)", text):
+            number = int(label[1])
         sights[number].append("faint" if "###" in text else pixels.sight(page, decoy_page))
     return sights

@@ -1,7 +1,8 @@
-"""The parts of a workbook whose sheets each have a marker in the cell C3."""
+"""The parts of a workbook whose printed pages each have a marker in their own cell C3."""
 
 import io
 import random
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from xml.sax.saxutils import quoteattr
@@ -17,6 +18,8 @@ COLOURS = ("FFFFFF", "000000", "FF0000", "0000FF", "FFFF00", "C0C0C0")
 PICTURES = {"opaque": 255, "veil": 90, "clear": 0}
 # What stands for the marker in a sheet's XML.
 MARKER = "{marker}"
+# The last row of a page is tall, so that no shape reaches the next page.
+ROWS_IN_PAGE = 6
 
 
 @dataclass
@@ -30,8 +33,8 @@ class Look:
 
 
 @dataclass
-class Sheet:
-    """Attributes and elements are XML. Rows and columns count from 1."""
+class Page:
+    """Attributes and elements are XML, in which `{3}` stands for the page's third row."""
 
     recipe: list[str] = field(default_factory=list)
     state: str = "visible"
@@ -49,6 +52,55 @@ class Sheet:
     merge: str = ""
     rules: list[str] = field(default_factory=list)
     anchors: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Sheet:
+    """Pages that agree on what a whole sheet has, which `first` gives. LibreOffice is slow to add
+    a sheet."""
+
+    first: Page
+    rows: list[str] = field(default_factory=list)
+    merges: str = ""
+    rules: str = ""
+    anchors: str = ""
+
+    def add(self, page: Page, label: str, cell: str, anchors: str) -> None:
+        top = len(self.rows)
+
+        def moved(xml: str) -> str:
+            return re.sub(r"\{(\d)\}", lambda row: str(top + int(row[1])), xml)
+
+        in_row = page.neighbours | {"C": cell}
+        cells = {
+            1: f'<c r="A{{1}}"><v>1</v></c><c r="B{{1}}" t="str"><v>{label}</v></c>',
+            3: "".join(in_row[letter] for letter in sorted(in_row)),
+        }
+        rows = page.rows | {ROWS_IN_PAGE: 'ht="60" customHeight="1"'}
+        self.rows += [
+            moved(f'<row r="{top + row}" {rows.get(row, "")}>{cells.get(row, "")}</row>')
+            for row in range(1, ROWS_IN_PAGE + 1)
+        ]
+        self.merges += moved(f'<mergeCell ref="{page.merge}"/>') if page.merge else ""
+        self.rules += moved("".join(page.rules))
+        self.anchors += moved(anchors)
+
+    def xml(self) -> str:
+        """It prints on small paper."""
+        columns = "".join(
+            f'<col min="{number}" max="{number}" {attributes}/>'
+            for number, attributes in sorted(self.first.columns.items())
+        )
+        ends = range(ROWS_IN_PAGE, len(self.rows), ROWS_IN_PAGE)
+        breaks = "".join(f'<brk id="{row}" max="16383" man="1"/>' for row in ends)
+        return (
+            f"<worksheet {SPACES}><sheetFormatPr {self.first.defaults}/>{listed('cols', columns)}"
+            f"<sheetData>{''.join(self.rows)}</sheetData>"
+            f"{self.first.filter}{listed('mergeCells', self.merges)}{self.rules}"
+            '<pageMargins left="0.1" right="0.1" top="0.1" bottom="0.1" header="0" footer="0"/>'
+            '<pageSetup paperSize="70" orientation="landscape" pageOrder="overThenDown"/>'
+            f'{listed("rowBreaks", breaks)}<drawing r:id="drawing"/></worksheet>'
+        )
 
 
 class Workbook:
@@ -72,35 +124,40 @@ class Workbook:
         self.overlays.append(f"<dxf>{content}</dxf>")
         return len(self.overlays) - 1
 
-    def parts(
-        self, sheets: dict[int, Sheet], spell: Callable[[int], str]
-    ) -> dict[str, str | bytes]:
-        parts: dict[str, str | bytes] = {}
-        looks, strings, entries = list(self.looks), [], ""
-        for number, sheet in sheets.items():
+    def parts(self, pages: dict[int, Page], spell: Callable[[int], str]) -> dict[str, str | bytes]:
+        looks, strings = list(self.looks), []
+        by_settings: dict[str, Sheet] = {}
+        for number, page in pages.items():
             marker = spell(number)
             digits = marker.strip("MKX")
             before, after = marker.split(digits)
-            code = sheet.look.code.replace(MARKER, f'"{before}"00000"{after}"')
-            looks.append(Look(sheet.look.font, sheet.look.fill, code, sheet.look.alignment))
-            cell, text = f'<c r="C3" s="{len(looks) - 1}"', sheet.text.replace(MARKER, marker)
-            if sheet.is_number:
+            code = page.look.code.replace(MARKER, f'"{before}"00000"{after}"')
+            looks.append(Look(page.look.font, page.look.fill, code, page.look.alignment))
+            cell, text = f'<c r="C{{3}}" s="{len(looks) - 1}"', page.text.replace(MARKER, marker)
+            if page.is_number:
                 cell += f"><v>{int(digits)}</v></c>"
-            elif sheet.is_shared:
+            elif page.is_shared:
                 cell += f' t="s"><v>{len(strings)}</v></c>'
                 strings.append(f"<si>{text}</si>")
             else:
                 cell += f' t="inlineStr"><is>{text}</is></c>'
-            parts[f"xl/sheet{number}.xml"] = worksheet(sheet, cell)
-            parts |= drawing(number, "".join(sheet.anchors).replace(MARKER, marker))
+            # A sheet has one filter only.
+            settings = str((page.state, page.defaults, page.columns, page.filter and number))
+            anchors = "".join(page.anchors).replace(MARKER, marker)
+            by_settings.setdefault(settings, Sheet(page)).add(page, f"Page{number}", cell, anchors)
+
+        parts: dict[str, str | bytes] = {}
+        sheets, entries = dict(enumerate(by_settings.values(), 1)), ""
+        for number, sheet in sheets.items():
+            parts |= {f"xl/sheet{number}.xml": sheet.xml(), **drawing(number, sheet.anchors)}
             entries += (
-                f'<sheet name="Sheet{number}" sheetId="{number}" state="{sheet.state}" '
+                f'<sheet name="Sheet{number}" sheetId="{number}" state="{sheet.first.state}" '
                 f'r:id="sheet{number}"/>'
             )
         kinds = {f"sheet{number}": "worksheet" for number in sheets}
         kinds |= {name: name for name in ("styles", "theme", "sharedStrings")}
         # LibreOffice shows the active sheet even if it is hidden.
-        active = [sheet.state for sheet in sheets.values()].index("visible")
+        active = [sheet.first.state for sheet in sheets.values()].index("visible")
         view = f'<bookViews><workbookView activeTab="{active}"/></bookViews>'
         return parts | {
             "[Content_Types].xml": content_types(),
@@ -152,37 +209,18 @@ def elements(attributes_by_name: dict[str, str]) -> str:
     return "".join(f"<{name} {text}/>" for name, text in attributes_by_name.items() if text)
 
 
-def worksheet(sheet: Sheet, marked: str) -> str:
-    """A sheet that prints on small paper, with its name in the header."""
-    columns = "".join(
-        f'<col min="{number}" max="{number}" {sheet.columns[number]}/>'
-        for number in sorted(sheet.columns)
-    )
-    in_row = sheet.neighbours | {"C": marked}
-    cells = {1: '<c r="A1"><v>1</v></c>', 3: "".join(in_row[name] for name in sorted(in_row))}
-    rows = "".join(
-        f'<row r="{number}" {sheet.rows.get(number, "")}>{cells.get(number, "")}</row>'
-        for number in range(1, 6)
-    )
-    merge = f'<mergeCells><mergeCell ref="{sheet.merge}"/></mergeCells>' if sheet.merge else ""
-    return (
-        f"<worksheet {SPACES}><sheetFormatPr {sheet.defaults}/>"
-        f"{f'<cols>{columns}</cols>' if columns else ''}<sheetData>{rows}</sheetData>"
-        f"{sheet.filter}{merge}{''.join(sheet.rules)}"
-        '<pageMargins left="0.1" right="0.1" top="0.5" bottom="0.1" header="0.1" footer="0"/>'
-        '<pageSetup paperSize="70" orientation="landscape"/>'
-        "<headerFooter><oddHeader>&amp;L&amp;K000000&amp;A</oddHeader></headerFooter>"
-        '<drawing r:id="drawing"/></worksheet>'
-    )
+def listed(name: str, items: str) -> str:
+    """A list, which is left out if it is empty."""
+    return f"<{name}>{items}</{name}>" if items else ""
 
 
 def drawing(number: int, anchors: str) -> dict[str, str]:
     spaces = f'xmlns="{DRAWING}/spreadsheetDrawing" xmlns:a="{DRAWING}/main" xmlns:r="{OFFICE}"'
-    images = {f"{name}.png": "image" for name in PICTURES}
+    images = {f"../{name}.png": "image" for name in PICTURES}
     return {
         f"xl/_rels/sheet{number}.xml.rels": links({f"{number}/drawing.xml": "drawing"}),
         f"xl/{number}/drawing.xml": f"<wsDr {spaces}>{anchors}</wsDr>",
-        f"xl/{number}/_rels/drawing.xml.rels": links({f"../{name}": "image" for name in images}),
+        f"xl/{number}/_rels/drawing.xml.rels": links(images),
     }
 
 

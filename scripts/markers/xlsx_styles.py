@@ -1,24 +1,24 @@
-"""Random styles for a sheet's marker: some hide it, some undo that, and some only look so."""
+"""Random styles for a page's marker: some hide it, some undo that, and some only look so."""
 
 import random
 from collections.abc import Callable
 from xml.sax.saxutils import escape
 
-from .xlsx_package import COLOURS, MARKER, PICTURES, Look, Sheet, Workbook, elements
+from .xlsx_package import COLOURS, MARKER, PICTURES, Look, Page, Workbook, elements
 
-# Changes a sheet, and says how.
-Style = Callable[[random.Random, Workbook, Sheet], str]
+# Changes a page, and says how.
+Style = Callable[[random.Random, Workbook, Page], str]
 UNITS_IN_POINT = 12_700
 
 
-def draw(rng: random.Random, book: Workbook) -> Sheet:
-    sheet = Sheet(is_number=rng.random() < 0.25, is_shared=rng.random() < 0.5)
-    if sheet.is_number:
-        sheet.look.code = MARKER
-        sheet.recipe.append("number")
+def draw(rng: random.Random, book: Workbook) -> Page:
+    page = Page(is_number=rng.random() < 0.25, is_shared=rng.random() < 0.5)
+    if page.is_number:
+        page.look.code = MARKER
+        page.recipe.append("number")
     for style in dict.fromkeys(rng.choices(STYLES, k=rng.randint(1, 4))):
-        sheet.recipe.append(f"{style.__name__} {style(rng, book, sheet)}".replace('"', "'"))
-    return sheet
+        page.recipe.append(f"{style.__name__} {style(rng, book, page)}".replace('"', "'"))
+    return page
 
 
 def colour(rng: random.Random, book: Workbook) -> str:
@@ -49,24 +49,24 @@ def paint(rng: random.Random, book: Workbook) -> str:
     return f"<gradientFill>{''.join(stops)}</gradientFill>"
 
 
-def ink(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
-    sheet.look.font["color"] = colour(rng, book)
-    return sheet.look.font["color"]
+def ink(rng: random.Random, book: Workbook, page: Page) -> str:
+    page.look.font["color"] = colour(rng, book)
+    return page.look.font["color"]
 
 
-def fill(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
-    sheet.look.fill = paint(rng, book)
-    return sheet.look.fill
+def fill(rng: random.Random, book: Workbook, page: Page) -> str:
+    page.look.fill = paint(rng, book)
+    return page.look.fill
 
 
-def font(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
+def font(rng: random.Random, book: Workbook, page: Page) -> str:
     sizes = [("sz", size) for size in ("1", "1.5", "6", "8", "14")]
     name, value = rng.choice([*sizes, ("b", "1"), ("strike", "1"), ("vertAlign", "subscript")])
-    sheet.look.font[name] = f'val="{value}"'
+    page.look.font[name] = f'val="{value}"'
     return f"{name} {value}"
 
 
-def runs(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
+def runs(rng: random.Random, book: Workbook, page: Page) -> str:
     def run(text: str) -> str:
         size = rng.choice((1, 11, 11, 11))
         own = {"sz": f'val="{size}"', "color": colour(rng, book), "rFont": 'val="Arial"'}
@@ -75,21 +75,31 @@ def runs(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
     guide = f'<t>a</t><rPh sb="0" eb="1"><t>{MARKER}</t></rPh>'
     plain = f"<r><t>{MARKER}</t></r>"
     forms = [run(MARKER), run("a") + run(MARKER), run(MARKER) + run("a"), plain + run("a"), guide]
-    sheet.text = rng.choice(forms)
-    return sheet.text
+    page.text = rng.choice(forms)
+    return page.text
 
 
-def number_format(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
+def number_format(rng: random.Random, book: Workbook, page: Page) -> str:
     tag = rng.choice(("[White]", "[White]", "[Black]", "[Red]", "[Blue]", ""))
-    of_numbers = ("#", "#;0", '"none";#', ";#", '"none"', '[<0]"less";#', "[>=0]#;0", '[>0]"";#', "_(* #_)")
+    of_numbers = (
+        "#",
+        "#;0",
+        '"none";#',
+        ";#",
+        '"none"',
+        '[<0]"less";#',
+        "[>=0]#;0",
+        '[>0]"";#',
+        "_(* #_)",
+    )
     of_text = ("@", "0;0;0;@", '0;0;0;"none"', "0;0;0;", ";;", '"a "@', "_(@_)")
-    code = rng.choice((*(of_numbers if sheet.is_number else of_text), ";;;"))
+    code = rng.choice((*(of_numbers if page.is_number else of_text), ";;;"))
     sections = (tag + part if "#" in part or "@" in part else part for part in code.split(";"))
-    sheet.look.code = ";".join(sections).replace("#", MARKER)
-    return sheet.look.code
+    page.look.code = ";".join(sections).replace("#", MARKER)
+    return page.look.code
 
 
-def alignment(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
+def alignment(rng: random.Random, book: Workbook, page: Page) -> str:
     choices = [
         {"horizontal": rng.choice(("left", "center", "right", "fill", "justify"))},
         {"vertical": rng.choice(("top", "center"))},
@@ -99,80 +109,84 @@ def alignment(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
         {"textRotation": rng.choice(("45", "90"))},
     ]
     for choice in rng.sample(choices, rng.randint(1, 2)):
-        sheet.look.alignment |= choice
-    return str(sheet.look.alignment)
+        page.look.alignment |= choice
+    return str(page.look.alignment)
 
 
-def row(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
+def row(rng: random.Random, book: Workbook, page: Page) -> str:
     heights = [f'ht="{height}" customHeight="1"' for height in (0.75, 1.5, 9, 30)]
     styled = f's="{book.style(Look(fill=paint(rng, book)))}" customFormat="1"'
     others = ['hidden="1"', 'hidden="true"', 'hidden="0"', 'outlineLevel="1"', styled]
     number = rng.choice((2, 3, 3, 3, 3))
-    sheet.rows[number] = rng.choice(heights + others)
-    return f"{number} {sheet.rows[number]}"
+    page.rows[number] = rng.choice(heights + others)
+    return f"{number} {page.rows[number]}"
 
 
-def column(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
+def column(rng: random.Random, book: Workbook, page: Page) -> str:
     widths = [f'width="{width}" customWidth="1"' for width in (0.1, 0.3, 4, 25)]
     styled = f'width="18" style="{book.style(Look(fill=paint(rng, book)))}"'
     others = ['width="18" hidden="1"', 'width="18" hidden="false"', styled]
     number = rng.choice((3, 3, 3, 3, 4))
-    sheet.columns[number] = rng.choice(widths + others)
-    return f"{number} {sheet.columns[number]}"
+    page.columns[number] = rng.choice(widths + others)
+    return f"{number} {page.columns[number]}"
 
 
-def defaults(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
-    sheet.defaults = rng.choice(
+def defaults(rng: random.Random, book: Workbook, page: Page) -> str:
+    page.defaults = rng.choice(
         (
             'defaultRowHeight="20" customHeight="1"',
             'defaultRowHeight="15" zeroHeight="1"',
             'defaultRowHeight="15" defaultColWidth="0.1"',
         )
     )
-    if "ColWidth" in sheet.defaults and rng.random() < 0.5:
-        sheet.columns.pop(3)
-    return f"{sheet.defaults} {sheet.columns}"
+    if "ColWidth" in page.defaults and rng.random() < 0.5:
+        page.columns.pop(3)
+    return f"{page.defaults} {page.columns}"
 
 
-def neighbours(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
+def neighbours(rng: random.Random, book: Workbook, page: Page) -> str:
     said = []
     for letter in rng.choice(("B", "D", "BD", "BD")):
         own = paint(rng, book) if rng.random() < 0.3 else "<patternFill/>"
         value = rng.choice(("", "<v>7</v>", "<v>7</v>"))
-        sheet.neighbours[letter] = f'<c r="{letter}3" s="{book.style(Look(fill=own))}">{value}</c>'
+        page.neighbours[letter] = (
+            f'<c r="{letter}{{3}}" s="{book.style(Look(fill=own))}">{value}</c>'
+        )
         said.append(f"{letter} {own} {value}")
     return " ".join(said)
 
 
-def merge(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
-    sheet.merge = rng.choice(("C3:D3", "C3:C4", "C3:E5", "B3:C3", "C2:C3", "B2:D4", "D3:E3"))
-    return sheet.merge
+def merge(rng: random.Random, book: Workbook, page: Page) -> str:
+    page.merge = rng.choice(
+        ("C{3}:D{3}", "C{3}:C{4}", "C{3}:E{5}", "B{3}:C{3}", "C{2}:C{3}", "B{2}:D{4}", "D{3}:E{3}")
+    )
+    return page.merge
 
 
-def filtered(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
+def filtered(rng: random.Random, book: Workbook, page: Page) -> str:
     criteria = '<filterColumn colId="0"><filters><filter val="none"/></filters></filterColumn>'
-    sheet.filter = f'<autoFilter ref="C2:C4">{criteria}</autoFilter>'
-    sheet.rows[3] = rng.choice(('hidden="1"', 'hidden="1" outlineLevel="1"'))
-    return sheet.rows[3]
+    page.filter = f'<autoFilter ref="C2:C4">{criteria}</autoFilter>'
+    page.rows[3] = rng.choice(('hidden="1"', 'hidden="1" outlineLevel="1"'))
+    return page.rows[3]
 
 
-def state(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
-    sheet.state = rng.choice(("hidden", "veryHidden", "visible"))
-    return sheet.state
+def state(rng: random.Random, book: Workbook, page: Page) -> str:
+    page.state = rng.choice(("hidden", "veryHidden", "visible"))
+    return page.state
 
 
-def rules(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
+def rules(rng: random.Random, book: Workbook, page: Page) -> str:
     """Conditional formats whose tests give the same for a marker and its decoy."""
-    expressions = ("TRUE", "0", "$A$1=1", "$A$1>1", "MOD(ROW(),2)=1", 'AND(A5="",NOT($A$1<0))')
+    expressions = ("TRUE", "0", "$A$1=1", "$A$1>1", "MOD(ROW(),2)=1", 'AND(A{5}="",NOT($A$1<0))')
     tests = [
         *(('type="expression"', formula) for formula in (*expressions, "SUM($A$1:$A$2)>0")),
         ('type="cellIs" operator="notEqual"', '"none"'),
         ('type="cellIs" operator="equal"', "-1"),
-        ('type="notContainsBlanks"', "LEN(TRIM(C3))>0"),
-        ('type="notContainsText" operator="notContains" text="Q"', 'ISERROR(SEARCH("Q",C3))'),
+        ('type="notContainsBlanks"', "LEN(TRIM(C{3}))>0"),
+        ('type="notContainsText" operator="notContains" text="Q"', 'ISERROR(SEARCH("Q",C{3}))'),
     ]
     said = []
-    area = rng.choice(("C3", "C3:D9", "C3:C9 F1", "C4:C9"))
+    area = rng.choice(("C{3}", "C{3}:D{6}", "C{3}:C{6} F{3}", "C{4}:C{6}"))
     for priority in range(1, rng.randint(2, 3)):
         own_ink = f"<font><color {colour(rng, book)}/></font>"
         own_fill = f"<fill><patternFill><bgColor {colour(rng, book)}/></patternFill></fill>"
@@ -183,16 +197,16 @@ def rules(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
             f'<cfRule {test} dxfId="{book.overlay(overlay)}" priority="{priority}" stopIfTrue="1">'
             f"<formula>{escape(formula)}</formula></cfRule>"
         )
-        sheet.recipe.append(overlay)
+        page.recipe.append(overlay)
     group = f'<conditionalFormatting sqref="{area}">{"".join(said)}</conditionalFormatting>'
-    sheet.rules.append(group)
+    page.rules.append(group)
     return group
 
 
 def anchored(rng: random.Random, shape: str, corners: tuple[int, int, int, int]) -> str:
     """A shape from the first corner's column and row to the second's, or else 200 by 60 points."""
     start, end = (
-        f"<col>{across}</col><colOff>0</colOff><row>{down}</row><rowOff>0</rowOff>"
+        f"<col>{across}</col><colOff>0</colOff><row>{{{down}}}</row><rowOff>0</rowOff>"
         for across, down in (corners[:2], corners[2:])
     )
     if rng.random() < 0.75:
@@ -209,7 +223,7 @@ def rectangle(filling: str, attributes: str = "", body: str = "") -> str:
     )
 
 
-def cover(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
+def cover(rng: random.Random, book: Workbook, page: Page) -> str:
     solid = '<a:solidFill><a:srgbClr val="FFFFFF">{}</a:srgbClr></a:solidFill>'
     shapes = {
         "solid": rectangle(solid.format("")),
@@ -225,23 +239,23 @@ def cover(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
         )
     kind = rng.choice([*shapes, "solid", "solid", "opaque"])
     corners = rng.choice(((1, 1, 5, 5), (1, 1, 5, 5), (2, 2, 3, 3), (3, 1, 5, 5), (1, 3, 5, 5)))
-    sheet.anchors.append(anchored(rng, shapes[kind], corners))
-    return f"{kind} {corners} {sheet.anchors[-1][1:8]}"
+    page.anchors.append(anchored(rng, shapes[kind], corners))
+    return f"{kind} {corners} {page.anchors[-1][1:8]}"
 
 
-def text_box(rng: random.Random, book: Workbook, sheet: Sheet) -> str:
+def text_box(rng: random.Random, book: Workbook, page: Page) -> str:
     """Moves the marker from its cell into a shape that lies on that cell."""
-    sheet.is_number, sheet.text = False, "<t></t>"
+    page.is_number, page.text = False, "<t></t>"
     own = rng.choice(("000000", "000000", "FFFFFF"))
     ink = f'<a:rPr sz="1000"><a:solidFill><a:srgbClr val="{own}"/></a:solidFill></a:rPr>'
     frame = f'<a:bodyPr vertOverflow="{rng.choice(("clip", "overflow"))}"/>'
     body = f"<txBody>{frame}<a:p><a:r>{ink}<a:t>{MARKER}</a:t></a:r></a:p></txBody>"
     filling = '<a:solidFill><a:srgbClr val="FFFFFF"/></a:solidFill>'
     attributes = rng.choice(("", "", 'hidden="1"'))
-    sheet.anchors.append(anchored(rng, rectangle(filling, attributes, body), (2, 2, 5, 5)))
+    page.anchors.append(anchored(rng, rectangle(filling, attributes, body), (2, 2, 5, 5)))
     if rng.random() < 0.3:
-        sheet.rows |= dict.fromkeys((3, 4, 5), 'hidden="1"')
-    return f"{own} {frame} {attributes} {sheet.anchors[-1][1:8]} {sheet.rows}"
+        page.rows |= dict.fromkeys((3, 4, 5), 'hidden="1"')
+    return f"{own} {frame} {attributes} {page.anchors[-1][1:8]} {page.rows}"
 
 
 STYLES: list[Style] = [

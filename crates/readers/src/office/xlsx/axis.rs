@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use crate::office::xml::{Node, is_true};
 
 /// In points, the width of a digit in Excel's default font. Columns are measured in these.
-pub(super) const DIGIT_WIDTH: f64 = 5.25;
+const DIGIT_WIDTH: f64 = 5.25;
 /// In digits, what a column has beside the digits that it is meant to hold.
 const COLUMN_PADDING: f64 = 0.71;
 const DEFAULT_DIGITS: f64 = 8.43;
@@ -156,6 +156,10 @@ impl Axis {
 
     pub(super) fn style(&self, line: u32) -> Option<u32> {
         self.band(line)?.style
+    }
+
+    pub(super) fn styles(&self) -> impl Iterator<Item = u32> {
+        self.bands.iter().filter_map(|band| band.style)
     }
 
     fn band(&self, line: u32) -> Option<&Band> {

@@ -94,8 +94,9 @@ impl Grid<'_> {
             Value::Truth(truth) => {
                 pen.text(&Text::plain(truth.to_string().to_uppercase()), format)?;
             }
-            Value::Text(text) => pen.text(text, format)?,
-            Value::Error(text) => pen.text(text, &NumberFormat::default())?,
+            Value::Text(text) if !text.is_rich() => pen.text(text, format)?,
+            // LibreOffice gives no number format to a text with fonts of its own.
+            Value::Text(text) | Value::Error(text) => pen.text(text, &NumberFormat::default())?,
             Value::Formula(text) if format.text().has_value => {
                 pen.text(text, &NumberFormat::default())?;
             }

@@ -4,8 +4,10 @@
 //! them are seen, and `grid` writes those. What floats above the cells follows the table.
 
 mod alignment;
+mod anchor;
 mod area;
 mod axis;
+mod bounds;
 mod cells;
 mod comments;
 mod conditions;
@@ -36,7 +38,6 @@ use self::stream::Cut;
 use self::styles::Styles;
 use self::text::Text;
 use crate::office::package::{Links, Package};
-use crate::office::theme::Theme;
 use crate::office::xml::{self, Node, is_true};
 use crate::reading::Reading;
 
@@ -113,7 +114,7 @@ impl Book {
         package: &mut Package,
         reading: &mut Reading,
     ) -> Result<Self, Fault> {
-        let theme = Theme::read(links, package, reading)?;
+        let theme = package.theme.clone();
         // Some programs write these parts and no link to them.
         let mut part = |kind: &str| {
             let usual = format!("xl/{kind}.xml");

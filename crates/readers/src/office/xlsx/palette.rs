@@ -20,7 +20,7 @@ const WINDOW: usize = 65;
 const BLACK: Colour = Colour([0.0, 0.0, 0.0, 1.0]);
 
 pub(super) struct Palette {
-    pub(super) theme: Theme,
+    theme: Theme,
     indexed: Vec<Option<Colour>>,
 }
 

@@ -1,28 +1,23 @@
 //! One sheet: its cells, and all that bears on how they look.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use document::{Cell, Fault};
 
-use super::area::Area;
+use super::area::{Area, COLUMNS, ROWS};
 use super::axis::{Axis, Outline};
+use super::bounds::Bounds;
 use super::cells::{Cells, Value};
 use super::conditions::{self, Effect};
 use super::stream::Cut;
 use super::{Book, Source, hyperlinks, tables};
+use crate::office::theme::Fill;
 use crate::office::xml::{self, Node};
 
 /// Of the filters of one sheet. Each further table's is taken to filter nothing.
 const MAX_FILTERS: usize = 256;
-
-/// A rectangle on the sheet, in points.
-#[derive(Clone)]
-pub(super) struct Bounds {
-    pub(super) across: Range<f64>,
-    pub(super) down: Range<f64>,
-}
 
 pub(super) struct Sheet<'a> {
     pub(super) book: &'a Book,
@@ -30,6 +25,8 @@ pub(super) struct Sheet<'a> {
     pub(super) shows_zeros: bool,
     /// Whether a picture lies behind the cells.
     pub(super) has_wallpaper: bool,
+    /// Whether anything may paint cells that are not stored.
+    pub(super) has_wide_fills: bool,
     pub(super) cells: Cells,
     pub(super) rows: Axis,
     pub(super) columns: Axis,
@@ -75,6 +72,7 @@ impl<'a> Sheet<'a> {
             has_wallpaper: source.links.by_id(root.child("picture").and_then(Node::link)).is_some(),
             rows: Axis::rows(bands, defaults, &outline),
             columns: Axis::columns(&root, defaults, outline.has_buttons),
+            has_wide_fills: tables.has_style || root.find("cfRule").is_some(),
             merges: HashMap::new(),
             merged_away: HashSet::new(),
             addresses: hyperlinks::read(&root, &cells, source)?,
@@ -84,6 +82,7 @@ impl<'a> Sheet<'a> {
             cells,
         };
         sheet.merge(&root, source.steps)?;
+        sheet.has_wide_fills |= sheet.has_wallpaper || sheet.has_filled_lines_or_merges();
         // Rules only get a share, so that a sheet with too many leaves steps for the others.
         let mut share = *source.steps / 2;
         *source.steps -= share;
@@ -104,9 +103,24 @@ impl<'a> Sheet<'a> {
         }
     }
 
+    /// The cells that a rectangle touches.
+    pub(super) fn area_under(&self, Bounds { across, down }: &Bounds) -> Area {
+        let cell = |across: f64, down: f64| Cell {
+            row: self.rows.line_at(down, ROWS),
+            column: self.columns.line_at(across, COLUMNS.into()) as u16,
+        };
+        Area { first: cell(across.start, down.start), last: cell(across.end, down.end) }
+    }
+
     /// Whether a rectangle takes up any room on a sheet that is shown.
     pub(super) fn shows(&self, bounds: &Bounds) -> bool {
-        self.is_shown && !bounds.across.is_empty() && !bounds.down.is_empty()
+        self.is_shown && !bounds.is_empty()
+    }
+
+    fn has_filled_lines_or_merges(&self) -> bool {
+        let merged = self.merges.keys().filter_map(|first| Some(self.cells.get(*first)?.style));
+        let mut styles = self.rows.styles().chain(self.columns.styles()).chain(merged);
+        styles.any(|style| self.book.styles.of_cell(style).fill != Fill::None)
     }
 
     fn merge(&mut self, root: &Node, steps: &mut usize) -> Result<(), Fault> {

@@ -6,9 +6,10 @@ use document::Cell;
 
 use super::alignment::{Overflow, Side};
 use super::area::{Area, COLUMNS};
+use super::bounds::{Bounds, length, overlap};
 use super::cells::{Stored, Value};
 use super::conditions::Effect;
-use super::sheet::{Bounds, Sheet};
+use super::sheet::Sheet;
 use super::styles::{CellStyle, Font};
 use crate::colour::Colour;
 use crate::office::theme::Fill;
@@ -21,13 +22,11 @@ const MIN_WIDTH: f64 = 3.0;
 const MIN_HEIGHT: f64 = 3.0;
 /// In ems, about the most and the least that a Latin letter takes on average.
 const WIDE_LETTER: f64 = 0.7;
-const NARROW_LETTER: f64 = 0.45;
+const NARROW_LETTER: f64 = 0.38;
 /// In ems.
 const LINE_HEIGHT: f64 = 1.25;
 /// A text that runs on over more cells counts as seen.
 const MAX_SPILL: usize = 64;
-/// In points, how much of a cell's edge a cover may leave free.
-const MARGIN: f64 = 1.5;
 
 /// The part of a text that lies in another cell.
 struct Reach {
@@ -102,7 +101,10 @@ impl<'a> Stage<'a> {
         // A table's style also colours the text that has the workbook's default colour.
         let is_restyled = self.is_painted && ink == self.sheet.book.styles.of_cell(0).font.colour;
         let own = if is_restyled || is_seen_on(own_fill) { self.own_room() } else { 0.0 };
-        let further = || self.spill().into_iter().filter(|reach| is_seen_on(reach.fill));
+        // A rule that fills this cell may well fill its neighbours.
+        let is_seen =
+            |reach: &Reach| is_seen_on(reach.fill) || self.effect.fill().is_some_and(is_seen_on);
+        let further = || self.spill().into_iter().filter(is_seen);
         own >= MIN_WIDTH || own + further().map(|reach| reach.width).sum::<f64>() >= MIN_WIDTH
     }
 
@@ -178,12 +180,8 @@ impl<'a> Stage<'a> {
     }
 
     fn is_covered(&self) -> bool {
-        let Some(cover) = self.sheet.covers.get(&self.cell.place) else { return false };
-        let spans = |cover: &Range<f64>, text: &Range<f64>| {
-            cover.start <= text.start + MARGIN && text.end - MARGIN <= cover.end
-        };
-        let text = self.text_bounds();
-        spans(&cover.across, &text.across) && spans(&cover.down, &text.down)
+        let cover = self.sheet.covers.get(&self.cell.place);
+        cover.is_some_and(|cover| cover.contains(&self.text_bounds()))
     }
 
     /// A rectangle that all of the drawn text lies in.
@@ -203,13 +201,4 @@ impl<'a> Stage<'a> {
             down: if self.has_line_break { own.down.clone() } else { clipped(line, &own.down) },
         }
     }
-}
-
-fn length(range: &Range<f64>) -> f64 {
-    range.end - range.start
-}
-
-/// How much two stretches have in common.
-pub(super) fn overlap(one: &Range<f64>, other: &Range<f64>) -> f64 {
-    (one.end.min(other.end) - one.start.max(other.start)).max(0.0)
 }

@@ -91,7 +91,9 @@ impl Styles {
     pub(super) fn new(root: &Node, theme: Theme) -> Self {
         let palette = Palette::new(root, theme);
         let fonts: Vec<Font> = list(root, "fonts").map(|font| Font::new(font, &palette)).collect();
-        let fills: Vec<Fill> = list(root, "fills").map(|fill| palette.fill(fill)).collect();
+        // Excel takes the first for no fill, whatever it says.
+        let fills = list(root, "fills").skip(1).map(|fill| palette.fill(fill));
+        let fills: Vec<Fill> = std::iter::once(Fill::None).chain(fills).collect();
         let format = |format: &Node| {
             let code = format.label("formatCode");
             Some((format.number("numFmtId")?, Rc::new(NumberFormat::new(&code))))

@@ -13,7 +13,10 @@ use super::cells::Cells;
 use super::sheet::filtered_rows;
 use crate::office::xml::{self, Node, is_true};
 
+#[derive(Default)]
 pub(super) struct Tables {
+    /// Whether any of them has a style.
+    pub(super) has_style: bool,
     /// For each cell, whether a style paints it.
     pub(super) painted: Vec<bool>,
     /// The rows that the tables' filters decide on.
@@ -21,12 +24,13 @@ pub(super) struct Tables {
 }
 
 pub(super) fn read(cells: &Cells, source: &mut Source) -> Result<Tables, Fault> {
-    let mut tables = Tables { painted: vec![false; cells.all.len()], filtered: Vec::new() };
+    let mut tables = Tables { painted: vec![false; cells.all.len()], ..Tables::default() };
     for part in source.links.all_of_type("table").chain(source.links.all_of_type("pivotTable")) {
         let part = source.package.optional(Some(part), source.reading)?;
         let Ok(table) = xml::parse(&part) else { continue };
         tables.filtered.extend(filtered_rows(&table));
         let Some(paint) = Paint::new(&table) else { continue };
+        tables.has_style = true;
         for index in cells.within(paint.area, source.steps).ok_or(Fault::TooLarge)? {
             tables.painted[index] |= paint.covers(cells.all[index].place);
         }

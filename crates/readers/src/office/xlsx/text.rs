@@ -42,6 +42,10 @@ impl Text {
         text
     }
 
+    pub(super) fn is_rich(&self) -> bool {
+        !self.runs.is_empty()
+    }
+
     /// Each run, with its font unless it has the cell's.
     pub(super) fn runs(&self) -> impl Iterator<Item = (&str, Option<&Font>)> {
         let mut start = 0;

@@ -1,0 +1,116 @@
+//! Where a shape, a picture or a chart lies on its sheet, and whether anything shows through it.
+
+use std::io::Cursor;
+
+use image::{DynamicImage, GenericImageView, ImageDecoder, ImageReader};
+
+use super::Source;
+use super::axis::Axis;
+use super::bounds::Bounds;
+use super::sheet::Sheet;
+use crate::office::package::Links;
+use crate::office::theme::Fill;
+use crate::office::xml::{Node, is_true};
+
+const UNITS_IN_POINT: f64 = 12_700.0;
+/// The share of its size that a shape is trusted to cover when only that size is given. Rows and
+/// columns are larger in some fonts and programs.
+const TRUSTED_SHARE: f64 = 0.85;
+/// Those of a screenshot in 4K. A larger picture with a channel for opacity is not looked into.
+const MAX_PIXELS: u64 = 9_000_000;
+
+pub(super) struct Anchor<'a> {
+    pub(super) node: &'a Node<'a>,
+    pub(super) bounds: Bounds,
+}
+
+impl<'a> Anchor<'a> {
+    /// `None` if its place is not understood.
+    pub(super) fn new(node: &'a Node<'a>, sheet: &Sheet) -> Option<Self> {
+        let points = |node: &Node, name| Some(node.number(name)? as f64 / UNITS_IN_POINT);
+        let corner = |corner: &Node| {
+            let across = edge(&sheet.columns, corner, "col", "colOff")?;
+            Some([across, edge(&sheet.rows, corner, "row", "rowOff")?])
+        };
+        let [left, top] = match node.child("pos") {
+            Some(position) => [points(position, "x")?, points(position, "y")?],
+            None => corner(node.child("from")?)?,
+        };
+        let [right, bottom] = match node.child("ext") {
+            Some(size) => [left + points(size, "cx")?, top + points(size, "cy")?],
+            None => corner(node.child("to")?)?,
+        };
+        Some(Self { node, bounds: Bounds { across: left..right, down: top..bottom } })
+    }
+
+    /// What it lies over for certain.
+    pub(super) fn sure_bounds(&self) -> Bounds {
+        let mut bounds = self.bounds.clone();
+        if self.node.child("ext").is_some() {
+            for side in [&mut bounds.across, &mut bounds.down] {
+                side.end = side.start + (side.end - side.start) * TRUSTED_SHARE;
+            }
+        }
+        bounds
+    }
+
+    /// Whether it sizes with its cells and these leave it no room. Text that may stand out of its
+    /// box still shows.
+    pub(super) fn is_squeezed(&self) -> bool {
+        let is_clipped =
+            |body: &Node| body.get("vertOverflow").is_some_and(|mode| mode != "overflow");
+        self.node.name == "twoCellAnchor"
+            && self.node.get("editAs").is_none_or(|mode| mode == "twoCell")
+            && self.bounds.is_empty()
+            && self.node.below().filter(|node| node.name == "bodyPr").all(is_clipped)
+    }
+
+    /// Whether it is an upright rectangle that nothing shows through. `links` are the drawing's.
+    pub(super) fn is_opaque(&self, links: &Links, source: &mut Source) -> bool {
+        let Some(shape) = self.node.child("sp").or(self.node.child("pic")) else { return false };
+        let outline = shape.at(&["spPr", "prstGeom"]).and_then(|outline| outline.get("prst"));
+        let turn = shape.at(&["spPr", "xfrm"]).and_then(|frame| frame.number("rot")).unwrap_or(0);
+        let is_hidden = shape.find("cNvPr").is_some_and(|own| is_true(own.get("hidden")));
+        if is_hidden || turn != 0 || outline != Some("rect") {
+            return false;
+        }
+        match source.package.theme.shape_fill(shape) {
+            Some(Fill::Solid(least) | Fill::Varied { least, .. }) if least.0[3] >= 1.0 => true,
+            _ => is_opaque_picture(shape, links, source).unwrap_or(false),
+        }
+    }
+}
+
+/// An offset ends at the far side of its row or column.
+fn edge(axis: &Axis, corner: &Node, line: &str, offset: &str) -> Option<f64> {
+    let number = |name| corner.child(name)?.text().trim().parse::<u32>().ok();
+    let line = number(line)?;
+    let stretch = axis.stretch(line, line);
+    let offset = f64::from(number(offset).unwrap_or(0)) / UNITS_IN_POINT;
+    Some((stretch.start + offset).min(stretch.end))
+}
+
+/// `None` if it is no picture, or that is not known.
+fn is_opaque_picture(shape: &Node, links: &Links, source: &mut Source) -> Option<bool> {
+    let fill = shape.find("blipFill")?;
+    // An effect may make it translucent, and a negative crop leaves a margin.
+    let blip = fill.child("blip").filter(|blip| blip.elements().all(|own| own.name == "extLst"))?;
+    if fill.child("srcRect").is_some_and(|crop| crop.raw.contains('-')) {
+        return None;
+    }
+    let mut bytes = Vec::new();
+    source.package.unpack(links.by_id(blip.link())?, &mut bytes, source.reading).ok()?;
+    let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok()?;
+    let decoder = reader.into_decoder().ok()?;
+    if !decoder.color_type().has_alpha() {
+        return Some(true);
+    }
+    let (width, height) = decoder.dimensions();
+    let pixels = u64::from(width) * u64::from(height);
+    if pixels > MAX_PIXELS.min(*source.steps as u64 / 2) {
+        return None;
+    }
+    *source.steps -= pixels as usize;
+    let image = DynamicImage::from_decoder(decoder).ok()?;
+    Some(image.pixels().all(|(_, _, pixel)| pixel.0[3] == u8::MAX))
+}
