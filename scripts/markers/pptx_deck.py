@@ -188,6 +188,9 @@ class Deck:
         flags = "" if is_in_show else ' show="0"'
         flags += ' showMasterSp="0"' if dice.chance(0.1, "without layout") else ""
         content = canvas(dice.background(0.2), shapes)
+        if dice.chance(0.05, "own colour map"):
+            own_map = colour_map("a:overrideClrMapping", dice.chance(0.5, "dark"))
+            content += f"<p:clrMapOvr>{own_map}</p:clrMapOvr>"
         xml = f"<p:sld {SPACES}{flags}>{content}</p:sld>"
         self.add(f"slide{number}", "slide", xml, {layout: "slideLayout"})
         recipe = f"{dice.recipe()} LAYOUT {self.layouts[layout]} {self.recipe}"

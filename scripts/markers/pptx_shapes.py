@@ -1,6 +1,7 @@
 """Random DrawingML: colours, fills, text and shapes. Lengths are points."""
 
 import random
+import re
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -28,6 +29,17 @@ COLOURS = [
     ("hslClr", 'hue="0" sat="0" lum="0"', ""),
 ]
 PICTURES = ["white.png", "navy.png", "black.jpeg", "clear.png", "veil.png", "half.png", "noise.png"]
+SPACINGS = [
+    '<a:spcBef><a:spcPts val="40000"/></a:spcBef>',
+    '<a:lnSpc><a:spcPct val="150000"/></a:lnSpc>',
+    '<a:lnSpc><a:spcPts val="60000"/></a:lnSpc>',
+]
+# A rectangle, as design programs export it.
+PATH = (
+    '<a:custGeom><a:pathLst><a:path w="9" h="9"><a:moveTo><a:pt x="0" y="0"/></a:moveTo>'
+    + "".join(f'<a:lnTo><a:pt x="{x}" y="{y}"/></a:lnTo>' for x, y in ((9, 0), (9, 9), (0, 9)))
+    + "<a:close/></a:path></a:pathLst></a:custGeom>"
+)
 PRESETS = ["rect"] * 8 + ["roundRect", "ellipse", "diamond", "triangle", "chevron", "donut", "frame"]
 
 
@@ -81,7 +93,7 @@ class Dice:
 
     def pick(self, options: list[T]) -> T:
         option = self.rng.choice(options)
-        self.notes.append(f"={option}")
+        self.notes.append(re.sub(r"""[<>/"'(), ]+|a:|val=|Clr|width=|height=""", ".", str(option)))
         return option
 
     def maybe(self, share: float, note: str, options: list[str]) -> str:
@@ -141,12 +153,20 @@ class Dice:
 
     def paragraphs(self, marker: str) -> str:
         extras = f"<a:highlight>{self.colour()}</a:highlight>" if self.chance(0.08, "hl") else ""
+        if self.chance(0.04, "shadow"):
+            shadow = f'<a:outerShdw dist="25400" dir="2700000">{self.colour()}</a:outerShdw>'
+            extras = f"<a:effectLst>{shadow}</a:effectLst>{extras}"
         extras += self.maybe(0.05, "link", ['<a:hlinkClick r:id="link"/>'])
         run = f"<a:r>{self.look('rPr', 0.5, extras)}<a:t>{marker}</a:t></a:r>"
+        if self.chance(0.04, "after blanks"):
+            run = f"<a:r><a:t>{' ' * self.pick([3, 200])}</a:t></a:r>{run}"
+        if self.chance(0.04, "after breaks"):
+            run = "<a:br/>" * self.pick([1, 20]) + run
         if self.chance(0.1, "after words"):
             run = f'<a:r><a:rPr sz="1000"/><a:t>Total: </a:t></a:r>{run}'
         options = [' algn="ctr"', ' algn="r"', ' lvl="1"', ' marL="254000"']
         own = self.look("defRPr", 0.6) if self.chance(0.08, "paragraph's look") else ""
+        own = self.maybe(0.04, "spacing", SPACINGS) + own
         paragraph = f"<a:p><a:pPr{self.maybe(0.3, 'format', options)}>{own}</a:pPr>{run}</a:p>"
         blank = '<a:p><a:endParaRPr sz="1800"/></a:p>'
         return blank * (self.pick([1, 20]) if self.chance(0.06, "blank lines") else 0) + paragraph
@@ -154,7 +174,9 @@ class Dice:
     def body(self, marker: str) -> str:
         options = [' wrap="none"', ' anchor="ctr"', ' anchor="b"', ' vert="vert"', ' numCol="2"']
         options += [f' tIns="{emu(400)}"', f' wrap="none" lIns="{emu(900)}"']
-        properties = f"<a:bodyPr{self.maybe(0.35, 'body', options)}/>"
+        fits = ["<a:spAutoFit/>", "<a:normAutofit/>", '<a:normAutofit fontScale="62500"/>']
+        attributes, fit = self.maybe(0.35, "body", options), self.maybe(0.1, "fit", fits)
+        properties = f"<a:bodyPr{attributes}>{fit}</a:bodyPr>"
         style = f"<a:lstStyle>{self.levels(0.15, 'list style')}</a:lstStyle>"
         return f"<p:txBody>{properties}{style}{self.paragraphs(marker)}</p:txBody>"
 
@@ -179,6 +201,11 @@ class Dice:
         fill = self.fill() if self.chance(filled * 0.85, "fill") else ""
         if self.chance(0.04, "group's fill"):
             fill = "<a:grpFill/>"
+        if self.chance(0.05, "path"):
+            geometry = PATH
+        if self.chance(0.04, "thick line"):
+            fill += f'<a:ln w="{emu(30)}">{self.solid()}</a:ln>'
+        flag = ' useBgFill="1"' if not fill and self.chance(0.1, "background's fill") else ""
         style = ""
         if self.chance(0.2, "style"):
             bare = '<a:{0} idx="0"><a:schemeClr val="tx1"/></a:{0}>'.format
@@ -189,7 +216,7 @@ class Dice:
             )
         properties = f"<p:spPr>{self.transform(box)}{geometry}{fill}</p:spPr>"
         identity = f"<p:nvSpPr>{self.identity()}<p:cNvSpPr/><p:nvPr/></p:nvSpPr>"
-        return f"<p:sp>{identity}{properties}{style}{body}</p:sp>"
+        return f"<p:sp{flag}>{identity}{properties}{style}{body}</p:sp>"
 
     def picture(self, box: Box) -> str:
         identity = f"<p:nvPicPr>{self.identity()}<p:cNvPicPr/><p:nvPr/></p:nvPicPr>"

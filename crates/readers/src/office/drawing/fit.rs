@@ -109,10 +109,23 @@ impl Setting {
         self.height += (row_at(filled) + 1.0) * pitch;
     }
 
-    /// How far the block of text moves if it is centred as a whole.
-    fn centring(&self) -> f32 {
-        let block = self.places.iter().copied().reduce(Rect::union).unwrap_or_default();
-        (self.width - block.left - block.right) / 2.0
+    /// The places of the runs in a room. `may_be_centred` allows for a block that is centred whole.
+    pub(super) fn within(&self, room: Rect, anchor: f32, may_be_centred: bool) -> Vec<Rect> {
+        let top = room.top + (room.height() - self.height) * anchor;
+        let block = self.places.iter().copied().reduce(Rect::union).filter(|_| may_be_centred);
+        let centring = block.map_or(0.0, |block| (self.width - block.left - block.right) / 2.0);
+        let placed =
+            |place: &Rect| place.union(place.moved([centring, 0.0])).moved([room.left, top]);
+        self.places.iter().map(placed).collect()
+    }
+}
+
+/// The share of the spare height that lies above a text with this `anchor`.
+pub(super) fn anchoring(anchor: Option<&str>) -> f32 {
+    match anchor {
+        Some("ctr") => 0.5,
+        Some("b") => 1.0,
+        _ => 0.0,
     }
 }
 
@@ -154,20 +167,11 @@ impl Body<'_> {
     pub(super) fn place(&self, text: &mut Text, shape: Frame, outline: Outline) -> bool {
         let (frame, room) = self.room(shape, outline);
         let wraps = self.get("wrap") != Some("none");
-        let anchor = match self.get("anchor") {
-            Some("ctr") => 0.5,
-            Some("b") => 1.0,
-            _ => 0.0,
-        };
+        let anchor = anchoring(self.get("anchor"));
         // Programs differ on where lines that do not wrap start.
         let may_be_centred = !wraps || is_true(self.get("anchorCtr"));
         let [narrow, wide] = [NARROW, WIDE].map(|font| {
-            let setting = Setting::new(text, font, room.width(), wraps);
-            let top = room.top + (room.height() - setting.height) * anchor;
-            let centring = if may_be_centred { setting.centring() } else { 0.0 };
-            let placed =
-                |place: &Rect| place.union(place.moved([centring, 0.0])).moved([room.left, top]);
-            setting.places.iter().map(placed).collect::<Vec<Rect>>()
+            Setting::new(text, font, room.width(), wraps).within(room, anchor, may_be_centred)
         });
         let places: Vec<Rect> =
             narrow.into_iter().zip(wide).map(|(narrow, wide)| narrow.union(wide)).collect();
@@ -175,7 +179,11 @@ impl Body<'_> {
         let fits = places.iter().all(|place| place.union(inside) == inside);
         let may_shrink =
             !fits && self.fitting().is_some_and(|fitting| fitting.name == "normAutofit");
+        // Programs differ on what they do with insets that leave no room.
+        let is_aligned = text.paragraphs.iter().any(|paragraph| paragraph.format.alignment > 0.0);
+        let is_squeezed = room.height() < 0.0 || room.width() < 0.0 && (wraps || is_aligned);
         let is_rough = may_shrink
+            || is_squeezed
             || self.is_warped()
             || is_true(self.get("upright"))
             || self.get("numCol").is_some_and(|columns| columns != "1")

@@ -1,6 +1,6 @@
 //! A table's cells, with their fills and their places.
 
-use super::fit::{NARROW, Setting, USUAL_INSETS, WIDE};
+use super::fit::{Font, NARROW, Setting, USUAL_INSETS, WIDE, anchoring};
 use super::geometry::{Point, Rect, length};
 use super::shades::Shades;
 use super::table_style::TableStyle;
@@ -9,6 +9,8 @@ use crate::office::xml::{Node, is_true};
 
 /// In points. A row whose edges are known this well is painted as a whole.
 const EXACT: f32 = 1.0;
+/// The most rows above its last that count towards the height of a merged cell.
+const MAX_SPAN: usize = 100;
 
 pub(super) struct Table<'a> {
     pub(super) rows: Vec<Vec<Cell<'a>>>,
@@ -28,7 +30,6 @@ pub(super) struct Cell<'a> {
     pub(super) area: Option<Rect>,
     columns: usize,
     rows: usize,
-    fill: Shades,
     properties: Option<&'a Node<'a>>,
 }
 
@@ -82,7 +83,6 @@ impl<'a> Table<'a> {
                     area: None,
                     columns,
                     rows: spanned_rows,
-                    fill,
                     properties,
                 });
             }
@@ -92,44 +92,49 @@ impl<'a> Table<'a> {
         Self { rows, covered, edges, heights, is_right_to_left }
     }
 
-    /// Gives the cells their areas, with the table's top left here. Returns what they paint.
+    /// Gives cells and runs their areas, with the table's top left here. Returns what the cells paint.
     pub(super) fn place(&mut self, corner: Point) -> Vec<(Rect, Shades)> {
         // Rows grow with their text, so their edges lie between those in the two fonts.
-        let [highest, lowest] = [NARROW, WIDE].map(|font| {
-            let mut heights = self.heights.clone();
-            for (row, cells) in self.rows.iter().enumerate() {
-                for cell in cells {
-                    let [left, right] = self.sides(cell);
-                    let [across, down] = cell.margins();
-                    let needed =
-                        Setting::new(&cell.text, font, right - left - across, true).height + down;
-                    let height = &mut heights[row + cell.rows - 1];
-                    *height = height.max(needed / cell.rows as f32);
-                }
-            }
-            running_sums(heights.into_iter())
-        });
+        let [highest, lowest] = [NARROW, WIDE].map(|font| self.row_edges(font));
         let mut painted = Vec::new();
         let mut rows = std::mem::take(&mut self.rows);
         for (row, cells) in rows.iter_mut().enumerate() {
             for cell in cells {
                 let ([left, right], end) = (self.sides(cell), row + cell.rows);
-                let area =
-                    Rect { left, top: highest[row], right, bottom: lowest[end] }.moved(corner);
-                let is_exact = lowest[end] - highest[end] < EXACT;
-                let background = cell.text.backing[0];
-                painted.extend(
-                    [background, cell.fill]
-                        .map(|fill| (area, if is_exact { fill } else { fill.in_places() })),
-                );
-                cell.area = (right > left).then_some(area);
-                for run in cell.text.runs_mut() {
-                    run.area = cell.area;
+                let [narrow, wide] = [&highest, &lowest].map(|edges| {
+                    Rect { left, top: edges[row], right, bottom: edges[end] }.moved(corner)
+                });
+                let area = narrow.union(wide);
+                let is_exact = wide.bottom - narrow.bottom < EXACT;
+                for fill in &cell.text.backing {
+                    painted.push((area, if is_exact { *fill } else { fill.in_places() }));
+                }
+                if right > left {
+                    cell.place(narrow, wide);
                 }
             }
         }
         self.rows = rows;
         painted
+    }
+
+    fn row_edges(&self, font: Font) -> Vec<f32> {
+        let mut heights = self.heights.clone();
+        for (row, cells) in self.rows.iter().enumerate() {
+            for cell in cells {
+                let [left, right] = self.sides(cell);
+                // In a cell of no height, the room's is less than none by the margins.
+                let room = cell.room(Rect { left, right, ..Rect::default() });
+                let needed =
+                    Setting::new(&cell.text, font, room.width(), true).height - room.height();
+                if !cell.is_turned() {
+                    let others: f32 = heights[row..row + cell.rows - 1].iter().take(MAX_SPAN).sum();
+                    let last = &mut heights[row + cell.rows - 1];
+                    *last = last.max(needed - others);
+                }
+            }
+        }
+        running_sums(heights.into_iter())
     }
 
     /// The left and the right edge of a cell.
@@ -142,14 +147,42 @@ impl<'a> Table<'a> {
 }
 
 impl Cell<'_> {
-    /// The sum of the margins, across and down.
-    fn margins(&self) -> [f32; 2] {
-        let margin = |name, axis: usize| {
-            self.properties
-                .and_then(|properties| length(properties, name))
-                .unwrap_or(USUAL_INSETS[axis])
+    fn get(&self, name: &str) -> Option<&str> {
+        self.properties?.get(name)
+    }
+
+    fn is_turned(&self) -> bool {
+        self.get("vert").is_some_and(|way| way != "horz")
+    }
+
+    /// What the margins leave of the cell's rectangle.
+    fn room(&self, whole: Rect) -> Rect {
+        let margin = |name, usual| {
+            self.properties.and_then(|properties| length(properties, name)).unwrap_or(usual)
         };
-        [margin("marL", 0) + margin("marR", 0), margin("marT", 1) + margin("marB", 1)]
+        let [across, down] = USUAL_INSETS;
+        Rect {
+            left: whole.left + margin("marL", across),
+            top: whole.top + margin("marT", down),
+            right: whole.right - margin("marR", across),
+            bottom: whole.bottom - margin("marB", down),
+        }
+    }
+
+    /// From the cell's rectangle in each of the two fonts.
+    fn place(&mut self, narrow: Rect, wide: Rect) {
+        let area = narrow.union(wide);
+        let anchor = anchoring(self.get("anchor"));
+        let may_be_centred = is_true(self.get("anchorCtr"));
+        let places = [(NARROW, narrow), (WIDE, wide)].map(|(font, whole)| {
+            let room = self.room(whole);
+            Setting::new(&self.text, font, room.width(), true).within(room, anchor, may_be_centred)
+        });
+        let is_turned = self.is_turned();
+        for (run, (narrow, wide)) in self.text.runs_mut().zip(places[0].iter().zip(&places[1])) {
+            run.area = Some(if is_turned { area } else { narrow.union(*wide) });
+        }
+        self.area = Some(area);
     }
 }
 
