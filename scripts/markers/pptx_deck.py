@@ -93,7 +93,9 @@ class Deck:
         self.recipe = f"MASTER {dice.recipe()}"
         shared = [self.layout("") for _ in range(SHARED_LAYOUTS)]
         self.slides = [self.slide(number, dice.rng.choice(shared)) for number in numbers]
-        ids = (f'<p:sldLayoutId id="{2**31 + 1 + n}" r:id="{k}"/>' for n, k in enumerate(self.layouts))
+        ids = (
+            f'<p:sldLayoutId id="{2**31 + 1 + n}" r:id="{k}"/>' for n, k in enumerate(self.layouts)
+        )
         master = master.replace("LAYOUTS", "".join(ids))
         self.add("master", "slideMaster", master, {"theme": "theme"} | self.of("slideLayout"))
         slides = "".join(f'<p:sldId id="{256 + n}" r:id="slide{n}"/>' for n in numbers)
@@ -148,7 +150,9 @@ class Deck:
     def master(self) -> str:
         dice = self.dice
         paper = '<p:bg><p:bgRef idx="1001"><a:schemeClr val="bg1"/></p:bgRef></p:bg>'
-        content = canvas(dice.background(0.3) or paper, dice.panels(0.2, "panel") + self.prompts(True))
+        content = canvas(
+            dice.background(0.3) or paper, dice.panels(0.2, "panel") + self.prompts(True)
+        )
         styles = "".join(
             f"<p:{name}>{dice.levels(share, name) or usual_levels()}</p:{name}>"
             for name, share in (("titleStyle", 0.4), ("bodyStyle", 0.4), ("otherStyle", 0))

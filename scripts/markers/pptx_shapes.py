@@ -40,7 +40,15 @@ PATH = (
     + "".join(f'<a:lnTo><a:pt x="{x}" y="{y}"/></a:lnTo>' for x, y in ((9, 0), (9, 9), (0, 9)))
     + "<a:close/></a:path></a:pathLst></a:custGeom>"
 )
-PRESETS = ["rect"] * 8 + ["roundRect", "ellipse", "diamond", "triangle", "chevron", "donut", "frame"]
+PRESETS = ["rect"] * 8 + [
+    "roundRect",
+    "ellipse",
+    "diamond",
+    "triangle",
+    "chevron",
+    "donut",
+    "frame",
+]
 
 
 def emu(points: float) -> int:
@@ -151,8 +159,11 @@ class Dice:
             return ""
         return "".join(f"<a:lvl{n}pPr>{self.look('defRPr', 0.6)}</a:lvl{n}pPr>" for n in (1, 2))
 
-    def paragraphs(self, marker: str) -> str:
-        extras = f"<a:highlight>{self.colour()}</a:highlight>" if self.chance(0.08, "hl") else ""
+    def paragraphs(self, marker: str, is_level: bool = True) -> str:
+        extras = ""
+        # LibreOffice draws no highlight behind text that is turned.
+        if is_level and self.chance(0.08, "highlight"):
+            extras = f"<a:highlight>{self.colour()}</a:highlight>"
         if self.chance(0.04, "shadow"):
             shadow = f'<a:outerShdw dist="25400" dir="2700000">{self.colour()}</a:outerShdw>'
             extras = f"<a:effectLst>{shadow}</a:effectLst>{extras}"
@@ -173,12 +184,14 @@ class Dice:
 
     def body(self, marker: str) -> str:
         options = [' wrap="none"', ' anchor="ctr"', ' anchor="b"', ' vert="vert"', ' numCol="2"']
-        options += [f' tIns="{emu(400)}"', f' wrap="none" lIns="{emu(900)}"']
+        # Programs differ on insets that are larger than their box, so these stay within it.
+        options += [f' tIns="{emu(45)}"', f' lIns="{emu(70)}"']
         fits = ["<a:spAutoFit/>", "<a:normAutofit/>", '<a:normAutofit fontScale="62500"/>']
         attributes, fit = self.maybe(0.35, "body", options), self.maybe(0.1, "fit", fits)
         properties = f"<a:bodyPr{attributes}>{fit}</a:bodyPr>"
         style = f"<a:lstStyle>{self.levels(0.15, 'list style')}</a:lstStyle>"
-        return f"<p:txBody>{properties}{style}{self.paragraphs(marker)}</p:txBody>"
+        paragraphs = self.paragraphs(marker, is_level="vert" not in attributes)
+        return f"<p:txBody>{properties}{style}{paragraphs}</p:txBody>"
 
     def place(self) -> Box:
         if not self.chance(0.2, "moved"):
@@ -269,7 +282,9 @@ class Dice:
         flags = "".join(
             f' {flag}="1"' for flag in ("firstRow", "bandRow", "firstCol") if self.chance(0.4, flag)
         )
-        style = self.maybe(0.6, "style", [f"<a:tableStyleId>{s}</a:tableStyleId>" for s in style_ids])
+        style = self.maybe(
+            0.6, "style", [f"<a:tableStyleId>{s}</a:tableStyleId>" for s in style_ids]
+        )
         grid = f'<a:gridCol w="{emu(110)}"/>' * 2
         rows = "".join(f'<a:tr h="{emu(40)}">{cell((r, 0))}{cell((r, 1))}</a:tr>' for r in (0, 1))
         table = f"<a:tblPr{flags}>{style}</a:tblPr><a:tblGrid>{grid}</a:tblGrid>{rows}"

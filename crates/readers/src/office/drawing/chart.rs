@@ -79,9 +79,8 @@ impl<'a> Chart<'a> {
 
     fn text(&self, rich: &'a Node, backing: [Shades; 2]) -> Text<'a> {
         let inherited = self.space.at(&["txPr", "p", "pPr"]).map(Source::Paragraph);
-        let sources: Vec<Source> =
-            [Source::Colour(Shades::OPAQUE)].into_iter().chain(inherited).collect();
-        let mut text = Text::parse(rich, &sources, self.context);
+
+        let mut text = Text::parse(rich, inherited.as_slice(), self.context);
         text.backing = backing.into();
         text
     }

@@ -7,7 +7,7 @@ use document::{Fault, Role};
 use super::hide;
 use super::pen::Pen;
 use super::shades::Shades;
-use super::text::{Context, Source, Text};
+use super::text::{Context, Text};
 use crate::office::xml::{self, Node};
 
 pub(super) fn write(part: &str, context: Context, pen: &mut Pen) -> Result<(), Fault> {
@@ -30,10 +30,10 @@ pub(super) fn write(part: &str, context: Context, pen: &mut Pen) -> Result<(), F
             body.all("p").for_each(|paragraph| hide(paragraph, pen.reading));
             continue;
         }
-        // The diagram's own style colours its text and its boxes.
-        let mut text =
-            Text::parse(body, &[Source::Colour(Shades::OPAQUE)], Context { links, ..context });
+
+        let mut text = Text::parse(body, &[], Context { links, ..context });
         let fill = context.theme.shape_fill(point).map_or(Shades::UNKNOWN, Shades::from);
+        // The diagram's own style colours its boxes.
         text.backing = vec![Shades::UNKNOWN, fill];
         pen.one_line(&text, Role::Item { depth: place.map_or(0, |place| place.depth), label: "" })?;
     }

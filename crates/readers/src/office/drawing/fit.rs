@@ -1,18 +1,17 @@
 //! Where a shape's text stands. The fonts are not at hand, so the text is set twice, in a narrow
 //! font and in a wide one, and each run is given the rectangle around both of its places.
 
-use std::f32::consts::{FRAC_PI_2, PI};
-
-use super::geometry::{Frame, Rect, angle, length};
-use super::look::{Bullet, Format, Look};
-use super::outline::Outline;
+use super::geometry::Rect;
+use super::look::{Bullet, Format, Look, Spacing};
 use super::text::{Run, Text};
-use crate::office::xml::{Node, is_true};
 
 /// In points, left and right, and above and below.
 pub(super) const USUAL_INSETS: [f32; 2] = [7.2, 3.6];
-/// As a share of the size, how far below the top of its line a letter starts.
-const HEADROOM: f32 = 0.15;
+/// As shares of the size, what the letters of a line leave empty above and below them.
+const HEADROOM: f32 = 0.2;
+const FOOTROOM: f32 = 0.15;
+/// The least share of a fixed line spacing's surplus that lies above the letters.
+const SHARE_ABOVE: f32 = 0.7;
 
 /// The proportions of a font, against those of Arial.
 #[derive(Clone, Copy)]
@@ -22,10 +21,12 @@ pub(super) struct Font {
     line: f32,
     /// The share of a line that is used before a word is moved to the next.
     usage: f32,
+    /// In PowerPoint blanks hang over the end of a line, and in other programs they fill the next.
+    wraps_blanks: bool,
 }
 
-pub(super) const NARROW: Font = Font { width: 0.8, line: 1.1, usage: 1.0 };
-pub(super) const WIDE: Font = Font { width: 1.15, line: 1.25, usage: 0.85 };
+pub(super) const NARROW: Font = Font { width: 0.8, line: 1.1, usage: 1.0, wraps_blanks: false };
+pub(super) const WIDE: Font = Font { width: 1.15, line: 1.25, usage: 0.85, wraps_blanks: true };
 
 impl Font {
     fn advance(self, text: &str, look: &Look) -> f32 {
@@ -33,7 +34,7 @@ impl Font {
             ' ' | '.' | ',' | ':' | ';' | '\'' | '!' | '|' | 'I' => 0.28,
             'M' | 'W' | 'm' | 'w' | '@' | '%' => 0.85,
             '\u{2e80}'.. => 1.0,
-            _ if letter.is_uppercase() || look.is_capitals => 0.68,
+            _ if letter.is_uppercase() || look.is_capitals && letter.is_alphabetic() => 0.68,
             'i' | 'j' | 'l' | 'f' | 't' | 'r' => 0.3,
             _ => 0.56,
         };
@@ -72,35 +73,42 @@ impl Setting {
 
     fn add_line(&mut self, runs: &[Run], format: &Format) {
         let (font, size) = (self.font, largest(runs));
-        let pitch = format.line.points(size * font.line);
+        let (natural, pitch) = (size * font.line, format.line.points(size * font.line));
+        // How far the letters of a line may stand below its top.
+        let drop = match format.line {
+            Spacing::Points(_) if pitch > natural => (pitch - natural) * SHARE_ABOVE,
+            _ => (pitch - natural).min(0.0),
+        };
         let advance = |run: &Run| font.advance(&run.text, &run.look);
         let total: f32 = runs.iter().map(advance).sum();
         let room = (self.width - format.margin).max(size * font.width / 2.0).max(1.0);
         let is_wrapped = self.wraps && total + format.indent.max(0.0) > room;
-        let is_irregular =
-            is_wrapped || format.is_right_to_left || runs.iter().any(|run| run.text.contains('\t'));
+        let has_tabs = runs.iter().any(|run| run.text.contains('\t'));
         let bullet = if format.bullet == Bullet::None { 0.0 } else { size };
-        let start = format.margin + (room - total) * format.alignment;
-        // Blanks hang over the end of a line, so that only words are sure to fill one.
-        let filling = |run: &Run| font.advance(run.text.trim(), &run.look) + size / 4.0;
+        let filling = |run: &Run| {
+            if font.wraps_blanks { advance(run) } else { font.advance(run.text.trim(), &run.look) }
+        };
         let row_at =
             |filled: f32| if is_wrapped { (filled / (room * font.usage)).floor() } else { 0.0 };
-        let (mut x, mut filled) = (start, 0.0);
+        let (mut x, mut filled) = (format.margin + (room - total) * format.alignment, 0.0);
         for run in runs {
             let blank = advance(run) - font.advance(run.text.trim_start(), &run.look);
             let mut place = Rect {
                 left: x + blank + format.indent.min(0.0),
-                top: self.height
-                    + row_at(filled) * pitch
-                    + (pitch - size * font.line).min(0.0)
-                    + size * HEADROOM,
+                top: self.height + row_at(filled) * pitch + drop + size * HEADROOM,
                 right: x + advance(run) + (format.indent + bullet).max(0.0),
-                bottom: self.height + (row_at(filled + filling(run)) + 1.0) * pitch,
+                bottom: self.height + (row_at(filled + filling(run)) + 1.0) * pitch
+                    - size * FOOTROOM,
             };
-            if is_irregular {
+            place.bottom = place.bottom.max(place.top + size / 2.0);
+            if is_wrapped || has_tabs || format.is_right_to_left {
                 let overhang = if self.wraps { 0.0 } else { (total - room).max(0.0) };
-                place.left = (format.margin + format.indent).min(0.0) - overhang;
-                place.right = format.margin + room + overhang;
+                place.left = format.margin + format.indent.min(0.0) - overhang;
+                place.right = format.margin + room.max(size) + overhang;
+                if format.is_right_to_left {
+                    place.left = place.left.min(0.0);
+                    place.right = place.right.max(self.width);
+                }
             }
             self.places.push(place);
             x += advance(run);
@@ -131,112 +139,4 @@ pub(super) fn anchoring(anchor: Option<&str>) -> f32 {
 
 fn largest(runs: &[Run]) -> f32 {
     runs.iter().map(|run| run.look.size).fold(0.0, f32::max)
-}
-
-/// The `bodyPr` of a shape, and then those that it inherits.
-pub(super) struct Body<'a>(pub(super) Vec<&'a Node<'a>>);
-
-impl Body<'_> {
-    fn get(&self, name: &str) -> Option<&str> {
-        self.0.iter().find_map(|properties| properties.get(name))
-    }
-
-    /// The element that says whether the text shrinks to fit, or the shape grows.
-    fn fitting(&self) -> Option<&Node<'_>> {
-        let mut children = self.0.iter().flat_map(|properties| properties.elements());
-        children.find(|child| matches!(child.name, "noAutofit" | "normAutofit" | "spAutoFit"))
-    }
-
-    /// Whether the text is bent and stretched to fill the shape, whatever its size.
-    fn is_warped(&self) -> bool {
-        let warp = self.0.iter().find_map(|properties| properties.child("prstTxWarp"));
-        warp.is_some_and(|warp| warp.get("prst") != Some("textNoShape"))
-    }
-
-    /// Gives the runs the size that they are shown in.
-    pub(super) fn scale(&self, text: &mut Text) {
-        let scale = self.fitting().and_then(|fitting| fitting.share("fontScale"));
-        if let Some(scale) = scale.filter(|scale| (0.01..1.0).contains(scale)) {
-            for run in text.runs_mut() {
-                run.look.size *= scale;
-            }
-        }
-    }
-
-    /// Gives each run its area. Says whether the text is sure to stay in the shape's box.
-    pub(super) fn place(&self, text: &mut Text, shape: Frame, outline: Outline) -> bool {
-        let (frame, room) = self.room(shape, outline);
-        let wraps = self.get("wrap") != Some("none");
-        let anchor = anchoring(self.get("anchor"));
-        // Programs differ on where lines that do not wrap start.
-        let may_be_centred = !wraps || is_true(self.get("anchorCtr"));
-        let [narrow, wide] = [NARROW, WIDE].map(|font| {
-            Setting::new(text, font, room.width(), wraps).within(room, anchor, may_be_centred)
-        });
-        let places: Vec<Rect> =
-            narrow.into_iter().zip(wide).map(|(narrow, wide)| narrow.union(wide)).collect();
-        let inside = frame.inside();
-        let fits = places.iter().all(|place| place.union(inside) == inside);
-        let may_shrink =
-            !fits && self.fitting().is_some_and(|fitting| fitting.name == "normAutofit");
-        // Programs differ on what they do with insets that leave no room.
-        let is_aligned = text.paragraphs.iter().any(|paragraph| paragraph.format.alignment > 0.0);
-        let is_squeezed = room.height() < 0.0 || room.width() < 0.0 && (wraps || is_aligned);
-        let is_rough = may_shrink
-            || is_squeezed
-            || self.is_warped()
-            || is_true(self.get("upright"))
-            || self.get("numCol").is_some_and(|columns| columns != "1")
-            || self.get("vert").is_some_and(|way| !matches!(way, "horz" | "vert" | "vert270"))
-            || !outline.is_plain();
-        for (run, place) in text.runs_mut().zip(places) {
-            let area = frame.bounds_of(place);
-            run.area = Some(if is_rough { area.union(shape.bounds()) } else { area });
-        }
-        fits
-    }
-
-    /// The shape's box as the text is turned in it, and the part of that which the text may use.
-    fn room(&self, shape: Frame, outline: Outline) -> (Frame, Rect) {
-        let inset = |name, usual| {
-            self.0.iter().find_map(|properties| length(properties, name)).unwrap_or(usual)
-        };
-        let [across, down] = USUAL_INSETS;
-        let mut insets = [
-            inset("lIns", across),
-            inset("tIns", down),
-            inset("rIns", across),
-            inset("bIns", down),
-        ];
-        // Text is never mirrored: a shape that is flipped upside down turns it.
-        let mut frame = Frame { flip: [1.0; 2], ..shape };
-        frame.turn += if shape.flip[1] < 0.0 { PI } else { 0.0 };
-        frame.turn += self.0.first().map_or(0.0, |properties| angle(properties, "rot"));
-        let quarters = match self.get("vert") {
-            Some("vert" | "eaVert") => 1,
-            Some("vert270") => 3,
-            _ => 0,
-        };
-        frame.turn += quarters as f32 * FRAC_PI_2;
-        frame.size.rotate_left(quarters % 2);
-        insets.rotate_left(quarters);
-        let [width, height] = frame.size;
-        // The text's rectangle touches a round corner halfway along its arc.
-        let arc = 1.0 - std::f32::consts::FRAC_1_SQRT_2;
-        let [x, y] = match outline {
-            Outline::Ellipse => [width / 2.0 * arc, height / 2.0 * arc],
-            Outline::Rounded(radius) => [radius * width.min(height) * arc; 2],
-            _ => [0.0; 2],
-        };
-        let [left, top, right, bottom] = insets;
-        (
-            frame,
-            Rect {
-                left: x + left,
-                top: y + top,
-                right: width - x - right,
-                bottom: height - y - bottom,
-            },
-        )
-    }
 }

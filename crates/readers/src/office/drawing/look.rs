@@ -137,14 +137,15 @@ pub(super) struct Format<'a> {
 
 impl<'a> Format<'a> {
     /// The format where nothing is stated.
-    pub(super) fn plain(theme: &Theme) -> Self {
+    pub(super) fn plain() -> Self {
         let look = Look {
             size: DEFAULT_SIZE,
             tracking: 0.0,
             is_bold: false,
             is_capitals: false,
             style: Style::PLAIN,
-            fill: theme.by_name("tx1").map_or(Shades::UNKNOWN, Shades::from),
+            // Some programs then choose whichever colour shows best.
+            fill: Shades::OPAQUE,
             outline: Shades::CLEAR,
             halo: Shades::CLEAR,
             highlight: Shades::CLEAR,

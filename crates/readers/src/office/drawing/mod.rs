@@ -4,6 +4,7 @@
 //! know their `look` and where they `fit`. A `pen` asks the stack which runs can be seen, and `write`
 //! puts the pieces into the `order` of reading.
 
+mod body;
 mod chart;
 mod diagram;
 mod equation;
@@ -18,7 +19,9 @@ mod picture;
 mod scene;
 mod series;
 mod shades;
+mod shape;
 mod stack;
+mod surroundings;
 mod table;
 mod table_style;
 mod template;
@@ -29,10 +32,11 @@ use document::Fault;
 
 pub(super) use self::geometry::{Rect, length};
 pub(super) use self::picture::Swatches;
-pub(super) use self::scene::{Animated, Scene, Surroundings};
+pub(super) use self::scene::Scene;
+pub(super) use self::surroundings::{Animated, Surroundings};
 pub(super) use self::template::{Placeholder, Templates};
 pub(super) use self::text::Context;
-use super::LARGE_PICTURE;
+
 use super::package::{Links, Package};
 use super::xml::Node;
 use crate::colour::Colour;

@@ -1,12 +1,16 @@
 //! How much of its box a shape is sure to fill.
 
-use super::geometry::Point;
+use std::f32::consts::FRAC_1_SQRT_2;
+
+use super::geometry::{Point, Rect};
 use crate::office::xml::Node;
 
 /// As a share of the box, what rounding may put a point outside a shape that it touches.
 const SLACK: f32 = 0.002;
 /// Of a rounded rectangle that does not say, as a share of its shorter side.
 const USUAL_RADIUS: f32 = 1.0 / 6.0;
+/// As a share of the box, how far the other presets keep their text from its sides.
+const MOST_TEXT_INSET: f32 = 0.2;
 /// How the names of the other presets start that have their text on their fill.
 const SOLID_PRESETS: [&str; 25] = [
     "bevel",
@@ -76,9 +80,27 @@ impl Outline {
         })
     }
 
-    /// Whether the rectangle that its text is set in is known.
-    pub(super) fn is_plain(self) -> bool {
-        matches!(self, Self::Rectangle | Self::Rounded(_) | Self::Ellipse)
+    /// The widest and the narrowest that its text's rectangle may be, in a box of this size.
+    pub(super) fn text_boxes(self, [width, height]: Point) -> [Rect; 2] {
+        let drawn_in =
+            |x: f32, y: f32| Rect { left: x, top: y, right: width - x, bottom: height - y };
+        let by_share = |share: f32| drawn_in(width * share, height * share);
+        // The rectangle touches a round corner halfway along its arc.
+        let arc = 1.0 - FRAC_1_SQRT_2;
+        match self {
+            Self::Rectangle => [by_share(0.0); 2],
+            Self::Rounded(radius) => {
+                let inset = radius * width.min(height) * arc;
+                [drawn_in(inset, inset); 2]
+            }
+            Self::Ellipse => [by_share(arc / 2.0); 2],
+            Self::Diamond => [by_share(0.25); 2],
+            Self::Triangle(tip) => {
+                let left = width * tip / 2.0;
+                [Rect { left, top: height / 2.0, right: left + width / 2.0, bottom: height }; 2]
+            }
+            Self::Solid | Self::Open => [by_share(0.0), by_share(MOST_TEXT_INSET)],
+        }
     }
 
     /// Whether a point, in shares of a box of this size, is sure to be filled.

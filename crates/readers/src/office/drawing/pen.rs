@@ -147,9 +147,8 @@ impl Pen<'_, '_, '_> {
 
     fn shows_run(&mut self, run: &Run, backing: &[Shades]) -> bool {
         let look = &run.look;
-        // Letters that are not drawn cast no shadow.
-        let halo =
-            if look.fill.is_clear() && look.outline.is_clear() { Shades::CLEAR } else { look.halo };
+        // Letters cast as much of a shadow as they are drawn.
+        let halo = look.halo.faded(look.fill.or(look.outline).most.0[3]);
         let backing = [backing, &[look.highlight]].concat();
         look.size >= MIN_SIZE && self.shows(&[look.fill, look.outline, halo], &backing, run.area)
     }

@@ -1,105 +1,17 @@
 //! A tree of shapes, taken apart into what it paints and what it says.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
-use super::fit::Body;
-use super::geometry::{Frame, Mapping, Rect, length};
-use super::look::halo;
+use super::geometry::{Frame, Rect};
+use super::identity;
 use super::outline::Outline;
-use super::picture::Picture;
 use super::shades::Shades;
 use super::stack::{Layer, Paint, Stack};
+use super::surroundings::Surroundings;
 use super::table::Table;
-use super::template::{Placeholder, Templates};
-use super::text::{Context, Source, Text};
-use super::{LARGE_PICTURE, identity};
+use super::template::Placeholder;
+use super::text::{Context, Text};
 use crate::office::xml::{Node, is_true};
-
-const POINTS_IN_CM: f32 = 72.0 / 2.54;
-/// In points. No text can be read against a thinner line.
-const THICK_LINE: f32 = 4.0;
-
-/// The ids of the shapes that a slide animates.
-#[derive(Default)]
-pub(in crate::office) struct Animated<'a> {
-    all: HashSet<&'a str>,
-    /// Those that move or change their colour, and do not just come and go.
-    changing: HashSet<&'a str>,
-}
-
-impl<'a> Animated<'a> {
-    pub(in crate::office) fn on(slide: &'a Node) -> Self {
-        let mut animated = Self::default();
-        let timing = slide.elements().filter(|child| child.name != "cSld").flat_map(Node::below);
-        for step in timing {
-            if let Some(id) =
-                step.at(&["cBhvr", "tgtEl", "spTgt"]).and_then(|target| target.get("spid"))
-            {
-                animated.all.insert(id);
-                if matches!(step.name, "animMotion" | "animClr" | "animScale" | "animRot") {
-                    animated.changing.insert(id);
-                }
-            }
-        }
-        animated
-    }
-}
-
-/// What a node takes from the part and the groups around it.
-#[derive(Clone, Copy)]
-pub(in crate::office) struct Surroundings<'a> {
-    context: Context<'a>,
-    templates: &'a Templates<'a>,
-    /// Nothing for a layout or a master, whose own shapes are only a backdrop.
-    animated: Option<&'a Animated<'a>>,
-    mapping: Option<Mapping>,
-    group_paint: Paint<'a>,
-    is_fleeting: bool,
-    is_changing: bool,
-}
-
-impl<'a> Surroundings<'a> {
-    pub(in crate::office) fn new(
-        context: Context<'a>,
-        templates: &'a Templates<'a>,
-        animated: Option<&'a Animated<'a>>,
-    ) -> Self {
-        let group_paint = Paint::Shades(Shades::CLEAR);
-        Self {
-            context,
-            templates,
-            animated,
-            mapping: None,
-            group_paint,
-            is_fleeting: false,
-            is_changing: false,
-        }
-    }
-
-    fn is_backdrop(&self) -> bool {
-        self.animated.is_none()
-    }
-
-    /// The paint that properties state, if they state one.
-    fn paint(&self, properties: &Node) -> Option<Paint<'a>> {
-        if properties.child("grpFill").is_some() {
-            return Some(self.group_paint);
-        }
-        let picture =
-            properties.child("blipFill").and_then(|fill| Picture::parse(fill, self.context.links));
-        picture
-            .map(Paint::Picture)
-            .or_else(|| Some(Paint::Shades(self.context.theme.fill(properties)?.into())))
-    }
-
-    fn frame(&self, lineage: &[&Node]) -> Option<Frame> {
-        let transform =
-            lineage.iter().find_map(|shape| shape.child("spPr").unwrap_or(shape).child("xfrm"));
-        let frame = Frame::parse(transform?)?;
-        Some(self.mapping.map_or(frame, |mapping| mapping.carry(frame)))
-    }
-}
 
 /// Where a piece comes in the reading of a slide.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -143,7 +55,7 @@ pub(super) struct Piece<'a> {
 pub(in crate::office) struct Scene<'a> {
     pub(super) stack: Stack<'a>,
     pub(super) pieces: Vec<Piece<'a>>,
-    background: Option<Paint<'a>>,
+    pub(super) background: Option<Paint<'a>>,
 }
 
 impl<'a> Scene<'a> {
@@ -178,10 +90,7 @@ impl<'a> Scene<'a> {
             if is_true(own.get("hidden")) {
                 return self.add_piece(Content::Hidden(node), None, &around);
             }
-            if let (Some(animated), Some(id)) = (around.animated, own.get("id")) {
-                around.is_fleeting |= animated.all.contains(id);
-                around.is_changing |= animated.changing.contains(id);
-            }
+            around.enter(own.get("id").unwrap_or_default());
         }
         match node.name {
             "extLst" => {}
@@ -194,121 +103,12 @@ impl<'a> Scene<'a> {
             "graphicFrame" | "tbl" | "chart" | "relIds" => self.add_graphic(node, around),
             _ => {
                 if let Some(group) = node.child("grpSpPr").filter(|_| node.name == "grpSp") {
-                    let mapping =
-                        group.child("xfrm").and_then(|own| Mapping::parse(own, around.mapping));
-                    around.mapping = mapping.or(around.mapping);
-                    around.group_paint = match around.paint(group) {
-                        Some(Paint::Picture(_)) => Paint::Shades(Shades::UNKNOWN),
-                        paint => paint.unwrap_or(around.group_paint),
-                    };
+                    around.enter_group(group);
                 }
                 for child in node.elements() {
                     self.add(child, around);
                 }
             }
-        }
-    }
-
-    fn add_shape(&mut self, shape: &'a Node<'a>, mut around: Surroundings<'a>) {
-        let lineage = around.templates.lineage(shape);
-        let frame = around.frame(&lineage);
-        let outline = lineage.iter().find_map(|shape| Outline::parse(shape.child("spPr")?));
-        let is_boxed = lineage.len() > 1 || shape.name == "pic";
-        let outline = outline.unwrap_or(if is_boxed { Outline::Rectangle } else { Outline::Open });
-        let body = if shape.name == "txBody" { Some(shape) } else { shape.child("txBody") };
-        // A placeholder that was never filled is drawn only while the slide is edited.
-        around.is_fleeting |= shape.name == "sp" && lineage.len() > 1 && shape.find("t").is_none();
-        let fill = self.fill(&lineage, &around);
-        self.add_layer(frame, outline, fill, &around);
-        if shape.name == "pic" {
-            self.add_picture(shape, frame, outline, &around);
-        }
-        self.add_thick_line(shape, frame, &around);
-        let Some(body) = body else { return };
-
-        let is_filled = !matches!(fill, None | Some(Paint::Shades(Shades::CLEAR)));
-        let mut text = Text::parse(body, &sources(&lineage, is_filled, &around), around.context);
-        let inherited = lineage[1..].iter().filter_map(|shape| shape.child("txBody"));
-        let properties = Body(
-            [body].into_iter().chain(inherited).filter_map(|body| body.child("bodyPr")).collect(),
-        );
-        properties.scale(&mut text);
-        let is_inside = match frame.filter(|_| self.stack.slide.is_some()) {
-            Some(frame) => properties.place(&mut text, frame, outline),
-            None => true,
-        };
-        let backing = match fill {
-            Some(Paint::Shades(fill)) if is_inside && outline != Outline::Open => Some(fill),
-            _ if is_filled && self.stack.slide.is_none() => Some(Shades::UNKNOWN),
-            _ => None,
-        };
-        // On a slide the fill is a layer too, and one that is translucent must not count twice.
-        text.backing.extend(
-            backing.filter(|fill| fill.least_opacity() >= 1.0 || self.stack.slide.is_none()),
-        );
-        let link = identity(shape).and_then(|identity| identity.at(&["cNvPr", "hlinkClick"]));
-        let address = around.context.links.address(link.and_then(Node::link));
-        self.add_piece(Content::Text { text, address }, frame, &around);
-        if let (Some(piece), Some(placeholder)) = (self.pieces.last_mut(), Placeholder::of(shape)) {
-            piece.rank = match placeholder.family {
-                "title" => Rank::Title,
-                "body" => Rank::Body,
-                _ => Rank::Margin,
-            };
-        }
-    }
-
-    fn fill(&self, lineage: &[&Node], around: &Surroundings<'a>) -> Option<Paint<'a>> {
-        let shape = lineage.first()?;
-        if is_true(shape.get("useBgFill")) {
-            return Some(match self.background {
-                Some(Paint::Shades(shades)) => {
-                    Paint::Shades(shades.over(crate::colour::Colour::WHITE.into()))
-                }
-                _ => Paint::Shades(Shades::OPAQUE),
-            });
-        }
-        // The pictures of a layout are not among the slide's links.
-        let stated = || lineage.iter().find_map(|shape| around.context.theme.shape_fill(shape));
-        let own = shape.child("spPr").and_then(|properties| around.paint(properties));
-        own.or_else(|| Some(Paint::Shades(stated()?.into())))
-    }
-
-    fn add_picture(
-        &mut self,
-        shape: &Node,
-        frame: Option<Frame>,
-        outline: Outline,
-        around: &Surroundings<'a>,
-    ) {
-        let links = around.context.links;
-        let picture = shape.child("blipFill").and_then(|fill| Picture::parse(fill, links));
-        self.add_layer(
-            frame,
-            outline,
-            Some(picture.map_or(Paint::Shades(Shades::UNKNOWN), Paint::Picture)),
-            around,
-        );
-        let part = links.by_id(shape.find("blip").and_then(Node::link));
-        if let Some(part) = part.filter(|_| !around.is_backdrop()) {
-            let area =
-                frame.map_or(0.0, |frame| frame.size[0] * frame.size[1]) / POINTS_IN_CM.powi(2);
-            self.add_piece(
-                Content::Picture { part, is_large: f64::from(area) > LARGE_PICTURE },
-                frame,
-                around,
-            );
-        }
-    }
-
-    /// A line can be so thick that text stands on it.
-    fn add_thick_line(&mut self, shape: &Node, frame: Option<Frame>, around: &Surroundings<'a>) {
-        let Some(line) = shape.at(&["spPr", "ln"]) else { return };
-        if let Some(width) = length(line, "w").filter(|width| *width >= THICK_LINE) {
-            let frame =
-                frame.map(|frame| Frame { size: frame.size.map(|side| side + width), ..frame });
-            let shades = around.context.theme.fill(line).map_or(Shades::UNKNOWN, Shades::from);
-            self.add_layer(frame, Outline::Open, Some(Paint::Shades(shades)), around);
         }
     }
 
@@ -361,7 +161,7 @@ impl<'a> Scene<'a> {
         }
     }
 
-    fn add_layer(
+    pub(super) fn add_layer(
         &mut self,
         frame: Option<Frame>,
         outline: Outline,
@@ -373,7 +173,12 @@ impl<'a> Scene<'a> {
         }
     }
 
-    fn add_piece(&mut self, content: Content<'a>, frame: Option<Frame>, around: &Surroundings<'a>) {
+    pub(super) fn add_piece(
+        &mut self,
+        content: Content<'a>,
+        frame: Option<Frame>,
+        around: &Surroundings<'a>,
+    ) {
         self.pieces.push(Piece {
             content,
             context: around.context,
@@ -383,23 +188,4 @@ impl<'a> Scene<'a> {
             is_changing: around.is_changing,
         });
     }
-}
-
-/// What a shape's text inherits its formats from, the weakest first.
-fn sources<'a>(
-    lineage: &[&'a Node<'a>],
-    is_filled: bool,
-    around: &Surroundings<'a>,
-) -> Vec<Source<'a>> {
-    let theme = around.context.theme;
-    let mut sources = Vec::from_iter(around.templates.base_style(lineage[0]).map(Source::List));
-    for (generation, shape) in lineage.iter().enumerate().rev() {
-        let colour = shape.at(&["style", "fontRef"]).and_then(|reference| theme.colour(reference));
-        sources.extend(colour.map(|colour| Source::Colour(colour.into())));
-        sources
-            .extend(shape.at(&["txBody", "lstStyle"]).filter(|_| generation > 0).map(Source::List));
-        let effects = shape.at(&["spPr", "effectLst"]).filter(|_| !is_filled);
-        sources.extend(effects.map(|effects| Source::Halo(halo(effects, theme))));
-    }
-    sources
 }

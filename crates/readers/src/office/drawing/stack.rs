@@ -143,7 +143,8 @@ impl<'a> Stack<'a> {
         for part in cut(area, &cutters) {
             self.looks_left = self.looks_left.checked_sub(below.len() + above.len())?;
             let mut ground = Shades::from(Colour::WHITE);
-            for (_, layer) in &below {
+            // Ink that may have any colour shows on any ground, which saves decoding pictures.
+            for (_, layer) in below.iter().filter(|_| ink.colours != [Shades::OPAQUE]) {
                 let shades = layer.shades(part, package, reading);
                 ground = if layer.is_fleeting { shades.in_places() } else { shades }.over(ground);
             }

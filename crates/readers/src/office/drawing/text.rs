@@ -104,7 +104,7 @@ fn inherit<'a: 's, 's>(
     level: usize,
     theme: &Theme,
 ) -> Format<'a> {
-    let mut format = Format::plain(theme);
+    let mut format = Format::plain();
     for source in sources {
         match *source {
             Source::List(list) => {

@@ -88,7 +88,8 @@ fn text_is_off_the_slide_wherever_it_is_sent() {
         (shape([690, 0, 200, 50], "", &text), true),
         (shape([0, -60, 200, 50], "", &("<p/>".repeat(4) + &text)), true),
         (shape(HOME, "", &("<p/>".repeat(40) + &text)), false),
-        (shape(HOME, "", &format!("<bodyPr tIns='9000000'/>{text}")), false),
+        (shape([0, 0, 200, 900], "", &format!("<bodyPr tIns='9000000'/>{text}")), false),
+        (shape(HOME, "", &format!("<bodyPr tIns='9000000'/>{text}")), true),
         (grouped([700, 0, 720, 540]), false),
         (grouped([700, 0, 10, 540]), true),
     ]);

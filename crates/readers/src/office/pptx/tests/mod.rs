@@ -30,7 +30,8 @@ impl Deck<'_> {
         let sheet =
             |shapes, rest| format!("<sld><cSld><spTree>{shapes}</spTree></cSld>{rest}</sld>");
         let main = "<presentation><sldIdLst><sldId r:id='slide'/></sldIdLst>\
-            <sldSz cx='9144000' cy='6858000'/></presentation>";
+            <sldSz cx='9144000' cy='6858000'/><defaultTextStyle><lvl1pPr><defRPr>\
+            <solidFill><schemeClr val='tx1'/></solidFill></defRPr></lvl1pPr></defaultTextStyle></presentation>";
         let slide = sheet(self.shapes, self.slide);
         let (layout, master) = (sheet(self.layout_shapes, ""), sheet("", self.master));
         let mut parts = vec![

@@ -1,0 +1,140 @@
+//! How a shape holds its text: the insets, the anchor, the direction and the scale.
+
+use std::f32::consts::{FRAC_PI_2, PI};
+
+use super::fit::{NARROW, Setting, USUAL_INSETS, WIDE, anchoring};
+use super::geometry::{Frame, Rect, angle, length};
+use super::outline::Outline;
+use super::shades::Shades;
+use super::text::Text;
+use crate::office::xml::{Node, is_true};
+
+/// The `bodyPr` of a shape, and then those that it inherits.
+pub(super) struct Body<'a>(pub(super) Vec<&'a Node<'a>>);
+
+impl Body<'_> {
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0.iter().find_map(|properties| properties.get(name))
+    }
+
+    /// The element that says whether the text shrinks to fit, or the shape grows.
+    fn fitting(&self) -> Option<&Node<'_>> {
+        let mut children = self.0.iter().flat_map(|properties| properties.elements());
+        children.find(|child| matches!(child.name, "noAutofit" | "normAutofit" | "spAutoFit"))
+    }
+
+    /// Whether the text is bent and stretched to fill the shape, whatever its size.
+    fn is_warped(&self) -> bool {
+        let warp = self.0.iter().find_map(|properties| properties.child("prstTxWarp"));
+        warp.is_some_and(|warp| warp.get("prst") != Some("textNoShape"))
+    }
+
+    /// Gives the runs the size and the relief that they are shown in.
+    pub(super) fn restyle(&self, text: &mut Text) {
+        let relief = self.0.iter().find_map(|properties| properties.child("sp3d"));
+        if relief.is_some_and(|relief| relief.elements().next().is_some()) {
+            for run in text.runs_mut() {
+                run.look.halo = Shades::OPAQUE;
+            }
+        }
+        let scale = self.fitting().and_then(|fitting| fitting.share("fontScale"));
+        if let Some(scale) = scale.filter(|scale| (0.01..1.0).contains(scale)) {
+            for run in text.runs_mut() {
+                run.look.size *= scale;
+            }
+        }
+    }
+
+    /// Gives each run its area. Says whether the text is sure to stay in the shape's box.
+    pub(super) fn place(
+        &self,
+        text: &mut Text,
+        shape: Frame,
+        outline: Outline,
+        slide: Rect,
+    ) -> bool {
+        let (frame, insets) = self.turned(shape);
+        let wraps = self.get("wrap") != Some("none");
+        let [widest, narrowest] = outline.text_boxes(frame.size);
+        let mut places =
+            self.places(text, [widest, narrowest].map(|area| less(area, insets)), wraps);
+        let stated = less(widest, insets);
+        if stated.width() < 0.0 || stated.height() < 0.0 {
+            // Some programs heed insets that leave no room, and others stop them at the far side.
+            let sides = [widest.width(), widest.height()];
+            let room = less(widest, std::array::from_fn(|side| insets[side].min(sides[side % 2])));
+            let stopped =
+                unions(self.places(text, [room; 2], true), self.places(text, [room; 2], wraps));
+            for (place, stopped) in places.iter_mut().zip(stopped) {
+                let is_on_slide = frame.bounds_of(*place).overlap(slide).is_some();
+                *place = if is_on_slide { place.union(stopped) } else { stopped };
+            }
+        }
+        let inside = frame.inside();
+        let fits = places.iter().all(|place| place.union(inside) == inside);
+        let may_shrink =
+            !fits && self.fitting().is_some_and(|fitting| fitting.name == "normAutofit");
+        let may_be_anywhere = may_shrink
+            || self.is_warped()
+            || is_true(self.get("upright"))
+            || self.get("numCol").is_some_and(|columns| columns != "1")
+            || self.get("vert").is_some_and(|way| !matches!(way, "horz" | "vert" | "vert270"));
+        for (run, place) in text.runs_mut().zip(places) {
+            let area = frame.bounds_of(place);
+            run.area = Some(if may_be_anywhere { area.union(shape.bounds()) } else { area });
+        }
+        fits
+    }
+
+    /// For each run, the rectangle around its places in both fonts and both rooms.
+    fn places(&self, text: &Text, [widest, narrowest]: [Rect; 2], wraps: bool) -> Vec<Rect> {
+        let anchor = anchoring(self.get("anchor"));
+        // Programs differ on where lines that do not wrap start.
+        let may_be_centred = !wraps || is_true(self.get("anchorCtr"));
+        let set = |font, room: Rect| {
+            Setting::new(text, font, room.width(), wraps).within(room, anchor, may_be_centred)
+        };
+        let places = unions(set(NARROW, widest), set(WIDE, widest));
+        if narrowest == widest { places } else { unions(places, set(WIDE, narrowest)) }
+    }
+
+    /// The shape's box as the text is turned in it, and its insets clockwise from the text's left.
+    fn turned(&self, shape: Frame) -> (Frame, [f32; 4]) {
+        let inset = |name, usual| {
+            self.0.iter().find_map(|properties| length(properties, name)).unwrap_or(usual)
+        };
+        let [across, down] = USUAL_INSETS;
+        let mut insets = [
+            inset("lIns", across),
+            inset("tIns", down),
+            inset("rIns", across),
+            inset("bIns", down),
+        ];
+        // Text is never mirrored: a shape that is flipped upside down turns it.
+        let mut frame = Frame { flip: [1.0; 2], ..shape };
+        frame.turn += if shape.flip[1] < 0.0 { PI } else { 0.0 };
+        frame.turn += self.0.first().map_or(0.0, |properties| angle(properties, "rot"));
+        let quarters = match self.get("vert") {
+            Some("vert" | "eaVert") => 1,
+            Some("vert270") => 3,
+            _ => 0,
+        };
+        frame.turn += quarters as f32 * FRAC_PI_2;
+        frame.size.rotate_left(quarters % 2);
+        insets.rotate_left(quarters);
+        (frame, insets)
+    }
+}
+
+fn less(area: Rect, [left, top, right, bottom]: [f32; 4]) -> Rect {
+    Rect {
+        left: area.left + left,
+        top: area.top + top,
+        right: area.right - right,
+        bottom: area.bottom - bottom,
+    }
+}
+
+fn unions(places: Vec<Rect>, others: Vec<Rect>) -> Vec<Rect> {
+    places.into_iter().zip(others).map(|(place, other)| place.union(other)).collect()
+}
