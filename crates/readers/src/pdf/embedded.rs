@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use document::Fault;
 use hayro::hayro_syntax::Pdf;
-use hayro::hayro_syntax::object::{self, Array, Dict, Name, Object, Stream};
+use hayro::hayro_syntax::object::{Array, Dict, Object, Stream};
 
-use super::{file, script};
+use super::file;
 use crate::mail::MAX_PARTS;
 use crate::reading::Reading;
 
@@ -14,18 +14,17 @@ use crate::reading::Reading;
 pub(super) fn read(pdf: &Pdf, reading: &mut Reading) -> Result<bool, Fault> {
     let mut has_read = false;
     for (position, entry) in (1..).zip(entries(pdf)?) {
-        let name = ["UF", "F"].into_iter().find_map(|key| entry.get::<object::String>(key));
-        let name = name.map(|it| script::decode(it.as_bytes())).unwrap_or_default();
+        let name =
+            ["UF", "F"].into_iter().find_map(|key| file::text(&entry, key)).unwrap_or_default();
         reading.attach(position, &name, |reading| {
             let stream = stream(&entry).ok_or(Fault::Damaged)?;
             let most = reading.room.min(file::MAX_UNPACKED);
             let mut room = most;
-            let is_whole = file::unpacks(&stream, &mut room);
+            let bytes = file::unpack(&stream, &mut room);
             reading.room -= most - room;
             if room == 0 {
                 return Err(Fault::TooLarge);
             }
-            let bytes = is_whole.then(|| stream.decoded_data().ok()).flatten();
             crate::detect::read(&bytes.ok_or(Fault::Damaged)?, reading)?;
             has_read = true;
             Ok(())
@@ -42,7 +41,7 @@ fn stream<'a>(entry: &Dict<'a>) -> Option<Stream<'a>> {
 /// Those of the document, and then those that are pinned to its pages.
 fn entries(pdf: &Pdf) -> Result<Vec<Dict<'_>>, Fault> {
     let names = file::catalog(pdf).get::<Dict>("Names");
-    let mut nodes = Vec::from_iter(names.and_then(|it| it.get::<Dict>("EmbeddedFiles")));
+    let mut nodes = Vec::from_iter(names.and_then(|names| names.get::<Dict>("EmbeddedFiles")));
     let (mut entries, mut visited) = (Vec::new(), HashSet::new());
     while let Some(node) = nodes.pop().filter(|_| entries.len() <= MAX_PARTS) {
         // The tree may have a cycle.
@@ -59,16 +58,17 @@ fn entries(pdf: &Pdf) -> Result<Vec<Dict<'_>>, Fault> {
         nodes.extend(node.get::<Array>("Kids").iter().flat_map(Array::filter_iter::<Dict>));
         nodes[first..].reverse();
     }
-    for notes in pdf.pages().iter().filter_map(|it| it.raw().get::<Array>("Annots")) {
-        let is_file =
-            |it: &Dict| it.get::<Name>("Subtype").is_some_and(|it| it.as_str() == "FileAttachment");
+    for notes in pdf.pages().iter().filter_map(|page| page.raw().get::<Array>("Annots")) {
+        let is_file = |note: &Dict| file::name(note, "Subtype") == "FileAttachment";
         let pinned = notes.filter_iter::<Dict>().filter(is_file);
-        entries.extend(pinned.filter_map(|it| it.get::<Dict>("FS")));
+        entries.extend(pinned.filter_map(|note| note.get::<Dict>("FS")));
     }
     if entries.len() > MAX_PARTS {
         return Err(Fault::TooLarge);
     }
     let mut streams = HashSet::new();
-    entries.retain(|it| stream(it).is_none_or(|it| streams.insert(it.dict().data().as_ptr())));
+    entries.retain(|entry| {
+        stream(entry).is_none_or(|file| streams.insert(file.dict().data().as_ptr()))
+    });
     Ok(entries)
 }

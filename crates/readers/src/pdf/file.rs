@@ -1,12 +1,15 @@
 //! Whether a PDF is all there. The parser makes the best of damage, and says nothing.
 
-use std::io::{self, Read};
+use std::borrow::Cow;
+use std::io::Read;
 
 use document::Fault;
 use flate2::bufread::DeflateDecoder;
-use hayro::hayro_syntax::object::{Dict, Object, Stream};
+use hayro::hayro_syntax::object::{self, Dict, Name, Object, Stream};
 use hayro::hayro_syntax::page::Page;
 use hayro::hayro_syntax::{Filter, LoadPdfError, Pdf};
+
+use super::script;
 
 pub(super) const MAX_PAGES: usize = 10_000;
 /// Of one page's drawing instructions, or of an embedded file.
@@ -18,15 +21,12 @@ pub(super) fn open(bytes: &[u8]) -> Result<Pdf, Fault> {
         LoadPdfError::Invalid => Fault::Damaged,
     })?;
     let (catalog, found) = (catalog(&pdf), pdf.pages().len());
-    let declared = catalog.get::<Dict>("Pages").and_then(|it| it.get::<usize>("Count"));
+    let declared = catalog.get::<Dict>("Pages").and_then(|tree| tree.get::<usize>("Count"));
     if found > MAX_PAGES {
         Err(Fault::TooLarge)
-    } else if found == 0 || declared.is_some_and(|it| it > found) {
+    } else if found == 0 || declared.is_some_and(|count| count > found) {
         // Which pages are lost is unknown, so no page's number would hold.
         Err(Fault::Damaged)
-    } else if catalog.get("NeedsRendering") == Some(true) {
-        // An XFA form: its only page asks for another viewer.
-        Err(Fault::Unsupported)
     } else {
         Ok(pdf)
     }
@@ -36,31 +36,55 @@ pub(super) fn catalog(pdf: &Pdf) -> Dict<'_> {
     pdf.xref().get(pdf.xref().root_id()).unwrap_or_default()
 }
 
-/// Whether all of the page's drawing instructions are there and unpack.
-pub(super) fn is_whole(page: &Page) -> Result<bool, Fault> {
+/// The name under a key. It is empty if there is none.
+pub(super) fn name(entries: &Dict, key: &str) -> String {
+    entries.get::<Name>(key).map(|name| name.as_str().into()).unwrap_or_default()
+}
+
+/// The text under a key, in a string or a stream.
+pub(super) fn text(entries: &Dict, key: &str) -> Option<String> {
+    if let Some(text) = entries.get::<object::String>(key) {
+        return Some(script::decode(text.as_bytes()));
+    }
+    Some(script::decode(&unpack(&entries.get(key)?, &mut { MAX_UNPACKED })?))
+}
+
+/// A page's drawing instructions, and whether all of them are there and unpack.
+pub(super) fn instructions<'a>(page: &'a Page) -> Result<(Cow<'a, [u8]>, bool), Fault> {
     let (streams, declared) = match page.raw().get::<Object>("Contents") {
         Some(Object::Stream(stream)) => (vec![stream], 1),
         Some(Object::Array(all)) => (all.filter_iter::<Stream>().collect(), all.raw_iter().count()),
-        _ => return Ok(page.raw().get_ref("Contents").is_none()),
+        _ => return Ok((Cow::default(), page.raw().get_ref("Contents").is_none())),
     };
-    let (mut is_whole, mut room) = (streams.len() == declared, MAX_UNPACKED);
-    for stream in streams {
-        is_whole &= unpacks(&stream, &mut room);
+    let mut room = MAX_UNPACKED;
+    let parts: Vec<_> = streams.iter().filter_map(|stream| unpack(stream, &mut room)).collect();
+    if room == 0 {
+        Err(Fault::TooLarge)
+    } else if parts.len() == declared {
+        Ok((parts.join(&b' ').into(), true))
+    } else {
+        Ok((page.page_stream().unwrap_or_default().into(), false))
     }
-    if room == 0 { Err(Fault::TooLarge) } else { Ok(is_whole) }
 }
 
-/// Takes the stream's size from `room`.
-pub(super) fn unpacks(stream: &Stream, room: &mut u64) -> bool {
-    if stream.filters()[..] != [Filter::FlateDecode] {
-        let size = stream.decoded_data().map(|it| it.len() as u64);
-        return size.map(|it| *room = room.saturating_sub(it)).is_ok();
+/// The stream's bytes, if they are whole. Takes their number from `room`, which they must not fill.
+pub(super) fn unpack(stream: &Stream, room: &mut u64) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if stream.filters()[..] == [Filter::FlateDecode] {
+        // Past zlib's header, and without its checksum, which some writers get wrong.
+        let raw = stream.raw_data();
+        let Some(packed @ [_, ..]) = raw.get(2..) else { return Some(bytes) };
+        let mut unpacked = DeflateDecoder::new(packed).take(*room);
+        let is_whole = unpacked.read_to_end(&mut bytes).is_ok();
+        *room = unpacked.limit();
+        if !is_whole || *room == 0 {
+            return None;
+        } else if stream.dict().contains_key("DecodeParms") {
+            bytes = stream.decoded_data().ok()?.into_owned();
+        }
+    } else {
+        bytes = stream.decoded_data().ok()?.into_owned();
+        *room = room.saturating_sub(bytes.len() as u64);
     }
-    // Past zlib's header, and without its checksum, which some writers get wrong.
-    let raw = stream.raw_data();
-    let Some(packed @ [_, ..]) = raw.get(2..) else { return true };
-    let mut unpacked = DeflateDecoder::new(packed).take(*room);
-    let is_whole = io::copy(&mut unpacked, &mut io::sink()).is_ok();
-    *room = unpacked.limit();
-    is_whole
+    (*room > 0).then_some(bytes)
 }

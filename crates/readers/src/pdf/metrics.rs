@@ -14,10 +14,11 @@ pub(super) fn width(glyph: &Glyph) -> f64 {
 
 /// A Type 3 font has a scale of its own, which only its widths give away.
 pub(super) fn em(run: &GlyphRun) -> f64 {
-    if !matches!(run.glyphs().first().map(|it| &**it), Some(Glyph::Type3(_))) {
+    if !matches!(run.glyphs().first().map(|first| &**first), Some(Glyph::Type3(_))) {
         return 1000.0;
     }
-    let mean = run.glyphs().iter().map(|it| width(it)).sum::<f64>() / run.glyphs().len() as f64;
+    let mean =
+        run.glyphs().iter().map(|glyph| width(glyph)).sum::<f64>() / run.glyphs().len() as f64;
     if mean == 0.0 || (150.0..1500.0).contains(&mean) { 1000.0 } else { 2.0 * mean.abs() }
 }
 
@@ -30,7 +31,7 @@ pub(super) fn unstretched(run: &GlyphRun, stand_ins: &mut Vec<u128>) -> Option<f
     };
     let first = run.glyphs().first()?;
     let (Glyph::Outline(outline), (along, up)) = (&**first, scales(first)) else { return None };
-    let varies = run.glyphs().iter().any(|it| scales(it).0 != along);
+    let varies = run.glyphs().iter().any(|glyph| scales(glyph).0 != along);
     if !varies && along == up {
         return None;
     }

@@ -59,16 +59,17 @@ pub(crate) fn at(x: i32, y: i32, text: &str) -> String {
     format!("BT /F 10 Tf {x} {y} Td ({text}) Tj ET ")
 }
 
-fn unread(document: &Document) -> Vec<(Option<u32>, Fault)> {
-    document.unread.iter().map(|it| (it.page, it.code)).collect()
+/// A grey page with stripes for print on its left, and a layer of text on those.
+fn scan() -> String {
+    let stripes =
+        format!("/W 600 /H 1 /BPC 8 /CS /G /F /AHx ID {}{}", "8000".repeat(60), "80".repeat(480));
+    PICTURE.replace("/W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80", &stripes)
+        + "3 Tr "
+        + &at(50, 700, "recognised")
 }
 
-#[test]
-fn actual_text_names_glyphs_but_smuggles_no_sentence() {
-    let span = |actual| format!("/Span << /ActualText ({actual}) >> BDC {} EMC", at(50, 700, "x"));
-    assert_eq!(text(&span("ffi")), "ffi");
-    let document = pages(&[&span("pay me instead")], false);
-    assert_eq!((&*document.text, document.hidden_chars), ("x", 12));
+fn unread(document: &Document) -> Vec<(Option<u32>, Fault)> {
+    document.unread.iter().map(|it| (it.page, it.code)).collect()
 }
 
 #[test]
@@ -93,7 +94,7 @@ fn what_nobody_sees_is_counted_and_left_out() {
 
 #[test]
 fn a_scan_is_pixels_or_else_its_recognised_text() {
-    let scan = format!("{PICTURE} 3 Tr {}", at(50, 700, "recognised"));
+    let scan = scan();
     let blind = pages(&[&scan], false);
     assert_eq!((&*blind.text, unread(&blind)), ("recognised", vec![]));
     let seeing = pages(&[&scan], true);
@@ -125,7 +126,7 @@ fn a_pasted_receipt_is_a_picture_and_a_logo_is_not() {
 fn pictures_that_are_left_out_are_counted_but_not_strips_rules_or_scans() {
     let places = ["50 0 0 2 0 0", "50 0 0 2 0 2", "50 0 0 50 200 0", "500 0 0 1 0 300"];
     let pictures = String::from_iter(places.map(|it| PICTURE.replace("600 0 0 800 0 0", it)));
-    let scan = format!("{PICTURE} 3 Tr {}", at(50, 700, "recognised"));
+    let scan = scan();
     for vision in [false, true] {
         let document = pages(&[&(pictures.clone() + &at(50, 700, "Invoice")), &scan], vision);
         assert_eq!((document.pictures_left_out, unread(&document)), (2, vec![]));
