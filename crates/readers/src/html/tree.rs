@@ -1,177 +1,249 @@
-//! The tree that a browser would build.
+//! The tree of a page, with its nodes in one array.
 
-use std::borrow::Cow;
-use std::cell::{Cell, Ref, RefCell};
+use std::iter;
+use std::num::NonZeroU32;
+use std::ops::{Index, IndexMut};
 
-use document::Fault;
-use html5ever::interface::{ElementFlags, NodeOrText, QuirksMode, TreeSink};
-use html5ever::tendril::{StrTendril, TendrilSink};
-use html5ever::{Attribute, ParseOpts, QualName, local_name, ns};
+use html5ever::tendril::StrTendril;
+use html5ever::{LocalName, QualName, ns};
 
-pub(super) const MAX_DEPTH: usize = 1000;
-const MAX_NODES: usize = 2_000_000;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Id(NonZeroU32);
 
-/// Text and comments have an empty name. The document is the first node.
+impl Id {
+    pub(super) const DOCUMENT: Self = Self(NonZeroU32::MIN);
+}
+
+pub(super) struct Attribute {
+    pub(super) name: LocalName,
+    pub(super) value: StrTendril,
+}
+
+pub(super) enum Content {
+    Document,
+    Element { name: QualName, attributes: Box<[Attribute]> },
+    Text(StrTendril),
+    Comment(StrTendril),
+}
+
 pub(super) struct Node {
-    name: QualName,
-    attributes: Vec<Attribute>,
-    pub(super) text: StrTendril,
-    pub(super) is_comment: bool,
-    pub(super) parent: Option<usize>,
-    pub(super) children: Vec<usize>,
-    depth: usize,
-}
-
-impl Node {
-    pub(super) fn name(&self) -> &str {
-        &self.name.local
-    }
-
-    pub(super) fn get(&self, name: &str) -> Option<&str> {
-        self.attributes.iter().find(|it| &*it.name.local == name).map(|it| &*it.value)
-    }
-
-    pub(super) fn classes(&self) -> impl Iterator<Item = &str> {
-        self.get("class").unwrap_or_default().split_ascii_whitespace()
-    }
-}
-
-pub(super) fn parse(mut text: &str) -> Result<Vec<Node>, Fault> {
-    let sink = Sink::default();
-    sink.leaf(StrTendril::new(), false);
-    let mut parser = html5ever::parse_document(sink, ParseOpts::default());
-    // In pieces, because the parser's time grows with the square of the depth.
-    while !text.is_empty() {
-        let (piece, rest) = text.split_at(text.floor_char_boundary(8 << 10));
-        parser.process(piece.into());
-        let sink = &parser.tokenizer.sink.sink;
-        if sink.depth.get() > MAX_DEPTH || sink.nodes.borrow().len() > MAX_NODES {
-            return Err(Fault::TooLarge);
-        }
-        text = rest;
-    }
-    Ok(parser.finish())
+    pub(super) content: Content,
+    parent: Option<Id>,
+    previous: Option<Id>,
+    next: Option<Id>,
+    first_child: Option<Id>,
+    last_child: Option<Id>,
+    /// How many characters of text are in and below it, less white space.
+    pub(super) letters: u32,
 }
 
 #[derive(Default)]
-struct Sink {
-    nodes: RefCell<Vec<Node>>,
-    depth: Cell<usize>,
+pub(super) struct Tree {
+    nodes: Vec<Node>,
+    /// Whether the page lacks a doctype, so that browsers follow their oldest habits.
+    pub(super) has_quirks: bool,
 }
 
-impl Sink {
-    fn leaf(&self, text: StrTendril, is_comment: bool) -> usize {
-        let mut nodes = self.nodes.borrow_mut();
-        let name = QualName::new(None, ns!(), local_name!(""));
-        let (attributes, children) = Default::default();
-        nodes.push(Node { name, attributes, text, is_comment, parent: None, children, depth: 0 });
-        nodes.len() - 1
-    }
+impl Index<Id> for Tree {
+    type Output = Node;
 
-    fn insert(&self, parent: usize, before: Option<usize>, child: NodeOrText<usize>) {
-        let child = match child {
-            NodeOrText::AppendNode(node) => node,
-            NodeOrText::AppendText(text) => {
-                let mut nodes = self.nodes.borrow_mut();
-                if let (None, Some(&last)) = (before, nodes[parent].children.last())
-                    && nodes[last].name.local == local_name!("")
-                    && !nodes[last].is_comment
-                {
-                    return nodes[last].text.push_tendril(&text);
-                }
-                drop(nodes);
-                self.leaf(text, false)
-            }
-        };
-        self.remove_from_parent(&child);
-        let mut nodes = self.nodes.borrow_mut();
-        (nodes[child].parent, nodes[child].depth) = (Some(parent), nodes[parent].depth + 1);
-        self.depth.set(self.depth.get().max(nodes[child].depth));
-        let children = &mut nodes[parent].children;
-        let at = before.and_then(|before| children.iter().rposition(|&it| it == before));
-        children.insert(at.unwrap_or(children.len()), child);
+    fn index(&self, id: Id) -> &Node {
+        &self.nodes[id.0.get() as usize - 1]
     }
 }
 
-impl TreeSink for Sink {
-    type Handle = usize;
-    type Output = Vec<Node>;
-    type ElemName<'a> = Ref<'a, QualName>;
+impl IndexMut<Id> for Tree {
+    fn index_mut(&mut self, id: Id) -> &mut Node {
+        &mut self.nodes[id.0.get() as usize - 1]
+    }
+}
 
-    fn finish(self) -> Vec<Node> {
-        self.nodes.into_inner()
+impl Tree {
+    pub(super) fn len(&self) -> usize {
+        self.nodes.len()
     }
 
-    fn get_document(&self) -> usize {
-        0
+    pub(super) fn get(&self, id: Id) -> NodeRef<'_> {
+        NodeRef { tree: self, id }
     }
 
-    fn elem_name<'a>(&'a self, &node: &'a usize) -> Ref<'a, QualName> {
-        Ref::map(self.nodes.borrow(), |nodes| &nodes[node].name)
+    pub(super) fn document(&self) -> NodeRef<'_> {
+        self.get(Id::DOCUMENT)
     }
 
-    fn create_element(&self, name: QualName, attributes: Vec<Attribute>, _: ElementFlags) -> usize {
-        let id = self.leaf(StrTendril::new(), false);
-        let node = &mut self.nodes.borrow_mut()[id];
-        (node.name, node.attributes) = (name, attributes);
+    /// Adds a node that has no parent yet.
+    pub(super) fn add(&mut self, content: Content) -> Id {
+        let id = Id(NonZeroU32::MIN.saturating_add(self.nodes.len() as u32));
+        self.nodes.push(Node {
+            content,
+            parent: None,
+            previous: None,
+            next: None,
+            first_child: None,
+            last_child: None,
+            letters: 0,
+        });
         id
     }
 
-    fn create_comment(&self, text: StrTendril) -> usize {
-        self.leaf(text, true)
+    /// The child that is ahead of `before`, or else the last.
+    pub(super) fn child_before(&self, parent: Id, before: Option<Id>) -> Option<Id> {
+        before.map_or(self[parent].last_child, |before| self[before].previous)
     }
 
-    fn create_pi(&self, _: StrTendril, text: StrTendril) -> usize {
-        self.leaf(text, true)
+    pub(super) fn attach(&mut self, child: Id, parent: Id, before: Option<Id>) {
+        self.detach(child);
+        let previous = self.child_before(parent, before);
+        self[child].parent = Some(parent);
+        self.join(parent, previous, Some(child));
+        self.join(parent, Some(child), before);
     }
 
-    fn append(&self, &parent: &usize, child: NodeOrText<usize>) {
-        self.insert(parent, None, child);
-    }
-
-    fn append_based_on_parent_node(&self, &node: &usize, &other: &usize, child: NodeOrText<usize>) {
-        let parent = self.nodes.borrow()[node].parent;
-        self.insert(parent.unwrap_or(other), parent.and(Some(node)), child);
-    }
-
-    fn append_before_sibling(&self, sibling: &usize, child: NodeOrText<usize>) {
-        self.append_based_on_parent_node(sibling, &0, child);
-    }
-
-    fn get_template_contents(&self, &template: &usize) -> usize {
-        template
-    }
-
-    fn same_node(&self, one: &usize, other: &usize) -> bool {
-        one == other
-    }
-
-    /// Of two with one name, `get` finds the first.
-    fn add_attrs_if_missing(&self, &node: &usize, attributes: Vec<Attribute>) {
-        self.nodes.borrow_mut()[node].attributes.extend(attributes);
-    }
-
-    fn remove_from_parent(&self, &node: &usize) {
-        let mut nodes = self.nodes.borrow_mut();
-        if let Some(parent) = nodes[node].parent.take()
-            && let Some(at) = nodes[parent].children.iter().rposition(|&it| it == node)
-        {
-            nodes[parent].children.remove(at);
+    pub(super) fn detach(&mut self, child: Id) {
+        if let Some(parent) = self[child].parent.take() {
+            self.join(parent, self[child].previous, self[child].next);
         }
     }
 
-    fn reparent_children(&self, &node: &usize, &parent: &usize) {
-        let mut nodes = self.nodes.borrow_mut();
-        let children = std::mem::take(&mut nodes[node].children);
-        children.iter().for_each(|&child| nodes[child].parent = Some(parent));
-        nodes[parent].children.extend(children);
+    fn join(&mut self, parent: Id, first: Option<Id>, second: Option<Id>) {
+        match first {
+            Some(first) => self[first].next = second,
+            None => self[parent].first_child = second,
+        }
+        match second {
+            Some(second) => self[second].previous = first,
+            None => self[parent].last_child = first,
+        }
     }
 
-    fn allow_declarative_shadow_roots(&self, _: &usize) -> bool {
-        false
+    pub(super) fn count_letters(&mut self) {
+        let order: Vec<Id> = self.document().descendants().map(|node| node.id).collect();
+        for id in order.into_iter().rev() {
+            if let Content::Text(text) = &self[id].content {
+                self[id].letters = text.chars().filter(|c| !c.is_whitespace()).count() as u32;
+            }
+            if let Some(parent) = self[id].parent {
+                self[parent].letters = self[parent].letters.saturating_add(self[id].letters);
+            }
+        }
+    }
+}
+
+/// A node together with its tree.
+#[derive(Clone, Copy)]
+pub(super) struct NodeRef<'a> {
+    pub(super) tree: &'a Tree,
+    pub(super) id: Id,
+}
+
+impl<'a> NodeRef<'a> {
+    pub(super) fn node(self) -> &'a Node {
+        &self.tree[self.id]
     }
 
-    fn parse_error(&self, _: Cow<'static, str>) {}
-    fn set_quirks_mode(&self, _: QuirksMode) {}
-    fn append_doctype_to_document(&self, _: StrTendril, _: StrTendril, _: StrTendril) {}
+    fn follow(self, link: Option<Id>) -> Option<Self> {
+        link.map(|id| self.tree.get(id))
+    }
+
+    pub(super) fn parent(self) -> Option<Self> {
+        self.follow(self.node().parent)
+    }
+
+    pub(super) fn previous(self) -> Option<Self> {
+        self.follow(self.node().previous)
+    }
+
+    pub(super) fn next(self) -> Option<Self> {
+        self.follow(self.node().next)
+    }
+
+    pub(super) fn first_child(self) -> Option<Self> {
+        self.follow(self.node().first_child)
+    }
+
+    pub(super) fn children(self) -> impl Iterator<Item = Self> {
+        iter::successors(self.first_child(), |child| child.next())
+    }
+
+    /// This node, its parent, and so on up to the document.
+    pub(super) fn lineage(self) -> impl Iterator<Item = Self> {
+        iter::successors(Some(self), |node| node.parent())
+    }
+
+    /// All nodes below this one, in the order of the page.
+    pub(super) fn descendants(self) -> impl Iterator<Item = Self> {
+        iter::successors(self.first_child(), move |node| {
+            let mut inside = node.lineage().take_while(|outer| outer.id != self.id);
+            node.first_child().or_else(|| inside.find_map(Self::next))
+        })
+    }
+
+    pub(super) fn qualified_name(self) -> Option<&'a QualName> {
+        match &self.node().content {
+            Content::Element { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_element(self) -> bool {
+        self.qualified_name().is_some()
+    }
+
+    pub(super) fn is_svg(self) -> bool {
+        self.qualified_name().is_some_and(|name| name.ns == ns!(svg))
+    }
+
+    /// An element's name. That of any other node is empty.
+    pub(super) fn name(self) -> &'a str {
+        self.qualified_name().map_or("", |name| &name.local)
+    }
+
+    pub(super) fn text(self) -> Option<&'a str> {
+        match &self.node().content {
+            Content::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(super) fn attributes(self) -> &'a [Attribute] {
+        match &self.node().content {
+            Content::Element { attributes, .. } => attributes,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn get(self, name: &str) -> Option<&'a str> {
+        let found = self.attributes().iter().find(|attribute| &*attribute.name == name);
+        found.map(|attribute| &*attribute.value)
+    }
+
+    pub(super) fn has(self, name: &str) -> bool {
+        self.get(name).is_some()
+    }
+
+    /// Whether an attribute has this value, in any case.
+    pub(super) fn says(self, name: &str, value: &str) -> bool {
+        self.get(name).is_some_and(|found| found.trim().eq_ignore_ascii_case(value))
+    }
+
+    /// The whole number that an attribute starts with.
+    pub(super) fn integer(self, name: &str) -> Option<i32> {
+        let value = self.get(name)?.trim();
+        let end = value.find(|c: char| !(c.is_ascii_digit() || c == '-' || c == '+'));
+        value[..end.unwrap_or(value.len())].parse().ok()
+    }
+
+    pub(super) fn classes(self) -> impl Iterator<Item = &'a str> {
+        self.get("class").unwrap_or_default().split_ascii_whitespace()
+    }
+
+    pub(super) fn is_tick_box(self) -> bool {
+        self.name() == "input" && (self.says("type", "checkbox") || self.says("type", "radio"))
+    }
+
+    /// Whether it is a template that browsers show in place of its parent's children.
+    pub(super) fn is_shadow_root(self) -> bool {
+        self.name() == "template"
+            && (self.says("shadowrootmode", "open") || self.says("shadowrootmode", "closed"))
+    }
 }

@@ -1,0 +1,128 @@
+//! Boxes that lie behind text, or over it, and are not its ancestors.
+
+use std::iter;
+
+use super::css::{Occasion, Part, Property, Value, number};
+use super::look::{Ground, Look, Position};
+use super::styler::Styler;
+use super::tree::NodeRef;
+
+/// How far the search goes: ancestors, their siblings on each side, and the nodes in each of those.
+const MAX_LEVELS: usize = 10;
+const MAX_SIBLINGS: usize = 4;
+const MAX_INSIDE: usize = 12;
+/// In pixels. A box that is moved by less still stands on its parent.
+const MIN_DISPLACEMENT: f32 = 10.0;
+
+/// What else the text of an element may stand on, such as the picture under a caption.
+pub(super) fn backdrop<'a>(styler: &mut Styler<'a>, element: NodeRef<'a>) -> Ground {
+    let mut ground = Ground::none();
+    let mut is_adrift = false;
+    for node in element.lineage().take_while(|node| node.is_element()).take(MAX_LEVELS) {
+        let look = styler.look_up(node);
+        if is_adrift {
+            ground = ground.or(&look.ink.ground);
+        }
+        for &part in &look.declared.parts {
+            let part = styler.look(node, Some(part), &look, Occasion::OutOfTurn);
+            if part.layout.is_lifted() && paints(&part) {
+                ground = ground.or(&part.ink.ground);
+            }
+        }
+        let is_anchor = look.layout.position != Position::Static;
+        if !is_adrift && look.ink.is_opaque || is_adrift && is_anchor && !is_displaced(&look) {
+            break;
+        }
+        is_adrift |= is_displaced(&look) || node.is_svg();
+        for sibling in neighbours(node) {
+            let beside = styler.look_up(sibling);
+            let is_floating_free = is_displaced(&beside)
+                || beside.declared.get(Property::MaxHeight).and_then(number) == Some(0.0);
+            if !beside.is_gone && (is_adrift || is_floating_free) {
+                let inside =
+                    sibling.descendants().take(MAX_INSIDE).filter(|inner| inner.is_element());
+                for inner in iter::once(sibling).chain(inside) {
+                    let inner = styler.look_up(inner);
+                    if paints(&inner) {
+                        ground = ground.or(&inner.ink.ground);
+                    }
+                }
+            }
+        }
+    }
+    ground
+}
+
+/// Whether an opaque child, or a part, fills a positioned element.
+pub(super) fn is_covered<'a>(styler: &mut Styler<'a>, node: NodeRef<'a>, look: &Look) -> bool {
+    if look.layout.position == Position::Static || node.node().letters == 0 {
+        return false;
+    }
+    let is_lid = |part| {
+        look.declared.parts.contains(&part) && {
+            let lid = styler.look(node, Some(part), look, Occasion::OutOfTurn);
+            lid.declared.get(Property::Content).is_some_and(|content| content.word().is_none())
+                && is_lid(&lid)
+        }
+    };
+    [Part::Before, Part::After].into_iter().any(is_lid) || {
+        let mut empty =
+            node.children().filter(|child| child.is_element() && child.first_child().is_none());
+        empty.any(|child| self::is_lid(&styler.look(child, None, look, Occasion::OutOfTurn)))
+    }
+}
+
+fn is_lid(look: &Look) -> bool {
+    let declared = &look.declared;
+    let is_zero = |side| declared.get(side).and_then(number) == Some(0.0);
+    let is_full = |size| declared.get(size) == Some(&Value::Measure(100.0, "%".into()));
+    let spans = |start, end, size| {
+        is_zero(start) && (is_full(size) || is_zero(end) && declared.get(size).is_none())
+    };
+    let is_plain = [Property::Transform, Property::Blend, Property::ClipPath, Property::Mask]
+        .iter()
+        .all(|&effect| declared.get(effect).is_none());
+    look.layout.position == Position::Absolute
+        && look.is_in_sight()
+        && look.ink.is_opaque
+        && is_plain
+        && spans(Property::Left, Property::Right, Property::Width)
+        && spans(Property::Top, Property::Bottom, Property::Height)
+        && declared.get(Property::ZIndex).and_then(number).is_none_or(|level| level >= 0.0)
+}
+
+fn paints(look: &Look) -> bool {
+    look.ink.has_background && look.is_in_sight()
+}
+
+/// Whether a box may lie over others.
+fn is_displaced(look: &Look) -> bool {
+    let length = |property| look.font.units.resolve(look.declared.get(property)?, Some(100.0));
+    let is_far = |side| length(side).is_some_and(|offset| offset.abs() >= MIN_DISPLACEMENT);
+    let is_pulled = |side| length(side).is_some_and(|margin| margin <= -MIN_DISPLACEMENT);
+    let mut transforms = look
+        .declared
+        .all(Property::Transform)
+        .unwrap_or_default()
+        .iter()
+        .filter_map(Value::function);
+    look.layout.is_lifted()
+        || look.layout.position == Position::Relative
+            && [Property::Top, Property::Bottom, Property::Left, Property::Right]
+                .into_iter()
+                .any(is_far)
+        || [Property::MarginTop, Property::MarginBottom, Property::MarginLeft]
+            .into_iter()
+            .any(is_pulled)
+        || look.layout.is_item && look.declared.get(Property::GridRow).is_some()
+        || look.layout.is_box() && transforms.any(|(name, _)| name.starts_with("translate"))
+}
+
+/// The nearest elements on both sides.
+fn neighbours(node: NodeRef) -> impl Iterator<Item = NodeRef> {
+    let before = iter::successors(node.previous(), |sibling| sibling.previous());
+    let after = iter::successors(node.next(), |sibling| sibling.next());
+    // White space stands between most of them.
+    let near = before.take(MAX_SIBLINGS * 2).chain(after.take(MAX_SIBLINGS * 2));
+    near.filter(|sibling| sibling.is_element())
+}
