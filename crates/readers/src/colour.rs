@@ -8,6 +8,7 @@ const MIN_CONTRAST: f32 = 0.04;
 pub(crate) struct Colour(pub(crate) [f32; 4]);
 
 impl Colour {
+    pub(crate) const BLACK: Self = Self([0.0, 0.0, 0.0, 1.0]);
     pub(crate) const WHITE: Self = Self([1.0; 4]);
 
     /// Whether ink of this colour shows on an opaque ground.

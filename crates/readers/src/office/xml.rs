@@ -96,6 +96,16 @@ impl<'a> Node<'a> {
         attribute(&self.raw, |key| local(key) == name)
     }
 
+    /// The names and the values of all attributes, as they are written.
+    pub(super) fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
+        let mut all = Attributes::new(&self.raw, 0);
+        all.with_checks(false);
+        all.map_while(Result::ok).filter_map(|attribute| match attribute.value {
+            Cow::Borrowed(value) => Some((local(attribute.key.0), value)),
+            Cow::Owned(_) => None,
+        })
+    }
+
     /// An attribute that holds words.
     pub(crate) fn label(&self, name: &str) -> String {
         let raw = self.get(name).unwrap_or_default();
