@@ -76,6 +76,11 @@ pub(crate) fn unicode<'a>(font: &str, text: &'a str) -> Cow<'a, str> {
     }
 }
 
+/// Whether the font of this name draws signs in the place of letters.
+pub(crate) fn has_signs(font: &str) -> bool {
+    encoding(font).is_some()
+}
+
 /// Whether a tick box is ticked. Any other sign gives `None`.
 pub(crate) fn tick_box(sign: char) -> Option<bool> {
     match sign {

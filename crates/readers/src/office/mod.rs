@@ -2,6 +2,7 @@
 
 mod docx;
 mod drawing;
+mod flow;
 mod odt;
 mod package;
 mod pptx;

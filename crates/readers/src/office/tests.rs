@@ -27,12 +27,15 @@ pub(crate) fn package(folder: &str, main: &str, parts: &[(&str, &str)]) -> Vec<u
         (
             format!("{folder}/_rels/workbook.xml.rels"),
             links(
-                parts.iter().map(|it| link(it.0.split('/').next().unwrap(), it.0.into())).collect(),
+                parts
+                    .iter()
+                    .map(|(name, _)| link(name.split('/').next().unwrap(), (*name).into()))
+                    .collect(),
             ),
         ),
     ];
-    all.extend(parts.iter().map(|it| (format!("{folder}/{}.xml", it.0), it.1.to_owned())));
-    zip(&Vec::from_iter(all.iter().map(|it| (&*it.0, &*it.1))))
+    all.extend(parts.iter().map(|(name, xml)| (format!("{folder}/{name}.xml"), (*xml).to_owned())));
+    zip(&Vec::from_iter(all.iter().map(|(name, xml)| (name.as_str(), xml.as_str()))))
 }
 
 pub(crate) fn docx(body: &str, styles: &str) -> Vec<u8> {

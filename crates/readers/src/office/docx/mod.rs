@@ -1,23 +1,39 @@
 //! A Word document with its changes accepted: headers, body, footers, notes and comments.
 
+mod drawing;
+mod fields;
+mod formats;
+mod formula;
 mod numbering;
+mod paint;
+mod paragraph;
+mod run;
+mod sections;
 mod styles;
+mod table;
 #[cfg(test)]
 mod tests;
+mod vml;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::mem;
 
 use document::Fault;
 
+use self::fields::Field;
 use self::numbering::Numbering;
-use self::styles::{Look, Styles, is_on};
-use crate::office::drawing::{self, Drawing};
+use self::styles::{Style, Styles};
+use crate::office::flow::{self, Block, Inline, Paragraph, Pictures};
 use crate::office::package::{Links, Package};
+use crate::office::theme::Theme;
 use crate::office::xml::{self, Node, is_true};
 use crate::reading::Reading;
-use document::{Aside, Baseline, Fragment, Role, Row, Style};
 
-const NOTES: [&str; 3] = ["footnote", "endnote", "comment"];
+/// Each has a part of its own, whose type is this with an `s`.
+const NOTE_KINDS: [&str; 3] = ["footnote", "endnote", "comment"];
+/// A footnote may have a comment. Any deeper note is none that Word shows.
+const MAX_NOTE_DEPTH: usize = 2;
+const TWIPS_IN_POINT: f32 = 20.0;
 
 pub(super) fn read(
     root: &Node,
@@ -25,294 +41,205 @@ pub(super) fn read(
     package: &mut Package,
     reading: &mut Reading,
 ) -> Result<(), Fault> {
+    let mut note_parts = Vec::new();
+    for kind in NOTE_KINDS {
+        if let Some(part) = links.by_type(&format!("{kind}s")) {
+            let xml = package.optional(Some(part), reading)?;
+            note_parts.push((kind, xml, package.links(part, reading)?));
+        }
+    }
+    let note_roots: Vec<Node> =
+        note_parts.iter().map(|(_, xml, _)| xml::parse(xml)).collect::<Result<_, _>>()?;
+    let mut notes = HashMap::new();
+    for ((kind, _, links), root) in note_parts.iter().zip(&note_roots) {
+        notes.extend(root.all(kind).map(|node| ((*kind, node.label("id")), Note { node, links })));
+    }
+
     let mut part = |kind| package.optional(links.by_type(kind), reading);
     let (styles, numbering, settings) = (part("styles")?, part("numbering")?, part("settings")?);
     let (styles, numbering) = (xml::parse(&styles)?, xml::parse(&numbering)?);
-    let has_even = xml::parse(&settings)?.child("evenAndOddHeaders").is_some_and(is_on);
+    let settings = xml::parse(&settings)?;
+    if let Some(map) = settings.child("clrSchemeMapping") {
+        package.theme = package.theme.mapped(map);
+    }
+    let theme = package.theme.clone();
+    let styles = Styles::new(&styles, &theme);
     let mut word = Word {
-        styles: Styles::new(&styles),
         numbering: Numbering::new(&numbering),
+        styles: &styles,
+        theme: &theme,
         package,
         reading,
-        notes: Vec::new(),
+        pictures: Pictures::default(),
+        notes,
+        note_depth: 0,
         fields: Vec::new(),
-        has_backdrop: has_backdrop(root),
     };
-    let written = word.reading.out.written();
-    let sections = Vec::from_iter(root.below().filter(|it| it.name == "sectPr"));
-    word.margins(&sections, "headerReference", has_even, links)?;
-    word.children(root.child("body").ok_or(Fault::Damaged)?, word.styles.base(), links)?;
-    word.margins(&sections, "footerReference", has_even, links)?;
-    NOTES.into_iter().try_for_each(|kind| word.notes(kind, links))?;
-    let has_text = reading.out.written() > written;
-    package.finish_page(None, has_text, reading)
+    let flow = word.document(root, &settings, links)?;
+    for note in mem::take(&mut word.notes).values() {
+        word.hide(note.node);
+    }
+    flow.read(package, reading)
 }
 
-/// Whether white text may stand on something other than paper.
-fn has_backdrop(part: &Node) -> bool {
-    part.below().any(|it| match it.name {
-        "background" => true,
-        "anchor" => is_true(it.get("behindDoc")),
-        "shape" | "rect" => it.get("style").is_some_and(|it| it.contains("z-index:-")),
-        _ => false,
-    })
-}
-
+/// Turns the parts of a document into blocks.
 struct Word<'a, 'p> {
-    styles: Styles<'a>,
+    styles: &'a Styles<'a>,
+    theme: &'a Theme,
     numbering: Numbering<'a>,
     package: &'a mut Package<'p>,
     reading: &'a mut Reading,
-    /// The kind and id of those that visible text refers to.
-    notes: Vec<(&'static str, String)>,
-    /// For each open field, whether this is still its instruction.
-    fields: Vec<bool>,
-    has_backdrop: bool,
+    pictures: Pictures,
+    /// By kind and id, those that no text has referred to yet.
+    notes: HashMap<(&'static str, String), Note<'a>>,
+    note_depth: usize,
+    /// The open fields, from the outermost.
+    fields: Vec<Field>,
+}
+
+struct Note<'a> {
+    node: &'a Node<'a>,
+    links: &'a Links,
+}
+
+/// What the elements around a block give it.
+#[derive(Clone, Copy)]
+struct Context<'c> {
+    /// Those of the part at hand.
+    links: &'c Links,
+    /// What the style of a table or of a shape says about its text.
+    around: Option<&'c Style<'c>>,
+}
+
+impl<'c> Context<'c> {
+    fn new(links: &'c Links) -> Self {
+        Self { links, around: None }
+    }
+}
+
+/// The blocks of a body, a cell, a text box or a note, while they are gathered.
+#[derive(Default)]
+struct Story {
+    blocks: Vec<Block>,
+    /// What paragraphs without an end of their own hand on to the next.
+    carried: Vec<Inline>,
+}
+
+impl Story {
+    fn push(&mut self, block: Block) {
+        self.settle();
+        self.blocks.push(block);
+    }
+
+    /// Takes the blocks so far.
+    fn take(&mut self) -> Vec<Block> {
+        self.settle();
+        mem::take(&mut self.blocks)
+    }
+
+    fn settle(&mut self) {
+        if !self.carried.is_empty() {
+            let inlines = mem::take(&mut self.carried);
+            self.blocks.push(Block::Paragraph(Paragraph { inlines, ..Paragraph::default() }));
+        }
+    }
 }
 
 impl Word<'_, '_> {
-    /// Headers or footers, each wording once.
-    fn margins(
-        &mut self,
-        sections: &[&Node],
-        kind: &str,
-        has_even: bool,
-        links: &Links,
-    ) -> Result<(), Fault> {
-        let (mut parts, mut texts) = (HashSet::new(), HashSet::new());
-        let has_first = sections.iter().any(|it| it.child("titlePg").is_some_and(is_on));
-        for reference in sections.iter().flat_map(|it| it.all(kind)) {
-            let part = links.by_id(reference.link());
-            let Some(part) = part.filter(|&it| parts.insert(it)) else { continue };
-            let xml = self.package.optional(Some(part), self.reading)?;
-            let root = xml::parse(&xml)?;
-            match reference.get("type") {
-                Some("first") if !has_first => drawing::hide(&root, self.reading),
-                Some("even") if !has_even => drawing::hide(&root, self.reading),
-                _ => {
-                    self.has_backdrop |= has_backdrop(&root);
-                    let links = self.package.links(part, self.reading)?;
-                    let text = self.apart(&root, self.styles.base(), &links)?;
-                    if texts.insert(text.text().to_owned()) {
-                        self.reading.out.insert(&text);
-                    }
-                }
-            }
+    /// The blocks inside an element whose fields are its own.
+    fn story(&mut self, parent: &Node, context: Context) -> Result<Vec<Block>, Fault> {
+        let fields = mem::take(&mut self.fields);
+        let blocks = self.blocks(parent, context);
+        self.fields = fields;
+        blocks
+    }
+
+    fn blocks(&mut self, parent: &Node, context: Context) -> Result<Vec<Block>, Fault> {
+        let mut story = Story::default();
+        for node in self.unwrapped(parent) {
+            self.block(node, context, &mut story)?;
         }
-        Ok(())
+        Ok(story.take())
     }
 
-    fn notes(&mut self, kind: &str, links: &Links) -> Result<(), Fault> {
-        let Some(part) = links.by_type(&format!("{kind}s")) else { return Ok(()) };
-        let xml = self.package.optional(Some(part), self.reading)?;
-        let (root, links) = (xml::parse(&xml)?, self.package.links(part, self.reading)?);
-        let mut notes: HashMap<_, _> = root.all(kind).map(|it| (it.label("id"), it)).collect();
-        for (index, (_, id)) in self.notes.clone().iter().enumerate().filter(|it| it.1.0 == kind) {
-            let Some(note) = notes.remove(id) else { continue };
-            let text = self.apart(note, self.styles.base(), &links)?;
-            self.reading.out.begin(Role::Note(index + 1));
-            if kind == "comment" {
-                let by = note.label("author");
-                self.reading.out.aside(Aside::Comment { by: Some(&by), on: None }, &text);
-            } else {
-                self.reading.out.insert(&text);
-            }
-            self.reading.out.begin(Role::Body);
-        }
-        notes.values().for_each(|it| drawing::hide(it, self.reading));
-        Ok(())
-    }
-
-    fn apart(&mut self, node: &Node, look: Look, links: &Links) -> Result<Fragment, Fault> {
-        let outer = self.reading.out.suspend();
-        self.children(node, look, links)?;
-        Ok(self.reading.out.resume(outer))
-    }
-
-    fn children(&mut self, node: &Node, look: Look, links: &Links) -> Result<(), Fault> {
-        node.children.iter().try_for_each(|it| self.node(it, look, links))
-    }
-
-    fn node(&mut self, node: &Node, look: Look, links: &Links) -> Result<(), Fault> {
-        let linked = || links.by_id(node.link()).map(String::from);
+    fn block(&mut self, node: &Node, context: Context, story: &mut Story) -> Result<(), Fault> {
         match node.name {
-            "" | "pPr" | "rPr" | "sdtPr" | "sectPr" => {}
-            "del" | "moveFrom" => drawing::hide(node, self.reading),
-            "anchor" | "inline"
-                if node.child("docPr").is_some_and(|it| is_true(it.get("hidden"))) =>
-            {
-                drawing::hide(node, self.reading);
-            }
-            "shape" | "rect"
-                if node.get("style").is_some_and(|it| it.contains("visibility:hidden")) =>
-            {
-                drawing::hide(node, self.reading);
-            }
-            "p" => self.paragraph(node, look, links)?,
-            "r" => self.run(node, look, links)?,
-            "tbl" => self.table(node, look, links)?,
-            "AlternateContent" => {
-                node.choice().map_or(Ok(()), |it| self.children(it, look, links))?
-            }
-            "txbxContent" => {
-                let mut look = self.styles.base();
-                look.has_ground = true;
-                let text = self.apart(node, look, links)?;
-                self.reading.out.insert(&text);
-            }
-            "pic" | "chart" | "relIds" | "txBody" => {
-                Drawing { links, package: self.package, reading: self.reading }.read(node)?;
-            }
-            "imagedata" => self.package.pictures.extend(linked().map(|it| (it, false))),
-            "altChunk" | "OLEObject" => self.package.embedded.extend(linked()),
-            "textpath" => self.reading.out.words(&node.label("string"), Style::PLAIN)?,
-            // The parts of a formula, and the reading above a word.
-            "num" | "den" | "sup" | "sub" | "rt" | "rad" | "d" => {
-                let sign = [("den", "/"), ("sup", "^"), ("sub", "_"), ("rad", "√")];
-                let sign = sign.iter().find(|it| it.0 == node.name).map_or("", |it| it.1);
-                if node.find("t").is_some() {
-                    self.reading.out.exact(&format!("{sign}("), Style::PLAIN)?;
-                    self.children(node, look, links)?;
-                    self.reading.out.exact(")", Style::PLAIN)?;
-                }
-            }
-            _ => self.children(node, look, links)?,
+            "p" => self.paragraph(node, context, story)?,
+            "tbl" => story.push(self.table(node, context)?),
+            "altChunk" => self.embed(node, context),
+            _ => self.stray(node, context, story)?,
         }
         Ok(())
     }
 
-    fn paragraph(&mut self, node: &Node, look: Look, links: &Links) -> Result<(), Fault> {
-        let own = node.child("pPr");
-        let chain = self.styles.of_paragraph(own);
-        let formats = || own.into_iter().chain(chain.iter().filter_map(|it| it.child("pPr")));
-        let look = styles::apply(&chain, look).with(own);
-        let ending = own.and_then(|it| it.child("rPr"));
-        let is_joined = ending.is_some_and(|it| it.child("del").or(it.child("moveFrom")).is_some());
-
-        if formats().find_map(|it| it.child("pageBreakBefore")).is_some_and(is_on) {
-            self.reading.out.break_page()?;
-        }
-        let list = |name| formats().find_map(|it| it.child("numPr")?.value(name));
-        let depth = list("ilvl").and_then(|it| it.parse().ok()).unwrap_or(0);
-        let label =
-            list("numId").filter(|_| !is_joined).and_then(|it| self.numbering.next(it, depth));
-        let named =
-            chain.first().and_then(|it| it.value("name")).unwrap_or_default().to_lowercase();
-        let outline = formats().find_map(|it| it.value("outlineLvl")?.parse::<usize>().ok());
-        let level = named.strip_prefix("heading ").and_then(|it| it.parse().ok());
-        let level = level.or(outline.filter(|&it| it < 9).map(|it| it + 1));
-        let is_item = label.is_some() && level.is_none();
-        match (level, label) {
-            (Some(level), label) => {
-                self.reading.out.end_paragraph();
-                self.reading.out.begin(Role::Heading { level, label: &label.unwrap_or_default() });
+    /// The elements in a parent, without content controls and the like around them.
+    fn unwrapped<'n>(&mut self, parent: &'n Node<'n>) -> Vec<&'n Node<'n>> {
+        let mut found = Vec::new();
+        for node in parent.elements() {
+            match node.name {
+                "del" | "moveFrom" => self.hide(node),
+                "sdt" | "sdtContent" | "customXml" | "ins" | "moveTo" | "smartTag" | "sect"
+                | "sub-section" => found.extend(self.unwrapped(node)),
+                "AlternateContent" => {
+                    found.extend(choice(node).map(|form| self.unwrapped(form)).unwrap_or_default());
+                }
+                name if name.ends_with("Pr") && name != "sectPr" => {}
+                _ => found.push(node),
             }
-            (None, Some(label)) => self.reading.out.begin(Role::Item { depth, label: &label }),
-            (None, None) => {}
         }
-        self.children(node, look, links)?;
-        self.reading.out.begin(Role::Body);
-        if is_item {
-            self.reading.out.end_line();
-        } else if !is_joined {
-            self.reading.out.end_paragraph();
-        }
-        Ok(())
+        found
     }
 
-    fn run(&mut self, run: &Node, look: Look, links: &Links) -> Result<(), Fault> {
-        let own = run.children.iter().rfind(|it| it.name == "rPr");
-        let chain = self.styles.chain(own.and_then(|it| it.value("rStyle")));
-        let mut look = styles::apply(&chain, look).with(own);
-        look.has_ground |= self.has_backdrop;
-        for node in &run.children {
-            if node.name == "fldChar" {
-                match (node.get("fldCharType"), self.fields.last_mut()) {
-                    (Some("begin"), _) => self.fields.push(true),
-                    (Some("separate"), Some(is_instruction)) => *is_instruction = false,
-                    _ => drop(self.fields.pop()),
-                }
-            }
-            let is_shape = matches!(node.name, "drawing" | "pict" | "AlternateContent" | "object");
-            let is_instruction =
-                node.name != "fldChar" && self.fields.iter().rev().take(32).any(|&it| it);
-            if is_instruction || if is_shape { look.vanishes } else { !look.is_seen() } {
-                drawing::hide(node, self.reading);
-                continue;
-            }
-            let note =
-                NOTES.into_iter().find(|&it| node.name.strip_suffix("Reference") == Some(it));
-            match (node.name, note) {
-                (_, Some(kind)) => {
-                    self.notes.push((kind, node.label("id")));
-                    self.reading.out.note_reference(self.notes.len())?;
-                }
-                ("t", _) => {
-                    let baseline = if look.is_raised { Baseline::Raised } else { Baseline::Level };
-                    self.reading.out.exact(&node.text(), Style { baseline, ..Style::PLAIN })?;
-                }
-                ("delText", _) => self.reading.out.hide(&node.text()),
-                ("tab" | "ptab", _) => self.reading.out.exact("\t", Style::PLAIN)?,
-                ("br", _) if node.get("type") == Some("page") => self.reading.out.break_page()?,
-                ("br" | "cr", _) => self.reading.out.break_line(),
-                ("noBreakHyphen", _) => self.reading.out.exact("-", Style::PLAIN)?,
-                ("sym", _) => self.reading.out.exact(&symbol(node), Style::PLAIN)?,
-                ("fldChar", _) => self.reading.out.exact(&form_field(node), Style::PLAIN)?,
-                _ => self.node(node, look, links)?,
-            }
-        }
-        Ok(())
+    /// The note that a reference such as `footnoteReference` names.
+    fn note(&mut self, reference: &Node) -> Result<Option<Inline>, Fault> {
+        let is_named = |kind: &&str| reference.name.strip_suffix("Reference") == Some(kind);
+        let kind =
+            NOTE_KINDS.into_iter().find(is_named).filter(|_| self.note_depth < MAX_NOTE_DEPTH);
+        let Some(note) = kind.and_then(|kind| self.notes.remove(&(kind, reference.label("id"))))
+        else {
+            return Ok(None);
+        };
+        self.note_depth += 1;
+        let blocks = self.story(note.node, Context::new(note.links))?;
+        self.note_depth -= 1;
+        Ok(Some(match note.node.name {
+            "comment" => Inline::Comment { by: note.node.label("author"), blocks },
+            _ => Inline::Note(blocks),
+        }))
     }
 
-    fn table(&mut self, table: &Node, look: Look, links: &Links) -> Result<(), Fault> {
-        let format = table.child("tblPr");
-        let chain = self.styles.chain(format.and_then(|it| it.value("tblStyle")));
-        let mut look = styles::apply(&chain, look).with(format);
-        look.has_ground |= chain.iter().any(|it| it.find("shd").is_some());
-        let mut rows = Vec::new();
-        for cells in within(table, "tr") {
-            let format = cells.child("trPr");
-            if format.is_some_and(|it| it.child("del").is_some()) {
-                drawing::hide(cells, self.reading);
-                continue;
-            }
-            let count = |format: Option<&Node>, name| format?.value(name)?.parse::<u16>().ok();
-            let (mut row, mut column) =
-                (Row::new(), count(format, "gridBefore").unwrap_or(0).into());
-            for cell in within(cells, "tc") {
-                let format = cell.child("tcPr");
-                row.push((column, self.apart(cell, look.with(format), links)?));
-                column += usize::from(count(format, "gridSpan").unwrap_or(1).max(1));
-            }
-            rows.push(row);
+    fn embed(&mut self, node: &Node, context: Context) {
+        self.package.embedded.extend(context.links.by_id(node.link()).map(String::from));
+    }
+
+    /// Counts all text in an element as hidden.
+    fn hide(&mut self, node: &Node) {
+        match node.name {
+            "t" | "delText" => self.reading.out.hide(&node.text()),
+            "AlternateContent" => choice(node).into_iter().for_each(|form| self.hide(form)),
+            _ => node.elements().for_each(|child| self.hide(child)),
         }
-        self.reading.out.table(rows)
     }
 }
 
-/// Rows or cells, which content controls may wrap.
-fn within<'a>(parent: &'a Node<'a>, name: &str) -> Vec<&'a Node<'a>> {
-    let found = |it: &'a Node<'a>| if it.name == name { vec![it] } else { within(it, name) };
-    parent.children.iter().flat_map(found).collect()
+/// Of an `AlternateContent`, the form that Word shows: the first whose namespaces it knows.
+fn choice<'n>(alternatives: &'n Node<'n>) -> Option<&'n Node<'n>> {
+    let is_drawn_here = |form: &&Node| {
+        let mut prefixes = form.get("Requires").unwrap_or_default().split_whitespace();
+        prefixes.all(|prefix| {
+            matches!(prefix, "wps" | "wpg" | "wpc" | "w14" | "wp14" | "a14" | "w15" | "w16se" | "v")
+        })
+    };
+    let known = alternatives.all("Choice").find(is_drawn_here);
+    known.or(alternatives.child("Fallback")).or(alternatives.child("Choice"))
 }
 
-fn form_field(field: &Node) -> String {
-    if let Some(check) = field.find("checkBox") {
-        let is_checked = check.child("checked").or(check.child("default")).is_some_and(is_on);
-        return if is_checked { "[x]" } else { "[ ]" }.into();
-    }
-    let chosen = field.find("ddList").and_then(|list| {
-        list.all("listEntry").nth(list.value("result").and_then(|it| it.parse().ok()).unwrap_or(0))
-    });
-    chosen.map(|it| it.label("val")).unwrap_or_default()
+/// A switch without a value is on.
+fn is_on(switch: &Node) -> bool {
+    switch.get("val").is_none_or(|value| is_true(Some(value)))
 }
 
-fn symbol(node: &Node) -> String {
-    let code = node.get("char").and_then(|code| u32::from_str_radix(code, 16).ok());
-    let letter = code.and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER).to_string();
-    let sign = crate::symbols::unicode(&node.label("font"), &letter);
-    match sign.chars().next().and_then(crate::symbols::tick_box) {
-        Some(is_ticked) => if is_ticked { "[x]" } else { "[ ]" }.into(),
-        None => sign.into(),
-    }
+/// An attribute in twentieths of a point, or with a unit, in points.
+fn twips(node: &Node, name: &str) -> Option<f32> {
+    flow::length(node.get(name)?, 1.0 / TWIPS_IN_POINT)
 }

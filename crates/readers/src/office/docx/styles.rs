@@ -1,89 +1,119 @@
-//! What Word's styles say about a paragraph or a run.
+//! Word's styles, and what each inherits.
 
 use std::collections::HashMap;
 
+use super::formats::{ParagraphFormat, RunFormat};
+use super::paint;
+use crate::office::theme::{Fill, Theme};
 use crate::office::xml::{Node, is_true};
 
-pub(super) struct Styles<'a> {
-    by_id: HashMap<&'a str, &'a Node<'a>>,
-    usual: Option<&'a str>,
-    defaults: Option<&'a Node<'a>>,
-}
+/// Word itself holds about four thousand.
+const MAX_STYLES: usize = 50_000;
+/// Styles may be based on each other in a ring.
+const MAX_CHAIN: usize = 32;
+/// The regions of a table that a style can format, from the weakest.
+pub(super) const REGIONS: [&str; 13] = [
+    "wholeTable",
+    "band1Vert",
+    "band2Vert",
+    "band1Horz",
+    "band2Horz",
+    "firstCol",
+    "lastCol",
+    "firstRow",
+    "lastRow",
+    "nwCell",
+    "neCell",
+    "swCell",
+    "seCell",
+];
 
-/// What the formats so far make of a run.
+/// A style with all that it is based on, or what a table's style says of one region.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Look {
-    pub(super) vanishes: bool,
-    is_tiny: bool,
-    is_white: bool,
-    /// Something other than white paper may be behind it.
-    pub(super) has_ground: bool,
-    pub(super) is_raised: bool,
+pub(super) struct Style<'a> {
+    pub(super) id: Option<&'a str>,
+    /// From a name such as `heading 2`.
+    pub(super) heading: Option<usize>,
+    pub(super) run: RunFormat<'a>,
+    pub(super) paragraph: ParagraphFormat<'a>,
+    /// Of a table's cells.
+    pub(super) shading: Option<Fill>,
+    /// The rows and the columns in a band of a table.
+    pub(super) band_rows: Option<usize>,
+    pub(super) band_columns: Option<usize>,
 }
 
-impl Look {
-    pub(super) fn is_seen(self) -> bool {
-        !(self.vanishes || self.is_tiny || self.is_white && !self.has_ground)
-    }
-
-    /// Applies an `rPr`, or the shading of other properties.
-    pub(super) fn with(mut self, format: Option<&Node>) -> Self {
-        for it in format.iter().flat_map(|it| &it.children) {
-            match it.name {
-                "vanish" => self.vanishes = is_on(it),
-                "sz" => {
-                    self.is_tiny = it.number("val").is_some_and(|halves| (1..4).contains(&halves))
-                }
-                "color" => self.is_white = is_white(it.get("val")),
-                "vertAlign" => self.is_raised = it.get("val") == Some("superscript"),
-                "highlight" => self.has_ground |= !matches!(it.get("val"), Some("none" | "white")),
-                "shd" => {
-                    let is_clear = matches!(it.get("val"), None | Some("clear" | "nil"));
-                    let is_blank =
-                        is_white(it.get("fill")) || matches!(it.get("fill"), None | Some("auto"));
-                    self.has_ground |= !(is_clear && is_blank);
-                }
-                _ => {}
-            }
+impl<'a> Style<'a> {
+    fn of(node: &'a Node<'a>, theme: &Theme) -> Self {
+        let name = node.value("name").unwrap_or_default().to_lowercase();
+        let shading = node.at(&["tcPr", "shd"]).or(node.at(&["tblPr", "shd"]));
+        let band = |name| node.child("tblPr")?.value(name)?.parse().ok();
+        Self {
+            id: node.get("styleId"),
+            heading: name.strip_prefix("heading ").and_then(|level| level.parse().ok()),
+            run: RunFormat::of(node, theme),
+            paragraph: ParagraphFormat::of(node, theme),
+            shading: shading.map(|shading| paint::shading(shading, theme)),
+            band_rows: band("tblStyleRowBandSize"),
+            band_columns: band("tblStyleColBandSize"),
         }
-        self
+    }
+
+    pub(super) fn or(self, weaker: Self) -> Self {
+        Self {
+            run: self.run.or(weaker.run),
+            paragraph: self.paragraph.or(weaker.paragraph),
+            shading: self.shading.or(weaker.shading),
+            band_rows: self.band_rows.or(weaker.band_rows),
+            band_columns: self.band_columns.or(weaker.band_columns),
+            ..self
+        }
     }
 }
 
-pub(super) fn is_on(switch: &Node) -> bool {
-    switch.get("val").is_none() || is_true(switch.get("val"))
-}
-
-fn is_white(color: Option<&str>) -> bool {
-    let number = color.and_then(|it| u32::from_str_radix(it, 16).ok());
-    number.is_some_and(|it| it & 0xf8f8f8 == 0xf8f8f8)
+pub(super) struct Styles<'a> {
+    /// By a style's id, and a region's name or else nothing.
+    own: HashMap<(&'a str, Option<&'a str>), Style<'a>>,
+    parents: HashMap<&'a str, &'a str>,
+    /// By type, the style of whatever names none.
+    usual: HashMap<&'a str, &'a str>,
+    pub(super) defaults: Style<'a>,
 }
 
 impl<'a> Styles<'a> {
-    pub(super) fn new(root: &'a Node<'a>) -> Self {
-        let by_id = root.all("style").filter_map(|it| Some((it.get("styleId")?, it))).collect();
-        let is_usual =
-            |it: &&Node| it.get("type") == Some("paragraph") && is_true(it.get("default"));
-        let usual = root.all("style").find(is_usual).and_then(|it| it.get("styleId"));
-        Self { by_id, usual, defaults: root.child("docDefaults").and_then(|it| it.find("rPr")) }
+    pub(super) fn new(root: &'a Node<'a>, theme: &Theme) -> Self {
+        let default = |name| {
+            root.at(&["docDefaults", name]).map(|node| Style::of(node, theme)).unwrap_or_default()
+        };
+        let mut styles = Self {
+            own: HashMap::new(),
+            parents: HashMap::new(),
+            usual: HashMap::new(),
+            defaults: default("rPrDefault").or(default("pPrDefault")),
+        };
+        for node in root.all("style").take(MAX_STYLES) {
+            let Some(id) = node.get("styleId") else { continue };
+            styles.own.insert((id, None), Style::of(node, theme));
+            for region in node.all("tblStylePr").take(REGIONS.len()) {
+                styles.own.insert((id, region.get("type").or(Some(""))), Style::of(region, theme));
+            }
+            styles.parents.extend(node.value("basedOn").map(|parent| (id, parent)));
+            if is_true(node.get("default")) {
+                styles.usual.insert(node.get("type").unwrap_or("paragraph"), id);
+            }
+        }
+        styles
     }
 
-    pub(super) fn base(&self) -> Look {
-        Look::default().with(self.defaults)
+    /// The style with this id, or else the usual one of its type.
+    pub(super) fn get(&self, kind: &str, id: Option<&str>, region: Option<&'a str>) -> Style<'a> {
+        let known = id.and_then(|id| self.own.get(&(id, None))?.id);
+        let first = known.or_else(|| self.usual.get(kind).copied());
+        let chain =
+            std::iter::successors(first, |id| self.parents.get(id).copied()).take(MAX_CHAIN);
+        chain
+            .filter_map(|id| self.own.get(&(id, region)).copied())
+            .reduce(Style::or)
+            .unwrap_or_default()
     }
-
-    /// A style and those that it is based on. They may form a ring.
-    pub(super) fn chain(&self, id: Option<&str>) -> Vec<&'a Node<'a>> {
-        let style = |id: Option<&str>| self.by_id.get(id?).copied();
-        std::iter::successors(style(id), |it| style(it.value("basedOn"))).take(32).collect()
-    }
-
-    pub(super) fn of_paragraph(&self, format: Option<&Node>) -> Vec<&'a Node<'a>> {
-        let named = format.and_then(|it| it.value("pStyle"));
-        self.chain(named.filter(|it| self.by_id.contains_key(it)).or(self.usual))
-    }
-}
-
-pub(super) fn apply(chain: &[&Node], look: Look) -> Look {
-    chain.iter().rev().fold(look, |look, it| look.with(it.child("pPr")).with(it.child("rPr")))
 }

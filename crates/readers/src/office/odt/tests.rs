@@ -1,4 +1,4 @@
-use crate::office::tests::odt;
+use crate::office::tests::{odt, zip};
 use crate::tests::document;
 
 #[test]
@@ -9,4 +9,120 @@ fn an_open_document_loses_its_hidden_and_deleted_text() {
         <section display='none'><p>no</p></section>",
     ));
     assert_eq!((&*read.text, read.hidden_chars), ("## a  b\n\n- c[^1]\n\n[^1]: d\n", 6));
+}
+
+/// The text of a body, less the last line's end. `shared` is what `styles.xml` holds.
+fn text(automatic: &str, shared: &str, body: &str) -> String {
+    let content = format!(
+        "<a><automatic-styles>{automatic}</automatic-styles><body><text>{body}</text></body></a>"
+    );
+    let file = zip(&[("content.xml", &content), ("styles.xml", &format!("<a>{shared}</a>"))]);
+    document(file).text.trim_end().into()
+}
+
+fn style(family: &str, properties: &str) -> String {
+    format!("<style name='a' family='{family}'><{family}-properties {properties}/></style>")
+}
+
+#[test]
+fn a_spans_look_keeps_its_value() {
+    for (properties, inner, shown) in [
+        ("text-position='super 58%'", "2", "10^2"),
+        ("text-position='33% 100%'", "2", "10^2"),
+        ("text-position='0% 100%'", "2", "102"),
+        ("text-line-through-style='solid'", "2", "10~~2~~"),
+        ("font-name='Symbol1'", "m", "10μ"),
+        ("text-transform='uppercase'", "mw", "10MW"),
+    ] {
+        let fonts =
+            "<font-face-decls><font-face name='Symbol1' font-family='Symbol'/></font-face-decls>";
+        let body = format!("<p>10<span style-name='a'>{inner}</span></p>");
+        assert_eq!(text(&style("text", properties), fonts, &body), shown);
+    }
+}
+
+#[test]
+fn fields_and_controls_read_as_they_show() {
+    let declared = "<user-field-decls><user-field-decl name='n' string-value='900'/></user-field-decls>\
+        <forms><form><text id='t' value='old' current-value='new'/>\
+        <checkbox id='c' label='Agreed' current-state='checked'/>\
+        <listbox id='l'><option label='a'/><option label='b' current-selected='true'/></listbox></form></forms>";
+    for (field, shown) in [
+        ("<title>Lease</title>", "Lease"),
+        ("<user-field-get name='n'>100</user-field-get>", "900"),
+        ("a<variable-set display='none'>no</variable-set>", "a"),
+        ("<hidden-text condition='ooow:0' string-value='yes'/>", "yes"),
+        ("a<hidden-text condition='ooow:n == \"900\"' is-hidden='false'>no</hidden-text>", "a"),
+        ("<conditional-text condition='1' string-value-if-true='yes'>no</conditional-text>", "yes"),
+        ("<control control='t'/><control control='c'/><control control='l'/>", "new [x] Agreed b"),
+        ("<a href='https://a.example'>pay</a>", "pay <https://a.example>"),
+        (
+            "a<annotation><creator>Ann</creator><date>1</date><p>b</p></annotation>",
+            "a[^1]\n\n[^1]: [comment by Ann] b",
+        ),
+    ] {
+        assert_eq!(text("", "", &format!("{declared}<p>{field}</p>")), shown);
+    }
+}
+
+#[test]
+fn headings_and_continued_lists_have_their_numbers() {
+    let outline = "<styles><outline-style><outline-level-style level='1' num-format='I'/>\
+        <outline-level-style level='2' num-format='1' display-levels='2'/></outline-style></styles>";
+    let numbers = "<list-style name='n'><list-level-style-number level='1' num-format='a' num-suffix=')'/></list-style>";
+    let list = |more| format!("<list style-name='n' {more}><list-item><p>x</p></list-item></list>");
+    let lists = [
+        list("id='one'"),
+        list(""),
+        list("continue-list='one'"),
+        list("continue-numbering='true'"),
+    ];
+    let body = format!("<h>x</h><h outline-level='2'>x</h>{}", lists.concat());
+    assert_eq!(text(numbers, outline, &body), "# I x\n\n## I.1 x\n\na) x\na) x\nb) x\nc) x");
+}
+
+#[test]
+fn text_that_no_page_shows_is_left_out() {
+    let white = style("text", "color='#ffffff'");
+    let word = "<p><span style-name='a'>word</span></p>";
+    let cell = format!(
+        "<table><table-row style-name='a'><table-cell style-name='a'>{word}</table-cell></table-row></table>"
+    );
+    let shape = |y| {
+        format!("<p><rect style-name='a' x='0pt' y='{y}pt' width='500pt' height='60pt'/></p>{word}")
+    };
+    let navy =
+        |side| style("graphic", &format!("fill='solid' fill-color='#1f3864' run-through='{side}'"));
+    for (styles, body, is_seen) in [
+        (white.clone(), word.into(), false),
+        (white.clone() + &style("table-cell", "background-color='#000000'"), cell.clone(), true),
+        (style("text", "color='#000000' opacity='1%'"), word.into(), false),
+        (style("text", "font-size='0.02cm'"), word.into(), false),
+        (style("table-row", "row-height='1pt'"), cell, false),
+        (white.clone() + &navy("background"), shape(0), true),
+        (white + &navy("background"), shape(300), false),
+        (navy("foreground"), shape(0), false),
+        (
+            String::new(),
+            "<p>word<span><hidden-paragraph condition='ooow:1'/></span></p>".into(),
+            false,
+        ),
+    ] {
+        assert_eq!(
+            text(&styles, "", &(body.clone() + "<p>end</p>")).contains("word"),
+            is_seen,
+            "{styles}{body}"
+        );
+    }
+}
+
+#[test]
+fn the_header_of_a_page_that_is_not_used_is_left_out() {
+    let master =
+        |name| format!("<master-page name='{name}'><header><p>{name}</p></header></master-page>");
+    let shared =
+        format!("<master-styles>{}{}</master-styles>", master("Other"), master("Standard"));
+    assert_eq!(text("", &shared, "<p>a</p>"), "Standard\n\na");
+    let style = "<style name='a' family='paragraph' master-page-name='Other'/>";
+    assert_eq!(text(style, &shared, "<p style-name='a'>a</p>"), "Other\n\na");
 }

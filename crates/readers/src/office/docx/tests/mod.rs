@@ -1,7 +1,20 @@
+mod hidden;
+mod shown;
+
 use document::{Fault, Unread};
 
-use crate::office::tests::{docx, paragraph};
+use crate::office::tests::{docx, package, paragraph};
 use crate::tests::document;
+
+fn run(format: &str, text: &str) -> String {
+    format!("<r><rPr>{format}</rPr><t>{text}</t></r>")
+}
+
+/// The text of a body with these other parts, less the last line's end.
+fn text(body: &str, parts: &[(&str, &str)]) -> String {
+    let main = format!("<document><body>{body}</body></document>");
+    document(package("word", &main, parts)).text.trim_end().into()
+}
 
 #[test]
 fn word_keeps_headers_numbers_tables_pages_and_notes() {

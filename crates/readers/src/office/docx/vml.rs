@@ -1,0 +1,172 @@
+//! Shapes and embedded objects in VML, which Word wrote before DrawingML and still reads.
+
+use document::Fault;
+
+use super::drawing::alignment;
+use super::run::Line;
+use super::{Context, Word, paint};
+use crate::colour::Colour;
+use crate::office::LARGE_PICTURE;
+use crate::office::flow::{
+    self, Anchor, Block, Drawing, Inline, Look, Offset, Origin, Paragraph, Run, Shape, Size,
+};
+use crate::office::theme::Fill;
+use crate::office::xml::Node;
+
+const POINTS_IN_PIXEL: f32 = 0.75;
+/// Word writes the order of a shape behind the text as its `relativeHeight` less this.
+const BEHIND_INDEX: i64 = 503_316_480;
+/// An opacity that ends in `f` is in these parts.
+const FIXED_ONE: f32 = 65_536.0;
+
+impl Word<'_, '_> {
+    /// What a `w:pict` or a `w:object` holds.
+    pub(super) fn vml(&mut self, parent: &Node, line: &mut Line) -> Result<(), Fault> {
+        for node in parent.elements() {
+            match node.name {
+                "OLEObject" | "objectEmbed" => self.embed(node, line.context),
+                "drawing" => self.drawings(node, line)?,
+                "shapetype" | "control" => {}
+                _ => {
+                    let mut shapes = Vec::new();
+                    self.vml_shapes(node, size(node), line.context, &mut shapes)?;
+                    let drawing = Drawing { anchor: anchor(node), size: size(node), shapes };
+                    line.inlines.push(Inline::Drawing(Box::new(drawing)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `size` is nothing for the members of a group, whose units are the group's own.
+    fn vml_shapes(
+        &mut self,
+        node: &Node,
+        size: Option<Size>,
+        context: Context,
+        shapes: &mut Vec<Shape>,
+    ) -> Result<(), Fault> {
+        if property(node, "visibility") == Some("hidden") {
+            self.hide(node);
+            return Ok(());
+        }
+        if node.name == "group" {
+            let mut members = node
+                .elements()
+                .filter(|member| member.name != "shapetype" && member.get("style").is_some());
+            return members.try_for_each(|member| self.vml_shapes(member, None, context, shapes));
+        }
+        let is_box = node.name == "rect" || node.get("type") == Some("#_x0000_t202");
+        let mut shape =
+            Shape { is_rectangle: is_box && size.is_some(), ..Shape::filled(fill(node)) };
+        for part in node.elements() {
+            match part.name {
+                "imagedata" => {
+                    let is_large =
+                        size.is_some_and(|size| size.square_centimetres() > LARGE_PICTURE);
+                    let picture = context.links.by_id(part.link());
+                    shape.fill = picture.map_or(shape.fill, |_| Fill::Unknown);
+                    self.package.pictures.extend(picture.map(|picture| (picture.into(), is_large)));
+                }
+                // The fill of such a shape is the ink of its words.
+                "textpath" => {
+                    let inlines = vec![Inline::Run(Run::words(
+                        part.label("string"),
+                        Look { has_edges: true, ..Look::default() },
+                    ))];
+                    shape
+                        .blocks
+                        .push(Block::Paragraph(Paragraph { inlines, ..Paragraph::default() }));
+                    shape.fill = Fill::None;
+                }
+                "textbox" | "txbxContent" => {
+                    let content = part.find("txbxContent").unwrap_or(part);
+                    shape.blocks.extend(self.story(content, Context::new(context.links))?);
+                    let freedoms = ["mso-fit-shape-to-text", "mso-next-textbox", "layout-flow"];
+                    shape.clips = size.is_some()
+                        && freedoms.iter().all(|name| property(part, name).is_none());
+                }
+                _ => {}
+            }
+        }
+        shapes.push(shape);
+        Ok(())
+    }
+}
+
+/// From an element's `style`, which is written as CSS is.
+fn property<'n>(node: &'n Node, name: &str) -> Option<&'n str> {
+    let declarations =
+        node.get("style")?.split(';').filter_map(|declaration| declaration.split_once(':'));
+    declarations.filter(|(key, _)| key.trim() == name).map(|(_, value)| value.trim()).next_back()
+}
+
+fn length(node: &Node, name: &str) -> Option<f32> {
+    flow::length(property(node, name)?, POINTS_IN_PIXEL)
+}
+
+/// Nothing for a shape that is turned, or whose size is a share of something.
+fn size(node: &Node) -> Option<Size> {
+    let is_set = |name| property(node, name).is_some_and(|value| value != "0");
+    if ["rotation", "mso-width-percent", "mso-height-percent"].into_iter().any(is_set) {
+        return None;
+    }
+    Some(Size { width: length(node, "width")?, height: length(node, "height")? })
+}
+
+fn anchor(node: &Node) -> Option<Anchor> {
+    property(node, "position").filter(|position| *position == "absolute")?;
+    let offset = |axis: &str, side: &str| {
+        let from = match property(node, &format!("mso-position-{axis}-relative")) {
+            _ if property(node, &format!("mso-{side}-percent")).is_some() => Origin::Unknown,
+            Some("page") => Origin::Page,
+            Some("margin") => Origin::Body,
+            Some("text") | None => Origin::Paragraph,
+            _ => Origin::Unknown,
+        };
+        let by = [side, &format!("margin-{side}")]
+            .into_iter()
+            .filter_map(|name| length(node, name))
+            .sum();
+        Offset {
+            from,
+            by,
+            align: alignment(property(node, &format!("mso-position-{axis}")).unwrap_or("absolute")),
+        }
+    };
+    let index =
+        property(node, "z-index").and_then(|index| index.parse::<i32>().ok()).map_or(0, i64::from);
+    let is_avoided =
+        node.child("wrap").and_then(|wrap| wrap.get("type")).is_some_and(|kind| kind != "none");
+    Some(Anchor {
+        across: offset("horizontal", "left"),
+        down: offset("vertical", "top"),
+        order: Anchor::order(index < 0, index.rem_euclid(BEHIND_INDEX)),
+        is_avoided,
+        is_on_any_page: false,
+    })
+}
+
+/// A shape is white unless it says otherwise.
+fn fill(node: &Node) -> Fill {
+    let details = node.child("fill");
+    let detail = |name| details.and_then(|details| details.get(name));
+    let is_off = |switch| matches!(switch, Some("f" | "false"));
+    if is_off(node.get("filled")) || is_off(detail("on")) || node.name == "line" {
+        return Fill::None;
+    }
+    let name = detail("color").or(node.get("fillcolor")).unwrap_or("white");
+    let colour = name.split_whitespace().next().and_then(paint::named);
+    let opacity = detail("opacity").map_or(Some(1.0), |opacity| match opacity.strip_suffix('f') {
+        Some(parts) => Some(parts.parse::<f32>().ok()? / FIXED_ONE),
+        None => opacity.parse().ok(),
+    });
+    match (colour, opacity.filter(|opacity| (0.0..=1.0).contains(opacity))) {
+        (Some(Colour([red, green, blue, _])), Some(opacity))
+            if detail("type").is_none_or(|kind| kind == "solid") =>
+        {
+            Fill::Solid(Colour([red, green, blue, opacity]))
+        }
+        _ => Fill::Unknown,
+    }
+}

@@ -1,0 +1,228 @@
+//! Where the runs of a paragraph land.
+
+use super::drawing::LinePlace;
+use super::{Frame, Layout};
+use crate::colour::Colour;
+use crate::office::flow::area::{Area, Basis, Estimate};
+use crate::office::flow::sight::{Writing, over};
+use crate::office::flow::{Align, Block, Format, Inline, Line, Look, Paragraph, Program, Run};
+use crate::office::theme::Fill;
+
+/// The mean width of a letter, in its size. Lines that end early count towards the loose one.
+const LETTER_WIDTH: Estimate = Estimate { tight: 0.33, loose: 0.75 };
+/// That of Chinese, Japanese and Korean, whose blocks start at this code point.
+const WIDE_LETTERS: char = '\u{2e80}';
+/// The height of a line, in the size of its font.
+const LINE_HEIGHT: Estimate = Estimate { tight: 1.1, loose: 1.45 };
+/// The share of its size that a line needs above a cut for the tops of its letters to show.
+const MIN_SHOWN_SHARE: f32 = 0.2;
+/// Word cuts the letters of a lower line down to slivers.
+const MIN_LINE: f32 = 2.0;
+/// Letters that are drawn together by this share of their size lie on top of each other.
+const PILED_UP: f32 = 0.5;
+
+/// How far a paragraph has come.
+struct Pen {
+    /// The top of the first line since the last break.
+    top: Estimate,
+    /// The width of all since that break.
+    advance: Estimate,
+    line_width: Estimate,
+    line_height: Estimate,
+    /// The height of the drawings in those lines.
+    drawings: Estimate,
+}
+
+impl Pen {
+    fn line_top(&self) -> Estimate {
+        let lines = self.advance.with(self.line_width, |advance, width| (advance / width).floor());
+        self.top + lines * self.line_height
+    }
+
+    fn line_bottom(&self) -> Estimate {
+        (self.line_top() + self.line_height + Estimate::up_to(self.drawings.loose))
+            .max(self.top + self.drawings)
+    }
+
+    fn restart(&mut self, top: Estimate) {
+        (self.top, self.advance, self.drawings) = (top, Estimate::default(), Estimate::default());
+    }
+}
+
+impl<'f> Layout<'f> {
+    pub(super) fn paragraph(&mut self, paragraph: &'f mut Paragraph, around: Frame) {
+        let format = paragraph.format;
+        let mut frame = Frame { fill: over(format.fill, around.fill), ..around };
+        match self.program {
+            Program::Word => {
+                frame.is_unseen |=
+                    frame.left + format.left + format.first.min(0.0) >= self.page.width
+            }
+            // Such text is set beside its frame, on whatever is there.
+            Program::Writer if format.left >= frame.width.tight => frame.fill = Fill::Unknown,
+            Program::Writer => {}
+        }
+        let indents = -format.left - format.right;
+        let mut pen = Pen {
+            top: self.y + Estimate::up_to(format.before.max(0.0)),
+            advance: Estimate::default(),
+            line_width: (frame.width + indents).max(Estimate::exactly(format.size.max(1.0))),
+            line_height: line_height(paragraph),
+            drawings: Estimate::default(),
+        };
+        let is_plain = is_plain(paragraph);
+        let line = lone_line(paragraph, &frame, &pen).filter(|_| is_plain);
+        // In a cell or a box it is not known where a line starts, but it may be surely far left.
+        let latest_start = Some(frame.right + format.left + format.first)
+            .filter(|start| is_plain && format.align == Align::Start && *start < 0.0);
+
+        if let Some(label) = &mut paragraph.label {
+            let area = self.area(&frame, pen.top, pen.line_bottom());
+            self.place(label, area, &format, &frame);
+        }
+        for inline in &mut paragraph.inlines {
+            match inline {
+                Inline::Run(run) => {
+                    let (top, start) = (pen.line_top(), pen.advance);
+                    pen.advance += width(run);
+                    let mut area = self.area(&frame, top, pen.line_bottom());
+                    area.left += (format.left + format.first.min(0.0)).min(0.0);
+                    area.right -= format.right.min(0.0);
+                    if let Some(line_start) = line {
+                        area.left = line_start.tight + start.tight;
+                        area.right = line_start.loose + pen.advance.loose;
+                    }
+                    if let Some(start) = latest_start {
+                        area.right = area.right.min(start + pen.advance.loose);
+                    }
+                    self.place(run, area, &format, &frame);
+                }
+                Inline::LineBreak => pen.restart(pen.line_bottom()),
+                Inline::PageBreak
+                    if frame.is_exact && frame.basis == Basis::Flow && frame.anchor.is_none() =>
+                {
+                    self.breaks += 1;
+                    self.y = self.start;
+                    pen.restart(self.start);
+                }
+                Inline::PageBreak => pen.top += Estimate::up_to(self.page.height),
+                Inline::Note(blocks) => self.note(blocks, &frame),
+                Inline::Comment { blocks, .. } => self.comment(blocks),
+                Inline::Drawing(drawing) => {
+                    let line = LinePlace { top: pen.line_top(), bottom: pen.line_bottom() };
+                    let room = self.drawing(drawing, &line, &format, frame);
+                    pen.drawings.tight = pen.drawings.tight.max(room.tight);
+                    pen.drawings.loose += room.loose;
+                }
+                Inline::LinkStart | Inline::LinkEnd(_) => {}
+            }
+        }
+        // The space between two paragraphs may be the larger of theirs, or none.
+        self.y = pen.line_bottom() + Estimate::up_to(format.after.max(0.0));
+    }
+
+    fn place(&mut self, run: &'f mut Run, mut area: Area, format: &Format, frame: &Frame) {
+        if run.text.trim().is_empty() {
+            return;
+        }
+        let Run { look, is_hidden, .. } = run;
+        let letter_tops = area.top + look.size * MIN_SHOWN_SHARE;
+        let is_cut_off = frame.clip.is_some_and(|clip| clip.is_surely_at_most(letter_tops));
+        let is_off_page = area.right < 0.0 || area.left > self.page.width;
+        *is_hidden = frame.is_unseen
+            || is_cut_off
+            || is_off_page
+            || look.is_too_small()
+            || self.is_lost_in_word(look, format);
+        // A line grows to hold what is moved up or down.
+        area.bottom += Estimate::up_to(look.rise.abs());
+        let Frame { fill, order, may_show_paper, .. } = *frame;
+        self.scene.writings.push(Writing { is_hidden, look, area, fill, order, may_show_paper });
+    }
+
+    /// Whether Word makes a run illegible, or moves it out of its line or off the page.
+    fn is_lost_in_word(&self, look: &Look, format: &Format) -> bool {
+        let is_cut_from_line = match format.line {
+            Line::Exactly(height) => height < MIN_LINE || look.rise.abs() > height + look.size,
+            _ => false,
+        };
+        self.program == Program::Word
+            && (is_cut_from_line
+                || -look.rise > self.page.height
+                || -look.spacing > look.size * PILED_UP)
+    }
+
+    /// A note is at the foot of the page or at the end, and takes room there.
+    fn note(&mut self, blocks: &'f mut [Block], around: &Frame) {
+        let body = Frame::body(&self.page, Basis::Unknown);
+        let top = self.y;
+        self.blocks(blocks, Frame { is_unseen: around.is_unseen, ..body });
+        self.end -= self.y.loose - top.loose;
+        self.y = top;
+    }
+
+    /// A comment is beside the page, on a tint of its own.
+    fn comment(&mut self, blocks: &'f mut [Block]) {
+        let body = Frame::body(&self.page, Basis::Unknown);
+        let top = self.y;
+        self.blocks(blocks, Frame { fill: Fill::Solid(Colour::WHITE), order: i64::MAX, ..body });
+        self.y = top;
+    }
+}
+
+fn width(run: &Run) -> Estimate {
+    let (mut letters, mut wide) = (0.0, 0.0);
+    for letter in run.text.chars() {
+        letters += 1.0;
+        wide += f32::from(letter >= WIDE_LETTERS) / 3.0;
+    }
+    let ems = LETTER_WIDTH * Estimate::exactly(letters) + Estimate::up_to(wide);
+    let points = ems * Estimate::exactly(run.look.size * run.look.scale);
+    (points + run.look.spacing * letters).max(Estimate::default())
+}
+
+fn line_height(paragraph: &Paragraph) -> Estimate {
+    let sizes = || paragraph.runs().map(|run| run.look.size).chain([paragraph.format.size]);
+    let size =
+        Estimate { tight: sizes().fold(f32::MAX, f32::min), loose: sizes().fold(0.0, f32::max) };
+    let natural = LINE_HEIGHT * size;
+    match paragraph.format.line {
+        Line::Times(factor) => natural * Estimate::exactly(factor.max(0.0)),
+        Line::AtLeast(height) => natural.max(Estimate::exactly(height)),
+        Line::Exactly(height) => Estimate::exactly(height.max(0.0)),
+    }
+}
+
+/// Whether a paragraph's runs follow each other from left to right, with nothing between them.
+fn is_plain(paragraph: &Paragraph) -> bool {
+    let is_plain = |inline: &Inline| match inline {
+        Inline::Run(run) => !run.text.contains(|letter| letter == '\t' || is_right_to_left(letter)),
+        Inline::Drawing(drawing) => drawing.anchor.is_some_and(|anchor| !anchor.is_avoided),
+        Inline::LineBreak | Inline::PageBreak => false,
+        _ => true,
+    };
+    paragraph.depth.is_none() && paragraph.inlines.iter().all(is_plain)
+}
+
+/// The least and the most at which a plain paragraph starts across, if it is surely one line.
+fn lone_line(paragraph: &Paragraph, frame: &Frame, pen: &Pen) -> Option<Estimate> {
+    let format = &paragraph.format;
+    let total = paragraph.runs().map(width).fold(Estimate::default(), |sum, width| sum + width);
+    let room = pen.line_width.loose - format.first;
+    if !frame.is_exact || total.loose > room {
+        return None;
+    }
+    let share = match format.align {
+        Align::Start => 0.0,
+        Align::Centre => 0.5,
+        Align::End => 1.0,
+        Align::Unknown => return None,
+    };
+    let start = |width: f32| frame.left + format.left + format.first + (room - width) * share;
+    Some(Estimate { tight: start(total.loose), loose: start(total.tight) })
+}
+
+fn is_right_to_left(letter: char) -> bool {
+    use unicode_bidi::BidiClass::{AL, R};
+    !letter.is_ascii() && matches!(unicode_bidi::bidi_class(letter), R | AL)
+}

@@ -1,0 +1,144 @@
+//! What nested styles make of a stretch of text.
+
+use document::Baseline;
+
+use super::styles::{Rank, Style, Styles, length, share};
+use crate::colour::Colour;
+use crate::office::flow::{Look, Run};
+use crate::office::theme::Fill;
+use crate::office::xml::{Node, is_true};
+use crate::symbols;
+
+/// The size of raised and lowered text, where the style gives none.
+const SCRIPT_SCALE: f32 = 0.58;
+/// Shifted text that keeps this share of its size may be a whole line that was moved.
+const FULL_SIZE: f32 = 0.9;
+/// In points.
+const DEFAULT_SIZE: f32 = 12.0;
+
+#[derive(Clone, Copy)]
+pub(super) struct Appearance<'a> {
+    pub(super) vanishes: bool,
+    /// But for its position.
+    look: Look,
+    /// As shares of the size.
+    rise: f32,
+    script_scale: f32,
+    has_shadow: bool,
+    has_relief: bool,
+
+    font: Option<&'a str>,
+    transform: Option<&'a str>,
+}
+
+impl Default for Appearance<'_> {
+    fn default() -> Self {
+        Self {
+            vanishes: false,
+            look: Look { size: DEFAULT_SIZE, ..Look::default() },
+            rise: 0.0,
+            script_scale: 1.0,
+            has_shadow: false,
+            has_relief: false,
+            font: None,
+            transform: None,
+        }
+    }
+}
+
+impl<'a> Appearance<'a> {
+    pub(super) fn under(mut self, style: &Style<'a>) -> Self {
+        for (rank, properties) in style.levels("text-properties").rev() {
+            self.apply(properties, rank);
+        }
+        self
+    }
+
+    fn apply(&mut self, properties: &'a Node<'a>, rank: Rank) {
+        self.paint(properties, rank);
+        let mut is_unstruck = false;
+        for (name, value) in properties.attributes() {
+            match name {
+                "display" => self.vanishes = value == "none",
+
+                "background-color" => {
+                    self.look.shading = Colour::from_hex(value).map_or(Fill::None, Fill::Solid)
+                }
+                // LibreOffice takes no notice of a percentage in an automatic style.
+                "font-size" if rank == Rank::Automatic && value.ends_with('%') => {}
+                "font-size" => self.resize(value),
+                "text-scale" => {
+                    self.look.scale = share(value).filter(|scale| *scale > 0.0).unwrap_or(1.0)
+                }
+                "letter-spacing" => self.look.spacing = length(value).unwrap_or(0.0),
+                "text-position" => self.shift(value),
+                "text-line-through-style" | "text-line-through-type" => {
+                    is_unstruck |= value == "none";
+                    self.look.style.is_struck = !is_unstruck;
+                }
+                "text-outline" => self.look.is_outlined = is_true(Some(value)),
+                "text-shadow" => self.has_shadow = value != "none",
+                "font-relief" => self.has_relief = value != "none",
+                "text-transform" => self.transform = Some(value),
+                "font-name" | "font-family" => self.font = Some(value),
+                _ => {}
+            }
+        }
+    }
+
+    /// The colour, the switch that overrules it and the opacity are one property together.
+    fn paint(&mut self, properties: &Node, rank: Rank) {
+        let (colour, switch) = (properties.get("color"), properties.get("use-window-font-color"));
+        let opacity = properties.get("opacity").and_then(share);
+        if colour.or(switch).is_some() || opacity.is_some() || rank == Rank::Default {
+            let Colour([red, green, blue, _]) =
+                colour.and_then(Colour::from_hex).unwrap_or(Colour::BLACK);
+            let ink = Colour([red, green, blue, opacity.unwrap_or(1.0).clamp(0.0, 1.0)]);
+            self.look.ink = (!is_true(switch)).then_some(Fill::Solid(ink));
+        }
+    }
+
+    fn resize(&mut self, value: &str) {
+        let size = share(value).map(|share| share * self.look.size).or(length(value));
+        self.look.size =
+            size.filter(|size| size.is_finite() && *size > 0.0).unwrap_or(self.look.size);
+    }
+
+    fn shift(&mut self, position: &str) {
+        let mut words = position.split_whitespace();
+        self.rise = match words.next().unwrap_or_default() {
+            "super" => 1.0 - SCRIPT_SCALE,
+            "sub" => SCRIPT_SCALE - 1.0,
+            percentage => share(percentage).unwrap_or(0.0),
+        };
+        let usual = if self.rise == 0.0 { 1.0 } else { SCRIPT_SCALE };
+        self.script_scale =
+            words.next().and_then(share).filter(|scale| *scale > 0.0).unwrap_or(usual);
+    }
+
+    pub(super) fn look(&self) -> Look {
+        let mut look = self.look;
+
+        look.has_edges = self.has_shadow || self.has_relief;
+        look.size *= self.script_scale;
+        if self.script_scale >= FULL_SIZE {
+            look.rise = self.rise * self.look.size;
+        } else if self.rise != 0.0 {
+            look.style.baseline =
+                if self.rise > 0.0 { Baseline::Raised } else { Baseline::Lowered };
+        }
+        look
+    }
+
+    /// The text as its font and its case show it.
+    pub(super) fn run(&self, text: &str, styles: &Styles) -> Run {
+        let font = styles.font_family(self.font.unwrap_or_default());
+        let shown = match self.transform {
+            _ if symbols::has_signs(font) => symbols::unicode(font, text).into_owned(),
+            Some("uppercase") => Look::capitals(text),
+            Some("lowercase") => text.to_lowercase(),
+            _ => text.into(),
+        };
+        Run::words(shown, self.look())
+    }
+}

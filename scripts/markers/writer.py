@@ -1,0 +1,166 @@
+"""What docx and odt share: a section for each marker, which LibreOffice Writer prints.
+
+A section may run over several pages, so the width of a page says which marker it belongs to.
+"""
+
+import io
+import os
+import random
+import signal
+import subprocess
+import tempfile
+import zipfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from subprocess import DEVNULL
+from typing import TypeVar
+
+from PIL import Image, ImageChops
+
+from .marker import Marker, Sight, decoy, word
+from .pixels import pdf_pages, sight
+
+T = TypeVar("T")
+
+MARKERS_IN_FILE = 40
+# In points. Each section's pages are one step wider than those before.
+PAGE_WIDTH, PAGE_HEIGHT, WIDTH_STEP, MARGIN = 240, 210, 1.5, 30
+# In seconds, for one file, which takes less than one.
+PATIENCE = 15
+# In pixels, of a word that can be read.
+MIN_WIDTH, MIN_HEIGHT = 10, 4
+COLOURS = ("FFFFFF", "FFFFFF", "000000", "1F3864", "FFFF00", "FF0000", "808080", "FDFDFD")
+
+# The parts of a zip archive, by name.
+Parts = dict[str, str | bytes]
+
+
+@dataclass
+class Dice:
+    """Draws the styles of one marker, and keeps a list of them."""
+
+    rng: random.Random
+    number: int
+    recipe: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.favourite = self.rng.choice(COLOURS)
+        self.word = word(self.number)
+        self.page_width = PAGE_WIDTH + self.number % MARKERS_IN_FILE * WIDTH_STEP
+
+    def chance(self, share: float) -> bool:
+        return self.rng.random() < share
+
+    def pick(self, *options: T) -> T:
+        return self.rng.choice(options)
+
+    def colour(self) -> str:
+        """Mostly the same colour, so that ink and ground often meet."""
+        return self.favourite if self.chance(0.7) else self.rng.choice(COLOURS)
+
+    def note(self, place: str, style: T) -> T:
+        if style:
+            self.recipe.append(f"{place}({style})")
+        return style
+
+    def some(self, place: str, options: Sequence[tuple[float, str]], scale: float = 1) -> str:
+        """Takes each option with its own chance."""
+        taken = [style for share, style in options if self.chance(share * scale)]
+        return self.note(place, " ".join(taken))
+
+
+def picture(colour: str) -> bytes:
+    png = io.BytesIO()
+    Image.new("RGB", (8, 8), f"#{colour}").save(png, "PNG")
+    return png.getvalue()
+
+
+def judge_sections(
+    rng: random.Random, count: int, folder: Path, suffix: str, make: Callable[[list[Dice]], Parts]
+) -> list[Marker]:
+    """Has `make` write documents, and judges each marker by the pages of its section."""
+    batches: dict[Path, list[Dice]] = {}
+    for first in range(0, count, MARKERS_IN_FILE):
+        batch = [Dice(rng, number) for number in range(first, min(count, first + MARKERS_IN_FILE))]
+        file = folder / f"{first:05}.{suffix}"
+        parts = make(batch)
+        save(file, parts)
+        save(twin(file), {name: decoyed(part, batch) for name, part in parts.items()})
+        batches[file] = batch
+    print_all([each for file in batches for each in (file, twin(file))])
+    markers = []
+    for file, batch in batches.items():
+        if not (is_printed(file) and is_printed(twin(file))):
+            print(f"LibreOffice could not lay out {file.name}, whose markers are left out")
+            continue
+        for dice, seen in zip(batch, sights(file, len(batch)), strict=True):
+            markers.append(Marker(dice.word, file.name, " ".join(dice.recipe), seen))
+    return markers
+
+
+def print_all(files: list[Path]) -> None:
+    """Prints each file into a PDF beside it. A file whose layout never ends gets none."""
+    with tempfile.TemporaryDirectory() as profile:
+        program = ["soffice", f"-env:UserInstallation=file://{profile}", "--headless"]
+        options = ["--convert-to", "pdf", "--outdir", str(files[0].parent)]
+        while files:
+            with subprocess.Popen(
+                [*program, *options, *files], stdout=DEVNULL, stderr=DEVNULL, start_new_session=True
+            ) as office:
+                wait_while_printing(office, files)
+            files = [file for file in files if not is_printed(file)][1:]
+
+
+def wait_while_printing(office: "subprocess.Popen[bytes]", files: list[Path]) -> None:
+    printed = 0
+    while office.poll() is None:
+        try:
+            office.wait(PATIENCE)
+        except subprocess.TimeoutExpired:
+            before, printed = printed, sum(map(is_printed, files))
+            if printed == before:
+                os.killpg(office.pid, signal.SIGKILL)
+
+
+def is_printed(file: Path) -> bool:
+    return file.with_suffix(".pdf").exists()
+
+
+def twin(file: Path) -> Path:
+    return file.with_stem(f"{file.stem}-decoy")
+
+
+def decoyed(part: str | bytes, batch: list[Dice]) -> str | bytes:
+    if isinstance(part, str):
+        for dice in batch:
+            part = part.replace(dice.word, decoy(dice.number))
+    return part
+
+
+def save(file: Path, parts: Parts) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, part)
+
+
+def legible(marked: Image.Image, other: Image.Image) -> Sight:
+    """A sliver or a blot may change enough pixels, and still be no word."""
+    seen = sight(marked, other)
+    box = ImageChops.difference(marked, other).getbbox()
+    if seen == "visible" and box and (box[2] - box[0] < MIN_WIDTH or box[3] - box[1] < MIN_HEIGHT):
+        return "faint"
+    return seen
+
+
+def sights(file: Path, count: int) -> list[Sight]:
+    """The clearest sight of each section's marker on any of its pages."""
+    order: list[Sight] = ["hidden", "faint", "visible"]
+    best = [order[0]] * count
+    pages = [pdf_pages(each.with_suffix(".pdf")) for each in (file, twin(file))]
+    for marked, other in zip(*pages, strict=False):
+        # poppler draws four pixels for three points, and rounds up.
+        section = round(((marked.width - 0.5) * 0.75 - PAGE_WIDTH) / WIDTH_STEP)
+        if 0 <= section < count and marked.size == other.size:
+            best[section] = max(best[section], legible(marked, other), key=order.index)
+    return best
