@@ -4,9 +4,9 @@ import random
 from pathlib import Path
 
 from .marker import Marker, Sight, decoy, word
+from .pixels import office_to_pdf, pdf_pages, sight
 from .pptx_deck import Deck
 from .pptx_shapes import Dice
-from .pixels import office_to_pdf, pdf_pages, sight
 
 SLIDES_IN_DECK = 50
 

@@ -78,6 +78,13 @@ def canvas(background: str, shapes: str) -> str:
     return f"<p:cSld>{background}<p:spTree>{identity}<p:grpSpPr/>{shapes}</p:spTree></p:cSld>"
 
 
+def as_rendered(shape: str) -> str:
+    """Drops the highlight of text that is turned, which LibreOffice leaves out."""
+    if re.search(" rot=| vert=| flipV=", shape):
+        return re.sub(r"<a:highlight>.*?</a:highlight>", "", shape)
+    return shape
+
+
 class Deck:
     """Its parts hold `@number@` in each marker's place."""
 
@@ -100,7 +107,8 @@ class Deck:
         self.add("master", "slideMaster", master, {"theme": "theme"} | self.of("slideLayout"))
         slides = "".join(f'<p:sldId id="{256 + n}" r:id="slide{n}"/>' for n in numbers)
         presentation = (
-            f'<p:presentation {SPACES}><p:sldMasterIdLst><p:sldMasterId id="{2**31}" r:id="master"/>'
+            f"<p:presentation {SPACES}><p:sldMasterIdLst>"
+            f'<p:sldMasterId id="{2**31}" r:id="master"/>'
             f"</p:sldMasterIdLst><p:sldIdLst>{slides}</p:sldIdLst>"
             f'<p:sldSz cx="{emu(WIDTH)}" cy="{emu(HEIGHT)}"/><p:notesSz cx="6858000" cy="9144000"/>'
             f"<p:defaultTextStyle>{usual_levels()}</p:defaultTextStyle></p:presentation>"
@@ -183,16 +191,19 @@ class Deck:
             text = dice.table(marker, TABLE_STYLES)
             dice.notes += [self.table_recipe] if OWN_TABLE_STYLE in text else []
         elif kind == "layout":
-            layout = self.layout(dice.shape(dice.place(), dice.body(marker), 0.35))
+            layout = self.layout(as_rendered(dice.shape(dice.place(), dice.body(marker), 0.35)))
         else:
             own = dice.transform(dice.place()) if dice.chance(0.3, "placed") else ""
             text = dice.placeholder(kind, own, dice.body(marker))
-        shapes = dice.panels(0.3, "BELOW") + text + dice.panels(0.25, "ABOVE")
+        shapes = dice.panels(0.3, "BELOW") + as_rendered(text) + dice.panels(0.25, "ABOVE")
         is_in_show = not dice.chance(0.02, "not in the show")
         flags = "" if is_in_show else ' show="0"'
-        flags += ' showMasterSp="0"' if dice.chance(0.1, "without layout") else ""
-        content = canvas(dice.background(0.2), shapes)
-        if dice.chance(0.05, "own colour map"):
+        is_alone = dice.chance(0.15, "without layout")
+        flags += ' showMasterSp="0"' if is_alone else ""
+        background = dice.background(0.25)
+        content = canvas(background, shapes)
+        # LibreOffice does not apply a slide's map to what the slide inherits.
+        if is_alone and background and kind == "shape" and dice.chance(0.8, "own colour map"):
             own_map = colour_map("a:overrideClrMapping", dice.chance(0.5, "dark"))
             content += f"<p:clrMapOvr>{own_map}</p:clrMapOvr>"
         xml = f"<p:sld {SPACES}{flags}>{content}</p:sld>"

@@ -34,6 +34,10 @@ SPACINGS = [
     '<a:lnSpc><a:spcPct val="150000"/></a:lnSpc>',
     '<a:lnSpc><a:spcPts val="60000"/></a:lnSpc>',
 ]
+KEEP_COLOUR = (
+    '<a:extLst><a:ext uri="{A12FA001-AC4F-418D-AE19-62706E023703}"><h:hlinkClr val="tx" xmlns:h='
+    '"http://schemas.microsoft.com/office/drawing/2018/hyperlinkcolor"/></a:ext></a:extLst>'
+)
 # A rectangle, as design programs export it.
 PATH = (
     '<a:custGeom><a:pathLst><a:path w="9" h="9"><a:moveTo><a:pt x="0" y="0"/></a:moveTo>'
@@ -159,18 +163,21 @@ class Dice:
             return ""
         return "".join(f"<a:lvl{n}pPr>{self.look('defRPr', 0.6)}</a:lvl{n}pPr>" for n in (1, 2))
 
-    def paragraphs(self, marker: str, is_level: bool = True) -> str:
+    def paragraphs(self, marker: str, wraps: bool = True) -> str:
+        # A run gets no shadow, since LibreOffice draws none.
         extras = ""
-        # LibreOffice draws no highlight behind text that is turned.
-        if is_level and self.chance(0.08, "highlight"):
+        if self.chance(0.08, "highlight"):
             extras = f"<a:highlight>{self.colour()}</a:highlight>"
-        if self.chance(0.04, "shadow"):
-            shadow = f'<a:outerShdw dist="25400" dir="2700000">{self.colour()}</a:outerShdw>'
-            extras = f"<a:effectLst>{shadow}</a:effectLst>{extras}"
-        extras += self.maybe(0.05, "link", ['<a:hlinkClick r:id="link"/>'])
-        run = f"<a:r>{self.look('rPr', 0.5, extras)}<a:t>{marker}</a:t></a:r>"
+        look = self.look("rPr", 0.5, extras)
+        if self.chance(0.05, "link"):
+            # PowerPoint heeds a link's own colour only if it is told to, and LibreOffice always.
+            wish = KEEP_COLOUR if "Fill" in look else ""
+            link = f'<a:hlinkClick r:id="link">{wish}</a:hlinkClick>'
+            look = look.replace("</a:rPr>", f"{link}</a:rPr>")
+        run = f"<a:r>{look}<a:t>{marker}</a:t></a:r>"
         if self.chance(0.04, "after blanks"):
-            run = f"<a:r><a:t>{' ' * self.pick([3, 200])}</a:t></a:r>{run}"
+            # LibreOffice fills whole lines with blanks, which in PowerPoint hang over the margin.
+            run = f"<a:r><a:t>{' ' * self.pick([3, 30 if wraps else 200])}</a:t></a:r>{run}"
         if self.chance(0.04, "after breaks"):
             run = "<a:br/>" * self.pick([1, 20]) + run
         if self.chance(0.1, "after words"):
@@ -190,7 +197,7 @@ class Dice:
         attributes, fit = self.maybe(0.35, "body", options), self.maybe(0.1, "fit", fits)
         properties = f"<a:bodyPr{attributes}>{fit}</a:bodyPr>"
         style = f"<a:lstStyle>{self.levels(0.15, 'list style')}</a:lstStyle>"
-        paragraphs = self.paragraphs(marker, is_level="vert" not in attributes)
+        paragraphs = self.paragraphs(marker, wraps="wrap" not in attributes)
         return f"<p:txBody>{properties}{style}{paragraphs}</p:txBody>"
 
     def place(self) -> Box:

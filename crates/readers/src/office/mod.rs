@@ -30,7 +30,7 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
         return odt::read(package, reading).map(|()| Kind::Odt);
     }
     let links = package.links("", reading)?;
-    let main = links.by_type("officeDocument").filter(|it| !it.ends_with(".bin"));
+    let main = links.by_type("officeDocument").filter(|part| !part.ends_with(".bin"));
     let main = main.ok_or(Fault::Unsupported)?;
     let (xml, links) = (package.xml(main, reading)?, package.links(main, reading)?);
     let root = xml::parse(&xml)?;

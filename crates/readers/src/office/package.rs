@@ -84,7 +84,8 @@ impl<'a> Package<'a> {
     }
 
     pub(super) fn is_encrypted(&mut self) -> bool {
-        (0..self.zip.len()).any(|index| self.zip.by_index_raw(index).is_ok_and(|it| it.encrypted()))
+        (0..self.zip.len())
+            .any(|index| self.zip.by_index_raw(index).is_ok_and(|file| file.encrypted()))
     }
 
     pub(super) fn unpack(
@@ -122,7 +123,7 @@ impl<'a> Package<'a> {
         name: Option<&str>,
         reading: &mut Reading,
     ) -> Result<String, Fault> {
-        name.filter(|it| self.has(it)).map_or(Ok(String::new()), |it| self.xml(it, reading))
+        name.filter(|name| self.has(name)).map_or(Ok(String::new()), |name| self.xml(name, reading))
     }
 
     pub(super) fn links(&mut self, part: &str, reading: &mut Reading) -> Result<Links, Fault> {
@@ -159,16 +160,19 @@ impl<'a> Package<'a> {
         pictures.dedup();
         let mut missing = None;
         for (name, _) in pictures {
-            let outcome = match reading.request.vision {
-                true => self.bytes(&name, reading).and_then(|it| image::read(&it, reading)),
-                false => Err(Fault::NeedsVision),
+            let outcome = if reading.request.vision {
+                self.bytes(&name, reading).and_then(|bytes| image::read(&bytes, reading))
+            } else {
+                Err(Fault::NeedsVision)
             };
             match outcome {
                 Err(Fault::TooLong) => return outcome,
                 _ => missing = missing.or(outcome.err()),
             }
         }
-        missing.into_iter().for_each(|fault| reading.out.skip(page, fault));
+        if let Some(fault) = missing {
+            reading.out.skip(page, fault);
+        }
         for name in std::mem::take(&mut self.embedded) {
             self.attachments += 1;
             reading.attach(self.attachments, "", |reading| {

@@ -9,6 +9,11 @@ use quick_xml::events::attributes::Attributes;
 
 const MAX_DEPTH: usize = 256;
 const MAX_NODES: usize = 4_000_000;
+/// The prefixes of what Office understands, less their versions. It skips a choice that needs more.
+const EXTENSIONS: [&str; 16] = [
+    "a", "am3d", "c", "cx", "p", "psez", "pslz", "psuz", "sle", "tsle", "v", "w", "wpc", "wpg",
+    "wps", "x",
+];
 
 /// Text has an empty name.
 #[derive(Default)]
@@ -52,11 +57,11 @@ pub(super) fn parse_first(xml: &str) -> Result<(Node<'_>, &str), Fault> {
                 node.children.shrink_to_fit();
                 node
             }
-            Event::Text(it) => text(it.into_inner()),
-            Event::CData(it) => text(it.into_inner()),
-            Event::GeneralRef(it) => text(match it.resolve_char_ref() {
+            Event::Text(words) => text(words.into_inner()),
+            Event::CData(words) => text(words.into_inner()),
+            Event::GeneralRef(entity) => text(match entity.resolve_char_ref() {
                 Ok(Some(c)) => c.to_string().into(),
-                _ => resolve_xml_entity(&it).ok_or(Fault::Damaged)?.into(),
+                _ => resolve_xml_entity(&entity).ok_or(Fault::Damaged)?.into(),
             }),
             Event::Eof if open.is_empty() => return Ok((Node::default(), "")),
             Event::Eof => return Err(Fault::Damaged),
@@ -75,13 +80,13 @@ pub(super) fn parse_first(xml: &str) -> Result<(Node<'_>, &str), Fault> {
 }
 
 pub(super) fn local(name: &str) -> &str {
-    name.bytes().position(|it| it == b':').map_or(name, |at| &name[at + 1..])
+    name.bytes().position(|byte| byte == b':').map_or(name, |at| &name[at + 1..])
 }
 
 /// An attribute's value as it is written.
-pub(super) fn attribute(raw: &str, is_it: impl Fn(&str) -> bool) -> Option<&str> {
+pub(super) fn attribute(raw: &str, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
     let mut all = Attributes::new(raw, 0);
-    match all.with_checks(false).map_while(Result::ok).find(|it| is_it(it.key.0))?.value {
+    match all.with_checks(false).map_while(Result::ok).find(|pair| is_wanted(pair.key.0))?.value {
         Cow::Borrowed(value) => Some(value),
         Cow::Owned(_) => None,
     }
@@ -141,11 +146,11 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn all<'b>(&'b self, name: &'b str) -> impl Iterator<Item = &'b Node<'a>> {
-        self.children.iter().filter(move |it| it.name == name)
+        self.children.iter().filter(move |node| node.name == name)
     }
 
     pub(crate) fn child(&self, name: &str) -> Option<&Self> {
-        self.children.iter().find(|it| it.name == name)
+        self.children.iter().find(|node| node.name == name)
     }
 
     /// The `val` of a child.
@@ -156,24 +161,31 @@ impl<'a> Node<'a> {
     /// This node and all below it, in their order.
     pub(crate) fn below(&self) -> impl Iterator<Item = &Self> {
         let mut stack = vec![self];
-        std::iter::from_fn(move || stack.pop().inspect(|it| stack.extend(it.children.iter().rev())))
+        std::iter::from_fn(move || {
+            stack.pop().inspect(|node| stack.extend(node.children.iter().rev()))
+        })
     }
 
     pub(super) fn find(&self, name: &str) -> Option<&Self> {
-        self.below().find(|it| it.name == name)
+        self.below().find(|node| node.name == name)
     }
 
     pub(crate) fn text(&self) -> Cow<'_, str> {
         match &self.children[..] {
             [only] if only.name.is_empty() => Cow::Borrowed(&only.raw),
-            _ => self.below().filter(|it| it.name.is_empty()).map(|it| &*it.raw).collect(),
+            _ => self.below().filter(|node| node.name.is_empty()).map(|node| &*node.raw).collect(),
         }
     }
 
     /// Of an `AlternateContent`, the one form to read.
     pub(super) fn choice(&self) -> Option<&Self> {
-        let is_read = |it: &Self| matches!(it.name, "t" | "blip" | "chart" | "oleObj");
-        let choice = self.child("Choice");
-        choice.filter(|it| it.below().any(is_read)).or(self.child("Fallback")).or(choice)
+        let is_read = |node: &Self| matches!(node.name, "t" | "blip" | "chart" | "oleObj");
+        let is_known =
+            |prefix: &str| EXTENSIONS.contains(&prefix.trim_end_matches(char::is_numeric));
+        let is_taken = |choice: &&Self| {
+            choice.get("Requires").unwrap_or_default().split_whitespace().all(is_known)
+                && choice.below().any(is_read)
+        };
+        self.all("Choice").find(is_taken).or(self.child("Fallback")).or(self.child("Choice"))
     }
 }

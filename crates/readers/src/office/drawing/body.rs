@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use super::fit::{NARROW, Setting, USUAL_INSETS, WIDE, anchoring};
+use super::fit::{Font, NARROW, SHRUNK, Setting, USUAL_INSETS, WIDE, anchoring};
 use super::geometry::{Frame, Rect, angle, length};
 use super::outline::Outline;
 use super::shades::Shades;
@@ -55,7 +55,13 @@ impl Body<'_> {
     ) -> bool {
         let (frame, insets) = self.turned(shape);
         let wraps = self.get("wrap") != Some("none");
-        let [widest, narrowest] = outline.text_boxes(frame.size);
+        let [widest, mut narrowest] = outline.text_boxes(frame.size);
+        // Text that fits stays in the first column.
+        let columns =
+            self.get("numCol").and_then(|count| count.parse::<u8>().ok()).map_or(1.0, f32::from);
+        if columns > 1.0 {
+            narrowest.right = narrowest.left + narrowest.width() / columns;
+        }
         let mut places =
             self.places(text, [widest, narrowest].map(|area| less(area, insets)), wraps);
         let stated = less(widest, insets);
@@ -72,12 +78,12 @@ impl Body<'_> {
         }
         let inside = frame.inside();
         let fits = places.iter().all(|place| place.union(inside) == inside);
-        let may_shrink =
-            !fits && self.fitting().is_some_and(|fitting| fitting.name == "normAutofit");
-        let may_be_anywhere = may_shrink
-            || self.is_warped()
+        if !fits && self.fitting().is_some_and(|fitting| fitting.name == "normAutofit") {
+            places = unions(places, self.set(text, SHRUNK, stated, wraps));
+        }
+        let may_be_anywhere = self.is_warped()
             || is_true(self.get("upright"))
-            || self.get("numCol").is_some_and(|columns| columns != "1")
+            || columns > 1.0 && !fits
             || self.get("vert").is_some_and(|way| !matches!(way, "horz" | "vert" | "vert270"));
         for (run, place) in text.runs_mut().zip(places) {
             let area = frame.bounds_of(place);
@@ -88,14 +94,19 @@ impl Body<'_> {
 
     /// For each run, the rectangle around its places in both fonts and both rooms.
     fn places(&self, text: &Text, [widest, narrowest]: [Rect; 2], wraps: bool) -> Vec<Rect> {
-        let anchor = anchoring(self.get("anchor"));
-        // Programs differ on where lines that do not wrap start.
-        let may_be_centred = !wraps || is_true(self.get("anchorCtr"));
-        let set = |font, room: Rect| {
-            Setting::new(text, font, room.width(), wraps).within(room, anchor, may_be_centred)
-        };
+        let set = |font, room| self.set(text, font, room, wraps);
         let places = unions(set(NARROW, widest), set(WIDE, widest));
         if narrowest == widest { places } else { unions(places, set(WIDE, narrowest)) }
+    }
+
+    fn set(&self, text: &Text, font: Font, room: Rect, wraps: bool) -> Vec<Rect> {
+        // Programs differ on where lines that do not wrap start.
+        let may_be_centred = !wraps || is_true(self.get("anchorCtr"));
+        Setting::new(text, font, room.width(), wraps).within(
+            room,
+            anchoring(self.get("anchor")),
+            may_be_centred,
+        )
     }
 
     /// The shape's box as the text is turned in it, and its insets clockwise from the text's left.

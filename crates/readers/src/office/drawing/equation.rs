@@ -16,6 +16,7 @@ pub(super) fn linear(node: &Node) -> String {
     };
     match node.name {
         "t" => node.text().into(),
+        "f" if sign("type", "") == "noBar" => format!("{}; {}", part("num"), part("den")),
         "f" => format!(" {}{} ", grouped(part("num")), after("/", "den")),
         "sSub" | "sSup" | "sSubSup" => format!("{}{} ", part("e").trim(), scripts()),
         "sPre" => format!(" {} {}", scripts(), part("e")),

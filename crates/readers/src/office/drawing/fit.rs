@@ -7,16 +7,22 @@ use super::text::{Run, Text};
 
 /// In points, left and right, and above and below.
 pub(super) const USUAL_INSETS: [f32; 2] = [7.2, 3.6];
-/// As shares of the size, what the letters of a line leave empty above and below them.
-const HEADROOM: f32 = 0.2;
+/// As shares of a line, what its letters leave empty above and below them.
+const HEADROOM: f32 = 0.18;
 const FOOTROOM: f32 = 0.15;
 /// The least share of a fixed line spacing's surplus that lies above the letters.
 const SHARE_ABOVE: f32 = 0.7;
+
+/// Fonts that every system has or matches, and which are about as wide as each other.
+const COMMON_FONTS: [&str; 6] =
+    ["Aptos", "Arial", "Calibri", "Helvetica", "Liberation Sans", "Times New Roman"];
 
 /// The proportions of a font, against those of Arial.
 #[derive(Clone, Copy)]
 pub(super) struct Font {
     width: f32,
+    /// The width where the text is in one of the [`COMMON_FONTS`].
+    common_width: f32,
     /// The height of a line, as a share of the size.
     line: f32,
     /// The share of a line that is used before a word is moved to the next.
@@ -25,11 +31,18 @@ pub(super) struct Font {
     wraps_blanks: bool,
 }
 
-pub(super) const NARROW: Font = Font { width: 0.8, line: 1.1, usage: 1.0, wraps_blanks: false };
-pub(super) const WIDE: Font = Font { width: 1.15, line: 1.25, usage: 0.85, wraps_blanks: true };
+pub(super) const NARROW: Font =
+    Font { width: 0.8, common_width: 0.88, line: 1.1, usage: 1.0, wraps_blanks: false };
+pub(super) const WIDE: Font =
+    Font { width: 1.15, common_width: 1.04, line: 1.25, usage: 0.85, wraps_blanks: true };
+
+/// The least that a text may be shrunk to, so that it fits its shape.
+pub(super) const SHRUNK: Font = Font { width: 0.2, common_width: 0.2, line: 0.25, ..NARROW };
 
 impl Font {
     fn advance(self, text: &str, look: &Look) -> f32 {
+        let is_common = COMMON_FONTS.contains(&look.font) && !look.is_bold;
+        let width = if is_common { self.common_width } else { self.width };
         let ems = |letter: char| match letter {
             ' ' | '.' | ',' | ':' | ';' | '\'' | '!' | '|' | 'I' => 0.28,
             'M' | 'W' | 'm' | 'w' | '@' | '%' => 0.85,
@@ -38,9 +51,7 @@ impl Font {
             'i' | 'j' | 'l' | 'f' | 't' | 'r' => 0.3,
             _ => 0.56,
         };
-        text.chars()
-            .map(|letter| (ems(letter) * look.size * self.width + look.tracking).max(0.0))
-            .sum()
+        text.chars().map(|letter| (ems(letter) * look.size * width + look.tracking).max(0.0)).sum()
     }
 }
 
@@ -95,12 +106,12 @@ impl Setting {
             let blank = advance(run) - font.advance(run.text.trim_start(), &run.look);
             let mut place = Rect {
                 left: x + blank + format.indent.min(0.0),
-                top: self.height + row_at(filled) * pitch + drop + size * HEADROOM,
+                top: self.height + row_at(filled) * pitch + drop + natural * HEADROOM,
                 right: x + advance(run) + (format.indent + bullet).max(0.0),
                 bottom: self.height + (row_at(filled + filling(run)) + 1.0) * pitch
-                    - size * FOOTROOM,
+                    - natural * FOOTROOM,
             };
-            place.bottom = place.bottom.max(place.top + size / 2.0);
+            place.bottom = place.bottom.max(place.top + natural / 2.0);
             if is_wrapped || has_tabs || format.is_right_to_left {
                 let overhang = if self.wraps { 0.0 } else { (total - room).max(0.0) };
                 place.left = format.margin + format.indent.min(0.0) - overhang;

@@ -34,7 +34,7 @@ pub(super) struct Look<'a> {
 
 impl<'a> Look<'a> {
     /// Takes over what an `rPr` or a `defRPr` states.
-    pub(super) fn apply(&mut self, properties: &'a Node, theme: &Theme) {
+    pub(super) fn apply(&mut self, properties: &'a Node, theme: &'a Theme) {
         if let Some(size) = properties.number("sz") {
             self.size = size.max(0) as f32 / 100.0;
         }
@@ -65,7 +65,7 @@ impl<'a> Look<'a> {
                 "highlight" => {
                     self.highlight = theme.colour(child).map_or(Shades::UNKNOWN, Shades::from)
                 }
-                "latin" => self.font = child.get("typeface").unwrap_or_default(),
+                "latin" => self.font = theme.font(child.get("typeface").unwrap_or_default()),
                 "sym" => self.symbol_font = child.get("typeface").unwrap_or_default(),
                 _ => {}
             }
@@ -167,7 +167,7 @@ impl<'a> Format<'a> {
     }
 
     /// Takes over what a `pPr`, or a level of a list style, states.
-    pub(super) fn apply(&mut self, properties: &'a Node, theme: &Theme) {
+    pub(super) fn apply(&mut self, properties: &'a Node, theme: &'a Theme) {
         self.alignment = match properties.get("algn") {
             Some("ctr" | "dist") => 0.5,
             Some("r") => 1.0,

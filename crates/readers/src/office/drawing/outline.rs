@@ -12,10 +12,9 @@ const USUAL_RADIUS: f32 = 1.0 / 6.0;
 /// As a share of the box, how far the other presets keep their text from its sides.
 const MOST_TEXT_INSET: f32 = 0.2;
 /// How the names of the other presets start that have their text on their fill.
-const SOLID_PRESETS: [&str; 25] = [
+const SOLID_PRESETS: [&str; 23] = [
     "bevel",
     "can",
-    "chevron",
     "cloud",
     "cube",
     "decagon",
@@ -26,7 +25,6 @@ const SOLID_PRESETS: [&str; 25] = [
     "heart",
     "heptagon",
     "hexagon",
-    "homePlate",
     "leftArrow",
     "octagon",
     "parallelogram",
@@ -40,7 +38,7 @@ const SOLID_PRESETS: [&str; 25] = [
     "wedge",
 ];
 
-/// Every form that is known in full is convex, so it holds a rectangle if it holds its corners.
+/// A shape's form. Forms and holes are convex, so they hold a rectangle if they hold its corners.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Outline {
     Rectangle,
@@ -50,9 +48,19 @@ pub(super) enum Outline {
     Diamond,
     /// With its tip at this share of the top side.
     Triangle(f32),
+    /// With a tip on the right that is this share of the shorter side long, and perhaps a like notch.
+    Pointed {
+        tip: f32,
+        has_notch: bool,
+    },
+    /// Around a hole, with a wall that is this share of the shorter side thick.
+    Ring {
+        is_round: bool,
+        wall: f32,
+    },
     /// Some form that is filled where its own text stands.
     Solid,
-    /// A ring, a bracket, a line, or a form that is not known.
+    /// A bracket, a line, or a form that is not known.
     Open,
 }
 
@@ -73,6 +81,12 @@ impl Outline {
             "ellipse" | "flowChartConnector" => Self::Ellipse,
             "diamond" | "flowChartDecision" => Self::Diamond,
             "triangle" => Self::Triangle(adjustment.unwrap_or(0.5).clamp(0.0, 1.0)),
+            name @ ("chevron" | "homePlate") => Self::Pointed {
+                tip: adjustment.unwrap_or(0.5).max(0.0),
+                has_notch: name == "chevron",
+            },
+            "donut" => Self::Ring { is_round: true, wall: adjustment.unwrap_or(0.25) },
+            "frame" => Self::Ring { is_round: false, wall: adjustment.unwrap_or(0.125) },
             "flowChartAlternateProcess" | "octagon" => rounded,
             name if name.starts_with("round") || name.starts_with("snip") => rounded,
             name if SOLID_PRESETS.iter().any(|start| name.starts_with(start)) => Self::Solid,
@@ -93,14 +107,41 @@ impl Outline {
                 let inset = radius * width.min(height) * arc;
                 [drawn_in(inset, inset); 2]
             }
-            Self::Ellipse => [by_share(arc / 2.0); 2],
+            Self::Ring { is_round: false, wall } => {
+                let inset = wall * width.min(height);
+                [drawn_in(inset, inset); 2]
+            }
+            Self::Ellipse | Self::Ring { .. } => [by_share(arc / 2.0); 2],
             Self::Diamond => [by_share(0.25); 2],
             Self::Triangle(tip) => {
                 let left = width * tip / 2.0;
                 [Rect { left, top: height / 2.0, right: left + width / 2.0, bottom: height }; 2]
             }
+            Self::Pointed { tip, has_notch } => {
+                let tip = (tip * width.min(height)).min(width / 2.0);
+                [if has_notch {
+                    drawn_in(tip, 0.0)
+                } else {
+                    Rect::sized(width - tip / 2.0, height)
+                }; 2]
+            }
             Self::Solid | Self::Open => [by_share(0.0), by_share(MOST_TEXT_INSET)],
         }
+    }
+
+    /// Whether its own text stands on its fill.
+    pub(super) fn backs_text(self) -> bool {
+        !matches!(self, Self::Ring { .. } | Self::Open)
+    }
+
+    /// Whether a point, in shares of a box of this size, lies in the hole of a ring.
+    pub(super) fn is_in_hole(self, [x, y]: Point, [width, height]: Point) -> bool {
+        let Self::Ring { is_round, wall } = self else { return false };
+        let reach = |share: f32, side: f32| {
+            (share - 0.5).abs() * side / (side / 2.0 - wall * width.min(height)).max(0.0)
+        };
+        let (across, down) = (reach(x, width), reach(y, height));
+        if is_round { across.hypot(down) < 1.0 } else { across < 1.0 && down < 1.0 }
     }
 
     /// Whether a point, in shares of a box of this size, is sure to be filled.
@@ -116,7 +157,12 @@ impl Outline {
                 Self::Ellipse => across.hypot(down) <= 0.5,
                 Self::Diamond => across + down <= 0.5,
                 Self::Triangle(tip) => (tip * (1.0 - y)..=tip + (1.0 - tip) * y).contains(&x),
-                Self::Solid | Self::Open => false,
+                Self::Pointed { tip, has_notch } => {
+                    // What lies to the right of the notch is convex.
+                    let tip = tip * width.min(height) / width;
+                    (!has_notch || x >= tip) && x <= 1.0 - 2.0 * down * tip
+                }
+                Self::Ring { .. } | Self::Solid | Self::Open => false,
             }
     }
 }

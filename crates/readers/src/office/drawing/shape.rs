@@ -65,12 +65,14 @@ impl<'a> Scene<'a> {
         let is_inside = (shape.frame.zip(self.stack.slide))
             .is_none_or(|(frame, slide)| properties.place(&mut text, frame, shape.outline, slide));
         let own_fill = match shape.fill {
-            Some(Paint::Shades(fill)) if is_inside && shape.outline != Outline::Open => fill,
+            Some(Paint::Shades(fill)) if is_inside && shape.outline.backs_text() => fill,
             _ if shape.is_filled() => Shades::UNKNOWN,
             _ => Shades::CLEAR,
         };
-        // On a slide the fill is a layer too.
-        if self.stack.slide.is_none() || own_fill.least_opacity() >= AS_GOOD_AS_OPAQUE {
+        // On a slide the fill is a layer too, and a line may be painted over it.
+        let is_topmost =
+            own_fill.least_opacity() >= AS_GOOD_AS_OPAQUE && shape.thick_line().is_none();
+        if self.stack.slide.is_none() || is_topmost {
             text.backing.push(own_fill);
         }
         let link = identity(shape.node).and_then(|identity| identity.at(&["cNvPr", "hlinkClick"]));
@@ -130,15 +132,18 @@ impl<'a> Scene<'a> {
 
     /// A line can be so thick that text stands on it.
     fn add_thick_line(&mut self, shape: &Shape, around: &Surroundings<'a>) {
-        let (Some(line), Some(frame)) = (shape.node.at(&["spPr", "ln"]), shape.frame) else {
-            return;
-        };
-        let Some(width) = length(line, "w").filter(|width| *width >= THICK_LINE) else { return };
+        let (Some((line, width)), Some(frame)) = (shape.thick_line(), shape.frame) else { return };
+
         let shades = around.context.theme.fill(line).map_or(Shades::UNKNOWN, Shades::from);
         let corners = frame.inside().corners();
         let sides = [0, 1, 2, 3].map(|side| Rect::around([corners[side], corners[(side + 1) % 4]]));
         let strokes =
             if shape.outline == Outline::Rectangle { &sides[..] } else { &[frame.inside()] };
+        let is_unbroken = line.value("prstDash").is_none_or(|dash| dash == "solid")
+            && line.child("custDash").is_none()
+            && line.get("cmpd").is_none_or(|lines| lines == "sng");
+        let is_known = is_unbroken && shape.outline == Outline::Rectangle;
+        let outline = if is_known { Outline::Rounded(0.5) } else { Outline::Open };
         for stroke in strokes {
             let Frame { centre, size, .. } = Frame::from(*stroke);
             let frame = Frame {
@@ -146,7 +151,7 @@ impl<'a> Scene<'a> {
                 size: size.map(|side| side + width),
                 ..frame
             };
-            self.add_layer(Some(frame), Outline::Open, Some(Paint::Shades(shades)), around);
+            self.add_layer(Some(frame), outline, Some(Paint::Shades(shades)), around);
         }
     }
 }
@@ -154,6 +159,12 @@ impl<'a> Scene<'a> {
 impl<'a> Shape<'a> {
     fn is_filled(&self) -> bool {
         !matches!(self.fill, None | Some(Paint::Shades(Shades::CLEAR)))
+    }
+
+    /// Its `ln` and the width of that, if it is thick.
+    fn thick_line(&self) -> Option<(&Node<'a>, f32)> {
+        let line = self.node.at(&["spPr", "ln"])?;
+        Some((line, length(line, "w").filter(|width| *width >= THICK_LINE)?))
     }
 
     /// Whether it is neither blurred nor tilted in space.

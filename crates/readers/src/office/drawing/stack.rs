@@ -40,7 +40,9 @@ impl Layer<'_> {
     fn shades(&self, area: Rect, package: &mut Package, reading: &mut Reading) -> Shades {
         let corners = area.corners().map(|corner| self.frame.to_shares(corner));
         let shares = Rect::around(corners);
-        if shares.overlap(Rect::sized(1.0, 1.0)).is_none() {
+        let is_in_hole =
+            corners.iter().all(|&corner| self.outline.is_in_hole(corner, self.frame.size));
+        if is_in_hole || shares.overlap(Rect::sized(1.0, 1.0)).is_none() {
             return Shades::CLEAR;
         }
         let shades = match self.paint {

@@ -130,10 +130,20 @@ impl TableStyle {
             "nwCell" => row.is_first && column.is_first,
             _ => true,
         };
-        let parts = || PARTS.iter().zip(&self.parts).rev().filter(|(name, _)| applies(name));
+        // Programs differ on whether the row or the column wins in a corner.
+        let [by_row, by_column] = ["Col", "Row"].map(|loser| {
+            let is_corner = (row.is_first || row.is_last) && (column.is_first || column.is_last);
+            let counts = |name: &str| applies(name) && !(is_corner && name.ends_with(loser));
+            let parts = || PARTS.iter().zip(&self.parts).rev().filter(|(name, _)| counts(name));
+            Part {
+                fill: parts().find_map(|(_, part)| part.fill),
+                ink: parts().find_map(|(_, part)| part.ink),
+            }
+        });
+        let [fill, other_fill] = [by_row, by_column].map(|part| part.fill.unwrap_or(Shades::CLEAR));
         Styled {
-            fill: parts().find_map(|(_, part)| part.fill).unwrap_or(Shades::CLEAR),
-            ink: parts().find_map(|(_, part)| part.ink),
+            fill: fill.or(other_fill),
+            ink: by_row.ink.into_iter().chain(by_column.ink).reduce(Shades::or),
         }
     }
 }

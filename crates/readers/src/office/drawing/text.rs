@@ -102,7 +102,7 @@ impl<'a> Text<'a> {
 fn inherit<'a: 's, 's>(
     sources: impl Iterator<Item = &'s Source<'a>>,
     level: usize,
-    theme: &Theme,
+    theme: &'a Theme,
 ) -> Format<'a> {
     let mut format = Format::plain();
     for source in sources {
@@ -155,8 +155,13 @@ impl<'a> Run<'a> {
         let link = properties.and_then(|properties| properties.child("hlinkClick"));
         if let Some(link) = link {
             let linked = context.theme.by_name("hlink").map_or(Shades::UNKNOWN, Shades::from);
-            // Only newer programs heed a link's wish to keep the colour of its text.
-            look.fill = if link.find("hlinkClr").is_some() { linked.or(look.fill) } else { linked };
+            // Programs differ on a run's own colour, unless the link says that it keeps it.
+            let has_own = properties.and_then(|own| context.theme.fill(own)).is_some();
+            let keeps_own =
+                link.find("hlinkClr").and_then(|colour| colour.get("val")) == Some("tx");
+            if !keeps_own || look.fill.is_clear() {
+                look.fill = if has_own { linked.or(look.fill) } else { linked };
+            }
         }
         let text = match (node.name, context.slide_number) {
             ("m", _) => equation::linear(node).into(),

@@ -92,6 +92,8 @@ pub(super) struct Theme {
     map: [Option<usize>; 12],
     fills: Rc<[Recipe]>,
     backgrounds: Rc<[Recipe]>,
+    /// The Latin fonts of headings and of other text.
+    fonts: [Rc<str>; 2],
 }
 
 impl Theme {
@@ -111,11 +113,13 @@ impl Theme {
             let fills = root.find(list).into_iter().flat_map(|list| &list.children);
             fills.filter_map(Recipe::parse).collect()
         };
+        let font = |name| root.find(name)?.child("latin")?.get("typeface");
         let bare = Self::default();
         Self {
             scheme: SLOTS.map(|slot| bare.colour(scheme?.child(slot)?)),
             fills: recipes("fillStyleLst"),
             backgrounds: recipes("bgFillStyleLst"),
+            fonts: ["majorFont", "minorFont"].map(|name| font(name).unwrap_or_default().into()),
             ..bare
         }
     }
@@ -141,6 +145,15 @@ impl Theme {
     /// A colour by the `theme` attribute of a spreadsheet's styles.
     pub(super) fn by_index(&self, index: usize) -> Option<Colour> {
         *self.scheme.get(index)?
+    }
+
+    /// The font that a `typeface` stands for, which may be one of the theme's.
+    pub(super) fn font<'a>(&'a self, typeface: &'a str) -> &'a str {
+        match typeface {
+            "+mj-lt" => &self.fonts[0],
+            "+mn-lt" => &self.fonts[1],
+            _ => typeface,
+        }
     }
 
     /// The colour that an element such as `solidFill` or `fontRef` holds.

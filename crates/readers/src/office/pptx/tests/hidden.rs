@@ -36,6 +36,7 @@ fn text_is_compared_with_what_lies_under_it() {
         (shape(HOME, "", &paragraph(highlight, "word")), false),
         (shape(HOME, "", &paragraph(&(solid("FFFFFF") + shadow), "word")), true),
         (shape(HOME, "", &paragraph(&(solid("FFFFFF") + "<hlinkClick/>"), "word")), true),
+        (panel([0, 0, 400, 400], "000000").replace("rect", "frame") + &word("FFFFFF"), false),
         (shape(AROUND, "<blipFill/>", "") + &word("FFFFFF"), true),
     ]);
 }
@@ -143,4 +144,16 @@ fn a_cell_has_the_fill_of_its_style() {
         (table(usual, "<noFill/>"), false),
         (table("<tableStyleId>{unknown}</tableStyleId>", ""), true),
     ]);
+}
+
+#[test]
+fn only_the_form_that_office_takes_is_read() {
+    let forms = |needs: &str| {
+        let other = shape(HOME, "", &paragraph("", "other"));
+        let choice = format!("<Choice Requires='{needs}'>{}</Choice>", word("000000"));
+        text_of(&format!(
+            "<AlternateContent>{choice}<Fallback>{other}</Fallback></AlternateContent>"
+        ))
+    };
+    assert_eq!([forms("a14"), forms("unheard")], ["word", "other"]);
 }
