@@ -19,12 +19,15 @@ def document(seeds: list[int], words: list[str]) -> tuple[bytes, list[str]]:
     """A file with a page for each word, and the recipe of each page."""
     # The first are the catalog, the tree of pages, and two layers.
     objects = ["", "", "<< /Type /OCG /Name (on) >>", "<< /Type /OCG /Name (off) >>"]
-    pages = [Page(random.Random(seed), text, objects) for seed, text in zip(seeds, words)]
+    pages = [
+        Page(random.Random(seed), text, objects) for seed, text in zip(seeds, words, strict=True)
+    ]
     kids = " ".join(page.write() for page in pages)
     fields = " ".join(field for page in pages for field in page.fields)
     needs_appearances = "true" if seeds[0] % 2 else "false"
     objects[0] = (
-        "<< /Type /Catalog /Pages 2 0 R /OCProperties << /OCGs [3 0 R 4 0 R] /D << /OFF [4 0 R] >> >> "
+        "<< /Type /Catalog /Pages 2 0 R "
+        "/OCProperties << /OCGs [3 0 R 4 0 R] /D << /OFF [4 0 R] >> >> "
         f"/AcroForm << /Fields [{fields}] /NeedAppearances {needs_appearances} "
         "/DR << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >> >> >>"
     )

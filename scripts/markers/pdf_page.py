@@ -18,9 +18,8 @@ COLOURS: list[Colour] = [
     (0.8, 0.1, 0.1),
     (0, 0.2, 0.6),
 ]
-BLENDS = (
-    "Multiply Screen Darken Lighten Difference Overlay Exclusion ColorBurn Luminosity Hue".split()
-)
+BLENDS = ["Multiply", "Screen", "Darken", "Lighten", "Difference", "Overlay", "Exclusion"]
+BLENDS += ["ColorBurn", "Luminosity", "Hue"]
 # The marker stands at 100 40, and is at most 90 wide. Each of these holds all of it.
 AROUND = {
     "rectangle": "80 25 130 40 re",
@@ -109,7 +108,8 @@ class Page:
         )
         ramp = f"/FunctionType 2 /Domain [0 1] /N 1 /C0 [{numbers(colour)}] /C1 [{numbers(end)}]"
         shape = self.rng.choice(["2 /Coords [0 0 300 0]", "3 /Coords [0 45 0 0 45 300]"])
-        return f"<< /ShadingType {shape} /ColorSpace /DeviceRGB /Extend [true true] /Function << {ramp} >> >>"
+        entries = f"/ShadingType {shape} /ColorSpace /DeviceRGB /Extend [true true]"
+        return f"<< {entries} /Function << {ramp} >> >>"
 
     def paint(self, what: str, colour: Colour) -> str:
         """Sets a colour for filling and for stroking, in one of many ways."""
@@ -183,11 +183,13 @@ class Page:
             entries, pixels = f"{image} /ImageMask true", "00" if kind == "stencil" else "ff"
         elif kind.endswith("mask"):
             mask = ("ff" if kind == "opaque mask" else "00") * 8
-            entries += f" /SMask {self.stream(f'{image} /BitsPerComponent 8 /ColorSpace /DeviceGray', mask + '>')}"
+            grey = f"{image} /BitsPerComponent 8 /ColorSpace /DeviceGray"
+            entries += f" /SMask {self.stream(grey, mask + '>')}"
         elif kind == "colour key":
             entries += " /Mask [250 255 250 255 250 255]"
         place = self.pick("placed", ["170 0 0 40 80 25", "170 6 -2 55 75 12", "600 0 0 75 0 15"])
-        return f"{numbers(colour)} rg {place} cm {self.name('XObject', self.stream(entries, pixels + '>'))} Do"
+        name = self.name("XObject", self.stream(entries, pixels + ">"))
+        return f"{numbers(colour)} rg {place} cm {name} Do"
 
     def area(self, what: str) -> str:
         """Something that is painted at the marker's place, or just misses it."""
@@ -258,10 +260,10 @@ class Page:
             self.pick("shown", ways, usual=0.75),
             self.pick("size", [14, 9, 7, 0.2, 0], usual=0.85),
         )
-        font, codes, claims = HELVETICA, self.text, dict(zip(self.text, self.text))
+        font, codes, claims = HELVETICA, self.text, dict(zip(self.text, self.text, strict=True))
         if way.startswith("false") or way.endswith("type 3"):
             codes = "abcdefgh"
-            claims = dict(zip(codes, self.text))
+            claims = dict(zip(codes, self.text, strict=True))
         elif way == "one glyph":
             codes, claims = "a", {"a": self.text}
         if way.endswith("type 3"):
@@ -272,7 +274,8 @@ class Page:
                 for code, text in claims.items()
             )
             space = "1 begincodespacerange <00> <ff> endcodespacerange"
-            font += f" /ToUnicode {self.stream('', f'begincmap {space} {len(claims)} beginbfchar {pairs} endbfchar endcmap')}"
+            mapping = f"begincmap {space} {len(claims)} beginbfchar {pairs} endbfchar endcmap"
+            font += f" /ToUnicode {self.stream('', mapping)}"
         shown = f"{self.name('Font', self.add(f'<< {font} >>'))} {size} Tf ({codes}) Tj"
         return (
             f"/Span << /ActualText ({self.text}) >> BDC {shown} EMC"
@@ -283,7 +286,7 @@ class Page:
     def type_3(self, codes: str, is_empty: bool) -> str:
         """A font whose glyphs are bars, as high as their letters of the marker say."""
         glyphs = ""
-        for code, letter in zip(codes, self.text):
+        for code, letter in zip(codes, self.text, strict=True):
             bar = "" if is_empty else f"50 0 500 {250 + ord(letter) % 7 * 70} re f"
             glyphs += f"/{code} {self.stream('', f'600 0 0 0 600 700 d1 {bar}')} "
         return (
@@ -317,7 +320,8 @@ class Page:
             "/Rotate 180",
         ]
         self.entries = self.pick("page", crops, usual=0.9)
-        return f"{self.effects('ink')} {ink} 0.6 w BT {mode} Tr 100 40 Td {move} {self.shown()} ET {through}"
+        state = f"{self.effects('ink')} {ink} 0.6 w"
+        return f"{state} BT {mode} Tr 100 40 Td {move} {self.shown()} ET {through}"
 
     def wrapped(self, content: str) -> str:
         way = self.pick(
@@ -363,7 +367,8 @@ class Page:
             return ""
         ink = numbers(self.pick("value in", [BLACK, BLACK, *self.colours]))
         value, drawn = ("other", self.text) if way == "old appearance" else (self.text, "other")
-        field = f"/Subtype /Widget /FT /Tx /T (f{len(self.objects)}) /Rect [98 35 200 55] /V ({value}) /DA (/F 12 Tf {ink} rg)"
+        field = f"/Subtype /Widget /FT /Tx /T (f{len(self.objects)}) /Rect [98 35 200 55]"
+        field += f" /V ({value}) /DA (/F 12 Tf {ink} rg)"
         if way != "value":
             box = f"/Subtype /Form /BBox [0 0 102 20] /Resources {self.resources}"
             field += (

@@ -85,7 +85,9 @@ pub(super) fn weigh_actual_text(actual: &str, first: usize, scene: &mut Scene) {
             glyph.text = mem::take(&mut text);
         }
     } else if !is_same {
-        scene.unshown.extend(actual.chars().filter(|&letter| !is_meaningless(letter)));
+        scene
+            .unshown
+            .extend(actual.chars().filter(|&letter| !is_meaningless(letter) && letter != '\u{ad}'));
     }
 }
 

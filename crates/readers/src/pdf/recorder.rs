@@ -190,9 +190,11 @@ impl<'a> Device<'a> for Recorder<'_, 'a> {
         let (font, em) = (self.fonts.number(run), metrics::em(run));
         let ratio = metrics::unstretched(run, &mut self.stand_ins);
         let mcid = self.spans.last().and_then(|span| span.mcid);
+        let mut starts_word = true;
         for drawn in run.glyphs() {
             let width = metrics::width(drawn);
-            let meaning = self.fonts.meaning(font, drawn, width);
+            let meaning = self.fonts.meaning(font, drawn, width, starts_word);
+            starts_word = meaning.look == Look::Empty || meaning.text == " ";
             let (text, look) = (self.scene.spell(&meaning.text), meaning.look);
             self.scene.unshown += &meaning.false_claim;
             let ink = match look {

@@ -227,16 +227,17 @@ fn an_xfa_form_gives_its_labels_and_its_data() {
         <field name="a"><caption><value><text>Vendor:</text></value></caption><bind match="dataRef" ref="$.from.name"/></field>
         <field name="paid"><ui><checkButton/></ui><items><text>Y</text></items></field>
         <field name="land"><items><text>France</text></items><items save="1"><text>fr</text></items></field>
-        <field name="key" presence="hidden"/>
+        <field name="total"><bind match="none"/></field><field name="key" presence="hidden"/>
         <subform name="row"><occur max="-1"/><field name="sum"/></subform>
-        </subform></template><xfa:datasets><xfa:data><claim><from><name>Harbour</name></from><paid>Y</paid>
+        </subform></template><xfa:datasets><xfa:data><claim><from><name>Hay & Co</name></from><paid>Y</paid>
         <land>fr</land><key>abc</key><extra>def</extra><row><sum>1</sum></row><row><sum>2</sum></row>
-        </claim></xfa:data></xfa:datasets></xdp:xdp>"#;
+        </claim></xfa:data></xfa:datasets><form><subform name="claim">
+        <field name="total"><value><text>3</text></value></field></subform></form></xdp:xdp>"#;
     let catalog = "/NeedsRendering true /AcroForm << /XFA 10 0 R >>";
     let document = page(catalog, "", &at(50, 700, "Please wait"), &[("", form)]);
     assert_eq!(
         document.text,
-        "Expenses\nVendor: Harbour\n[x] paid\nland: France\nsum: 1\n\nsum: 2"
+        "Expenses\nVendor: Hay & Co\n[x] paid\nland: France\ntotal: 3\nsum: 1\n\nsum: 2"
     );
     assert_eq!(document.hidden_chars, 10);
     let lost = file("/NeedsRendering true /AcroForm << /XFA [] >>", &[("", b"")], "");

@@ -66,11 +66,18 @@ pub(super) fn add(figures: &[Figure], scene: &mut Scene) {
     }
     let square = |bounds| Square { bounds, filling: filling(bounds, figures, scene) };
     let squares: Vec<Square> = places.into_iter().map(square).collect();
+    let is_labelled: Vec<bool> =
+        squares.iter().map(|square| label(square.bounds, &squares, scene).is_some()).collect();
     for square in &squares {
         let bounds = square.bounds;
-        let Some((label, is_ticked)) = state(square, &squares)
-            .and_then(|is_ticked| Some((label(bounds, &squares, scene)?, is_ticked)))
-        else {
+        let Some(is_ticked) = state(square, &squares) else { continue };
+        // Where most squares of a size have no label, they are the points of a chart.
+        let alike = squares
+            .iter()
+            .zip(&is_labelled)
+            .filter(|(other, _)| (other.bounds.width() - bounds.width()).abs() < 0.05);
+        let lead: i32 = alike.map(|(_, &is_labelled)| if is_labelled { 1 } else { -1 }).sum();
+        let Some(label) = label(bounds, &squares, scene).filter(|_| is_ticked || lead > 0) else {
             continue;
         };
         let Glyph { origin, size, mcid, .. } = scene.glyphs[label];

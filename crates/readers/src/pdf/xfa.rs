@@ -35,15 +35,40 @@ pub(super) fn source(pdf: &Pdf) -> Result<Option<String>, Fault> {
 pub(super) fn write(source: &str, out: &mut Builder) -> Result<(), Fault> {
     // Some files list their packets without the element around them.
     let wrapped = format!("<packets>{source}</packets>");
-    let packets = xml::parse(&wrapped)?;
+    let mended = with_ampersands_escaped(&wrapped);
+    let packets = xml::parse(&wrapped).or_else(|_| xml::parse(&mended))?;
     let root = packets.child("xdp").unwrap_or(&packets);
     let template = root.child("template").ok_or(Fault::Damaged)?;
     let data = root.child("datasets").and_then(|sets| sets.child("data"));
-    let is_scripted =
-        template.below().any(|node| node.name == "script" && node.text().contains("presence"));
-    let mut form = Form { out, data, is_scripted, bound: HashSet::new(), steps: 0 };
-    form.parts(template, data, true)?;
+    let switched = switched(template);
+    let mut form = Form { out, data, switched, bound: HashSet::new(), steps: 0 };
+    form.parts(template, Scope { data, saved: root.child("form"), is_shown: true })?;
     form.unbound(template)
+}
+
+/// The names that stand before `.presence` in the template's scripts.
+fn switched(template: &Node) -> HashSet<String> {
+    let mut names = HashSet::new();
+    for script in template.below().filter(|node| node.name == "script").map(Node::text) {
+        for before in script.rsplit(".presence").skip(1) {
+            let mut words =
+                before.rsplit(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            names.extend(words.find(|word| word.contains(char::is_alphabetic)).map(String::from));
+        }
+    }
+    names
+}
+
+/// Some programs save a form's data with bare ampersands.
+fn with_ampersands_escaped(xml: &str) -> String {
+    let mut parts = xml.split('&');
+    let mut escaped = String::from(parts.next().unwrap_or_default());
+    for part in parts {
+        let is_reference =
+            ["#", "amp;", "lt;", "gt;", "quot;", "apos;"].iter().any(|name| part.starts_with(name));
+        escaped.extend([if is_reference { "&" } else { "&amp;" }, part]);
+    }
+    escaped
 }
 
 /// The words of rich text, which is XHTML.
@@ -78,42 +103,57 @@ fn label(field: &Node) -> String {
     caption.unwrap_or_else(|| field.label("name"))
 }
 
+/// What a part of the template stands for.
+#[derive(Clone, Copy)]
+struct Scope<'n> {
+    data: Option<&'n Node<'n>>,
+    /// Its state when the form was saved, which has the values that are bound to no data.
+    saved: Option<&'n Node<'n>>,
+    is_shown: bool,
+}
+
+impl<'n> Scope<'n> {
+    /// The saved state of each instance of a part.
+    fn states(self, part: &'n Node<'n>) -> impl Iterator<Item = &'n Node<'n>> {
+        let alike = self.saved.into_iter().flat_map(|saved| saved.all(part.name));
+        alike.filter(|state| state.get("name") == part.get("name"))
+    }
+}
+
 struct Form<'f, 'n> {
     out: &'f mut Builder,
     data: Option<&'n Node<'n>>,
-    /// Whether scripts show and hide its parts. None is run, so then all parts count as shown.
-    is_scripted: bool,
+    /// The names of the parts that scripts show and hide. None is run, so these count as shown.
+    switched: HashSet<String>,
     /// The data that parts have taken.
     bound: HashSet<*const Node<'n>>,
     steps: usize,
 }
 
 impl<'n> Form<'_, 'n> {
-    /// Writes what is in a part of the template. `scope` is the data that it stands for.
-    fn parts(
-        &mut self,
-        parent: &'n Node<'n>,
-        scope: Option<&'n Node<'n>>,
-        is_shown: bool,
-    ) -> Result<(), Fault> {
+    /// Writes what is in a part of the template.
+    fn parts(&mut self, parent: &'n Node<'n>, outer: Scope<'n>) -> Result<(), Fault> {
         for part in elements(parent) {
-            self.steps += 1;
+            self.steps += 1 + outer.saved.map_or(0, |saved| saved.children.len());
             if self.steps > MAX_STEPS {
                 return Err(Fault::TooLarge);
             }
-            let is_present =
-                !matches!(part.get("presence"), Some("hidden" | "invisible" | "inactive"));
-            let is_shown = is_shown && (is_present || self.is_scripted);
+            let saved = outer.states(part).next();
+            let is_shown = outer.is_shown
+                && (self.is_present(part)
+                    || saved.is_some_and(|saved| saved.get("presence") == Some("visible")));
             match part.name {
-                "subform" => self.subform(part, scope, is_shown)?,
+                "subform" => self.subform(part, Scope { is_shown, ..outer })?,
                 "subformSet" | "area" | "pageSet" | "pageArea" => {
-                    self.parts(part, scope, is_shown)?
+                    self.parts(part, Scope { saved, is_shown, ..outer })?
                 }
                 "draw" => self.line(&own_value(part), is_shown)?,
                 "field" | "exclGroup" => {
-                    let datum = self.free_data(part, scope).into_iter().next();
+                    let datum = self.free_data(part, outer.data).into_iter().next();
                     self.bound.extend(datum.map(ptr::from_ref));
-                    let value = datum.map_or_else(|| own_value(part), words);
+                    let holder =
+                        saved.filter(|saved| saved.child("value").is_some()).unwrap_or(part);
+                    let value = datum.map_or_else(|| own_value(holder), words);
                     if part.name == "field" {
                         self.field(part, &value, is_shown)?;
                     }
@@ -127,29 +167,29 @@ impl<'n> Form<'_, 'n> {
         Ok(())
     }
 
+    fn is_present(&self, part: &Node) -> bool {
+        // A script may reach a subform by a variable, and a whole section is too much to lose.
+        let is_switched = part.name == "subform" && !self.switched.is_empty()
+            || part.get("name").is_some_and(|name| self.switched.contains(name));
+        is_switched || !matches!(part.get("presence"), Some("hidden" | "invisible" | "inactive"))
+    }
+
     /// A subform that may repeat is written once for each of its data.
-    fn subform(
-        &mut self,
-        part: &'n Node<'n>,
-        scope: Option<&'n Node<'n>>,
-        is_shown: bool,
-    ) -> Result<(), Fault> {
+    fn subform(&mut self, part: &'n Node<'n>, outer: Scope<'n>) -> Result<(), Fault> {
         let most = part.child("occur").and_then(|occur| occur.number("max")).unwrap_or(1);
-        let mut groups = self.free_data(part, scope);
-        if ptr::eq(
-            scope.map_or(ptr::null(), ptr::from_ref),
-            self.data.map_or(ptr::null(), ptr::from_ref),
-        ) {
+        let mut groups = match outer.data.zip(self.data) {
             // The outermost subform takes the record, whatever its name.
-            groups = scope.into_iter().flat_map(elements).collect();
-        }
+            Some((data, root)) if ptr::eq(data, root) => elements(root).collect(),
+            _ => self.free_data(part, outer.data),
+        };
         groups.truncate(usize::try_from(most).unwrap_or(usize::MAX));
+        let mut states = outer.states(part);
         if groups.is_empty() {
-            return self.parts(part, scope, is_shown);
+            return self.parts(part, Scope { saved: states.next(), ..outer });
         }
         for group in groups {
             self.bound.insert(group);
-            self.parts(part, Some(group), is_shown)?;
+            self.parts(part, Scope { data: Some(group), saved: states.next(), ..outer })?;
             self.out.end_paragraph();
         }
         Ok(())
@@ -237,14 +277,7 @@ impl<'n> Form<'_, 'n> {
                 let value = words(datum);
                 match fields.get(datum.name) {
                     Some(field) if !value.is_empty() => {
-                        self.field(
-                            field,
-                            &value,
-                            self.is_scripted
-                                || field
-                                    .get("presence")
-                                    .is_none_or(|presence| presence == "visible"),
-                        )?;
+                        self.field(field, &value, self.is_present(field))?;
                     }
                     _ if fields.is_empty() => {
                         self.line(&format!("{}: {value}", datum.name), true)?

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hayro::hayro_interpret::InterpreterSettings;
 use hayro::hayro_interpret::font::{FontData, OutlineGlyph};
 use hayro::hayro_interpret::hayro_cmap::{CMap, CMapName, CidFamily, load_embedded};
-use hayro::hayro_syntax::object::{self, Array, Dict, Name, Stream};
+use hayro::hayro_syntax::object::{self, Array, Dict, Name, ObjectIdentifier, Stream};
 use hayro::hayro_syntax::page::Resources;
 use hayro_font::{CharCode, Font, FontCache, FontGlyph};
 
@@ -64,6 +64,7 @@ pub(super) struct Declarations<'a> {
     fonts: Vec<Declared<'a>>,
     /// The dictionaries that were looked at, by the address of their bytes.
     visited: HashSet<*const u8>,
+    followed: HashSet<ObjectIdentifier>,
     maps: HashMap<Vec<u8>, Option<Rc<CMap>>>,
 }
 
@@ -95,6 +96,7 @@ impl<'a> Declarations<'a> {
         };
         named
             .keys()
+            .filter(|name| named.get_ref(name).is_none_or(|id| self.followed.insert(id.into())))
             .filter_map(entry)
             .filter(|entry| self.visited.insert(entry.data().as_ptr()))
             .collect()

@@ -120,7 +120,14 @@ impl<'a> Fonts<'a> {
         *self.numbers.entry(key).or_insert(next)
     }
 
-    pub(super) fn meaning(&mut self, font: u32, drawn: &Glyph, width: f64) -> &Meaning {
+    /// Telling Type 3 fonts apart is slow, so it is done only for a glyph that `starts_word`.
+    pub(super) fn meaning(
+        &mut self,
+        font: u32,
+        drawn: &Glyph,
+        width: f64,
+        starts_word: bool,
+    ) -> &Meaning {
         let claim = match drawn.as_unicode() {
             Some(BfString::Char(letter)) => Claim::Letter(letter),
             Some(BfString::String(text)) => Claim::Text(text),
@@ -128,7 +135,8 @@ impl<'a> Fonts<'a> {
         };
         let id = match drawn {
             Glyph::Outline(glyph) => glyph.glyph_id().to_u32(),
-            Glyph::Type3(glyph) => glyph.cache_key() as u32,
+            Glyph::Type3(glyph) if starts_word => glyph.cache_key() as u32,
+            Glyph::Type3(_) => 0,
         };
         let key = Key { font, code: drawn.char_code(), id, width: width.to_bits(), claim };
         let unknown = match self.meanings.entry(key) {
@@ -188,7 +196,11 @@ impl Witness<'_, '_> {
         } else if let Some(text) = self.sign(&claim) {
             return Meaning { text, false_claim: String::new(), look: Look::Painted };
         }
-        let word = self.contradiction(&claim, models);
+        let word = self.contradiction(&claim, models).or_else(|| {
+            let (program, id) =
+                (self.program.filter(|_| !self.is_stand_in)?, self.glyph.glyph_id().to_u32());
+            (!program.confirms(id, &claim)).then(|| program.other_digit(id, &claim, models))?
+        });
         settle(claim, word, Look::Painted, width)
     }
 

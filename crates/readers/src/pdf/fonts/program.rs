@@ -16,6 +16,9 @@ const MAX_LETTERS: usize = 200_000;
 /// So many letters are looked at to learn whether a font names them truly.
 const SAMPLE: usize = 12;
 
+/// The distance up to which an outline is plainly a digit.
+const PLAINLY: f64 = 0.06;
+
 pub(super) struct Program {
     font: Font,
     /// By glyph.
@@ -68,7 +71,11 @@ impl Program {
         }
         let Some(contour) = Contour::of(&self.font, GlyphId::new(glyph)) else { return false };
         match (models.distance(&contour, word), models.distance(&contour, claim)) {
-            (Some(to_word), Some(to_claim)) => to_word < 2.0 * ALIKE && to_word < to_claim * 0.9,
+            (Some(to_word), Some(to_claim)) => {
+                // Fonts that name most letters truly do not swap the names of plain ones.
+                let lead = if word.is_ascii() && claim.is_ascii() { 0.6 } else { 1.1 };
+                to_word < 2.0 * ALIKE && to_claim > to_word * lead
+            }
             (Some(to_word), None) => to_word < ALIKE || claim.chars().all(claims::is_meaningless),
             (None, to_claim) => {
                 claim.chars().all(claims::is_meaningless)
@@ -76,6 +83,27 @@ impl Program {
                         && to_claim.is_some_and(|far| far > 2.0 * ALIKE)
             }
         }
+    }
+
+    /// The digit that the glyph plainly is, if it is claimed to be another. Many subsets say nothing
+    /// of their glyphs, and a changed digit does the most harm.
+    pub(super) fn other_digit(
+        &self,
+        glyph: u32,
+        claim: &str,
+        models: &mut Models,
+    ) -> Option<String> {
+        if !matches!(claim.as_bytes(), [b'0'..=b'9']) {
+            return None;
+        }
+        let contour = Contour::of(&self.font, GlyphId::new(glyph))?;
+        let to_claim = models.distance(&contour, claim).filter(|&distance| distance > PLAINLY)?;
+        let digits = ('0'..='9')
+            .map(String::from)
+            .filter_map(|digit| Some((models.distance(&contour, &digit)?, digit)));
+        let (nearest, digit) = digits.min_by(|one, other| one.0.total_cmp(&other.0))?;
+
+        (nearest < PLAINLY && to_claim > nearest * 1.5).then_some(digit)
     }
 
     fn letters(&self) -> &BTreeMap<u32, char> {
