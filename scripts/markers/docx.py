@@ -2,9 +2,11 @@
 
 Left out, since LibreOffice does not draw them as Word does:
 - tracked changes, `webHidden`, and text boxes and pictures that are marked as hidden;
-- a theme colour that disagrees with the plain one, `w14:noFill` and a transparency of 100%;
-- a pattern on a whole table, and a colour beside the pattern `nil`;
-- exact lines under 2 points, letters piled up by their spacing, and a left indent past the page.
+- a theme colour that disagrees with the plain one, `w14:noFill`, and text that is
+  half or wholly transparent;
+- the shading of a whole table, and a colour beside the pattern `nil`;
+- exact lines under 2 points, letters piled up by their spacing, and a left indent past the page;
+- a style that moves text up or down by more than a page.
 A box above the page is left out because LibreOffice never finishes laying it out.
 """
 
@@ -39,8 +41,8 @@ def paragraph(text: str) -> str:
     return f"<w:p><w:r><w:t>{text}</w:t></w:r></w:p>"
 
 
-def shading(dice: Dice, pattern: str = "") -> str:
-    pattern = pattern or dice.pick(*["clear"] * 6, "solid", "pct5", "pct50", "nil")
+def shading(dice: Dice) -> str:
+    pattern = dice.pick(*["clear"] * 6, "solid", "pct5", "pct50", "nil")
     fill = dice.colour() if dice.chance(0.9) and pattern != "nil" else "auto"
     return (
         f'<w:shd w:val="{pattern}" w:color="{dice.pick("auto", dice.colour())}" w:fill="{fill}"/>'
@@ -55,8 +57,9 @@ def ink(dice: Dice) -> str:
 
 
 def run_format(dice: Dice, place: str, scale: float) -> str:
-    clearness = f'<w14:alpha w14:val="{dice.pick(0, 40000, 99000)}"/>'
+    clearness = f'<w14:alpha w14:val="{dice.pick(0, 99000)}"/>'
     fill = f'<w14:solidFill><w14:srgbClr w14:val="00A000">{clearness}</w14:srgbClr></w14:solidFill>'
+    far = 3000 if place == "run" else 4
     highlight = HIGHLIGHTS.get(dice.colour(), "none")
     options = [
         (0.1, dice.pick("<w:b/>", "<w:i/>", "<w:strike/>", "<w:caps/>", "<w:smallCaps/>")),
@@ -66,7 +69,7 @@ def run_format(dice: Dice, place: str, scale: float) -> str:
         (0.55, ink(dice)),
         (0.03, f'<w:spacing w:val="{dice.pick(-20, 40)}"/>'),
         (0.04, f'<w:w w:val="{dice.pick(1, 5, 50, 150)}"/>'),
-        (0.03, f'<w:position w:val="{dice.pick(-3000, -6, 8, 3000)}"/>'),
+        (0.03, f'<w:position w:val="{dice.pick(-6, 8, -far, far)}"/>'),
         (0.1, f'<w:sz w:val="{dice.pick(1, 2, 12, 16, 28)}"/>'),
         (0.08 if place == "run" else 0, f'<w:highlight w:val="{highlight}"/>'),
         (0.12, shading(dice)),
@@ -194,7 +197,6 @@ class Document:
             style = f'<w:tblStyle w:val="{self.style("table", content)}"/>'
         look = dice.note("look", dice.pick("04A0", "0420", "0600", "01E0"))
         own = dice.some("table", [(0.05, '<w:tblInd w:w="-20000" w:type="dxa"/>')])
-        own += dice.some("table", [(0.15, shading(dice, "clear"))])
         row, column = dice.note("at", (dice.pick(0, 1, 2), dice.pick(0, 1)))
         height = f'w:val="{dice.pick(1, 20, 280, 600)}" w:hRule="{dice.pick("exact", "atLeast")}"'
         row_format = dice.some("row", [(0.3, f"<w:trHeight {height}/>")])
@@ -331,13 +333,16 @@ class Document:
         shared = Dice(batch[0].rng, 0)
         paper = shared.some("paper", [(0.25, f'<w:background w:color="{shared.colour()}"/>')])
         defaults = shared.some("defaults", [(0.25, ink(shared))])
-        body = ""
+        # Without it, a section that shows nothing gives its page to the next.
+        body, filler = "", "<w:r><w:t>x</w:t></w:r>"
         for dice in batch:
             dice.recipe += shared.recipe
             blocks, properties = self.section(dice)
             is_last = dice is batch[-1]
             body += blocks + (
-                f"<w:p/>{properties}" if is_last else f"<w:p><w:pPr>{properties}</w:pPr></w:p>"
+                f"<w:p/>{properties}"
+                if is_last
+                else f"<w:p><w:pPr>{properties}</w:pPr>{filler}</w:p>"
             )
         styles = (
             '<w:docDefaults><w:rPrDefault><w:rPr><w:rFonts w:ascii="Arial" w:hAnsi="Arial"/>'

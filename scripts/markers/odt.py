@@ -2,7 +2,7 @@
 
 Left out, since a print does not show them as the screen does: tracked changes, comments, and
 frames that are set not to be printed. An opacity of 0% is left out because LibreOffice 7 takes it
-for none at all.
+for none at all, and a half one because it then often prints nothing.
 """
 
 import random
@@ -47,7 +47,7 @@ def text_format(dice: Dice, place: str, scale: float) -> str:
         (0.03, dice.pick(*relief)),
         (0.55, f'fo:color="#{dice.colour()}"'),
         (0.04, f'style:use-window-font-color="{dice.pick("true", "false")}"'),
-        (0.04, f'loext:opacity="{dice.pick(1, 60, 100)}%"'),
+        (0.04, f'loext:opacity="{dice.pick(1, 100)}%"'),
         (0.03, f'fo:letter-spacing="{dice.pick(-20, -1, 2)}pt"'),
         (0.04, f'style:text-scale="{dice.pick(1, 5, 50, 150)}%"'),
         (0.05, f'style:text-position="{position}"'),
@@ -167,7 +167,8 @@ class Document:
         tag = "table:covered-table-cell" if is_covered else "table:table-cell"
         return (
             f'<table:table {table}><table:table-column table:number-columns-repeated="2"/>'
-            f'<table:table-row {row}><table:table-cell table:number-columns-spanned="{1 + is_covered}">'
+            f"<table:table-row {row}>"
+            f'<table:table-cell table:number-columns-spanned="{1 + is_covered}">'
             f"<text:p>x</text:p></table:table-cell><{tag} {cell}>{self.lines(dice)}"
             f"{self.paragraph(dice)}</{tag}></table:table-row></table:table>"
         )

@@ -11,6 +11,8 @@ pub(super) const MAX_NEAR_LAYERS: usize = 256;
 const MAX_SHINE_THROUGH: f32 = 0.02;
 /// On a ground with less brightness, from 0 to 1, the automatic colour may be white.
 const DARK: f32 = 0.62;
+/// With less, it is white in every program.
+const VERY_DARK: f32 = 0.22;
 
 /// A run in its place.
 pub(super) struct Writing<'f> {
@@ -22,6 +24,8 @@ pub(super) struct Writing<'f> {
     /// That of its text box, or 0.
     pub(super) order: i64,
     pub(super) may_show_paper: bool,
+    /// Whether shapes behind the text are painted over `fill`.
+    pub(super) is_fill_lowest: bool,
 }
 
 /// A shape or a picture in its place.
@@ -70,7 +74,7 @@ impl Scene<'_> {
 
 impl Writing<'_> {
     fn shows_among(&self, near: &[Layer], backdrop: &[Layer], paper: Fill) -> bool {
-        let mut ground = paper;
+        let mut ground = if self.is_fill_lowest { over(self.fill, paper) } else { paper };
         for layer in backdrop.iter().filter(|layer| layer.area.may_overlap(&self.area)) {
             ground = either(ground, over(layer.fill, ground));
         }
@@ -91,13 +95,14 @@ impl Writing<'_> {
         if self.may_show_paper {
             ground = either(ground, paper);
         }
-        self.shows_on(over(self.fill, ground), paper)
+        self.shows_on(if self.is_fill_lowest { ground } else { over(self.fill, ground) }, paper)
     }
 
     fn shows_on(&self, ground: Fill, paper: Fill) -> bool {
         let shaded = |ground| over(self.look.shading, ground);
-        let mut ink =
-            self.look.ink.unwrap_or_else(|| automatic_ink(shaded(over(self.fill, paper))));
+        let mut ink = self.look.ink.unwrap_or_else(|| {
+            automatic_ink(shaded(over(self.fill, paper)), self.look.highlight.is_some())
+        });
         if self.look.is_outlined {
             ink = either(ink, Fill::Solid(Colour::WHITE));
         }
@@ -114,10 +119,13 @@ impl Writing<'_> {
 }
 
 /// Programs differ in where the automatic colour turns white, so on a dark ground it may be either.
-fn automatic_ink(ground: Fill) -> Fill {
-    let is_light = |Colour([red, green, blue, _])| 0.3 * red + 0.59 * green + 0.11 * blue > DARK;
+fn automatic_ink(ground: Fill, is_highlighted: bool) -> Fill {
+    let brightness = |Colour([red, green, blue, _])| 0.3 * red + 0.59 * green + 0.11 * blue;
     match extremes(ground) {
-        Some([least, _]) if is_light(least) => Fill::Solid(Colour::BLACK),
+        Some([least, _]) if brightness(least) > DARK => Fill::Solid(Colour::BLACK),
+        Some([_, most]) if is_highlighted && brightness(most) < VERY_DARK => {
+            Fill::Solid(Colour::WHITE)
+        }
         _ => Fill::Unknown,
     }
 }
@@ -138,6 +146,12 @@ pub(in crate::office) fn over(upper: Fill, lower: Fill) -> Fill {
         }
         _ => Fill::Unknown,
     }
+}
+
+/// A fill that covers only some of its area.
+pub(super) fn in_places(fill: Fill) -> Fill {
+    let Some([Colour([red, green, blue, _]), most]) = extremes(fill) else { return fill };
+    Fill::Varied { least: Colour([red, green, blue, 0.0]), most }
 }
 
 fn either(one: Fill, other: Fill) -> Fill {

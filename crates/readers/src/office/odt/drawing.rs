@@ -5,6 +5,7 @@ use std::mem;
 use document::Fault;
 
 use super::Text;
+use super::look::Appearance;
 use super::styles::{Style, length};
 use crate::office::LARGE_PICTURE;
 use crate::office::flow::{
@@ -22,7 +23,7 @@ pub(super) fn is_drawing(name: &str) -> bool {
     shapes.split(' ').any(|shape| shape == name)
 }
 
-impl Text<'_, '_> {
+impl<'a> Text<'a, '_> {
     pub(super) fn drawing(&mut self, node: &Node) -> Result<Inline, Fault> {
         let style = self.styles.of(node, "graphic");
         let mut shapes = Vec::new();
@@ -66,7 +67,7 @@ impl Text<'_, '_> {
                     name == "rect" || matches!(outline, Some("rectangle" | "ooxml-rect"));
                 // A shape whose style has a parent holds a frame's text.
                 let blocks =
-                    self.shape_text(node, !(name == "custom-shape" && style.has_parent))?;
+                    self.shape_text(node, &style, !(name == "custom-shape" && style.has_parent))?;
                 shapes.push(Shape { is_rectangle, blocks, ..Shape::filled(fill) });
             }
             _ => {}
@@ -74,21 +75,28 @@ impl Text<'_, '_> {
         Ok(())
     }
 
-    fn shape_text(&mut self, node: &Node, is_in_shape: bool) -> Result<Vec<Block>, Fault> {
-        let around = mem::replace(&mut self.is_in_shape, is_in_shape);
+    fn shape_text(
+        &mut self,
+        node: &Node,
+        style: &Style<'a>,
+        is_in_shape: bool,
+    ) -> Result<Vec<Block>, Fault> {
+        let usual = Appearance::default().under(&self.styles.named(None, "paragraph"));
+        let own = is_in_shape.then(|| usual.under(style));
+        let around = mem::replace(&mut self.shape, own);
         let blocks = self.story(node);
-        self.is_in_shape = around;
+        self.shape = around;
         blocks
     }
 
-    fn frame(&mut self, frame: &Node, style: &Style) -> Result<Shape, Fault> {
+    fn frame(&mut self, frame: &Node, style: &Style<'a>) -> Result<Shape, Fault> {
         let mut shape =
             Shape { is_rectangle: true, ..Shape::filled(style.fill().unwrap_or(Fill::None)) };
         let part = |name| Some(frame.child(name)?.label("href")).filter(|part| !part.is_empty());
         frame.all("title").chain(frame.all("desc")).for_each(|words| self.hide(words));
         if let Some(text_box) = frame.child("text-box") {
             // Without a parent style, it is a drawn shape, whose text may reach past its edges.
-            shape.blocks = self.shape_text(text_box, !style.has_parent)?;
+            shape.blocks = self.shape_text(text_box, style, !style.has_parent)?;
             let is_free = ["min-height", "min-width", "chain-next-name"]
                 .iter()
                 .any(|name| text_box.get(name).is_some());
@@ -104,7 +112,7 @@ impl Text<'_, '_> {
         } else if let Some(part) = part("object-ole") {
             self.package.embedded.push(part);
         } else if let Some(image) = frame.child("image") {
-            shape.blocks = self.shape_text(image, true)?;
+            shape.blocks = self.shape_text(image, style, true)?;
             let is_large =
                 size(frame).is_some_and(|size| size.square_centimetres() > LARGE_PICTURE);
             let picture = part("image").filter(|part| self.package.has(part));

@@ -29,6 +29,14 @@ pub(super) struct Appearance<'a> {
 
     font: Option<&'a str>,
     transform: Option<&'a str>,
+    unspanned: Option<Unspanned>,
+}
+
+/// What text was like before a span gave it direct formatting.
+#[derive(Clone, Copy)]
+struct Unspanned {
+    vanishes: bool,
+    look: Look,
 }
 
 impl Default for Appearance<'_> {
@@ -42,11 +50,41 @@ impl Default for Appearance<'_> {
             has_relief: false,
             font: None,
             transform: None,
+            unspanned: None,
         }
     }
 }
 
 impl<'a> Appearance<'a> {
+    /// A paragraph's style makes no text smaller that it does not also raise or lower.
+    pub(super) fn unshrunk(self) -> Self {
+        if self.rise == 0.0 { Self { script_scale: 1.0, ..self } } else { self }
+    }
+
+    /// Inside a span. In LibreOffice, its direct formatting replaces that of the spans around it.
+    pub(super) fn in_span(mut self, style: &Style<'a>) -> Self {
+        let is_direct = |(rank, properties): (Rank, &Node)| {
+            rank == Rank::Automatic && properties.attributes().next().is_some()
+        };
+        if style.levels("text-properties").any(is_direct) {
+            let Unspanned { vanishes, look } = *self
+                .unspanned
+                .get_or_insert(Unspanned { vanishes: self.vanishes, look: self.look });
+            (self.vanishes, self.look) = (vanishes, Look { style: self.look.style, ..look });
+        }
+        self.under(style)
+    }
+
+    /// The text of a drawn shape takes no notice of named styles.
+    pub(super) fn under_direct(mut self, style: &Style<'a>) -> Self {
+        for (rank, properties) in style.levels("text-properties") {
+            if rank == Rank::Automatic {
+                self.apply(properties, rank);
+            }
+        }
+        self
+    }
+
     pub(super) fn under(mut self, style: &Style<'a>) -> Self {
         for (rank, properties) in style.levels("text-properties").rev() {
             self.apply(properties, rank);
@@ -90,7 +128,15 @@ impl<'a> Appearance<'a> {
     fn paint(&mut self, properties: &Node, rank: Rank) {
         let (colour, switch) = (properties.get("color"), properties.get("use-window-font-color"));
         let opacity = properties.get("opacity").and_then(share);
-        if colour.or(switch).is_some() || opacity.is_some() || rank == Rank::Default {
+        if colour.or(switch).is_none() && rank != Rank::Default {
+            if let Some(opacity) = opacity.filter(|opacity| *opacity < 1.0) {
+                let Colour([red, green, blue, _]) = match self.look.ink {
+                    Some(Fill::Solid(colour)) => colour,
+                    _ => Colour::BLACK,
+                };
+                self.look.ink = Some(Fill::Solid(Colour([red, green, blue, opacity.max(0.0)])));
+            }
+        } else {
             let Colour([red, green, blue, _]) =
                 colour.and_then(Colour::from_hex).unwrap_or(Colour::BLACK);
             let ink = Colour([red, green, blue, opacity.unwrap_or(1.0).clamp(0.0, 1.0)]);

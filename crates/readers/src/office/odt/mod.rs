@@ -15,6 +15,7 @@ use document::Fault;
 
 use self::fields::{Declarations, is_hidden_by_condition};
 use self::lists::Lists;
+use self::look::Appearance;
 use self::styles::{Style, Styles};
 use crate::office::flow::{Block, Group, Paragraph, Pictures};
 use crate::office::package::Package;
@@ -39,7 +40,7 @@ pub(super) fn read(package: &mut Package, reading: &mut Reading) -> Result<(), F
         page_starts: Vec::new(),
         depth: 0,
         body_blocks: 0,
-        is_in_shape: false,
+        shape: None,
     };
     text.document(body, &shared)?.read(package, reading)
 }
@@ -58,8 +59,8 @@ struct Text<'a, 'p> {
     depth: usize,
     /// How many blocks the body had when the outermost of those began.
     body_blocks: usize,
-    /// Whether it is the text of a drawn shape, which has fewer properties than a frame's.
-    is_in_shape: bool,
+    /// What the drawn shape that it is in gives its text, which has fewer properties than a frame's.
+    shape: Option<Appearance<'a>>,
 }
 
 struct PageStart<'a> {

@@ -17,7 +17,10 @@ const HEADING_LEVELS: i64 = 10;
 impl<'a> Text<'a, '_> {
     pub(super) fn paragraph(&mut self, node: &Node, blocks: &mut Vec<Block>) -> Result<(), Fault> {
         let style = self.styles.of(node, "paragraph");
-        let appearance = Appearance::default().under(&style);
+        let appearance = match self.shape {
+            Some(shape) => shape.under_direct(&style),
+            None => Appearance::default().under(&style).unshrunk(),
+        };
         if self.is_hidden_paragraph(node) {
             self.hide(node);
             return Ok(());
@@ -33,8 +36,8 @@ impl<'a> Text<'a, '_> {
         self.inlines(node, appearance, &mut inlines)?;
         inlines.extend(breaks("break-after").then_some(Inline::PageBreak));
         let mut format = format(&style, appearance.look().size);
-        if self.is_in_shape {
-            format.fill = Fill::None;
+        if self.shape.is_some() {
+            format = Format { fill: Fill::None, left: 0.0, right: 0.0, first: 0.0, ..format };
         }
         blocks.push(Block::Paragraph(Paragraph {
             heading,
@@ -45,6 +48,11 @@ impl<'a> Text<'a, '_> {
             inlines,
         }));
         Ok(())
+    }
+
+    fn spanned(&self, span: &Node, around: Appearance<'a>) -> Appearance<'a> {
+        let style = self.styles.of(span, "text");
+        if self.shape.is_some() { around.under_direct(&style) } else { around.in_span(&style) }
     }
 
     /// Whether a field in the paragraph, or in its spans, hides all of it.
@@ -71,15 +79,13 @@ impl<'a> Text<'a, '_> {
         appearance: Appearance<'a>,
         inlines: &mut Vec<Inline>,
     ) -> Result<(), Fault> {
-        let vanishes = appearance.vanishes && !self.is_in_shape;
+        let vanishes = appearance.vanishes && self.shape.is_none();
         let exact = |text: &str| Inline::Run(Run::exact(text, appearance.look()));
         match node.name {
-            "span" => {
-                self.inlines(node, appearance.under(&self.styles.of(node, "text")), inlines)?
-            }
+            "span" => self.inlines(node, self.spanned(node, appearance), inlines)?,
             "a" => {
                 inlines.push(Inline::LinkStart);
-                self.inlines(node, appearance.under(&self.styles.of(node, "text")), inlines)?;
+                self.inlines(node, self.spanned(node, appearance), inlines)?;
                 inlines.push(Inline::LinkEnd(node.label("href")));
             }
             // What is anchored to the paragraph or to the page stays when its text vanishes.

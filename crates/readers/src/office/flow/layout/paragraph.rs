@@ -4,7 +4,7 @@ use super::drawing::LinePlace;
 use super::{Frame, Layout};
 use crate::colour::Colour;
 use crate::office::flow::area::{Area, Basis, Estimate};
-use crate::office::flow::sight::{Writing, over};
+use crate::office::flow::sight::{Writing, in_places, over};
 use crate::office::flow::{Align, Block, Format, Inline, Line, Look, Paragraph, Program, Run};
 use crate::office::theme::Fill;
 
@@ -52,14 +52,18 @@ impl Pen {
 impl<'f> Layout<'f> {
     pub(super) fn paragraph(&mut self, paragraph: &'f mut Paragraph, around: Frame) {
         let format = paragraph.format;
-        let mut frame = Frame { fill: over(format.fill, around.fill), ..around };
+        let line_height = line_height(paragraph);
+        // Letters reach out of a low line, and so out of its shading.
+        let is_low = line_height.tight < format.size / 2.0;
+        let fill = if is_low { in_places(format.fill) } else { format.fill };
+        let mut frame = Frame { fill: over(fill, around.fill), ..around };
         match self.program {
             Program::Word => {
                 frame.is_unseen |=
                     frame.left + format.left + format.first.min(0.0) >= self.page.width
             }
             // Such text is set beside its frame, on whatever is there.
-            Program::Writer if format.left >= frame.width.tight => frame.fill = Fill::Unknown,
+            Program::Writer if format.left >= frame.width.tight => frame.fill = Fill::None,
             Program::Writer => {}
         }
         let indents = -format.left - format.right;
@@ -67,7 +71,7 @@ impl<'f> Layout<'f> {
             top: self.y + Estimate::up_to(format.before.max(0.0)),
             advance: Estimate::default(),
             line_width: (frame.width + indents).max(Estimate::exactly(format.size.max(1.0))),
-            line_height: line_height(paragraph),
+            line_height,
             drawings: Estimate::default(),
         };
         let is_plain = is_plain(paragraph);
@@ -90,7 +94,8 @@ impl<'f> Layout<'f> {
                     area.right -= format.right.min(0.0);
                     if let Some(line_start) = line {
                         area.left = line_start.tight + start.tight;
-                        area.right = line_start.loose + pen.advance.loose;
+                        area.right =
+                            (line_start.loose + pen.advance.loose).min(frame.right - format.right);
                     }
                     if let Some(start) = latest_start {
                         area.right = area.right.min(start + pen.advance.loose);
@@ -128,7 +133,12 @@ impl<'f> Layout<'f> {
         let Run { look, is_hidden, .. } = run;
         let letter_tops = area.top + look.size * MIN_SHOWN_SHARE;
         let is_cut_off = frame.clip.is_some_and(|clip| clip.is_surely_at_most(letter_tops));
-        let is_off_page = area.right < 0.0 || area.left > self.page.width;
+        let is_page_known =
+            area.basis == Basis::Page || area.basis == Basis::Flow && area.is_on_first_page;
+        let is_below_page =
+            frame.anchor.is_some() && is_page_known && letter_tops.tight > self.page.height;
+        let is_off_page = area.right < 0.0 || area.left > self.page.width || is_below_page;
+        (area.left, area.right) = (area.left.max(0.0), area.right.min(self.page.width));
         *is_hidden = frame.is_unseen
             || is_cut_off
             || is_off_page
@@ -136,8 +146,18 @@ impl<'f> Layout<'f> {
             || self.is_lost_in_word(look, format);
         // A line grows to hold what is moved up or down.
         area.bottom += Estimate::up_to(look.rise.abs());
+        let is_fill_lowest =
+            self.program == Program::Writer && frame.anchor.is_none() && frame.order == 0;
         let Frame { fill, order, may_show_paper, .. } = *frame;
-        self.scene.writings.push(Writing { is_hidden, look, area, fill, order, may_show_paper });
+        self.scene.writings.push(Writing {
+            is_hidden,
+            look,
+            area,
+            fill,
+            order,
+            may_show_paper,
+            is_fill_lowest,
+        });
     }
 
     /// Whether Word makes a run illegible, or moves it out of its line or off the page.
