@@ -2,8 +2,8 @@
 
 Left out, since LibreOffice does not draw them as Word does:
 - tracked changes, `webHidden`, and text boxes and pictures that are marked as hidden;
-- a theme colour that disagrees with the plain one, `w14:noFill`, and text that is
-  half or wholly transparent;
+- a theme colour or a `w14:textFill` that disagrees with the plain colour, `w14:noFill`, and text
+  that is half or wholly transparent;
 - the shading of a whole table, and a colour beside the pattern `nil`;
 - exact lines under 2 points, letters piled up by their spacing, and a left indent past the page;
 - a style that moves text up or down by more than a page.
@@ -57,7 +57,7 @@ def ink(dice: Dice) -> str:
 
 
 def run_format(dice: Dice, place: str, scale: float) -> str:
-    clearness = f'<w14:alpha w14:val="{dice.pick(0, 99000)}"/>'
+    clearness = '<w14:alpha w14:val="99000"/>'
     fill = f'<w14:solidFill><w14:srgbClr w14:val="00A000">{clearness}</w14:srgbClr></w14:solidFill>'
     far = 3000 if place == "run" else 4
     highlight = HIGHLIGHTS.get(dice.colour(), "none")

@@ -1,8 +1,8 @@
 """Markers in OpenDocument texts, judged by LibreOffice.
 
 Left out, since a print does not show them as the screen does: tracked changes, comments, and
-frames that are set not to be printed. An opacity of 0% is left out because LibreOffice 7 takes it
-for none at all, and a half one because it then often prints nothing.
+frames that are set not to be printed. Two faults of LibreOffice 7.4 are left out too: it often
+prints nothing for text that is half transparent, and white for an opacity without a colour.
 """
 
 import random
@@ -40,14 +40,14 @@ def text_format(dice: Dice, place: str, scale: float) -> str:
         'style:font-relief="embossed"',
     )
     size = dice.pick("0.5pt", "1pt", "0.02cm", "5%", "70%", "7pt", "14pt")
+    opacity = f'loext:opacity="{dice.pick(0, 1, 1, 100)}%"' if dice.chance(0.1) else ""
     position = dice.pick("super 58%", "sub 58%", "0% 1%", "0% 100%", "30% 100%")
     options = [
         (0.1, dice.pick(*harmless, 'style:text-line-through-style="solid"')),
         (0.08, f'text:display="{dice.pick("none", "none", "true")}"'),
         (0.03, dice.pick(*relief)),
-        (0.55, f'fo:color="#{dice.colour()}"'),
+        (0.55, f'fo:color="#{dice.colour()}" {opacity}'),
         (0.04, f'style:use-window-font-color="{dice.pick("true", "false")}"'),
-        (0.04, f'loext:opacity="{dice.pick(1, 100)}%"'),
         (0.03, f'fo:letter-spacing="{dice.pick(-20, -1, 2)}pt"'),
         (0.04, f'style:text-scale="{dice.pick(1, 5, 50, 150)}%"'),
         (0.05, f'style:text-position="{position}"'),

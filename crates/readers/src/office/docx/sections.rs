@@ -32,7 +32,10 @@ impl Word<'_, '_> {
         let body = root.child("body").ok_or(Fault::Damaged)?;
         let has_even = settings.child("evenAndOddHeaders").is_some_and(is_on);
         let mut blank = Page::default();
-        if let Some(background) = root.child("background") {
+        // Word shows it only if the settings say so.
+        let is_shown =
+            settings.name.is_empty() || settings.child("displayBackgroundShape").is_some_and(is_on);
+        if let Some(background) = root.child("background").filter(|_| is_shown) {
             blank.paper = paint::paper(background, self.theme);
         }
         let (mut flow, mut margins) = (Flow::new(Program::Word), Margins::default());

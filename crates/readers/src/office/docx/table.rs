@@ -4,7 +4,7 @@ use document::Fault;
 
 use super::styles::{REGIONS, Style};
 use super::{Context, Word, paint, twips};
-use crate::office::flow::{Block, Cell, Group};
+use crate::office::flow::{Block, Cell, Group, in_places};
 use crate::office::theme::Fill;
 use crate::office::xml::{Node, is_true};
 
@@ -111,7 +111,12 @@ impl Word<'_, '_> {
                 let own = |shading: Option<&Node>| {
                     shading.map(|shading| paint::shading(shading, self.theme))
                 };
-                let fill = own(shading).or(style.shading).filter(|fill| *fill != Fill::None);
+                let fill = match own(shading) {
+                    // Programs differ in whether that takes the style's shading away.
+                    Some(Fill::None) => style.shading.map(in_places),
+                    stated => stated.or(style.shading),
+                };
+                let fill = fill.filter(|fill| *fill != Fill::None);
                 let fill = fill.or(own(setting("shd"))).unwrap_or(Fill::None);
                 if is_merged_away(cell, !rows.is_empty(), index > 0) {
                     self.hide(cell);

@@ -149,7 +149,7 @@ pub(in crate::office) fn over(upper: Fill, lower: Fill) -> Fill {
 }
 
 /// A fill that covers only some of its area.
-pub(super) fn in_places(fill: Fill) -> Fill {
+pub(in crate::office) fn in_places(fill: Fill) -> Fill {
     let Some([Colour([red, green, blue, _]), most]) = extremes(fill) else { return fill };
     Fill::Varied { least: Colour([red, green, blue, 0.0]), most }
 }

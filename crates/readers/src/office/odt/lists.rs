@@ -73,6 +73,10 @@ impl<'a> Text<'a, '_> {
         for item in list.elements() {
             let own =
                 item.get("style-override").and_then(|name| self.styles.find("list-style", name));
+            // A header has no number, and its sublists use up none.
+            if item.name == "list-header" {
+                self.lists.counts[counts][depth].get_or_insert(start(style, depth) - 1);
+            }
             self.lists.open = Some(Open {
                 style: own.or(style),
                 depth,
@@ -161,20 +165,17 @@ fn count<'a>(
     depth: usize,
     stated: Option<i64>,
 ) -> Option<Label<'a>> {
-    let level = |depth: usize| {
-        style?.elements().take(LEVELS).find(|level| level.number("level") == Some(depth as i64 + 1))
-    };
-    let start = |depth| level(depth).and_then(|level| level.number("start-value")).unwrap_or(1);
     counts[depth] = stated.or(counts[depth].map(|count| count + 1));
     counts[depth + 1..].fill(None);
     for (above, count) in counts.iter_mut().enumerate().take(depth + 1) {
-        count.get_or_insert_with(|| start(above));
+        count.get_or_insert_with(|| start(style, above));
     }
-    let Some(own) = level(depth).filter(|level| level.name != "list-level-style-image") else {
+    let Some(own) = level(style, depth).filter(|level| level.name != "list-level-style-image")
+    else {
         return Some(Label { depth, text: String::new(), level: None });
     };
     let number = |depth: usize| {
-        let series = level(depth)?
+        let series = level(style, depth)?
             .get("num-format")?
             .split(',')
             .next()
@@ -195,4 +196,12 @@ fn count<'a>(
         short("num-prefix") + &numbers.join(".") + &short("num-suffix")
     };
     (!text.trim().is_empty()).then_some(Label { depth, text, level: Some(own) })
+}
+
+fn level<'a>(style: Option<&'a Node<'a>>, depth: usize) -> Option<&'a Node<'a>> {
+    style?.elements().take(LEVELS).find(|level| level.number("level") == Some(depth as i64 + 1))
+}
+
+fn start(style: Option<&Node>, depth: usize) -> i64 {
+    level(style, depth).and_then(|level| level.number("start-value")).unwrap_or(1)
 }

@@ -127,21 +127,19 @@ impl<'a> Appearance<'a> {
     /// The colour, the switch that overrules it and the opacity are one property together.
     fn paint(&mut self, properties: &Node, rank: Rank) {
         let (colour, switch) = (properties.get("color"), properties.get("use-window-font-color"));
-        let opacity = properties.get("opacity").and_then(share);
-        if colour.or(switch).is_none() && rank != Rank::Default {
-            if let Some(opacity) = opacity.filter(|opacity| *opacity < 1.0) {
-                let Colour([red, green, blue, _]) = match self.look.ink {
-                    Some(Fill::Solid(colour)) => colour,
-                    _ => Colour::BLACK,
-                };
-                self.look.ink = Some(Fill::Solid(Colour([red, green, blue, opacity.max(0.0)])));
-            }
-        } else {
-            let Colour([red, green, blue, _]) =
-                colour.and_then(Colour::from_hex).unwrap_or(Colour::BLACK);
-            let ink = Colour([red, green, blue, opacity.unwrap_or(1.0).clamp(0.0, 1.0)]);
-            self.look.ink = (!is_true(switch)).then_some(Fill::Solid(ink));
-        }
+        // LibreOffice writes 0% beside the automatic colour, and reads it as no opacity at all.
+        let opacity = properties.get("opacity").and_then(share).filter(|opacity| *opacity > 0.0);
+        let faded = |Colour([red, green, blue, _])| {
+            Some(Fill::Solid(Colour([red, green, blue, opacity.unwrap_or(1.0).min(1.0)])))
+        };
+        let is_faded = opacity.is_some_and(|opacity| opacity < 1.0);
+        self.look.ink = match colour.and_then(Colour::from_hex).filter(|_| !is_true(switch)) {
+            Some(colour) => faded(colour),
+            None if is_faded => faded(Colour::BLACK),
+            None if is_true(switch) => None,
+            None if switch.is_some() || rank == Rank::Default => faded(Colour::BLACK),
+            None => self.look.ink,
+        };
     }
 
     fn resize(&mut self, value: &str) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Frame, Layout};
 use crate::office::flow::area::{Area, Basis, Estimate};
-use crate::office::flow::sight::{Layer, over};
+use crate::office::flow::sight::{Layer, in_places, over};
 use crate::office::flow::{Align, Anchor, Drawing, Format, Offset, Origin, Program, Size};
 use crate::office::theme::Fill;
 
@@ -44,19 +44,20 @@ impl<'f> Layout<'f> {
 
         let (y, mut grown) = (self.y, 0.0_f32);
         let is_on_any_page = drawing.anchor.is_some_and(|anchor| anchor.is_on_any_page);
+        let is_narrow = size.width < MIN_BOX_WIDTH;
         let is_alone = drawing.shapes.len() == 1;
         let mut under = if drawing.anchor.is_none() { around.fill } else { Fill::None };
         for shape in &mut drawing.shapes {
-            let is_squeezed = shape.clips && size.width < MIN_BOX_WIDTH;
+            let is_squeezed = shape.clips && is_narrow;
             let frame = Frame {
                 left: area.left,
                 right: area.right,
                 width: Estimate { tight: size.width, loose: size.width - BOX_PADDING },
                 is_exact: false,
-                basis: area.basis,
+                basis: if is_on_any_page { Basis::Unknown } else { area.basis },
                 anchor: Some(area),
                 clip: shape.clips.then(|| area.top + size.height),
-                fill: over(shape.fill, under),
+                fill: over(if is_narrow { in_places(shape.fill) } else { shape.fill }, under),
                 order,
                 may_show_paper: shape.may_show_paper,
                 is_unseen: around.is_unseen || is_off_page || is_squeezed,

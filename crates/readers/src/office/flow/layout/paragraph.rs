@@ -53,18 +53,15 @@ impl<'f> Layout<'f> {
     pub(super) fn paragraph(&mut self, paragraph: &'f mut Paragraph, around: Frame) {
         let format = paragraph.format;
         let line_height = line_height(paragraph);
-        // Letters reach out of a low line, and so out of its shading.
-        let is_low = line_height.tight < format.size / 2.0;
-        let fill = if is_low { in_places(format.fill) } else { format.fill };
-        let mut frame = Frame { fill: over(fill, around.fill), ..around };
-        match self.program {
-            Program::Word => {
-                frame.is_unseen |=
-                    frame.left + format.left + format.first.min(0.0) >= self.page.width
-            }
-            // Such text is set beside its frame, on whatever is there.
-            Program::Writer if format.left >= frame.width.tight => frame.fill = Fill::None,
-            Program::Writer => {}
+        let mut frame = Frame { fill: over(format.fill, around.fill), ..around };
+        let start = format.left + format.first.min(0.0);
+        if start < 0.0 && !around.is_exact {
+            frame.fill = over(format.fill, in_places(around.fill));
+        }
+        frame.is_unseen |= self.program == Program::Word && frame.left + start >= self.page.width;
+        let sticks_out = self.sticks_out(&format, line_height, &around);
+        if sticks_out {
+            frame.fill = in_places(frame.fill);
         }
         let indents = -format.left - format.right;
         let mut pen = Pen {
@@ -89,6 +86,9 @@ impl<'f> Layout<'f> {
                 Inline::Run(run) => {
                     let (top, start) = (pen.line_top(), pen.advance);
                     pen.advance += width(run);
+                    if sticks_out {
+                        run.look.shading = in_places(run.look.shading);
+                    }
                     let mut area = self.area(&frame, top, pen.line_bottom());
                     area.left += (format.left + format.first.min(0.0)).min(0.0);
                     area.right -= format.right.min(0.0);
@@ -158,6 +158,14 @@ impl<'f> Layout<'f> {
             may_show_paper,
             is_fill_lowest,
         });
+    }
+
+    /// Whether LibreOffice draws letters beside their shading: over a low line, or past the edge.
+    fn sticks_out(&self, format: &Format, line_height: Estimate, frame: &Frame) -> bool {
+        let is_fixed = matches!(format.line, Line::Exactly(_)) || frame.anchor.is_some();
+        let is_low = is_fixed && line_height.tight < format.size / 2.0;
+        let is_past_edge = format.left + format.first.max(0.0) >= frame.width.tight;
+        self.program == Program::Writer && (is_low || is_past_edge)
     }
 
     /// Whether Word makes a run illegible, or moves it out of its line or off the page.
