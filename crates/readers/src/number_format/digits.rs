@@ -109,8 +109,10 @@ fn extent(tokens: &[Token]) -> Option<Range<usize>> {
 
 /// Tokens as a code in which ssfmt finds no date, no percent sign and no fraction but a real one.
 fn code(tokens: &[Token]) -> String {
-    let piece = |token: &Token| match token {
-        Token::Place(sign) | Token::Bare(sign @ ('.' | ',' | '/' | '1'..='9')) => sign.to_string(),
+    let piece = |(at, token): (usize, &Token)| match token {
+        // Only the first point is the decimal one, and the tokens are cut before it.
+        Token::Bare('.') if at == 0 => ".".into(),
+        Token::Place(sign) | Token::Bare(sign @ (',' | '/' | '1'..='9')) => sign.to_string(),
         Token::Exponent(exponent) => exponent.clone(),
         _ => match &*literal(std::slice::from_ref(token)) {
             // ssfmt takes even a quoted slash for a fraction's, but not a currency's sign.
@@ -119,7 +121,7 @@ fn code(tokens: &[Token]) -> String {
             text => format!("\"{}\"", text.replace('"', "")),
         },
     };
-    tokens.iter().map(piece).collect()
+    tokens.iter().enumerate().map(piece).collect()
 }
 
 /// Moves the decimal point of a number's fifteen digits, so that 1.005 becomes 100.5 exactly.
