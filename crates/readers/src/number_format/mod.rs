@@ -21,11 +21,6 @@ pub(crate) use self::time::{DAYS_FROM_1900_TO_1904, DAYS_TO_10000};
 /// In characters, Excel's own limit.
 pub(crate) const MAX_CODE: usize = 255;
 
-/// The text of a number under a format code. Dates count from 1900.
-pub(crate) fn shown(number: f64, code: &str) -> String {
-    NumberFormat::new(code).number(number, DateSystem::Date1900).text
-}
-
 /// A parsed format code. The default is `General`, which also stands in for what is not understood.
 #[derive(Default)]
 pub(crate) struct NumberFormat {
@@ -86,14 +81,14 @@ impl NumberFormat {
         let Some(body) = section.body.show(number, dates) else {
             return Shown { colour: section.colour, ..plain() };
         };
-        let is_sign_shown = is_for_negatives && !self.differs_only_in_colour(section);
+        let is_sign_shown = is_for_negatives && !self.loses_sign(section);
         let is_zero = !body.contains(|digit| matches!(digit, '1'..='9'));
         let sign = if number < 0.0 && !is_sign_shown && !is_zero { "-" } else { "" };
         let text = format!("{sign}{}{body}{}", section.before.trim_start(), section.after);
         Shown {
             text: Vec::from_iter(text.split_whitespace()).join(" "),
             colour: section.colour,
-            has_value: !matches!(section.body, Body::Nothing),
+            has_value: body.contains(|digit: char| digit.is_ascii_digit()),
         }
     }
 
@@ -142,12 +137,14 @@ impl NumberFormat {
         number.is_finite().then_some((&self.of_numbers[index], is_for_negatives))
     }
 
-    fn differs_only_in_colour(&self, section: &Section) -> bool {
-        self.of_numbers.iter().any(|other| {
-            other.colour != section.colour
-                && other.before.trim() == section.before.trim()
-                && other.after.trim() == section.after.trim()
-                && !matches!(other.body, Body::Nothing)
-        })
+    /// Whether the text of a section for negative numbers would pass for a positive one.
+    fn loses_sign(&self, section: &Section) -> bool {
+        let differs_only_in_colour = |first: &Section| {
+            first.colour != section.colour
+                && first.before.contains(section.before.trim())
+                && first.after.contains(section.after.trim())
+        };
+        matches!(section.body, Body::Time(_))
+            || self.of_numbers.first().is_some_and(differs_only_in_colour)
     }
 }

@@ -1,10 +1,11 @@
 use ssfmt::DateSystem;
 
-use super::{NumberFormat, shown};
+use super::NumberFormat;
 
 fn check(cases: &[(&str, f64, &str)]) {
     for (code, number, text) in cases {
-        assert_eq!(shown(*number, code), *text, "{number} as {code}");
+        let shown = NumberFormat::new(code).number(*number, DateSystem::Date1900);
+        assert_eq!(shown.text, *text, "{number} as {code}");
     }
 }
 
@@ -64,6 +65,8 @@ fn a_sign_is_never_lost_to_a_condition_or_a_colour() {
         ("0.00;[Red]0.00", -5.0, "-5.00"),
         ("0.00;[Red]-0.00", -5.0, "-5.00"),
         ("0 \"Dr\";0 \"Cr\"", -5.0, "5 Cr"),
+        ("0;[Red]-0;\"-\"??", -5.0, "-5"),
+        ("[h]:mm;([h]:mm)", -0.5, "-12:00:00"),
         ("0.00;@", -5.0, "-5.00"),
     ]);
 }

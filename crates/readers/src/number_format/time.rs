@@ -64,7 +64,7 @@ impl Time {
         if before.contains(char::is_alphanumeric) {
             before.push(' ');
         } else {
-            before.retain(|sign| sign == '-');
+            before.clear();
         }
         let is_label = after.starts_with(' ') && after.contains(char::is_alphanumeric);
         if !is_label || self.has_units || self.is_duration {

@@ -169,7 +169,7 @@ impl Parser<'_> {
             number.filter(|_| own.is_empty()).and_then(|number| self.shared.get(&number));
         let source = repeated.map_or(&*own, |(_, source)| source);
         let has_result = !matches!(result, Value::Empty);
-        if source.is_empty() || has_result && !source.trim_start().starts_with("HYPERLINK(") {
+        if source.is_empty() || has_result && !source.starts_with("HYPERLINK(") {
             return Ok(result);
         }
         let position = |cell: Cell| (cell.row, u32::from(cell.column));

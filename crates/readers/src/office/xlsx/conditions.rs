@@ -3,16 +3,13 @@
 use std::rc::Rc;
 
 use super::area::Area;
-use super::cells::{Cells, Value};
+use super::cells::Cells;
 use super::formula::{Formula, Outcome, Scope};
 use super::styles::{Overlay, Styles};
 use crate::colour::Colour;
 use crate::number_format::NumberFormat;
 use crate::office::theme::Fill;
 use crate::office::xml::{Node, is_true};
-
-/// What evaluating a rule on a cell costs, in steps over cells.
-const STEPS_TO_EVALUATE: usize = 4;
 
 /// What the rules do to one cell.
 #[derive(Clone, Default)]
@@ -112,7 +109,7 @@ struct Rule {
     priority: i64,
     kind: String,
     operator: String,
-    /// In lower case, what a rule on text looks for.
+    /// In lower case, what a rule on text looks for. Empty if it has wildcards, or a cell gives it.
     text: String,
     formulas: [Option<Formula>; 2],
     overlay: Rc<Overlay>,
@@ -131,13 +128,14 @@ impl Rule {
             let index = rule.number("dxfId").and_then(|index| usize::try_from(index).ok());
             index.and_then(|index| styles.overlays.get(index)).cloned().unwrap_or_default()
         };
+        let text = rule.label("text");
         let sign = rule.child("dataBar").or(rule.child("iconSet"));
         Self {
             areas,
             priority: rule.number("priority").unwrap_or(i64::MAX),
             kind: rule.label("type"),
             operator: rule.label("operator"),
-            text: rule.label("text").to_lowercase(),
+            text: if text.contains(['*', '?', '~']) { String::new() } else { text.to_lowercase() },
             formulas: [(); 2].map(|()| Formula::parse(&formulas.next()?.text())),
             overlay,
             replaces_value: matches!(
@@ -153,25 +151,23 @@ impl Rule {
         for area in self.areas.iter() {
             let origin = self.areas[0].first;
             let indexes = cells.within(*area, steps)?;
-            *steps = steps.checked_sub(1 + indexes.len() * STEPS_TO_EVALUATE)?;
+            *steps = steps.checked_sub(1)?;
             for index in indexes {
-                let cell = &cells.all[index];
-                let holds = self.holds(&cell.value, &Scope { cells, origin, place: cell.place });
-                effects[index].apply(self, holds);
+                let scope = Scope::new(cells, origin, cells.all[index].place);
+                effects[index].apply(self, self.holds(&scope));
+                *steps = steps.checked_sub(scope.spent())?;
             }
         }
         Some(())
     }
 
     /// `None` if it is not known.
-    fn holds(&self, value: &Value, scope: &Scope) -> Option<bool> {
-        let own = || Outcome::of(value);
+    fn holds(&self, scope: &Scope) -> Option<bool> {
+        let own = || scope.own();
         let formula = |index: usize| self.formulas[index].as_ref()?.evaluate(scope);
         let against = |index| own()?.compare(&formula(index)?);
         let is_between = || Some(against(0)?.is_eq() || against(0)? != against(1)?);
-        // A text with wildcards, or one that another cell gives, is not looked for.
-        let is_literal = !self.text.is_empty() && !self.text.contains(['*', '?', '~']);
-        let text = || Some(own()?.text().filter(|_| is_literal)?.to_lowercase());
+        let text = || Some(own()?.text().filter(|_| !self.text.is_empty())?.to_lowercase());
         let is_blank = || Some(own()?.text()?.trim().is_empty());
         Some(match (&*self.kind, &*self.operator) {
             ("expression", _) => formula(0)?.truth()?,
@@ -192,7 +188,7 @@ impl Rule {
             ("containsErrors", _) => matches!(own()?, Outcome::Error),
             ("notContainsErrors", _) => !matches!(own()?, Outcome::Error),
             ("colorScale" | "dataBar" | "iconSet", _) => matches!(own()?, Outcome::Number(_)),
-            ("top10" | "aboveAverage" | "timePeriod", _) if matches!(value, Value::Text(_)) => {
+            ("top10" | "aboveAverage" | "timePeriod", _) if matches!(own()?, Outcome::Text(_)) => {
                 false
             }
             _ => return None,

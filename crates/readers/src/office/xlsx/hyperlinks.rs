@@ -18,12 +18,13 @@ pub(super) fn read(
 ) -> Result<HashMap<Cell, Rc<str>>, Fault> {
     let mut addresses = HashMap::new();
     for (place, formula) in &cells.link_formulas {
-        let scope = Scope { cells, origin: *place, place: *place };
+        let scope = Scope::new(cells, *place, *place);
         let target = Formula::first_argument(formula);
         if let Some(address) = target.as_ref().and_then(|target| target.evaluate(&scope)?.text()) {
             pay(&mut source.reading.room, address.len())?;
             addresses.insert(*place, address.into());
         }
+        *source.steps = source.steps.checked_sub(scope.spent()).ok_or(Fault::TooLarge)?;
     }
     for link in sheet.all("hyperlinks").flat_map(|list| list.all("hyperlink")) {
         let Some(area) = link.get("ref").and_then(Area::parse) else { continue };

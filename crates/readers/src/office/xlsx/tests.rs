@@ -4,7 +4,7 @@ use crate::office::tests::{package, zip};
 use crate::tests::{document, fault};
 
 /// The styles of cells, by the names that the tests use.
-const STYLES: [(&str, &str); 14] = [
+const STYLES: [(&str, &str); 15] = [
     ("plain", "<xf/>"),
     ("white", "<xf fontId='1'/>"),
     ("white on black", "<xf fontId='1' fillId='1'/>"),
@@ -19,6 +19,7 @@ const STYLES: [(&str, &str); 14] = [
     ("white format", "<xf numFmtId='165'/>"),
     ("shrunk", "<xf><alignment shrinkToFit='1'/></xf>"),
     ("tick box", "<xf><extLst><ext><xfComplement i='0'/></ext></extLst></xf>"),
+    ("indented", "<xf><alignment horizontal='left' indent='20' wrapText='1'/></xf>"),
 ];
 
 fn styles() -> String {
@@ -27,7 +28,8 @@ fn styles() -> String {
         <numFmt numFmtId='165' formatCode='[White]0'/></numFmts>\
         <fonts><font><color rgb='FF000000'/></font><font><color indexed='9'/></font>\
         <font><sz val='1'/></font><font><strike/></font><font><color rgb='00000000' tint='1'/></font></fonts>\
-        <fills><fill/><fill><patternFill patternType='solid'><fgColor rgb='FF000000'/></patternFill></fill>\
+        <fills><fill><patternFill patternType='solid'><fgColor indexed='0'/></patternFill></fill>\
+        <fill><patternFill patternType='solid'><fgColor rgb='FF000000'/></patternFill></fill>\
         <fill><patternFill patternType='darkGray'/></fill></fills><cellXfs>{}</cellXfs>\
         <dxfs><dxf><font><color rgb='FFFFFFFF'/></font></dxf>\
         <dxf><fill><patternFill><bgColor rgb='FFFF0000'/></patternFill></fill></dxf></dxfs></styleSheet>",
@@ -115,6 +117,7 @@ fn a_cell_reads_as_its_style_shows_it() {
         ("tinted white", "a", ""),
         ("black on black", "a", ""),
         ("tiny", "a", ""),
+        ("indented", "a", ""),
         ("blank", "a", ""),
         ("blank", "5", ""),
         ("white format", "5", ""),
@@ -195,6 +198,7 @@ fn a_conditional_format_hides_only_where_it_is_known_to_hold() {
         ("plain", "dxfId='0' type='cellIs' operator='greaterThan'", "4", ""),
         ("plain", "dxfId='0' type='cellIs' operator='greaterThan'", "5", "5"),
         ("plain", "dxfId='0' type='expression'", "AND($A1=2+3,MOD(ROW(),2)=1)", ""),
+        ("plain", "dxfId='0' type='expression'", "SUM(A1:B2,1)=6", ""),
         ("plain", "dxfId='0' type='expression'", "TODAY()>0", "5"),
         ("white", "dxfId='1' type='expression'", "TODAY()>0", "5"),
         ("white", "dxfId='1' type='expression'", "B1=\"\"", "5"),
@@ -227,6 +231,15 @@ fn an_opaque_shape_hides_the_cells_under_it() {
     let solid = drawing("<solidFill><srgbClr val='FFFFFF'/></solidFill>");
     assert_eq!(text(&rows(&["", ""]), &[("drawing", &solid)]), "2");
     assert_eq!(text(&rows(&[""]), &[("drawing", &drawing("<noFill/>"))]), "1");
+}
+
+#[test]
+fn a_text_box_is_hidden_with_its_rows() {
+    let drawing = "<wsDr><twoCellAnchor><from><col>0</col><row>0</row></from>\
+        <to><col>1</col><row>1</row></to><sp><txBody><bodyPr vertOverflow='clip'/>\
+        <p><r><t>box</t></r></p></txBody></sp></twoCellAnchor></wsDr>";
+    assert_eq!(text(&rows(&[""]), &[("drawing", drawing)]), "1\n\nbox");
+    assert_eq!(text(&rows(&["hidden='1'"]), &[("drawing", drawing)]), "");
 }
 
 #[test]

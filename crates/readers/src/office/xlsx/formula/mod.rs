@@ -15,6 +15,8 @@ use crate::number_format::decimal;
 
 /// In bytes. A longer text has no result, which bounds the work for each cell.
 const MAX_TEXT: usize = 4096;
+/// So much text takes about as long to compare as a cell takes to find.
+const BYTES_IN_STEP: usize = 16;
 /// The functions that take ranges, and how many values each may be given.
 const SUMMARIES: [&str; 5] = ["SUM", "MIN", "MAX", "COUNT", "COUNTA"];
 const MAX_VALUES: usize = 64;
@@ -50,15 +52,37 @@ impl Reference {
 
 /// Where a formula is evaluated.
 pub(super) struct Scope<'a> {
-    pub(super) cells: &'a Cells,
+    cells: &'a Cells,
     /// The cell for which the formula was written.
-    pub(super) origin: Cell,
-    pub(super) place: Cell,
+    origin: Cell,
+    place: Cell,
+    /// The work so far, in steps over cells.
+    spent: std::cell::Cell<usize>,
 }
 
 impl<'a> Scope<'a> {
+    pub(super) fn new(cells: &'a Cells, origin: Cell, place: Cell) -> Self {
+        Self { cells, origin, place, spent: 0.into() }
+    }
+
+    pub(super) fn spent(&self) -> usize {
+        self.spent.get()
+    }
+
+    /// The value of the cell for which the formula is evaluated.
+    pub(super) fn own(&self) -> Option<Outcome<'a>> {
+        self.value(self.place)
+    }
+
     fn value(&self, cell: Cell) -> Option<Outcome<'a>> {
-        Outcome::of(self.cells.get(cell).map_or(&Value::Empty, |cell| &cell.value))
+        self.count(Outcome::of(self.cells.get(cell).map_or(&Value::Empty, |cell| &cell.value))?)
+    }
+
+    /// Counts the work that a value makes. `None` if it is too long.
+    fn count(&self, outcome: Outcome<'a>) -> Option<Outcome<'a>> {
+        let bytes = if let Outcome::Text(text) = &outcome { text.len() } else { 0 };
+        self.spent.set(self.spent() + 1 + bytes.min(MAX_TEXT) / BYTES_IN_STEP);
+        (bytes <= MAX_TEXT).then_some(outcome)
     }
 }
 
@@ -101,8 +125,7 @@ impl Formula {
                 call(name, &arguments.collect::<Option<Vec<_>>>()?, scope.place)?
             }
         };
-        Some(outcome)
-            .filter(|outcome| !matches!(outcome, Outcome::Text(text) if text.len() > MAX_TEXT))
+        scope.count(outcome)
     }
 
     /// Adds each value of a range, or else the formula's own.
@@ -185,16 +208,14 @@ fn calculate(operator: &str, left: f64, right: f64) -> Option<f64> {
 }
 
 impl<'a> Outcome<'a> {
-    pub(super) fn of(value: &'a Value) -> Option<Self> {
+    fn of(value: &'a Value) -> Option<Self> {
         match value {
             Value::Empty => Some(Self::Blank),
             Value::Number(number) => Some(Self::Number(*number)),
             Value::Truth(truth) => Some(Self::Truth(*truth)),
-            Value::Text(text) if text.whole.len() <= MAX_TEXT => {
-                Some(Self::Text((&text.whole).into()))
-            }
+            Value::Text(text) => Some(Self::Text((&text.whole).into())),
             Value::Error(_) => Some(Self::Error),
-            Value::Text(_) | Value::Formula(_) => None,
+            Value::Formula(_) => None,
         }
     }
 
