@@ -125,7 +125,8 @@ class Workbook:
         return len(self.overlays) - 1
 
     def parts(self, pages: dict[int, Page], spell: Callable[[int], str]) -> dict[str, str | bytes]:
-        looks, strings = list(self.looks), []
+        looks = list(self.looks)
+        strings: list[str] = []
         by_settings: dict[str, Sheet] = {}
         for number, page in pages.items():
             marker = spell(number)

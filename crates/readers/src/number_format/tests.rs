@@ -120,7 +120,7 @@ fn no_short_code_panics() {
         for format in
             [code.concat(), format!("0{}0", code.concat())].map(|code| NumberFormat::new(&code))
         {
-            for number in [0.0, -0.3, 9999.000_000_1, f64::MAX, 5e-324, f64::NAN] {
+            for number in [0.0, -0.3, 9_999.000_000_1, f64::MAX, 5e-324, f64::NAN] {
                 format.number(number, DateSystem::Date1900);
             }
         }
