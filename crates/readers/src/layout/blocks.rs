@@ -2,16 +2,21 @@
 
 use std::ops::Range;
 
-use super::lines::{Line, Phrase};
-use super::rules::Rules;
+use super::columns::MAX_COLUMNS;
+use super::lines::{ALIGNED, CLEARLY, HALF_LINE, Line, Phrase};
+use super::rules::{Rule, Rules};
 use super::table::Table;
+use super::wording::FIELDS;
 
 /// In font sizes, between baselines: lines that lie closer need little else to be of one table.
 const NEAR: f64 = 1.9;
+/// In font sizes, between baselines: the rows of a padded table lie no further apart.
+const ROOMY: f64 = 2.7;
 /// In font sizes, between baselines: lines further apart must have their cells well aligned.
 const FAR: f64 = 3.6;
-/// In font sizes: how far the edges or the centres of two cells of a column differ at most.
-const ALIGNED: f64 = 0.3;
+
+/// A line whose size differs from the table's by this share is its title or its note.
+const OTHER_SIZE: f64 = 0.3;
 /// In points: how far the pieces of one upright rule differ at most.
 const SAME_DIVIDER: f64 = 2.5;
 /// How many lines of a single cell may lie between two rows.
@@ -54,7 +59,21 @@ pub(super) fn split<'a>(lines: Vec<Line<'a>>, rules: &Rules) -> Vec<Block<'a>> {
 }
 
 fn is_row(line: &Line) -> bool {
-    line.phrases.len() > 1 || !line.dividers.is_empty()
+    (line.phrases.len() > 1 || !line.dividers.is_empty()) && line.phrases.len() < MAX_COLUMNS
+}
+
+/// Whether a line has a number after its first cell.
+fn has_numbers(line: &Line) -> bool {
+    line.phrases[1..].iter().any(Phrase::is_number)
+}
+
+/// The way from the last row of a table to one that may be its next.
+struct Step<'a> {
+    last: &'a Line<'a>,
+    lone: &'a [Line<'a>],
+    next: &'a Line<'a>,
+    /// In font sizes: the widest between any two of these lines.
+    pitch: f64,
 }
 
 /// A table that takes in row after row.
@@ -79,7 +98,7 @@ impl<'a> Growth<'a> {
         loop {
             let mut following = (last + 1..self.lines.len()).take(MAX_LONE_LINES + 1);
             let next = following.find(|&index| is_row(&self.lines[index]));
-            let Some(next) = next.filter(|&next| self.takes(&self.lines[last..=next])) else {
+            let Some(next) = next.filter(|&next| self.takes(last, next)) else {
                 return self.rows[0]..last + 1;
             };
             if self.lines[next].phrases.len() >= self.fullest.phrases.len() {
@@ -91,84 +110,134 @@ impl<'a> Growth<'a> {
         }
     }
 
-    /// Whether the table goes on over these lines, from its last row to a new one.
-    fn takes(&self, stretch: &[Line]) -> bool {
-        let [last, lone @ .., next] = stretch else { return false };
-        let pitch = stretch.windows(2).map(|pair| pair[0].pitch(&pair[1])).fold(0.0, f64::max);
-        let uprights = self.rules.upright_between(f64::NEG_INFINITY, f64::INFINITY);
-        let mut joining =
-            uprights.iter().filter(|rule| rule.passes(last.middle()) && rule.passes(next.middle()));
-        let (is_ruled, is_next_ruled) = (!last.dividers.is_empty(), !next.dividers.is_empty());
-        if is_ruled && is_next_ruled {
-            if joining.clone().any(|rule| last.dividers.contains(&rule.at)) {
-                return true;
-            }
-            let are_alike = is_within(&last.dividers, &next.dividers)
-                || is_within(&next.dividers, &last.dividers);
-            let is_framed = joining.next().is_some() && lone.len() <= 2;
-            if are_alike && (is_framed || lone.is_empty() && pitch < FAR * 0.75) {
-                return true;
-            } else if self.is_closed(last, &stretch[1]) && !is_framed {
-                return false;
-            }
-        }
-
-        let recent = self.rows.iter().rev().take(RECENT).map(|&row| &self.lines[row]);
-        let known = || recent.clone().chain([self.fullest]);
-        let is_aligned = |cell: &&Phrase| {
-            let mut above = known().flat_map(|row| row.between(cell.left, cell.right));
-            above.any(|other| cell.is_aligned_with(other, ALIGNED))
+    /// Whether the table goes on from its last row to a new one, over the lone lines between.
+    fn takes(&self, last: usize, next: usize) -> bool {
+        let pairs = self.lines[last..=next].windows(2);
+        let step = Step {
+            last: &self.lines[last],
+            lone: &self.lines[last + 1..next],
+            next: &self.lines[next],
+            pitch: pairs.map(|pair| pair[0].pitch(&pair[1])).fold(0.0, f64::max),
         };
-        let aligned = next.phrases.iter().filter(is_aligned).count();
-        let fits = known().any(|row| fit(row, next));
-        let is_sure =
-            fit(self.fullest, next) && aligned >= 3 && aligned * 3 >= next.phrases.len() * 2;
+        if step.pitch < HALF_LINE {
+            return true;
+        }
+        self.by_dividers(&step).unwrap_or_else(|| !self.starts_header(next) && self.by_cells(&step))
+    }
 
-        let has_numbers = |line: &Line| line.phrases[1..].iter().any(Phrase::is_number);
-        let is_under_header = self.rows.len() <= HEADER_ROWS
-            && !recent.clone().any(has_numbers)
-            && has_numbers(next)
-            && next.phrases.len() >= 3
-            && fits;
+    /// What the upright rules say, if both rows have some and they say anything.
+    fn by_dividers(&self, &Step { last, lone, next, pitch }: &Step) -> Option<bool> {
+        if last.dividers.is_empty() || next.dividers.is_empty() {
+            return None;
+        }
+        let is_joining = |rule: &&Rule| rule.passes(last.middle()) && rule.passes(next.middle());
+        let mut joining = self.rules.upright().iter().filter(is_joining).peekable();
+        let is_framed = joining.peek().is_some() && lone.len() <= MAX_NOTES;
+        if joining.any(|rule| last.dividers.binary_search_by(|x| x.total_cmp(&rule.at)).is_ok()) {
+            return Some(true);
+        }
+        let are_alike =
+            is_within(&last.dividers, &next.dividers) || is_within(&next.dividers, &last.dividers);
+        let is_section = lone.len() == 1
+            && (next.phrases.len() == 1 && self.has_stub(next) || has_numbers(next));
+        if are_alike && (is_framed || pitch < ROOMY && (lone.is_empty() || is_section)) {
+            return Some(true);
+        }
+        (!is_framed && self.is_closed(last, lone.first().unwrap_or(next))).then_some(false)
+    }
+
+    /// Whether the header of a table with more columns starts at this line.
+    fn starts_header(&self, first: usize) -> bool {
+        let lines = &self.lines[first..self.lines.len().min(first + HEADER_ROWS)];
+        let block = lines.chunk_by(|above, below| above.pitch(below) < NEAR).next().unwrap_or(&[]);
+        let mut header = block.iter().take_while(|line| !has_numbers(line));
+        header.any(|line| line.phrases.len() > self.fullest.phrases.len() && self.has_body(line))
+    }
+
+    /// What the places of the cells say. The further the next row is, the better it must fit.
+    fn by_cells(&self, &Step { last, lone, next, pitch }: &Step) -> bool {
+        let cells = next.phrases.len();
+        let aligned = next.phrases.iter().filter(|cell| self.is_aligned(cell)).count();
+        let is_sure = has_numbers(next)
+            && aligned >= 3
+            && aligned * 3 >= cells * 2
+            && fit(self.fullest, next);
         let is_total =
-            next.phrases.last().is_some_and(|cell| cell.is_number() && is_aligned(&cell));
-
-        let spans = |line: &&Line| {
-            let cell = &line.phrases[0];
-            line.left() < self.fullest.phrases[0].right
-                && [self.fullest, next]
-                    .iter()
-                    .any(|row| row.between(cell.left, cell.right).len() > 1)
+            next.phrases.last().is_some_and(|cell| cell.is_number() && self.is_aligned(cell));
+        let is_note = |line: &&Line| {
+            let spans = |row: &Line| row.between(line.left(), line.right()).len() > 1;
+            self.has_stub(line) && (spans(self.fullest) || spans(next))
         };
-        let notes = lone.iter().filter(spans).count();
+        let notes = lone.iter().filter(is_note).count();
         if notes > 0 {
-            let is_caption = lone.iter().any(|line| line.phrases[0].is_caption());
-            return !is_caption
-                && notes <= MAX_NOTES
-                && (is_sure && has_numbers(next) || is_under_header);
+            let has_caption = lone.iter().any(|line| line.phrases[0].is_caption());
+            return !has_caption && notes <= MAX_NOTES && (is_sure || self.is_header_of(next));
         }
-        // Items may start far below their header, and totals far below the items.
         if pitch > FAR {
-            let is_as_usual = self.pitch > 0.0 && pitch < self.pitch * 1.3;
-            return is_sure && has_numbers(next) || is_under_header || is_as_usual && is_total;
+            return is_sure || self.is_header_of(next) || is_total && pitch * CLEARLY < self.pitch;
         }
-        if pitch > NEAR || !lone.is_empty() || self.is_closed(last, next) {
-            let stubs =
-                recent.clone().filter(|row| row.left() < self.fullest.phrases[0].right).count();
-            let is_other =
-                next.phrases.len() > self.fullest.phrases.len() || aligned * 2 < next.phrases.len();
-            let has_body = stubs >= 2
-                && (recent.clone().any(has_numbers)
-                    || next.phrases.len() >= 2 * self.fullest.phrases.len());
-            if has_body && is_other && !has_numbers(next) {
-                return false;
-            }
-            let is_tier = self.rows.len() <= HEADER_ROWS
-                && last.left() > next.phrases[0].right
-                && pitch < FAR * 0.75;
-            return fits || is_total || is_tier;
+        let (was_ruled, is_ruled) = (!last.dividers.is_empty(), !next.dividers.is_empty());
+        if pitch < NEAR
+            && lone.is_empty()
+            && (was_ruled || !is_ruled)
+            && !self.is_closed(last, next)
+        {
+            return was_ruled || self.known().any(|row| share_gutter(row, next));
         }
-        known().any(|row| share_gutter(row, next)) || is_ruled || is_next_ruled
+        if self.has_body(next) && !has_numbers(next) && aligned * 2 < cells {
+            return false;
+        }
+        let is_tier =
+            self.rows.len() <= HEADER_ROWS && last.left() > next.phrases[0].right && pitch < ROOMY;
+        is_tier || is_total || self.known().any(|row| fit(row, next)) || self.is_header_of(next)
+    }
+
+    fn recent(&self) -> impl Iterator<Item = &Line<'a>> {
+        self.rows.iter().rev().take(RECENT).map(|&row| &self.lines[row])
+    }
+
+    /// The rows that a new one is compared with.
+    fn known(&self) -> impl Iterator<Item = &Line<'a>> {
+        self.recent().chain([self.fullest])
+    }
+
+    fn is_aligned(&self, cell: &Phrase) -> bool {
+        let mut above = self.known().flat_map(|row| row.between(cell.left, cell.right));
+        above.any(|other| cell.is_aligned_with(other))
+    }
+
+    /// Whether a line starts in the first column.
+    fn has_stub(&self, line: &Line) -> bool {
+        line.left() < self.fullest.phrases[0].right
+    }
+
+    /// Whether the table so far is more than the upper lines of a header that goes on in `next`.
+    fn has_body(&self, next: &Line) -> bool {
+        let has_stub = |row: &&Line| self.has_stub(row) && row.left() < next.phrases[0].right;
+        let stubs = self.recent().filter(has_stub).count();
+        let fields = self.recent().filter(|row| row.is_field()).count();
+        fields >= FIELDS || stubs >= 3 || stubs == 2 && self.recent().any(has_numbers)
+    }
+
+    /// Whether the table so far is only a header, and this line may be its first item.
+    fn is_header_of(&self, line: &Line) -> bool {
+        let cells = line.phrases.len();
+        if self.rows.len() > HEADER_ROWS
+            || cells < 3
+            || !has_numbers(line)
+            || self.recent().any(has_numbers)
+        {
+            return false;
+        }
+        // Amounts on the right need not meet their headers on the left.
+        let has_same_edge = |row: &Line| {
+            (line.left() - row.left()).abs().min((line.right() - row.right()).abs())
+                < FAR * line.size
+        };
+        let headers: usize = self.recent().map(|row| row.phrases.len()).sum();
+        let is_as_full = headers * 3 >= cells * 2 && self.fullest.phrases.len() * 2 <= cells * 3;
+        is_as_full && self.recent().any(|row| !row.dividers.is_empty() || has_same_edge(row))
+            || self.recent().any(|row| fit(row, line))
     }
 
     /// Whether a rule as wide as both lines lies between them.
@@ -223,7 +292,7 @@ fn with_edges(lines: &[Line], rows: Range<usize>, taken: usize, rules: &Rules) -
         !is_row(line)
             && line.right() > width.start
             && line.left() < width.end
-            && (line.size / fullest.size - 1.0).abs() < 0.3
+            && (line.size / fullest.size - 1.0).abs() < OTHER_SIZE
     };
     let Range { mut start, mut end } = rows;
     while start > taken
@@ -231,7 +300,7 @@ fn with_edges(lines: &[Line], rows: Range<usize>, taken: usize, rules: &Rules) -
         && is_attached(&lines[start - 1], &lines[start])
     {
         let line = &lines[start - 1];
-        let is_half_line = line.pitch(&lines[start]) < 0.9;
+        let is_half_line = line.pitch(&lines[start]) < HALF_LINE;
         if line.left() < fullest.phrases[0].right && !is_half_line || line.phrases[0].is_caption() {
             break;
         }
@@ -239,7 +308,7 @@ fn with_edges(lines: &[Line], rows: Range<usize>, taken: usize, rules: &Rules) -
     }
     while end < lines.len() && is_lone(&lines[end]) && is_attached(&lines[end - 1], &lines[end]) {
         let cell = &lines[end].phrases[0];
-        let is_half_line = lines[end - 1].pitch(&lines[end]) < 0.9;
+        let is_half_line = lines[end - 1].pitch(&lines[end]) < HALF_LINE;
         let is_inner = cell.left > fullest.phrases[0].right;
         let is_in_column = fullest.between(cell.left, cell.right).len() == 1;
         let is_flush = (cell.left - lines[end - 1].left()).abs() < ALIGNED * cell.size;

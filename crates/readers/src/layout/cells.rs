@@ -5,11 +5,15 @@ use super::rules::{Rule, Rules};
 use super::{SPACE, Word};
 
 /// In font sizes: a gap that prose seldom has.
-pub(super) const WIDE_GAP: f64 = 1.0;
-/// In font sizes: a gap that is wider than the space within a number.
-pub(super) const NUMBER_GAP: f64 = 0.45;
+const WIDE_GAP: f64 = 1.0;
+/// In font sizes: a gap that is wider than a plain space.
+pub(super) const NARROW_GAP: f64 = 0.45;
 /// In font sizes: a gap that even justified prose does not have.
 const MAX_STRETCH: f64 = 2.5;
+/// In usual spaces of its line: the widest space of justified prose.
+const STRETCH: f64 = 1.5;
+/// In usual spaces of its line: the same after a comma or a full stop.
+const STOP_STRETCH: f64 = 3.2;
 /// In font sizes: how far an item of a list starts after its marker at most.
 const MAX_INDENT: f64 = 4.0;
 /// So many dots in a row lead the eye from a label to its value, and say nothing.
@@ -18,11 +22,13 @@ const LEADER: usize = 6;
 const OVERRUN: f64 = 0.5;
 /// An upright rule divides a table if it has text on both sides in one of so many lines.
 const DIVIDED_LINES: usize = 6;
+/// It also does if so many level rules cross it.
+const CROSSINGS: usize = 3;
 
 /// Makes each phrase of the lines a cell, and finds their dividers.
 pub(super) fn split<'a>(mut lines: Vec<Line<'a>>, rules: &Rules) -> Vec<Line<'a>> {
-    for rule in rules.upright_between(f64::NEG_INFINITY, f64::INFINITY) {
-        add_divider(rule, &mut lines);
+    for rule in rules.upright() {
+        add_divider(rule, &mut lines, rules);
     }
     for line in &mut lines {
         let mut words: Vec<&Word> = Vec::new();
@@ -35,14 +41,20 @@ pub(super) fn split<'a>(mut lines: Vec<Line<'a>>, rules: &Rules) -> Vec<Line<'a>
     lines
 }
 
-fn add_divider(rule: &Rule, lines: &mut [Line]) {
+fn add_divider(rule: &Rule, lines: &mut [Line], rules: &Rules) {
     let first = lines.partition_point(|line| line.middle() <= rule.from);
     let count = lines[first..].partition_point(|line| line.middle() < rule.to);
     let passed = &mut lines[first..first + count];
     let has_both_sides = passed.iter().any(|line| line.left() < rule.at)
         && passed.iter().any(|line| line.right() > rule.at);
     let divided = passed.iter().filter(|line| line.left() < rule.at && rule.at < line.right());
-    if has_both_sides && divided.count() >= count / DIVIDED_LINES {
+    let mut crossings = rules
+        .level_between(rule.from - OVERRUN, rule.to + OVERRUN)
+        .iter()
+        .filter(|level| level.passes(rule.at));
+    if has_both_sides
+        && (divided.count() >= count / DIVIDED_LINES || crossings.nth(CROSSINGS - 1).is_some())
+    {
         for line in passed {
             line.dividers.push(rule.at);
         }
@@ -57,28 +69,54 @@ fn cells<'a>(words: &[&'a Word], dividers: &[f64]) -> Vec<Phrase<'a>> {
     let mut cells = Vec::new();
     for room in words.chunk_by(|one, next| !is_divided(one, next)) {
         let whole = Phrase::new(room);
-        let spaces =
-            || room.windows(2).map(|pair| gap(pair[0], pair[1])).filter(|&gap| gap > SPACE);
-        let narrowest = spaces().fold(f64::INFINITY, f64::min);
-        let widest = spaces().fold(0.0, f64::max);
-        // Justified prose stretches all of its spaces, and those after a full stop the most.
-        let is_stretched = widest < MAX_STRETCH.min(narrowest * 3.2) && whole.is_prose();
-        if is_stretched || dividers.is_empty() && whole.is_caption() && widest < MAX_INDENT {
+        let mut spaces: Vec<f64> = room.windows(2).map(|pair| gap(pair[0], pair[1])).collect();
+        spaces.retain(|&space| space > SPACE);
+        spaces.sort_unstable_by(f64::total_cmp);
+        let usual = spaces.get(spaces.len() / 3).copied().unwrap_or(0.0);
+        let widest = spaces.last().copied().unwrap_or(0.0);
+        if widest < MAX_STRETCH && is_justified(&whole, usual)
+            || widest < MAX_INDENT && dividers.is_empty() && whole.is_caption()
+        {
             cells.push(whole);
             continue;
         }
-        let are_apart = |one: &Word, next: &Word| {
-            let are_numbers = is_figure(one) && is_figure(next) && !is_typed_space(one, next);
-            let least =
-                if are_numbers { NUMBER_GAP } else { (narrowest * 2.5).max(GAP).min(WIDE_GAP) };
-            let gap = gap(one, next);
-            gap >= least
-                || gap > SPACE && is_amount(one) && is_amount(next)
-                || gap < -WIDE_GAP && next.order != one.order + 1
-        };
-        cells.extend(room.chunk_by(|one, next| !are_apart(one, next)).map(Phrase::new));
+        // A line that has one clear gap is likely to have narrower ones as well.
+        let is_row = widest > MAX_STRETCH || widest > WIDE_GAP.max(usual * STOP_STRETCH);
+        let least = if is_row { NARROW_GAP } else { (2.0 * usual).clamp(NARROW_GAP, WIDE_GAP) };
+        cells.extend(room.chunk_by(|one, next| !are_apart(one, next, least)).map(Phrase::new));
     }
     cells.into_iter().flat_map(split_at_leader).collect()
+}
+
+/// Whether it is prose whose spaces are all about as wide as the usual one.
+fn is_justified(phrase: &Phrase, usual: f64) -> bool {
+    let is_even = |pair: &[&Word]| {
+        gap(pair[0], pair[1]) < usual * if ends_clause(pair[0]) { STOP_STRETCH } else { STRETCH }
+    };
+    phrase.words.windows(2).all(is_even) && phrase.is_prose()
+}
+
+fn ends_clause(word: &Word) -> bool {
+    word.text.ends_with(['.', ',', ':', ';', '?', '!'])
+}
+
+/// Whether two words are of two cells, in a line where a gap of `least` parts any plain words.
+fn are_apart(one: &Word, next: &Word, least: f64) -> bool {
+    let gap = gap(one, next);
+    let is_drawn_apart = !next.follows(one);
+    if gap <= SPACE {
+        gap < -WIDE_GAP && is_drawn_apart
+    } else if gap >= WIDE_GAP || is_amount(one) && is_amount(next) {
+        true
+    } else if gap < NARROW_GAP {
+        false
+    } else if is_typed_space(one, next) {
+        next.tag != one.tag
+    } else {
+        is_drawn_apart
+            || is_figure(one) && is_figure(next)
+            || gap >= least && (gap >= GAP || !ends_clause(one))
+    }
 }
 
 /// Ends a cell after dots that lead to a value.
@@ -102,6 +140,15 @@ fn is_amount(word: &Word) -> bool {
     word.text.ends_with(char::is_numeric)
         && word.text.as_bytes().windows(3).any(is_inner_mark)
         && is_figure(word)
+}
+
+/// Whether the second word may be the next three digits of the first: `41` `567,09`.
+pub(super) fn are_one_number(one: &Word, next: &Word) -> bool {
+    let whole = one.text.trim_start_matches(|letter: char| !letter.is_ascii_digit());
+    (1..=3).contains(&whole.len())
+        && whole.bytes().all(|byte| byte.is_ascii_digit())
+        && next.text.bytes().take_while(u8::is_ascii_digit).count() == 3
+        && (gap(one, next) < NARROW_GAP || is_typed_space(one, next))
 }
 
 /// Whether the gap is one space of a font whose letters are all equally wide.

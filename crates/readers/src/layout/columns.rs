@@ -2,14 +2,22 @@
 
 use std::ops::Range;
 
-use super::cells::{NUMBER_GAP, is_figure, is_typed_space};
-use super::lines::{Line, Phrase, gap};
+use super::cells::{NARROW_GAP, are_one_number, is_figure, is_typed_space};
+use super::lines::{ALIGNED, Line, Phrase, gap};
 use super::{SPACE, Word};
 
 /// In font sizes: how far a cell may reach into the next column and not span it.
 const OVERLAP: f64 = 0.1;
 /// In points: edges that lie closer were aligned on purpose.
 const SAME_EDGE: f64 = 0.6;
+/// How many cells the line of a total has at most: a note, a label and the amount.
+const TOTAL_CELLS: usize = 3;
+/// With so many dividers in a line, they are likely to part all of its columns.
+const GRID_DIVIDERS: usize = 3;
+/// In font sizes: how far a header lies beside its own values at most.
+const MAX_OFFSET: f64 = 8.0;
+/// A table has fewer. This bounds the work that each of its rows takes.
+pub(super) const MAX_COLUMNS: usize = 256;
 /// How often neighbouring columns are joined.
 const MAX_ROUNDS: usize = 6;
 
@@ -33,27 +41,33 @@ pub(super) struct Columns {
     dividers: Vec<f64>,
 }
 
-/// What the lines say about a column, and about the border to its right.
+/// What the lines say about a column, and all but the minor ones about the border to its right.
 #[derive(Clone, Copy, Default)]
 struct Tally {
     cells: usize,
     numbers: usize,
     markers: usize,
+    /// How many of its cells are words in a minor line below the header.
+    notes: usize,
     /// How many lines have a cell on each side of the border.
     parted: usize,
-    /// How many lines of several cells have one across the border.
+    /// How many lines have a cell across the border.
     crossed: usize,
 }
 
 impl Columns {
     /// Finds the columns, and parts the cells that stood as close as words. There must be a line.
     pub(super) fn new(lines: &mut [Line]) -> Self {
-        let mut dividers: Vec<f64> =
-            lines.iter().flat_map(|line| &line.dividers).copied().collect();
+        let major = lines
+            .iter()
+            .zip(are_minor(lines))
+            .filter(|(line, is_minor)| !is_minor || line.dividers.len() > TOTAL_CELLS);
+        let mut dividers: Vec<f64> = major.flat_map(|(line, _)| &line.dividers).copied().collect();
         dividers.sort_by(f64::total_cmp);
         dividers.dedup();
         let mut columns = Self { all: Vec::new(), dividers };
         columns.gather(lines);
+        columns.join(lines, false);
         let mut has_parted = false;
         for line in lines.iter_mut() {
             let count = line.phrases.len();
@@ -65,15 +79,33 @@ impl Columns {
             columns.gather(lines);
         }
         for _ in 0..MAX_ROUNDS {
-            if !columns.join(lines) {
+            if !columns.join(lines, true) {
                 break;
             }
         }
         columns
     }
 
-    /// The columns that a cell reaches into, or else the nearest.
+    /// The columns that a cell stands in. A price has one: where it ends flush, or most of it lies.
     pub(super) fn of(&self, cell: &Phrase) -> Range<usize> {
+        let span = self.reached(cell);
+        if span.len() == 1 || !cell.is_price() {
+            return span;
+        }
+        let last = span.end - 1;
+        let is_flush = (self.all[last].right - cell.right).abs() < SAME_EDGE;
+        let shared = |&index: &usize| {
+            self.all[index].right.min(cell.right) - self.all[index].left.max(cell.left)
+        };
+        let column = span
+            .max_by(|a, b| shared(a).total_cmp(&shared(b)))
+            .filter(|_| !is_flush)
+            .unwrap_or(last);
+        column..column + 1
+    }
+
+    /// The columns that a cell reaches into, or else the nearest.
+    fn reached(&self, cell: &Phrase) -> Range<usize> {
         let met = self.met(cell);
         if !met.is_empty() {
             return met;
@@ -91,6 +123,13 @@ impl Columns {
         count(left)..count(right)
     }
 
+    /// Whether a line of a cell in these columns has no room for the first word of the next.
+    pub(super) fn is_full(&self, span: &Range<usize>, line: &Phrase, next: &Phrase) -> bool {
+        let room = self.all[span.end - 1].right - self.all[span.start].left;
+        let word = next.words[0];
+        line.width() + NARROW_GAP * word.size + word.right - word.left > room
+    }
+
     fn met(&self, cell: &Phrase) -> Range<usize> {
         let slack = (OVERLAP * cell.size).min(cell.width() / 2.0);
         let first = self.all.partition_point(|column| column.right <= cell.left + slack);
@@ -106,20 +145,20 @@ impl Columns {
     /// Narrow cells come first, so that a cell which spans columns finds them there.
     fn gather(&mut self, lines: &[Line]) {
         let mut cells = Vec::new();
-        for line in lines {
+        for (line, is_minor) in lines.iter().zip(are_minor(lines)) {
             for cell in &line.phrases {
                 let slack = cell.size / 2.0;
                 let is_across = self.is_divided(cell.left + slack, cell.right - slack);
-                cells.push((line.phrases.len() == 1, is_across, cell));
+                cells.push((is_minor || is_across, cell));
             }
         }
-        cells.sort_by(|a, b| (a.1, a.0).cmp(&(b.1, b.0)).then(a.2.width().total_cmp(&b.2.width())));
+        cells.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.width().total_cmp(&b.1.width())));
         self.all.clear();
-        for (_, is_across, cell) in cells {
+        for (may_span, cell) in cells {
             let met = self.met(cell);
-            if met.is_empty() {
+            if met.is_empty() && self.all.len() < MAX_COLUMNS {
                 self.all.insert(met.start, Column { left: cell.left, right: cell.right });
-            } else if let ([column], false) = (&mut self.all[met], is_across) {
+            } else if let ([column], false) = (&mut self.all[met], may_span) {
                 column.left = column.left.min(cell.left);
                 column.right = column.right.max(cell.right);
             }
@@ -131,43 +170,56 @@ impl Columns {
         if self.met(&cell).len() < 2 {
             return vec![cell];
         }
+        let (is_number, is_prose) = (cell.is_number(), cell.is_prose());
         let is_border = |one: &Word, next: &Word| {
-            let slack = 0.3 * one.size;
+            let slack = ALIGNED * one.size;
             let after = self.all.partition_point(|column| column.left < one.right - slack);
             let [.., before] = &self.all[..after] else { return false };
             let Some(after) = self.all.get(after) else { return false };
             let is_in_gutter = next.left > before.right - slack
                 && cell.left < before.right
                 && cell.right > after.left;
-            let is_aligned = (one.right - before.right).abs() < SAME_EDGE
-                || (next.left - after.left).abs() < SAME_EDGE;
-            let is_wide = gap(one, next) >= NUMBER_GAP && !is_typed_space(one, next);
+            let is_same = |a: f64, b: f64| (a - b).abs() < SAME_EDGE;
+            let is_aligned = is_same(one.right, before.right) || is_same(next.left, after.left);
+            let is_wide = gap(one, next) >= NARROW_GAP && !is_typed_space(one, next);
             let are_figures = is_figure(one) && is_figure(next);
-            let is_hinted =
-                is_wide || next.order != one.order + 1 || is_aligned && cells_in_line > 2;
+            let ends_number = is_figure(one) && is_number && gap(one, next) >= NARROW_GAP;
+            let is_flush = is_same(one.right, before.right) && is_same(cell.right, after.right)
+                || is_same(cell.left, before.left) && is_same(next.left, after.left);
+            let is_hinted = is_wide
+                || is_flush
+                || ends_number && cells_in_line > 2
+                || !next.follows(one)
+                || is_aligned && cells_in_line > 2;
             is_in_gutter
                 && gap(one, next) > SPACE
-                && (is_hinted && !cell.is_prose() || is_aligned && (is_wide || are_figures))
+                && !are_one_number(one, next)
+                && (is_wide || !one.text.ends_with(','))
+                && (is_hinted && !is_prose || is_aligned && (is_wide || are_figures))
         };
         cell.words.chunk_by(|one, next| !is_border(one, next)).map(Phrase::new).collect()
     }
 
     fn tally(&self, lines: &[Line]) -> Vec<Tally> {
         let mut tallies = vec![Tally::default(); self.all.len()];
-        for line in lines {
+        let mut is_in_body = false;
+        for (line, is_minor) in lines.iter().zip(are_minor(lines)) {
+            is_in_body |= line.phrases.iter().any(Phrase::is_number);
             let mut before = None;
             for cell in &line.phrases {
-                let span = self.of(cell);
+                let span = self.reached(cell);
                 if span.len() == 1 {
-                    tallies[span.start].cells += 1;
-                    tallies[span.start].markers += usize::from(span.start == 0 && cell.is_marker());
-                    tallies[span.start].numbers += usize::from(cell.is_number());
+                    let tally = &mut tallies[span.start];
+                    tally.cells += 1;
+                    tally.numbers += usize::from(cell.is_number());
+                    tally.markers += usize::from(span.start == 0 && cell.is_marker());
+                    tally.notes += usize::from(is_minor && is_in_body && !cell.is_value());
                 }
-                if before == Some(span.start) {
+                if before == Some(span.start) && !is_minor {
                     tallies[span.start - 1].parted += 1;
                 }
                 for tally in &mut tallies[span.start..span.end - 1] {
-                    tally.crossed += usize::from(line.phrases.len() > 1);
+                    tally.crossed += usize::from(!is_minor);
                 }
                 before = Some(span.end);
             }
@@ -176,35 +228,62 @@ impl Columns {
     }
 
     /// Joins neighbours that are one column, such as a header on the left and amounts on the right.
-    /// Says whether there were any.
-    fn join(&mut self, lines: &[Line]) -> bool {
+    /// With `heeds_crossings`, cells across a border speak against it. Says whether any were joined.
+    fn join(&mut self, lines: &[Line], heeds_crossings: bool) -> bool {
         let tallies = self.tally(lines);
+        let rows = lines.iter().filter(|line| line.dividers.len() >= GRID_DIVIDERS).count();
+        let is_grid = rows * 2 > lines.len();
         let is_one = |index: usize| {
             let (one, next) = (tallies[index], tallies[index + 1]);
             let are_numbers = one.numbers >= 2 && next.numbers >= 2;
+            let distance = self.all[index + 1].left - self.all[index].right;
+            let is_note = |tally: Tally| tally.notes == tally.cells;
+            let are_apart = (one.cells.min(next.cells) >= 2 || is_note(one) || is_note(next))
+                && distance > MAX_OFFSET * lines[0].size;
             let is_crossed = one.crossed > one.parted && next.numbers * 2 <= next.cells;
+            // The words of a justified cell line up now and then.
+            let is_stray = is_grid && one.parted * 2 < rows && next.numbers * 3 <= next.cells;
             let is_numbering = one.markers == one.cells && one.crossed >= 2 && next.numbers == 0;
             !self.is_divided(self.all[index].centre(), self.all[index + 1].centre())
-                && (one.parted == 0 && !are_numbers || is_crossed || is_numbering)
+                && (one.parted == 0 && !are_numbers && !are_apart
+                    || heeds_crossings && (is_crossed || is_numbering || is_stray))
         };
-        // The most pairs, and of those the closest: an amount may be closer to the next header.
-        let mut best = vec![(0, 0.0, false); self.all.len() + 1];
-        for end in 2..=self.all.len() {
-            let (pairs, distance, _) = best[end - 2];
-            let joined =
-                (pairs + 1, distance - (self.all[end - 1].left - self.all[end - 2].right), true);
-            let apart = (best[end - 1].0, best[end - 1].1, false);
-            best[end] = if is_one(end - 2) && joined > apart { joined } else { apart };
+        let pairs = best_pairs(&self.all, is_one);
+        for &first in pairs.iter().rev() {
+            self.all[first].right = self.all.remove(first + 1).right;
         }
-        let count = self.all.len();
-        let mut end = count;
-        while end >= 2 {
-            if best[end].2 {
-                self.all[end - 2].right = self.all.remove(end - 1).right;
-                end -= 1;
-            }
-            end -= 1;
-        }
-        self.all.len() < count
+        !pairs.is_empty()
     }
+}
+
+/// The first columns of the pairs to join: the most pairs, and of those the closest. The nearest
+/// neighbour alone would not do, as an amount may be closer to the next header than to its own.
+fn best_pairs(columns: &[Column], may_join: impl Fn(usize) -> bool) -> Vec<usize> {
+    #[derive(Clone, Default)]
+    struct Choice {
+        firsts: Vec<usize>,
+        distance: f64,
+    }
+    // The best choices among the columns before the one at hand, and among those up to it.
+    let (mut before, mut best) = (Choice::default(), Choice::default());
+    for (first, pair) in columns.windows(2).enumerate() {
+        let mut joined = std::mem::replace(&mut before, best.clone());
+        joined.firsts.push(first);
+        joined.distance += pair[1].left - pair[0].right;
+        if may_join(first)
+            && (joined.firsts.len(), -joined.distance) > (best.firsts.len(), -best.distance)
+        {
+            best = joined;
+        }
+    }
+    best.firsts
+}
+
+/// For each line, whether it says little about the columns: a note, or a total under the items.
+fn are_minor(lines: &[Line]) -> impl Iterator<Item = bool> {
+    lines.iter().scan(0, |most, line| {
+        let cells = line.phrases.len();
+        *most = cells.max(*most);
+        Some(cells == 1 || cells <= TOTAL_CELLS && *most > TOTAL_CELLS)
+    })
 }

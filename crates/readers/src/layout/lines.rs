@@ -1,5 +1,7 @@
 //! Words as phrases, and phrases as lines.
 
+use std::ops::Range;
+
 use super::Word;
 
 /// In font sizes: a wider gap may part two cells or columns. A typewriter's space is 0.6.
@@ -8,8 +10,22 @@ pub(super) const GAP: f64 = 0.65;
 pub(super) const OVERPRINT: f64 = 0.3;
 /// How many words a phrase has at most whose gaps are filled.
 const MAX_FILLED: usize = 200;
+/// In font sizes: how far the edges or the centres of two cells of a column differ at most.
+pub(super) const ALIGNED: f64 = 0.3;
+/// In font sizes, between baselines: closer lines interlock, as a centred cell and its neighbours.
+pub(super) const HALF_LINE: f64 = 0.85;
+/// In font sizes, between baselines: lines further apart have an empty one between them.
+pub(super) const BLANK_LINE: f64 = 2.1;
+/// A pitch is clearly the smaller if it is under this share of the other.
+pub(super) const CLEARLY: f64 = 0.85;
 /// In font sizes above the baseline: the middle of a small letter.
 const MIDDLE: f64 = 0.3;
+/// How many characters a power or the mark of a note has at most.
+pub(super) const MAX_MARK: usize = 3;
+/// In font sizes: how far a word may step back and still go on with its phrase.
+const MAX_STEP_BACK: f64 = 1.5;
+/// A phrase that is so many times the size of its line gives the line its baseline.
+const LARGER: f64 = 1.2;
 /// In font sizes: how far raised or lowered text lies from the baseline at most.
 const MAX_SHIFT: f64 = 0.65;
 
@@ -71,11 +87,11 @@ impl<'a> Phrase<'a> {
         self.left.midpoint(self.right)
     }
 
-    /// Whether the two have their left edges, right edges or centres within so many font sizes.
-    pub(super) fn is_aligned_with(&self, other: &Self, sizes: f64) -> bool {
+    /// Whether the two have their left edges, their right edges or their centres in line.
+    pub(super) fn is_aligned_with(&self, other: &Self) -> bool {
         [self.left - other.left, self.right - other.right, self.centre() - other.centre()]
             .iter()
-            .any(|offset| offset.abs() < sizes * self.size)
+            .any(|offset| offset.abs() < ALIGNED * self.size)
     }
 
     pub(super) fn letters(&self) -> impl DoubleEndedIterator<Item = char> {
@@ -102,6 +118,12 @@ impl Line<'_> {
         self.phrases[self.phrases.len() - 1].right
     }
 
+    /// When its phrases were begun, in the order of drawing.
+    pub(super) fn drawn(&self) -> Range<usize> {
+        let orders = self.phrases.iter().map(|phrase| phrase.words[0].order);
+        orders.clone().min().unwrap_or(0)..orders.max().map_or(0, |last| last + 1)
+    }
+
     pub(super) fn middle(&self) -> f64 {
         self.baseline - MIDDLE * self.size
     }
@@ -118,6 +140,12 @@ impl Line<'_> {
     }
 }
 
+/// From the leftmost edge of the lines to the rightmost.
+pub(super) fn extent(lines: &[Line]) -> Range<f64> {
+    let left = lines.iter().map(Line::left).fold(f64::INFINITY, f64::min);
+    left..lines.iter().map(Line::right).fold(f64::NEG_INFINITY, f64::max)
+}
+
 /// In font sizes. It is negative where the two overlap.
 pub(super) fn gap(one: &Word, next: &Word) -> f64 {
     (next.left - one.right) / one.size.max(next.size)
@@ -127,7 +155,9 @@ pub(super) fn gap(one: &Word, next: &Word) -> f64 {
 pub(super) fn phrases<'a>(words: &[&'a Word]) -> Vec<Phrase<'a>> {
     let goes_on = |one: &&Word, next: &&Word| {
         let shift = (next.baseline - one.baseline).abs() / one.size.max(next.size);
-        shift < MAX_SHIFT && next.left >= one.left && (-1.5..GAP).contains(&gap(one, next))
+        shift < MAX_SHIFT
+            && next.left >= one.left
+            && (-MAX_STEP_BACK..GAP).contains(&gap(one, next))
     };
     words.chunk_by(goes_on).map(Phrase::new).collect()
 }
@@ -139,10 +169,10 @@ pub(super) fn group(mut phrases: Vec<Phrase>) -> Vec<Line> {
     for phrase in phrases {
         let Phrase { baseline, size, .. } = phrase;
         // Half of a line, but a heading must not swallow two lines of small print beside it.
-        let reach = |line: &Line| (0.5 * size.max(line.size)).min(0.7 * size.min(line.size));
+        let reach = |line: &Line| (size.max(line.size) / 2.0).min(MAX_SHIFT * size.min(line.size));
         match lines.last_mut() {
             Some(line) if baseline - line.baseline < reach(line) => {
-                if size > line.size * 1.2 {
+                if size > line.size * LARGER {
                     (line.baseline, line.size) = (baseline, size);
                 }
                 line.phrases.push(phrase);

@@ -1,12 +1,14 @@
 //! From the words on a page to paragraphs and tables, in the order of reading.
 //!
-//! Nothing here knows where the words came from. Each step has a file:
+//! Nothing here knows where the words came from. The steps, with their files:
 //!
-//! 1. `lines` joins words into phrases, and phrases into lines.
-//! 2. `flow` parts the page at the gutters between its columns.
-//! 3. `cells` finds where a line has several cells, and `blocks` which lines make a table.
-//! 4. `columns` and `rows` give a table its grid, and `header` joins the lines of its header.
-//! 5. `pen` writes the words with their styles and places.
+//! 1. `lines` joins words into phrases and lines. `rules` finds what is drawn between them, and
+//!    `turned` adds the words that stand on end in a table's cells.
+//! 2. `flow` parts the page at the gutters between its columns, on the evidence of `sides`.
+//! 3. `cells` finds where a line has several cells, and `blocks` which lines may make a table.
+//! 4. `table` lays those on their `columns` and asks for a `verdict`. Then `ties`, `header` and
+//!    `rows` join the lines of wrapped cells.
+//! 5. `pen` writes the words with their styles and places, in the order that `bidi` gives.
 //!
 //! Lengths are points. Most thresholds are in font sizes, so that they hold at any scale.
 
@@ -20,10 +22,13 @@ mod lines;
 mod pen;
 mod rows;
 mod rules;
+mod sides;
 mod table;
 #[cfg(test)]
 mod tests;
+mod ties;
 mod turned;
+mod verdict;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -70,6 +75,8 @@ pub(crate) struct Word {
     pub(crate) size: f64,
     /// How many words were drawn before it.
     pub(crate) order: usize,
+    /// Differs between the cells, paragraphs and spans of a tagged page.
+    pub(crate) tag: Option<i32>,
     /// Whether a space parts it from the word before, however close that is.
     pub(crate) is_spaced: bool,
     pub(crate) is_struck: bool,
@@ -77,12 +84,19 @@ pub(crate) struct Word {
     pub(crate) link: Option<usize>,
 }
 
+impl Word {
+    /// Whether it was drawn right after the other, and as part of the same thing.
+    fn follows(&self, other: &Self) -> bool {
+        self.order == other.order + 1 && self.tag == other.tag
+    }
+}
+
 /// A filled rectangle, such as the shading of a cell.
 #[derive(Clone, Copy)]
 pub(crate) struct Area {
     pub(crate) bounds: Rect,
-    /// Red, green and blue, from 0 to 1.
-    pub(crate) colour: [f32; 3],
+    /// Red, green and blue.
+    pub(crate) colour: [u8; 3],
 }
 
 /// Turns the page so that words at this angle run to the right.

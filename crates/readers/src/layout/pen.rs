@@ -3,9 +3,10 @@
 use document::{Baseline, Builder, Fault, Link, Spot, Style};
 
 use super::columns::Columns;
-use super::lines::{Line, OVERPRINT, Phrase, gap};
+use super::lines::{Line, MAX_MARK, OVERPRINT, Phrase, gap};
 use super::table::{Cell, Table};
-use super::{Page, SPACE, Word, bidi, rows};
+use super::wording::{TICK_BOXES, is_unspaced};
+use super::{Page, SPACE, Word, bidi};
 
 /// In font sizes, between baselines: lines further apart are of two paragraphs.
 const PARAGRAPH: f64 = 1.7;
@@ -22,8 +23,6 @@ const CLEAR_SHIFT: f64 = 0.22;
 const SMALLER: f64 = 0.9;
 /// In font sizes: the widest space between raised text and what it belongs to.
 const MAX_SPACE: f64 = 0.4;
-/// How many characters raised text has at most where it follows a space.
-const SPACED_MARK: usize = 3;
 
 pub(super) struct Pen<'a> {
     page: &'a Page<'a>,
@@ -87,13 +86,12 @@ impl<'a> Pen<'a> {
             let is_plain = |line: &Phrase| {
                 !line.letters().any(|letter| letter.is_numeric() || ":@".contains(letter))
             };
-            let is_wrapped = rows::is_full_line(above, below, cell, columns)
-                && is_plain(above)
-                && is_plain(below);
-            if is_wrapped || above.ends_midway() || below.starts_midway() && !below.is_value() {
-                self.out.space();
-            } else {
+            let is_wrapped =
+                columns.is_full(&cell.columns, above, below) && is_plain(above) && is_plain(below);
+            if !(is_wrapped || above.ends_midway() || below.starts_midway() && !below.is_value()) {
                 self.out.end_line();
+            } else if !below.letters().next().is_some_and(is_unspaced) {
+                self.out.space();
             }
             self.words(&below.words)?;
         }
@@ -138,11 +136,11 @@ impl<'a> Pen<'a> {
         }
         let style = Style { is_struck: word.is_struck, baseline };
         let spot = self.spot(word);
-        for piece in text.split_inclusive(['☒', '☑', '☐']) {
-            let letters = piece.trim_end_matches(['☒', '☑', '☐']);
+        for piece in text.split_inclusive(TICK_BOXES) {
+            let letters = piece.trim_end_matches(TICK_BOXES);
             self.out.placed(letters, style, spot)?;
             if letters.len() < piece.len() {
-                self.out.tick_box(!piece.ends_with('☐'))?;
+                self.out.tick_box(!piece.ends_with(TICK_BOXES[0]))?;
             }
         }
         Ok(())
@@ -182,6 +180,11 @@ fn baselines(words: &[&Word]) -> Vec<Baseline> {
     let mut baselines: Vec<Baseline> = Vec::with_capacity(words.len());
     let mut level: Option<&Word> = None;
     for (index, &word) in words.iter().enumerate() {
+        // A vowel sign or an accent has no width, and sits where its letter needs it.
+        if word.right - word.left < MIN_SHIFT * word.size {
+            baselines.push(Baseline::Level);
+            continue;
+        }
         let mut baseline = Baseline::Level;
         if let Some(host) = level {
             let before = words[index - 1];
@@ -219,7 +222,7 @@ fn shift(word: &Word, host: &Word, gap: f64) -> Baseline {
     let is_smaller = word.size < SMALLER * host.size;
     let least = if gap < SPACE {
         if is_smaller { MIN_SHIFT } else { CLEAR_SHIFT }
-    } else if is_smaller && gap < MAX_SPACE && word.text.chars().count() <= SPACED_MARK {
+    } else if is_smaller && gap < MAX_SPACE && word.text.chars().count() <= MAX_MARK {
         CLEAR_SHIFT
     } else {
         return Baseline::Level;

@@ -1,6 +1,6 @@
 //! The lines that part a page's text: drawn rules, typed ones, and the edges of shaded areas.
 
-use kurbo::Rect;
+use kurbo::{Affine, Rect};
 
 use super::lines::{Line, Phrase};
 use super::{Area, Page, turn};
@@ -11,10 +11,12 @@ const THICKNESS: f64 = 1.2;
 const JOINT: f64 = 2.0;
 /// In points: a thinner area is a rule itself.
 const MIN_AREA: f64 = 3.0;
-/// From 0 to 1: an area whose colours are all lighter does not show on paper.
-const WHITE: f32 = 0.985;
-/// How many areas before it are searched for one that an area lies in.
-const AREA_SEARCH: usize = 16;
+/// Of 255: an area whose colours are all lighter does not show on paper.
+const WHITE: u8 = 251;
+/// In points: a narrower gap between two areas does not show.
+const SEAM: f64 = 0.2;
+/// How many other areas one is compared with.
+const AREA_SEARCH: usize = 32;
 /// Of each direction. A page with more has a drawing, and only the longest are kept.
 const MAX_RULES: usize = 1000;
 /// So many dashes in a row are a typewriter's rule.
@@ -55,9 +57,9 @@ impl Rules {
                     upright.push(Rule { at: rule.center().x, from: rule.y0, to: rule.y1 });
                 }
             }
-            for area in shaded(&page.areas) {
-                let Rect { x0, y0, x1, y1 } = turn.transform_rect_bbox(area.bounds);
-                level.extend([y0, y1].map(|at| Rule { at, from: x0, to: x1 }));
+            let areas = shaded(&page.areas, turn);
+            level.extend(level_edges(&areas));
+            for Area { bounds: Rect { x0, y0, x1, y1 }, .. } in areas {
                 upright.extend([x0, x1].map(|at| Rule { at, from: y0, to: y1 }));
             }
         }
@@ -84,6 +86,10 @@ impl Rules {
         self.level_between(above.middle(), below.middle())
     }
 
+    pub(super) fn upright(&self) -> &[Rule] {
+        &self.upright
+    }
+
     pub(super) fn upright_between(&self, left: f64, right: f64) -> &[Rule] {
         between(&self.upright, left, right)
     }
@@ -99,32 +105,51 @@ fn is_dashes(phrase: &Phrase) -> bool {
         && phrase.letters().nth(3).is_some()
 }
 
-/// The areas whose edges show. Word processors shade a cell, and then each of its lines again.
-fn shaded(areas: &[Area]) -> Vec<Area> {
+/// The turned areas that show. Word processors shade a cell, and then each of its lines again.
+fn shaded(areas: &[Area], turn: Affine) -> Vec<Area> {
     let mut shaded: Vec<Area> = Vec::new();
     for area in areas {
         if area.bounds.size().min_side() < MIN_AREA || area.colour.iter().all(|&part| part > WHITE)
         {
             continue;
         }
+        let area = Area { bounds: turn.transform_rect_bbox(area.bounds), ..*area };
         let is_around = |other: &Area| {
             other.colour == area.colour
                 && other.bounds.inflate(THICKNESS, THICKNESS).contains_rect(area.bounds)
         };
-        if shaded.iter().rev().take(AREA_SEARCH).any(is_around) {
-            continue;
-        }
-        let is_above = |other: &Area| {
-            let (above, below) = (other.bounds, area.bounds);
-            let offsets = [above.x0 - below.x0, above.x1 - below.x1, above.y1 - below.y0];
-            other.colour == area.colour && offsets.iter().all(|offset| offset.abs() < 0.25)
-        };
-        match shaded.last_mut() {
-            Some(last) if is_above(last) => last.bounds = last.bounds.union(area.bounds),
-            _ => shaded.push(*area),
+        if !shaded.iter().rev().take(AREA_SEARCH).any(is_around) {
+            shaded.push(area);
         }
     }
     shaded
+}
+
+/// The tops and bottoms of areas, but for those where the same colour goes on.
+fn level_edges(areas: &[Area]) -> Vec<Rule> {
+    let sorted_by = |edge: fn(&Rect) -> f64| {
+        let rule = |bounds: &Rect| Rule { at: edge(bounds), from: bounds.x0, to: bounds.x1 };
+        let mut edges: Vec<_> =
+            areas.iter().map(|area| (rule(&area.bounds), area.colour)).collect();
+        edges.sort_by(|a, b| a.0.at.total_cmp(&b.0.at));
+        edges
+    };
+    let (tops, bottoms) = (sorted_by(|bounds| bounds.y0), sorted_by(|bounds| bounds.y1));
+    let mut shown = Vec::new();
+    for (edges, opposite) in [(&tops, &bottoms), (&bottoms, &tops)] {
+        for (edge, colour) in edges {
+            let first = opposite.partition_point(|(other, _)| other.at < edge.at - SEAM);
+            let near = opposite[first..].iter().take(AREA_SEARCH);
+            let goes_on =
+                near.take_while(|(other, _)| other.at < edge.at + SEAM).any(|(other, beyond)| {
+                    beyond == colour && other.passes(edge.from.midpoint(edge.to))
+                });
+            if !goes_on {
+                shown.push(*edge);
+            }
+        }
+    }
+    shown
 }
 
 /// Makes one rule of the pieces that it was drawn in.

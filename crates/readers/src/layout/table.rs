@@ -1,14 +1,11 @@
-//! A table: its lines laid on its columns, and whether they deserve the name.
+//! A table: its lines laid on its columns, and joined into rows.
 
 use std::ops::Range;
 
-use super::columns::Columns;
+use super::columns::{Columns, MAX_COLUMNS};
 use super::lines::{Line, Phrase};
 use super::rules::{Rule, Rules};
-use super::{header, rows};
-
-/// In font sizes: how far the edges or the centres of two cells of a column differ at most.
-const ALIGNED: f64 = 0.3;
+use super::{header, rows, ties, verdict};
 
 pub(super) struct Table<'a> {
     pub(super) rows: Vec<Row<'a>>,
@@ -34,32 +31,43 @@ impl<'a> Cell<'a> {
         &self.lines[self.lines.len() - 1]
     }
 
+    /// Whether it is a value beyond the first column.
+    pub(super) fn is_inner_value(&self) -> bool {
+        self.columns.start > 0 && self.first().is_value()
+    }
+
     pub(super) fn meets(&self, columns: &Range<usize>) -> bool {
         self.columns.start < columns.end && columns.start < self.columns.end
     }
 }
 
 /// A line of a table, whose cells have their columns.
-pub(super) struct Strip<'a, 'b> {
+pub(super) struct TableLine<'a, 'b> {
     pub(super) line: &'b Line<'a>,
     pub(super) cells: Row<'a>,
     /// The level rules between it and the line above.
     pub(super) rules: Vec<Rule>,
+    /// Whether the order of drawing shows it to be of one row with the line above.
+    pub(super) is_tied: bool,
 }
 
-impl Strip<'_, '_> {
+impl TableLine<'_, '_> {
     /// Whether a rule above it passes over this column.
     pub(super) fn is_ruled_off(&self, column: usize, columns: &Columns) -> bool {
         self.rules.iter().any(|rule| rule.passes(columns.all[column].centre()))
     }
 
+    pub(super) fn is_divided(&self) -> bool {
+        !self.line.dividers.is_empty()
+    }
+
+    /// Whether it has a cell in the first column.
     pub(super) fn has_stub(&self) -> bool {
         self.cells[0].columns.start == 0
     }
 
-    /// Whether it has a value beyond the first column.
     pub(super) fn has_values(&self) -> bool {
-        self.cells.iter().any(|cell| cell.columns.start > 0 && cell.first().is_value())
+        self.cells.iter().any(Cell::is_inner_value)
     }
 }
 
@@ -71,18 +79,22 @@ impl<'a> Table<'a> {
         }
         let mut lines = lines.to_vec();
         let columns = Columns::new(&mut lines);
-        let mut strips: Vec<Strip> = Vec::with_capacity(lines.len());
-        for line in &lines {
-            let parting = strips.last().map_or(&[][..], |above| rules.parting(above.line, line));
-            let is_over_column = |rule: &&Rule| !columns.within(rule.from, rule.to).is_empty();
-            let rules = parting.iter().filter(is_over_column).copied().collect();
-            strips.push(Strip { line, cells: lay(line, &columns), rules });
-        }
-        if !is_table(&strips, &columns) {
+        if columns.all.len() >= MAX_COLUMNS {
             return None;
         }
-        let (head, body) = strips.split_at(header::length(&strips, &columns));
-        let mut rows = header::rows(head, body.first(), &columns);
+        let mut laid: Vec<TableLine> = Vec::with_capacity(lines.len());
+        for line in &lines {
+            let parting = laid.last().map_or(&[][..], |above| rules.parting(above.line, line));
+            let is_over_column = |rule: &&Rule| !columns.within(rule.from, rule.to).is_empty();
+            let rules = parting.iter().filter(is_over_column).copied().collect();
+            laid.push(TableLine { line, cells: lay(line, &columns), rules, is_tied: false });
+        }
+        if !verdict::is_table(&laid, columns.all.len()) {
+            return None;
+        }
+        ties::mark(&mut laid);
+        let (head, body) = laid.split_at(header::length(&laid, &columns));
+        let mut rows = header::rows(head, &columns);
         rows.extend(rows::of(body, &columns));
         Some(Self { rows, columns })
     }
@@ -107,71 +119,4 @@ fn lay<'a>(line: &Line<'a>, columns: &Columns) -> Row<'a> {
         }
     }
     cells
-}
-
-/// Whether the lines are the labels of a chart: a few, strewn beside a scale or over bars.
-fn is_chart(strips: &[Strip], count: usize) -> bool {
-    let is_scale = |column: usize| {
-        let cells = strips
-            .iter()
-            .flat_map(|strip| &strip.cells)
-            .filter(|cell| cell.columns.start == column);
-        let value = |cell: &Cell| {
-            let digits = cell.first().letters().filter(|letter| !",%$".contains(*letter));
-            digits.collect::<String>().parse::<f64>().ok()
-        };
-        let values: Vec<f64> = cells.filter_map(value).collect();
-        let is_even = |three: &&[f64]| {
-            three[0] > three[1] && (three[0] + three[2] - 2.0 * three[1]).abs() < 1e-6
-        };
-        let even = values.windows(3).filter(is_even).count();
-        even >= 3 && even * 3 >= values.len() * 2 - 4
-    };
-    let (has_left, has_right) = (is_scale(0), is_scale(count - 1));
-    let inner = usize::from(has_left)..count - usize::from(has_right);
-    let cells = strips
-        .iter()
-        .flat_map(|strip| &strip.cells)
-        .filter(|cell| inner.contains(&cell.columns.start));
-    let is_strewn = cells.count() * 2 <= strips.len() * inner.len();
-    let lone_numbers = strips.iter().filter(|strip| {
-        !strip.has_stub() && strip.cells.iter().all(|cell| cell.first().is_number())
-    });
-    let has_words =
-        strips.iter().any(|strip| strip.cells.len() > 1 && !strip.cells[0].first().is_number());
-    is_strewn && (has_left || !has_words && lone_numbers.count() * 2 > strips.len())
-}
-
-fn is_table(strips: &[Strip], columns: &Columns) -> bool {
-    let count = columns.all.len();
-    let rows: Vec<&Strip> = strips.iter().filter(|strip| strip.cells.len() > 1).collect();
-    let ruled = strips.iter().filter(|strip| !strip.line.dividers.is_empty()).count();
-    let is_ruled = ruled * 2 > strips.len();
-    let is_one_row = is_ruled && strips.iter().all(|strip| strip.rules.is_empty());
-    if count < 2 || rows.len() < 2 - usize::from(is_ruled) && !is_one_row || is_chart(strips, count)
-    {
-        return false;
-    }
-    // A form's labels read as well in lines, and their values seldom share columns.
-    let is_field =
-        |strip: &&&Strip| strip.cells[0].first().is_label() && !strip.cells[1].first().is_label();
-    let is_sparse =
-        rows.iter().map(|strip| strip.cells.len()).sum::<usize>() * 3 < rows.len() * count * 2;
-    if !is_ruled
-        && (count == 2 || is_sparse)
-        && rows.iter().filter(is_field).count() * 2 > rows.len()
-    {
-        return false;
-    }
-    let mut above: Vec<Option<&Phrase>> = vec![None; count];
-    let (mut compared, mut aligned) = (0, 0);
-    for cell in rows.iter().flat_map(|strip| &strip.cells).filter(|cell| cell.columns.start > 0) {
-        if let Some(other) = above[cell.columns.start].replace(cell.first()) {
-            compared += 1;
-            aligned += usize::from(cell.first().is_aligned_with(other, ALIGNED));
-        }
-    }
-    let is_headed =
-        rows.len() <= 3 && count >= 3 && rows.iter().all(|strip| strip.cells.len() == count);
-    is_ruled || is_headed || aligned > 0 && aligned * 3 >= compared
 }

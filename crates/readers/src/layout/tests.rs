@@ -59,6 +59,7 @@ impl Sketch {
                 is_spaced: false,
                 is_struck: false,
                 link: None,
+                tag: None,
             }),
         }
     }
@@ -66,10 +67,14 @@ impl Sketch {
     /// Draws all that lies left of this column first, rather than line by line.
     fn drawn_apart(mut self, column: u8) -> Self {
         self.words.sort_by_key(|word| word.left >= f64::from(column) * LETTER);
+        self.renumber();
+        self
+    }
+
+    fn renumber(&mut self) {
         for (order, word) in self.words.iter_mut().enumerate() {
             word.order = order;
         }
-        self
     }
 
     fn read(self) -> String {
@@ -139,6 +144,61 @@ fn amounts_stay_with_their_descriptions_though_drawn_after_them() {
 }
 
 #[test]
+fn entries_that_lie_off_their_lines_stay_with_their_names() {
+    let page = [
+        "Payee      Hollis",
+        "",
+        "Town       Bath",
+        "",
+        "Bank       Lloyds",
+        "",
+        "Branch     Quay",
+    ];
+    let mut sketch = Sketch::new(&page).drawn_apart(10);
+    for entry in &mut sketch.words[4..] {
+        entry.baseline -= 3.5;
+    }
+    assert_eq!(
+        sketch.read(),
+        "| Payee | Hollis |\n| Town | Bath |\n| Bank | Lloyds |\n| Branch | Quay |"
+    );
+}
+
+#[test]
+fn a_row_that_is_drawn_cell_by_cell_is_one_row_wherever_its_values_lie() {
+    let mut sketch = Sketch::new(&[
+        "No   Item     Price",
+        "1    Glue      1.20",
+        "     Nails",
+        "2    Steel     3.89",
+    ]);
+    sketch.words.swap(6, 7);
+    sketch.renumber();
+    assert_eq!(
+        sketch.read(),
+        "| No | Item | Price |\n| 1 | Glue | 1.20 |\n| 2 | Nails Steel | 3.89 |"
+    );
+}
+
+#[test]
+fn totals_do_not_shift_the_columns_of_the_items() {
+    check(
+        &[
+            "Item    Count   Tax   Total amount",
+            "Nails       2    7%           3.89",
+            "Glue        1    7%           1.20",
+            "                    Subtotal  5.09",
+        ],
+        &[
+            "| Item | Count | Tax | Total amount |",
+            "| Nails | 2 | 7% | 3.89 |",
+            "| Glue | 1 | 7% | 1.20 |",
+            "| | | | Subtotal 5.09 |",
+        ],
+    );
+}
+
+#[test]
 fn an_empty_cell_keeps_its_place() {
     check(
         &["Item      Debit   Credit", "Nails        12", "Refund                 7"],
@@ -185,6 +245,17 @@ fn numbers_as_close_as_words_are_two_cells() {
         &["Year     Net   Tax", "2023     960    80", "2024   1,040 1,120"],
         &["| Year | Net | Tax |", "| 2023 | 960 | 80 |", "| 2024 | 1,040 | 1,120 |"],
     );
+}
+
+#[test]
+fn a_number_with_a_space_in_it_is_never_parted() {
+    let text = Sketch::new(&[
+        "Item   Net         Tax",
+        "Van     41 567,09   19",
+        "Glue       358,80    7",
+    ])
+    .read();
+    assert!(text.contains("| Van | 41 567,09 | 19 |"), "{text}");
 }
 
 #[test]
@@ -256,7 +327,7 @@ fn a_spanning_header_stands_over_the_first_of_its_columns() {
 #[test]
 fn the_edges_of_shaded_cells_are_rules() {
     let mut sketch = Sketch::new(&[" 12 345", " 67 890"]);
-    for (left, right, grey) in [(0.0, 17.0, 0.5), (17.0, 40.0, 0.8)] {
+    for (left, right, grey) in [(0.0, 17.0, 128), (17.0, 40.0, 200)] {
         sketch.areas.push(Area { bounds: Rect::new(left, 0.0, right, 24.0), colour: [grey; 3] });
     }
     assert_eq!(sketch.read(), "| 12 | 345 |\n| 67 | 890 |");

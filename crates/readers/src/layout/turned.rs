@@ -49,7 +49,7 @@ pub(super) fn take(words: &mut Vec<&Word>, angle: i32, lines: &[Line], rules: &R
     laid
 }
 
-/// The ruled cell around a place, if the table goes on beside or below it.
+/// The ruled cell around a place, if the table goes on below it.
 fn cell_around(place: Rect, phrase: &Phrase, lines: &[Line], rules: &Rules) -> Option<Rect> {
     let (centre, margin) = (place.center(), MAX_MARGIN * phrase.size);
     let is_beside = |rule: &&Rule| rule.passes(centre.y);
@@ -59,7 +59,7 @@ fn cell_around(place: Rect, phrase: &Phrase, lines: &[Line], rules: &Rules) -> O
     let top = rules.level_between(f64::NEG_INFINITY, centre.y).iter().rfind(is_across)?;
     let bottom = rules.level_between(centre.y, f64::INFINITY).iter().find(is_across)?;
     let below = &lines[lines.partition_point(|line| line.middle() < bottom.at)..];
-    let is_under = |line: &Line| right.passes(line.middle()) || left.passes(line.middle());
+    let is_under = |line: &Line| right.passes(line.middle()) && left.passes(line.middle());
     let cell = Rect::new(left.at, top.at, right.at, bottom.at);
     let is_inside = cell.inflate(phrase.size, phrase.size).contains_rect(place);
     (is_inside && below.first().is_some_and(is_under)).then_some(cell)

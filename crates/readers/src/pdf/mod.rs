@@ -20,6 +20,7 @@ mod samples;
 mod scan;
 mod scene;
 mod script;
+mod shadows;
 mod sight;
 #[cfg(test)]
 mod sight_tests;

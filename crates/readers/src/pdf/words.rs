@@ -5,8 +5,9 @@
 use document::{Builder, Fault, Origin};
 use hayro::kurbo::Rect;
 
-use super::scene::{Glyph, Ink, Scene};
-use super::{script, strikes};
+use super::scene::{Glyph, Scene, Shape};
+use super::{script, shadows, strikes};
+use crate::colour::Colour;
 use crate::layout::{self, Area, SPACE, Word};
 
 /// In font sizes: letters further apart are not of one run, even in spaced-out type.
@@ -15,14 +16,19 @@ const MAX_GAP: f64 = 0.65;
 const MAX_TRACKING: f64 = 0.4;
 /// In font sizes: a drawn space that leaves no more room than this was stepped back over.
 const MIN_SPACE: f64 = 0.03;
+/// In font sizes: a glyph that is narrower takes no room of its own.
+const MIN_WIDTH: f64 = 0.05;
+/// In font sizes: how far a letter may step back and still go on with its run.
+const MAX_STEP_BACK: f64 = 1.5;
+/// In font sizes: how far an accent and its letter overlap at least.
+const ACCENT_OVERLAP: f64 = 0.15;
 /// In font sizes: a letter that is shifted or resized by more starts a new piece of its word.
 const SHIFT: f64 = 0.1;
-/// In font sizes: the furthest that a letter's second print lies from its first.
-const SHADOW: f64 = 0.15;
-/// How many letters to its right are compared with a letter, to find its second print.
-const SHADOW_SEARCH: usize = 200;
+
 /// In font sizes: how far a word's box reaches above its baseline. The rest lies below.
 const ASCENT: f64 = 0.8;
+/// In points: a narrower shape that is no plain rectangle is a sign, and no cell's shading.
+const MIN_SHADING: f64 = 24.0;
 /// In degrees: the lines of a scan that lay askew by less count as level.
 const ASKEW: f64 = 6.0;
 /// In degrees: other directions are rounded to this.
@@ -30,7 +36,7 @@ const ANGLE_STEP: f64 = 3.0;
 
 /// A glyph on the page turned so that it runs to the right.
 pub(super) struct Letter<'a> {
-    text: &'a str,
+    pub(super) text: &'a str,
     pub(super) angle: i32,
     pub(super) left: f64,
     pub(super) right: f64,
@@ -39,6 +45,7 @@ pub(super) struct Letter<'a> {
     pub(super) is_struck: bool,
     follows_space: bool,
     link: Option<usize>,
+    tag: Option<i32>,
 }
 
 /// Writes these glyphs of the scene as paragraphs and tables.
@@ -49,7 +56,7 @@ pub(super) fn write(
     out: &mut Builder,
 ) -> Result<(), Fault> {
     let mut letters = letters(scene, glyphs);
-    drop_shadows(&mut letters);
+    shadows::remove(&mut letters);
     strikes::mark(&mut letters, &scene.rules);
     let mut words = Vec::new();
     for run in letters.chunk_by(are_of_one_run) {
@@ -60,9 +67,12 @@ pub(super) fn write(
         let place = Rect::new(word.left, top, word.right, top + word.size);
         word.place = layout::turn(-word.angle).transform_rect_bbox(place);
     }
-    let areas = scene.shapes.iter().filter(|shape| shape.is_solid).filter_map(|shape| {
-        let Ink::Plain([red, green, blue, _]) = shape.ink else { return None };
-        Some(Area { bounds: shape.bounds, colour: [red, green, blue] })
+    // Shading may have round corners, or be drawn as a path or through a clip.
+    let is_shading = |shape: &&Shape| shape.is_rectangle || shape.bounds.width() > MIN_SHADING;
+    let areas = scene.shapes.iter().filter(is_shading).filter_map(|shape| {
+        let Colour([red, green, blue, _]) = shape.ink.colour()?.over(Colour::WHITE);
+        let colour = [red, green, blue].map(|part| (part * 255.0).round() as u8);
+        Some(Area { bounds: shape.bounds, colour })
     });
     let page = layout::Page {
         size: scene.page.size(),
@@ -98,6 +108,7 @@ fn letters<'a>(scene: &'a Scene, glyphs: &[&Glyph]) -> Vec<Letter<'a>> {
                     is_struck: false,
                     follows_space,
                     link: glyph.link,
+                    tag: glyph.mcid,
                 });
                 follows_space = text.ends_with(' ');
             } else if let Some(last) = letters.last_mut().filter(|_| text.is_empty()) {
@@ -120,44 +131,25 @@ fn angle(glyph: &Glyph) -> i32 {
     (angle as i32).rem_euclid(360)
 }
 
-/// Bold type and shadows are often the same text, drawn again a little aside.
-fn drop_shadows(letters: &mut Vec<Letter>) {
-    let key = |(index, letter): (usize, &Letter)| (letter.text.chars().next(), letter.left, index);
-    let mut order: Vec<_> = letters.iter().enumerate().map(key).collect();
-    order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    let mut is_shadow = vec![false; letters.len()];
-    for (position, &(initial, left, index)) in order.iter().enumerate() {
-        let one = &letters[index];
-        // Narrow letters, as in "ll", stand closer than a wide one's shadow.
-        let reach = left + ((one.right - left) * 0.4).min(one.size * SHADOW);
-        let near = order[position + 1..].iter().take(SHADOW_SEARCH);
-        for &(.., other_index) in near.take_while(|key| key.0 == initial && key.1 <= reach) {
-            let other = &letters[other_index];
-            let is_level = (one.baseline - other.baseline).abs() < one.size * SHADOW;
-            is_shadow[index.max(other_index)] |=
-                is_level && one.angle == other.angle && one.text == other.text;
-        }
-    }
-    let mut is_shadow = is_shadow.into_iter();
-    letters.retain(|_| is_shadow.next() == Some(false));
-}
-
 fn gap(one: &Letter, next: &Letter) -> f64 {
     (next.left - one.right) / one.size.max(next.size)
 }
 
 /// An accent or a vowel sign that takes no room of its own.
 fn is_mark(letter: &Letter) -> bool {
-    letter.right - letter.left < letter.size * 0.05
+    letter.right - letter.left < letter.size * MIN_WIDTH
 }
 
 fn are_of_one_run(one: &Letter, next: &Letter) -> bool {
     let size = one.size.max(next.size);
-    let goes_on = next.right > one.left + if is_mark(next) { -size } else { size * 0.05 };
+    let goes_on = next.right > one.left + if is_mark(next) { -size } else { size * MIN_WIDTH };
     let is_level = (next.baseline - one.baseline).abs() < size / 2.0;
     // Spaced-out type widens a space on both sides, and a mark steps back over its letter.
     let widest = if next.follows_space || is_mark(one) { 2.0 * MAX_GAP } else { MAX_GAP };
-    one.angle == next.angle && goes_on && is_level && (-1.5..widest).contains(&gap(one, next))
+    one.angle == next.angle
+        && goes_on
+        && is_level
+        && (-MAX_STEP_BACK..widest).contains(&gap(one, next))
 }
 
 fn add_words(run: &[Letter], words: &mut Vec<Word>) {
@@ -166,7 +158,7 @@ fn add_words(run: &[Letter], words: &mut Vec<Word>) {
     let mut rest = run;
     while let [letter, after @ ..] = rest {
         rest = after;
-        let over = after.first().filter(|next| gap(letter, next) < -0.15);
+        let over = after.first().filter(|next| gap(letter, next) < -ACCENT_OVERLAP);
         let accented = over.and_then(|over| {
             let is_accent_first = script::accented(over.text, letter.text).map(|text| (text, over));
             is_accent_first.or_else(|| Some((script::accented(letter.text, over.text)?, letter)))
@@ -188,7 +180,7 @@ fn add_words(run: &[Letter], words: &mut Vec<Word>) {
                 continue;
             }
         }
-        let Letter { angle, left, right, baseline, size, is_struck, link, .. } = *base;
+        let Letter { angle, left, right, baseline, size, is_struck, link, tag, .. } = *base;
         let mut word = Word {
             text: String::new(),
             place: Rect::ZERO,
@@ -198,6 +190,7 @@ fn add_words(run: &[Letter], words: &mut Vec<Word>) {
             baseline,
             size,
             order: words.len(),
+            tag,
             is_spaced: is_spaced && words.len() > first,
             is_struck,
             link,
