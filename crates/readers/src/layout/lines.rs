@@ -169,7 +169,12 @@ pub(super) fn group(mut phrases: Vec<Phrase>) -> Vec<Line> {
     for phrase in phrases {
         let Phrase { baseline, size, .. } = phrase;
         // Half of a line, but a heading must not swallow two lines of small print beside it.
-        let reach = |line: &Line| (size.max(line.size) / 2.0).min(MAX_SHIFT * size.min(line.size));
+        let reach = |line: &Line| {
+            let smaller = if size < line.size { &phrase } else { &line.phrases[0] };
+            let half = size.max(line.size) / 2.0;
+            let is_mark = smaller.letters().nth(MAX_MARK).is_none();
+            if is_mark { half } else { half.min(MAX_SHIFT * size.min(line.size)) }
+        };
         match lines.last_mut() {
             Some(line) if baseline - line.baseline < reach(line) => {
                 if size > line.size * LARGER {
