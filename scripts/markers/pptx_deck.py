@@ -23,6 +23,7 @@ SHARED_LAYOUTS = 5
 OWN_TABLE_STYLE = "{11111111-2222-3333-4444-555555555555}"
 # The first is one that programs know without its definition.
 TABLE_STYLES = ["{5C22544A-7EE6-4342-B048-85BDC9FD1C3A}", OWN_TABLE_STYLE]
+USUAL_INK = '<a:solidFill><a:schemeClr val="tx1"/></a:solidFill>'
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def theme() -> str:
 
 def usual_levels() -> str:
     """The two levels that markers stand on, as PowerPoint's templates state them."""
-    look = '<a:solidFill><a:schemeClr val="tx1"/></a:solidFill><a:latin typeface="+mn-lt"/>'
+    look = f'{USUAL_INK}<a:latin typeface="+mn-lt"/>'
     return "".join(
         f'<a:lvl{n}pPr><a:defRPr sz="1400">{look}</a:defRPr></a:lvl{n}pPr>' for n in (1, 2)
     )
@@ -162,7 +163,7 @@ class Deck:
             dice.background(0.3) or paper, dice.panels(0.2, "panel") + self.prompts(True)
         )
         styles = "".join(
-            f"<p:{name}>{dice.levels(share, name) or usual_levels()}</p:{name}>"
+            f"<p:{name}>{dice.levels(share, name, USUAL_INK) or usual_levels()}</p:{name}>"
             for name, share in (("titleStyle", 0.4), ("bodyStyle", 0.4), ("otherStyle", 0))
         )
         return (

@@ -148,20 +148,27 @@ class Dice:
             return f'<p:bg><p:bgRef idx="1001">{self.colour()}</p:bgRef></p:bg>'
         return f"<p:bg><p:bgPr>{self.fill()}<a:effectLst/></p:bgPr></p:bg>"
 
-    def look(self, tag: str, share: float, inside: str = "") -> str:
-        """Run properties, each of which is stated with about this chance."""
+    def look(self, tag: str, share: float, inside: str = "", usual_ink: str = "") -> str:
+        """Run properties, each of which is stated with about this chance.
+
+        `usual_ink` stands in place of a missing colour. Where nothing states one, not even the
+        master, LibreOffice chooses its own and draws text that has no fill.
+        """
         size = self.maybe(share / 2, "size", [f' sz="{sz}"' for sz in (100, 900, 1400, 2400)])
         harmless = self.maybe(share / 3, "look", [' b="1"', ' i="1"', ' spc="200"', ' cap="all"'])
         fill = ""
         if self.chance(share, "ink"):
             fill = "<a:noFill/>" if self.chance(0.08, "none") else self.solid()
+        if usual_ink and "solidFill" not in fill:
+            fill = usual_ink
         return f"<a:{tag}{size}{harmless}>{fill}{inside}</a:{tag}>"
 
-    def levels(self, share: float, note: str) -> str:
+    def levels(self, share: float, note: str, usual_ink: str = "") -> str:
         """The content of a list style."""
         if not self.chance(share, note):
             return ""
-        return "".join(f"<a:lvl{n}pPr>{self.look('defRPr', 0.6)}</a:lvl{n}pPr>" for n in (1, 2))
+        looks = {level: self.look("defRPr", 0.6, usual_ink=usual_ink) for level in (1, 2)}
+        return "".join(f"<a:lvl{n}pPr>{look}</a:lvl{n}pPr>" for n, look in looks.items())
 
     def paragraphs(self, marker: str, wraps: bool = True) -> str:
         # A run gets no shadow, since LibreOffice draws none.

@@ -83,8 +83,10 @@ impl Body<'_> {
         }
         let may_be_anywhere = self.is_warped()
             || is_true(self.get("upright"))
-            || columns > 1.0 && !fits
             || self.get("vert").is_some_and(|way| !matches!(way, "horz" | "vert" | "vert270"));
+        if columns > 1.0 && !fits {
+            places = in_columns(places, columns, inside);
+        }
         for (run, place) in text.runs_mut().zip(places) {
             let area = frame.bounds_of(place);
             run.area = Some(if may_be_anywhere { area.union(shape.bounds()) } else { area });
@@ -135,6 +137,22 @@ impl Body<'_> {
         insets.rotate_left(quarters);
         (frame, insets)
     }
+}
+
+/// Where text that overflows its first column may stand. The columns grow equally long, so the end
+/// of a long text lies as far below the box as a column is longer than it.
+fn in_columns(places: Vec<Rect>, columns: f32, inside: Rect) -> Vec<Rect> {
+    let Some(block) = places.iter().copied().reduce(Rect::union) else { return places };
+    let last_column = block.top + block.height() * (columns - 1.0) / columns;
+    let moved = |place: Rect| {
+        let top = if block.top >= inside.top && place.top > last_column {
+            block.top + (place.top - last_column)
+        } else {
+            block.top.min(inside.top)
+        };
+        Rect { top, ..place.union(inside) }
+    };
+    places.into_iter().map(moved).collect()
 }
 
 fn less(area: Rect, [left, top, right, bottom]: [f32; 4]) -> Rect {

@@ -24,6 +24,15 @@ fn assert_shown(cases: &[(String, bool)]) {
 }
 
 #[test]
+fn blank_lines_push_text_off_the_slide_in_columns_too() {
+    let after = |lines: usize| {
+        let text = format!("<bodyPr numCol='2'/>{}{}", "<p/>".repeat(lines), paragraph("", "word"));
+        shape(HOME, "", &text)
+    };
+    assert_shown(&[(after(3), true), (after(200), false)]);
+}
+
+#[test]
 fn text_is_compared_with_what_lies_under_it() {
     let shadow = "<effectLst><outerShdw><srgbClr val='000000'/></outerShdw></effectLst>";
     let highlight = "<highlight><srgbClr val='000000'/></highlight>";
