@@ -9,6 +9,10 @@ use super::shades::Shades;
 use super::text::Text;
 use crate::office::xml::{Node, is_true};
 
+/// As shares of the size, the rim of a run in which nothing legible stands.
+const FRINGE_ACROSS: f32 = 0.5;
+const FRINGE_DOWN: f32 = 0.15;
+
 /// The `bodyPr` of a shape, and then those that it inherits.
 pub(super) struct Body<'a>(pub(super) Vec<&'a Node<'a>>);
 
@@ -88,7 +92,7 @@ impl Body<'_> {
             places = in_columns(places, columns, inside);
         }
         for (run, place) in text.runs_mut().zip(places) {
-            let area = frame.bounds_of(place);
+            let area = frame.bounds_of(without_fringe(place, run.look.size));
             run.area = Some(if may_be_anywhere { area.union(shape.bounds()) } else { area });
         }
         fits
@@ -153,6 +157,14 @@ fn in_columns(places: Vec<Rect>, columns: f32, inside: Rect) -> Vec<Rect> {
         Rect { top, ..place.union(inside) }
     };
     places.into_iter().map(moved).collect()
+}
+
+/// A run's place without the rim in which no letter could be made out, were only that rim to show.
+fn without_fringe(place: Rect, size: f32) -> Rect {
+    let fringe = |share: f32, side: f32| (share * size).min(side / 3.0).max(0.0);
+    let (across, down) =
+        (fringe(FRINGE_ACROSS, place.width()), fringe(FRINGE_DOWN, place.height()));
+    less(place, [across, down, across, down])
 }
 
 fn less(area: Rect, [left, top, right, bottom]: [f32; 4]) -> Rect {

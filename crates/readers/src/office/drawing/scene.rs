@@ -65,10 +65,11 @@ impl<'a> Scene<'a> {
         scene
     }
 
-    /// Paints a `bg` over the whole slide.
+    /// Paints a `bg` over the whole slide. Unless it `is_certain`, white may show in its place.
     pub(in crate::office) fn add_background(
         &mut self,
         background: &Node,
+        is_certain: bool,
         around: Surroundings<'a>,
     ) {
         let paint = match background.child("bgRef") {
@@ -76,6 +77,11 @@ impl<'a> Scene<'a> {
                 Some(Paint::Shades(around.context.theme.referred_fill(reference).into()))
             }
             None => background.child("bgPr").and_then(|properties| around.paint(properties)),
+        };
+        let paint = match paint {
+            Some(Paint::Shades(shades)) if !is_certain => Some(Paint::Shades(shades.in_places())),
+            Some(Paint::Picture(_)) if !is_certain => Some(Paint::Shades(Shades::UNKNOWN)),
+            paint => paint,
         };
         self.background = paint;
         self.add_layer(self.stack.slide.map(Frame::from), Outline::Rectangle, paint, &around);

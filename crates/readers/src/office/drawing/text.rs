@@ -159,7 +159,7 @@ impl<'a> Run<'a> {
             let has_own = properties.and_then(|own| context.theme.fill(own)).is_some();
             let keeps_own =
                 link.find("hlinkClr").and_then(|colour| colour.get("val")) == Some("tx");
-            if !keeps_own || look.fill.is_clear() {
+            if !keeps_own || properties.is_some_and(|own| own.child("noFill").is_some()) {
                 look.fill = if has_own { linked.or(look.fill) } else { linked };
             }
         }

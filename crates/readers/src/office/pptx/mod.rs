@@ -163,13 +163,15 @@ impl Deck<'_> {
         let animated = Animated::on(slide);
 
         let mut scene = Scene::on_slide(self.size());
-        if let Some((background, sheet)) =
-            sheets.iter().find_map(|sheet| Some((sheet.root.at(&["cSld", "bg"])?, sheet)))
-        {
-            scene.add_background(
-                background,
-                Surroundings::new(context(sheet.links), templates, None),
-            );
+        let backgrounds =
+            sheets.iter().filter_map(|sheet| Some((sheet.root.at(&["cSld", "bg"])?, sheet)));
+        for (index, (background, sheet)) in backgrounds.enumerate() {
+            // Through one without a fill, some programs show white, and others the next.
+            if background.at(&["bgPr", "noFill"]).is_none() {
+                let around = Surroundings::new(context(sheet.links), templates, None);
+                scene.add_background(background, index == 0, around);
+                break;
+            }
         }
         let showing_through =
             sheets.windows(2).take_while(|pair| !is_off(pair[0].root, "showMasterSp")).count();
