@@ -127,13 +127,14 @@ impl<'a> Appearance<'a> {
     /// The colour, the switch that overrules it and the opacity are one property together.
     fn paint(&mut self, properties: &Node, rank: Rank) {
         let (colour, switch) = (properties.get("color"), properties.get("use-window-font-color"));
-        // LibreOffice writes 0% beside the automatic colour, and reads it as no opacity at all.
-        let opacity = properties.get("opacity").and_then(share).filter(|opacity| *opacity > 0.0);
+        let opacity = properties.get("opacity").and_then(share);
         let faded = |Colour([red, green, blue, _])| {
             Some(Fill::Solid(Colour([red, green, blue, opacity.unwrap_or(1.0).min(1.0)])))
         };
         let is_faded = opacity.is_some_and(|opacity| opacity < 1.0);
         self.look.ink = match colour.and_then(Colour::from_hex).filter(|_| !is_true(switch)) {
+            // LibreOffice writes 0% for the automatic colour, and reads it so.
+            _ if opacity.is_some_and(|opacity| opacity <= 0.0) => None,
             Some(colour) => faded(colour),
             None if is_faded => faded(Colour::BLACK),
             None if is_true(switch) => None,
