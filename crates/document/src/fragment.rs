@@ -35,6 +35,10 @@ impl Fragment {
         self.text.is_empty()
     }
 
+    pub fn has_table(&self) -> bool {
+        self.has_table
+    }
+
     pub(crate) fn append(&mut self, other: &Self) {
         let base = self.text.len();
         let moved =
