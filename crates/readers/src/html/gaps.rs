@@ -73,7 +73,8 @@ impl Gaps {
         }
         // A box around each letter is how words are animated.
         let is_apart = is_box && node.node().letters != 1
-            || matches!(node.name(), "label" | "img" | "div" | "li" | "td" | "th")
+            || !look.declared.is_part
+                && matches!(node.name(), "label" | "img" | "div" | "li" | "td" | "th")
             || node.name() == "del" && !look.font.style.is_struck
             || node.is_svg() && (node.has("x") || node.has("y"));
         let side = |margin, padding| {

@@ -30,7 +30,11 @@ pub(super) fn backdrop<'a>(styler: &mut Styler<'a>, element: NodeRef<'a>) -> Gro
             }
         }
         let is_anchor = look.layout.position != Position::Static;
-        if !is_adrift && look.ink.is_opaque || is_adrift && is_anchor && !is_displaced(&look) {
+        // The background of the body is that of the whole page.
+        if node.name() == "body" && look.ink.has_background
+            || !is_adrift && look.ink.is_opaque
+            || is_adrift && is_anchor && (look.ink.is_opaque || !is_displaced(&look))
+        {
             break;
         }
         is_adrift |= is_displaced(&look) || node.is_svg();
@@ -38,7 +42,11 @@ pub(super) fn backdrop<'a>(styler: &mut Styler<'a>, element: NodeRef<'a>) -> Gro
             let beside = styler.look_up(sibling);
             let is_floating_free = is_displaced(&beside)
                 || beside.declared.get(Property::MaxHeight).and_then(number) == Some(0.0);
-            if !beside.is_gone && (is_adrift || is_floating_free) {
+            // A box that floats with words of its own is a badge or a bar, which lies over the text.
+            let is_badge = sibling.node().letters > 0
+                && (beside.layout.position == Position::Fixed
+                    || !is_adrift && beside.layout.is_lifted());
+            if !beside.is_gone && !is_badge && (is_adrift || is_floating_free) {
                 let inside =
                     sibling.descendants().take(MAX_INSIDE).filter(|inner| inner.is_element());
                 for inner in iter::once(sibling).chain(inside) {

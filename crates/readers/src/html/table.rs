@@ -64,9 +64,18 @@ impl Grid {
         self.free_from.clear();
     }
 
-    pub(super) fn finish(mut self) -> Vec<Row> {
+    /// The rows in runs. One that holds a table only lays out the page, but the others may be the
+    /// lines of an invoice.
+    pub(super) fn finish(mut self) -> Vec<Vec<Row>> {
         self.end_group(false);
-        self.rows.append(&mut self.footer);
-        self.rows
+        let mut runs = vec![Vec::new()];
+        for row in self.rows.into_iter().chain(self.footer) {
+            let is_layout = row.iter().any(|(_, cell)| cell.has_table());
+            match runs.last_mut() {
+                Some(run) if !is_layout => run.push(row),
+                _ => runs.extend([vec![row], Vec::new()]),
+            }
+        }
+        runs
     }
 }

@@ -32,6 +32,8 @@ pub(in crate::html) struct Declared {
     values: Vec<Option<Values>>,
     variables: Option<Rc<Scope>>,
     shadow_root: Option<Id>,
+    /// Whether these are the values of a pseudo-element.
+    pub(in crate::html) is_part: bool,
     /// The pseudo-elements that have rules of their own.
     pub(in crate::html) parts: Vec<Part>,
 }
@@ -142,7 +144,7 @@ impl<'a> Cascade<'a> {
     ) -> Declared {
         let sheet = self.sheet.clone();
         let shadow_root = if node.is_shadow_root() { Some(node.id) } else { parent.shadow_root };
-        let mut declared = Declared { shadow_root, ..Declared::default() };
+        let mut declared = Declared { shadow_root, is_part: part.is_some(), ..Declared::default() };
         let mut matches = Vec::new();
         for rule in self.matching(&sheet, node, shadow_root, occasion) {
             match rule.selector.pseudo_element().copied() {
@@ -154,7 +156,8 @@ impl<'a> Cascade<'a> {
                     order: rule.order,
                     block: rule.block.clone(),
                 }),
-                other => declared.parts.extend(other),
+                Some(other) if !declared.parts.contains(&other) => declared.parts.push(other),
+                _ => {}
             }
         }
         if part.is_none() {
@@ -177,8 +180,12 @@ impl<'a> Cascade<'a> {
         important.sort_by_key(|found| {
             (!found.is_author, found.is_attribute, std::cmp::Reverse(found.layer))
         });
-        winners.animate();
-        winners.apply(true, important.into_iter());
+        winners.apply(true, important.iter().copied());
+        if let Some(names) = winners.declared.all(Property::AnimationName).map(<[Value]>::to_vec) {
+            winners.animate(&names);
+            // What is important outranks an animation, and may also have started it.
+            winners.apply(true, important.into_iter());
+        }
         winners.declared
     }
 
@@ -300,10 +307,7 @@ impl<'a> Winners<'a> {
     }
 
     /// Brings animations to their end. What moves for ever is taken to be in sight at some time.
-    fn animate(&mut self) {
-        let Some(names) = self.declared.all(Property::AnimationName).map(<[Value]>::to_vec) else {
-            return;
-        };
+    fn animate(&mut self, names: &[Value]) {
         let sheet = &self.cascade.sheet;
         let is_endless = self.declared.has(Property::AnimationCount, "infinite");
         let is_held = ["forwards", "both"]

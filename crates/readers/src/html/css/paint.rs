@@ -20,7 +20,7 @@ pub(in crate::html) fn colour(value: &Value, current: Option<Colour>) -> Option<
             "color-mix" => mix(inside, current),
             _ => {
                 let parts: Vec<String> = inside.iter().map(spell).collect::<Option<_>>()?;
-                parse(&format!("{name}({})", parts.join(" ")))
+                parse(&format!("{name}({})", parts.join(" ").replace(" ,", ",")))
             }
         },
         _ => None,

@@ -101,6 +101,7 @@ properties! {
     GridColumns "grid-template-columns" Any;
     GridRow "grid-row" Any;
     Height "height" Size(SIZES);
+    Isolation "isolation" Words("auto isolate");
     Left "left" Offset("auto");
     ListStyle "list-style-type" Any => "disc";
     MarginBottom "margin-bottom" Offset("auto");

@@ -71,6 +71,9 @@ impl Block {
             None => target.split(values, has_quirks).unwrap_or_default(),
         };
         for (&property, values) in target.properties().iter().zip(parts) {
+            if name == "all" && matches!(property, Property::Direction | Property::UnicodeBidi) {
+                continue;
+            }
             self.declarations
                 .retain(|old| old.property != property || old.is_important && !is_important);
             self.declarations.push(Declaration { property, values, pending, is_important });

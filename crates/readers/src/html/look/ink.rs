@@ -75,6 +75,8 @@ pub(in crate::html) struct Ink {
     pub(in crate::html) ground: Ground,
     /// The ground of the nearest box. An inline element paints nothing behind the blocks in it.
     box_ground: Ground,
+    /// Whether there is no background but the screen, which nothing blends with.
+    is_bare: bool,
     /// Whether the element paints anything itself.
     pub(in crate::html) has_background: bool,
     /// Whether nothing shines through the element.
@@ -99,6 +101,7 @@ impl Ink {
             svg_stroke: Paint::NONE,
             is_svg: false,
             cutout: None,
+            is_bare: true,
             ground: Ground::plain(Some(Colour::WHITE)),
             box_ground: Ground::plain(Some(Colour::WHITE)),
             has_background: false,
@@ -114,6 +117,9 @@ impl Ink {
         let mut ink = Self { has_background: false, is_opaque: false, ..self.clone() };
         if !own.layout.is_inline() && !own.layout.is_floating {
             ink.ground = self.box_ground.clone();
+        }
+        if own.layout.is_lifted() {
+            ink.cutout = None;
         }
         let is_in_scheme = |scheme| own.declared.has(Property::ColourScheme, scheme);
         if own.node.name() == "html" && is_in_scheme("dark") && !is_in_scheme("light") {
@@ -187,7 +193,7 @@ impl Ink {
             }
         }
         let is_plain = |mode| matches!(mode, "normal" | "multiply" | "darken");
-        if !own.declared.word(Property::Blend).is_none_or(is_plain) {
+        if !self.is_bare && !own.declared.word(Property::Blend).is_none_or(is_plain) {
             self.ground = Ground::Unknown;
         }
     }
@@ -214,7 +220,8 @@ impl Ink {
             let is_sized = own.uses(Property::BackgroundSize);
             layers.push(if is_sized { layer.or(&Ground::plain(Some(CLEAR))) } else { layer });
         }
-        if declared.has(Property::BoxShadow, "inset") {
+        let has_inset = declared.has(Property::BoxShadow, "inset");
+        if has_inset {
             let shadows = self.stops(declared.all(Property::BoxShadow).unwrap_or_default());
             layers.push(shadows.or(&Ground::plain(Some(CLEAR))));
         }
@@ -227,12 +234,13 @@ impl Ink {
             return;
         }
         let painted = layers.iter().fold(self.ground.clone(), |below, layer| layer.over(&below));
-        if declared.has(Property::BackgroundClip, "text") {
+        if declared.has(Property::BackgroundClip, "text") && !has_inset {
             self.cutout = Some(painted);
         } else {
             self.ground = painted;
             self.cutout = None;
             self.has_background = true;
+            self.is_bare = false;
             self.is_opaque = self.opacity >= 1.0 && layers.iter().any(Ground::is_opaque);
         }
     }

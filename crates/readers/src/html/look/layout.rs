@@ -72,7 +72,10 @@ impl Layout {
                 !own.is_item && declared.word(Property::Float).is_some_and(|side| side != "none");
         }
         let is_block = own.is_lifted() || own.is_item || own.is_floating;
-        if is_block && !matches!(display, Display::None | Display::ListItem | Display::Table) {
+        if is_block
+            && !declared.has(Property::Display, "none")
+            && !matches!(display, Display::ListItem | Display::Table)
+        {
             own.display = Display::Block;
         }
         own

@@ -16,7 +16,7 @@ pub(super) use self::layout::{Arrangement, Display, Layout, Position};
 use self::place::Place;
 use self::size::Size;
 use self::transform::Transform;
-use super::css::{Declared, Property};
+use super::css::{Declared, Property, Units, number};
 use super::tree::NodeRef;
 
 /// Two points, in pixels. Smaller letters are dots.
@@ -38,6 +38,10 @@ pub(super) struct Look {
     /// Whether an opaque box lies over its text.
     pub(super) is_covered: bool,
     is_invisible: bool,
+    /// Whether a child with a negative `z-index` would be painted behind an opaque box.
+    has_floor: bool,
+    /// Whether it is inline and clipped to its own line, which no block inside of it is part of.
+    is_cut_to_line: bool,
 }
 
 /// What the rest of the page adds to an element's own styles.
@@ -61,6 +65,8 @@ impl Look {
             is_gone: false,
             is_covered: false,
             is_invisible: false,
+            has_floor: false,
+            is_cut_to_line: false,
         }
     }
 
@@ -82,7 +88,28 @@ impl Look {
         let ink = self.ink.child(&own, has_area, is_unsure);
         let is_on_top = layout.is_lifted()
             || layout.position != Position::Static && declared.get(Property::ZIndex).is_some();
+        let level = declared.get(Property::ZIndex).and_then(number);
+        let is_sunk = self.has_floor
+            && layout.position == Position::Relative
+            && level.is_some_and(|level| level < 0.0);
+        let stacks = [
+            Property::ZIndex,
+            Property::Opacity,
+            Property::Transform,
+            Property::Filter,
+            Property::Isolation,
+        ];
+        let is_floor = ink.is_opaque && !matches!(node.name(), "html" | "body");
+        let has_floor =
+            (self.has_floor || is_floor) && !stacks.into_iter().any(|property| own.uses(property));
+        let is_cut_to_line = layout.display == Display::Inline
+            && !node.is_svg()
+            && (self.is_cut_to_line || own.uses(Property::ClipPath));
         let is_gone = self.is_gone
+            || self.is_cut_to_line
+                && !layout.is_inline()
+                && !layout.is_floating
+                && !layout.is_lifted()
             || layout.display == Display::None
             || layout.can_clip() && declared.has(Property::ContentVisibility, "hidden")
             || transform.is_turned_away && declared.has(Property::Backface, "hidden")
@@ -95,8 +122,10 @@ impl Look {
             place,
             transform: self.transform.then(transform),
             is_gone,
-            is_covered: self.is_covered && !is_on_top,
+            is_covered: self.is_covered && !is_on_top || is_sunk,
             is_invisible,
+            has_floor,
+            is_cut_to_line,
         }
     }
 
@@ -123,7 +152,7 @@ struct Styles<'a> {
     node: NodeRef<'a>,
     declared: &'a Declared,
     layout: Layout,
-    units: super::css::Units,
+    units: Units,
 }
 
 impl Styles<'_> {

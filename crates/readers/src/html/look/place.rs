@@ -31,7 +31,15 @@ struct Window {
 impl Window {
     const SCREEN: Self = Self { left: 0.0, top: 0.0, right: SCREEN_WIDTH, bottom: SCREEN_HEIGHT };
     const PAGE: Self = Self { right: MAX_SCROLL, bottom: f32::MAX, ..Self::SCREEN };
-    const ALL: Self = Self { left: f32::MIN, top: f32::MIN, right: f32::MAX, bottom: f32::MAX };
+
+    fn widened(self, margin: f32) -> Self {
+        Self {
+            left: self.left - margin,
+            top: self.top - margin,
+            right: self.right + margin,
+            bottom: self.bottom + margin,
+        }
+    }
 }
 
 /// The bounds of a box's top left corner.
@@ -142,11 +150,13 @@ impl Place {
                 Room { width: size.width, height: size.height.filter(|_| own.uses(Height)) };
             place.clip(own, size);
         }
-        if transform.distorts()
+        if (transform.distorts() || own.node.has("viewBox"))
             && place.is_in_window()
             && place.own.reaches(size.width, size.likely_height)
         {
-            place.own.window = Window::ALL;
+            let is_drawing = own.node.is_svg();
+            let margin = size.width.max(MAX_DOUBT) / transform.most().min(1.0);
+            place.own.window = place.own.window.widened(if is_drawing { f32::MAX } else { margin });
         }
         let is_transformed = own.layout.is_box()
             && (own.uses(Property::Transform) || own.uses(Filter) || is_contained(own));
@@ -170,7 +180,7 @@ impl Place {
         let container = parent.container_of(layout);
         let Room { width, height } = container.room;
         let area = &mut self.own;
-        let is_centred = own.declared.has(MarginLeft, "auto")
+        let is_centred = layout.is_box() && own.declared.has(MarginLeft, "auto")
             || !parent.is_flush && layout.display != Display::Block;
         let is_beside = layout.is_item
             || layout.is_floating
@@ -280,17 +290,18 @@ impl Place {
         } else {
             f32::MAX
         };
-        let width = if self.is_flush {
-            self.text_width.min(line)
-        } else {
-            self.text_width.min(line).max(area.room.width.min(MAX_DOUBT))
-        };
-        Self { own: area, ..*self }.is_in_window() && area.reaches(width, 0.0)
+        if !self.is_flush {
+            area.slack = area.slack.max(area.room.width.min(MAX_DOUBT));
+        }
+        Self { own: area, ..*self }.is_in_window() && area.reaches(self.text_width.min(line), 0.0)
     }
 
     /// Notes that what follows in the box is at least this much further down.
     pub(in crate::html) fn advance(&mut self, height: f32) {
         self.own.top += height;
+        if height > 0.0 {
+            self.pull = 0.0;
+        }
     }
 
     /// Notes that a child has ended.

@@ -2,6 +2,7 @@
 
 use super::Styles;
 use super::size::Size;
+use crate::colour::Colour;
 use crate::html::css::{Property, Value, arguments, colour, is_colour};
 
 /// In pixels. No letter can be made out through a slit that is narrower.
@@ -21,7 +22,11 @@ fn is_clear_mask(layers: &[Value]) -> bool {
     let is_clear = |(name, inside): (&str, &[Value])| {
         let mut stops = inside.iter().filter(|stop| is_colour(stop));
         name.ends_with("gradient")
-            && stops.all(|stop| colour(stop, None).is_some_and(|stop| stop.0[3] == 0.0))
+            && stops.all(|stop| {
+                colour(stop, None).is_some_and(|stop| {
+                    !Colour([0.0, 0.0, 0.0, stop.0[3]]).stands_out_on(Colour::WHITE)
+                })
+            })
     };
     let mut images = layers.iter().filter_map(Value::function).peekable();
     images.peek().is_some() && images.all(is_clear)

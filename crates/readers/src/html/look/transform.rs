@@ -56,6 +56,10 @@ impl Transform {
         let moved = |across, down| Self { shift: [across, down], ..Self::NONE };
         let turned = |scaled: Self, cosine: f32| Self { is_turned_away: cosine < 0.0, ..scaled };
         let with_axes = |right, down| Self { axes: [right, down], ..Self::NONE };
+        let lacks_unit = |value: &&Value| matches!(value, Value::Number(amount) if *amount != 0.0);
+        if name.starts_with("translate") && !own.node.is_svg() && values.iter().any(lacks_unit) {
+            return None;
+        }
         Some(match (name, values.first()?.word()) {
             ("translate" | "translate3d", _) => {
                 moved(amount(0, size.width)?, amount(1, size.likely_height).unwrap_or(0.0))
@@ -103,9 +107,9 @@ impl Transform {
         }
     }
 
-    /// Whether it does more than move the box.
+    /// Whether it does more than move or enlarge the box, and so may bring far content near.
     pub(super) fn distorts(self) -> bool {
-        self.axes != Self::NONE.axes
+        !matches!(self.axes, [[across, 0.0], [0.0, down]] if across >= 1.0 && down >= 1.0)
     }
 
     /// About how much it stretches, in the direction where it stretches most.

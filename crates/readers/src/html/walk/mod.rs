@@ -23,6 +23,9 @@ use super::{Context, layers};
 /// In pixels. A picture with no height of its own may have any.
 const PICTURE_HEIGHT: f32 = 1000.0;
 
+/// The steps that a frame counts for, since it reads the browser's sheet anew.
+const FRAME_COST: usize = 1_000_000;
+
 /// An element whose end has not been reached.
 struct Open<'a> {
     node: NodeRef<'a>,
@@ -119,12 +122,15 @@ impl<'a> Walk<'a> {
             Step::Break => {
                 self.is_first_line = false;
                 let line = self.inner.look.font.units.em;
-                self.inner.look.place.advance(line);
+                if let Some(parent) = self.outer.last_mut() {
+                    parent.look.place.advance(line);
+                }
                 self.styler.flow += line * 2.0;
                 return self.pen.break_line();
             }
             Step::Fold(summary) => return self.fold(summary),
             Step::Frame(page) if self.inner.look.is_legible() => {
+                self.styler.cascade.effort.spend(FRAME_COST);
                 return super::render(page, self.context.framed()?, self.pen.out);
             }
             Step::Frame(page) => self.pen.out.hide(page),
@@ -182,7 +188,7 @@ impl<'a> Walk<'a> {
         }
         let (node, layout) = (open.node, open.look.layout);
         let parent = &mut self.inner;
-        let is_part = node.id == parent.node.id;
+
         let Look { font, declared, .. } = &mut open.look;
         font.shift(
             node,
@@ -221,7 +227,7 @@ impl<'a> Walk<'a> {
         }
         self.is_first_line |= !layout.is_inline();
         self.styler.cascade.enter(node);
-        if !is_part {
+        if !open.look.declared.is_part {
             self.counters.start_list(node, self.outer.len() + 1);
         }
         self.counters.enter(node, &open.look, self.outer.len() + 1);

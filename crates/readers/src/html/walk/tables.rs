@@ -33,7 +33,7 @@ impl<'a> Walk<'a> {
     pub(super) fn write_grid(&mut self) -> Result<(), Fault> {
         let Some(grid) = self.table_owner().grid.take() else { return Ok(()) };
         self.pen.part(Gap::Line)?;
-        self.pen.out.table(grid.finish())
+        grid.finish().into_iter().try_for_each(|rows| self.pen.out.table(rows))
     }
 
     pub(super) fn is_in_row(&self) -> bool {
