@@ -159,7 +159,7 @@ pub(super) fn is_typed_space(one: &Word, next: &Word) -> bool {
 }
 
 /// A bullet, the number of a heading or a dollar sign belongs to what follows it, and a colon
-/// to its label.
+/// or an equals sign to its label.
 fn join_markers(line: &mut Line) {
     let is_pair = line.phrases.len() == 2 && line.dividers.is_empty();
     let dividers = &line.dividers;
@@ -168,7 +168,7 @@ fn join_markers(line: &mut Line) {
         let is_marker = cell.is_bullet() || is_pair && cell.is_marker();
         let is_sign = matches!(cell.words[..], [word] if word.text == "$" || word.text == "£");
         let side = |place: f64| dividers.partition_point(|&x| x < place);
-        let belongs = (next.words[0].text == ":"
+        let belongs = (matches!(&*next.words[0].text, ":" | "=")
             || is_sign && next.is_value()
             || is_near && is_marker && !next.is_value())
             && side(cell.centre()) == side(next.centre());

@@ -240,7 +240,8 @@ impl Columns {
             let is_note = |tally: Tally| tally.notes == tally.cells;
             let are_apart = (one.cells.min(next.cells) >= 2 || is_note(one) || is_note(next))
                 && distance > MAX_OFFSET * lines[0].size;
-            let is_crossed = one.crossed > one.parted && next.numbers * 2 <= next.cells;
+            let is_tail = next.cells == 1 && one.crossed > 0 && distance < lines[0].size;
+            let is_crossed = is_tail || one.crossed > one.parted && next.numbers * 2 <= next.cells;
             // The words of a justified cell line up now and then.
             let is_stray = is_grid && one.parted * 2 < rows && next.numbers * 3 <= next.cells;
             let is_numbering = one.markers == one.cells && one.crossed >= 2 && next.numbers == 0;

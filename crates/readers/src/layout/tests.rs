@@ -181,6 +181,12 @@ fn a_row_that_is_drawn_cell_by_cell_is_one_row_wherever_its_values_lie() {
 }
 
 #[test]
+fn names_that_are_drawn_before_their_values_stay_rows() {
+    let sketch = Sketch::new(&["Payee    Hollis", "Mail     pay@example.com"]).drawn_apart(8);
+    assert_eq!(sketch.read(), "| Payee | Hollis |\n| Mail | pay@example.com |");
+}
+
+#[test]
 fn totals_do_not_shift_the_columns_of_the_items() {
     check(
         &[

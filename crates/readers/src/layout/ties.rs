@@ -56,6 +56,9 @@ fn is_one_row(lines: &[TableLine]) -> bool {
         columns.values().filter(|lines| lines.len() > 1 && !is_wrapped(lines)).count();
     let is_lone_number = |lines: &Vec<&Phrase>| matches!(lines[..], [line] if line.is_number());
     let lone_numbers = columns.values().filter(|lines| is_lone_number(lines)).count();
+    let has_one_liner = columns.values().any(|lines| lines.len() == 1);
     let has_gap = lines.windows(2).any(|pair| pair[0].line.pitch(pair[1].line) > BLANK_LINE);
-    !has_gap && !columns.values().any(is_list) && (unexplained <= 1 || lone_numbers >= 2)
+    !has_gap
+        && !columns.values().any(is_list)
+        && (unexplained <= usize::from(has_one_liner) || lone_numbers >= 2)
 }
