@@ -47,12 +47,16 @@ struct Tally {
     cells: usize,
     numbers: usize,
     markers: usize,
+    /// How many of its cells lie below the header.
+    in_body: usize,
     /// How many of its cells are words in a minor line below the header.
     notes: usize,
     /// How many lines have a cell on each side of the border.
     parted: usize,
     /// How many lines have a cell across the border.
     crossed: usize,
+    /// Whether any line has, minor ones included.
+    is_ever_crossed: bool,
 }
 
 impl Columns {
@@ -211,6 +215,7 @@ impl Columns {
                 if span.len() == 1 {
                     let tally = &mut tallies[span.start];
                     tally.cells += 1;
+                    tally.in_body += usize::from(is_in_body);
                     tally.numbers += usize::from(cell.is_number());
                     tally.markers += usize::from(span.start == 0 && cell.is_marker());
                     tally.notes += usize::from(is_minor && is_in_body && !cell.is_value());
@@ -220,6 +225,7 @@ impl Columns {
                 }
                 for tally in &mut tallies[span.start..span.end - 1] {
                     tally.crossed += usize::from(!is_minor);
+                    tally.is_ever_crossed = true;
                 }
                 before = Some(span.end);
             }
@@ -240,7 +246,10 @@ impl Columns {
             let is_note = |tally: Tally| tally.notes == tally.cells;
             let are_apart = (one.cells.min(next.cells) >= 2 || is_note(one) || is_note(next))
                 && distance > MAX_OFFSET * lines[0].size;
-            let is_tail = next.cells == 1 && one.crossed > 0 && distance < lines[0].size;
+            let is_tail = next.cells == 1
+                && next.in_body == 1
+                && one.is_ever_crossed
+                && distance < lines[0].size;
             let is_crossed = is_tail || one.crossed > one.parted && next.numbers * 2 <= next.cells;
             // The words of a justified cell line up now and then.
             let is_stray = is_grid && one.parted * 2 < rows && next.numbers * 3 <= next.cells;

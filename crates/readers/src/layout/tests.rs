@@ -187,6 +187,19 @@ fn names_that_are_drawn_before_their_values_stay_rows() {
 }
 
 #[test]
+fn one_wide_space_makes_no_column() {
+    let mut sketch = Sketch::new(&[
+        "Resin   Heat   Count",
+        "Pine    310    50000 per ml",
+        "Fir     295    80 per ml",
+    ]);
+    for word in &mut sketch.words[6..8] {
+        (word.left, word.right) = (word.left + 2.0, word.right + 2.0);
+    }
+    assert!(sketch.read().contains("| Pine | 310 | 50000 per ml |\n"));
+}
+
+#[test]
 fn totals_do_not_shift_the_columns_of_the_items() {
     check(
         &[
