@@ -3,7 +3,7 @@
 use std::iter;
 
 use super::css::{Occasion, Part, Property, Value, number};
-use super::look::{Ground, Look, Position};
+use super::look::{Display, Ground, Look, Position};
 use super::styler::Styler;
 use super::tree::NodeRef;
 
@@ -18,11 +18,14 @@ const MIN_DISPLACEMENT: f32 = 10.0;
 pub(super) fn backdrop<'a>(styler: &mut Styler<'a>, element: NodeRef<'a>) -> Ground {
     let mut ground = Ground::none();
     let mut is_adrift = false;
+    let mut takes_no_room = false;
     for node in element.lineage().take_while(|node| node.is_element()).take(MAX_LEVELS) {
         let look = styler.look_up(node);
-        if is_adrift {
+        takes_no_room &= is_hollow(node, &look);
+        if is_adrift && !takes_no_room && (!look.layout.is_lifted() || look.ink.has_background) {
             ground = ground.or(&look.ink.ground);
         }
+        takes_no_room |= look.layout.is_lifted();
         for &part in &look.declared.parts {
             let part = styler.look(node, Some(part), &look, Occasion::OutOfTurn);
             if part.layout.is_lifted() && paints(&part) {
@@ -59,6 +62,23 @@ pub(super) fn backdrop<'a>(styler: &mut Styler<'a>, element: NodeRef<'a>) -> Gro
         }
     }
     ground
+}
+
+/// Whether an element has no height, given that a child of it takes no room.
+pub(super) fn is_hollow(node: NodeRef, look: &Look) -> bool {
+    use Property::{AspectRatio, Height, MinHeight, PaddingBottom, PaddingTop};
+    let mut content =
+        node.children().filter(|child| child.is_element() || child.node().letters > 0);
+    let sizes = [Height, MinHeight, PaddingTop, PaddingBottom, AspectRatio];
+    !matches!(node.name(), "body" | "html" | "")
+        && content.nth(1).is_none()
+        && !look.layout.is_item
+        && look.layout.position == Position::Static
+        && look.declared.parts.is_empty()
+        && sizes.into_iter().all(|size| look.declared.get(size).is_none())
+        && (look.layout.display != Display::Cell
+            || node.parent().is_some_and(|row| row.node().letters == node.node().letters))
+        && !node.has("cellpadding")
 }
 
 /// Whether an opaque child, or a part, fills a positioned element.

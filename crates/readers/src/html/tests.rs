@@ -167,6 +167,7 @@ fn text_that_rules_or_markup_hide_is_counted_and_left_out() {
         "<style>@keyframes a { to {opacity:0} } p {animation:a 1s forwards}</style><p>no",
         "<p style=position:relative>no<i style='position:absolute;inset:0;background:#fff'></i>",
         "<div style='height:20px;overflow:hidden'><br><br>no</div>",
+        "<div style=background:navy><p style=position:absolute;color:#fff>no",
         "<div style=background:#fff><p style=position:relative;z-index:-1>no",
     ] {
         assert_hides_no(body);

@@ -262,6 +262,14 @@ impl Ink {
         colour.map(|colour| self.tint.apply(colour))
     }
 
+    /// Takes the ground of an outer element, unless nothing is known of this one's.
+    pub(in crate::html) fn stand_on(&mut self, outer: &Self) {
+        if !matches!(self.ground, Ground::Unknown) {
+            self.ground = outer.box_ground.clone();
+            self.box_ground = outer.box_ground.clone();
+        }
+    }
+
     /// Whether so little of the element shows that even black on white is lost.
     pub(super) fn is_faded(&self) -> bool {
         !self.shows(Some(BLACK), 1.0, &Ground::Unknown)

@@ -3,7 +3,7 @@
 mod tables;
 mod text;
 
-use std::mem;
+use std::{iter, mem};
 
 use document::{Aside, Builder, Fault, Link, Role, Suspended};
 
@@ -141,6 +141,13 @@ impl<'a> Walk<'a> {
     fn element(&mut self, node: NodeRef<'a>) -> Result<(), Fault> {
         let parent = &self.inner.look;
         let mut look = self.styler.look(node, None, parent, Occasion::InTurn);
+        if look.layout.is_lifted() && !look.ink.has_background {
+            // Boxes that hold nothing else have no height, and so their backgrounds do not show.
+            let mut around = iter::once(&self.inner).chain(self.outer.iter().rev());
+            if let Some(solid) = around.find(|open| !layers::is_hollow(open.node, &open.look)) {
+                look.ink.stand_on(&solid.look.ink);
+            }
+        }
         let mut is_opened = false;
         if !look.is_in_sight()
             && parent.is_in_sight()
