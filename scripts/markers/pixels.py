@@ -13,15 +13,22 @@ from .marker import Sight
 UNSEEN, CLEAR = 8, 48
 # So many pixels of a word change clearly, down to a size of about four points.
 CLEAR_PIXELS = 12
+# A thinner strip of a word is a sliver, which shows no letter.
+CLEAR_SIDE = 3
 
 
 def sight(marked: Image.Image, decoyed: Image.Image) -> Sight:
     """Compares two renderings that differ in one marker."""
     red, green, blue = ImageChops.difference(marked.convert("RGB"), decoyed.convert("RGB")).split()
-    counts = ImageChops.lighter(ImageChops.lighter(red, green), blue).histogram()
+    change = ImageChops.lighter(ImageChops.lighter(red, green), blue)
+    counts = change.histogram()
     if not any(counts[UNSEEN + 1 :]):
         return "hidden"
-    return "visible" if sum(counts[CLEAR:]) >= CLEAR_PIXELS else "faint"
+    left, top, right, bottom = change.point(lambda level: level >= CLEAR).getbbox() or (0, 0, 0, 0)
+    is_legible = (
+        sum(counts[CLEAR:]) >= CLEAR_PIXELS and min(right - left, bottom - top) >= CLEAR_SIDE
+    )
+    return "visible" if is_legible else "faint"
 
 
 def pdf_pages(pdf: Path) -> Iterator[Image.Image]:

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use document::{Cell, Fault};
+use document::{Aside, Cell, Fault};
 
 use super::Source;
 use super::anchor::Anchor;
@@ -66,17 +66,24 @@ impl Floats {
         let placed: Vec<Option<Anchor>> =
             nodes.iter().map(|node| Anchor::new(node, sheet)).collect();
         for (index, node) in nodes.into_iter().enumerate() {
-            let is_hidden = placed[index].as_ref().is_some_and(|own| {
-                own.is_squeezed() || self.is_covered(own, &placed[index + 1..], source)
-            });
+            let own = placed[index].as_ref();
+            let is_hidden = own.is_some_and(|own| self.is_covered(own, &placed[index + 1..], source));
             if is_hidden || !sheet.is_shown {
                 drawing::hide(node, source.reading);
                 continue;
             }
             let is_on_paper = is_on_paper(&placed[..=index], sheet, source.steps).unwrap_or(false);
             let Source { package, reading, .. } = source;
+            let around = reading.out.suspend();
             Drawing { links: &self.links, package, reading }
                 .read_on(node, is_on_paper.then_some(Colour::WHITE))?;
+            let text = reading.out.resume(around);
+            // Excel folds it away with its rows, and LibreOffice draws it all the same.
+            if own.is_some_and(Anchor::is_squeezed) {
+                reading.out.aside(Aside::Collapsed, &text);
+            } else {
+                reading.out.insert(&text);
+            }
         }
         Ok(())
     }

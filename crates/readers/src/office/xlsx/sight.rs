@@ -87,8 +87,9 @@ impl<'a> Stage<'a> {
 
     pub(super) fn is_large_enough(&self, font: &Font) -> bool {
         let fitting = length(&self.bounds.across) / (self.letters * NARROW_LETTER * self.size);
-        let scale =
-            if self.style.alignment.overflow == Overflow::Shrinks { fitting.min(1.0) } else { 1.0 };
+        let alignment = &self.style.alignment;
+        let shrinks = alignment.overflow == Overflow::Shrinks && !alignment.is_turned;
+        let scale = if shrinks { fitting.min(1.0) } else { 1.0 };
         font.size * scale >= MIN_SIZE
     }
 

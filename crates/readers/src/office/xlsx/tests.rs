@@ -234,12 +234,12 @@ fn an_opaque_shape_hides_the_cells_under_it() {
 }
 
 #[test]
-fn a_text_box_is_hidden_with_its_rows() {
+fn a_text_box_is_folded_away_with_its_rows() {
     let drawing = "<wsDr><twoCellAnchor><from><col>0</col><row>0</row></from>\
         <to><col>1</col><row>1</row></to><sp><txBody><bodyPr vertOverflow='clip'/>\
         <p><r><t>box</t></r></p></txBody></sp></twoCellAnchor></wsDr>";
     assert_eq!(text(&rows(&[""]), &[("drawing", drawing)]), "1\n\nbox");
-    assert_eq!(text(&rows(&["hidden='1'"]), &[("drawing", drawing)]), "");
+    assert_eq!(text(&rows(&["hidden='1'"]), &[("drawing", drawing)]), "[collapsed] box");
 }
 
 #[test]
