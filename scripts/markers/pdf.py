@@ -2,7 +2,8 @@
 
 Each marker has a page of its own. It stands on a ground, is written in an ink, may be wrapped in
 clips, groups, layers or an annotation, and may have something drawn over it. Colours come from a
-few, so that they often meet.
+few, so that they often meet. A Type 3 font is not set in mode 7, which poppler paints although
+PDF 2.0 says that it draws nothing.
 """
 
 import random

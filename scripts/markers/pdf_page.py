@@ -244,7 +244,7 @@ class Page:
         )
         return self.annotations[-1]
 
-    def shown(self) -> str:
+    def shown(self, may_be_type_3: bool) -> str:
         """Chooses a font and shows the marker, or shows other letters and claims the marker."""
         ways = [
             "plain",
@@ -253,9 +253,9 @@ class Page:
             "true span",
             "false span",
             "one glyph",
-            "type 3",
-            "empty type 3",
         ]
+        if may_be_type_3:
+            ways += ["type 3", "empty type 3"]
         way, size = (
             self.pick("shown", ways, usual=0.75),
             self.pick("size", [14, 9, 7, 0.2, 0], usual=0.85),
@@ -321,7 +321,8 @@ class Page:
         ]
         self.entries = self.pick("page", crops, usual=0.9)
         state = f"{self.effects('ink')} {ink} 0.6 w"
-        return f"{state} BT {mode} Tr 100 40 Td {move} {self.shown()} ET {through}"
+        shown = self.shown(may_be_type_3=mode != 7)
+        return f"{state} BT {mode} Tr 100 40 Td {move} {shown} ET {through}"
 
     def wrapped(self, content: str) -> str:
         way = self.pick(

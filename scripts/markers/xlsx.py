@@ -2,7 +2,8 @@
 
 Left out is what is one click away: closed groups, comments, and numbers that show as `###`. So is
 what LibreOffice ignores and Excel does not: the styles of tables, wallpaper, a width or a height
-of exactly 0, and a thin default height.
+of exactly 0, and a thin default height. LibreOffice also ignores the number format and the
+merges of turned or lowered text, so those are not combined.
 """
 
 import random

@@ -18,7 +18,9 @@ def draw(rng: random.Random, book: Workbook) -> Page:
         page.recipe.append("number")
     for style in dict.fromkeys(rng.choices(STYLES, k=rng.randint(1, 4))):
         page.recipe.append(f"{style.__name__} {style(rng, book, page)}".replace('"', "'"))
-    return page
+    is_drawn_apart = "vertAlign" in page.look.font or "textRotation" in page.look.alignment
+    is_formatted = page.look.code not in ("General", MARKER) or "numFmt" in " ".join(page.recipe)
+    return draw(rng, book) if is_drawn_apart and (is_formatted or page.merge) else page
 
 
 def colour(rng: random.Random, book: Workbook) -> str:

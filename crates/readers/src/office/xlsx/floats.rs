@@ -67,7 +67,8 @@ impl Floats {
             nodes.iter().map(|node| Anchor::new(node, sheet)).collect();
         for (index, node) in nodes.into_iter().enumerate() {
             let own = placed[index].as_ref();
-            let is_hidden = own.is_some_and(|own| self.is_covered(own, &placed[index + 1..], source));
+            let is_hidden =
+                own.is_some_and(|own| self.is_covered(own, &placed[index + 1..], source));
             if is_hidden || !sheet.is_shown {
                 drawing::hide(node, source.reading);
                 continue;
@@ -91,7 +92,8 @@ impl Floats {
     fn is_covered(&self, own: &Anchor, later: &[Option<Anchor>], source: &mut Source) -> bool {
         let later = later.iter().take(MAX_NEIGHBOURS).flatten();
         let mut over = later.filter(|other| other.sure_bounds().contains(&own.bounds));
-        over.any(|other| other.is_opaque(&self.links, source))
+        // Text stands out of a box that has no room.
+        !own.bounds.is_empty() && over.any(|other| other.is_opaque(&self.links, source))
     }
 }
 
