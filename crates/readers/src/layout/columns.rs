@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::cells::{NARROW_GAP, are_one_number, is_figure, is_typed_space};
-use super::lines::{ALIGNED, Line, Phrase, gap};
+use super::lines::{ALIGNED, HALF_LINE, Line, Phrase, gap};
 use super::{SPACE, Word};
 
 /// In font sizes: how far a cell may reach into the next column and not span it.
@@ -230,6 +230,20 @@ impl Columns {
                 before = Some(span.end);
             }
         }
+        // The cells of a header stand side by side even where their lines interlock.
+        let head = &lines
+            [..lines.iter().take_while(|line| !line.phrases.iter().any(Phrase::is_number)).count()];
+        for row in
+            head.chunk_by(|above, below| above.pitch(below) < HALF_LINE).filter(|row| row.len() > 1)
+        {
+            let mut is_filled = vec![false; self.all.len()];
+            for span in row.iter().flat_map(|line| &line.phrases).map(|cell| self.reached(cell)) {
+                is_filled[span.start] |= span.len() == 1;
+            }
+            for (tally, pair) in tallies.iter_mut().zip(is_filled.windows(2)) {
+                tally.parted = tally.parted.max(usize::from(pair[0] && pair[1]));
+            }
+        }
         tallies
     }
 
@@ -291,9 +305,13 @@ fn best_pairs(columns: &[Column], may_join: impl Fn(usize) -> bool) -> Vec<usize
 
 /// For each line, whether it says little about the columns: a note, or a total under the items.
 fn are_minor(lines: &[Line]) -> impl Iterator<Item = bool> {
-    lines.iter().scan(0, |most, line| {
+    let (mut most, mut has_items) = (0, false);
+    lines.iter().map(move |line| {
         let cells = line.phrases.len();
-        *most = cells.max(*most);
-        Some(cells == 1 || cells <= TOTAL_CELLS && *most > TOTAL_CELLS)
+        let numbers = line.phrases.iter().filter(|cell| cell.is_number()).count();
+        most = cells.max(most);
+        has_items |= numbers > 1;
+        let is_total = has_items && numbers == 1 && line.phrases[cells - 1].is_price();
+        cells == 1 || is_total || cells <= TOTAL_CELLS && most > TOTAL_CELLS
     })
 }

@@ -200,6 +200,24 @@ fn one_wide_space_makes_no_column() {
 }
 
 #[test]
+fn the_label_of_a_total_does_not_part_amounts_from_their_header() {
+    check(
+        &[
+            "Item    Price   Total amount",
+            "Nails    1.30                  3.90",
+            "Glue     1.20                  1.20",
+            "                Subtotal       5.10",
+        ],
+        &[
+            "| Item | Price | Total amount |",
+            "| Nails | 1.30 | 3.90 |",
+            "| Glue | 1.20 | 1.20 |",
+            "| | | Subtotal  5.10 |",
+        ],
+    );
+}
+
+#[test]
 fn totals_do_not_shift_the_columns_of_the_items() {
     check(
         &[
