@@ -6,7 +6,10 @@ Left out, since LibreOffice does not draw them as Word does:
   that is half or wholly transparent;
 - the shading of a whole table, and a colour beside the pattern `nil`;
 - exact lines under 2 points, letters piled up by their spacing, and a left indent past the page;
-- a style that moves text up or down by more than a page.
+- a style that moves text up or down by more than a page;
+- a character style's colour or size in a table that has a style, and a style's colour in a text
+  box if the document has a default colour, all of which it takes no notice of;
+- a footnote whose first line is indented past the page, which it keeps on the page.
 A box above the page is left out because LibreOffice never finishes laying it out.
 """
 
@@ -31,10 +34,17 @@ THEME_NAMES = {"000000": "text1", "FFFFFF": "background1", "1F3864": "text2", "F
 SCHEME_NAMES = {"000000": "tx1", "FFFFFF": "bg1", "1F3864": "tx2", "FF0000": "accent1"}
 HIGHLIGHTS = {"000000": "black", "FFFFFF": "white", "FFFF00": "yellow", "FF0000": "red"}
 UNITS_IN_POINT = 12700
+MISDRAWN = (
+    (r"table\(styled\)", r"character style\([^)]*<w:(color|sz) "),
+    (r"defaults\(", r"in\(box\)", r"style\([^)]*<w:color "),
+    (r"in\(footnote\)", r'w:(firstLine|hanging)="-?20000"'),
+)
 
 
 def judge(rng: random.Random, count: int, folder: Path) -> list[Marker]:
-    return judge_sections(rng, count, folder, "docx", lambda batch: Document().parts(batch))
+    return judge_sections(
+        rng, count, folder, "docx", lambda batch: Document().parts(batch), MISDRAWN
+    )
 
 
 def paragraph(text: str) -> str:
@@ -185,6 +195,7 @@ class Document:
     def table(self, dice: Dice) -> str:
         style = ""
         if dice.chance(0.5):
+            dice.note("table", "styled")
             regions = ["firstRow", "lastRow", "firstCol", "band1Horz", "band2Horz"]
             content = run_format(dice, "table style", 0.5)
             content += f"<w:tcPr>{dice.some('table style', [(0.3, shading(dice))])}</w:tcPr>"

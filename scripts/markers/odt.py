@@ -1,8 +1,11 @@
 """Markers in OpenDocument texts, judged by LibreOffice.
 
 Left out, since a print does not show them as the screen does: tracked changes, comments, and
-frames that are set not to be printed. Two faults of LibreOffice 7.4 are left out too: it often
-prints nothing for text that is half transparent, and white for an opacity without a colour.
+frames that are set not to be printed. These faults of LibreOffice 7.4 are left out too:
+- it often prints nothing for text that is half transparent, and white for an opacity without a
+  colour;
+- it draws text in 12 points if its position shrinks a tiny font to less than a twip;
+- it leaves a table under a shape in the foreground that text should go round.
 """
 
 import random
@@ -21,10 +24,16 @@ NAMESPACES = (
     ' xmlns:ooow="http://openoffice.org/2004/writer" office:version="1.3"'
 )
 MEDIA_TYPE = "application/vnd.oasis.opendocument.text"
+MISDRAWN = (
+    (r'text-position="0% 1%"', r'font-size="(0.5pt|1pt|0.02cm|5%)"'),
+    (r"in\(table\)", r'wrap="parallel" style:run-through="foreground"'),
+)
 
 
 def judge(rng: random.Random, count: int, folder: Path) -> list[Marker]:
-    return judge_sections(rng, count, folder, "odt", lambda batch: Document().parts(batch))
+    return judge_sections(
+        rng, count, folder, "odt", lambda batch: Document().parts(batch), MISDRAWN
+    )
 
 
 def background(dice: Dice) -> str:
@@ -176,11 +185,14 @@ class Document:
     def placed(self, dice: Dice, x: float, y: float, look: str, parent: str = "") -> str:
         """The attributes that put a frame or a shape in its place."""
         across, down = dice.pick("page", "paragraph"), dice.pick("page", "paragraph")
-        look += (
-            f' style:wrap="{dice.pick(*["run-through"] * 5, "parallel")}" '
-            f'style:run-through="{dice.pick("foreground", "background")}" '
-            f'style:horizontal-rel="{across}" style:vertical-rel="{down}"'
+        wrap, side = (
+            dice.pick(*["run-through"] * 5, "parallel"),
+            dice.pick("foreground", "background"),
         )
+        layer = f'style:wrap="{wrap}" style:run-through="{side}"'
+        if not dice.allows("graphic", layer):
+            layer = layer.replace(wrap, "run-through")
+        look += f' {layer} style:horizontal-rel="{across}" style:vertical-rel="{down}"'
         content = (
             f'<style:graphic-properties {dice.note("graphic", look)} draw:stroke="none" '
             'style:horizontal-pos="from-left" style:vertical-pos="from-top"/>'

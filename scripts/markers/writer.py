@@ -6,6 +6,7 @@ A section may run over several pages, so the width of a page says which marker i
 import io
 import os
 import random
+import re
 import signal
 import subprocess
 import tempfile
@@ -18,7 +19,7 @@ from typing import TypeVar
 
 from PIL import Image, ImageChops
 
-from .marker import Marker, Sight, decoy, word
+from .marker import Marker, Sight, word
 from .pixels import pdf_pages, sight
 
 T = TypeVar("T")
@@ -34,6 +35,8 @@ COLOURS = ("FFFFFF", "FFFFFF", "000000", "1F3864", "FFFF00", "FF0000", "808080",
 
 # The parts of a zip archive, by name.
 Parts = dict[str, str | bytes]
+# Combinations of styles that LibreOffice draws wrongly, each as patterns that all match its recipe.
+Misdrawn = Sequence[tuple[str, ...]]
 
 
 @dataclass
@@ -42,6 +45,7 @@ class Dice:
 
     rng: random.Random
     number: int
+    misdrawn: Misdrawn = ()
     recipe: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -65,9 +69,21 @@ class Dice:
         return style
 
     def some(self, place: str, options: Sequence[tuple[float, str]], scale: float = 1) -> str:
-        """Takes each option with its own chance."""
-        taken = [style for share, style in options if self.chance(share * scale)]
+        """Takes each option with its own chance, unless it completes a misdrawn combination."""
+        taken: list[str] = []
+        for share, style in options:
+            if self.chance(share * scale) and self.allows(place, " ".join([*taken, style])):
+                taken.append(style)
         return self.note(place, " ".join(taken))
+
+    def allows(self, place: str, style: str) -> bool:
+        recipe = " ".join([*self.recipe, f"{place}({style})"])
+        return not any(all(re.search(part, recipe) for part in parts) for parts in self.misdrawn)
+
+
+def decoy(marker: str) -> str:
+    """Each letter is as wide as the marker's in its place, so that lines break alike in both."""
+    return marker.translate(str.maketrans("KX0123456789", "ES7456123890"))
 
 
 def picture(colour: str) -> bytes:
@@ -77,12 +93,18 @@ def picture(colour: str) -> bytes:
 
 
 def judge_sections(
-    rng: random.Random, count: int, folder: Path, suffix: str, make: Callable[[list[Dice]], Parts]
+    rng: random.Random,
+    count: int,
+    folder: Path,
+    suffix: str,
+    make: Callable[[list[Dice]], Parts],
+    misdrawn: Misdrawn,
 ) -> list[Marker]:
     """Has `make` write documents, and judges each marker by the pages of its section."""
     batches: dict[Path, list[Dice]] = {}
     for first in range(0, count, MARKERS_IN_FILE):
-        batch = [Dice(rng, number) for number in range(first, min(count, first + MARKERS_IN_FILE))]
+        numbers = range(first, min(count, first + MARKERS_IN_FILE))
+        batch = [Dice(rng, number, misdrawn) for number in numbers]
         file = folder / f"{first:05}.{suffix}"
         parts = make(batch)
         save(file, parts)
@@ -94,8 +116,11 @@ def judge_sections(
         if not (is_printed(file) and is_printed(twin(file))):
             print(f"LibreOffice could not lay out {file.name}, whose markers are left out")
             continue
-        for dice, seen in zip(batch, sights(file, len(batch)), strict=True):
-            markers.append(Marker(dice.word, file.name, " ".join(dice.recipe), seen))
+        seen = sights(file)
+        for section, dice in enumerate(batch):
+            # Now and then LibreOffice gives a section the page of the one before it.
+            if section in seen and (section + 1 in seen or dice is batch[-1]):
+                markers.append(Marker(dice.word, file.name, " ".join(dice.recipe), seen[section]))
     return markers
 
 
@@ -134,7 +159,7 @@ def twin(file: Path) -> Path:
 def decoyed(part: str | bytes, batch: list[Dice]) -> str | bytes:
     if isinstance(part, str):
         for dice in batch:
-            part = part.replace(dice.word, decoy(dice.number))
+            part = part.replace(dice.word, decoy(dice.word))
     return part
 
 
@@ -153,14 +178,16 @@ def legible(marked: Image.Image, other: Image.Image) -> Sight:
     return seen
 
 
-def sights(file: Path, count: int) -> list[Sight]:
-    """The clearest sight of each section's marker on any of its pages."""
+def sights(file: Path) -> dict[int, Sight]:
+    """The clearest sight of a marker on any of its pages, for each section that has pages."""
     order: list[Sight] = ["hidden", "faint", "visible"]
-    best = [order[0]] * count
+    best: dict[int, Sight] = {}
     pages = [pdf_pages(each.with_suffix(".pdf")) for each in (file, twin(file))]
     for marked, other in zip(*pages, strict=False):
         # poppler draws four pixels for three points, and rounds up.
         section = round(((marked.width - 0.5) * 0.75 - PAGE_WIDTH) / WIDTH_STEP)
-        if 0 <= section < count and marked.size == other.size:
-            best[section] = max(best[section], legible(marked, other), key=order.index)
+        if marked.size == other.size:
+            best[section] = max(
+                best.get(section, order[0]), legible(marked, other), key=order.index
+            )
     return best

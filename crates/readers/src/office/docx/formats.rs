@@ -141,7 +141,7 @@ impl<'a> RunFormat<'a> {
         let plain = Look::default();
         let size =
             if self.is_complex == Some(true) { self.complex_size.or(self.size) } else { self.size };
-        let edges = [self.has_shadow, self.is_embossed, self.is_engraved, self.has_effect];
+        let reliefs = [self.has_shadow, self.is_embossed, self.is_engraved];
         Look {
             style: document::Style {
                 is_struck: [self.is_struck, self.is_struck_twice].contains(&Some(true)),
@@ -155,7 +155,8 @@ impl<'a> RunFormat<'a> {
             shading: self.shading.unwrap_or(Fill::None),
             highlight: self.highlight.flatten(),
             is_outlined: self.is_outlined == Some(true),
-            has_edges: edges.contains(&Some(true)),
+            has_relief: reliefs.contains(&Some(true)),
+            has_edges: self.has_effect == Some(true),
         }
     }
 }

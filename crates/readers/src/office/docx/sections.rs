@@ -133,6 +133,7 @@ fn page(section: &Node, blank: Page) -> Page {
         top: margin("top").unwrap_or(blank.top),
         bottom: margin("bottom").unwrap_or(blank.bottom),
         header: margin("header").unwrap_or(blank.header),
+        footer: margin("footer").unwrap_or(blank.footer),
         paper: blank.paper,
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::formats::{ParagraphFormat, RunFormat};
-use super::paint;
+use super::{paint, table};
 use crate::office::theme::{Fill, Theme};
 use crate::office::xml::{Node, is_true};
 
@@ -38,6 +38,8 @@ pub(super) struct Style<'a> {
     pub(super) paragraph: ParagraphFormat<'a>,
     /// Of a table's cells.
     pub(super) shading: Option<Fill>,
+    /// Above and below the text of a table's cells.
+    pub(super) padding: Option<f32>,
     /// The rows and the columns in a band of a table.
     pub(super) band_rows: Option<usize>,
     pub(super) band_columns: Option<usize>,
@@ -54,6 +56,7 @@ impl<'a> Style<'a> {
             run: RunFormat::of(node, theme),
             paragraph: ParagraphFormat::of(node, theme),
             shading: shading.map(|shading| paint::shading(shading, theme)),
+            padding: table::padding(node, "tcPr").or(table::padding(node, "tblPr")),
             band_rows: band("tblStyleRowBandSize"),
             band_columns: band("tblStyleColBandSize"),
         }
@@ -64,6 +67,7 @@ impl<'a> Style<'a> {
             run: self.run.or(weaker.run),
             paragraph: self.paragraph.or(weaker.paragraph),
             shading: self.shading.or(weaker.shading),
+            padding: self.padding.or(weaker.padding),
             band_rows: self.band_rows.or(weaker.band_rows),
             band_columns: self.band_columns.or(weaker.band_columns),
             ..self

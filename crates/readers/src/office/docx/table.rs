@@ -87,6 +87,7 @@ impl Word<'_, '_> {
         let whole = self.styles.get("table", id, None);
         let styles = REGIONS.map(|region| self.styles.get("table", id, Some(region)));
         let regions = Regions::new(setting("tblLook"), &whole);
+        let table_padding = padding(table, "tblPr");
         let grid = table.all("tblGrid").flat_map(|grid| grid.all("gridCol"));
         let widths: Vec<f32> = grid.map(|column| twips(column, "w").unwrap_or(0.0)).collect();
 
@@ -99,6 +100,7 @@ impl Word<'_, '_> {
                 continue;
             }
             let row_place = Place { index, count: row_nodes.len() };
+            let row_padding = padding(row, "tblPrEx").or(padding(row, "trPr"));
             let mut cell_nodes = self.unwrapped(row);
             cell_nodes.retain(|node| node.name == "tc");
             let (mut cells, mut column) = (Vec::new(), count(row.at(&["trPr", "gridBefore"])));
@@ -123,11 +125,14 @@ impl Word<'_, '_> {
                 } else {
                     let blocks = self.blocks(cell, Context { around: Some(&style), ..context })?;
                     let spanned = widths.get(column..column + span.min(MAX_SPAN));
+                    let paddings =
+                        [padding(cell, "tcPr"), row_padding, table_padding, style.padding];
                     cells.push(Cell {
                         column,
                         width: spanned
                             .map(|widths| widths.iter().sum())
                             .filter(|width| *width > 0.0),
+                        padding: paddings.into_iter().flatten().fold(0.0, f32::max),
                         content: Group {
                             fill,
                             height: clipping_height(row, cell),
@@ -148,6 +153,18 @@ impl Word<'_, '_> {
         let indent = indent.and_then(|indent| twips(indent, "w")).unwrap_or(0.0);
         Ok(Block::Group(Group { indent, is_adrift: is_moved, ..Group::plain(vec![table]) }))
     }
+}
+
+/// The room above and below a cell's text together, if an element's `properties` give any.
+pub(super) fn padding(parent: &Node, properties: &str) -> Option<f32> {
+    let room = |node: &Node| match node.name {
+        "tcMar" | "tblCellMar" => {
+            Some(["top", "bottom"].iter().filter_map(|side| twips(node.child(side)?, "w")).sum())
+        }
+        "tblCellSpacing" => twips(node, "w").map(|spacing| spacing * 2.0),
+        _ => None,
+    };
+    parent.child(properties)?.elements().filter_map(room).reduce(|sum, room| sum + room)
 }
 
 fn count(node: Option<&Node>) -> usize {

@@ -29,7 +29,9 @@ pub(in crate::office) struct Look {
     pub(in crate::office) highlight: Option<Colour>,
     /// Whether only the letters' contours have the ink, around a white inside.
     pub(in crate::office) is_outlined: bool,
-    /// Whether a shadow or a relief shows the letters whatever their ink.
+    /// Whether a shadow or a relief shows the letters in any colour. It fades as their ink does.
+    pub(in crate::office) has_relief: bool,
+    /// Whether a line or a glow of its own shows the letters whatever their ink.
     pub(in crate::office) has_edges: bool,
 }
 
@@ -45,6 +47,7 @@ impl Default for Look {
             shading: Fill::None,
             highlight: None,
             is_outlined: false,
+            has_relief: false,
             has_edges: false,
         }
     }

@@ -76,6 +76,8 @@ pub(super) struct Page {
     pub(super) bottom: f32,
     /// The distance of the header from the top edge.
     pub(super) header: f32,
+    /// The distance of the footer from the bottom edge.
+    pub(super) footer: f32,
     pub(super) paper: Fill,
 }
 
@@ -90,6 +92,7 @@ impl Default for Page {
             top: 72.0,
             bottom: 72.0,
             header: 36.0,
+            footer: 36.0,
             paper: Fill::Solid(Colour::WHITE),
         }
     }
@@ -132,6 +135,8 @@ pub(super) struct Cell {
     pub(super) column: usize,
     /// Nothing if the document does not say.
     pub(super) width: Option<f32>,
+    /// What it keeps free above and below its text together, at the most.
+    pub(super) padding: f32,
     pub(super) content: Group,
 }
 
@@ -141,6 +146,8 @@ pub(super) struct Group {
     pub(super) fill: Fill,
     /// How far it is moved to the right.
     pub(super) indent: f32,
+    /// Nothing if it is as wide as what it stands in, or if that is not known.
+    pub(super) width: Option<f32>,
     /// What reaches further down is cut off.
     pub(super) height: Option<f32>,
     /// Whether it may be anywhere on its page, as text in columns is.
@@ -149,7 +156,7 @@ pub(super) struct Group {
 
 impl Group {
     pub(super) fn plain(blocks: Vec<Block>) -> Self {
-        Self { blocks, fill: Fill::None, indent: 0.0, height: None, is_adrift: false }
+        Self { blocks, fill: Fill::None, indent: 0.0, width: None, height: None, is_adrift: false }
     }
 
     pub(super) fn adrift(blocks: Vec<Block>) -> Self {
@@ -343,6 +350,8 @@ pub(super) struct Shape {
     pub(super) may_show_paper: bool,
     /// Whether text that does not fit is cut off.
     pub(super) clips: bool,
+    /// Whether text that does not fit may stand outside it, and so off its fill.
+    pub(super) spills: bool,
     pub(super) blocks: Vec<Block>,
     /// What a chart or a diagram says.
     pub(super) figure: Fragment,
@@ -355,6 +364,7 @@ impl Shape {
             is_rectangle: false,
             may_show_paper: false,
             clips: false,
+            spills: false,
             blocks: Vec::new(),
             figure: Fragment::default(),
         }

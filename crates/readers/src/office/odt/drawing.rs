@@ -66,9 +66,14 @@ impl<'a> Text<'a, '_> {
                 let is_rectangle =
                     name == "rect" || matches!(outline, Some("rectangle" | "ooxml-rect"));
                 // A shape whose style has a parent holds a frame's text.
-                let blocks =
-                    self.shape_text(node, &style, !(name == "custom-shape" && style.has_parent))?;
-                shapes.push(Shape { is_rectangle, blocks, ..Shape::filled(fill) });
+                let is_drawn = !(name == "custom-shape" && style.has_parent);
+                let blocks = self.shape_text(node, &style, is_drawn)?;
+                shapes.push(Shape {
+                    is_rectangle,
+                    spills: is_drawn,
+                    blocks,
+                    ..Shape::filled(fill)
+                });
             }
             _ => {}
         }
@@ -149,6 +154,7 @@ impl<'a> Text<'a, '_> {
         let cell = |(column, cell): (usize, &Node)| Cell {
             column,
             width: None,
+            padding: 0.0,
             content: Group::plain(cell.all("p").map(line).collect()),
         };
         let rows = chart.below().filter(|node| node.name == "table-row");

@@ -26,9 +26,10 @@ pub(super) struct Appearance<'a> {
     script_scale: f32,
     has_shadow: bool,
     has_relief: bool,
-
     font: Option<&'a str>,
     transform: Option<&'a str>,
+    /// Whether it is that of its paragraph's whole text.
+    pub(super) fills_paragraph: bool,
     unspanned: Option<Unspanned>,
 }
 
@@ -37,6 +38,7 @@ pub(super) struct Appearance<'a> {
 struct Unspanned {
     vanishes: bool,
     look: Look,
+    script_scale: f32,
 }
 
 impl Default for Appearance<'_> {
@@ -50,27 +52,36 @@ impl Default for Appearance<'_> {
             has_relief: false,
             font: None,
             transform: None,
+            fills_paragraph: true,
             unspanned: None,
         }
     }
 }
 
 impl<'a> Appearance<'a> {
-    /// A paragraph's style makes no text smaller that it does not also raise or lower.
-    pub(super) fn unshrunk(self) -> Self {
-        if self.rise == 0.0 { Self { script_scale: 1.0, ..self } } else { self }
+    /// Inside a paragraph, whose named styles shrink no text that they do not also raise or lower.
+    pub(super) fn in_paragraph(mut self, style: &Style<'a>) -> Self {
+        for (rank, properties) in style.levels("text-properties").rev() {
+            self.apply(properties, rank);
+            if rank != Rank::Automatic && self.rise == 0.0 {
+                self.script_scale = 1.0;
+            }
+        }
+        self
     }
 
-    /// Inside a span. In LibreOffice, its direct formatting replaces that of the spans around it.
+    /// Inside a span. If that holds its paragraph's whole text, LibreOffice lets its direct
+    /// formatting replace that of the spans around it.
     pub(super) fn in_span(mut self, style: &Style<'a>) -> Self {
         let is_direct = |(rank, properties): (Rank, &Node)| {
             rank == Rank::Automatic && properties.attributes().next().is_some()
         };
-        if style.levels("text-properties").any(is_direct) {
-            let Unspanned { vanishes, look } = *self
-                .unspanned
-                .get_or_insert(Unspanned { vanishes: self.vanishes, look: self.look });
-            (self.vanishes, self.look) = (vanishes, Look { style: self.look.style, ..look });
+        if self.fills_paragraph && style.levels("text-properties").any(is_direct) {
+            let Self { vanishes, look, script_scale, .. } = self;
+            let before = *self.unspanned.get_or_insert(Unspanned { vanishes, look, script_scale });
+            self.vanishes = before.vanishes;
+            self.look = Look { style: look.style, ..before.look };
+            self.script_scale = before.script_scale;
         }
         self.under(style)
     }
@@ -98,7 +109,6 @@ impl<'a> Appearance<'a> {
         for (name, value) in properties.attributes() {
             match name {
                 "display" => self.vanishes = value == "none",
-
                 "background-color" => {
                     self.look.shading = Colour::from_hex(value).map_or(Fill::None, Fill::Solid)
                 }
@@ -127,18 +137,19 @@ impl<'a> Appearance<'a> {
     /// The colour, the switch that overrules it and the opacity are one property together.
     fn paint(&mut self, properties: &Node, rank: Rank) {
         let (colour, switch) = (properties.get("color"), properties.get("use-window-font-color"));
-        let opacity = properties.get("opacity").and_then(share);
+        let stated = properties.get("opacity").and_then(share);
+        // LibreOffice writes 0% for the automatic colour, and draws any colour but white in full.
+        let opacity = stated.filter(|opacity| *opacity > 0.0);
         let faded = |Colour([red, green, blue, _])| {
             Some(Fill::Solid(Colour([red, green, blue, opacity.unwrap_or(1.0).min(1.0)])))
         };
         let is_faded = opacity.is_some_and(|opacity| opacity < 1.0);
         self.look.ink = match colour.and_then(Colour::from_hex).filter(|_| !is_true(switch)) {
-            // LibreOffice writes 0% for the automatic colour, and reads it so.
-            _ if opacity.is_some_and(|opacity| opacity <= 0.0) => None,
+            Some(Colour::WHITE) | None if stated != opacity => None,
             Some(colour) => faded(colour),
             None if is_faded => faded(Colour::BLACK),
             None if is_true(switch) => None,
-            None if switch.is_some() || rank == Rank::Default => faded(Colour::BLACK),
+            None if rank == Rank::Default => faded(Colour::BLACK),
             None => self.look.ink,
         };
     }
@@ -163,8 +174,7 @@ impl<'a> Appearance<'a> {
 
     pub(super) fn look(&self) -> Look {
         let mut look = self.look;
-
-        look.has_edges = self.has_shadow || self.has_relief;
+        look.has_relief = self.has_shadow || self.has_relief;
         look.size *= self.script_scale;
         if self.script_scale >= FULL_SIZE {
             look.rise = self.rise * self.look.size;

@@ -56,7 +56,7 @@ impl<'a> Text<'a, '_> {
         Ok(flow)
     }
 
-    /// LibreOffice shows a header or a footer whatever its `display` says.
+    /// LibreOffice heeds `display` only where a header or a footer stands in for the usual one.
     fn master(&mut self, node: &'a Node<'a>, flow: &mut Flow) -> Result<Master<'a>, Fault> {
         let layout =
             node.get("page-layout-name").and_then(|name| self.styles.find("page-layout", name));
@@ -67,7 +67,11 @@ impl<'a> Text<'a, '_> {
             left_margins: Vec::new(),
         };
         for kind in ["header", "footer"] {
-            let variant = |pages: &str| node.child(&format!("{kind}{pages}"));
+            let variant = |pages: &str| {
+                let is_on =
+                    |margin: &&Node| pages.is_empty() || margin.get("display") != Some("false");
+                node.child(&format!("{kind}{pages}")).filter(is_on)
+            };
             let style = layout.and_then(|layout| layout.child(&format!("{kind}-style")));
             let fill = style.and_then(|style| Style::alone(style, "header-footer").fill());
             for pages in ["-first", "", "-left"] {
@@ -101,6 +105,7 @@ impl<'a> Text<'a, '_> {
             top: margin("margin-top"),
             bottom: margin("margin-bottom"),
             header: margin("margin-top"),
+            footer: margin("margin-bottom"),
             paper: over(drawn.or(layout.fill()).unwrap_or(Fill::None), Fill::Solid(Colour::WHITE)),
         }
     }

@@ -13,15 +13,25 @@ use crate::office::xml::Node;
 /// A `text:s` gives no more.
 const MAX_SPACES: i64 = 80;
 const HEADING_LEVELS: i64 = 10;
+/// In points. A drawn shape shows nothing of a line that is no higher.
+const FLAT_LINE: f32 = 1.0;
+/// The fields that a drawn shape shows nothing for.
+const BODY_FIELDS: [&str; 6] =
+    ["conditional-text", "hidden-text", "sequence", "text-input", "title", "variable-set"];
 
 impl<'a> Text<'a, '_> {
     pub(super) fn paragraph(&mut self, node: &Node, blocks: &mut Vec<Block>) -> Result<(), Fault> {
         let style = self.styles.of(node, "paragraph");
         let appearance = match self.shape {
             Some(shape) => shape.under_direct(&style),
-            None => Appearance::default().under(&style).unshrunk(),
+            None => Appearance::default().in_paragraph(&style),
         };
-        if self.is_hidden_paragraph(node) {
+        let mut format = format(&style, appearance.look().size);
+        let is_hidden = match self.shape {
+            Some(_) => matches!(format.line, Line::Exactly(height) if height <= FLAT_LINE),
+            None => self.is_hidden_paragraph(node),
+        };
+        if is_hidden {
             self.hide(node);
             return Ok(());
         }
@@ -35,7 +45,6 @@ impl<'a> Text<'a, '_> {
         inlines.extend(breaks("break-before").then_some(Inline::PageBreak));
         self.inlines(node, appearance, &mut inlines)?;
         inlines.extend(breaks("break-after").then_some(Inline::PageBreak));
-        let mut format = format(&style, appearance.look().size);
         if self.shape.is_some() {
             format = Format { fill: Fill::None, left: 0.0, right: 0.0, first: 0.0, ..format };
         }
@@ -67,9 +76,11 @@ impl<'a> Text<'a, '_> {
     fn inlines(
         &mut self,
         parent: &Node,
-        appearance: Appearance<'a>,
+        mut appearance: Appearance<'a>,
         inlines: &mut Vec<Inline>,
     ) -> Result<(), Fault> {
+        let mut texts = parent.children.iter().filter(|node| !drawing::is_drawing(node.name));
+        appearance.fills_paragraph = appearance.fills_paragraph && texts.nth(1).is_none();
         parent.children.iter().try_for_each(|node| self.inline(node, appearance, inlines))
     }
 
@@ -103,6 +114,7 @@ impl<'a> Text<'a, '_> {
             "line-break" => inlines.push(Inline::LineBreak),
             "number" | "binary-data" | "event-listeners" => {}
             "script" if node.get("language").or(node.get("href")).is_some() => self.hide(node),
+            name if self.shape.is_some() && BODY_FIELDS.contains(&name) => self.hide(node),
             "note" | "annotation" | "control" if vanishes => self.hide(node),
             "note" => {
                 let blocks = node.child("note-body").map(|body| self.story(body)).transpose()?;

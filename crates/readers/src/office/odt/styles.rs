@@ -155,7 +155,11 @@ impl<'a> Style<'a> {
             self.groups("graphic-properties").chain(self.own()).find_map(|group| group.get(name))
         };
         let states_fill = |group: &&Node| {
-            group.get("fill").or(group.get("background-color")).is_some() || has_picture(group)
+            // In LibreOffice, only `fill` takes away the ground that a paragraph inherits.
+            let is_heeded = |colour: &str| self.family != "paragraph" || colour != "transparent";
+            group.get("fill").is_some()
+                || group.get("background-color").is_some_and(is_heeded)
+                || has_picture(group)
         };
         let levels = self.chain.iter().map(|style| {
             let groups =

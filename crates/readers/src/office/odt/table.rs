@@ -19,7 +19,16 @@ impl Text<'_, '_> {
         }
         let mut rows = Vec::new();
         self.rows(table, style.fill().unwrap_or(Fill::None), &mut rows)?;
-        blocks.push(Block::Table(rows));
+        // Only a table at the left starts at its margin.
+        let width = style.length("width").filter(|width| {
+            *width > 0.0 && style.get("align") == Some("left") && style.get("rel-width").is_none()
+        });
+        let indent = width.and(style.length("margin-left")).unwrap_or(0.0);
+        blocks.push(Block::Group(Group {
+            indent,
+            width,
+            ..Group::plain(vec![Block::Table(rows)])
+        }));
         Ok(())
     }
 
@@ -53,9 +62,11 @@ impl Text<'_, '_> {
                 own.get("writing-mode").is_some_and(|mode| mode.starts_with(['t', 'b']));
             let is_plain = times(node, "number-rows-spanned") == 1 && !is_turned;
             let height = style.length("row-height").filter(|height| is_plain && *height > 0.0);
+            let side = |name| own.length(name).or(own.length("padding")).unwrap_or(0.0);
+            let padding = side("padding-top") + side("padding-bottom");
             for copy in 0..self.copies(node, "number-columns-repeated")? {
                 let content = Group { fill, height, ..Group::plain(self.story(node)?) };
-                cells.push(Cell { column: first + copy, width: None, content });
+                cells.push(Cell { column: first + copy, width: None, padding, content });
             }
         }
         Ok(cells)

@@ -126,3 +126,87 @@ fn the_header_of_a_page_that_is_not_used_is_left_out() {
     let style = "<style name='a' family='paragraph' master-page-name='Other'/>";
     assert_eq!(text(style, &shared, "<p style-name='a'>a</p>"), "Other\n\na");
 }
+
+#[test]
+fn a_left_header_is_read_unless_it_is_off_or_the_text_is_short() {
+    for (display, lines, is_shown) in [("true", 1, false), ("true", 25, true), ("false", 99, false)]
+    {
+        let shared = format!(
+            "<master-styles><master-page name='a'><header/>\
+             <header-left display='{display}'><p>left</p></header-left></master-page></master-styles>"
+        );
+        assert_eq!(text("", &shared, &"<p>a</p>".repeat(lines)).contains("left"), is_shown);
+    }
+}
+
+fn assert_seen(cases: &[(String, &str, bool)]) {
+    let named = "<styles><style name='dark' family='paragraph'>\
+        <paragraph-properties background-color='#000000'/></style></styles>";
+    for (styles, body, is_seen) in cases {
+        let read = text(styles, named, &format!("{body}<p>end</p>"));
+        assert_eq!(read.contains("word"), *is_seen, "{styles}{body}");
+    }
+}
+
+/// The style of paragraphs, with the properties of the paragraph and those of its text.
+fn paragraph_style(own: &str, text: &str) -> String {
+    format!(
+        "<style name='a' family='paragraph'><paragraph-properties {own}/><text-properties {text}/></style>"
+    )
+}
+
+#[test]
+fn styles_combine_as_in_libreoffice() {
+    let word = "<p style-name='a'><span style-name='a'>word</span></p>";
+    let white = paragraph_style("", "color='#ffffff'");
+    let nesting = style("text", "display='none'")
+        + &style("text", "font-weight='bold'").replace("'a'", "'b'");
+    let nested = "<span style-name='a'><span style-name='b'>word</span></span>";
+    let clear = paragraph_style("background-color='transparent'", "color='#ffffff'");
+    assert_seen(&[
+        (nesting.clone(), &format!("<p>{nested}</p>"), true),
+        (nesting, &format!("<p>a{nested}</p>"), false),
+        (paragraph_style("", "text-position='0% 1%'"), word, false),
+        (white + &style("text", "use-window-font-color='false'"), word, false),
+        (style("text", "color='#ffffff' opacity='0%'"), word, true),
+        (style("text", "color='#fdfdfd' opacity='0%'"), word, false),
+        (style("text", "color='#000000' opacity='1%' font-relief='embossed'"), word, false),
+        (clear.replace("family", "parent-style-name='dark' family"), word, true),
+    ]);
+}
+
+#[test]
+fn a_drawn_shape_shows_less_than_a_frame() {
+    let shape = |content| {
+        format!("<p><rect style-name='a' width='200pt' height='20pt'>{content}</rect></p>")
+    };
+    let word = "<p style-name='a'>word</p>";
+    let black = style("graphic", "fill='solid' fill-color='#000000'")
+        + &paragraph_style("", "color='#000000'");
+    assert_seen(&[
+        (String::new(), &shape("<p><text-input>word</text-input></p>"), false),
+        (String::new(), &shape("<p>word<hidden-paragraph condition='ooow:1'/></p>"), true),
+        (paragraph_style("line-height='1pt'", ""), &shape(word), false),
+        (black.clone(), &shape(word), false),
+        (black, &shape(&format!("<p/><p/>{word}")), true),
+    ]);
+}
+
+#[test]
+fn a_shape_covers_only_the_text_that_is_surely_under_it() {
+    let cover = style("graphic", "fill='solid' fill-color='#000000'");
+    let under =
+        |content| format!("<p><rect style-name='a' width='300pt' height='99pt'/></p>{content}");
+    let table = under(
+        "<table style-name='a'><table-row><table-cell><p>word</p></table-cell></table-row></table>",
+    );
+    assert_seen(&[
+        (cover.clone() + &style("table", "width='200pt' align='left'"), &table, false),
+        (cover.clone() + &style("table", "width='200pt' align='right'"), &table, true),
+        (
+            cover + &paragraph_style("margin-left='1000pt'", ""),
+            &under("<p style-name='a'>word</p>"),
+            true,
+        ),
+    ]);
+}

@@ -67,6 +67,7 @@ fn ink_is_judged_against_what_it_stands_on() {
         (word("", faded), false),
         (word("", "<textFill><noFill/></textFill>"), false),
         (word("", &format!("{WHITE}<shadow/>")), true),
+        (word("", &format!("{faded}<emboss/>")), false),
         (styled("0020"), true),
         (styled("0000"), false),
     ]);
@@ -92,7 +93,13 @@ fn only_a_shape_behind_it_excuses_white_text() {
 fn text_that_is_covered_cut_off_or_beside_the_page_is_left_out() {
     let plain = word("", "");
     let row = |rule| table("", &format!("<trHeight val='20' hRule='{rule}'/>"), &plain);
+    let covered = |format| {
+        let rows = table(format, "", "<p/>").repeat(3) + &table(format, "", &plain);
+        shape(false, [0, 0, 100], "") + &rows
+    };
     assert_seen(&[
+        (covered(""), false),
+        (covered("<tblCellMar><top w='600'/></tblCellMar>"), true),
         (shape(false, [0, 0, 60], "") + &plain, false),
         (shape(false, [5, 0, 60], "") + &plain, true),
         (shape(false, [900, 0, 60], &plain), false),
@@ -104,6 +111,8 @@ fn text_that_is_covered_cut_off_or_beside_the_page_is_left_out() {
         (word("<ind left='20000'/>", ""), false),
         (word("<ind left='-20000'/>", ""), false),
         (word("<ind left='-1000'/>", ""), true),
+        (table("", "", &word("<ind hanging='30000'/><jc val='center'/>", "")), false),
+        (table("", "", &word("<ind hanging='30000'/><jc val='right'/>", "")), true),
         (word("", "<w val='1'/>"), false),
         (word("", "<spacing val='-400'/>"), false),
         (word("", "<spacing val='-20'/>"), true),

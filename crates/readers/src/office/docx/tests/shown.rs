@@ -164,12 +164,14 @@ fn a_floating_box_does_not_cut_a_number_in_two() {
 fn a_header_is_read_only_if_a_page_has_it() {
     let header = format!("<hdr>{}</hdr>", paragraph("", "head"));
     let second_page = "<p><r><br type='page'/></r></p>";
+    let half_page = "<p/>".repeat(20);
     for (pages, title_page, more, is_shown) in [
         ("default", "", "", true),
         ("first", "", "", false),
         ("first", "<titlePg/>", "", true),
         ("default", "<titlePg/>", "", false),
         ("default", "<titlePg/>", second_page, true),
+        ("default", "<titlePg/>", &half_page, true),
         ("even", "", second_page, false),
     ] {
         let section =

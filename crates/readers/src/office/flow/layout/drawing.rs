@@ -68,6 +68,9 @@ impl<'f> Layout<'f> {
             // The text may be set in the middle of its box, or at the foot.
             if drawing.size.is_some() {
                 for writing in &mut self.scene.writings[first_writing..] {
+                    if shape.spills && !writing.area.bottom.is_surely_at_most(area.bottom) {
+                        writing.fill = in_places(writing.fill);
+                    }
                     writing.area.bottom = writing.area.bottom.max(area.bottom);
                 }
             }

@@ -10,8 +10,10 @@ use super::sight::{Layer, Scene, over};
 use super::{Block, Cell, Group, Page, Program};
 use crate::office::theme::Fill;
 
-/// What a table's row may add to its text's height or width, in padding and borders.
+/// What a cell may add to its text's width, in padding and borders.
 const CELL_PADDING: f32 = 12.0;
+/// What borders may add to a row's height.
+const ROW_BORDERS: f32 = 4.0;
 
 /// What blocks are set in: the body, a cell, a text box or a note.
 #[derive(Clone, Copy)]
@@ -102,6 +104,9 @@ impl<'f> Layout<'f> {
         let top = self.y;
         let mut frame = if group.is_adrift { around.adrift(&self.page) } else { around };
         (frame.left, frame.right) = (frame.left + group.indent, frame.right + group.indent);
+        if let Some(width) = group.width.filter(|_| frame.is_exact) {
+            (frame.right, frame.width) = (frame.left + width, Estimate::exactly(width));
+        }
         frame.fill = over(group.fill, frame.fill);
         frame.clip = group.height.map(|height| top + height).or(frame.clip);
         frame.is_unseen |= around.clip.is_some_and(|clip| clip.is_surely_at_most(top));
@@ -123,11 +128,12 @@ impl<'f> Layout<'f> {
         for cell in cells {
             let loose = cell.width.unwrap_or(even_width) - CELL_PADDING;
             let width = Estimate { tight: around.width.tight.max(loose), loose };
+            let padding = Estimate::up_to(cell.padding.max(0.0));
             self.y = top;
             self.group(&mut cell.content, Frame { right, width, is_exact: false, ..around });
-            bottom = bottom.max(self.y);
+            bottom = bottom.max(self.y + padding);
         }
-        self.y = bottom + Estimate::up_to(CELL_PADDING);
+        self.y = bottom + Estimate::up_to(ROW_BORDERS);
     }
 
     /// The full width of a frame, between two depths.

@@ -10,6 +10,8 @@ use crate::office::flow::{Block, Flow, Margin, Page, Program, Section};
 
 /// A page may end when it is so full, to keep lines together.
 const MIN_PAGE_FILL: f32 = 0.9;
+/// Only text that fills less of its page, in the loose layout, surely needs no second one.
+const SHORT_FILL: f32 = 1.0 / 3.0;
 
 /// Marks the runs that a person would not see, and the headers and footers that a page shows.
 pub(in crate::office::flow) fn judge(flow: &mut Flow) {
@@ -54,7 +56,7 @@ impl Pages<'_> {
             let Some(imprint) = &self.imprints[index] else { continue };
             backdrop.extend(imprint.layers.iter().take(MAX_NEAR_LAYERS + 1 - backdrop.len()));
             if self.margins[index].is_footer {
-                bottom = bottom.min(page.height - page.bottom - imprint.height);
+                bottom = bottom.min(page.height - page.footer - imprint.height);
             } else {
                 top.loose = top.loose.max(page.header + imprint.height);
             }
@@ -65,7 +67,8 @@ impl Pages<'_> {
         self.strays.append(&mut body.strays);
         backdrop.extend(self.strays.iter().take(MAX_NEAR_LAYERS + 1));
         body.scene.judge(page.paper, page.height, &backdrop);
-        let may_turn_page = body.breaks > 0 || body.y.loose > body.end;
+        let is_short = body.y.loose - top.loose <= (body.end - top.loose) * SHORT_FILL;
+        let may_turn_page = body.breaks > 0 || !is_short;
 
         // The text of a header may stand on the body's shapes, and on those of the footer.
         backdrop.extend(body.scene.layers.iter().take(MAX_NEAR_LAYERS / 2).map(on_any_page));

@@ -59,8 +59,11 @@ impl<'f> Layout<'f> {
             frame.fill = over(format.fill, in_places(around.fill));
         }
         frame.is_unseen |= self.program == Program::Word && frame.left + start >= self.page.width;
-        let sticks_out = self.sticks_out(&format, line_height, &around);
-        if sticks_out {
+        let is_over_line = self.is_over_line(&format, line_height, &around);
+        // LibreOffice sets a letter that has no room past the right edge.
+        let is_past_edge = self.program == Program::Writer
+            && format.left + format.first.max(0.0) + format.size / 2.0 >= around.width.tight;
+        if is_over_line || is_past_edge {
             frame.fill = in_places(frame.fill);
         }
         let indents = -format.left - format.right;
@@ -74,8 +77,11 @@ impl<'f> Layout<'f> {
         let is_plain = is_plain(paragraph);
         let line = lone_line(paragraph, &frame, &pen).filter(|_| is_plain);
         // In a cell or a box it is not known where a line starts, but it may be surely far left.
-        let latest_start = Some(frame.right + format.left + format.first)
-            .filter(|start| is_plain && format.align == Align::Start && *start < 0.0);
+        let latest_start = share_before(format.align)
+            .map(|share| {
+                frame.right + (format.left + format.first) * (1.0 - share) - format.right * share
+            })
+            .filter(|start| is_plain && *start < 0.0);
 
         if let Some(label) = &mut paragraph.label {
             let area = self.area(&frame, pen.top, pen.line_bottom());
@@ -86,12 +92,15 @@ impl<'f> Layout<'f> {
                 Inline::Run(run) => {
                     let (top, start) = (pen.line_top(), pen.advance);
                     pen.advance += width(run);
-                    if sticks_out {
+                    if is_over_line {
                         run.look.shading = in_places(run.look.shading);
                     }
                     let mut area = self.area(&frame, top, pen.line_bottom());
                     area.left += (format.left + format.first.min(0.0)).min(0.0);
                     area.right -= format.right.min(0.0);
+                    if is_past_edge {
+                        area.right = area.right.max(self.page.width);
+                    }
                     if let Some(line_start) = line {
                         area.left = line_start.tight + start.tight;
                         area.right =
@@ -135,8 +144,11 @@ impl<'f> Layout<'f> {
         let is_cut_off = frame.clip.is_some_and(|clip| clip.is_surely_at_most(letter_tops));
         let is_page_known =
             area.basis == Basis::Page || area.basis == Basis::Flow && area.is_on_first_page;
-        let is_below_page =
-            frame.anchor.is_some() && is_page_known && letter_tops.tight > self.page.height;
+        // LibreOffice moves a frame up as it grows.
+        let is_below_page = self.program == Program::Word
+            && frame.anchor.is_some()
+            && is_page_known
+            && letter_tops.tight > self.page.height;
         let is_off_page = area.right < 0.0 || area.left > self.page.width || is_below_page;
         (area.left, area.right) = (area.left.max(0.0), area.right.min(self.page.width));
         *is_hidden = frame.is_unseen
@@ -160,12 +172,11 @@ impl<'f> Layout<'f> {
         });
     }
 
-    /// Whether LibreOffice draws letters beside their shading: over a low line, or past the edge.
-    fn sticks_out(&self, format: &Format, line_height: Estimate, frame: &Frame) -> bool {
+    /// Whether LibreOffice draws letters above their shading, since their line is too low.
+    fn is_over_line(&self, format: &Format, line_height: Estimate, frame: &Frame) -> bool {
         let is_fixed = matches!(format.line, Line::Exactly(_)) || frame.anchor.is_some();
         let is_low = is_fixed && line_height.tight < format.size / 2.0;
-        let is_past_edge = format.left + format.first.max(0.0) >= frame.width.tight;
-        self.program == Program::Writer && (is_low || is_past_edge)
+        self.program == Program::Writer && is_low
     }
 
     /// Whether Word makes a run illegible, or moves it out of its line or off the page.
@@ -240,14 +251,19 @@ fn lone_line(paragraph: &Paragraph, frame: &Frame, pen: &Pen) -> Option<Estimate
     if !frame.is_exact || total.loose > room {
         return None;
     }
-    let share = match format.align {
-        Align::Start => 0.0,
-        Align::Centre => 0.5,
-        Align::End => 1.0,
-        Align::Unknown => return None,
-    };
+    let share = share_before(format.align)?;
     let start = |width: f32| frame.left + format.left + format.first + (room - width) * share;
     Some(Estimate { tight: start(total.loose), loose: start(total.tight) })
+}
+
+/// The share of a line's spare room that comes before its text.
+fn share_before(align: Align) -> Option<f32> {
+    match align {
+        Align::Start => Some(0.0),
+        Align::Centre => Some(0.5),
+        Align::End => Some(1.0),
+        Align::Unknown => None,
+    }
 }
 
 fn is_right_to_left(letter: char) -> bool {
