@@ -83,13 +83,17 @@ impl Body<'_> {
         let inside = frame.inside();
         let fits = places.iter().all(|place| place.union(inside) == inside);
         if !fits && self.fitting().is_some_and(|fitting| fitting.name == "normAutofit") {
-            places = unions(places, self.set(text, SHRUNK, stated, wraps));
+            let shrinking = unions(places.clone(), self.set(text, SHRUNK, stated, wraps));
+            for (run, place) in text.runs_mut().zip(shrinking) {
+                let place = if columns > 1.0 { inside } else { level_with(place, inside) };
+                run.shrunk_area = Some(frame.bounds_of(without_fringe(place, run.look.size)));
+            }
         }
         let may_be_anywhere = self.is_warped()
             || is_true(self.get("upright"))
             || self.get("vert").is_some_and(|way| !matches!(way, "horz" | "vert" | "vert270"));
         if columns > 1.0 && !fits {
-            places = in_columns(places, columns, inside);
+            places = in_columns(places, columns, inside, text.paragraphs.len() == 1);
         }
         for (run, place) in text.runs_mut().zip(places) {
             let area = frame.bounds_of(without_fringe(place, run.look.size));
@@ -144,19 +148,28 @@ impl Body<'_> {
 }
 
 /// Where text that overflows its first column may stand. The columns grow equally long, so the end
-/// of a long text lies as far below the box as a column is longer than it.
-fn in_columns(places: Vec<Rect>, columns: f32, inside: Rect) -> Vec<Rect> {
+/// of a long text lies as far below the box as a column is longer than it. If all lines have the
+/// same spacing, no column starts higher than the first.
+fn in_columns(places: Vec<Rect>, columns: f32, inside: Rect, is_evenly_spaced: bool) -> Vec<Rect> {
     let Some(block) = places.iter().copied().reduce(Rect::union) else { return places };
     let last_column = block.top + block.height() * (columns - 1.0) / columns;
     let moved = |place: Rect| {
         let top = if block.top >= inside.top && place.top > last_column {
             block.top + (place.top - last_column)
+        } else if is_evenly_spaced {
+            block.top
         } else {
             block.top.min(inside.top)
         };
         Rect { top, ..place.union(inside) }
     };
     places.into_iter().map(moved).collect()
+}
+
+/// The part of a place that is level with a box. If there is none, the box's whole height.
+fn level_with(place: Rect, inside: Rect) -> Rect {
+    let band = Rect { top: inside.top, bottom: inside.bottom, ..place };
+    place.overlap(band).unwrap_or(band)
 }
 
 /// A run's place without the rim in which no letter could be made out, were only that rim to show.

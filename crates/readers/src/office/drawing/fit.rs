@@ -23,6 +23,8 @@ pub(super) struct Font {
     width: f32,
     /// The width where the text is in one of the [`COMMON_FONTS`].
     common_width: f32,
+    /// How much bold type widens the small letters of those. Figures and capitals hardly change.
+    bold_widening: f32,
     /// The height of a line, as a share of the size.
     line: f32,
     /// The share of a line that is used before a word is moved to the next.
@@ -31,18 +33,38 @@ pub(super) struct Font {
     wraps_blanks: bool,
 }
 
-pub(super) const NARROW: Font =
-    Font { width: 0.8, common_width: 0.88, line: 1.1, usage: 1.0, wraps_blanks: false };
-pub(super) const WIDE: Font =
-    Font { width: 1.15, common_width: 1.04, line: 1.25, usage: 0.85, wraps_blanks: true };
+pub(super) const NARROW: Font = Font {
+    width: 0.8,
+    common_width: 0.88,
+    bold_widening: 1.0,
+    line: 1.1,
+    usage: 1.0,
+    wraps_blanks: false,
+};
+pub(super) const WIDE: Font = Font {
+    width: 1.15,
+    common_width: 1.04,
+    bold_widening: 1.1,
+    line: 1.25,
+    usage: 0.85,
+    wraps_blanks: true,
+};
 
 /// The least that a text may be shrunk to, so that it fits its shape.
 pub(super) const SHRUNK: Font = Font { width: 0.2, common_width: 0.2, line: 0.25, ..NARROW };
 
 impl Font {
     fn advance(self, text: &str, look: &Look) -> f32 {
-        let is_common = COMMON_FONTS.contains(&look.font) && !look.is_bold;
-        let width = if is_common { self.common_width } else { self.width };
+        let is_common = COMMON_FONTS.contains(&look.font);
+        let width = |letter: char| {
+            if !is_common {
+                self.width
+            } else if look.is_bold && letter.is_lowercase() {
+                self.common_width * self.bold_widening
+            } else {
+                self.common_width
+            }
+        };
         let ems = |letter: char| match letter {
             ' ' | '.' | ',' | ':' | ';' | '\'' | '!' | '|' | 'I' => 0.28,
             'M' | 'W' | 'm' | 'w' | '@' | '%' => 0.85,
@@ -51,7 +73,8 @@ impl Font {
             'i' | 'j' | 'l' | 'f' | 't' | 'r' => 0.3,
             _ => 0.56,
         };
-        text.chars().map(|letter| (ems(letter) * look.size * width + look.tracking).max(0.0)).sum()
+        let points = |letter| ems(letter) * look.size * width(letter) + look.tracking;
+        text.chars().map(|letter| points(letter).max(0.0)).sum()
     }
 }
 
@@ -61,13 +84,16 @@ pub(super) struct Setting {
     width: f32,
     wraps: bool,
     pub(super) height: f32,
+    /// Where the leftmost line starts, with its leading blanks.
+    start: f32,
     /// For each run.
     places: Vec<Rect>,
 }
 
 impl Setting {
     pub(super) fn new(text: &Text, font: Font, width: f32, wraps: bool) -> Self {
-        let mut setting = Self { font, width, wraps, height: 0.0, places: Vec::new() };
+        let mut setting =
+            Self { font, width, wraps, height: 0.0, start: f32::INFINITY, places: Vec::new() };
         for (index, paragraph) in text.paragraphs.iter().enumerate() {
             let format = &paragraph.format;
             let line = font.line * paragraph.lines.first().map_or(0.0, |line| largest(line));
@@ -102,6 +128,9 @@ impl Setting {
         let row_at =
             |filled: f32| if is_wrapped { (filled / (room * font.usage)).floor() } else { 0.0 };
         let (mut x, mut filled) = (format.margin + (room - total) * format.alignment, 0.0);
+        if !is_wrapped {
+            self.start = self.start.min(x);
+        }
         for run in runs {
             let blank = advance(run) - font.advance(run.text.trim_start(), &run.look);
             let mut place = Rect {
@@ -132,7 +161,8 @@ impl Setting {
     pub(super) fn within(&self, room: Rect, anchor: f32, may_be_centred: bool) -> Vec<Rect> {
         let top = room.top + (room.height() - self.height) * anchor;
         let block = self.places.iter().copied().reduce(Rect::union).filter(|_| may_be_centred);
-        let centring = block.map_or(0.0, |block| (self.width - block.left - block.right) / 2.0);
+        let centring = block
+            .map_or(0.0, |block| (self.width - block.left.min(self.start) - block.right) / 2.0);
         let placed =
             |place: &Rect| place.union(place.moved([centring, 0.0])).moved([room.left, top]);
         self.places.iter().map(placed).collect()

@@ -144,25 +144,37 @@ impl Outline {
         if is_round { across.hypot(down) < 1.0 } else { across < 1.0 && down < 1.0 }
     }
 
-    /// Whether a point, in shares of a box of this size, is sure to be filled.
-    pub(super) fn holds(self, [x, y]: Point, [width, height]: Point) -> bool {
+    /// Whether all between some corners, in shares of a box of this size, is sure to be filled.
+    pub(super) fn fills(self, corners: [Point; 4], size: Point) -> bool {
+        let Rect { left, top, right, bottom } = Rect::around(corners);
+        // A hole is widest, and a notch deepest, towards the middle.
+        let [x, y] = [left.max(right.min(0.5)), top.max(bottom.min(0.5))];
+        let is_cut = match self {
+            Self::Pointed { tip, has_notch: true } => {
+                left * size[0] < tip * size[0].min(size[1]) * (1.0 - 2.0 * (y - 0.5).abs())
+            }
+            _ => self.is_in_hole([x, y], size),
+        };
+        !is_cut && corners.iter().all(|&corner| self.holds(corner, size))
+    }
+
+    /// Whether such a point is sure to lie in the form, were it to have no hole and no notch.
+    fn holds(self, [x, y]: Point, [width, height]: Point) -> bool {
         let (across, down) = ((x - 0.5).abs() - SLACK, (y - 0.5).abs() - SLACK);
         let is_in_box = across <= 0.5 && down <= 0.5;
         is_in_box
             && match self {
-                Self::Rectangle => true,
+                Self::Rectangle | Self::Ring { is_round: false, .. } => true,
                 Self::Rounded(cut) => {
                     (0.5 - across) * width + (0.5 - down) * height >= cut * width.min(height)
                 }
-                Self::Ellipse => across.hypot(down) <= 0.5,
+                Self::Ellipse | Self::Ring { is_round: true, .. } => across.hypot(down) <= 0.5,
                 Self::Diamond => across + down <= 0.5,
                 Self::Triangle(tip) => (tip * (1.0 - y)..=tip + (1.0 - tip) * y).contains(&x),
-                Self::Pointed { tip, has_notch } => {
-                    // What lies to the right of the notch is convex.
-                    let tip = tip * width.min(height) / width;
-                    (!has_notch || x >= tip) && x <= 1.0 - 2.0 * down * tip
+                Self::Pointed { tip, .. } => {
+                    x <= 1.0 - 2.0 * down * tip * width.min(height) / width
                 }
-                Self::Ring { .. } | Self::Solid | Self::Open => false,
+                Self::Solid | Self::Open => false,
             }
     }
 }

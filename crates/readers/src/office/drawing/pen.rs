@@ -150,7 +150,9 @@ impl Pen<'_, '_, '_> {
         // Letters cast as much of a shadow as they are drawn.
         let halo = look.halo.faded(look.fill.or(look.outline).most.0[3]);
         let backing = [backing, &[look.highlight]].concat();
-        look.size >= MIN_SIZE && self.shows(&[look.fill, look.outline, halo], &backing, run.area)
+        let mut shows_in = |area| self.shows(&[look.fill, look.outline, halo], &backing, area);
+        look.size >= MIN_SIZE
+            && (shows_in(run.area) || run.shrunk_area.is_some_and(|area| shows_in(Some(area))))
     }
 
     fn shows(&mut self, colours: &[Shades], backing: &[Shades], area: Option<Rect>) -> bool {

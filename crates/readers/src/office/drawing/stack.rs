@@ -49,8 +49,7 @@ impl Layer<'_> {
             Paint::Shades(shades) => shades,
             Paint::Picture(picture) => picture.shades(shares, package, reading),
         };
-        let is_whole = corners.iter().all(|&corner| self.outline.holds(corner, self.frame.size));
-        if is_whole { shades } else { shades.in_places() }
+        if self.outline.fills(corners, self.frame.size) { shades } else { shades.in_places() }
     }
 }
 

@@ -60,6 +60,8 @@ pub(super) struct Run<'a> {
     pub(super) is_field: bool,
     /// A rectangle of the slide that it is sure to lie in.
     pub(super) area: Option<Rect>,
+    /// Where it lies instead in a program that shrinks the text anew to fit its shape.
+    pub(super) shrunk_area: Option<Rect>,
 }
 
 impl<'a> Text<'a> {
@@ -136,7 +138,14 @@ fn lines<'a>(paragraph: &'a Node, look: Look<'a>, context: Context<'a>) -> Vec<V
         }
     }
     if line.is_empty() {
-        line.push(Run { text: "".into(), look, address: None, is_field: false, area: None });
+        line.push(Run {
+            text: "".into(),
+            look,
+            address: None,
+            is_field: false,
+            area: None,
+            shrunk_area: None,
+        });
     }
     lines.push(line);
     lines
@@ -171,7 +180,7 @@ impl<'a> Run<'a> {
             _ => node.child("t").map_or("".into(), |text| in_unicode(text.text(), &look)),
         };
         let address = context.links.address(link.and_then(Node::link));
-        Self { text, look, address, is_field: node.name == "fld", area: None }
+        Self { text, look, address, is_field: node.name == "fld", area: None, shrunk_area: None }
     }
 }
 

@@ -33,6 +33,57 @@ fn blank_lines_push_text_off_the_slide_in_columns_too() {
 }
 
 #[test]
+fn a_tall_line_starts_as_low_in_any_column() {
+    let tall = "<p><pPr><lnSpc><spcPts val='150000'/></lnSpc></pPr><r><t>word</t></r></p>";
+    assert_shown(&[(shape(HOME, "", &format!("<bodyPr numCol='2'/>{tall}")), false)]);
+}
+
+#[test]
+fn blanks_push_a_line_that_does_not_wrap_off_the_slide() {
+    let after = |blanks: usize| {
+        let blanks = format!("<r><t>{}</t></r>", " ".repeat(blanks));
+        shape(HOME, "", &format!("<bodyPr wrap='none'/><p>{blanks}<r><t>word</t></r></p>"))
+    };
+    assert_shown(&[(after(150), true), (after(400), false)]);
+}
+
+#[test]
+fn text_that_shrinks_to_fit_stands_where_it_is_stated_or_in_its_shape() {
+    let after = |lines: usize, fill: &str| {
+        let text = "<p/>".repeat(lines) + &paragraph("", "word");
+        shape(HOME, &solid(fill), &format!("<bodyPr><normAutofit/></bodyPr>{text}"))
+    };
+    assert_shown(&[
+        (after(25, "000000"), false),
+        (after(25, "FFFFFF"), true),
+        (after(5, "000000"), true),
+    ]);
+}
+
+#[test]
+fn bold_type_widens_small_letters_but_not_figures() {
+    let covered = |text: &str| {
+        let bold = paragraph("<latin typeface='Arial'/>", text).replace("<rPr>", "<rPr b='1'>");
+        text_of(&(shape([100, 100, 400, 50], "", &bold) + &panel([90, 90, 222, 70], "FF0000")))
+    };
+    assert_eq!(covered(&"0".repeat(20)), "");
+    assert_eq!(covered(&"n".repeat(20)), "n".repeat(20));
+}
+
+#[test]
+fn a_form_covers_beside_its_hole_or_its_notch() {
+    let under = |form, sides| word("000000") + &panel(sides, "FF0000").replace("rect", form);
+    assert_shown(&[
+        (under("frame", [90, 90, 400, 400]), false),
+        (under("frame", [90, 60, 400, 400]), true),
+        (under("donut", [-70, 60, 400, 400]), false),
+        (under("donut", [-70, -90, 400, 400]), true),
+        (under("chevron", [60, 95, 400, 200]), false),
+        (under("chevron", [60, 15, 400, 200]), true),
+    ]);
+}
+
+#[test]
 fn text_is_compared_with_what_lies_under_it() {
     let shadow = "<effectLst><outerShdw><srgbClr val='000000'/></outerShdw></effectLst>";
     let highlight = "<highlight><srgbClr val='000000'/></highlight>";
