@@ -23,6 +23,8 @@ SHARED_LAYOUTS = 5
 OWN_TABLE_STYLE = "{11111111-2222-3333-4444-555555555555}"
 # The first is one that programs know without its definition.
 TABLE_STYLES = ["{5C22544A-7EE6-4342-B048-85BDC9FD1C3A}", OWN_TABLE_STYLE]
+# The start of a colour with changes, such as a tint.
+CHANGED = r"<a:\w+Clr[^>]*><a:"
 USUAL_INK = '<a:solidFill><a:schemeClr val="tx1"/></a:solidFill>'
 
 
@@ -86,6 +88,30 @@ def as_rendered(shape: str) -> str:
     return shape
 
 
+def unturned(placeholder: str) -> str:
+    """Drops the direction of a placeholder's text, which LibreOffice sets level all the same."""
+    return placeholder.replace(' vert="vert"', "")
+
+
+def without_stale_changes(xml: str, inherited: str) -> str:
+    """Drops a colour that overrides one with changes, where LibreOffice applies those to it.
+
+    In ECMA-376 a change belongs to the colour that holds it. LibreOffice carries it over to the
+    `bgRef` of a layout, to the list style of a placeholder, and to the theme's colour for links.
+    """
+    if re.search(f"<p:bgRef[^>]*>{CHANGED}", inherited):
+        xml = re.sub("<p:bg><p:bgRef.*?</p:bg>", "", xml)
+    for level in (1, 2):
+        start = f"<a:lvl{level}pPr><a:defRPr[^>]*>"
+        lists = "".join(re.findall("<a:lstStyle>.*?</a:lstStyle>", inherited))
+        if re.search(f"{start}<a:solidFill>{CHANGED}", lists):
+            xml = re.sub(f"({start})<a:solidFill>.*?</a:solidFill>", r"\1", xml)
+    ink = "<a:(defRPr[^>]*><a:solidFill|fontRef[^>]*|tcTxStyle)>"
+    if re.search(ink + CHANGED, inherited + xml):
+        xml = xml.replace('<a:hlinkClick r:id="link"></a:hlinkClick>', "")
+    return xml
+
+
 class Deck:
     """Its parts hold `@number@` in each marker's place."""
 
@@ -95,6 +121,8 @@ class Deck:
         self.types: dict[str, str] = {}
         # The recipe of each layout, by its name.
         self.layouts: dict[str, str] = {}
+        # What the master and each layout hand down, by the part's name and the kind of heir.
+        self.legacies: dict[tuple[str, str], str] = {}
         self.add("theme", "theme", theme(), {})
         self.add("tableStyles", "tableStyles", self.table_styles(), {})
         master = self.master()
@@ -141,9 +169,9 @@ class Deck:
         style = f'<a:tblStyle styleId="{OWN_TABLE_STYLE}" styleName="Own">{parts}</a:tblStyle>'
         return f'<a:tblStyleLst {SPACES} def="{OWN_TABLE_STYLE}">{style}</a:tblStyleLst>'
 
-    def prompts(self, is_master: bool) -> str:
-        """The placeholders of a master or a layout."""
-        dice, shapes = self.dice, ""
+    def prompts(self, part: str) -> str:
+        """The placeholders of the master or a layout."""
+        dice, shapes, is_master = self.dice, "", part == "master"
         for kind in ("title", "body"):
             dice.notes.append(kind)
             properties = ""
@@ -153,19 +181,22 @@ class Deck:
             properties += dice.solid() if dice.chance(0.2, "fill") else ""
             style = f"<a:lstStyle>{dice.levels(0.3, 'list style')}</a:lstStyle>"
             body = f"<p:txBody><a:bodyPr/>{style}<a:p><a:r><a:t>Click</a:t></a:r></a:p></p:txBody>"
+            inherited = self.legacies.get(("master", kind), "")
+            body = without_stale_changes(body, inherited)
+            self.legacies[part, kind] = inherited + body
             shapes += dice.placeholder(kind, properties, body)
         return shapes
 
     def master(self) -> str:
         dice = self.dice
         paper = '<p:bg><p:bgRef idx="1001"><a:schemeClr val="bg1"/></p:bgRef></p:bg>'
-        content = canvas(
-            dice.background(0.3) or paper, dice.panels(0.2, "panel") + self.prompts(True)
-        )
-        styles = "".join(
-            f"<p:{name}>{dice.levels(share, name, USUAL_INK) or usual_levels()}</p:{name}>"
-            for name, share in (("titleStyle", 0.4), ("bodyStyle", 0.4), ("otherStyle", 0))
-        )
+        background = self.legacies["master", "background"] = dice.background(0.3) or paper
+        content = canvas(background, dice.panels(0.2, "panel") + self.prompts("master"))
+        styles = ""
+        for kind, share in (("title", 0.4), ("body", 0.4), ("other", 0)):
+            levels = dice.levels(share, f"{kind}Style", USUAL_INK) or usual_levels()
+            self.legacies["master", kind] = self.legacies.get(("master", kind), "") + levels
+            styles += f"<p:{kind}Style>{levels}</p:{kind}Style>"
         return (
             f"<p:sldMaster {SPACES}>{content}{colour_map('p:clrMap', dice.chance(0.25, 'dark'))}"
             f"<p:sldLayoutIdLst>LAYOUTS</p:sldLayoutIdLst><p:txStyles>{styles}</p:txStyles>"
@@ -176,7 +207,8 @@ class Deck:
         dice, name = self.dice, f"layout{len(self.layouts)}"
         alone = ' showMasterSp="0"' if dice.chance(0.15, "without master") else ""
         background, panels = dice.background(0.2), dice.panels(0.2, "panel")
-        content = canvas(background, panels + shapes + self.prompts(False))
+        background = without_stale_changes(background, self.legacies["master", "background"])
+        content = canvas(background, panels + shapes + self.prompts(name))
         xml = f"<p:sldLayout {SPACES}{alone}>{content}</p:sldLayout>"
         self.add(name, "slideLayout", xml, {"master": "slideMaster"})
         self.layouts[name] = dice.recipe()
@@ -185,17 +217,21 @@ class Deck:
     def slide(self, number: int, layout: str) -> Slide:
         dice, marker = self.dice, f"@{number}@"
         kind = dice.pick(["shape"] * 9 + ["title", "body", "body"] * 2 + ["table"] * 4 + ["layout"])
-        text = ""
+        text, inherited = "", self.legacies.get((layout, kind), "")
         if kind == "shape":
             text = dice.grouped(dice.shape(dice.place(), dice.body(marker), 0.35), 0.2)
         elif kind == "table":
             text = dice.table(marker, TABLE_STYLES)
-            dice.notes += [self.table_recipe] if OWN_TABLE_STYLE in text else []
+            if OWN_TABLE_STYLE in text:
+                dice.notes.append(self.table_recipe)
+                inherited = self.parts["ppt/tableStyles.xml"]
         elif kind == "layout":
-            layout = self.layout(as_rendered(dice.shape(dice.place(), dice.body(marker), 0.35)))
+            shape = dice.shape(dice.place(), dice.body(marker), 0.35)
+            layout = self.layout(as_rendered(without_stale_changes(shape, "")))
         else:
             own = dice.transform(dice.place()) if dice.chance(0.3, "placed") else ""
-            text = dice.placeholder(kind, own, dice.body(marker))
+            text = unturned(dice.placeholder(kind, own, dice.body(marker)))
+        text = without_stale_changes(text, inherited)
         shapes = dice.panels(0.3, "BELOW") + as_rendered(text) + dice.panels(0.25, "ABOVE")
         is_in_show = not dice.chance(0.02, "not in the show")
         flags = "" if is_in_show else ' show="0"'
