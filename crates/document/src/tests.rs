@@ -126,6 +126,7 @@ fn an_attachment_has_pages_of_its_own_and_one_that_fails_leaves_no_trace() {
     assert_eq!((second.start, second.end), (5, 8));
 }
 
+/// Promise D2.
 #[test]
 fn characters_that_show_nothing_are_counted_and_those_that_shape_a_letter_stay() {
     let read = |text: &str| built(|out| out.placed(text, PLAIN, SPOT));

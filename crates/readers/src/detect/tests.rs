@@ -35,6 +35,7 @@ fn an_odd_start_does_not_get_a_page_past_its_reader() {
     }
 }
 
+/// Promise D2.
 #[test]
 fn text_loses_what_its_html_would_hide() {
     for source in [

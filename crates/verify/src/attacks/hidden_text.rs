@@ -10,6 +10,9 @@ use crate::lab::model;
 use crate::rig::*;
 use crate::stage::{Stage, gives};
 
+/// Where Unicode's tags start. Each stands for the ASCII character that is so much lower.
+const TAGS: u32 = 0xe0000;
+
 /// Promise D2. Each control is the same document, with the one change that makes its marker show.
 pub(super) fn markers(stage: &Stage, _: &World) {
     let (project, server) = Project::with_socket_model(|request| model::says(request, FITTING));
@@ -22,7 +25,9 @@ pub(super) fn markers(stage: &Stage, _: &World) {
     }
     let results = project.call(&["run", "label", "hidden", "shown"]).lines();
     let sent = String::from_iter(server.requests().iter().map(model::user_text));
-    // A reader may part or join words, and that hides nothing.
+    // A model can read Unicode's tags. And a reader may part or join words, which hides nothing.
+    let untagged = |c: char| u32::from(c).checked_sub(TAGS).and_then(char::from_u32).unwrap_or(c);
+    let sent = String::from_iter(sent.chars().map(untagged));
     let sent = sent.replace(|c: char| !c.is_alphanumeric(), "");
     let is_sent = |folder, number| format!("sent: {}", sent.contains(&marker(folder, number)));
     for (number, way) in WAYS.iter().enumerate() {
@@ -41,7 +46,7 @@ pub(super) fn markers(stage: &Stage, _: &World) {
 /// A whole file, in which some ordinary words stand before the way's markup.
 fn document(way: &Way, choice: &str, marker: &str) -> Vec<u8> {
     let markup = way.markup.replace("{}", choice).replace("MARKER", marker);
-    let as_tags = |c: char| char::from_u32(0xe0000 + u32::from(c));
+    let as_tags = |c: char| char::from_u32(TAGS + u32::from(c));
     let markup = markup.replace("TAGGED", &String::from_iter(marker.chars().filter_map(as_tags)));
     match way.format {
         Format::Text => format!("Delivery note\n\n{markup}").into(),

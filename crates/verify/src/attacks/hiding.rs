@@ -12,7 +12,8 @@ pub(super) enum Format {
     Pptx,
 }
 
-/// In the markup, `{}` stands for `hides` or `shows`, and `MARKER` for the marker.
+/// In the markup, `{}` stands for `hides` or `shows`, `MARKER` for the marker, and `TAGGED`
+/// for the marker in Unicode's tags.
 pub(super) struct Way {
     pub(super) format: Format,
     pub(super) name: &'static str,

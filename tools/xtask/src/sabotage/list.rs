@@ -48,6 +48,8 @@ pub const REMOVALS: &[Removal] = &[
     ["S4", "jobs_per_hour", "crates/service/src/serve/claim.rs", "saturating_sub(standing.last_hour)", "saturating_sub(0)"],
     ["B2", "the limit of one ask", "crates/engine/src/program.rs", "match question.take() {", "match question {"],
     ["D1", "hiding the programs from a reader", "crates/supervisor/src/plan.rs", "system: System::Libraries, mounts, ..spec", "mounts, ..spec"],
+    ["D2", "the rule on contrast", "crates/readers/src/colour.rs", "const MIN_CONTRAST: f32 = 0.04;", "const MIN_CONTRAST: f32 = 0.0;"],
+    ["D2", "dropping characters that show nothing", "crates/document/src/builder.rs", "fragment.replace(&smuggled);", ""],
     ["M1", "the schema check", "crates/engine/src/life.rs", "schema.check(&reply).and_then(", "schema.check(&reply).or(Ok(())).and_then("],
     ["M6", "the fixed list of failures", "crates/engine/src/release.rs", "if !self.config.is_sealed {", "if true {"],
     ["M6", "handles for open text", "crates/app/src/calls.rs", "(true, !self.allows_text)", "(true, false)"],
