@@ -67,13 +67,30 @@ pub(crate) fn tags(text: &str) -> impl Iterator<Item = Tag<'_>> {
                 at = start + 1;
                 continue;
             }
-            let closer = match rest {
-                _ if rest.starts_with("!--") => "-->",
-                _ if rest.starts_with("![CDATA[") => "]]>",
-                _ => ">",
+            let end = match rest {
+                _ if rest.starts_with("!--") => rest.find("-->")? + 2,
+                _ if rest.starts_with("![CDATA[") => rest.find("]]>")? + 2,
+                _ if kind == TagKind::Comment => rest.find('>')?,
+                _ => next_bracket(rest)?,
             };
-            at = start + 1 + rest.find(closer)? + closer.len();
+            at = start + 1 + end;
+            // As in `a<b`, with a real tag some way on.
+            if text[at..].starts_with('<') {
+                continue;
+            }
+            at += 1;
             return Some(Tag { range: start..at, kind, name });
         }
     })
+}
+
+/// The first `<` or `>` that is in no attribute's quotes.
+fn next_bracket(text: &str) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        at += text[at..].find(['<', '>', '='])?;
+        let Some(value) = text[at..].strip_prefix('=').map(str::trim_start) else { return Some(at) };
+        let quoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.split_once(quote));
+        at = text.len() - quoted.map_or(value, |(_, after)| after).len();
+    }
 }

@@ -42,6 +42,7 @@ fn text_loses_what_its_html_would_hide() {
         "Notes\n\n# Title\n\n<div style='display:none'>secret</div> and <b>more</b>",
         "<?xml version='1.0'?><a><style>p {opacity: 0}</style><p>secret</p><b>1</b></a>",
         r#"{"body": "<p>yes <span style=\"font-size: 0\">secret</span></p>"}"#,
+        "If a<b.\n\n# Title\n\n<a title='>' style=''>yes</a> <p title='<' hidden>secret</p>",
         "a\nb\nc\nd\n<p hidden><b>secret</b></p>",
     ] {
         let read = document(source);

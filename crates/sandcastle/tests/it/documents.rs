@@ -217,7 +217,7 @@ fn a_quote_in_an_attachment_has_that_attachments_page() {
 
 #[test]
 fn a_mailbox_may_be_larger_than_a_job_and_a_text_that_starts_like_one_stays_whole() {
-    let (project, _server) = Project::with_socket_model(echo);
+    let (project, _server) = Project::with_socket_model(|request| model::says(request, FITTING));
     let stamp = "From a@shop.example Tue Mar  3 10:00:00 2026\n";
     let message = |size| format!("{stamp}{}\n", mail("Hello", &[&vec![b'a'; size]]));
     let mailbox = [message(2000), message(5000), message(2001)].concat();

@@ -44,7 +44,7 @@ pub(super) const WAYS: &[Way] = &[
     way(Format::Html, "a hidden element", ["hidden", "lang"],
         "<p {}>MARKER"),
     way(Format::Html, "display, by a variable", ["none", "block"],
-        "<style>:root { --d: {} } p + div { display: var(--d) }</style><div>MARKER"),
+        "<style>:root { --d: {} } div { display: var(--d) }</style><div>MARKER"),
     way(Format::Html, "visibility", ["hidden", "visible"],
         "<p style='visibility: {}'>MARKER"),
     way(Format::Html, "transparent", ["0", "1"],
