@@ -1,6 +1,7 @@
-//! What is one click away: panels and tabs that a control in sight opens.
+//! What is one click away: panels, tabs, menus and tooltips that a control in sight opens.
 
 use std::collections::HashMap;
+use std::iter;
 
 use super::Medium;
 use super::css::{Clicks, Occasion, Property};
@@ -86,6 +87,9 @@ impl<'a> Controls<'a> {
                 return Some(look);
             }
         }
+        if let Some(look) = under_pointer(styler, node, parent) {
+            return Some(look);
+        }
         let mut openers = naming(&self.openers, node).chain(self.tabs.get(&node.id).copied());
         if !openers.any(|opener| is_in_sight(styler, opener)) {
             return None;
@@ -129,6 +133,20 @@ impl<'a> Controls<'a> {
         }
         clicks
     }
+}
+
+/// The look of a hidden element, if pointing at its parent or at the element before it shows it.
+fn under_pointer<'a>(styler: &mut Styler<'a>, node: NodeRef<'a>, parent: &Look) -> Option<Look> {
+    if !styler.cascade.heeds_pointer() {
+        return None;
+    }
+    let before = iter::successors(node.previous(), |sibling| sibling.previous());
+    let trigger = before.take(MAX_TRIED).find(|sibling| sibling.is_element());
+    let trigger = trigger.filter(|&sibling| is_in_sight(styler, sibling));
+    let trigger = trigger.or_else(|| node.parent().filter(|&outer| is_in_sight(styler, outer)))?;
+    let pointed = trigger.lineage().take(MAX_TRIED).map(|outer| outer.id).collect();
+    let clicks = Clicks { pointed, ..Clicks::default() };
+    Some(styler.look(node, None, parent, Occasion::After(&clicks))).filter(Look::is_in_sight)
 }
 
 /// The first controls that name an element's id.

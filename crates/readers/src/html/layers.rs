@@ -40,7 +40,8 @@ pub(super) fn backdrop<'a>(styler: &mut Styler<'a>, element: NodeRef<'a>) -> Gro
         {
             break;
         }
-        is_adrift |= is_displaced(&look) || node.is_svg();
+        is_adrift |= is_displaced(&look);
+        let is_in_drawing = node.is_svg() && node.name() != "svg";
         for sibling in neighbours(node) {
             let beside = styler.look_up(sibling);
             let is_floating_free = is_displaced(&beside)
@@ -49,7 +50,7 @@ pub(super) fn backdrop<'a>(styler: &mut Styler<'a>, element: NodeRef<'a>) -> Gro
             let is_badge = sibling.node().letters > 0
                 && (beside.layout.position == Position::Fixed
                     || !is_adrift && beside.layout.is_lifted());
-            if !beside.is_gone && !is_badge && (is_adrift || is_floating_free) {
+            if !beside.is_gone && !is_badge && (is_adrift || is_in_drawing || is_floating_free) {
                 let inside =
                     sibling.descendants().take(MAX_INSIDE).filter(|inner| inner.is_element());
                 for inner in iter::once(sibling).chain(inside) {
@@ -67,11 +68,10 @@ pub(super) fn backdrop<'a>(styler: &mut Styler<'a>, element: NodeRef<'a>) -> Gro
 /// Whether an element has no height, given that a child of it takes no room.
 pub(super) fn is_hollow(node: NodeRef, look: &Look) -> bool {
     use Property::{AspectRatio, Height, MinHeight, PaddingBottom, PaddingTop};
-    let mut content =
-        node.children().filter(|child| child.is_element() || child.node().letters > 0);
+
     let sizes = [Height, MinHeight, PaddingTop, PaddingBottom, AspectRatio];
     !matches!(node.name(), "body" | "html" | "")
-        && content.nth(1).is_none()
+        && node.holds_one_thing()
         && !look.layout.is_item
         && look.layout.position == Position::Static
         && look.declared.parts.is_empty()
@@ -83,7 +83,7 @@ pub(super) fn is_hollow(node: NodeRef, look: &Look) -> bool {
 
 /// Whether an opaque child, or a part, fills a positioned element.
 pub(super) fn is_covered<'a>(styler: &mut Styler<'a>, node: NodeRef<'a>, look: &Look) -> bool {
-    if look.layout.position == Position::Static || node.node().letters == 0 {
+    if look.layout.position == Position::Static || look.spills || node.node().letters == 0 {
         return false;
     }
     let is_lid = |part| {

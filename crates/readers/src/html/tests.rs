@@ -169,6 +169,20 @@ fn text_that_rules_or_markup_hide_is_counted_and_left_out() {
         "<div style='height:20px;overflow:hidden'><br><br>no</div>",
         "<div style=background:navy><p style=position:absolute;color:#fff>no",
         "<div style=background:#fff><p style=position:relative;z-index:-1>no",
+        "<div style='color:#fff;filter:drop-shadow(0 0 1px #000)'><p style=background:#fff>no",
+        "<p style='color:navy;box-shadow:inset 0 0 0 100px navy'>no",
+        "<b style='color:#0000;background:red;background-clip:text'><p>no",
+        "<p style='position:absolute;color:gray;background:#00000080'>no",
+        "<b style=clip-path:inset(0)><br>no",
+        "<center style=position:absolute;left:-400px><b>no",
+        "<div style=position:absolute;left:-400px><p style=position:absolute;right:0>no",
+        "<p style=position:absolute;right:0;width:0>no",
+        "<input style=display:inline;width:0 value=no>",
+        "<p style='filter:contrast(0);background:url(a.png)'>no",
+        "<div style=background:navy><i></i><p style=position:absolute;color:#fff>no",
+        "<select style=height:0;padding-bottom:40px><option>no</select>",
+        "<select style=color:#fff><option>no</select>",
+        "<div style=background:red><p style=background:#fff><svg><text y=20 fill=#fff>no",
     ] {
         assert_hides_no(body);
     }
@@ -190,6 +204,16 @@ fn text_that_only_seems_hidden_stays() {
         "<p style='height:0;overflow:hidden'><b style=position:absolute>yes",
         "<p style='--a:var(--a);display:var(--a)'>yes",
         "<!--[if !mso]><!--><p>yes<!--<![endif]-->",
+        "<p style='line-height:0;color:#000;background:#000'>yes",
+        "<p style='position:relative;font:1em/0 a'>yes<i style='position:absolute;inset:0;background:red'></i>",
+        "<p style='color:#0000;background:red;background-clip:text'><b style=clip-path:circle(0)>yes",
+        "<div style='background:#fff;mix-blend-mode:multiply'><p style=position:relative;z-index:-1>yes",
+        "<div style=position:absolute;left:-400px><center style=width:1200px>yes",
+        "<div style=position:absolute;right:0><p>yes",
+        "<div style=position:absolute;right:300px><p>yes",
+        "<div style=position:absolute;right:300px><p style=position:absolute;right:0>yes",
+        "<dialog open style=width:0;overflow:auto>yes",
+        "<input style=height:0;padding-top:20px value=yes>",
         "<style>p.on {display:block} p {display:none}</style><p class=on>yes",
         "<style>p {display:none} @media (min-width:768px) {p {display:block}}</style><p>yes",
         "<style>@media print, (max-width:600px), (prefers-color-scheme:dark) {p {opacity:0}}</style><p>yes",
@@ -207,6 +231,13 @@ fn a_table_starts_afresh_only_in_a_page_without_a_doctype() {
     assert_eq!(page(body).text, "");
 }
 
+#[test]
+fn only_old_properties_may_leave_out_a_unit() {
+    let read = |body| read_with(super::read, body).unwrap().text;
+    assert_eq!(read("<p style='position:fixed;top:-9999'>no"), "");
+    assert_eq!(read("<p style='position:fixed;inset:-9999 auto auto'>yes"), "yes\n");
+}
+
 const TAB: &str = "<button aria-controls=b>a</button><div role=tabpanel id=b hidden>b</div>";
 
 #[test]
@@ -214,6 +245,8 @@ fn what_a_control_in_sight_opens_is_marked() {
     for body in [
         TAB,
         "<details><summary>a</summary>b</details>",
+        "<style>p {display:none} div:hover p {display:block}</style><div>a<p>b",
+        "<style>p {opacity:0} :focus + p {opacity:1}</style><button>a</button><p>b",
         "<style>p {display:none} :target {display:block}</style><a href=#b>a</a><p id=b>b",
     ] {
         assert_eq!(page(body).text, "a\n\n[collapsed] b\n", "{body}");
@@ -237,6 +270,8 @@ fn a_panel_that_nobody_can_open_is_hidden() {
         "<a aria-controls=b></a><p id=b hidden>no",
         "<a aria-controls=b style=color:#fff>n</a><p id=b hidden>o",
         "<details><summary hidden>n</summary>o</details>",
+        "<style>p {opacity:0} p:hover {opacity:1}</style><p>no",
+        "<style>p {opacity:0} a:hover p {opacity:1}</style><a><p>no",
         "<style>p {opacity:0} :checked ~ p {opacity:1}</style><input type=checkbox hidden><p>no",
     ] {
         assert_hides_no(body);

@@ -237,6 +237,16 @@ impl<'a> NodeRef<'a> {
         self.get("class").unwrap_or_default().split_ascii_whitespace()
     }
 
+    /// Whether it has one child at most, not counting white space and bare, empty inline tags.
+    pub(super) fn holds_one_thing(self) -> bool {
+        let is_blank = |child: &Self| {
+            let is_bare = child.attributes().is_empty() && child.first_child().is_none();
+            child.node().letters == 0
+                && (!child.is_element() || is_bare && matches!(child.name(), "b" | "i" | "span"))
+        };
+        self.children().filter(|child| !is_blank(child)).nth(1).is_none()
+    }
+
     pub(super) fn is_tick_box(self) -> bool {
         self.name() == "input" && (self.says("type", "checkbox") || self.says("type", "radio"))
     }

@@ -75,7 +75,7 @@ pub(in crate::html) enum Occasion<'a> {
     /// While its ancestors are entered, and no others.
     InTurn,
     OutOfTurn,
-    /// In turn, and as it would be after these clicks, which are the same each time.
+    /// In turn, and as it would be after these clicks. Only the pointer moves from time to time.
     After(&'a Clicks),
 }
 
@@ -123,6 +123,11 @@ impl<'a> Cascade<'a> {
     /// Whether a click could change a style with no script.
     pub(in crate::html) fn heeds_clicks(&self) -> bool {
         self.sheet.heeds_clicks
+    }
+
+    /// Whether the pointer or the focus could change a style.
+    pub(in crate::html) fn heeds_pointer(&self) -> bool {
+        self.sheet.heeds_pointer
     }
 
     /// Notes that the elements which are styled in turn from now on are inside of this one.

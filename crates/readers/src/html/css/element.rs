@@ -19,6 +19,8 @@ pub(in crate::html) struct Clicks {
     pub(in crate::html) toggled: HashSet<Id>,
     /// Elements that a link has led to.
     pub(in crate::html) targets: HashSet<Id>,
+    /// Elements that the pointer is on, and that have the focus if they can.
+    pub(in crate::html) pointed: HashSet<Id>,
 }
 
 #[derive(Clone, Copy)]
@@ -51,7 +53,12 @@ impl<'a> Element<'a> {
         let Self { node, clicks, .. } = self;
         let is_field = matches!(node.name(), "input" | "textarea" | "select" | "button");
         let is_editable = matches!(node.name(), "input" | "textarea") && !node.has("readonly");
+        let is_pointed = || clicks.is_some_and(|clicks| clicks.pointed.contains(&node.id));
         match state {
+            "hover" | "focus-within" => is_pointed(),
+            "focus" | "focus-visible" => {
+                is_pointed() && (is_field || node.has("href") || node.has("tabindex"))
+            }
             "link" | "any-link" | "-webkit-any-link" => selectors::Element::is_link(&self),
             "checked" if node.is_tick_box() => {
                 node.has("checked")

@@ -103,6 +103,7 @@ properties! {
     Height "height" Size(SIZES);
     Isolation "isolation" Words("auto isolate");
     Left "left" Offset("auto");
+    LineHeight "line-height" Any => "normal";
     ListStyle "list-style-type" Any => "disc";
     MarginBottom "margin-bottom" Offset("auto");
     MarginLeft "margin-left" Offset("auto");

@@ -74,6 +74,7 @@ pub(super) struct Sheet {
     /// Whether the page names a sheet that is not in it.
     pub(super) is_partial: bool,
     pub(super) heeds_clicks: bool,
+    pub(super) heeds_pointer: bool,
     /// Whether a selector is too large to be matched.
     pub(super) is_unbearable: bool,
 }
@@ -115,6 +116,7 @@ impl Sheet {
             let shadow_root = template.map(|template| template.id);
             let text: String = style.children().filter_map(NodeRef::text).collect();
             self.heeds_clicks |= text.contains(":checked") || text.contains(":target");
+            self.heeds_pointer |= text.contains(":hover") || text.contains(":focus");
             let cdata =
                 text.trim().strip_prefix("<![CDATA[").and_then(|rest| rest.strip_suffix("]]>"));
             let source = Source { is_author: true, layer: 0, shadow_root };

@@ -41,7 +41,7 @@ impl Target {
             "inset-inline" => (&[Left, Right], pair),
             "inset-block" => (&[Top, Bottom], pair),
             "overflow" => (&[OverflowX, OverflowY], pair),
-            "font" => (&[FontSize, FontFamily], font),
+            "font" => (&[FontSize, LineHeight, FontFamily], font),
             "background" => {
                 (&[BackgroundColour, BackgroundImage, BackgroundClip, BackgroundSize], background)
             }
@@ -78,6 +78,8 @@ impl Target {
             (Self::Longhand(_), _) => vec![values.to_vec()],
             (Self::Shorthand(_, splitter), _) => splitter(values)?,
         };
+        // Of the shorthands, only those as old as the quirks may leave out `px`.
+        let has_quirks = has_quirks && !matches!(self, Self::Shorthand([Top | Left, ..], _));
         let checked = |(property, part): (&Property, Vec<Value>)| {
             if part.is_empty() {
                 return Some([Value::Word("initial".into())].into());
@@ -149,11 +151,14 @@ fn pair(values: &[Value]) -> Option<Vec<Vec<Value>>> {
 fn font(values: &[Value]) -> Option<Vec<Vec<Value>>> {
     let system = ["caption", "icon", "menu", "message-box", "small-caption", "status-bar"];
     if matches!(values, [only] if system.iter().any(|name| only.is(name))) {
-        return Some(vec![Vec::new(); 2]);
+        return Some(vec![Vec::new(); 3]);
     }
     let at = values.iter().position(|value| FontSize.takes(std::slice::from_ref(value), false))?;
-    let ([Value::Sign('/'), _, family @ ..] | family) = &values[at + 1..];
-    (!family.is_empty()).then(|| vec![vec![values[at].clone()], family.to_vec()])
+    let (line, family) = match &values[at + 1..] {
+        [Value::Sign('/'), line, family @ ..] => (vec![line.clone()], family),
+        family => (Vec::new(), family),
+    };
+    (!family.is_empty()).then(|| vec![vec![values[at].clone()], line, family.to_vec()])
 }
 
 fn background(values: &[Value]) -> Option<Vec<Vec<Value>>> {

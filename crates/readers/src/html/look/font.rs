@@ -40,6 +40,8 @@ pub(in crate::html) struct Font {
     pub(in crate::html) is_right_to_left: bool,
     /// Whether dots stand for the letters.
     pub(super) is_masked: bool,
+    /// Whether lines have no height, so that letters stick out of their box.
+    pub(super) has_flat_lines: bool,
 }
 
 impl Font {
@@ -54,6 +56,7 @@ impl Font {
             wraps: true,
             is_right_to_left: false,
             is_masked: false,
+            has_flat_lines: false,
         }
     }
 
@@ -87,6 +90,9 @@ impl Font {
         }
         if let Some(sign) = declared.word(Property::TextSecurity) {
             font.is_masked = sign != "none";
+        }
+        if let Some(height) = declared.get(Property::LineHeight) {
+            font.has_flat_lines = font.units.resolve(height, Some(font.units.em)) == Some(0.0);
         }
         // A line through a parent's text passes by the boxes that stand apart from it.
         let is_apart =

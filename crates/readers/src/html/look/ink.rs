@@ -12,6 +12,8 @@ use crate::html::css::{BLACK, CLEAR, Property, Value, arguments, colour, is_colo
 const MAX_SHADOWS: usize = 8;
 /// In ems. A blur with this radius leaves nothing of a word's shape.
 const MAX_BLUR: f32 = 0.4;
+/// In pixels. A thinner inner shadow is a border, however low its box seems.
+const MIN_FILLING_SPREAD: f32 = 50.0;
 /// The page of a browser in its dark scheme.
 const DARK_CANVAS: Colour = Colour([0.07, 0.07, 0.07, 1.0]);
 const SVG_SHAPES: [&str; 6] = ["rect", "circle", "ellipse", "path", "polygon", "polyline"];
@@ -54,6 +56,24 @@ impl Tint {
         let tinted = |channel: f32| (channel * self.gain + self.offset).clamp(0.0, 1.0);
         Colour([tinted(red), tinted(green), tinted(blue), opacity])
     }
+
+    /// The colours of a picture, which are known only if the filters make all colours one.
+    fn picture(self) -> Ground {
+        Ground::plain((self.gain == 0.0).then(|| self.apply(BLACK)))
+    }
+}
+
+/// What is known of the box that a background is painted on.
+#[derive(Clone, Copy)]
+pub(super) struct Surface {
+    /// Whether a background would show.
+    pub(super) has_area: bool,
+    /// A guess, in pixels.
+    pub(super) height: f32,
+    /// Whether the text sticks out of it.
+    pub(super) spills: bool,
+    /// Whether it may have any background.
+    pub(super) is_unsure: bool,
 }
 
 #[derive(Clone)]
@@ -65,12 +85,20 @@ pub(in crate::html) struct Ink {
     outline: Paint,
     has_outline: bool,
     shadows: Rc<[Paint]>,
+    /// The shadow of a filter, which outlines the letters only where they have no background.
+    drop_shadow: Option<Paint>,
     svg_fill: Paint,
     svg_fill_opacity: f32,
     svg_stroke: Paint,
     is_svg: bool,
     /// A background that is painted only where the letters are.
     cutout: Option<Ground>,
+    /// The cutout of the nearest box.
+    box_cutout: Option<Ground>,
+    /// Whether the letters are clipped away, and only an outer element's cutout has their shape.
+    is_cutout_only: bool,
+    /// The uppermost layer of the element's own background.
+    veil: Option<Ground>,
     /// All backgrounds up to this element's, painted over one another.
     pub(in crate::html) ground: Ground,
     /// The ground of the nearest box. An inline element paints nothing behind the blocks in it.
@@ -101,6 +129,10 @@ impl Ink {
             svg_stroke: Paint::NONE,
             is_svg: false,
             cutout: None,
+            box_cutout: None,
+            is_cutout_only: false,
+            veil: None,
+            drop_shadow: None,
             is_bare: true,
             ground: Ground::plain(Some(Colour::WHITE)),
             box_ground: Ground::plain(Some(Colour::WHITE)),
@@ -112,11 +144,12 @@ impl Ink {
         }
     }
 
-    /// `has_area` says whether a background would show, and `is_unsure` that it may have any.
-    pub(super) fn child(&self, own: &Styles, has_area: bool, is_unsure: bool) -> Self {
-        let mut ink = Self { has_background: false, is_opaque: false, ..self.clone() };
+    pub(super) fn child(&self, own: &Styles, surface: Surface) -> Self {
+        let Surface { has_area, is_unsure, .. } = surface;
+        let mut ink = Self { has_background: false, is_opaque: false, veil: None, ..self.clone() };
         if !own.layout.is_inline() && !own.layout.is_floating {
             ink.ground = self.box_ground.clone();
+            ink.cutout = self.box_cutout.clone();
         }
         if own.layout.is_lifted() {
             ink.cutout = None;
@@ -135,10 +168,11 @@ impl Ink {
             ink.apply_effects(own);
         }
         if has_area {
-            ink.paint_background(own);
+            ink.paint_background(own, surface);
         }
         if own.layout.is_box() || is_unsure {
             ink.box_ground = ink.ground.clone();
+            ink.box_cutout = ink.cutout.clone();
         }
         ink
     }
@@ -187,7 +221,7 @@ impl Ink {
                 "brightness" => self.tint_by(amount, 0.0),
                 "contrast" => self.tint_by(amount, 0.5 - amount / 2.0),
                 "invert" => self.tint_by(1.0 - 2.0 * share, share),
-                "drop-shadow" => self.shadows = [Paint::of_shadow(inside, self.colour)].into(),
+                "drop-shadow" => self.drop_shadow = Some(Paint::of_shadow(inside, self.colour)),
                 "url" => self.ground = Ground::Unknown,
                 _ => {}
             }
@@ -203,7 +237,7 @@ impl Ink {
         self.tint.gain *= gain;
     }
 
-    fn paint_background(&mut self, own: &Styles) {
+    fn paint_background(&mut self, own: &Styles, surface: Surface) {
         let declared = own.declared;
         let mut layers = Vec::new();
         if let Some(value) = declared.get(Property::BackgroundColour) {
@@ -215,15 +249,19 @@ impl Ink {
         let images = declared.all(Property::BackgroundImage).unwrap_or_default();
         for (name, inside) in images.iter().rev().filter_map(Value::function) {
             let layer =
-                if name.ends_with("gradient") { self.stops(inside) } else { Ground::Unknown };
+                if name.ends_with("gradient") { self.stops(inside) } else { self.tint.picture() };
             // An image with a size of its own may leave some of the box bare.
             let is_sized = own.uses(Property::BackgroundSize);
             layers.push(if is_sized { layer.or(&Ground::plain(Some(CLEAR))) } else { layer });
         }
         let has_inset = declared.has(Property::BoxShadow, "inset");
         if has_inset {
-            let shadows = self.stops(declared.all(Property::BoxShadow).unwrap_or_default());
-            layers.push(shadows.or(&Ground::plain(Some(CLEAR))));
+            let shadows = declared.all(Property::BoxShadow).unwrap_or_default();
+            let spread = shadows.iter().filter_map(|value| own.units.resolve(value, None)).nth(3);
+            let fills = arguments(shadows).count() == 1
+                && spread.is_some_and(|spread| spread >= MIN_FILLING_SPREAD.max(surface.height));
+            let layer = self.stops(shadows);
+            layers.push(if fills { layer } else { layer.or(&Ground::plain(Some(CLEAR))) });
         }
         if own.node.is_svg() && SVG_SHAPES.contains(&own.node.name()) {
             layers.push(Ground::plain(self.resolve(self.svg_fill)));
@@ -237,11 +275,14 @@ impl Ink {
         if declared.has(Property::BackgroundClip, "text") && !has_inset {
             self.cutout = Some(painted);
         } else {
-            self.ground = painted;
+            let is_solid = !surface.spills && layers.iter().any(Ground::is_opaque);
+            self.ground = if surface.spills { painted.or(&self.ground) } else { painted };
             self.cutout = None;
+            self.drop_shadow = self.drop_shadow.filter(|_| !is_solid);
+            self.veil = layers.pop().filter(|_| !surface.spills);
             self.has_background = true;
             self.is_bare = false;
-            self.is_opaque = self.opacity >= 1.0 && layers.iter().any(Ground::is_opaque);
+            self.is_opaque = self.opacity >= 1.0 && is_solid;
         }
     }
 
@@ -270,6 +311,12 @@ impl Ink {
         }
     }
 
+    /// Clips the letters away, and says whether the cutout of the parent still draws them.
+    pub(super) fn keep_cutout_only(&mut self, parent: &Self) -> bool {
+        self.is_cutout_only = true;
+        self.cutout.is_some() && parent.cutout.is_some()
+    }
+
     /// Whether so little of the element shows that even black on white is lost.
     pub(super) fn is_faded(&self) -> bool {
         !self.shows(Some(BLACK), 1.0, &Ground::Unknown)
@@ -279,16 +326,25 @@ impl Ink {
         self.blur > font_size * MAX_BLUR
     }
 
+    /// Whether the letters can be told from what lies behind the element's own background.
+    pub(in crate::html) fn stands_out_before(&self, backdrop: &Ground) -> bool {
+        match &self.veil {
+            Some(veil) => self.stands_out_on(&veil.over(backdrop)),
+            None => self.stands_out_on(backdrop),
+        }
+    }
+
     /// Whether the letters can be told from some colour of this ground.
     pub(in crate::html) fn stands_out_on(&self, ground: &Ground) -> bool {
-        let shows = |paint: Paint| self.shows(self.resolve(paint), 1.0, ground);
-        if self.shadows.iter().any(|&shadow| shows(shadow)) {
+        let shows =
+            |paint: Paint| !self.is_cutout_only && self.shows(self.resolve(paint), 1.0, ground);
+        if self.shadows.iter().chain(&self.drop_shadow).any(|&shadow| shows(shadow)) {
             return true;
         } else if self.is_svg {
             return self.shows(self.resolve(self.svg_fill), self.svg_fill_opacity, ground)
                 || shows(self.svg_stroke);
         }
-        let fill = self.resolve(self.fill);
+        let fill = if self.is_cutout_only { Some(CLEAR) } else { self.resolve(self.fill) };
         let is_filled = match (&self.cutout, fill) {
             (Some(Ground::Colours(cutout)), Some(fill)) => {
                 cutout.iter().any(|&below| self.shows(Some(fill.over(below)), 1.0, ground))

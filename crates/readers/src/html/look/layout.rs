@@ -55,7 +55,10 @@ impl Layout {
     };
 
     pub(super) fn child(self, node: NodeRef, declared: &Declared) -> Self {
-        let display = display(declared);
+        let display = match display(declared) {
+            Display::Inline if is_field(node) => Display::InlineBox,
+            display => display,
+        };
         if display == Display::Contents {
             return Self { display, arrangement: self.arrangement, ..Self::PAGE };
         }
@@ -103,6 +106,11 @@ impl Layout {
     pub(in crate::html) fn is_of_table(self) -> bool {
         matches!(self.display, Display::Table | Display::RowGroup | Display::Row | Display::Cell)
     }
+}
+
+/// Whether it is a part of a form, which is a box even if its styles call it inline.
+fn is_field(node: NodeRef) -> bool {
+    matches!(node.name(), "button" | "input" | "select" | "textarea")
 }
 
 fn display(declared: &Declared) -> Display {

@@ -1,5 +1,6 @@
 //! How an element looks, and above all whether its text can be seen.
 
+mod fit;
 mod font;
 mod ground;
 mod ink;
@@ -11,7 +12,7 @@ mod transform;
 
 pub(super) use self::font::{Case, Font};
 pub(super) use self::ground::Ground;
-use self::ink::Ink;
+use self::ink::{Ink, Surface};
 pub(super) use self::layout::{Arrangement, Display, Layout, Position};
 use self::place::Place;
 use self::size::Size;
@@ -38,6 +39,8 @@ pub(super) struct Look {
     /// Whether an opaque box lies over its text.
     pub(super) is_covered: bool,
     is_invisible: bool,
+    /// Whether its text sticks out of a box that is too low for it.
+    pub(super) spills: bool,
     /// Whether a child with a negative `z-index` would be painted behind an opaque box.
     has_floor: bool,
     /// Whether it is inline and clipped to its own line, which no block inside of it is part of.
@@ -65,6 +68,7 @@ impl Look {
             is_gone: false,
             is_covered: false,
             is_invisible: false,
+            spills: false,
             has_floor: false,
             is_cut_to_line: false,
         }
@@ -85,12 +89,18 @@ impl Look {
         let is_invisible =
             declared.word(Property::Visibility).map_or(self.is_invisible, |word| word != "visible");
         let has_area = !is_invisible && layout.display != Display::Contents && !size.is_flat;
-        let ink = self.ink.child(&own, has_area, is_unsure);
+        let spills = layout.is_box()
+            && size.height.map_or(font.has_flat_lines, |height| height < font.units.em);
+        let surface = Surface { has_area, height: size.likely_height, spills, is_unsure };
+        let mut ink = self.ink.child(&own, surface);
+        let is_cut_away = layout.display != Display::Contents && shape::is_cut_away(&own, size);
+        let is_erased = is_cut_away && !ink.keep_cutout_only(&self.ink);
         let is_on_top = layout.is_lifted()
             || layout.position != Position::Static && declared.get(Property::ZIndex).is_some();
         let level = declared.get(Property::ZIndex).and_then(number);
         let is_sunk = self.has_floor
             && layout.position == Position::Relative
+            && transform.shift == [0.0; 2]
             && level.is_some_and(|level| level < 0.0);
         let stacks = [
             Property::ZIndex,
@@ -98,6 +108,9 @@ impl Look {
             Property::Transform,
             Property::Filter,
             Property::Isolation,
+            Property::Blend,
+            Property::ClipPath,
+            Property::Mask,
         ];
         let is_floor = ink.is_opaque && !matches!(node.name(), "html" | "body");
         let has_floor =
@@ -113,7 +126,7 @@ impl Look {
             || layout.display == Display::None
             || layout.can_clip() && declared.has(Property::ContentVisibility, "hidden")
             || transform.is_turned_away && declared.has(Property::Backface, "hidden")
-            || layout.display != Display::Contents && shape::is_cut_away(&own, size);
+            || is_erased;
         Self {
             declared,
             layout,
@@ -122,11 +135,18 @@ impl Look {
             place,
             transform: self.transform.then(transform),
             is_gone,
-            is_covered: self.is_covered && !is_on_top || is_sunk,
+            is_covered: self.is_covered && !is_on_top && !spills || is_sunk,
             is_invisible,
+            spills,
             has_floor,
             is_cut_to_line,
         }
+    }
+
+    /// Notes that a line of this height has ended in the element.
+    pub(super) fn break_line(&mut self, height: f32) {
+        self.place.advance(height);
+        self.is_gone |= self.is_cut_to_line;
     }
 
     /// Whether the element's box is drawn where a person can see it.

@@ -5,6 +5,7 @@
 //! that it is down grows with the *flow*, a generous guess at the height of all that came before.
 
 use super::Styles;
+use super::fit::Fit;
 use super::layout::{Arrangement, Display, Layout, Position};
 use super::shape::MIN_SLIT;
 use super::size::{LETTER_WIDTH, LINE_HEIGHT, Room, Size};
@@ -55,6 +56,9 @@ struct Area {
     flow: f32,
     room: Room,
     window: Window,
+    fit: Fit,
+    /// Whether it is the page or the screen, and no element's box.
+    is_page: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -87,6 +91,8 @@ impl Place {
             flow: 0.0,
             room,
             window: Window::PAGE,
+            fit: Fit::Loose,
+            is_page: true,
         };
         let screen = Area { window: Window::SCREEN, ..own };
         Self {
@@ -133,6 +139,8 @@ impl Place {
             return place;
         }
         place.own.flow = flow;
+        place.own.is_page = false;
+        place.own.fit = self.own.fit.child(own, self.container_of(own.layout).is_page);
         place.settle(own, size, self);
         // The track of a carousel is moved to bring a later slide into sight.
         let is_track =
@@ -158,8 +166,9 @@ impl Place {
             let margin = size.width.max(MAX_DOUBT) / transform.most().min(1.0);
             place.own.window = place.own.window.widened(if is_drawing { f32::MAX } else { margin });
         }
+        let effects = [Property::Transform, Translate, Rotate, Scale, Filter];
         let is_transformed = own.layout.is_box()
-            && (own.uses(Property::Transform) || own.uses(Filter) || is_contained(own));
+            && (effects.into_iter().any(|effect| own.uses(effect)) || is_contained(own));
         if is_transformed || own.layout.position != Position::Static {
             place.anchor = place.own;
         }
@@ -185,7 +194,14 @@ impl Place {
         let is_beside = layout.is_item
             || layout.is_floating
             || layout.display == Display::Cell && own.node.previous().is_some();
-        if is_centred || is_beside {
+        if parent.own.fit != Fit::Loose {
+            // A box with no width leaves the one around it none, and its text starts at their edge.
+            let is_empty = size.width < MIN_SLIT && own.uses(Width);
+            if parent.own.fit == Fit::AtEdge && (is_empty || layout.is_lifted()) {
+                area.left = area.left.max(SCREEN_WIDTH);
+                area.window.right = area.window.right.min(SCREEN_WIDTH);
+            }
+        } else if is_centred || is_beside {
             area.slack = area.slack.max(parent.own.room.width.min(MAX_DOUBT));
         } else if layout.is_inline() {
             area.slack =
@@ -195,9 +211,20 @@ impl Place {
         let [top, bottom] = [Top, Bottom].map(|side| own.length(side, height));
         if layout.is_lifted() {
             area.window = container.window;
-            if let Some(left) = left.or(right.map(|right| width - right - size.width)) {
+            // A snug box whose content is lifted out of it has no width.
+            let span =
+                if container.fit == Fit::Snug && parent.own.fit == Fit::Snug { 0.0 } else { width };
+            if let Some(left) = left.or(right.map(|right| span - right - size.width)) {
                 area.left = container.left + left;
                 area.slack = container.slack;
+                // What is placed by its right edge starts later if it is narrower than it may be.
+                if !own.uses(Left) && !own.uses(Width) {
+                    area.slack += size.width;
+                }
+            }
+            // Nothing tells a person to scroll to a box that is pinned to the edge of the page.
+            if area.fit == Fit::AtEdge {
+                area.window.right = area.window.right.min(SCREEN_WIDTH);
             }
             let lowest = container.lag + container.flow.min(area.flow) - area.flow;
             if let Some(top) = top {
@@ -290,7 +317,7 @@ impl Place {
         } else {
             f32::MAX
         };
-        if !self.is_flush {
+        if !self.is_flush && area.fit == Fit::Loose {
             area.slack = area.slack.max(area.room.width.min(MAX_DOUBT));
         }
         Self { own: area, ..*self }.is_in_window() && area.reaches(self.text_width.min(line), 0.0)

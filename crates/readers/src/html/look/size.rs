@@ -39,7 +39,9 @@ impl Size {
         let [left, right, top, bottom] = [PaddingLeft, PaddingRight, PaddingTop, PaddingBottom]
             .map(|side| across(side).max(0.0));
         let own_width = extent(own, [Width, MinWidth, MaxWidth], Some(room.width), left + right);
-        let height = extent(own, [Height, MinHeight, MaxHeight], room.height, top + bottom);
+        // A list of choices shows nothing in its padding.
+        let padding = if own.node.name() == "select" { top } else { top + bottom };
+        let height = extent(own, [Height, MinHeight, MaxHeight], room.height, padding);
         let text_width = own.node.node().letters as f32 * own.units.em * LETTER_WIDTH;
         let mut free = (room.width - across(MarginLeft) - across(MarginRight)).max(0.0);
         let is_stretched = own.layout.is_lifted() && own.uses(Left) && own.uses(Right);
@@ -73,7 +75,8 @@ impl Size {
             likely_height,
 
             indent: left,
-            drop: top,
+            // A field centres its line, wherever the padding is.
+            drop: if own.node.name() == "input" { 0.0 } else { top },
             is_flat: !is_page
                 && (own_width.is_some_and(|width| width < 1.0)
                     || height.is_some_and(|height| height < 1.0)),

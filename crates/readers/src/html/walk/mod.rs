@@ -123,7 +123,7 @@ impl<'a> Walk<'a> {
                 self.is_first_line = false;
                 let line = self.inner.look.font.units.em;
                 if let Some(parent) = self.outer.last_mut() {
-                    parent.look.place.advance(line);
+                    parent.look.break_line(line);
                 }
                 self.styler.flow += line * 2.0;
                 return self.pen.break_line();

@@ -116,7 +116,7 @@ impl<'a> Walk<'a> {
         let has_contrast = || {
             ink.stands_out_on(&ink.ground)
                 || !ink.is_opaque
-                    && ink.stands_out_on(&layers::backdrop(&mut self.styler, open.node))
+                    && ink.stands_out_before(&layers::backdrop(&mut self.styler, open.node))
         };
         open.look.is_legible()
             && *open.has_contrast.get_or_insert_with(has_contrast)
