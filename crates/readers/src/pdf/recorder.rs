@@ -224,7 +224,6 @@ impl<'a> Device<'a> for Recorder<'_, 'a> {
                 depth: self.scene.shapes.len(),
                 is_painted: look == Look::Painted,
                 mcid,
-                font,
                 link: None,
             };
             // A white number may stand on a black disc that is a glyph.

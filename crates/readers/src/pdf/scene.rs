@@ -50,8 +50,6 @@ pub(super) struct Glyph {
     pub(super) is_painted: bool,
     /// The innermost marked-content id of the page's own stream, by which its tags name it.
     pub(super) mcid: Option<i32>,
-    /// Differs between the fonts of a document.
-    pub(super) font: u32,
     /// Into [`Scene::links`].
     pub(super) link: Option<usize>,
 }
@@ -174,7 +172,6 @@ impl Scene {
             depth: self.shapes.len(),
             is_painted: false,
             mcid: None,
-            font: u32::MAX,
             link: None,
         }
     }
