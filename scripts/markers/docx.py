@@ -7,8 +7,8 @@ Left out, since LibreOffice does not draw them as Word does:
 - the shading of a whole table, and a colour beside the pattern `nil`;
 - exact lines under 2 points, letters piled up by their spacing, and a left indent past the page;
 - a style that moves text up or down by more than a page;
-- a character style's colour or size in a table that has a style, and a style's colour in a text
-  box if the document has a default colour, all of which it takes no notice of;
+- what it takes no notice of: in a table that has a style, a character style's colour or size and
+  a cell's shading of `nil`; in a text box, a style's colour if the document has a default one;
 - a footnote whose first line is indented past the page, which it keeps on the page.
 A box above the page is left out because LibreOffice never finishes laying it out.
 """
@@ -36,6 +36,7 @@ HIGHLIGHTS = {"000000": "black", "FFFFFF": "white", "FFFF00": "yellow", "FF0000"
 UNITS_IN_POINT = 12700
 MISDRAWN = (
     (r"table\(styled\)", r"character style\([^)]*<w:(color|sz) "),
+    (r"table\(styled\)", r'cell\([^)]*<w:shd w:val="nil"'),
     (r"defaults\(", r"in\(box\)", r"style\([^)]*<w:color "),
     (r"in\(footnote\)", r'w:(firstLine|hanging)="-?20000"'),
 )
@@ -327,6 +328,8 @@ class Document:
                     f'<w:footnote w:id="{number}">{self.paragraph(dice)}</w:footnote>'
                 )
                 blocks += f'<w:p><w:r><w:footnoteReference w:id="{number}"/></w:r></w:p>'
+                # A long note runs on to the next page, which has to be of this section too.
+                blocks += '<w:p><w:r><w:br w:type="page"/></w:r></w:p>'
             else:
                 side, pages = dice.pick("header", "footer"), dice.pick("default", "first", "even")
                 margins |= {(each, "first"): "<w:p/>" for each in ("header", "footer")}

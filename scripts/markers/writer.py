@@ -83,7 +83,8 @@ class Dice:
 
 def decoy(marker: str) -> str:
     """Each letter is as wide as the marker's in its place, so that lines break alike in both."""
-    return marker.translate(str.maketrans("KX0123456789", "ES7456123890"))
+    # The digit 1 stays, since a pair of them is kerned.
+    return marker.translate(str.maketrans("MKX023456789", "½ES745672043"))
 
 
 def picture(colour: str) -> bytes:

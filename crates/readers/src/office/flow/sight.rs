@@ -15,6 +15,9 @@ const MIN_RELIEF_OPACITY: f32 = 0.04;
 const DARK: f32 = 0.62;
 /// With less, it is white in every program.
 const VERY_DARK: f32 = 0.22;
+/// The rim of a run's area at each side, and at its top and foot, in the size of its font.
+const RIM_ACROSS: f32 = 0.5;
+const RIM_DOWN: f32 = 0.15;
 
 /// A run in its place.
 pub(super) struct Writing<'f> {
@@ -75,6 +78,20 @@ impl Scene<'_> {
 }
 
 impl Writing<'_> {
+    /// Its area without the rim, which alone shows no letter.
+    fn core(&self) -> Area {
+        let Area { left, right, top, bottom, .. } = self.area;
+        let across = (self.look.size * RIM_ACROSS).min((right - left) / 4.0);
+        let down = self.look.size * RIM_DOWN;
+        Area {
+            left: left + across,
+            right: right - across,
+            top: top + down,
+            bottom: bottom + -down,
+            ..self.area
+        }
+    }
+
     fn shows_among(&self, near: &[Layer], backdrop: &[Layer], paper: Fill) -> bool {
         let mut ground = if self.is_fill_lowest { over(self.fill, paper) } else { paper };
         for layer in backdrop.iter().filter(|layer| layer.area.may_overlap(&self.area)) {
@@ -86,7 +103,7 @@ impl Writing<'_> {
         let mut layers: Vec<&Layer> = near.iter().filter(meets).collect();
         layers.sort_by_key(|layer| layer.order);
         for layer in layers {
-            let is_certain = layer.is_exact && layer.area.surely_holds(&self.area);
+            let is_certain = layer.is_exact && layer.area.surely_holds(&self.core());
             if layer.order < self.order {
                 let painted = over(layer.fill, ground);
                 ground = if is_certain { painted } else { either(ground, painted) };

@@ -39,6 +39,8 @@ struct Unspanned {
     vanishes: bool,
     look: Look,
     script_scale: f32,
+    has_shadow: bool,
+    has_relief: bool,
 }
 
 impl Default for Appearance<'_> {
@@ -77,11 +79,13 @@ impl<'a> Appearance<'a> {
             rank == Rank::Automatic && properties.attributes().next().is_some()
         };
         if self.fills_paragraph && style.levels("text-properties").any(is_direct) {
-            let Self { vanishes, look, script_scale, .. } = self;
-            let before = *self.unspanned.get_or_insert(Unspanned { vanishes, look, script_scale });
+            let Self { vanishes, look, script_scale, has_shadow, has_relief, .. } = self;
+            let now = Unspanned { vanishes, look, script_scale, has_shadow, has_relief };
+            let before = *self.unspanned.get_or_insert(now);
             self.vanishes = before.vanishes;
             self.look = Look { style: look.style, ..before.look };
             self.script_scale = before.script_scale;
+            (self.has_shadow, self.has_relief) = (before.has_shadow, before.has_relief);
         }
         self.under(style)
     }

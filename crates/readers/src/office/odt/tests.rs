@@ -210,3 +210,20 @@ fn a_shape_covers_only_the_text_that_is_surely_under_it() {
         ),
     ]);
 }
+
+#[test]
+fn the_letters_of_a_low_line_stand_on_what_is_above_it() {
+    let low = |own| paragraph_style(&format!("line-height='1%' {own}"), "color='#000000'");
+    let dark = "background-color='#000000'";
+    let word = "<p style-name='a'>word</p>";
+    let cell = |before| {
+        format!(
+            "<table><table-row><table-cell style-name='a'>{before}{word}</table-cell></table-row></table>"
+        )
+    };
+    assert_seen(&[
+        (low(dark), word, true),
+        (low("") + &style("table-cell", dark), &cell(""), true),
+        (low("") + &style("table-cell", dark), &cell("<p/>"), false),
+    ]);
+}

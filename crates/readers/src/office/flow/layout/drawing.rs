@@ -58,6 +58,7 @@ impl<'f> Layout<'f> {
                 anchor: Some(area),
                 clip: shape.clips.then(|| area.top + size.height),
                 fill: over(if is_narrow { in_places(shape.fill) } else { shape.fill }, under),
+                fill_top: area.top.tight,
                 order,
                 may_show_paper: shape.may_show_paper,
                 is_unseen: around.is_unseen || is_off_page || is_squeezed,

@@ -31,6 +31,8 @@ struct Frame {
     /// The depth at which text is cut off.
     clip: Option<Estimate>,
     fill: Fill,
+    /// The depth at which that fill starts, in the tight layout.
+    fill_top: f32,
     order: i64,
     may_show_paper: bool,
     is_unseen: bool,
@@ -48,6 +50,7 @@ impl Frame {
             anchor: None,
             clip: None,
             fill: Fill::None,
+            fill_top: 0.0,
             order: 0,
             may_show_paper: false,
             is_unseen: false,
@@ -108,6 +111,9 @@ impl<'f> Layout<'f> {
             (frame.right, frame.width) = (frame.left + width, Estimate::exactly(width));
         }
         frame.fill = over(group.fill, frame.fill);
+        if group.fill != Fill::None {
+            frame.fill_top = top.tight;
+        }
         frame.clip = group.height.map(|height| top + height).or(frame.clip);
         frame.is_unseen |= around.clip.is_some_and(|clip| clip.is_surely_at_most(top));
         self.blocks(&mut group.blocks, frame);

@@ -59,12 +59,15 @@ impl<'f> Layout<'f> {
             frame.fill = over(format.fill, in_places(around.fill));
         }
         frame.is_unseen |= self.program == Program::Word && frame.left + start >= self.page.width;
-        let is_over_line = self.is_over_line(&format, line_height, &around);
+        // LibreOffice draws the letters of a low line above it.
+        let is_over_line = self.program == Program::Writer && line_height.tight < format.size / 2.0;
         // LibreOffice sets a letter that has no room past the right edge.
         let is_past_edge = self.program == Program::Writer
             && format.left + format.first.max(0.0) + format.size / 2.0 >= around.width.tight;
-        if is_over_line || is_past_edge {
+        if is_past_edge || is_over_line && self.y.tight - around.fill_top < format.size {
             frame.fill = in_places(frame.fill);
+        } else if is_over_line {
+            frame.fill = over(in_places(format.fill), around.fill);
         }
         let indents = -format.left - format.right;
         let mut pen = Pen {
@@ -79,7 +82,8 @@ impl<'f> Layout<'f> {
         // In a cell or a box it is not known where a line starts, but it may be surely far left.
         let latest_start = share_before(format.align)
             .map(|share| {
-                frame.right + (format.left + format.first) * (1.0 - share) - format.right * share
+                frame.right + (format.left + format.first) * (1.0 - share)
+                    - format.right.min(0.0) * share
             })
             .filter(|start| is_plain && *start < 0.0);
 
@@ -170,13 +174,6 @@ impl<'f> Layout<'f> {
             may_show_paper,
             is_fill_lowest,
         });
-    }
-
-    /// Whether LibreOffice draws letters above their shading, since their line is too low.
-    fn is_over_line(&self, format: &Format, line_height: Estimate, frame: &Frame) -> bool {
-        let is_fixed = matches!(format.line, Line::Exactly(_)) || frame.anchor.is_some();
-        let is_low = is_fixed && line_height.tight < format.size / 2.0;
-        self.program == Program::Writer && is_low
     }
 
     /// Whether Word makes a run illegible, or moves it out of its line or off the page.
