@@ -173,7 +173,7 @@ fn level_with(place: Rect, inside: Rect) -> Rect {
 }
 
 /// A run's place without the rim in which no letter could be made out, were only that rim to show.
-fn without_fringe(place: Rect, size: f32) -> Rect {
+pub(super) fn without_fringe(place: Rect, size: f32) -> Rect {
     let fringe = |share: f32, side: f32| (share * size).min(side / 3.0).max(0.0);
     let (across, down) =
         (fringe(FRINGE_ACROSS, place.width()), fringe(FRINGE_DOWN, place.height()));

@@ -94,7 +94,8 @@ impl<'a> Scene<'a> {
         if is_true(shape.get("useBgFill")) {
             return Some(match self.background {
                 Some(Paint::Shades(shades)) => Paint::Shades(shades.over(Colour::WHITE.into())),
-                _ => Paint::Shades(Shades::OPAQUE),
+                Some(Paint::Picture(_)) => Paint::Shades(Shades::OPAQUE),
+                None => Paint::Shades(Colour::WHITE.into()),
             });
         }
         // The pictures of a layout are not among the slide's links.

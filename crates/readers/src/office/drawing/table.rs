@@ -1,5 +1,6 @@
 //! A table's cells, with their fills and their places.
 
+use super::body::without_fringe;
 use super::fit::{Font, NARROW, Setting, USUAL_INSETS, WIDE, anchoring};
 use super::geometry::{Point, Rect, length};
 use super::shades::Shades;
@@ -180,7 +181,8 @@ impl Cell<'_> {
         });
         let is_turned = self.is_turned();
         for (run, (narrow, wide)) in self.text.runs_mut().zip(places[0].iter().zip(&places[1])) {
-            run.area = Some(if is_turned { area } else { narrow.union(*wide) });
+            let place = without_fringe(narrow.union(*wide), run.look.size);
+            run.area = Some(if is_turned { area } else { place });
         }
         self.area = Some(area);
     }

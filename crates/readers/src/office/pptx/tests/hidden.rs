@@ -89,6 +89,7 @@ fn text_is_compared_with_what_lies_under_it() {
     let highlight = "<highlight><srgbClr val='000000'/></highlight>";
     assert_shown(&[
         (word("FFFFFF"), false),
+        (word("FFFFFF").replace("<sp>", "<sp useBgFill='1'>"), false),
         (panel(AROUND, "000000") + &word("FFFFFF"), true),
         (panel(AROUND, "000000") + &word("000000"), false),
         (panel([0, 0, 120, 500], "000000") + &word("000000"), true),
@@ -200,6 +201,7 @@ fn a_cell_has_the_fill_of_its_style() {
     assert_shown(&[
         (table("", ""), false),
         (table("", &solid("000000")), true),
+        (table("", &solid("000000")) + &panel([60, 50, 200, 50], "FF0000"), false),
         (table(usual, ""), true),
         (table(usual, "<noFill/>"), false),
         (table("<tableStyleId>{unknown}</tableStyleId>", ""), true),
