@@ -242,7 +242,8 @@ class Deck:
         # LibreOffice does not apply a slide's map to what the slide inherits.
         if is_alone and background and kind == "shape" and dice.chance(0.8, "own colour map"):
             own_map = colour_map("a:overrideClrMapping", dice.chance(0.5, "dark"))
-            content += f"<p:clrMapOvr>{own_map}</p:clrMapOvr>"
+            if "<a:noFill/>" not in background:
+                content += f"<p:clrMapOvr>{own_map}</p:clrMapOvr>"
         xml = f"<p:sld {SPACES}{flags}>{content}</p:sld>"
         self.add(f"slide{number}", "slide", xml, {layout: "slideLayout"})
         recipe = f"{dice.recipe()} LAYOUT {self.layouts[layout]} {self.recipe}"

@@ -8,6 +8,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 WIDTH, HEIGHT = 300, 200
+# More lines than any shape holds.
+MANY_LINES = 20
 # The theme's colours. There are few, so that ink and ground often meet by chance.
 SCHEME = {"dk1": "000000", "lt1": "FFFFFF", "dk2": "1F3864", "lt2": "FFFFFF"}
 SCHEME |= {f"accent{number}": "1F3864" for number in range(1, 7)}
@@ -186,7 +188,7 @@ class Dice:
             # LibreOffice fills whole lines with blanks, which in PowerPoint hang over the margin.
             run = f"<a:r><a:t>{' ' * self.pick([3, 30 if wraps else 200])}</a:t></a:r>{run}"
         if self.chance(0.04, "after breaks"):
-            run = "<a:br/>" * self.pick([1, 20]) + run
+            run = "<a:br/>" * self.pick([1, MANY_LINES]) + run
         if self.chance(0.1, "after words"):
             run = f'<a:r><a:rPr sz="1000"/><a:t>Total: </a:t></a:r>{run}'
         options = [' algn="ctr"', ' algn="r"', ' lvl="1"', ' marL="254000"']
@@ -194,17 +196,27 @@ class Dice:
         own = self.maybe(0.04, "spacing", SPACINGS) + own
         paragraph = f"<a:p><a:pPr{self.maybe(0.3, 'format', options)}>{own}</a:pPr>{run}</a:p>"
         blank = '<a:p><a:endParaRPr sz="1800"/></a:p>'
-        return blank * (self.pick([1, 20]) if self.chance(0.06, "blank lines") else 0) + paragraph
+        blank_lines = self.pick([1, MANY_LINES]) if self.chance(0.06, "blank lines") else 0
+        return blank * blank_lines + paragraph
 
     def body(self, marker: str) -> str:
+        """A `txBody`, without two combinations in which LibreOffice departs from ECMA-376.
+
+        It ignores the `fontScale` of a text that would fit unscaled, and it shares two lines out
+        among the columns, where the first column should be filled before the next.
+        """
         options = [' wrap="none"', ' anchor="ctr"', ' anchor="b"', ' vert="vert"', ' numCol="2"']
         # Programs differ on insets that are larger than their box, so these stay within it.
         options += [f' tIns="{emu(45)}"', f' lIns="{emu(70)}"']
         fits = ["<a:spAutoFit/>", "<a:normAutofit/>", '<a:normAutofit fontScale="62500"/>']
         attributes, fit = self.maybe(0.35, "body", options), self.maybe(0.1, "fit", fits)
-        properties = f"<a:bodyPr{attributes}>{fit}</a:bodyPr>"
         style = f"<a:lstStyle>{self.levels(0.15, 'list style')}</a:lstStyle>"
         paragraphs = self.paragraphs(marker, wraps="wrap" not in attributes)
+        blank_lines = paragraphs.count("<a:br/>") + paragraphs.count("<a:endParaRPr")
+        if blank_lines < MANY_LINES:
+            fit = re.sub(' fontScale=".*?"', "", fit)
+            attributes = "" if blank_lines and "numCol" in attributes else attributes
+        properties = f"<a:bodyPr{attributes}>{fit}</a:bodyPr>"
         return f"<p:txBody>{properties}{style}{paragraphs}</p:txBody>"
 
     def place(self) -> Box:
