@@ -89,8 +89,11 @@ fn next_bracket(text: &str) -> Option<usize> {
     let mut at = 0;
     loop {
         at += text[at..].find(['<', '>', '='])?;
-        let Some(value) = text[at..].strip_prefix('=').map(str::trim_start) else { return Some(at) };
-        let quoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.split_once(quote));
+        let Some(value) = text[at..].strip_prefix('=').map(str::trim_start) else {
+            return Some(at);
+        };
+        let quoted =
+            ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.split_once(quote));
         at = text.len() - quoted.map_or(value, |(_, after)| after).len();
     }
 }

@@ -83,7 +83,7 @@ impl<'a> Controls<'a> {
             let clicks = self.clicks.take().unwrap_or_else(|| self.possible_clicks(styler));
             let look = styler.look(node, None, parent, Occasion::After(&clicks));
             self.clicks = Some(clicks);
-            if look.is_in_sight() {
+            if styler.is_in_view(&look) {
                 return Some(look);
             }
         }
@@ -106,7 +106,7 @@ impl<'a> Controls<'a> {
                 _ => "block",
             },
         );
-        Some(styler.look_with(node, declared, parent)).filter(Look::is_in_sight)
+        Some(styler.look_with(node, declared, parent)).filter(|look| styler.is_in_view(look))
     }
 
     /// Every tick box and link in sight, as if all were clicked at once.
@@ -137,7 +137,8 @@ impl<'a> Controls<'a> {
 
 /// The look of a hidden element, if pointing at its parent or at the element before it shows it.
 fn under_pointer<'a>(styler: &mut Styler<'a>, node: NodeRef<'a>, parent: &Look) -> Option<Look> {
-    if !styler.cascade.heeds_pointer() {
+    // A lone sign, such as the `¶` beside a heading, says nothing.
+    if !styler.cascade.heeds_pointer() || node.node().letters < 2 {
         return None;
     }
     let before = iter::successors(node.previous(), |sibling| sibling.previous());
@@ -146,7 +147,8 @@ fn under_pointer<'a>(styler: &mut Styler<'a>, node: NodeRef<'a>, parent: &Look) 
     let trigger = trigger.or_else(|| node.parent().filter(|&outer| is_in_sight(styler, outer)))?;
     let pointed = trigger.lineage().take(MAX_TRIED).map(|outer| outer.id).collect();
     let clicks = Clicks { pointed, ..Clicks::default() };
-    Some(styler.look(node, None, parent, Occasion::After(&clicks))).filter(Look::is_in_sight)
+    let look = styler.look(node, None, parent, Occasion::After(&clicks));
+    styler.is_in_view(&look).then_some(look)
 }
 
 /// The first controls that name an element's id.

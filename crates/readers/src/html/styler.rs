@@ -45,6 +45,11 @@ impl<'a> Styler<'a> {
         )
     }
 
+    /// Whether a box is drawn, and not beside or above the page.
+    pub(super) fn is_in_view(&self, look: &Look) -> bool {
+        look.is_in_sight() && look.place.shows("", true, false, self.flow)
+    }
+
     /// The look of any element.
     pub(super) fn look_up(&mut self, node: NodeRef<'a>) -> Rc<Look> {
         if self.looks.len() > MAX_REMEMBERED {

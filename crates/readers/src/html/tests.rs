@@ -181,6 +181,7 @@ fn text_that_rules_or_markup_hide_is_counted_and_left_out() {
         "<p style='filter:contrast(0);background:url(a.png)'>no",
         "<div style=background:navy><i></i><p style=position:absolute;color:#fff>no",
         "<select style=height:0;padding-bottom:40px><option>no</select>",
+        "<div style=position:fixed;left:0;top:0;translate:-100%><p>no",
         "<select style=color:#fff><option>no</select>",
         "<div style=background:red><p style=background:#fff><svg><text y=20 fill=#fff>no",
     ] {
@@ -212,6 +213,9 @@ fn text_that_only_seems_hidden_stays() {
         "<div style=position:absolute;right:0><p>yes",
         "<div style=position:absolute;right:300px><p>yes",
         "<div style=position:absolute;right:300px><p style=position:absolute;right:0>yes",
+        "<div style=position:absolute;left:200px;translate:-50%><p>yes",
+        "<div style=height:20px;overflow:hidden;columns:3><br><br>yes",
+        "<style>b {opacity:0} :hover > b {opacity:1}</style><p>yes<b>¶",
         "<dialog open style=width:0;overflow:auto>yes",
         "<input style=height:0;padding-top:20px value=yes>",
         "<style>p.on {display:block} p {display:none}</style><p class=on>yes",
@@ -245,8 +249,6 @@ fn what_a_control_in_sight_opens_is_marked() {
     for body in [
         TAB,
         "<details><summary>a</summary>b</details>",
-        "<style>p {display:none} div:hover p {display:block}</style><div>a<p>b",
-        "<style>p {opacity:0} :focus + p {opacity:1}</style><button>a</button><p>b",
         "<style>p {display:none} :target {display:block}</style><a href=#b>a</a><p id=b>b",
     ] {
         assert_eq!(page(body).text, "a\n\n[collapsed] b\n", "{body}");
@@ -261,6 +263,17 @@ fn what_a_control_in_sight_opens_is_marked() {
             "| a | 1 |\n| [collapsed] b | 2 |",
         ),
     ]);
+}
+
+#[test]
+fn what_the_pointer_or_the_focus_shows_is_marked() {
+    for body in [
+        "<style>p {display:none} div:hover p {display:block}</style><div>a<p>tip",
+        "<style>p {position:absolute;left:-999em} :hover > p {left:0}</style><div>a<p>tip",
+        "<style>p {opacity:0} :focus + p {opacity:1}</style><button>a</button><p>tip",
+    ] {
+        assert_eq!(page(body).text, "a\n\n[collapsed] tip\n", "{body}");
+    }
 }
 
 #[test]

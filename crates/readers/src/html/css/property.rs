@@ -80,6 +80,7 @@ properties! {
     ClipPath "clip-path" Any;
     Colour "color" Colour => "black";
     ColourScheme "color-scheme" Any;
+    Columns "columns" Any;
     Contain "contain" Any;
     Content "content" Any;
     ContentVisibility "content-visibility" Words("visible hidden auto");

@@ -113,6 +113,7 @@ fn physical(name: &str) -> &str {
         "flex" | "flex-basis" => "flex-grow",
         "grid-area" | "grid-row-start" => "grid-row",
         "mask" => "mask-image",
+        "column-count" | "column-width" => "columns",
         _ => name,
     }
 }

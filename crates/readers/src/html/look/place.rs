@@ -146,6 +146,7 @@ impl Place {
         let is_track =
             own.layout.arrangement != Arrangement::Flow && own.node.children().nth(1).is_some();
         let [across, down] = transform.shift;
+        place.own.slack += place.doubt_of_shift(own, size, across);
         place.own.shift(if is_track && across > -MAX_SCROLL { 0.0 } else { across }, down);
         if own.layout.is_box() {
             if own.layout.is_inline() {
@@ -181,6 +182,19 @@ impl Place {
             place.own.lag += size.drop;
         }
         place
+    }
+
+    /// How much less than `across` a box moves left, if that is a share of a width that shrinks.
+    fn doubt_of_shift(&self, own: &Styles, size: Size, across: f32) -> f32 {
+        let shrinks = !own.uses(Width) && (own.layout.is_lifted() || own.layout.is_inline());
+        if !shrinks || across >= 0.0 {
+            return 0.0;
+        }
+        let [least, _] = Transform::of(own, Size { width: 0.0, ..size }).shift;
+        let Area { left, slack, window, .. } = self.own;
+        // A drawer at the edge that is moved by all of its width is gone, whatever that is.
+        let is_drawer = least - across >= size.width && left + slack <= window.left;
+        if is_drawer { 0.0 } else { (least - across).max(0.0) }
     }
 
     /// Moves the box by its margins and offsets.
@@ -284,7 +298,8 @@ impl Place {
             area.window.top = area.window.top.max(area.lag + area.flow);
             match size.height {
                 Some(height) if height < MIN_SLIT => area.window.bottom = f32::MIN,
-                Some(height) if hides_down => {
+                // What does not fit goes on in the next column.
+                Some(height) if hides_down && !own.uses(Columns) => {
                     area.window.bottom = area.window.bottom.min(area.top + height)
                 }
                 _ if is_seen && !hides_down => area.window.bottom = f32::MAX,

@@ -149,7 +149,7 @@ impl<'a> Walk<'a> {
             }
         }
         let mut is_opened = false;
-        if !look.is_in_sight()
+        if !self.styler.is_in_view(&look)
             && parent.is_in_sight()
             && node.node().letters > 0
             && let Some(opened) = self.controls.open(&mut self.styler, node, &look, parent)
