@@ -9,7 +9,8 @@ Left out, since LibreOffice does not draw them as Word does:
 - a style that moves text up or down by more than a page;
 - what it takes no notice of: in a table that has a style, a character style's colour or size and
   a cell's shading of `nil`; in a text box, a style's colour if the document has a default one;
-- a footnote whose first line is indented past the page, which it keeps on the page.
+- a footnote whose first line is indented past the page, which it keeps on the page, and one with
+  text raised or lowered by more than a page, which it sets on a page of a later section.
 A box above the page is left out because LibreOffice never finishes laying it out.
 """
 
@@ -39,6 +40,7 @@ MISDRAWN = (
     (r"table\(styled\)", r'cell\([^)]*<w:shd w:val="nil"'),
     (r"defaults\(", r"in\(box\)", r"style\([^)]*<w:color "),
     (r"in\(footnote\)", r'w:(firstLine|hanging)="-?20000"'),
+    (r"in\(footnote\)", r'<w:position w:val="-?3000"'),
 )
 
 

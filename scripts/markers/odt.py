@@ -270,6 +270,9 @@ class Document:
                 '<text:p><text:note text:note-class="footnote"><text:note-citation/>'
                 f"<text:note-body>{self.paragraph(dice)}</text:note-body></text:note></text:p>"
             )
+            # A long note runs on to the next page, which has to be of this section too.
+            turn = self.style("paragraph", '<style:paragraph-properties fo:break-before="page"/>')
+            blocks += f'<text:p text:style-name="{turn}"/>'
         elif kind == "margin":
             margin = self.margin(dice)
         else:

@@ -9,8 +9,8 @@ use crate::office::theme::Fill;
 pub(super) const MAX_NEAR_LAYERS: usize = 256;
 /// Less than this shows of what lies under a fill that covers it.
 const MAX_SHINE_THROUGH: f32 = 0.02;
-/// The shadow or the relief of clearer ink cannot be seen.
-const MIN_RELIEF_OPACITY: f32 = 0.04;
+/// The shadow, the relief or the white inside of clearer ink cannot be seen.
+const MIN_OPACITY: f32 = 0.04;
 /// On a ground with less brightness, from 0 to 1, the automatic colour may be white.
 const DARK: f32 = 0.62;
 /// With less, it is white in every program.
@@ -122,7 +122,9 @@ impl Writing<'_> {
         let mut ink = self.look.ink.unwrap_or_else(|| {
             automatic_ink(shaded(over(self.fill, paper)), self.look.highlight.is_some())
         });
-        if self.look.is_outlined {
+        let is_faded =
+            extremes(ink).is_some_and(|[_, Colour([.., opacity])]| opacity < MIN_OPACITY);
+        if self.look.is_outlined && !is_faded {
             ink = either(ink, Fill::Solid(Colour::WHITE));
         }
         let ground = self.look.highlight.map_or_else(|| shaded(ground), Fill::Solid);
@@ -132,9 +134,8 @@ impl Writing<'_> {
         let stands_out = |grounds: [Colour; 2]| {
             grounds.iter().any(|&ground| least.stands_out_on(ground) || most.stands_out_on(ground))
         };
-        let Colour([.., opacity]) = most;
         self.look.has_edges
-            || self.look.has_relief && opacity >= MIN_RELIEF_OPACITY
+            || self.look.has_relief && !is_faded
             || stands_out(extremes(ground).unwrap_or([Colour::BLACK, Colour::WHITE]))
     }
 }

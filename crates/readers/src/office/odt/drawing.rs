@@ -107,7 +107,7 @@ impl<'a> Text<'a, '_> {
                 .any(|name| text_box.get(name).is_some());
             let is_turned =
                 style.get("writing-mode").is_some_and(|mode| mode.starts_with(['t', 'b']));
-            shape.may_show_paper = style.fill().is_none();
+            shape.may_show_paper = shape.fill == Fill::None;
             shape.clips = style.has_parent && !(is_free || is_turned || style.has_columns());
         } else if let Some(object) = frame.child("object") {
             let name = part("object").map(|folder| format!("{folder}/content.xml"));

@@ -171,6 +171,12 @@ fn styles_combine_as_in_libreoffice() {
         (style("text", "color='#ffffff' opacity='0%'"), word, true),
         (style("text", "color='#fdfdfd' opacity='0%'"), word, false),
         (style("text", "color='#000000' opacity='1%' font-relief='embossed'"), word, false),
+        (
+            style("text", "color='#000000' opacity='1%' text-outline='true'")
+                + &paragraph_style("background-color='#000000'", ""),
+            word,
+            false,
+        ),
         (clear.replace("family", "parent-style-name='dark' family"), word, true),
     ]);
 }
@@ -187,6 +193,11 @@ fn a_drawn_shape_shows_less_than_a_frame() {
         (String::new(), &shape("<p><text-input>word</text-input></p>"), false),
         (String::new(), &shape("<p>word<hidden-paragraph condition='ooow:1'/></p>"), true),
         (paragraph_style("line-height='1pt'", ""), &shape(word), false),
+        (
+            String::new(),
+            &shape(&format!("<p/><p/>{word}")).replace("<rect", "<rect y='900pt'"),
+            false,
+        ),
         (black.clone(), &shape(word), false),
         (black, &shape(&format!("<p/><p/>{word}")), true),
     ]);
@@ -226,4 +237,17 @@ fn the_letters_of_a_low_line_stand_on_what_is_above_it() {
         (low("") + &style("table-cell", dark), &cell(""), true),
         (low("") + &style("table-cell", dark), &cell("<p/>"), false),
     ]);
+}
+
+#[test]
+fn text_that_hangs_out_of_its_cell_stands_on_the_cell_before() {
+    let styles = style("table-cell", "background-color='#000000'")
+        + &paragraph_style("margin-left='-15pt'", "color='#000000'");
+    let row = |first| {
+        format!(
+            "<table><table-row><table-cell style-name='{first}'/>\
+        <table-cell style-name='a'><p style-name='a'>word</p></table-cell></table-row></table>"
+        )
+    };
+    assert_seen(&[(styles.clone(), &row("a"), false), (styles, &row("plain"), true)]);
 }

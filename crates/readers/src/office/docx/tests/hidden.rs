@@ -57,6 +57,7 @@ fn ink_is_judged_against_what_it_stands_on() {
     let faded = "<textFill><solidFill><srgbClr val='000000'><alpha val='100000'/></srgbClr></solidFill></textFill>";
     assert_seen(&[
         (word(ON_NAVY, NAVY), false),
+        (word(&format!("{ON_NAVY}<ind right='20000'/>"), NAVY), true),
         (word(ON_NAVY, WHITE), true),
         (word(ON_NAVY, ""), true),
         (word(ON_NAVY, &format!("{WHITE}<highlight val='white'/>")), false),

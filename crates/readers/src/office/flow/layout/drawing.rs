@@ -59,6 +59,8 @@ impl<'f> Layout<'f> {
                 clip: shape.clips.then(|| area.top + size.height),
                 fill: over(if is_narrow { in_places(shape.fill) } else { shape.fill }, under),
                 fill_top: area.top.tight,
+                fill_reach: 0.0,
+                may_rise: self.program == Program::Writer && !shape.spills,
                 order,
                 may_show_paper: shape.may_show_paper,
                 is_unseen: around.is_unseen || is_off_page || is_squeezed,

@@ -14,6 +14,8 @@ use crate::office::theme::Fill;
 const CELL_PADDING: f32 = 12.0;
 /// What borders may add to a row's height.
 const ROW_BORDERS: f32 = 4.0;
+/// A cell is not trusted to be wider, since programs fit columns to their text.
+const MAX_FILL_REACH: f32 = 18.0;
 
 /// What blocks are set in: the body, a cell, a text box or a note.
 #[derive(Clone, Copy)]
@@ -33,6 +35,10 @@ struct Frame {
     fill: Fill,
     /// The depth at which that fill starts, in the tight layout.
     fill_top: f32,
+    /// How far that fill surely goes on to the left, as that of the cell before.
+    fill_reach: f32,
+    /// Whether it moves up as it grows, to stay on its page.
+    may_rise: bool,
     order: i64,
     may_show_paper: bool,
     is_unseen: bool,
@@ -51,6 +57,8 @@ impl Frame {
             clip: None,
             fill: Fill::None,
             fill_top: 0.0,
+            fill_reach: 0.0,
+            may_rise: false,
             order: 0,
             may_show_paper: false,
             is_unseen: false,
@@ -131,12 +139,18 @@ impl<'f> Layout<'f> {
         let even_width = around.width.loose / cells.len() as f32;
         let full_width = cells.iter().filter_map(|cell| cell.width).sum::<f32>();
         let right = around.right.max(around.left + full_width);
+        let (mut fill_before, mut width_before) = (Fill::None, 0.0);
         for cell in cells {
             let loose = cell.width.unwrap_or(even_width) - CELL_PADDING;
             let width = Estimate { tight: around.width.tight.max(loose), loose };
             let padding = Estimate::up_to(cell.padding.max(0.0));
             self.y = top;
-            self.group(&mut cell.content, Frame { right, width, is_exact: false, ..around });
+            let fill_reach = if cell.content.fill == fill_before { width_before } else { 0.0 };
+            (fill_before, width_before) = (cell.content.fill, loose.clamp(0.0, MAX_FILL_REACH));
+            self.group(
+                &mut cell.content,
+                Frame { right, width, fill_reach, is_exact: false, ..around },
+            );
             bottom = bottom.max(self.y + padding);
         }
         self.y = bottom + Estimate::up_to(ROW_BORDERS);

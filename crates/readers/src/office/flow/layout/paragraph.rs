@@ -55,7 +55,7 @@ impl<'f> Layout<'f> {
         let line_height = line_height(paragraph);
         let mut frame = Frame { fill: over(format.fill, around.fill), ..around };
         let start = format.left + format.first.min(0.0);
-        if start < 0.0 && !around.is_exact {
+        if start < -around.fill_reach && !around.is_exact {
             frame.fill = over(format.fill, in_places(around.fill));
         }
         frame.is_unseen |= self.program == Program::Word && frame.left + start >= self.page.width;
@@ -64,12 +64,12 @@ impl<'f> Layout<'f> {
         // LibreOffice sets a letter that has no room past the right edge.
         let is_past_edge = self.program == Program::Writer
             && format.left + format.first.max(0.0) + format.size / 2.0 >= around.width.tight;
+        let indents = -format.left - format.right;
         if is_past_edge || is_over_line && self.y.tight - around.fill_top < format.size {
             frame.fill = in_places(frame.fill);
-        } else if is_over_line {
+        } else if is_over_line || around.width.tight + indents < format.size / 2.0 {
             frame.fill = over(in_places(format.fill), around.fill);
         }
-        let indents = -format.left - format.right;
         let mut pen = Pen {
             top: self.y + Estimate::up_to(format.before.max(0.0)),
             advance: Estimate::default(),
@@ -148,8 +148,7 @@ impl<'f> Layout<'f> {
         let is_cut_off = frame.clip.is_some_and(|clip| clip.is_surely_at_most(letter_tops));
         let is_page_known =
             area.basis == Basis::Page || area.basis == Basis::Flow && area.is_on_first_page;
-        // LibreOffice moves a frame up as it grows.
-        let is_below_page = self.program == Program::Word
+        let is_below_page = !frame.may_rise
             && frame.anchor.is_some()
             && is_page_known
             && letter_tops.tight > self.page.height;
