@@ -81,10 +81,12 @@ class Dice:
         return not any(all(re.search(part, recipe) for part in parts) for parts in self.misdrawn)
 
 
-def decoy(marker: str) -> str:
+def decoy(dice: Dice) -> str:
     """Each letter is as wide as the marker's in its place, so that lines break alike in both."""
     # The digit 1 stays, since a pair of them is kerned.
-    return marker.translate(str.maketrans("MKX023456789", "½ES745672043"))
+    other = dice.word.translate(str.maketrans("KX023456789", "ES745672043"))
+    has_small_capitals = re.search("smallCaps|small-caps", " ".join(dice.recipe))
+    return other if has_small_capitals else other.replace("M", "m")
 
 
 def picture(colour: str) -> bytes:
@@ -160,7 +162,7 @@ def twin(file: Path) -> Path:
 def decoyed(part: str | bytes, batch: list[Dice]) -> str | bytes:
     if isinstance(part, str):
         for dice in batch:
-            part = part.replace(dice.word, decoy(dice.word))
+            part = part.replace(dice.word, decoy(dice))
     return part
 
 

@@ -120,7 +120,8 @@ impl Writing<'_> {
     fn shows_on(&self, ground: Fill, paper: Fill) -> bool {
         let shaded = |ground| over(self.look.shading, ground);
         let mut ink = self.look.ink.unwrap_or_else(|| {
-            automatic_ink(shaded(over(self.fill, paper)), self.look.highlight.is_some())
+            let is_sure = self.look.highlight.is_some() || self.is_fill_lowest;
+            automatic_ink(shaded(over(self.fill, paper)), is_sure)
         });
         let is_faded =
             extremes(ink).is_some_and(|[_, Colour([.., opacity])]| opacity < MIN_OPACITY);
@@ -141,13 +142,12 @@ impl Writing<'_> {
 }
 
 /// Programs differ in where the automatic colour turns white, so on a dark ground it may be either.
-fn automatic_ink(ground: Fill, is_highlighted: bool) -> Fill {
+/// `is_sure` says that the program is known to go by this very ground.
+fn automatic_ink(ground: Fill, is_sure: bool) -> Fill {
     let brightness = |Colour([red, green, blue, _])| 0.3 * red + 0.59 * green + 0.11 * blue;
     match extremes(ground) {
         Some([least, _]) if brightness(least) > DARK => Fill::Solid(Colour::BLACK),
-        Some([_, most]) if is_highlighted && brightness(most) < VERY_DARK => {
-            Fill::Solid(Colour::WHITE)
-        }
+        Some([_, most]) if is_sure && brightness(most) < VERY_DARK => Fill::Solid(Colour::WHITE),
         _ => Fill::Unknown,
     }
 }

@@ -177,6 +177,17 @@ fn styles_combine_as_in_libreoffice() {
             word,
             false,
         ),
+        (
+            paragraph_style("text-indent='-1000pt'", ""),
+            &format!("<p><note><note-body>{word}</note-body></note></p>"),
+            true,
+        ),
+        (
+            paragraph_style("background-color='#000000'", "")
+                + &style("graphic", "fill='solid' fill-color='#ffffff' run-through='background'"),
+            &format!("<p><rect style-name='a' width='595pt' height='99pt'/></p>{word}"),
+            false,
+        ),
         (clear.replace("family", "parent-style-name='dark' family"), word, true),
     ]);
 }

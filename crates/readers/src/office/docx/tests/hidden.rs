@@ -113,6 +113,8 @@ fn text_that_is_covered_cut_off_or_beside_the_page_is_left_out() {
         (word("<ind left='20000'/>", ""), false),
         (word("<ind left='-20000'/>", ""), false),
         (word("<ind left='-1000'/>", ""), true),
+        (table("", "", &word("<ind right='-30000'/><jc val='right'/>", "")), false),
+        (table("", "", &word("<ind right='-30000'/>", "")), true),
         (table("", "", &word("<ind hanging='30000'/><jc val='center'/>", "")), false),
         (table("", "", &word("<ind hanging='30000'/><jc val='right'/>", "")), true),
         (word("", "<w val='1'/>"), false),

@@ -87,6 +87,9 @@ impl<'f> Layout<'f> {
             })
             .filter(|start| is_plain && *start < 0.0);
 
+        let earliest_start =
+            earliest_start(paragraph, &frame).filter(|start| is_plain && *start > self.page.width);
+
         if let Some(label) = &mut paragraph.label {
             let area = self.area(&frame, pen.top, pen.line_bottom());
             self.place(label, area, &format, &frame);
@@ -113,6 +116,7 @@ impl<'f> Layout<'f> {
                     if let Some(start) = latest_start {
                         area.right = area.right.min(start + pen.advance.loose);
                     }
+                    area.left = earliest_start.unwrap_or(area.left);
                     self.place(run, area, &format, &frame);
                 }
                 Inline::LineBreak => pen.restart(pen.line_bottom()),
@@ -190,6 +194,12 @@ impl<'f> Layout<'f> {
     /// A note is at the foot of the page or at the end, and takes room there.
     fn note(&mut self, blocks: &'f mut [Block], around: &Frame) {
         let body = Frame::body(&self.page, Basis::Unknown);
+        // LibreOffice fills a hanging indent with the note's number.
+        if let (Program::Writer, Some(Block::Paragraph(Paragraph { format, .. }))) =
+            (self.program, blocks.first_mut())
+        {
+            format.first = format.first.max(0.0);
+        }
         let top = self.y;
         self.blocks(blocks, Frame { is_unseen: around.is_unseen, ..body });
         self.end -= self.y.loose - top.loose;
@@ -250,6 +260,15 @@ fn lone_line(paragraph: &Paragraph, frame: &Frame, pen: &Pen) -> Option<Estimate
     let share = share_before(format.align)?;
     let start = |width: f32| frame.left + format.left + format.first + (room - width) * share;
     Some(Estimate { tight: start(total.loose), loose: start(total.tight) })
+}
+
+/// The least at which a plain paragraph starts across, if it is drawn towards a far right indent.
+fn earliest_start(paragraph: &Paragraph, frame: &Frame) -> Option<f32> {
+    let format = &paragraph.format;
+    let share = share_before(format.align)?;
+    let total: f32 = paragraph.runs().map(|run| width(run).loose).sum();
+    let indent = format.left.min(0.0) + format.first.min(0.0);
+    Some(frame.left + indent * (1.0 - share) - (format.right + total) * share)
 }
 
 /// The share of a line's spare room that comes before its text.
