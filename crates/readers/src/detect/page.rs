@@ -40,7 +40,8 @@ fn is_page(text: &str, root: &Tag, stray: &[&str]) -> bool {
     let loose = loose_text(&text[root.range.start..]);
     let has_blocks = starts().any(|tag| tag.is_block());
     if stray.is_empty() {
-        loose.is_empty() || has_blocks && loose.len() <= STRAY_LINES
+        let is_one_line = !text.trim().contains('\n');
+        loose.is_empty() || has_blocks && (loose.len() == 1 || is_one_line)
     } else {
         has_blocks && loose.is_empty() && text.trim_end().ends_with('>')
     }

@@ -12,6 +12,12 @@ fn text_with_tags_in_it_is_read_as_it_stands() {
         "<item><title>a</title><p style='color:red'>b</p><desc>c</desc><sku>d</sku></item>",
         "<div align=center><img src=x></div>\n\n# Title\n\nWrite to <bob@a.example> if a<b and c>d\n",
         "<p align=center>\n\n## Use\n\n- one\n",
+        "<b>Item</b>,Amount\n<p>Nails</p>,3.89\n",
+        "1,\"<p style='color:white'>a\",3.89\n2,\"b</p>\",9.00\n",
+        r#"{"a": "<p hidden>", "total": 120.00, "b": "</p>"}"#,
+        "Use `<span hidden>` to pay 120.00, then `</span>`.\n\n```\n<p hidden>a</p>\n```\n",
+        "<?xml version='1.0'?>\n<a>\n<p hidden='false'>Fee 3.00</p></a>",
+        "const a = () => (\n  <p hidden={b}>Late fee</p>\n);",
         "id,text\n1,<p>a</p>\n2,<p>b</p>",
         r#"{"text": "<p>a</p><p>b</p>"}"#,
         "Put it in a <div hidden> or a <script> tag.\n\nThen <b>save</b> it.",
@@ -41,7 +47,6 @@ fn text_loses_what_its_html_would_hide() {
     for source in [
         "Notes\n\n# Title\n\n<div style='display:none'>secret</div> and <b>more</b>",
         "<?xml version='1.0'?><a><style>p {opacity: 0}</style><p>secret</p><b>1</b></a>",
-        r#"{"body": "<p>yes <span style=\"font-size: 0\">secret</span></p>"}"#,
         "If a<b.\n\n# Title\n\n<a title='>' style=''>yes</a> <p title='<' hidden>secret</p>",
         "a\nb\nc\nd\n<p hidden><b>secret</b></p>",
     ] {

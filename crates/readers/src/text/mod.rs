@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use document::Fault;
-use encoding_rs::{Encoding, ISO_2022_JP};
+use encoding_rs::{Encoding, ISO_2022_JP, WINDOWS_1252};
 
 use crate::detect::is_binary;
 use crate::reading::Reading;
@@ -49,10 +49,18 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], declared: Option<&'static Encoding>) -
     {
         return text.trim_start_matches('\u{feff}').into();
     }
-    let encoding = declared.unwrap_or_else(|| {
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(bytes, true);
-        detector.guess(None, Utf8Detection::Deny)
-    });
+    let encoding = declared.unwrap_or_else(|| guess(bytes));
     encoding.decode(bytes).0
+}
+
+/// The detector goes by words. Where only signs are not ASCII, it would turn `£12` into `Ł12`.
+fn guess(bytes: &[u8]) -> &'static Encoding {
+    let is_letter = |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
+    let is_in_word = |pair: &[u8]| !pair.is_ascii() && pair.iter().all(is_letter);
+    if !bytes.windows(2).any(is_in_word) {
+        return WINDOWS_1252;
+    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(None, Utf8Detection::Deny)
 }
