@@ -5,7 +5,6 @@ use std::ops::Range;
 use crate::span::{Cell, Origin};
 
 const OVERRIDE: char = '\u{202e}';
-const END_OF_OVERRIDE: char = '\u{202c}';
 
 /// Where some words stand on the page or in the workbook at hand.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,10 +92,11 @@ impl Fragment {
         while let Some(found) = self.text[at..].find(OVERRIDE) {
             let start = at + found + OVERRIDE.len_utf8();
             let rest = &self.text[start..];
-            let run =
-                rest[..rest.find([END_OF_OVERRIDE, '\n', '|']).unwrap_or(rest.len())].trim_end();
+            let run = rest[..rest.find(ends_override).unwrap_or(rest.len())].trim_end();
             at = start + run.len();
-            if !run.is_empty() && !run.contains(|c| matches!(c, '\u{590}'..='\u{8ff}')) {
+            if !run.is_empty()
+                && !run.contains(|c: char| matches!(c, '\u{590}'..='\u{8ff}') && c.is_alphabetic())
+            {
                 turned.push((start..at, run.chars().rev().collect()));
             }
         }
@@ -111,4 +111,9 @@ impl Fragment {
             self.replace(&[(0..blank, "")]);
         }
     }
+}
+
+/// The end of a line or a cell, or another word on the direction of text.
+fn ends_override(c: char) -> bool {
+    c.is_control() || matches!(c, '|' | '\u{202a}'..='\u{202d}' | '\u{2066}'..='\u{2069}')
 }

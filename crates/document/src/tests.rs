@@ -134,6 +134,8 @@ fn characters_that_show_nothing_are_counted_and_those_that_shape_a_letter_stay()
         ("a\u{200b}\u{200c}b\u{2060}c\u{ad}d", "abcd", 4),
         ("é\u{200d}\u{200d}\u{200c}\u{e0041}", "é\u{200d}", 3),
         ("a\u{fe00}\u{e0131}", "a", 2),
+        ("a\u{202e}\u{202d}1200", "a1200", 2),
+        ("a\u{202e}0021\tbc", "a1200\tbc", 1),
         ("pay \u{202e}0021\u{202c} now", "pay 1200 now", 2),
     ] {
         let document = read(text);

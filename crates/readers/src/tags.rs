@@ -7,7 +7,7 @@ const BLOCKS: &str = "address article aside blockquote body br center dd details
     figure footer form h1 h2 h3 h4 h5 h6 head header hr html li main meta nav ol p pre section span \
     style table tbody td tfoot th thead tr ul";
 const OTHERS: &str = "a abbr b base bdo big button caption cite code col colgroup del dialog em \
-    figcaption font i iframe img input ins kbd label legend link mark noscript object option q s \
+    figcaption font i iframe img input ins kbd label legend link mark marquee nobr noscript object option q s \
     script select small strike strong sub summary sup svg template textarea title tt u wbr";
 /// They have no end tag.
 const VOID: &str = "base br col hr img input link meta wbr";
@@ -48,7 +48,7 @@ impl Tag<'_> {
 }
 
 pub(crate) fn tags(text: &str) -> impl Iterator<Item = Tag<'_>> {
-    let mut at = 0;
+    let (mut at, last_section) = (0, text.rfind("]]>"));
     std::iter::from_fn(move || {
         loop {
             let start = at + text[at..].find('<')?;
@@ -69,7 +69,9 @@ pub(crate) fn tags(text: &str) -> impl Iterator<Item = Tag<'_>> {
             }
             let end = match rest {
                 _ if rest.starts_with("!--") => rest.find("-->")? + 2,
-                _ if rest.starts_with("![CDATA[") => rest.find("]]>")? + 2,
+                _ if rest.starts_with("![CDATA[") && last_section > Some(start) => {
+                    rest.find("]]>")? + 2
+                }
                 _ if kind == TagKind::Comment => rest.find('>')?,
                 _ => next_bracket(rest)?,
             };

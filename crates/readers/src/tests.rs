@@ -24,6 +24,7 @@ pub(super) fn document(bytes: impl AsRef<[u8]>) -> Document {
 fn text_reads_the_same_in_any_encoding() {
     let wide = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
     assert_eq!(document(b"caf\xe9 cr\xe8me").text, "café crème");
+    assert_eq!(document(["£9, 5 µg, 1 € ".as_bytes(), b"\xe9"].concat()).text, "£9, 5 µg, 1 € �");
     assert_eq!(document(b"Pay \xa3120.00 for 7\xbd hours").text, "Pay £120.00 for 7½ hours");
     assert_eq!(document(wide("\u{feff}café")).text, "café");
     assert_eq!(document(wide("\u{feff}<meta charset=koi8-r><p>café")).text, "café\n");

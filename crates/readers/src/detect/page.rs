@@ -24,22 +24,31 @@ pub(super) fn format(text: &str) -> Format {
             return Format::Text;
         }
     }
-    if is_page(text, &root, &stray) { Format::Html } else { Format::Text }
+    let is_whole_page =
+        root.is("html") && text.trim_end().to_ascii_lowercase().ends_with("</html>");
+    if is_whole_page && stray.len() <= STRAY_LINES || is_page(text, &root, &stray) {
+        Format::Html
+    } else {
+        Format::Text
+    }
 }
 
 /// For a text that does not say what it is. `stray` stands before its first element, `root`.
 fn is_page(text: &str, root: &Tag, stray: &[&str]) -> bool {
     let is_code = |line: &&str| line.contains(['{', '[', '(', '"', '=', '`']);
-    if stray.len() > STRAY_LINES || stray.iter().any(is_code) || has_markdown_blocks(text) {
+    if stray.len() > STRAY_LINES || stray.iter().any(is_code) {
         return false;
     }
     let starts = || tags(text).filter(|tag| tag.kind == TagKind::Start);
-    if starts().filter(Tag::is_html).count() * 2 <= starts().count() {
+    let is_markdown = has_markdown_blocks(text) && !starts().any(|tag| tag.is("pre"));
+    if is_markdown || starts().filter(Tag::is_html).count() * 2 <= starts().count() {
         return false;
     }
     let loose = loose_text(&text[root.range.start..]);
     let has_blocks = starts().any(|tag| tag.is_block());
-    if stray.is_empty() {
+    if !root.is_html() && !has_blocks {
+        false
+    } else if stray.is_empty() {
         let is_one_line = !text.trim().contains('\n');
         loose.is_empty() || has_blocks && (loose.len() == 1 || is_one_line)
     } else {

@@ -18,6 +18,8 @@ fn text_with_tags_in_it_is_read_as_it_stands() {
         "Use `<span hidden>` to pay 120.00, then `</span>`.\n\n```\n<p hidden>a</p>\n```\n",
         "<?xml version='1.0'?>\n<a>\n<p hidden='false'>Fee 3.00</p></a>",
         "const a = () => (\n  <p hidden={b}>Late fee</p>\n);",
+        "<data><a>42</a><b>100</b></data>",
+        "GET /a\nDate: today\nContent-Type: text/html\n200 OK\n",
         "id,text\n1,<p>a</p>\n2,<p>b</p>",
         r#"{"text": "<p>a</p><p>b</p>"}"#,
         "Put it in a <div hidden> or a <script> tag.\n\nThen <b>save</b> it.",
@@ -85,4 +87,20 @@ fn binary_content_is_never_text() {
 fn xml_is_read_in_the_encoding_that_it_declares() {
     let read = document(b"<?xml version='1.0' encoding='ISO-8859-15'?><a>5 \xa4</a>");
     assert!(read.text.ends_with("<a>5 €</a>"), "{read:?}");
+}
+
+#[test]
+fn a_page_stays_a_page_whatever_its_comments_and_first_line_say() {
+    for page in [
+        "<p>yes</p><!--\nFrom: a\nContent-Type: text/html\n\n<p>no</p>\n-->",
+        "Warning (x)\n<!DOCTYPE html><html><p>yes<p hidden>no</html>",
+        "<div><pre>yes\n\n- b</pre></div>",
+    ] {
+        assert_eq!(detect(page.as_bytes()), Format::Html, "{page}");
+    }
+}
+
+#[test]
+fn a_mark_of_utf8_spoils_no_binary_after_it() {
+    assert_eq!(&*crate::text::unmarked(b"\xef\xbb\xbf%PDF-\xff"), b"%PDF-\xff");
 }

@@ -1,5 +1,7 @@
 //! The lines before a mail's first empty one.
 
+use crate::tags::tags;
+
 /// Two of these make a text a mail.
 const USUAL_FIELDS: &str = "from to subject date received message-id mime-version content-type \
     return-path delivered-to dkim-signature";
@@ -14,8 +16,18 @@ pub(crate) fn is_mail(text: &[u8]) -> bool {
     let is_usual = |name: &[u8]| {
         USUAL_FIELDS.split(' ').any(|usual| usual.as_bytes().eq_ignore_ascii_case(name))
     };
-    lines().map_while(field).filter(|(name, _)| is_usual(name)).count() >= 2
-        || lines().filter_map(field).any(|(name, value)| needs_decoding(name, value))
+    let usual = |(name, _): &(&[u8], &[u8])| is_usual(name);
+    let is_decoded = || {
+        let fields = || lines().filter_map(field);
+        fields().any(|(name, value)| needs_decoding(name, value))
+            && fields().filter(usual).count() >= 2
+            && !lines().any(|line| field(line).is_none() && has_html(line))
+            && text
+                .trim_ascii()
+                .split(|&byte| byte == b'\n')
+                .any(|line| matches!(line, b"" | b"\r"))
+    };
+    lines().map_while(field).filter(usual).count() >= 2 || is_decoded()
 }
 
 /// Parts the head's stray lines, which no mail program shows, from the rest of the mail.
@@ -29,10 +41,15 @@ pub(super) fn without_stray_lines(mail: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
 /// Whether a program wrote the head. If a person typed it, no mail program hides its other lines.
 pub(super) fn is_by_program(mail: &[u8]) -> bool {
     lines(mail).filter_map(field).any(|(name, value)| {
-        let name = name.to_ascii_lowercase();
-        let starts = ["content-", "mime-", "message-id", "received"];
-        starts.iter().any(|start| name.starts_with(start.as_bytes()))
-            || memchr::memmem::find(value, b"=?").is_some()
+        let has = |part: &[u8]| memchr::memmem::find(value, part).is_some();
+        match &*name.to_ascii_lowercase() {
+            b"content-type" | b"content-transfer-encoding" | b"mime-version" | b"message-id" => {
+                true
+            }
+            // A person may write what was received, too.
+            b"received" => has(b";") || value.starts_with(b"from ") || value.starts_with(b"by "),
+            _ => has(b"=?"),
+        }
     })
 }
 
@@ -40,13 +57,17 @@ pub(super) fn is_by_program(mail: &[u8]) -> bool {
 pub(super) fn field(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let (name, rest) = line.split_at(memchr::memchr(b':', line)?);
     let name = name.trim_ascii_end();
-    (!name.is_empty() && name.iter().all(u8::is_ascii_graphic))
+    (!name.is_empty() && name.iter().all(|byte| byte.is_ascii_graphic() && *byte != b'<'))
         .then(|| (name, rest[1..].trim_ascii()))
 }
 
 fn lines(mail: &[u8]) -> impl Iterator<Item = &[u8]> {
     let all = mail.split_inclusive(|&byte| byte == b'\n');
     all.take_while(|line| !matches!(line, [b'\n'] | [b'\r', b'\n']))
+}
+
+fn has_html(line: &[u8]) -> bool {
+    tags(&String::from_utf8_lossy(line)).any(|tag| tag.is_html())
 }
 
 fn is_continuation(line: &[u8]) -> bool {

@@ -15,11 +15,13 @@ pub(crate) struct Messages<R> {
     max_bytes: usize,
     /// The start of the next message, as far as it has been read.
     next: Vec<u8>,
+    /// Known from the first line that could part two messages.
+    is_mailbox: Option<bool>,
 }
 
 impl<R: BufRead> Messages<R> {
     pub(crate) fn new(mailbox: R, max_bytes: usize) -> Self {
-        Self { mailbox, max_bytes, next: Vec::new() }
+        Self { mailbox, max_bytes, next: Vec::new(), is_mailbox: None }
     }
 
     fn read(&mut self) -> io::Result<Vec<u8>> {
@@ -28,7 +30,11 @@ impl<R: BufRead> Messages<R> {
         loop {
             line.clear();
             let is_over = self.mailbox.by_ref().take(MAX_LINE).read_until(b'\n', &mut line)? == 0;
-            if is_separator(&above) && head::field(&line).is_some() && is_mailbox(&message) {
+            if !message.is_empty()
+                && is_separator(&above)
+                && head::field(&line).is_some()
+                && *self.is_mailbox.get_or_insert_with(|| is_mailbox(&message))
+            {
                 self.next = [above, line].concat();
                 return Ok(message);
             } else if message.len() <= self.max_bytes {

@@ -201,11 +201,21 @@ impl<'a> Leaves<'a> {
             .partition(|child| !is_choice || rank(child).is_none() || Some(*child) == chosen);
         let first_body = self.bodies.len();
         for child in shown {
-            self.collect(message, child, depth + 1)?;
+            // Beside its root, a related part is a resource and no body.
+            let is_resource =
+                has_type(part, "multipart", "related") && self.bodies.len() > first_body;
+            match message.parts.get(child).filter(|part| is_resource && is_body(part)) {
+                Some(resource) => self.attachments.push(resource),
+                None => self.collect(message, child, depth + 1)?,
+            }
         }
+        let mut others = Self::default();
+        for child in passed_over {
+            others.collect(message, child, depth + 1)?;
+        }
+        self.attachments.extend(others.attachments);
         if let Some(body) = self.bodies.get_mut(first_body) {
-            let parts = passed_over.iter().filter_map(|&child| message.parts.get(child));
-            body.alternatives.extend(parts.filter(|part| is_body(part)));
+            body.alternatives.extend(others.bodies.iter().map(|other| other.shown));
         }
         Ok(())
     }
@@ -214,10 +224,10 @@ impl<'a> Leaves<'a> {
 /// Of alternatives, a mail program shows the last with the highest rank. `None` for an attachment.
 fn rank(part: &MessagePart) -> Option<u8> {
     match part {
-        _ if part.is_multipart() => Some(1),
-        _ if !is_body(part) => None,
-        _ if part.contents().trim_ascii().is_empty() => Some(0),
-        _ => Some(1 + u8::from(part.is_text_html())),
+        part if part.is_multipart() => Some(2),
+        part if !is_body(part) => None,
+        part if part.contents().trim_ascii().is_empty() => Some(0),
+        part => Some(1 + u8::from(part.is_text_html())),
     }
 }
 

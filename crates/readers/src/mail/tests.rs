@@ -73,7 +73,7 @@ fn a_cut_mail_says_so_and_a_mailbox_loses_no_message() {
 
 #[test]
 fn a_memo_keeps_every_line_and_broken_base64_is_not_passed_on() {
-    let memo = "From: Ann\nTo: Bob\nTotal: 5\nPlease pay.\n";
+    let memo = "From: Ann\nTo: Bob\nReceived: 5\nPlease pay.\n";
     assert_eq!(document(memo).text, memo);
     let read = document(mail("mixed", &[("a/b", b"abcdef")]).replace("YWJj", "YWJj*"));
     assert!(!read.text.contains("YWJj") && read.unread[0].code == Fault::Damaged, "{read:?}");
@@ -162,4 +162,13 @@ fn a_mailbox_is_cut_only_where_a_message_starts() {
     );
     let memo = "From my desk\nTo: Bob\nDate: today\n";
     assert_eq!(document(memo).text, memo);
+}
+
+#[test]
+fn the_last_alternative_is_shown_also_if_it_has_parts() {
+    let inner =
+        "Content-Type: multipart/mixed; boundary=c\n\n--c\nContent-Type: text/html\n\nyes\n--c--";
+    let parts = format!("--b\nContent-Type: text/html\n\nno\n--b\n{inner}\n--b--\n");
+    let read = document(mail("alternative", &[]).replace("--b--\n", &parts));
+    assert_eq!((&*read.text, read.hidden_chars), ("From: a@a.example\n\nyes\n", 2));
 }

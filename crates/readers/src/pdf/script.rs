@@ -22,6 +22,8 @@ pub(super) fn spell(text: &str, into: &mut String) {
             ' '..='~' => into.push(letter),
             // It was drawn, so it is no longer soft.
             '\u{ad}' => into.push('-'),
+            // The glyphs stand in the order that they show in, whatever these would make of it.
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {}
             '\u{200b}' | '\u{feff}' => {}
             // Radicals that share a glyph with an ideograph; ligatures; Arabic letters' forms.
             '\u{2f00}'..='\u{2fd5}' | '\u{fb00}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}' => {

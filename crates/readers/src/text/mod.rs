@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use document::Fault;
-use encoding_rs::{Encoding, ISO_2022_JP, WINDOWS_1252};
+use encoding_rs::{Encoding, ISO_2022_JP, UTF_8, WINDOWS_1252};
 
 use crate::detect::is_binary;
 use crate::reading::Reading;
@@ -37,6 +37,7 @@ fn xml_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
 /// As UTF-8 if it has a byte order mark, and else as it is.
 pub(crate) fn unmarked(bytes: &[u8]) -> Cow<'_, [u8]> {
     match Encoding::for_bom(bytes) {
+        Some((encoding, mark)) if encoding == UTF_8 => bytes[mark..].into(),
         Some((encoding, _)) => encoding.decode(bytes).0.into_owned().into_bytes().into(),
         None => bytes.into(),
     }
@@ -53,8 +54,14 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], declared: Option<&'static Encoding>) -
     encoding.decode(bytes).0
 }
 
-/// The detector goes by words. Where only signs are not ASCII, it would turn `£12` into `Ł12`.
+/// The detector goes by words. Where only signs are not ASCII, it would turn `£12` into `Ł12`. And it
+/// rules out UTF-8 for one bad byte.
 fn guess(bytes: &[u8]) -> &'static Encoding {
+    let beyond_ascii = |text: &str| text.chars().filter(|c| !c.is_ascii()).count();
+    let good: usize = bytes.utf8_chunks().map(|chunk| beyond_ascii(chunk.valid())).sum();
+    if good > 2 * bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>() {
+        return UTF_8;
+    }
     let is_letter = |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
     let is_in_word = |pair: &[u8]| !pair.is_ascii() && pair.iter().all(is_letter);
     if !bytes.windows(2).any(is_in_word) {

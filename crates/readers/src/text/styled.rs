@@ -38,14 +38,14 @@ pub(super) fn hidden(text: &str, request: Request) -> Result<Vec<Range<usize>>, 
     for tag in live_tags(text).filter(|tag| tag.is_html() && is_ended(tag)) {
         let stretch = at..tag.range.start;
         if is_in_style {
-            styled += &text[stretch];
+            styled += &text[stretch].replace(FENCE, "");
         } else if !text[stretch.clone()].trim().is_empty() {
             let number = format!(" {FENCE}{}{FENCE} ", stretches.len());
             styled += &number;
             bare += &number;
             stretches.push(stretch);
         }
-        styled += &text[tag.range.clone()];
+        styled += &text[tag.range.clone()].replace(FENCE, "");
         bare += &format!("<{}{}>", if tag.kind == TagKind::End { "/" } else { "" }, tag.name);
         (at, is_in_style) = (tag.range.end, tag.kind == TagKind::Start && tag.is("style"));
     }
