@@ -1,7 +1,7 @@
 //! How far a box stands from its neighbours.
 
-use super::css::{Property, SCREEN_WIDTH, Value};
-use super::look::{Arrangement, Display, Look};
+use super::css::{Property, SCREEN_WIDTH, Value, number};
+use super::look::{Arrangement, Display, Look, Position};
 use super::pen::Gap;
 use super::tree::NodeRef;
 
@@ -9,6 +9,8 @@ use super::tree::NodeRef;
 const MAX_LETTERS_BESIDE: u32 = 120;
 /// In ems. Less between two boxes only spaces their letters.
 const MIN_SPACE: f32 = 0.12;
+/// In ems. Less only nudges a box, or widens a word.
+const MIN_DISTANCE: f32 = 0.4;
 
 #[derive(Clone, Copy)]
 pub(super) struct Gaps {
@@ -68,24 +70,41 @@ impl Gaps {
             value.and_then(|value| units.resolve(value, Some(SCREEN_WIDTH))).unwrap_or(0.0)
         };
         let is_box = look.layout.is_box();
-        if is_box && length(Property::Width).max(length(Property::MinWidth)) > units.em * 2.0 {
+        let is_wide = length(Property::Width).max(length(Property::MinWidth)) > units.em * 2.0;
+        if is_box && is_wide || node.name() == "mtd" {
             return Self::both(Gap::Column);
         }
         // A box around each letter is how words are animated.
         let is_apart = is_box && node.node().letters != 1
             || !look.declared.is_part
                 && matches!(node.name(), "label" | "img" | "div" | "li" | "td" | "th")
+            || matches!(node.name(), "mfrac" | "mroot" | "mspace")
             || node.name() == "del" && !look.font.style.is_struck
             || node.is_svg() && (node.has("x") || node.has("y"));
-        let side = |margin, padding| {
+        let is_far = |distance: f32| distance > units.em * MIN_DISTANCE;
+        let is_moved = look.layout.position == Position::Relative
+            && (is_far(length(Property::Left).abs()) || is_far(length(Property::Right).abs()));
+        let side = |margin, padding, border| {
             let is_spaced = length(margin) + length(padding) > units.em * MIN_SPACE;
-            if is_apart || is_spaced { Gap::Space } else { Gap::None }
+            let is_parted = is_apart || is_moved || is_spaced || has_border(look, border);
+            if is_parted { Gap::Space } else { Gap::None }
         };
+        let before = side(Property::MarginLeft, Property::PaddingLeft, Property::BorderLeft);
+        if is_far(length(Property::LetterSpacing)) || node.name() == "msqrt" {
+            return Self { before, after: Gap::Space };
+        }
         Self {
-            before: side(Property::MarginLeft, Property::PaddingLeft),
-            after: side(Property::MarginRight, Property::PaddingRight),
+            before,
+            after: side(Property::MarginRight, Property::PaddingRight, Property::BorderRight),
         }
     }
+}
+
+fn has_border(look: &Look, side: Property) -> bool {
+    let is_nothing = |value: &Value| {
+        matches!(value.word(), Some("none" | "hidden")) || number(value) == Some(0.0)
+    };
+    look.declared.all(side).is_some_and(|values| !values.iter().any(is_nothing))
 }
 
 pub(super) fn heading_level(node: NodeRef) -> Option<usize> {

@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 use std::mem;
 
-use document::{Builder, Fault, Fragment, Style, Suspended};
+use document::{Baseline, Builder, Fault, Fragment, Style, Suspended};
 use unicode_bidi::{BidiClass, bidi_class};
 
 use super::look::{Case, Font};
 use crate::symbols;
+
+/// Digits with at most this share of the size of those before them are cents, or another number.
+const SMALL: f32 = 0.85;
 
 /// What stands between a box and its neighbours.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,13 +28,24 @@ pub(super) struct Pen<'a> {
     /// The font size of the last word in the line, if it has one.
     pub(super) last_size: Option<f32>,
     wants_tab: bool,
+    /// How many columns of a grid the next word stands to the right of the last.
+    skipped_columns: usize,
+    /// Whether the last word ends with a digit that is neither raised nor lowered.
+    follows_digit: bool,
     /// Text that is drawn from right to left whatever its script, and waits for its end.
     backwards: Vec<(String, Style)>,
 }
 
 impl<'a> Pen<'a> {
     pub(super) fn new(out: &'a mut Builder) -> Self {
-        Self { out, last_size: None, wants_tab: false, backwards: Vec::new() }
+        Self {
+            out,
+            last_size: None,
+            wants_tab: false,
+            skipped_columns: 0,
+            follows_digit: false,
+            backwards: Vec::new(),
+        }
     }
 
     pub(super) fn write(
@@ -50,6 +64,12 @@ impl<'a> Pen<'a> {
         }
         self.flush()?;
         if !is_blank {
+            let is_level = font.style.baseline == Baseline::Level;
+            let is_small = self.last_size.is_some_and(|last| font.units.em <= last * SMALL);
+            if self.follows_digit && is_level && is_small && text.starts_with(char::is_numeric) {
+                self.out.space();
+            }
+            self.follows_digit = is_level && text.ends_with(char::is_numeric);
             self.start_word(font.units.em)?;
         }
         if font.keeps_spaces {
@@ -61,10 +81,16 @@ impl<'a> Pen<'a> {
 
     fn start_word(&mut self, size: f32) -> Result<(), Fault> {
         let is_in_line = self.last_size.replace(size).is_some();
-        if mem::take(&mut self.wants_tab) && is_in_line {
-            self.out.exact("\t", Style::PLAIN)?;
+        let wants_tab = mem::take(&mut self.wants_tab) && is_in_line;
+        let tabs = mem::take(&mut self.skipped_columns).max(usize::from(wants_tab));
+        if tabs > 0 {
+            self.out.exact(&"\t".repeat(tabs), Style::PLAIN)?;
         }
         Ok(())
+    }
+
+    pub(super) fn skip_columns(&mut self, count: usize) {
+        self.skipped_columns += count;
     }
 
     /// Writes the text that runs backwards.
@@ -92,6 +118,7 @@ impl<'a> Pen<'a> {
         }
         if matches!(gap, Gap::Line | Gap::Paragraph) {
             self.last_size = None;
+            self.skipped_columns = 0;
         }
         Ok(())
     }

@@ -16,10 +16,26 @@ pub(super) enum Step<'a> {
     UnseenText(&'a str),
     TickBox(bool),
     Break,
+    /// The next item of a grid stands here.
+    Slot(Slot),
     /// The rest is shown after a click on the summary, or on the one that the browser makes.
     Fold(Option<NodeRef<'a>>),
     /// A page of its own.
     Frame(&'a str),
+}
+
+impl Step<'_> {
+    /// Whether it is only white space.
+    pub(super) fn is_blank(&self) -> bool {
+        matches!(self, Self::Node(node) if node.text().is_some() && node.node().letters == 0)
+    }
+}
+
+/// A place in a grid. Places sort in the order of reading.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Slot {
+    pub(super) row: usize,
+    pub(super) column: usize,
 }
 
 pub(super) type Steps<'a> = Box<dyn Iterator<Item = Step<'a>> + 'a>;

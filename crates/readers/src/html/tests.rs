@@ -93,6 +93,62 @@ fn boxes_that_stand_apart_are_not_glued() {
 }
 
 #[test]
+fn a_formula_keeps_its_value() {
+    assert_reads(&[
+        ("<math><mn>1</mn><mfrac> <mn>1</mn> <mn>2</mn> </mfrac></math>", "1 1/2"),
+        ("<math><mfrac><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow><mn>2</mn></mfrac>", "(a+1)/2"),
+        ("<math><mn>2</mn><mspace width=2em></mspace><mn>15</mn>", "2 15"),
+        ("<math><msup><mn>2</mn> <mrow><mi>n</mi><mo>+</mo><mn>1</mn></mrow></msup>", "2^(n+1)"),
+        ("<math><msup><mn>2</mn><msup><mn>3</mn><mn>4</mn></msup></msup>", "2^(3^4)"),
+        ("<math><msub><mi>a</mi><mrow><mi>n</mi><mo>+</mo><mn>1</mn></mrow></msub>", "a_(n+1)"),
+        ("<math><msubsup><mn>10</mn><mn>2</mn><mn>3</mn></msubsup>", "10_(2)^3"),
+        ("<math><mn>3</mn><msqrt><mn>2</mn></msqrt><mn>5</mn>", "3√2 5"),
+        ("<math><msqrt><mi>a</mi><mo>+</mo><mn>1</mn></msqrt>", "√(a+1)"),
+        ("<math><mroot><mn>8</mn><mn>3</mn></mroot>", "root(8, 3)"),
+        ("<math><mtable><mtr><mtd><mn>1</mn></mtd><mtd><mn>2</mn></mtd>", "1\t2"),
+    ]);
+}
+
+#[test]
+fn text_that_a_drawing_moves_is_not_glued() {
+    assert_reads(&[
+        ("<svg><text y=40>19<tspan dy=-6 font-size=8>99</tspan><tspan dy=6> EUR", "19^99 EUR"),
+        ("<svg><text y=40>19<tspan baseline-shift=30%>99", "19^99"),
+        ("<svg><text y=40>19<tspan style=baseline-shift:super>99", "19^99"),
+        ("<svg><text y=40>2<tspan dx=30>15</tspan><tspan x=200>7</tspan><tspan y=9>8", "2 15 7 8"),
+        ("<svg><text y=40>2<tspan x=0 dy=1.2em>15", "2\n15"),
+        ("<svg><text y=40 x='10 100 108'>215", "2 15"),
+    ]);
+}
+
+#[test]
+fn items_are_read_where_they_are_shown() {
+    let grid = |items| format!("<p style='display:grid;grid-template-columns:1fr 1fr 1fr'>{items}");
+    assert_reads(&[
+        ("<p style=display:flex;flex-direction:row-reverse><b>00</b> <b>12</b>", "12\t00"),
+        ("<p style=display:flex;flex-flow:column-reverse><b>10</b><b>Due</b>", "Due\n10"),
+        ("<p style=display:flex><b style=order:1>a</b><b>b</b><b style=order:-1>c", "c\tb\ta"),
+        (&grid("<b>a</b><b>b</b><b>c</b><b>d</b><b style=grid-column:3>4"), "a\tb\tc\nd\t\t4"),
+        (&grid("<b>a</b> <b></b> <b>c</b> <b></b> <b>2</b>"), "a\t\tc\n\t2"),
+        (&grid("<b style='grid-column:span 2'>a</b><b>c</b><b>d</b>"), "a\t\tc\nd"),
+        (&grid("<b style=grid-column:1/-1>a</b><b>1</b><b>2</b>"), "a\n1\t2"),
+        (&grid("<b style='grid-row:span 2'>a</b><b>1</b><b>2</b><b>3</b>"), "a\t1\t2\n\t3"),
+        (&grid("<b style=grid-area:2/2>z</b><b>a</b>"), "a\n\tz"),
+    ]);
+}
+
+#[test]
+fn neighbours_in_a_line_that_stand_apart_are_not_glued() {
+    assert_reads(&[
+        ("120<b style='border-left:1px solid'>50</b><b style='border:0 solid'>0", "120 500"),
+        ("2<b style=position:relative;left:60px>15.00", "2 15.00"),
+        ("<b style=letter-spacing:30px>2</b>1<b style=letter-spacing:1px>5</b>0", "2 150"),
+        ("19<small>99</small> 19.<small>99</small>", "19 99 19.99"),
+        ("19<b style=font-variant-position:super>99", "19^99"),
+    ]);
+}
+
+#[test]
 fn a_form_shows_what_it_holds() {
     assert_reads(&[
         ("<input type=checkbox checked>a<input type=radio>b<input value=7>", "[x] a [ ] b 7"),

@@ -68,7 +68,7 @@ fn svg_hint<'a>(node: NodeRef, attribute: &'a str, text: &str) -> Hint<'a> {
         "color" | "display" | "fill" | "fill-opacity" | "font-family" | "font-size" | "opacity"
         | "overflow" | "stroke" | "text-decoration" | "transform" | "visibility" => attribute,
         "width" | "height" if node.name() == "svg" => attribute,
-        "baseline-shift" => "vertical-align",
+        "baseline-shift" => attribute,
         _ => return None,
     };
     Some((property, value::parse_text(text)))

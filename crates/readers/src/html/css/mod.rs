@@ -27,7 +27,7 @@ pub(super) use self::length::{SCREEN_HEIGHT, SCREEN_WIDTH, Units, number};
 pub(super) use self::paint::{BLACK, CLEAR, colour, is_colour};
 pub(super) use self::property::Property;
 pub(super) use self::selector::Part;
-pub(super) use self::value::{Value, arguments};
+pub(super) use self::value::{Value, arguments, parse_text};
 
 /// Some seconds of work. Rules times elements is the square of a page's size.
 const MAX_STEPS: u64 = 400_000_000;

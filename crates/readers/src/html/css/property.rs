@@ -71,7 +71,10 @@ properties! {
     BackgroundColour "background-color" Colour;
     BackgroundImage "background-image" Functions;
     BackgroundSize "background-size" Any;
+    BaselineShift "baseline-shift" Offset("baseline sub super");
     Blend "mix-blend-mode" Any;
+    BorderLeft "border-left" Any;
+    BorderRight "border-right" Any;
     Bottom "bottom" Offset("auto");
     BoxShadow "box-shadow" Any;
     BoxSizing "box-sizing" Words("content-box border-box");
@@ -99,11 +102,16 @@ properties! {
     Float "float" Words("none left right inline-start inline-end");
     FontFamily "font-family" Any => "serif";
     FontSize "font-size" Size(FONT_SIZES) => "medium";
+    FontVariantPosition "font-variant-position" Words("normal sub super");
+    GridColumnEnd "grid-column-end" Any;
+    GridColumnStart "grid-column-start" Any;
     GridColumns "grid-template-columns" Any;
     GridRow "grid-row" Any;
+    GridRowEnd "grid-row-end" Any;
     Height "height" Size(SIZES);
     Isolation "isolation" Words("auto isolate");
     Left "left" Offset("auto");
+    LetterSpacing "letter-spacing" Offset("normal");
     LineHeight "line-height" Any => "normal";
     ListStyle "list-style-type" Any => "disc";
     MarginBottom "margin-bottom" Offset("auto");
@@ -116,6 +124,7 @@ properties! {
     MinHeight "min-height" Size(SIZES);
     MinWidth "min-width" Size(SIZES);
     Opacity "opacity" Number;
+    Order "order" Number;
     OverflowX "overflow-x" Words(OVERFLOWS);
     OverflowY "overflow-y" Words(OVERFLOWS);
     PaddingBottom "padding-bottom" Size("");

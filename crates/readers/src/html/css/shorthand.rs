@@ -49,6 +49,17 @@ impl Target {
             "text-stroke" => (&[TextStrokeColour, TextStrokeWidth], stroke),
             "list-style" => (&[ListStyle], list_style),
             "flex-flow" => (&[FlexDirection], flex_flow),
+            "border" => (&[BorderLeft, BorderRight], |values| Some(vec![values.to_vec(); 2])),
+            "grid-column" => (&[GridColumnStart, GridColumnEnd], |values| {
+                Some(vec![grid_line(values, 0), grid_line(values, 1)])
+            }),
+            "grid-row" => {
+                (&[GridRow, GridRowEnd], |values| Some(vec![values.to_vec(), grid_line(values, 1)]))
+            }
+            "grid-area" => (&[GridRow, GridColumnStart, GridRowEnd, GridColumnEnd], |values| {
+                let rest = (1..4).map(|at| grid_line(values, at));
+                Some([values.to_vec()].into_iter().chain(rest).collect())
+            }),
             "animation" => (&[AnimationName, AnimationFill, AnimationCount], |values| {
                 Some(vec![values.to_vec(); 3])
             }),
@@ -111,7 +122,9 @@ fn physical(name: &str) -> &str {
         "padding-block-start" => "padding-top",
         "padding-block-end" => "padding-bottom",
         "flex" | "flex-basis" => "flex-grow",
-        "grid-area" | "grid-row-start" => "grid-row",
+        "grid-row-start" => "grid-row",
+        "border-left-width" | "border-inline-start" => "border-left",
+        "border-right-width" | "border-inline-end" => "border-right",
         "mask" => "mask-image",
         "column-count" | "column-width" => "columns",
         _ => name,
@@ -196,6 +209,11 @@ fn list_style(values: &[Value]) -> Option<Vec<Vec<Value>>> {
     // Beside another type, `none` is the image.
     types.sort_by_key(|value| value.is("none"));
     Some(vec![types])
+}
+
+/// One of the parts between slashes.
+fn grid_line(values: &[Value], at: usize) -> Vec<Value> {
+    values.split(|value| *value == Value::Sign('/')).nth(at).unwrap_or_default().to_vec()
 }
 
 fn flex_flow(values: &[Value]) -> Option<Vec<Vec<Value>>> {

@@ -45,7 +45,7 @@ pub(in crate::html) fn arguments(values: &[Value]) -> impl DoubleEndedIterator<I
     values.split(|value| *value == Value::Sign(','))
 }
 
-pub(super) fn parse_text(text: &str) -> Vec<Value> {
+pub(in crate::html) fn parse_text(text: &str) -> Vec<Value> {
     parse(&mut Parser::new(text))
 }
 

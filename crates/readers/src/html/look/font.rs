@@ -145,7 +145,8 @@ impl Font {
         let is_short = node.node().letters <= MAX_SHIFTED_LETTERS;
         let length = |property| self.units.resolve(declared.get(property)?, Some(self.units.em));
         let is_in_line = matches!(layout.display, Display::Inline | Display::InlineBox);
-        let aligned = match declared.word(Property::VerticalAlign) {
+        let variant = declared.word(Property::FontVariantPosition).filter(|&word| word != "normal");
+        let aligned = match variant.or(declared.word(Property::VerticalAlign)) {
             _ if !is_in_line => 0.0,
             Some("super") => return self.style.baseline = Baseline::Raised,
             Some("sub") => return self.style.baseline = Baseline::Lowered,

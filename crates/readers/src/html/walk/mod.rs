@@ -1,5 +1,9 @@
 //! Goes through a page in its order, and writes what is shown.
 
+mod drawing;
+mod items;
+mod math;
+mod slots;
 mod tables;
 mod text;
 
@@ -14,7 +18,7 @@ use super::gaps::{Gaps, heading_level};
 use super::look::{Display, Look};
 use super::parse::MAX_DEPTH;
 use super::pen::{Gap, Pen};
-use super::steps::{Step, Steps, steps};
+use super::steps::{Slot, Step, Steps, steps};
 use super::styler::Styler;
 use super::table::Grid;
 use super::tree::{Id, NodeRef, Tree};
@@ -34,6 +38,8 @@ struct Open<'a> {
     gaps: Gaps,
     /// How many flex or grid items it has had.
     items: usize,
+    /// Where the last of its grid items stands.
+    slot: Slot,
     /// The rows that are directly in it, and have not been written.
     grid: Option<Grid>,
     cell: Option<Suspended>,
@@ -50,12 +56,14 @@ struct Open<'a> {
 
 impl<'a> Open<'a> {
     fn new(node: NodeRef<'a>, look: Look) -> Self {
+        let inside = drawing::space_letters(node, look.font.units, steps(node, &look));
         Self {
             node,
-            steps: steps(node, &look),
+            steps: math::spell(node, inside),
             look,
             gaps: Gaps::NONE,
             items: 0,
+            slot: Slot::default(),
             grid: None,
             cell: None,
             aside: None,
@@ -79,6 +87,8 @@ struct Walk<'a> {
     inner: Open<'a>,
     outer: Vec<Open<'a>>,
     is_first_line: bool,
+    /// How far the spans of a drawing have moved up from their line, in pixels.
+    rise: f32,
     /// The element that was written as the page's title.
     title: Option<Id>,
 }
@@ -93,6 +103,7 @@ pub(super) fn walk(tree: &Tree, context: Context, out: &mut Builder) -> Result<(
         inner: Open::new(tree.document(), Look::page()),
         outer: Vec::new(),
         is_first_line: true,
+        rise: 0.0,
         title: None,
     };
     walk.write_title(tree)?;
@@ -128,6 +139,7 @@ impl<'a> Walk<'a> {
                 self.styler.flow += line * 2.0;
                 return self.pen.break_line();
             }
+            Step::Slot(slot) => return self.go_to(slot),
             Step::Fold(summary) => return self.fold(summary),
             Step::Frame(page) if self.inner.look.is_legible() => {
                 self.styler.cascade.effort.spend(FRAME_COST);
@@ -163,6 +175,7 @@ impl<'a> Walk<'a> {
         }
         look.is_covered |= layers::is_covered(&mut self.styler, node, &look);
         self.open(Open::new(node, look), is_opened)?;
+        self.arrange_items();
         self.begin_role()?;
         if node.name() == "a" && node.has("href") {
             self.inner.link = Some(self.pen.out.open_link());
@@ -174,10 +187,7 @@ impl<'a> Walk<'a> {
     fn part(&mut self, part: Part) -> Result<(), Fault> {
         let node = self.inner.node;
         let look = self.styler.look(node, Some(part), &self.inner.look, Occasion::OutOfTurn);
-        let is_nothing = |content: &Value| content.is("none") || content.is("normal");
-        if look.layout.display == Display::None
-            || look.declared.get(Property::Content).is_none_or(is_nothing)
-        {
+        if !has_content(&look) {
             return Ok(());
         }
         self.open(Open { steps: Box::new(None.into_iter()), ..Open::new(node, look) }, false)?;
@@ -226,6 +236,7 @@ impl<'a> Walk<'a> {
             open.gaps = Gaps::both(Gap::Line);
         }
         let starts_aside = is_opened && !parent.is_collapsed;
+        self.move_span(&mut open);
         if !self.open_in_table(&mut open, starts_aside)? {
             self.pen.part(open.gaps.before)?;
             if starts_aside {
@@ -315,6 +326,13 @@ impl<'a> Walk<'a> {
         self.pen.part(closed.gaps.after)?;
         self.close_in_table(closed)
     }
+}
+
+/// Whether `::before` or `::after` makes a box.
+fn has_content(part: &Look) -> bool {
+    let is_something = |content: &Value| !content.is("none") && !content.is("normal");
+    part.layout.display != Display::None
+        && part.declared.get(Property::Content).is_some_and(is_something)
 }
 
 /// What an element may add to the page's height besides its text, in pixels.
