@@ -133,6 +133,7 @@ fn items_are_read_where_they_are_shown() {
         (&grid("<b style='grid-column:span 2'>a</b><b>c</b><b>d</b>"), "a\t\tc\nd"),
         (&grid("<b style=grid-column:1/-1>a</b><b>1</b><b>2</b>"), "a\n1\t2"),
         (&grid("<b style='grid-row:span 2'>a</b><b>1</b><b>2</b><b>3</b>"), "a\t1\t2\n\t3"),
+        (&grid("<b>a</b><b style=grid-column:3><i style=display:block>4"), "a\t\t4"),
         (&grid("<b style=grid-area:2/2>z</b><b>a</b>"), "a\n\tz"),
     ]);
 }

@@ -4,9 +4,10 @@ use std::mem;
 
 use document::Fault;
 
-use super::Walk;
 use super::slots::{self, MAX_TRACKS, Request};
+use super::{Open, Walk};
 use crate::html::css::{Occasion, Property, number};
+use crate::html::gaps::{Gaps, heading_level};
 use crate::html::look::{Arrangement, Display, Look};
 use crate::html::pen::Gap;
 use crate::html::steps::{Slot, Step};
@@ -104,6 +105,22 @@ impl<'a> Walk<'a> {
             }
             _ => None,
         }
+    }
+
+    /// Keeps a block that is all of a grid's cell from ending the row.
+    pub(super) fn keep_in_row(&self, open: &mut Open) {
+        let is_in_grid = matches!(
+            self.inner.look.layout.arrangement,
+            Arrangement::Items { columns: 2..=MAX_TRACKS }
+        );
+        let is_cell = is_in_grid && open.gaps.after == Gap::Column;
+        let fills_cell = self.inner.wraps_cell && heading_level(open.node).is_none();
+        if fills_cell {
+            open.gaps = Gaps::NONE;
+        }
+        open.wraps_cell = (is_cell || fills_cell)
+            && open.look.declared.parts.is_empty()
+            && open.node.holds_one_thing();
     }
 
     /// Moves on to a place in the innermost element's grid, past the columns that stay empty.

@@ -40,6 +40,8 @@ struct Open<'a> {
     items: usize,
     /// Where the last of its grid items stands.
     slot: Slot,
+    /// Whether its only child is all that a cell of a grid holds.
+    wraps_cell: bool,
     /// The rows that are directly in it, and have not been written.
     grid: Option<Grid>,
     cell: Option<Suspended>,
@@ -64,6 +66,7 @@ impl<'a> Open<'a> {
             gaps: Gaps::NONE,
             items: 0,
             slot: Slot::default(),
+            wraps_cell: false,
             grid: None,
             cell: None,
             aside: None,
@@ -236,6 +239,7 @@ impl<'a> Walk<'a> {
             open.gaps = Gaps::both(Gap::Line);
         }
         let starts_aside = is_opened && !parent.is_collapsed;
+        self.keep_in_row(&mut open);
         self.move_span(&mut open);
         if !self.open_in_table(&mut open, starts_aside)? {
             self.pen.part(open.gaps.before)?;
