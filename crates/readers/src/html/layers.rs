@@ -40,7 +40,8 @@ pub(super) fn backdrop<'a>(styler: &mut Styler<'a>, element: NodeRef<'a>) -> Gro
         {
             break;
         }
-        is_adrift |= is_displaced(&look);
+        is_adrift |= is_displaced(&look)
+            || look.spills && node.parent().is_some_and(NodeRef::holds_one_thing);
         let is_in_drawing = node.is_svg() && node.name() != "svg";
         for sibling in neighbours(node) {
             let beside = styler.look_up(sibling);
@@ -117,6 +118,19 @@ fn is_lid(look: &Look) -> bool {
         && spans(Property::Left, Property::Right, Property::Width)
         && spans(Property::Top, Property::Bottom, Property::Height)
         && declared.get(Property::ZIndex).and_then(number).is_none_or(|level| level >= 0.0)
+}
+
+/// Whether an element is an opaque rectangle as large as the drawing that it is in.
+pub(super) fn fills_drawing(node: NodeRef, look: &Look) -> bool {
+    let Some(drawing) = node.parent().filter(|parent| parent.name() == "svg") else { return false };
+    let spans = |side| {
+        let is_same = node.has(side) && node.get(side) == drawing.get(side);
+        node.says(side, "100%") || is_same && !drawing.has("viewBox")
+    };
+    let is_plain = ["x", "y", "transform", "clip-path", "mask", "fill-opacity", "style"]
+        .into_iter()
+        .all(|name| !node.has(name));
+    node.name() == "rect" && is_plain && look.ink.is_opaque && spans("width") && spans("height")
 }
 
 fn paints(look: &Look) -> bool {

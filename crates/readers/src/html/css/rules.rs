@@ -65,6 +65,9 @@ impl Block {
             return;
         }
         let Some(target) = Target::named(&name.to_ascii_lowercase()) else { return };
+        // Only properties that are as old as the quirks have them.
+        let is_new = ["inset", "inline", "block"].iter().any(|part| name.contains(part));
+        let has_quirks = has_quirks && !is_new;
         let pending = values.iter().any(has_variable).then_some(target);
         let parts = match pending {
             Some(_) => vec![values.into(); target.properties().len()],

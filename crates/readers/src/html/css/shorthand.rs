@@ -89,8 +89,6 @@ impl Target {
             (Self::Longhand(_), _) => vec![values.to_vec()],
             (Self::Shorthand(_, splitter), _) => splitter(values)?,
         };
-        // Of the shorthands, only those as old as the quirks may leave out `px`.
-        let has_quirks = has_quirks && !matches!(self, Self::Shorthand([Top | Left, ..], _));
         let checked = |(property, part): (&Property, Vec<Value>)| {
             if part.is_empty() {
                 return Some([Value::Word("initial".into())].into());

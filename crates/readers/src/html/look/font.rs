@@ -9,7 +9,7 @@ use crate::html::css::{Declared, Property, Units, Value, colour};
 use crate::html::tree::NodeRef;
 
 /// In pixels. A browser draws no text smaller whose size stems from the user's default.
-const MIN_RELATIVE_SIZE: f32 = 6.0;
+pub(super) const MIN_RELATIVE_SIZE: f32 = 6.0;
 /// The ratio of `larger` and `smaller`.
 const SIZE_STEP: f32 = 1.2;
 /// In ems. Less only lines text up with its neighbours.

@@ -170,7 +170,7 @@ impl Ink {
         if has_area {
             ink.paint_background(own, surface);
         }
-        if own.layout.is_box() || is_unsure {
+        if own.layout.is_box() || own.node.is_svg() || is_unsure {
             ink.box_ground = ink.ground.clone();
             ink.box_cutout = ink.cutout.clone();
         }
@@ -217,7 +217,8 @@ impl Ink {
             let share = amount.min(1.0);
             match name {
                 "opacity" => self.opacity *= share,
-                "blur" => self.blur += amount,
+                // An outer element's cutout stays sharp.
+                "blur" if self.cutout.is_none() => self.blur += amount,
                 "brightness" => self.tint_by(amount, 0.0),
                 "contrast" => self.tint_by(amount, 0.5 - amount / 2.0),
                 "invert" => self.tint_by(1.0 - 2.0 * share, share),
@@ -265,7 +266,9 @@ impl Ink {
         }
         if own.node.is_svg() && SVG_SHAPES.contains(&own.node.name()) {
             layers.push(Ground::plain(self.resolve(self.svg_fill)));
-        } else if ["img", "image", "video", "canvas", "object", "use"].contains(&own.node.name()) {
+        } else if ["img", "image", "video", "canvas", "use"].contains(&own.node.name())
+            || own.node.name() == "object" && own.node.has("data")
+        {
             layers.push(Ground::Unknown);
         }
         if layers.is_empty() {
@@ -347,7 +350,9 @@ impl Ink {
         let fill = if self.is_cutout_only { Some(CLEAR) } else { self.resolve(self.fill) };
         let is_filled = match (&self.cutout, fill) {
             (Some(Ground::Colours(cutout)), Some(fill)) => {
-                cutout.iter().any(|&below| self.shows(Some(fill.over(below)), 1.0, ground))
+                // The cutout shows at the soft edges of even an opaque fill.
+                let mut paints = cutout.iter().flat_map(|&below| [fill.over(below), below]);
+                paints.any(|paint| self.shows(Some(paint), 1.0, ground))
             }
             (Some(_), _) => true,
             (None, _) => shows(self.fill),

@@ -56,7 +56,11 @@ impl Layout {
 
     pub(super) fn child(self, node: NodeRef, declared: &Declared) -> Self {
         let display = match display(declared) {
+            Display::Contents if is_field(node) && node.name() != "button" => Display::None,
             Display::Inline if is_field(node) => Display::InlineBox,
+            Display::None if is_field(node) && !declared.has(Property::Display, "none") => {
+                Display::InlineBox
+            }
             display => display,
         };
         if display == Display::Contents {

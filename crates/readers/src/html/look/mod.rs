@@ -143,12 +143,6 @@ impl Look {
         }
     }
 
-    /// Notes that a line of this height has ended in the element.
-    pub(super) fn break_line(&mut self, height: f32) {
-        self.place.advance(height);
-        self.is_gone |= self.is_cut_to_line;
-    }
-
     /// Whether the element's box is drawn where a person can see it.
     pub(super) fn is_in_sight(&self) -> bool {
         !(self.is_gone || self.is_invisible || self.ink.is_faded() || self.transform.most() == 0.0)

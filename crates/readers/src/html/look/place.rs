@@ -167,9 +167,10 @@ impl Place {
             let margin = size.width.max(MAX_DOUBT) / transform.most().min(1.0);
             place.own.window = place.own.window.widened(if is_drawing { f32::MAX } else { margin });
         }
-        let effects = [Property::Transform, Translate, Rotate, Scale, Filter];
-        let is_transformed = own.layout.is_box()
-            && (effects.into_iter().any(|effect| own.uses(effect)) || is_contained(own));
+        let effects = [Property::Transform, Translate, Rotate, Scale];
+        let is_transformed = own.uses(Filter)
+            || own.layout.is_box()
+                && (effects.into_iter().any(|effect| own.uses(effect)) || is_contained(own));
         if is_transformed || own.layout.position != Position::Static {
             place.anchor = place.own;
         }

@@ -1,6 +1,7 @@
 //! The size of a box, as far as its styles tell.
 
 use super::Styles;
+use super::font::MIN_RELATIVE_SIZE;
 use super::layout::{Display, Position};
 use crate::html::css::Property::{self, *};
 
@@ -42,7 +43,8 @@ impl Size {
         // A list of choices shows nothing in its padding.
         let padding = if own.node.name() == "select" { top } else { top + bottom };
         let height = extent(own, [Height, MinHeight, MaxHeight], room.height, padding);
-        let text_width = own.node.node().letters as f32 * own.units.em * LETTER_WIDTH;
+        let letter_size = own.units.em.max(MIN_RELATIVE_SIZE);
+        let text_width = own.node.node().letters as f32 * letter_size * LETTER_WIDTH;
         let mut free = (room.width - across(MarginLeft) - across(MarginRight)).max(0.0);
         let is_stretched = own.layout.is_lifted() && own.uses(Left) && own.uses(Right);
         let shrinks = own.layout.is_inline() || own.layout.is_lifted() && !is_stretched;
@@ -63,7 +65,7 @@ impl Size {
         let width =
             own_width.map_or(free, |width| if is_capped_only { width.min(free) } else { width });
         let lines = (text_width / width.max(own.units.em).max(1.0)).ceil().max(1.0);
-        let natural_height = lines * own.units.em * LINE_HEIGHT + top + bottom;
+        let natural_height = lines * letter_size * LINE_HEIGHT + top + bottom;
         let likely_height = match height {
             Some(height) if own.uses(Height) => height,
             _ => natural_height.min(height.unwrap_or(f32::MAX)),
@@ -97,7 +99,7 @@ fn extent(
     }
     let grows = own.layout.is_item && own.uses(FlexGrow) || own.declared.get(AspectRatio).is_some();
     let is_contained = size == Height
-        && own.node.name() != "input"
+        && !matches!(own.node.name(), "input" | "textarea")
         && ["size", "strict"].iter().any(|kind| own.declared.has(Contain, kind));
     let wanted = own.length(size, whole).or(is_contained.then_some(0.0)).filter(|_| !grows);
     let extent = wanted.into_iter().chain(own.length(most, whole)).reduce(f32::min)?;

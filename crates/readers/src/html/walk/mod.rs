@@ -137,7 +137,7 @@ impl<'a> Walk<'a> {
                 self.is_first_line = false;
                 let line = self.inner.look.font.units.em;
                 if let Some(parent) = self.outer.last_mut() {
-                    parent.look.break_line(line);
+                    parent.look.place.advance(line);
                 }
                 self.styler.flow += line * 2.0;
                 return self.pen.break_line();
@@ -175,6 +175,9 @@ impl<'a> Walk<'a> {
         if look.is_gone {
             self.hide(node);
             return self.stand_in(node, &look);
+        }
+        if layers::fills_drawing(node, &look) {
+            self.inner.look.ink.stand_on(&look.ink);
         }
         look.is_covered |= layers::is_covered(&mut self.styler, node, &look);
         self.open(Open::new(node, look), is_opened)?;
