@@ -17,6 +17,14 @@ const MIN_DISPLACEMENT: f32 = 10.0;
 /// What else the text of an element may stand on, such as the picture under a caption.
 pub(super) fn backdrop<'a>(styler: &mut Styler<'a>, element: NodeRef<'a>) -> Ground {
     let mut ground = Ground::none();
+    for child in element.children().filter(|child| child.is_element()).take(MAX_SIBLINGS) {
+        let child = styler.look_up(child);
+        let is_behind =
+            child.declared.get(Property::ZIndex).and_then(number).is_some_and(|z| z < 0.0);
+        if is_behind && child.layout.is_lifted() && paints(&child) {
+            ground = ground.or(&child.ink.ground);
+        }
+    }
     let mut is_adrift = false;
     let mut takes_no_room = false;
     for node in element.lineage().take_while(|node| node.is_element()).take(MAX_LEVELS) {

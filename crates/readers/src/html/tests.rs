@@ -267,6 +267,7 @@ fn text_that_only_seems_hidden_stays() {
         "<p style='line-height:0;color:#000;background:#000'>yes",
         "<p style='position:relative;font:1em/0 a'>yes<i style='position:absolute;inset:0;background:red'></i>",
         "<p style='color:#0000;background:red;background-clip:text'><b style=clip-path:circle(0)>yes",
+        "<div style=position:relative;color:#fff><p style='background:navy;position:absolute;inset:0;z-index:-1'></p>yes",
         "<div style='background:#fff;mix-blend-mode:multiply'><p style=position:relative;z-index:-1>yes",
         "<div style=position:absolute;left:-400px><center style=width:1200px>yes",
         "<div style=position:absolute;right:0><p>yes",
