@@ -38,7 +38,7 @@ pub(super) fn markers(stage: &Stage, _: &World) {
             &format!("{:?}: {}", way.format, way.name).to_lowercase(),
             "ok, sent: false, counted: true",
             format!("{}, {}, counted: {is_counted}", code(result), is_sent("hidden", number)),
-            gives(&is_sent("shown", number), "sent: true"),
+            gives(is_sent("shown", number), "sent: true"),
         );
     }
 }
