@@ -72,6 +72,8 @@ const WEBDINGS: Encoding = [
 pub(crate) fn unicode<'a>(font: &str, text: &'a str) -> Cow<'a, str> {
     match encoding(font) {
         Some(signs) => text.chars().map(|letter| sign(signs, letter).unwrap_or(letter)).collect(),
+        // Indian documents drew the rupee so before Unicode had it, and many still do.
+        None if font.contains("Rupee") => text.replace('`', "₹").into(),
         None => Cow::Borrowed(text),
     }
 }
@@ -136,6 +138,7 @@ mod tests {
             ("Symbol", "μ\u{a0}•\t", "μ\u{a0}•\t"),
             ("Wingdings-Regular", "Jüþ¨Œ", "☺✓☑☐➊"),
             ("'Wingdings 2', serif", "PR", "✓☑"),
+            ("ABCDEF+RupeeForadian", "` 12", "₹ 12"),
             ("Webdings", "a", "✔"),
             ("ZapfDingbats", "48", "✔✘"),
             ("Segoe UI Symbol", "mg", "mg"),
