@@ -116,7 +116,7 @@ fn error(config: &config::Capability, fault: Fault) -> JobError {
         Fault::Damaged => (Code::DocumentDamaged, "the document is damaged"),
         Fault::Unsupported => (
             Code::DocumentUnsupported,
-            "this is not PDF, mail, HTML, docx, xlsx, pptx, odt, PNG, JPEG, WebP or text; convert it, or give the capability a `reader`",
+            "this is not PDF, mail, HTML, docx, xlsx, pptx, odt, PNG, JPEG, WebP or text, or it is UTF-16 without a BOM; convert it, or give the capability a `reader`",
         ),
         Fault::TooLarge => (
             Code::DocumentTooLarge,

@@ -87,7 +87,11 @@ fn utf_16_without_a_bom_and_an_empty_ask_are_never_sent() {
     for text in ["I was charged twice.", "Списали дважды"] {
         for unit in [u16::to_le_bytes, u16::to_be_bytes] {
             let bytes = Vec::from_iter(text.encode_utf16().flat_map(unit));
-            assert_failed(&project.job("label", bytes), "box_failed", "UTF-16 without a BOM");
+            assert_failed(
+                &project.job("label", bytes),
+                "document_unsupported",
+                "UTF-16 without a BOM",
+            );
         }
     }
     let script = r#"echo '{"ask": {"system": "s", "user": " "}}'; sleep 60"#;
@@ -133,7 +137,8 @@ fn a_job_and_a_reply_as_large_as_their_limits_allow_go_through() {
     );
     // Each of these bytes takes six in a request.
     project.append("max_input = '200MiB'\ntime = '10m'\n");
-    assert_eq!(code(&project.job("label", "\u{1}".repeat(11 << 20))), "ok");
+    let job = jsonl(["\u{1}".repeat(11 << 20)]);
+    assert_eq!(code(&project.feed(&["run", "label", "--jsonl", "-"], job).json()), "ok");
 }
 
 /// Promise M5.
