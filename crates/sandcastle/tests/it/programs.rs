@@ -92,7 +92,8 @@ fn an_oversize_ask_is_never_sent() {
         "max_input (1MiB)",
     );
     assert_eq!(server.request_count(), 0);
-    assert_eq!(code(&project.job("label", "\u{1}".repeat(60_000))), "ok");
+    let job = jsonl(["\u{1}".repeat(60_000)]);
+    assert_eq!(code(&project.feed(&["run", "label", "--jsonl", "-"], job).json()), "ok");
 }
 
 #[test]
