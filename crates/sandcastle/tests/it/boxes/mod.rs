@@ -126,7 +126,7 @@ fn the_built_in_capability_is_one_locked_process_that_has_only_its_pipes() {
     }
     let release = Switch::default();
     let (project, model) = Project::with_socket_model(release.holding());
-    let run = project.write("job", "hold").start(&["run", "label", "job"]);
+    let run = project.write("job", jsonl(["hold"])).start(&["run", "label", "--jsonl", "job"]);
     until("the request", || model.request_count() == 1);
     let first = find(run.pid(), "sandcastle-box");
     let count = |folder| std::fs::read_dir(format!("/proc/{first}/{folder}")).unwrap().count();
