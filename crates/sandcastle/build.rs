@@ -1,12 +1,13 @@
-//! Gives the executables one stamp, and links statically the two whose start is most of their time.
+//! Gives the executables one stamp, and links statically those whose start is most of their time.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-/// Neither resolves a name, for which the C library would have to load its modules.
-const STATIC: [&str; 2] = ["sandcastle", "sandcastle-box"];
+/// None resolves a name, for which the C library would have to load its modules. Nor does one use
+/// the crate `getrandom`, which finds its system call through the loader.
+const STATIC: [&str; 3] = ["sandcastle", "sandcastle-box", "sandcastle-read"];
 /// What makes another build of the same source.
 const SETTINGS: [&str; 4] = ["TARGET", "PROFILE", "OPT_LEVEL", "CARGO_ENCODED_RUSTFLAGS"];
 

@@ -4,7 +4,7 @@ use std::io::{self, BufReader, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use config::{Config, MicroUsd};
+use config::{Capability, Config, MicroUsd};
 use engine::Engine;
 use ipc::job::JobError;
 use serde::{Deserialize, Serialize};
@@ -58,26 +58,33 @@ pub fn prepare(
         || model.name.is_some()
         || mcp.is_some() && config.capabilities.is_empty()
     {
-        config.capabilities.insert(BASE.into(), base);
+        config.capabilities.insert(BASE.into(), internal(base));
     }
     for (name, capability) in config.capabilities.clone() {
-        if capability.command.is_none() || capability.model.is_some() {
+        if !capability.kind.is_program() || capability.model.is_some() {
             choose_model(&mut config, &name, &model)?;
         }
         plan.egress.add_capability(&config, &config.capabilities[&name])?;
     }
     match &mcp {
         Some(mcp) => mcp.apply(&mut config, &mut plan)?,
-        None => drop(config.capabilities.insert(READER.into(), crate::read::capability(&config))),
+        None => {
+            let reader = internal(crate::read::capability(&config));
+            config.capabilities.insert(READER.into(), reader);
+        }
     }
     for (name, capability) in &config.capabilities {
-        plan.add_boxes(name, engine::read::reader_box(name), capability)?;
+        plan.add_box(name, engine::read::reader_box(name), capability)?;
     }
     config.concurrency = jobs.map_or(config.concurrency, usize::from);
     journal::prepare_folder(&config.data_dir)?;
-    let host = launch::prepare_host(&config, console)?;
+    let host = launch::prepare_host(&config, &plan, console)?;
     let task = Task { config, max_usd, budget, mcp: mcp.map(|mcp| mcp.limits) };
     Ok(Launch { host, plan, task: task.into() })
+}
+
+fn internal(capability: Capability) -> Capability {
+    Capability { is_internal: true, ..capability }
 }
 
 impl Mcp {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use config::{Capability, Config, SchemaMode};
+use config::{Capability, Config, Kind, SchemaMode};
 use supervisor::Egress;
 
 /// Finds what would fail on this machine, in a configuration that reads well.
@@ -19,7 +19,8 @@ pub fn usable(config: &Config) -> Result<()> {
                 path.display()
             );
         }
-        if let Some(program) = capability.command.iter().flatten().next().map(Path::new)
+        if let Kind::Program(command) = &capability.kind
+            && let Some(program) = command.first().map(Path::new)
             && capability.image.is_none()
             && program.is_absolute()
             && !program.starts_with("/capability")

@@ -4,21 +4,28 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use config::Config;
-use engine::{Keep, Stop, Supervisor};
+use engine::{KeepDoor, Stop, Supervisor};
 use ipc::supervisor::Order;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use supervisor::Ending;
 
-use crate::{Console, Launch, Links, Status, campaign, doctor, eval, run, serve};
+use crate::{Console, Launch, Links, Status, doctor, eval, run, serve};
 
-/// Work that ends with something to print.
+/// Work for a core that ends with something to print. Each executable has its own kind, so that
+/// it holds no code for the other's.
+pub trait Command: Serialize + DeserializeOwned {
+    /// The only folders that the core will see.
+    fn folders(&self) -> Vec<PathBuf>;
+}
+
+/// The commands of `sandcastle-app`.
 #[derive(Serialize, Deserialize)]
 pub enum Task {
     Run(Box<run::Task>),
     Eval(Box<eval::Task>),
     Read(Box<crate::read::Task>),
     Calls(Box<crate::calls::Task>),
-    Campaign(campaign::Task),
     Doctor(doctor::Online),
 }
 
@@ -30,29 +37,36 @@ pub struct Style {
     pub watched: bool,
 }
 
+impl Command for Task {
+    fn folders(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Run(task) => vec![task.work.config.data_dir.clone()],
+            Self::Eval(task) => vec![task.work.config.data_dir.clone()],
+            Self::Calls(task) => vec![task.config.data_dir.clone()],
+            Self::Doctor(_) | Self::Read(_) => Vec::new(),
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
-enum Work {
-    Command(Task, Style),
+enum Work<C> {
+    Command(C, Style),
     Serve(Box<Config>),
 }
 
-impl Work {
+impl<C: Command> Work<C> {
     fn folders(&self) -> Vec<PathBuf> {
         match self {
-            Self::Command(Task::Run(task), _) => vec![task.work.config.data_dir.clone()],
-            Self::Command(Task::Eval(task), _) => vec![task.work.config.data_dir.clone()],
-            Self::Command(Task::Calls(task), _) => vec![task.config.data_dir.clone()],
-            Self::Command(Task::Campaign(task), _) => task.folders(),
-            Self::Command(Task::Doctor(_) | Task::Read(_), _) => Vec::new(),
+            Self::Command(command, _) => command.folders(),
             Self::Serve(config) => vec![config.data_dir.clone()],
         }
     }
 }
 
 /// In the supervisor: runs a core on the launch's task, and gives the command's status.
-pub fn supervise<T>(
+pub fn supervise<T, C: Command>(
     launch: Launch<T>,
-    kind: fn(T) -> Task,
+    kind: fn(T) -> C,
     style: Style,
     console: &dyn Console,
 ) -> Result<Status> {
@@ -61,12 +75,12 @@ pub fn supervise<T>(
 
 /// In the supervisor: serves until it is stopped.
 pub fn supervise_service(launch: Launch<Config>, console: &dyn Console) -> Result<Status> {
-    start(launch, |config| Work::Serve(config.into()), console)
+    start(launch, |config| Work::<Task>::Serve(config.into()), console)
 }
 
-fn start<T>(
+fn start<T, C: Command>(
     Launch { host, plan, task }: Launch<T>,
-    work: impl FnOnce(T) -> Work,
+    work: impl FnOnce(T) -> Work<C>,
     console: &dyn Console,
 ) -> Result<Status> {
     Ok(match supervisor::supervise(&host, plan, &work(task))? {
@@ -81,13 +95,16 @@ fn start<T>(
 
 /// In the core: `perform` runs a task and prints its outcome. `None` if the core could not start,
 /// which the supervisor reports.
-pub fn main(fd: i32, perform: fn(Task, Style, Links) -> Result<Status>) -> Option<Result<Status>> {
+pub fn main<C: Command>(
+    fd: i32,
+    perform: fn(C, Style, Links) -> Result<Status>,
+) -> Option<Result<Status>> {
     let core = supervisor::part::start_core(fd, Work::folders)?;
     let work = || {
         let stop = Stop::new()?;
         let links = Links {
-            supervisor: Supervisor(core.supervisor),
-            keep: Keep(core.keep),
+            supervisor: Supervisor { door: core.supervisor, room: core.room },
+            keep: KeepDoor(core.keep),
             stop: stop.clone(),
         };
         let control = core.control;

@@ -2,12 +2,14 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use crate::launch::{Launch, Links, try_a_box};
 use anyhow::Result;
-use config::{Config, Lock};
+use config::units::format_size;
+use config::{Config, Kind, Lock};
 use sandbox::Host;
 use serde::{Deserialize, Serialize};
 use supervisor::{Egress, Plan};
+
+use crate::launch::{Launch, Links, try_a_box, try_a_tight_box};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -15,6 +17,8 @@ pub enum Verdict {
     Ok,
     /// Jobs run, under a weaker promise.
     Weaker,
+    /// What needs it is refused, and the configuration has nothing that does.
+    Unavailable,
     Failed,
 }
 
@@ -73,8 +77,10 @@ pub fn doctor(config: Result<Config>, online: bool) -> Diagnosis {
         .filter(|_| online)
         .and_then(|config| Some((config, online_plan(config).ok()?)));
     let host = Host::prepare(config.as_ref().map(|config| config.backend).unwrap_or_default());
-    let mut findings =
-        host.as_ref().map_or_else(|error| vec![Finding::of("namespaces", Err(error))], locks);
+    let mut findings = match &host {
+        Ok(host) => locks(host, config.as_ref().ok()),
+        Err(error) => vec![Finding::of("namespaces", Err(error))],
+    };
     findings.extend(of_config);
     findings.extend(proxy);
     match (host, online) {
@@ -112,15 +118,42 @@ impl Online {
     }
 }
 
-fn locks(host: &Host) -> Vec<Finding> {
-    let trial = try_a_box(host).map_err(|error| format!("{error:#}"));
-    let shown = |detail: &str| trial.clone().map(|()| detail.into());
-    let mut findings = vec![Finding::of(
-        "namespaces",
-        shown("user, pid, mount, network, IPC, UTS and cgroup: a box ran"),
-    )];
+fn locks(host: &Host, config: Option<&Config>) -> Vec<Finding> {
+    let mut findings = match try_a_box(host) {
+        Ok(()) => locks_of_programs(host),
+        Err(error) => {
+            let mut capabilities = config.iter().flat_map(|config| config.capabilities.values());
+            let has_programs = capabilities.any(|capability| capability.kind != Kind::BuiltIn);
+            let status = if has_programs { Verdict::Failed } else { Verdict::Unavailable };
+            let detail = format!("`exec`, your own programs and campaigns are refused: {error:#}");
+            vec![Finding { name: "namespaces".into(), status, detail, fix: None }]
+        }
+    };
+    let memory = config.map_or_else(Default::default, |config| config.box_defaults.clone()).memory;
+    let readers = try_a_tight_box(host).map(|()| describe_readers(host, memory));
+    findings.push(Finding::of("readers", readers.map_err(|error| format!("{error:#}"))));
+    findings.push(Finding::of("parts", sandbox::confine::try_out().map(describe_parts)));
     findings
-        .extend(trial.is_ok().then(|| Finding::of("seccomp", shown("the allow-list is in force"))));
+}
+
+fn describe_readers(host: &Host, limit: u64) -> String {
+    let room = host.room();
+    let each = limit.min(room.memory);
+    let at_once = room.readers_for_cpus().min((room.memory / each) as usize);
+    format!("a tight box ran; there is room for {at_once} at once, of {} each", format_size(each))
+}
+
+fn describe_parts(has_own_root: bool) -> String {
+    let walls = if has_own_root { "namespaces" } else { "Landlock" };
+    format!("{walls} and seccomp hold the core, the keep and the gate")
+}
+
+fn locks_of_programs(host: &Host) -> Vec<Finding> {
+    let works = |name, detail: &str| Finding::of(name, Ok::<_, &str>(detail.into()));
+    let mut findings = vec![
+        works("namespaces", "user, pid, mount, network, IPC, UTS and cgroup: a box ran"),
+        works("seccomp", "the allow-list is in force"),
+    ];
     for lock in Lock::ALL {
         findings.push(match host.missing().iter().find(|missing| missing.lock == lock) {
             Some(missing) => Finding::weaker(

@@ -1,15 +1,15 @@
 //! What the commands share on their way to a core.
 
 use std::fs::File;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use config::{BoxSettings, Config};
-use engine::{Keep, Stop, Supervisor};
+use config::{Backend, BoxSettings, Config, Kind};
+use engine::{KeepDoor, Stop, Supervisor};
 use ipc::supervisor::BoxEnd;
-use sandbox::{Host, Spec};
+use sandbox::{Executable, Host, Missing, Running, Spec};
 use supervisor::Plan;
 
 use crate::Console;
@@ -27,27 +27,54 @@ pub struct Launch<T> {
 /// All that a confined core has of the world.
 pub struct Links {
     pub supervisor: Supervisor,
-    pub keep: Keep,
+    pub keep: KeepDoor,
     pub stop: Stop,
 }
 
+/// Runs `true` in a program's box.
 pub fn try_a_box(host: &Host) -> Result<()> {
+    try_out(|stdio| host.start(&Spec::new(["true"], BoxSettings::default()), stdio))
+}
+
+/// Runs the readers, with nothing to read.
+pub fn try_a_tight_box(host: &Host) -> Result<()> {
+    let readers = Executable::Read.open()?;
+    try_out(|stdio| host.start_tight(&readers, &BoxSettings::default(), stdio))
+}
+
+fn try_out(
+    start: impl FnOnce([BorrowedFd<'_>; 3]) -> Result<Running, sandbox::Error>,
+) -> Result<()> {
     let null = File::options().read(true).write(true).open("/dev/null")?;
-    match host.start(&Spec::new(["true"], BoxSettings::default()), [null.as_fd(); 3])?.finish() {
+    match start([null.as_fd(); 3])?.finish() {
         BoxEnd::Exited(0) => Ok(()),
         BoxEnd::NotLocked(cause) | BoxEnd::NotFound(cause) | BoxEnd::NotExecutable(cause) => {
-            anyhow::bail!(cause)
+            bail!(cause)
         }
-        other => anyhow::bail!("`true` ended in a box as {other:?}"),
+        other => bail!("a box with nothing to do ended as {other:?}"),
     }
 }
 
-/// Prepares to start boxes, and warns of each missing lock that the operator has not accepted.
-pub fn prepare_host(config: &Config, console: &dyn Console) -> Result<Host> {
+/// Has the capability's first reader start while the core loads, if that is a native tight box.
+pub fn start_reader_first(plan: &mut Plan, config: &Config, capability: &str) {
+    if config.backend == Backend::Native && config.capabilities[capability].kind == Kind::BuiltIn {
+        plan.first_box = Some(engine::read::reader_box(capability));
+    }
+}
+
+/// Prepares to start the plan's boxes. A tight box keeps its promises whatever lock is missing.
+pub fn prepare_host(config: &Config, plan: &Plan, console: &dyn Console) -> Result<Host> {
+    if plan.has_programs() {
+        prepare_for_programs(config, console)
+    } else {
+        Ok(Host::prepare(config.backend)?)
+    }
+}
+
+/// Prepares to start programs, and warns of each missing lock that the operator has not accepted.
+pub fn prepare_for_programs(config: &Config, console: &dyn Console) -> Result<Host> {
     let host = Host::prepare(config.backend)?;
-    for missing in
-        host.missing().iter().filter(|missing| !config.accept_missing.contains(&missing.lock))
-    {
+    for missing in unaccepted(&host, config) {
         console.warn(&format!(
             "the lock `{}` is missing, so {}: {}. `sandcastle doctor` gives the fix.",
             missing.lock.name(),
@@ -56,6 +83,10 @@ pub fn prepare_host(config: &Config, console: &dyn Console) -> Result<Host> {
         ));
     }
     Ok(host)
+}
+
+pub fn unaccepted<'a>(host: &'a Host, config: &'a Config) -> impl Iterator<Item = &'a Missing> {
+    host.missing().iter().filter(|missing| !config.accept_missing.contains(&missing.lock))
 }
 
 /// Where the configuration came from, to end a message about it.

@@ -7,8 +7,8 @@ use std::{fmt, io};
 use anyhow::{Result, anyhow};
 use ipc::job::{Code, Outcome};
 use ipc::supervisor::Older;
+use report::{Field, Format, Output};
 use service::journal::FULL_DISK_ADVICE;
-use service::sources::files::out::{Format, Output};
 use service::sources::files::{Batch, Opened, Row, Sink};
 
 use crate::run::{Ended, run_batch};
@@ -56,7 +56,7 @@ pub(crate) fn write(
     sink: &mut dyn Sink,
 ) -> Result<Option<Ended>> {
     let draft = Draft(&batch.config.data_dir);
-    let output = Output::new(format, &batch, opened)?;
+    let output = Output::new(format, draft.0, fields(&batch), batch.input_table(opened))?;
     let mut writing = Writing { output, draft, tally: Tally::default(), is_broken: false, sink };
     let Some(mut ended) = run_batch(batch, opened, &mut writing) else { return Ok(None) };
     let Writing { output, tally, is_broken, .. } = writing;
@@ -76,6 +76,13 @@ pub(crate) fn write(
         Err(error) => ended.fault = Some(error.into()),
     }
     Ok(Some(ended))
+}
+
+fn fields(batch: &Batch) -> Vec<Field> {
+    let capability = batch.engine.capability(batch.capability).expect("the batch's is configured");
+    let schema = &capability.result_schema;
+    let field = |path: Vec<String>| Field { is_numeric_text: schema.is_numeric_text(&path), path };
+    schema.columns().into_iter().map(field).collect()
 }
 
 /// The folder in which the output is put together.
@@ -150,7 +157,7 @@ impl Sink for Writing<'_> {
 
     fn row(&mut self, row: &Row) -> io::Result<()> {
         self.tally.note(row);
-        if let Err(error) = self.output.add(row) {
+        if let Err(error) = self.output.add(row.result.as_ref(), &row.carried) {
             self.is_broken = true;
             return Err(self.draft.explain(error));
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 
 use anyhow::Result;
-use config::{Backend, Config};
+use config::Config;
 use document::Document;
 use engine::Engine;
 use engine::read::Detail;
@@ -18,6 +18,9 @@ use crate::{Console, Launch, Links, launch};
 const NAME: &str = "read";
 /// No model limits it here.
 const MAX_TEXT: u64 = 64 << 20;
+
+/// How many documents may wait to be shown for each reader, so that a long one holds no CPU idle.
+const AHEAD: usize = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Task {
@@ -47,17 +50,12 @@ pub fn prepare(
         ..Plan::default()
     };
     let capability = capability(&config);
-    plan.add_boxes(NAME, engine::read::reader_box(NAME), &capability)?;
-    // A container may take longer to start than an unused box is kept.
-    plan.first_box = (config.backend != Backend::Podman).then(|| engine::read::reader_box(NAME));
+    plan.add_box(NAME, engine::read::reader_box(NAME), &capability)?;
     let names = crate::run::add_files(&mut plan, files, None, console)?;
     config.capabilities = [(NAME.into(), capability)].into();
-    config.concurrency = std::thread::available_parallelism().map_or(1, usize::from) + 1;
-    Ok(Launch {
-        host: launch::prepare_host(&config, console)?,
-        plan,
-        task: Task { config, names }.into(),
-    })
+    launch::start_reader_first(&mut plan, &config, NAME);
+    let host = launch::prepare_host(&config, &plan, console)?;
+    Ok(Launch { host, plan, task: Task { config, names }.into() })
 }
 
 impl Task {
@@ -70,10 +68,14 @@ impl Task {
     ) -> Result<()> {
         let (engine, stop) = (&Engine::new(&self.config, supervisor, keep)?, &stop);
         engine.take_first_reader(NAME);
+        if self.names.len() > 1 {
+            engine.read_ahead();
+        }
         let capability = engine.capability(NAME).expect("`prepare` has added it");
         let opener = Opener { engine, stop, capability };
         std::thread::scope(|scope| {
-            let (started, in_order) = mpsc::sync_channel(self.config.concurrency);
+            let (started, in_order) =
+                mpsc::sync_channel(AHEAD * engine.supervisor.room.readers_for_cpus());
             scope.spawn(move || {
                 opener.contents(&self.names).take_while(|_| !stop.is_set()).try_for_each(
                     |(id, content)| {

@@ -8,9 +8,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use config::{Config, MicroUsd, Price};
 use engine::{Engine, Stop};
 use ipc::job::JobError;
+use report::Format;
 use serde::{Deserialize, Serialize};
 use service::journal::{self, Journal};
-use service::sources::files::out::Format;
 use service::sources::files::{self, Batch, Columns, Estimate, Inputs, Opened, Sink};
 use supervisor::Plan;
 
@@ -143,7 +143,7 @@ pub(crate) fn prepare_work(
     for name in &options.capabilities {
         choose_model(&mut config, name, &options.model)?;
         let capability = &config.capabilities[name];
-        plan.add_boxes(name, engine::read::reader_box(name), capability)?;
+        plan.add_box(name, engine::read::reader_box(name), capability)?;
         if sends {
             plan.egress.add_capability(&config, capability)?;
         }
@@ -155,9 +155,12 @@ pub(crate) fn prepare_work(
     }
     let inputs = options.input.add_to(&mut plan, out, console)?;
     out.map_or(Ok(()), |path| plan.set_output(path))?;
+    if matches!(inputs, Inputs::Files(_)) {
+        launch::start_reader_first(&mut plan, &config, &options.capabilities[0]);
+    }
 
     journal::prepare_folder(&config.data_dir)?;
-    let host = launch::prepare_host(&config, console)?;
+    let host = launch::prepare_host(&config, &plan, console)?;
     let Options { capabilities, limit, fresh, max_usd, .. } = options;
     config.capabilities.retain(|name, _| capabilities.contains(name));
     config.concurrency = options.jobs.map_or(config.concurrency, usize::from);
@@ -179,7 +182,7 @@ pub(crate) fn find<'a>(config: &'a Config, name: &str) -> Result<&'a config::Cap
 pub(crate) fn choose_model(config: &mut Config, name: &str, options: &ModelChoice) -> Result<()> {
     let (model, price) = (options.name.as_ref(), options.price);
     let mut capability = find(config, name)?.clone();
-    let asks = capability.command.is_none() || capability.model.is_some();
+    let asks = !capability.kind.is_program() || capability.model.is_some();
     ensure!(asks || model.is_none() && price.is_none(), "the capability {name} asks no model");
     capability.model = model.cloned().or(capability.model);
     match &capability.model {
@@ -216,8 +219,8 @@ impl Input {
             let wanted = columns.content.iter().chain(&columns.id).chain(&columns.labels);
             let request =
                 ipc::table::Request { columns: wanted.cloned().collect(), sheet, encoding };
-            plan.boxes.insert(files::TABLE_BOX.into(), supervisor::table_reader(&request)?);
-            Inputs::Table(names.remove(0), columns)
+            plan.boxes.insert(files::TABLE_BOX.into(), supervisor::table_reader());
+            Inputs::Table(names.remove(0), columns, request)
         } else if is_lines {
             Inputs::Lines(names.remove(0), columns)
         } else {
@@ -266,7 +269,9 @@ impl Work {
             let open = if sends { Journal::open } else { Journal::open_to_read };
             let journal = scope.spawn(move || open(&config.data_dir));
             let engine = Engine::new(config, supervisor, keep);
-            engine.iter().filter(|_| sends).for_each(|engine| engine.start_ahead(capability));
+            if let (Ok(engine), Inputs::Files(_)) = (&engine, &self.inputs) {
+                engine.take_first_reader(capability);
+            }
             (journal.join().expect("a panic ends the process"), engine)
         });
         let (journal, engine, stop) = (&journal?, &engine?, &stop);

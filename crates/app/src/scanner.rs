@@ -9,7 +9,8 @@ use crate::{Console, launch};
 
 pub fn add(config: &Config, request: &Request, console: &dyn Console) -> Result<Installed> {
     service::journal::prepare_folder(&config.data_dir)?;
-    let host = || launch::prepare_host(config, console).map_err(|error| format!("{error:#}"));
+    let host =
+        || launch::prepare_for_programs(config, console).map_err(|error| format!("{error:#}"));
     let reader = |reading| {
         supervisor::reader::ask(config, &[], &read::Request::Scanner(reading))
             .map_err(|error| format!("{error:#}"))

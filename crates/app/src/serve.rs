@@ -46,7 +46,7 @@ pub fn prepare(
         .capabilities
         .retain(|name, _| sources.values().any(|source| source.capabilities.contains(name)));
     for (name, capability) in &config.capabilities {
-        plan.add_boxes(name, engine::read::reader_box(name), capability)?;
+        plan.add_box(name, engine::read::reader_box(name), capability)?;
     }
     if let Some(folder) = config.metrics_file.as_deref().and_then(Path::parent) {
         std::fs::create_dir_all(folder)
@@ -56,9 +56,17 @@ pub fn prepare(
     let lock = claim(&config.data_dir)?;
 
     let host = Host::prepare(config.backend)?;
-    if let Some(missing) =
-        host.missing().iter().find(|missing| !config.accept_missing.contains(&missing.lock))
-    {
+    if plan.has_programs() {
+        require_every_lock(&host, &config)?;
+    } else {
+        launch::try_a_tight_box(&host)?;
+    }
+    Ok((Launch { host, plan, task: config }, lock))
+}
+
+fn require_every_lock(host: &Host, config: &Config) -> Result<()> {
+    launch::try_a_box(host)?;
+    if let Some(missing) = launch::unaccepted(host, config).next() {
         let name = missing.lock.name();
         bail!(
             "the lock `{name}` is missing, so {}: {}. To get it, {}. To serve without it, set `accept_missing = [\"{name}\"]` under [box].",
@@ -67,8 +75,7 @@ pub fn prepare(
             missing.fix
         );
     }
-    launch::try_a_box(&host)?;
-    Ok((Launch { host, plan, task: config }, lock))
+    Ok(())
 }
 
 /// systemd counts the keep as started while Podman is still bringing it up. If it never listens,
@@ -116,6 +123,7 @@ pub fn run(
 ) -> Result<Status> {
     let journal = Journal::open(&config.data_dir)?.patient();
     let engine = Engine::new(config, supervisor, keep)?;
+    engine.read_ahead();
     let service = Service::new(config, &engine, &journal, &stop)?;
     std::thread::scope(|scope| {
         scope.spawn(|| {

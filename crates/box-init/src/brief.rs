@@ -8,6 +8,8 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::identity::Stranger;
+
 /// Comes through a door once the box's ids are mapped. Its file is followed by the files through
 /// which the box joins its cgroup, and by those of [`Cgroup::Watched`]. Then comes one message for
 /// each of the spec's mounts, with its tree if the parent could open it.
@@ -29,6 +31,17 @@ pub enum Cgroup {
     /// The kernel kills one process, and the first must end the rest. It gets the cgroup's count of
     /// kills, and an alarm.
     Watched,
+}
+
+/// The message to a native tight box. It carries the files through which the box joins its cgroup.
+#[derive(Serialize, Deserialize)]
+pub struct Tight {
+    /// The limit in bytes, if there is no cgroup to hold it.
+    pub memory: Option<u64>,
+    /// In a user namespace: whether the box's uid and gid are not the operator's.
+    pub has_own_ids: bool,
+    /// Without one: the ids to take, if any can be had.
+    pub stranger: Option<Stranger>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -19,7 +19,15 @@ use crate::{brief, control, copies, identity, privileges};
 
 const CGROUP: &str = "/sys/fs/cgroup";
 
-pub(crate) fn lock(brief: File, own_build: &str) -> Result<Init, Error> {
+/// A container that is known to be the one that was asked for, with the box's pipes in place.
+pub(crate) struct Entered {
+    spec: Spec,
+    /// The file of its cgroup that counts kills at the memory limit.
+    counter: &'static str,
+    parent: Door,
+}
+
+pub(crate) fn enter(brief: File, own_build: &str) -> Result<Entered, Error> {
     let brief::Container::<Spec> { spec, build } =
         brief::read(brief).step("read the box's description")?;
     if build != own_build {
@@ -33,11 +41,14 @@ pub(crate) fn lock(brief: File, own_build: &str) -> Result<Init, Error> {
                 "without root, Podman needs cgroup v2 with memory, pids and cpu delegated",
             )
         })?;
-
-    let landlock = sys::host::landlock_version();
     let parent = Door::from(sys::process::inherit(5).step("find the supervisor's door")?);
     control::take_stdio(&parent).step("take the box's pipes")?;
-    let sockets = cover_mounts(&spec, landlock, &parent)?;
+    Ok(Entered { spec, counter, parent })
+}
+
+pub(crate) fn lock(brief: File, own_build: &str) -> Result<Init, Error> {
+    let Entered { spec, counter, parent } = enter(brief, own_build)?;
+    let sockets = cover_mounts(&spec, sys::host::landlock_version(), &parent)?;
     privileges::drop_held()?;
     let kills = File::open(Path::new(CGROUP).join(counter)).step("watch the memory limit")?;
     Init::lock(spec, Memory::Counter { kills: kills.into(), alarm: None }, sockets, parent)

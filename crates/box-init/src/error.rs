@@ -1,5 +1,7 @@
 use std::io;
 
+use rustix::thread::{SecureComputingMode, secure_computing_mode};
+
 /// A step of locking that failed.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot {step}: {cause}{}", fix.as_ref().map_or(String::new(), |fix| format!("; {fix}")))]
@@ -12,6 +14,21 @@ pub struct Error {
 impl Error {
     pub fn with_fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }
+    }
+
+    /// Whether the machine denies or lacks what was asked for, as containers do with namespaces.
+    pub fn is_refusal(&self) -> bool {
+        use libc::{EACCES, EINVAL, ENOSPC, ENOSYS, EPERM};
+        matches!(self.cause.raw_os_error(), Some(EPERM | EACCES | ENOSPC | EINVAL | ENOSYS))
+    }
+}
+
+/// Whether the machine gave a lock that others can stand in for. Any other failure stays an error.
+pub fn granted(outcome: Result<(), Error>) -> Result<bool, Error> {
+    match outcome {
+        Ok(()) => Ok(true),
+        Err(error) if error.is_refusal() => Ok(false),
+        Err(error) => Err(error),
     }
 }
 
@@ -29,12 +46,9 @@ impl<T, E: Into<io::Error>> Step<T> for Result<T, E> {
     }
 
     fn namespace_step(self, step: &str) -> Result<T, Error> {
-        self.step(step).map_err(|error| match error.cause.raw_os_error() {
-            Some(libc::EPERM | libc::EACCES | libc::ENOSPC | libc::EINVAL | libc::ENOSYS) => {
-                error.with_fix(namespace_fix())
-            }
-            _ => error,
-        })
+        let advise =
+            |error: Error| if error.is_refusal() { error.with_fix(namespace_fix()) } else { error };
+        self.step(step).map_err(advise)
     }
 }
 
@@ -44,13 +58,16 @@ fn namespace_fix() -> &'static str {
     };
     if is("user/max_user_namespaces", "0") {
         "user namespaces are off: run `sudo sysctl user.max_user_namespaces=15000`"
+    } else if secure_computing_mode() == Ok(SecureComputingMode::Filter) {
+        "this container denies the namespaces that programs need: save what `sandcastle seccomp-profile` \
+         prints as FILE, and start it with `--security-opt seccomp=FILE` (Docker with AppArmor: also \
+         `--security-opt apparmor=unconfined`)"
     } else if is("kernel/unprivileged_userns_clone", "0") {
         "user namespaces are for root only: run `sudo sysctl kernel.unprivileged_userns_clone=1`"
     } else if is("kernel/apparmor_restrict_unprivileged_userns", "1") {
         "AppArmor restricts user namespaces: give sandcastle a profile with `userns,` (see docs/reference/boxes.md), \
          or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
     } else {
-        "sandcastle needs Linux 5.14 or later with user namespaces; in a container, the runtime must \
-         allow them (Docker: `--security-opt seccomp=unconfined --security-opt apparmor=unconfined`)"
+        "programs need Linux 5.14 or later with user namespaces and mounts in them, which gVisor lacks"
     }
 }

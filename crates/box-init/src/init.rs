@@ -40,7 +40,7 @@ const RESERVATIONS: u64 = 4 << 30;
 
 /// A first process whose locks are all closed.
 pub(crate) struct Init {
-    pub(crate) spec: Spec,
+    spec: Spec,
     memory: Memory,
     parent: Door,
 }
@@ -61,10 +61,6 @@ impl Init {
         }
         let has_cgroup = !matches!(init.memory, Memory::Rlimit);
         let filter = match sockets {
-            _ if init.spec.is_builtin() => {
-                init.limits().try_for_each(|(resource, most)| privileges::lower(resource, most))?;
-                seccomp::for_builtin()
-            }
             Sockets::Allowed => seccomp::for_box(has_cgroup),
             Sockets::Forbidden => seccomp::without_unix_sockets(has_cgroup),
         };
@@ -88,11 +84,6 @@ impl Init {
         Ok(end)
     }
 
-    /// Closes what is left of the cgroup's files, and the door.
-    pub(crate) fn into_spec(self) -> Spec {
-        self.spec
-    }
-
     fn limits(&self) -> impl Iterator<Item = (Resource, u64)> {
         let bytes = self.spec.settings.memory;
         let spare = if self.spec.system == System::Whole { RESERVATIONS } else { 0 };
@@ -102,9 +93,6 @@ impl Init {
     }
 
     fn apply_landlock(&self) -> Result<(), Error> {
-        if self.spec.is_builtin() {
-            return landlock::restrict(&[], &[]);
-        }
         let mut files =
             vec![(Path::new("/"), landlock::RUN), (Path::new("/tmp"), landlock::everything())];
         if self.spec.system == System::Libraries {

@@ -1,5 +1,7 @@
-//! How a box's first process learns that the box has reached its memory limit.
+//! How a box's first process learns that the box has reached its memory limit, and whom the kernel
+//! kills when the whole machine or container has.
 
+use std::io;
 use std::os::fd::{BorrowedFd, OwnedFd};
 
 pub(crate) enum Memory {
@@ -18,4 +20,9 @@ pub fn counts_a_kill(file: BorrowedFd<'_>) -> bool {
     let length = rustix::io::pread(file, &mut counts, 0).unwrap_or(0);
     let counts = String::from_utf8_lossy(&counts[..length]);
     counts.lines().filter_map(|line| line.strip_prefix("oom_kill ")).any(|count| count != "0")
+}
+
+/// Makes this process and its children the kernel's first choice when it must kill for memory.
+pub(crate) fn offer_to_be_killed() -> io::Result<()> {
+    std::fs::write("/proc/self/oom_score_adj", "1000")
 }

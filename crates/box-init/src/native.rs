@@ -5,13 +5,12 @@ use std::os::fd::OwnedFd;
 
 use ipc::Door;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Gid, Resource, Signal, Uid};
-use rustix::thread;
+use rustix::process::{Resource, Signal};
 use sys::process::{Namespaces, unshare};
 
 use crate::brief::{self, Cgroup};
 use crate::error::{Error, Step};
-use crate::identity::INSIDE;
+use crate::identity::{INSIDE, become_the_boxs_user};
 use crate::init::Init;
 use crate::memory::Memory;
 use crate::mounts::{Shield, Sockets, cover_hidden};
@@ -29,17 +28,12 @@ pub(crate) fn lock(parent: Door, reporter: &Reporter) -> Result<Init, Error> {
     unshare(Namespaces::NEWNS | Namespaces::NEWNET | Namespaces::NEWIPC | Namespaces::NEWUTS)
         .namespace_step("create the box's namespaces")?;
     rustix::system::sethostname(b"box").namespace_step("name the box")?;
-    let (brief, entrance) = receive_brief(&parent).step("read the box's description")?;
-    let memory = join_cgroup(brief.cgroup, entrance).step("join the cgroup")?;
+    let (brief, mut entrance) = receive_brief(&parent).step("read the box's description")?;
+    let memory = watch_memory(brief.cgroup, &mut entrance).step("watch the memory limit")?;
+    join_cgroup(entrance).step("join the cgroup")?;
     unshare(Namespaces::NEWCGROUP).step("create the cgroup namespace")?;
 
-    let sockets = if brief.spec.is_builtin() {
-        become_the_boxs_user(&brief)?;
-        root::enter_empty(false)?;
-        Sockets::Forbidden
-    } else {
-        enter_root(&brief, &parent)?
-    };
+    let sockets = enter_root(&brief, &parent)?;
     root::seal()?;
 
     if brief.cgroup == Cgroup::Missing {
@@ -60,17 +54,23 @@ fn receive_brief(parent: &Door) -> io::Result<(Brief, Vec<OwnedFd>)> {
     Ok((brief::read(file.into())?, fds.collect()))
 }
 
-fn join_cgroup(cgroup: Cgroup, mut entrance: Vec<OwnedFd>) -> io::Result<Memory> {
-    let memory = match cgroup {
+/// Takes the files of [`Cgroup::Watched`] off the end of `files`.
+fn watch_memory(cgroup: Cgroup, files: &mut Vec<OwnedFd>) -> io::Result<Memory> {
+    Ok(match cgroup {
         Cgroup::Missing => Memory::Rlimit,
         Cgroup::Unwatched => Memory::Kernel,
         Cgroup::Watched => {
-            let alarm = entrance.pop();
-            Memory::Counter { kills: entrance.pop().ok_or(io::ErrorKind::InvalidData)?, alarm }
+            let alarm = files.pop();
+            Memory::Counter { kills: files.pop().ok_or(io::ErrorKind::InvalidData)?, alarm }
         }
-    };
-    entrance.into_iter().try_for_each(|tasks| rustix::io::write(tasks, b"0").map(drop))?;
-    Ok(memory)
+    })
+}
+
+pub(crate) fn join_cgroup(entrance: Vec<OwnedFd>) -> io::Result<()> {
+    for tasks in entrance {
+        rustix::io::write(tasks, b"0")?;
+    }
+    Ok(())
 }
 
 fn enter_root(brief: &Brief, parent: &Door) -> Result<Sockets, Error> {
@@ -92,7 +92,7 @@ fn enter_root(brief: &Brief, parent: &Door) -> Result<Sockets, Error> {
     }
     mounts.sort_by_key(|&(_, target)| target);
     let mut shield = Shield::new(sys::host::landlock_version())?;
-    become_the_boxs_user(brief)?;
+    become_the_boxs_user(brief.has_own_ids)?;
 
     root::enter_empty(true)?;
     root::mount_tmp(brief.spec.settings.tmp)?;
@@ -117,17 +117,8 @@ fn enter_root(brief: &Brief, parent: &Door) -> Result<Sockets, Error> {
     shield.finish()
 }
 
-fn become_the_boxs_user(brief: &Brief) -> Result<(), Error> {
-    if brief.has_own_ids {
-        thread::set_thread_groups(&[]).step("leave the operator's groups")?;
-    }
-    let (uid, gid) = (Uid::from_raw(INSIDE), Gid::from_raw(INSIDE));
-    thread::set_thread_res_gid(gid, gid, gid).step("take the box's gid")?;
-    thread::set_thread_res_uid(uid, uid, uid).step("take the box's uid")
-}
-
 /// Comes after the change of uid, which would clear it.
-fn die_with_parent(reporter: &Reporter) -> Result<(), Error> {
+pub(crate) fn die_with_parent(reporter: &Reporter) -> Result<(), Error> {
     let step = "tie the box's life to the supervisor's";
     rustix::process::set_parent_process_death_signal(Some(Signal::KILL)).step(step)?;
     // A parent that died a moment earlier shows as a pipe without a reader.

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 pub enum Report {
     Ended(BoxEnd),
-    /// The locks are closed, and the first process is now the built-in program. Its exit status is
-    /// the box's.
+    /// The locks are closed, and the first process of a tight box now runs its program. Its exit
+    /// status is the box's.
     HandedOver,
 }
 

@@ -71,8 +71,8 @@ impl Spec {
         }
     }
 
-    /// A box for the built-in capability, which takes its prompt from `env`.
-    pub fn builtin(settings: BoxSettings) -> Self {
+    /// A [tight](crate::tight) box.
+    pub fn tight(settings: BoxSettings) -> Self {
         Self { system: System::Nothing, ..Self::new(Vec::<OsString>::new(), settings) }
     }
 
@@ -92,7 +92,7 @@ impl Spec {
         }
     }
 
-    pub fn is_builtin(&self) -> bool {
+    pub fn is_tight(&self) -> bool {
         self.system == System::Nothing
     }
 
@@ -108,7 +108,7 @@ pub enum System {
     Whole,
     /// Its shared libraries only: no `bin` folder, and so no shell.
     Libraries,
-    /// No file at all, so only the built-in capability can run.
+    /// No file at all, as in a tight box.
     Nothing,
 }
 

@@ -18,7 +18,7 @@ impl Capability {
     /// `schema` is that of its result. `more` counts the failures that its caller's door adds.
     pub fn bound(&self, schema: &Schema, more: usize) -> Bound {
         let result = schema.bound(self.hiding());
-        let successes = result.bits + f64::from(self.command.is_none());
+        let successes = result.bits + f64::from(!self.kind.is_program());
         let failures = (ipc::sealed::failures(&self.errors) + more) as f64;
         Bound { bits: successes + (1.0 + failures / successes.exp2()).log2(), result }
     }

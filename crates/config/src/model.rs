@@ -230,12 +230,37 @@ pub enum TokenCap {
     Both,
 }
 
+/// What works on a capability's content.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    /// sandcastle's readers turn it into text, and the core asks the model.
+    #[default]
+    BuiltIn,
+    /// The same, with this command as the reader: the key `reader`.
+    Filter(Vec<String>),
+    /// This command gets the content as it is, and speaks the box protocol: the key `command`.
+    Program(Vec<String>),
+}
+
+impl Kind {
+    /// The operator's program with its arguments, if there is one.
+    pub fn command(&self) -> Option<&[String]> {
+        match self {
+            Self::BuiltIn => None,
+            Self::Filter(command) | Self::Program(command) => Some(command),
+        }
+    }
+
+    pub fn is_program(&self) -> bool {
+        matches!(self, Self::Program(_))
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Capability {
-    /// `None` runs the built-in program.
-    pub command: Option<Vec<String>>,
-    /// A filter from a document to text, in the built-in readers' place.
-    pub reader: Option<Vec<String>>,
+    pub kind: Kind,
+    /// Whether a command has added it for its own use, so that no job may name it.
+    pub is_internal: bool,
     /// A Podman image, pinned by digest, to use as the root of the box.
     pub image: Option<String>,
     pub directory: Option<PathBuf>,
@@ -243,7 +268,7 @@ pub struct Capability {
     pub mounts: Vec<PathBuf>,
     /// Variables for its program.
     pub env: Vec<(String, String)>,
-    /// The built-in program needs one, which the command line may give.
+    /// Only a program can do without one. The command line may give it.
     pub model: Option<String>,
     pub prompt: Option<String>,
     /// Checks the model's reply. Present whenever `model` is.

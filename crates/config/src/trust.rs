@@ -78,12 +78,12 @@ impl Config {
     }
 
     fn grants_to(&self, capability: &Capability) -> Vec<String> {
-        let Capability { command, image, directory, mounts, model, schema_files, .. } = capability;
+        let Capability { kind, image, directory, mounts, model, schema_files, .. } = capability;
         let home = self.file.as_deref().and_then(Path::parent).map(resolve).unwrap_or_default();
         let outside = schema_files.iter().filter(|file| !resolve(file).starts_with(&home));
         let read = directory.iter().chain(mounts).chain(outside);
         let asked = model.iter().filter_map(|name| self.models.get(name));
-        (command.iter().chain(&capability.reader).map(|command| format!("runs {command:?}")))
+        (kind.command().into_iter().map(|command| format!("runs {command:?}")))
             .chain(image.iter().map(|image| format!("runs in {image}")))
             .chain(capability.env.iter().map(|(name, value)| format!("sets {name}={value:?}")))
             .chain(read.map(|path| format!("reads {:?}", resolve(path))))

@@ -56,7 +56,38 @@ pub enum Kind {
     Image,
 }
 
+/// How a document was read: counts and positions, never its words.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Summary {
+    #[serde(rename = "type")]
+    pub kind: Kind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pages: Option<usize>,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub images: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub pictures_left_out: u64,
+    pub hidden_chars: u64,
+    pub unread: Vec<Unread>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
 impl Document {
+    /// `None` for plain text of which nothing was left out.
+    pub fn summary(&self) -> Option<Summary> {
+        (self.kind != Kind::Text || self.hidden_chars > 0).then(|| Summary {
+            kind: self.kind,
+            pages: self.pages(),
+            images: self.images.len() as u64,
+            pictures_left_out: self.pictures_left_out,
+            hidden_chars: self.hidden_chars,
+            unread: self.unread.clone(),
+        })
+    }
+
     /// Text that no reader has seen, and which has no places.
     pub fn plain(text: String) -> Self {
         Self { text, ..Self::default() }

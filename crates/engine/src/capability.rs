@@ -2,26 +2,21 @@
 
 use std::sync::OnceLock;
 
-use config::{Backend, Config, MicroUsd};
+use config::{Config, Kind, MicroUsd};
 use providers::Format;
 use schema::{Refused, Schema};
 use serde_json::Value;
 
 use crate::Content;
 use crate::memory::Key;
-use crate::spare::Spares;
 
 pub struct Capability {
     pub(crate) name: String,
     pub config: config::Capability,
-    /// Its prompt and schema are a job's own, and its boxes another capability's.
-    pub(crate) is_derived: bool,
     /// Whether its model takes images.
     pub(crate) vision: bool,
     pub(crate) question: Option<Question>,
     pub result_schema: Schema,
-    pub(crate) spares: Option<Spares>,
-    pub(crate) spare_readers: Option<Spares>,
     /// The worst case of a prompt of `max_input`.
     pub(crate) dearest: OnceLock<MicroUsd>,
 }
@@ -48,19 +43,12 @@ impl Capability {
             let max_output_tokens = config.max_output_tokens(capability);
             Ok(Question { model: name.clone(), key, format, schema, max_output_tokens })
         });
-        // A container may take longer to start than a spare is kept.
-        let has_spare = capability.command.is_none()
-            && capability.reader.is_none()
-            && config.backend != Backend::Podman;
         Ok(Self {
             name: name.into(),
             config: capability.clone(),
             vision: model.is_some_and(|(_, model)| model.vision),
             question: question.transpose()?,
             result_schema: capability.compile_result()?,
-            is_derived: false,
-            spares: has_spare.then(Spares::default),
-            spare_readers: has_spare.then(Spares::default),
             dearest: OnceLock::new(),
         })
     }
@@ -69,15 +57,16 @@ impl Capability {
     pub fn derive(&self, config: &Config, prompt: String, schema: Value) -> Result<Self, Refused> {
         let (prompt, result_schema, schema) = (Some(prompt), Some(schema.clone()), Some(schema));
         let own = config::Capability { prompt, schema, result_schema, ..self.config.clone() };
-        let spares = self.spares.clone();
-        Ok(Self { is_derived: true, spares, ..Self::new(config, &self.name, &own)? })
+        Self::new(config, &self.name, &own)
     }
 
-    /// Whether this content goes to a reader. Plain text does not, since its box starts faster.
+    /// Whether this content goes to a reader. A string needs the built-in ones only if it hides text.
     pub(crate) fn reads(&self, content: &Content) -> bool {
-        let is_plain =
-            matches!(content, Content::Text(text) if untrusted::smuggled(text).next().is_none());
-        self.config.command.is_none() && (self.config.reader.is_some() || !is_plain)
+        match (&self.config.kind, content) {
+            (Kind::BuiltIn, Content::Text(text)) => untrusted::smuggled(text).next().is_some(),
+            (Kind::BuiltIn | Kind::Filter(_), _) => true,
+            (Kind::Program(_), _) => false,
+        }
     }
 
     pub(crate) fn prompt(&self) -> &str {

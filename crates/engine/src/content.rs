@@ -19,7 +19,7 @@ impl Content {
     /// A file's bytes. A reader takes them as they are. A program gets text if they are UTF-8, or
     /// UTF-16 with a BOM.
     pub fn from_file(bytes: Vec<u8>, capability: &config::Capability) -> Self {
-        if capability.command.is_none() || capability.reader.is_some() {
+        if !capability.kind.is_program() {
             return Self::Bytes(bytes);
         }
         untrusted::decode::text(bytes).map_or_else(Self::Bytes, Self::Text)

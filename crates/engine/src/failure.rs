@@ -1,15 +1,16 @@
 //! The ways in which a job fails, in sandcastle's own words.
 
-use config::ImageLimit;
 use config::units::{format_duration, format_size};
-use ipc::boxed::Ask;
+use config::{BoxSettings, ImageLimit};
 use ipc::job::{Code, JobError};
 use ipc::supervisor::BoxEnd;
+use providers::Prompt;
 use untrusted::Untrusted;
 
 use crate::content::is_blank;
 use crate::session::Break;
 
+#[derive(Debug)]
 pub struct Failed {
     pub error: JobError,
     pub blame: Blame,
@@ -47,22 +48,22 @@ pub(crate) fn reported(config: &config::Capability, text: &Untrusted) -> JobErro
     }
 }
 
-pub(crate) fn check_ask(
+pub(crate) fn check_prompt(
     config: &config::Capability,
     model: &config::Model,
-    ask: &Ask,
+    prompt: &Prompt<'_>,
 ) -> Result<(), JobError> {
-    check_input(config, ask.system.len() + ask.user.len())?;
-    let bytes = ask.images.iter().map(String::len).sum::<usize>() / 4 * 3;
+    check_input(config, prompt.system.len() + prompt.user.len())?;
+    let bytes = prompt.images.iter().map(String::len).sum::<usize>() / 4 * 3;
     let most = model.quirks.images;
-    if ask.images.is_empty() {
-        check_text(&ask.user)
+    if prompt.images.is_empty() {
+        check_text(prompt.user)
     } else if !model.vision {
         let message = "the box asked with images; if the model takes them, set `vision = true`";
         Err(JobError::permanent(Code::NeedsVision, message))
-    } else if ask.images.len() > most.count || bytes > most.bytes + most.count * 2 {
+    } else if prompt.images.len() > most.count || bytes > most.bytes + most.count * 2 {
         Err(JobError::permanent(Code::InputTooLarge, image_limit(most)))
-    } else if ask.images.iter().any(|image| providers::media_type(image).is_none()) {
+    } else if prompt.images.iter().any(|image| providers::media_type(image).is_none()) {
         Err(JobError::permanent(Code::BoxProtocol, "an image must be PNG, JPEG or WebP, in base64"))
     } else {
         Ok(())
@@ -88,7 +89,7 @@ fn check_text(user: &str) -> Result<(), JobError> {
     }
 }
 
-pub(crate) fn check_input(config: &config::Capability, bytes: usize) -> Result<(), JobError> {
+fn check_input(config: &config::Capability, bytes: usize) -> Result<(), JobError> {
     if bytes as u64 <= config.max_input {
         return Ok(());
     }
@@ -99,8 +100,7 @@ pub(crate) fn check_input(config: &config::Capability, bytes: usize) -> Result<(
     Err(JobError::permanent(Code::InputTooLarge, message))
 }
 
-pub(crate) fn broken(config: &config::Capability, reason: Break, stderr: &str) -> Failed {
-    let settings = &config.settings;
+pub(crate) fn broken(settings: &BoxSettings, reason: Break, stderr: &str) -> Failed {
     let passed = |code, what: &str, limit: String| {
         JobError::permanent(code, format!("the box passed its {what} limit of {limit}"))
     };

@@ -1,6 +1,6 @@
 //! What is known of a job's cost before it runs.
 
-use config::MicroUsd;
+use config::{Kind, MicroUsd};
 use document::Document;
 use ipc::reader::MAX_IMAGES;
 use providers::Prompt;
@@ -26,8 +26,7 @@ impl Capability {
     /// operator's there is none, since that may have changed: only its question is looked up.
     pub(crate) fn key(&self, text: &str, images: &[String]) -> Option<Key> {
         let Self { config, question, .. } = self;
-        let question =
-            question.as_ref().filter(|_| config.command.is_none() && config.reader.is_none())?;
+        let question = question.as_ref().filter(|_| config.kind == Kind::BuiltIn)?;
         // Stored answers have this very list in their keys.
         let setting = json!([config.result_schema, config.prompt, config.is_sealed, null]);
         Some(images.iter().fold(question.key.and(setting.to_string()).and(text), Key::and))
@@ -46,7 +45,7 @@ impl Engine {
     /// The smallest reservation that any job of this capability needs, if it has a model.
     pub fn least_reservation(&self, name: &str) -> Option<MicroUsd> {
         let capability = self.capabilities.get(name)?;
-        let system = if capability.config.command.is_none() { capability.prompt() } else { "" };
+        let system = if capability.config.kind.is_program() { "" } else { capability.prompt() };
         self.reservation(capability, Prompt { system, ..Prompt::default() }, false)
     }
 
@@ -55,7 +54,7 @@ impl Engine {
         let capability = &self.capabilities[name];
         let max_input = capability.config.max_input;
         let worst = |prompt: Prompt| self.reservation(capability, prompt, true).unwrap_or_default();
-        if capability.config.command.is_some() {
+        if capability.config.kind.is_program() {
             let dearest = capability.dearest.get_or_init(|| {
                 let images = &vec![String::new(); if capability.vision { MAX_IMAGES } else { 0 }];
                 worst(Prompt {
@@ -68,7 +67,7 @@ impl Engine {
         }
         let Document { text, images, .. } = match content {
             _ if capability.reads(&content) => {
-                self.read(capability, &content, Detail::Pages, stop).unwrap_or_default()
+                self.read_for(name, content, Detail::Pages, stop).unwrap_or_default()
             }
             Content::Text(text) => Document::plain(text),
             Content::Bytes(_) => Document::default(),

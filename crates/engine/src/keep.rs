@@ -11,7 +11,18 @@ use crate::stop::Stop;
 /// The keep enforces a call's time limit. This much later, the keep itself counts as stuck.
 const KEEP_MARGIN: Duration = Duration::from_secs(90);
 
-pub struct Keep(pub Door);
+/// The one way to a model or a source.
+pub trait Keep: Sync {
+    fn call(
+        &self,
+        call: &Call,
+        body: &[u8],
+        timeout: Duration,
+        stop: &Stop,
+    ) -> Result<Answer, NoAnswer>;
+}
+
+pub struct KeepDoor(pub Door);
 
 pub struct Answer {
     pub status: u16,
@@ -29,8 +40,8 @@ pub struct NoAnswer {
     pub left: bool,
 }
 
-impl Keep {
-    pub fn call(
+impl Keep for KeepDoor {
+    fn call(
         &self,
         call: &Call,
         body: &[u8],
@@ -48,7 +59,9 @@ impl Keep {
         });
         outcome.map_err(|failure| NoAnswer { failure, left })
     }
+}
 
+impl KeepDoor {
     fn converse(
         &self,
         call: &Call,

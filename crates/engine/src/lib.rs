@@ -1,19 +1,22 @@
-//! One job's life, which `life.rs` tells from top to bottom.
+//! One job's life, which `job.rs` tells from top to bottom.
 //!
 //! It runs in the core, which has no network and no secret: boxes are reached through
-//! [`Supervisor`], and models through [`Keep`]. Whoever calls says who pays, with a [`Ledger`], and
+//! `Boxes`, and models through [`Keep`]. Whoever calls says who pays, with a [`Ledger`], and
 //! when a request may leave, with a [`Pacer`]. Each job has a thread, and every wait watches a [`Stop`].
 
 #![forbid(unsafe_code)]
 
+mod ask;
+mod boxes;
 mod capability;
 mod content;
 mod failure;
+mod feed;
 mod forecast;
+mod job;
 mod keep;
 mod last_words;
 pub mod ledger;
-mod life;
 mod loaded;
 mod margin;
 mod members;
@@ -27,19 +30,22 @@ mod recent;
 mod release;
 mod session;
 mod setup;
-mod spare;
 mod stop;
 mod supervisor;
+#[cfg(test)]
+mod tests;
+mod turns;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use capability::Capability;
 pub use content::{BASE64, Content, json_limit};
 pub use failure::{Blame, Failed, interrupted};
+pub use feed::Feed;
 pub use forecast::Forecast;
-pub use keep::Keep;
+pub use job::Input;
+pub use keep::{Keep, KeepDoor};
 pub use ledger::Ledger;
-pub use life::Input;
 pub use model::Context;
 pub use pacer::Pacer;
 pub use session::{Break, Session};

@@ -37,7 +37,7 @@ impl Loaded {
     }
 
     /// The identity of the model that has just given this answer.
-    pub(crate) fn author_of(&self, answer: &[u8], keep: &Keep, stop: &Stop) -> Option<String> {
+    pub(crate) fn author_of(&self, answer: &[u8], keep: &dyn Keep, stop: &Stop) -> Option<String> {
         let server = self.configured.or_else(|| server_of(answer))?;
         match self.ask(server, keep, stop) {
             Told::Identity(identity) => Some(identity),
@@ -47,7 +47,7 @@ impl Loaded {
 
     /// Whether a stored answer's author is still the loaded model. A server that is down has no
     /// other model, so its answers stay good.
-    pub(crate) fn is(&self, author: Option<&str>, keep: &Keep, stop: &Stop) -> bool {
+    pub(crate) fn is(&self, author: Option<&str>, keep: &dyn Keep, stop: &Stop) -> bool {
         let stored = author.and_then(|author| author.split_once(':'));
         let stored = stored.and_then(|(server, _)| Server::named(server));
         let Some(server) = self.configured.or(stored) else { return true };
@@ -57,7 +57,7 @@ impl Loaded {
         }
     }
 
-    fn ask(&self, server: Server, keep: &Keep, stop: &Stop) -> Told {
+    fn ask(&self, server: Server, keep: &dyn Keep, stop: &Stop) -> Told {
         let mut last = lock(&self.last);
         if let Some((asked, when, told)) = &*last
             && *asked == server
@@ -78,7 +78,7 @@ impl Loaded {
     }
 
     /// What tells this server's models apart, and stays the same over a restart.
-    fn facts(&self, server: Server, keep: &Keep, stop: &Stop) -> Option<Vec<Value>> {
+    fn facts(&self, server: Server, keep: &dyn Keep, stop: &Stop) -> Option<Vec<Value>> {
         let get = |page| {
             let call = Call::Describe { model: self.table.clone(), page };
             match keep.call(&call, &[], SOURCE_TIME, stop) {

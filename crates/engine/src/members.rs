@@ -1,7 +1,6 @@
 //! A file that may be a mailbox, cut into its messages by a box. Each is then read in a box of its own.
 
-use std::io::{self, Cursor, Read};
-use std::thread::JoinHandle;
+use std::io::{self, Read};
 use std::time::Duration;
 
 use base64::Engine as _;
@@ -10,7 +9,7 @@ use ipc::reader::{Member, Task};
 
 use crate::failure::broken;
 use crate::read::reader_box;
-use crate::{BASE64, Capability, Engine, Session, Stop};
+use crate::{BASE64, Capability, Engine, Feed, Session, Stop};
 
 /// For one member, which may come through a slow pipe.
 const TIME: Duration = Duration::from_secs(600);
@@ -26,7 +25,7 @@ pub struct Members<'a> {
 
 struct Splitter {
     session: Session,
-    feeder: Option<JoinHandle<io::Result<u64>>>,
+    feed: Option<Feed>,
     /// Never set: it is the file's reader that decides whether to go on after a stop.
     stop: Stop,
 }
@@ -40,12 +39,9 @@ impl Engine {
     ) -> io::Result<Members<'a>> {
         let name = reader_box(&capability.name);
         let mut session = Session::start(&self.supervisor, &name, TIME, 0)?;
-        let mut stdin = session.take_stdin()?;
-        let task =
-            serde_json::to_string(&Task::Members { max_bytes: capability.config.max_content })?;
-        let mut input = Cursor::new(task + "\n").chain(file);
-        let feeder = std::thread::spawn(move || io::copy(&mut input, &mut stdin));
-        let splitter = Splitter { session, feeder: Some(feeder), stop: Stop::new()? };
+        let task = Task::Members { max_bytes: capability.config.max_content };
+        let feed = Some(Feed::start(&mut session, &task, file)?);
+        let splitter = Splitter { session, feed, stop: Stop::new()? };
         Ok(Members { capability, splitter: Some(splitter), ahead: None })
     }
 }
@@ -55,14 +51,14 @@ impl Splitter {
         self.session.time_left = TIME;
         self.session.output_left = 2 * config.max_content + (1 << 20);
         let line = self.session.line(true, &self.stop);
-        let line = line.map_err(|reason| broken(config, reason, &self.session.stderr()).error)?;
+        let line =
+            line.map_err(|reason| broken(&config.settings, reason, &self.session.stderr()).error)?;
         let member = serde_json::from_slice(&line).map_err(|_| damaged())?;
         if let Member::End = member
-            && let Some(feeder) = self.feeder.take()
+            && let Some(feed) = self.feed.take()
         {
             self.session.kill();
-            // To the box, a file that could not be read on looks like one that has ended.
-            feeder.join().expect("a panic ends the process").map_err(|error| {
+            feed.finish().map_err(|error| {
                 JobError::permanent(Code::InvalidJob, format!("cannot read the file: {error}"))
             })?;
         }

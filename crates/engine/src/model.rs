@@ -135,7 +135,7 @@ impl Model {
 
     pub fn ask(
         &self,
-        keep: &Keep,
+        keep: &dyn Keep,
         format: &Format,
         prompt: &Prompt<'_>,
         Context { ledger, pacer, stop, abort }: Context<'_>,
@@ -206,7 +206,7 @@ impl Model {
         }
     }
 
-    fn key_works(&self, keep: &Keep, stop: &Stop) -> bool {
+    fn key_works(&self, keep: &dyn Keep, stop: &Stop) -> bool {
         let probe = Call::Probe(self.config.destination.clone());
         keep.call(&probe, &[], self.config.timeout, stop).is_ok_and(|answer| answer.status == 200)
     }

@@ -4,10 +4,10 @@ use config::{Api, Model};
 use ipc::keep::{Call, SOURCE_TIME};
 use providers::RejectionKind;
 
-use crate::keep::{Answer, Keep};
+use crate::keep::{Answer, Keep, KeepDoor};
 use crate::stop::Stop;
 
-impl Keep {
+impl KeepDoor {
     /// Says what was found to work, or what failed. `models` are the destination's, by name.
     pub fn probe(
         &self,

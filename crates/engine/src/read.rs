@@ -6,13 +6,13 @@ use document::{Builder, Document, Fault, Kind, PAGE_BREAK};
 use ipc::job::{Code, JobError};
 use ipc::reader::{Answer, MAX_IMAGE_BYTES, Request, Task};
 use ipc::supervisor::BoxEnd;
-use serde_json::{Map, Value, json};
 
+use crate::boxes::{Boxes, Broken};
 use crate::capability::Capability;
 use crate::content::json_limit;
 use crate::failure::{Failed, broken, empty, image_limit};
-use crate::session::{Break, Session};
-use crate::spare::Spares;
+use crate::model::Model;
+use crate::session::{Break, KILLED};
 use crate::{Content, Engine, Stop};
 
 /// In bytes of JSON: the most that a word's span takes, for each byte of text.
@@ -39,59 +39,74 @@ impl Engine {
         detail: Detail,
         stop: &Stop,
     ) -> Result<Document, JobError> {
-        self.read(&self.capabilities[name], &content, detail, stop).map_err(|failed| failed.error)
+        let capability = &self.capabilities[name];
+        let model = self.model_of(capability);
+        read(&self.boxes(), capability, model, &content, detail, stop)
+            .map_err(|failed| failed.error)
     }
+}
 
-    pub(crate) fn read(
-        &self,
-        capability: &Capability,
-        content: &Content,
-        detail: Detail,
-        stop: &Stop,
-    ) -> Result<Document, Failed> {
-        // A reader of the operator's would only fail on it, in its own words.
-        if content.is_blank() {
-            return Err(empty().into());
+pub(crate) fn read(
+    boxes: &dyn Boxes,
+    capability: &Capability,
+    model: Option<&Model>,
+    content: &Content,
+    detail: Detail,
+    stop: &Stop,
+) -> Result<Document, Failed> {
+    // A reader of the operator's would only fail on it, in its own words.
+    if content.is_blank() {
+        return Err(empty().into());
+    }
+    let config = &capability.config;
+    let is_built_in = config.kind == config::Kind::BuiltIn;
+    let images = model.map_or(ImageLimit::MOST, |model| model.config().quirks.images);
+    let request = Request {
+        vision: capability.vision,
+        images,
+        is_text: matches!(content, Content::Text(_)),
+        wants_places: detail == Detail::Words,
+        max_text: config.max_input.saturating_sub(capability.prompt().len() as u64),
+    };
+    let mut input = if is_built_in { Task::Read(request).line() } else { Vec::new() };
+    input.extend_from_slice(content.bytes());
+
+    let spans = if request.wants_places { SPAN_BYTES * config.max_input } else { 0 };
+    let text = json_limit(config.max_input);
+    let output = config.settings.output + text + spans + 2 * MAX_IMAGE_BYTES as u64;
+    let answer = match boxes.run_reader(capability, input, output, stop) {
+        Ok(line) if is_built_in => checked(&line),
+        Ok(text) => filtered(&text),
+        Err(end) if is_built_in => return Err(died(config, boxes.reader_memory(capability), end)),
+        Err(Broken { reason, stderr }) => return Err(broken(&config.settings, reason, &stderr)),
+    };
+    answer.map_err(|fault| {
+        let mut error = error(config, fault);
+        if fault == Fault::TooLarge && capability.vision {
+            error.message += &format!(" ({})", image_limit(images));
         }
-        let (config, is_filter) = (&capability.config, capability.config.reader.is_some());
-        let model = capability.question.as_ref().map(|question| &self.models[&question.model]);
-        let images = model.map_or(ImageLimit::MOST, |model| model.config().quirks.images);
-        let request = Request {
-            vision: capability.vision,
-            images,
-            is_text: matches!(content, Content::Text(_)),
-            wants_places: detail == Detail::Words,
-            max_text: config.max_input.saturating_sub(capability.prompt().len() as u64),
-        };
-        let mut input =
-            if is_filter { Vec::new() } else { format!("{}\n", json!(Task::Read(request))).into() };
-        input.extend_from_slice(content.bytes());
+        error.into()
+    })
+}
 
-        let spans = if request.wants_places { SPAN_BYTES * config.max_input } else { 0 };
-        let text = json_limit(config.max_input);
-        let output = config.settings.output + text + spans + 2 * MAX_IMAGE_BYTES as u64;
-        let name = reader_box(&capability.name);
-        let start = || Session::start(&self.supervisor, &name, config.settings.time, output);
-        let spare = capability.spare_readers.as_ref().and_then(Spares::take);
-        let mut session =
-            spare.map_or_else(start, Ok).map_err(|error| broken(config, error.into(), ""))?;
-        session.output_left = output;
-        let answer = match session.filter(input, stop) {
-            Ok(text) if is_filter => filtered(&text),
-            Ok(line) => checked(&line),
-            Err(Break::Ended(BoxEnd::Exited(_))) if !is_filter => {
-                return Err(error(config, Fault::Damaged).because(session.stderr()).into());
-            }
-            Err(reason) => return Err(broken(config, reason, &session.stderr())),
-        };
-        answer.map_err(|fault| {
-            let mut error = error(config, fault);
-            if fault == Fault::TooLarge && capability.vision {
-                error.message += &format!(" ({})", image_limit(images));
-            }
-            error.into()
-        })
+/// Why the built-in readers, which had so much `memory`, gave no answer.
+fn died(config: &config::Capability, memory: u64, Broken { reason, stderr }: Broken) -> Failed {
+    match reason {
+        Break::Ended(BoxEnd::Exited(KILLED)) => JobError::transient(
+            Code::BoxMemory,
+            "the reader was killed, as the kernel does when the machine or its container is out of memory",
+        ),
+        Break::Ended(BoxEnd::OutOfMemory) if memory < config.settings.memory => JobError::permanent(
+            Code::BoxMemory,
+            format!(
+                "the document needs more than the {} that this machine or container leaves for a reader; give that more memory",
+                format_size(memory)
+            ),
+        ),
+        Break::Ended(BoxEnd::Exited(_)) => error(config, Fault::Damaged).because(stderr),
+        _ => return broken(&config.settings, reason, &stderr),
     }
+    .into()
 }
 
 /// What the built-in readers said, which a document may have taken over.
@@ -135,17 +150,4 @@ fn error(config: &config::Capability, fault: Fault) -> JobError {
         }
     };
     JobError::permanent(code, message)
-}
-
-/// What a result says of how its document was read: counts and positions, never its words.
-pub fn notes(document: &Document) -> Option<(String, Value)> {
-    let Document { kind, images, hidden_chars, pictures_left_out, unread, .. } = document;
-    let mut read = Map::from_iter([("type".into(), json!(kind))]);
-    read.extend(document.pages().map(|pages| ("pages".into(), pages.into())));
-    read.extend((!images.is_empty()).then(|| ("images".into(), images.len().into())));
-    if *pictures_left_out > 0 {
-        read.insert("pictures_left_out".into(), json!(pictures_left_out));
-    }
-    read.extend([("hidden_chars".into(), json!(hidden_chars)), ("unread".into(), json!(unread))]);
-    (*kind != Kind::Text || *hidden_chars > 0).then(|| ("read".into(), read.into()))
 }

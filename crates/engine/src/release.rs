@@ -1,39 +1,60 @@
-//! The last step of a job: what its caller may hear of it.
+//! The last steps of a job: its result is checked and located, and its caller hears what it may.
 
 use std::ops::Range;
 
 use document::Document;
-use ipc::job::{Code, Done, HANDLE, JobError};
-use serde_json::{Map, Value, json};
+use ipc::job::{Code, Done, HANDLE, JobError, Notes, Place, Quotes};
+use serde_json::Value;
 use untrusted::Untrusted;
 
 use crate::Capability;
 
+/// A result that fits the capability's `result_schema`.
+pub(crate) struct Checked(Value);
+
+/// A checked result whose quotes are the document's own words.
+pub(crate) struct Located {
+    result: Value,
+    quotes: Quotes,
+}
+
+fn invalid(result: &Value, cause: impl std::fmt::Display) -> JobError {
+    JobError::permanent(Code::ResultInvalid, format!("the result {cause}"))
+        .rejecting(Untrusted::new(result.to_string()))
+}
+
 impl Capability {
-    /// Checks the result, finds its quotes in the document, hides its handles and gives it its one spelling.
-    pub(crate) fn release(&self, mut done: Done, document: &Document) -> Result<Done, JobError> {
-        let (schema, given) = (&self.result_schema, std::mem::take(&mut done.result));
-        let invalid = |cause| {
-            JobError::permanent(Code::ResultInvalid, format!("the result {cause}"))
-                .rejecting(Untrusted::new(given.to_string()))
-        };
-        let checked =
-            schema.check(&given).and_then(|()| schema.quote(given.clone(), &document.text));
-        let (quoted, quotes) = checked.map_err(invalid)?;
+    pub(crate) fn check(&self, result: Value) -> Result<Checked, JobError> {
+        self.result_schema.check(&result).map_err(|cause| invalid(&result, cause))?;
+        Ok(Checked(result))
+    }
+
+    pub(crate) fn locate(
+        &self,
+        Checked(given): Checked,
+        document: &Document,
+    ) -> Result<Located, JobError> {
+        let quoted = self.result_schema.quote(given.clone(), &document.text);
+        let (result, ranges) = quoted.map_err(|cause| invalid(&given, cause))?;
+        let places = ranges.into_iter().map(|(pointer, range)| (pointer, place(document, range)));
+        Ok(Located { result, quotes: places.collect() })
+    }
+
+    /// Hides the result's handles, and gives it its one spelling.
+    pub(crate) fn release(&self, located: Located, mut notes: Notes) -> Result<Done, JobError> {
+        let mut hidden = Vec::new();
         let hide = &mut |text| {
             let handle = new_handle();
-            done.hidden.push((handle.clone(), Untrusted::new(text)));
+            hidden.push((handle.clone(), Untrusted::new(text)));
             handle
         };
-        done.result = schema.release(&quoted, self.config.hiding(), hide).map_err(invalid)?;
-
+        let released = self.result_schema.release(&located.result, self.config.hiding(), hide);
+        let result = released.map_err(|cause| invalid(&located.result, cause))?;
         // Where a quote is hidden, so is its place, which the content chooses.
-        if schema.has_quotes() && !self.config.hides_text {
-            let places =
-                quotes.into_iter().map(|(pointer, range)| (pointer, place(document, range)));
-            done.notes.insert("quotes".into(), Map::from_iter(places).into());
+        if self.result_schema.has_quotes() && !self.config.hides_text {
+            notes.quotes = Some(located.quotes);
         }
-        Ok(done)
+        Ok(Done { result, notes, hidden })
     }
 
     /// Under a bound, takes out all that it does not count.
@@ -47,15 +68,11 @@ impl Capability {
 }
 
 /// Where these bytes of the text stand, in characters.
-fn place(document: &Document, range: Range<usize>) -> Value {
+fn place(document: &Document, range: Range<usize>) -> Place {
     let (attachment, page) = document.place_at(range.start);
     let start = document.text[..range.start].chars().count();
     let end = start + document.text[range].chars().count();
-    let mut place = json!({"start": start, "end": end, "page": page});
-    if !attachment.is_empty() {
-        place["attachment"] = json!(attachment);
-    }
-    place
+    Place { start, end, page, attachment: attachment.into() }
 }
 
 fn new_handle() -> String {

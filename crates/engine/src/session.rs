@@ -16,6 +16,9 @@ const STDERR_TAIL: usize = 8 * 1024;
 /// The longest single wait. One that takes twice as long was suspended, and counts no further.
 const SLICE: Duration = Duration::from_millis(500);
 
+/// The status of a box that SIGKILL has ended.
+pub(crate) const KILLED: i32 = 137;
+
 /// Why a box gave no line.
 #[derive(Debug)]
 pub enum Break {
@@ -153,14 +156,9 @@ impl Session {
         crate::last_words::of(&String::from_utf8_lossy(&self.stderr_tail))
     }
 
-    /// Has the box killed, without waiting for its end.
-    pub(crate) fn dismiss(&self) {
-        self.control.hang_up();
-    }
-
     /// Kills the box if it still runs, and says how it ended.
     pub fn kill(&mut self) -> BoxEnd {
-        self.dismiss();
+        self.control.hang_up();
         self.await_end()
     }
 

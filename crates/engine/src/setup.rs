@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use config::Config;
 
+use crate::boxes::{Readers, Supervised};
 use crate::capability::Capability;
-use crate::keep::Keep;
+use crate::keep::KeepDoor;
 use crate::model::Model;
 use crate::session::Session;
 use crate::stop::Stop;
@@ -14,17 +15,18 @@ use crate::supervisor::Supervisor;
 
 pub struct Engine {
     pub supervisor: Supervisor,
-    pub keep: Keep,
+    pub keep: KeepDoor,
     pub(crate) capabilities: BTreeMap<String, Capability>,
     pub(crate) models: BTreeMap<String, Model>,
     pub(crate) asking: AtomicUsize,
+    readers: Readers,
 }
 
 impl Engine {
     pub fn new(
         config: &Config,
         supervisor: Supervisor,
-        keep: Keep,
+        keep: KeepDoor,
     ) -> Result<Self, schema::Refused> {
         let capabilities = config
             .capabilities
@@ -38,27 +40,33 @@ impl Engine {
             .iter()
             .map(|(name, model)| (name.clone(), Model::new(name, model)))
             .collect();
-        Ok(Self { supervisor, keep, capabilities, models, asking: AtomicUsize::new(0) })
+        let readers = Readers::new(supervisor.room, config.backend);
+        Ok(Self { supervisor, keep, capabilities, models, asking: AtomicUsize::new(0), readers })
     }
 
     pub fn capability(&self, name: &str) -> Option<&Capability> {
         self.capabilities.get(name)
     }
 
-    /// Starts a box for a capability's first job, if it is one whose boxes may wait.
-    pub fn start_ahead(&self, name: &str) {
-        if let Some(Capability { config, spares: Some(spares), .. }) = self.capabilities.get(name) {
-            let config::BoxSettings { time, output, .. } = config.settings;
-            spares.expect_job(Session::start(&self.supervisor, name, time, output).ok());
+    pub(crate) fn model_of(&self, capability: &Capability) -> Option<&Model> {
+        capability.question.as_ref().map(|question| &self.models[&question.model])
+    }
+
+    pub(crate) fn boxes(&self) -> Supervised<'_> {
+        Supervised { supervisor: &self.supervisor, readers: &self.readers }
+    }
+
+    /// Takes the plan's first box, if it has one, as this capability's reader for its first document.
+    pub fn take_first_reader(&self, name: &str) {
+        let time = self.capabilities[name].config.settings.time;
+        if let Some(session) = Session::first(&self.supervisor, time) {
+            self.readers.add_spare(name, session);
         }
     }
 
-    /// Takes the plan's first box, which is this capability's reader, for its first document.
-    pub fn take_first_reader(&self, name: &str) {
-        let Capability { config, spare_readers, .. } = &self.capabilities[name];
-        if let Some(spares) = spare_readers {
-            spares.expect_job(Session::first(&self.supervisor, config.settings.time));
-        }
+    /// More than one document may come, so each starts the box for the next.
+    pub fn read_ahead(&self) {
+        self.readers.expect_more();
     }
 
     /// More than one job is coming, so even the first may have the capability's prompt cached.
@@ -84,8 +92,7 @@ impl Engine {
 
     /// Whether the capability's server still has the model that gave a stored answer.
     pub fn has_loaded(&self, capability: &Capability, author: Option<&str>, stop: &Stop) -> bool {
-        let model = capability.question.as_ref().map(|question| &self.models[&question.model]);
-        model.is_some_and(|model| model.loaded.is(author, &self.keep, stop))
+        self.model_of(capability).is_some_and(|model| model.loaded.is(author, &self.keep, stop))
     }
 
     /// The paths of the result's fields, as the columns of a table.

@@ -5,35 +5,38 @@ use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 
 use ipc::Door;
-use ipc::supervisor::{Older, Request};
+use ipc::supervisor::{Older, Request, Room};
 use serde::de::DeserializeOwned;
 
-pub struct Supervisor(pub Door);
+pub struct Supervisor {
+    pub door: Door,
+    pub room: Room,
+}
 
 impl Supervisor {
     /// Sends a request, and returns the door on which its answer will come.
     pub(crate) fn request(&self, request: &Request, fds: &[BorrowedFd<'_>]) -> io::Result<Door> {
         let (ours, theirs) = Door::pair()?;
-        self.0.send(request, &[fds, &[theirs.as_fd()]].concat())?;
+        self.door.send(request, &[fds, &[theirs.as_fd()]].concat())?;
         Ok(ours)
     }
 
     pub fn announce_ready(&self) {
-        let _ = self.0.send(&Request::Ready, &[]);
+        let _ = self.door.send(&Request::Ready, &[]);
     }
 
     /// Whether it was killed. Its parts and boxes die with it, one after another.
     pub fn is_gone(&self) -> bool {
         // The first ends with its answer or its death, and the second tells which it was.
         let _ = self.request(&Request::Ping, &[]).and_then(|answer| answer.receive::<()>());
-        self.0.send(&Request::Ping, &[]).is_err_and(|error| {
+        self.door.send(&Request::Ping, &[]).is_err_and(|error| {
             matches!(error.kind(), io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset)
         })
     }
 
     /// After a signal, starts the time that the core has for stopping anew.
     pub fn ask_for_time(&self) {
-        let _ = self.0.send(&Request::MoreTime, &[]);
+        let _ = self.door.send(&Request::MoreTime, &[]);
     }
 
     pub fn publish_metrics(&self, file: &File) -> io::Result<()> {

@@ -1,7 +1,11 @@
 //! A job's result, as its source or the operator receives it.
 
+use std::collections::BTreeMap;
+use std::ops::Not;
+
+use document::Summary;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 use untrusted::Untrusted;
 
 /// Whether `id` matches `[A-Za-z0-9_-]{1,128}`, and so is safe as a segment of a URL.
@@ -32,32 +36,52 @@ pub enum Outcome {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Done {
     pub result: Value,
-    /// What sandcastle says beside the result, such as `reused`.
     #[serde(flatten)]
-    pub notes: Map<String, Value>,
+    pub notes: Notes,
     /// The text of each handle in the result, for the journal alone.
     #[serde(skip)]
     pub hidden: Vec<(String, Untrusted)>,
 }
 
+/// What sandcastle says beside a result.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Notes {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub read: Option<Summary>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quotes: Option<Quotes>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub reused: bool,
+    /// Stands for `read` under a bound.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub partly_read: bool,
+}
+
+/// The place of each quote in a result, by its JSON pointer.
+pub type Quotes = BTreeMap<String, Place>;
+
+/// A range of a document's text, in characters.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub start: usize,
+    pub end: usize,
+    pub page: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachment: Vec<u32>,
+}
+
 impl Done {
     pub fn reused(mut self) -> Self {
-        self.notes.insert("reused".into(), true.into());
+        self.notes.reused = true;
         self
     }
 
     /// The parts of its document that could not be read, for a person.
     pub fn unread(&self) -> Option<String> {
-        if self.notes.contains_key(crate::sealed::PARTLY_READ) {
+        if self.notes.partly_read {
             return Some("a part was not read; `sandcastle read` says which".into());
         }
-        document::describe(
-            &Vec::<document::Unread>::deserialize(&self.notes.get("read")?["unread"]).ok()?,
-        )
-    }
-
-    pub fn is_reused(&self) -> bool {
-        self.notes.contains_key("reused")
+        document::describe(&self.notes.read.as_ref()?.unread)
     }
 }
 
@@ -79,7 +103,7 @@ pub struct Usage {
     pub output_tokens: u64,
     pub usd: f64,
     /// No answer said what was billed, so `usd` is the reservation.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub unconfirmed: bool,
 }
 

@@ -3,8 +3,6 @@
 use document::{Document, Fault};
 use serde::{Deserialize, Serialize};
 
-/// The reader's first argument. Its stdin is a line with a [`Task`], and then the file.
-pub const ARGUMENT: &str = "document";
 /// Only a file that starts so is worth a box that looks for members in it.
 pub const MAILBOX_START: &[u8] = b"From ";
 /// For one request. The bytes are those of all images together, before base64.
@@ -22,12 +20,23 @@ impl ImageLimit {
     pub const MOST: Self = Self { count: MAX_IMAGES, bytes: MAX_IMAGE_BYTES };
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+/// The first line of the box's stdin. The file follows it.
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Task {
     /// The box says one [`Answer`].
     Read(Request),
     /// The box says a [`Member`] for each message of a mailbox.
     Members { max_bytes: u64 },
+    /// The box says a [`crate::table::Line`] for each row.
+    Table(crate::table::Request),
+}
+
+impl Task {
+    pub fn line(&self) -> Vec<u8> {
+        let mut line = serde_json::to_vec(self).expect("a task has a JSON form");
+        line.push(b'\n');
+        line
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

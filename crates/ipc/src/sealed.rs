@@ -3,8 +3,6 @@
 
 use crate::job::{Code, Done, JobError};
 
-pub const PARTLY_READ: &str = "partly_read";
-
 const FAILURES: &[(Code, bool, &str)] = &[
     (Code::BoxFailed, false, "the box gave no result"),
     (Code::BoxFailed, true, "the box could not start"),
@@ -56,8 +54,7 @@ pub fn failure(error: JobError, listed: &[String]) -> JobError {
 }
 
 pub fn success(mut done: Done) -> Done {
-    let is_partial = done.unread().is_some();
-    done.notes.shift_remove("read");
-    done.notes.extend(is_partial.then(|| (PARTLY_READ.into(), true.into())));
+    done.notes.partly_read = done.unread().is_some();
+    done.notes.read = None;
     done
 }

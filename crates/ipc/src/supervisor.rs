@@ -59,3 +59,20 @@ pub enum Order {
     /// The keep has new secrets: try again whatever was failing.
     Retry,
 }
+
+/// What the machine, or the container, leaves for the built-in readers that are at work together.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Room {
+    /// In bytes. No reader gets more, whatever its own limit.
+    pub memory: u64,
+    pub cpus: usize,
+    /// Whether a cgroup has less memory than the machine.
+    pub is_limited: bool,
+}
+
+impl Room {
+    /// One more than the CPUs, since a box waits for the kernel as it starts and ends.
+    pub fn readers_for_cpus(self) -> usize {
+        self.cpus + 1
+    }
+}

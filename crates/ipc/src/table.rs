@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// The reader's first argument. The second is a [`Request`], and the file is its stdin.
-pub const ARGUMENT: &str = "table";
 pub const MAX_COLUMNS: usize = 16_384;
+
+/// An input row's own columns, which are never sent. A name may come twice.
+pub type Carried = Vec<(String, Cell)>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Request {
@@ -27,7 +28,7 @@ pub enum Line {
 }
 
 /// The kind of file that a table comes from.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
     /// A CSV or one of its relatives, with its delimiter.

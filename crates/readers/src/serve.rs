@@ -1,7 +1,6 @@
-//! The program in the box: what its arguments ask for, from stdin to stdout.
+//! The program in the box: the task that it is sent, from stdin to stdout.
 
 use std::io::{self, BufRead, BufWriter, Read, Write};
-use std::process::ExitCode;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ipc::reader::{Member, Task};
@@ -10,25 +9,23 @@ use serde::Serialize;
 use crate::mail::mailbox::Messages;
 use crate::table;
 
-pub fn main() -> ExitCode {
-    let words = Vec::from_iter(std::env::args_os().filter_map(|word| word.into_string().ok()));
-    let outcome = match Vec::from_iter(words.iter().map(String::as_str))[..] {
-        [_, ipc::table::ARGUMENT, request] => table::serve(request),
-        [_, ipc::reader::ARGUMENT] => task(),
-        _ => Err(io::Error::other("it is started by sandcastle; try `sandcastle --help`")),
-    };
-    outcome.map_or_else(
-        |error| {
+/// Gives the exit status.
+pub fn main() -> i32 {
+    match task() {
+        Ok(()) => 0,
+        Err(error) => {
             eprintln!("sandcastle-read: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+            1
+        }
+    }
 }
 
 fn task() -> io::Result<()> {
     let (mut stdin, mut line) = (io::stdin().lock(), String::new());
-    stdin.read_line(&mut line)?;
+    // A box that starts ahead of its job may never get one.
+    if stdin.read_line(&mut line)? == 0 {
+        return Ok(());
+    }
     match serde_json::from_str(&line)? {
         Task::Read(request) => {
             let mut bytes = Vec::new();
@@ -46,6 +43,10 @@ fn task() -> io::Result<()> {
                 })?;
             }
             say(&Member::End)
+        }
+        Task::Table(request) => {
+            drop(stdin);
+            table::serve(&request)
         }
     }
 }

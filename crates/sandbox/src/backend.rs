@@ -1,5 +1,6 @@
 //! What makes a box's namespaces, ids and cgroup.
 
+use std::fs::File;
 use std::os::fd::BorrowedFd;
 
 use box_init::error::Error;
@@ -11,6 +12,15 @@ pub(crate) trait Backend {
     /// Starts a box on stdin, stdout and stderr. No two boxes of a process have the same `number`.
     fn start(&self, number: u64, spec: &Spec, stdio: [BorrowedFd<'_>; 3])
     -> Result<Running, Error>;
+
+    /// Starts a tight box. Podman has its own copy of `program`, which is `sandcastle-read`.
+    fn start_tight(
+        &self,
+        number: u64,
+        program: &File,
+        spec: &Spec,
+        stdio: [BorrowedFd<'_>; 3],
+    ) -> Result<Running, Error>;
 
     /// Where boxes get their cgroups, for the operator to read. `None` if they get none.
     fn describe_cgroups(&self) -> Option<String>;

@@ -1,14 +1,24 @@
 //! The locks that the keep, the gate, the relay and the core close on themselves as they start,
 //! before they have a second thread or a stranger's byte.
+//!
+//! seccomp keeps a part from the network and from other processes. Two walls keep it from files: a
+//! root that holds nothing else, and Landlock. Either is enough, so a part also runs in a container
+//! that denies namespaces, under the uid of the application that started it.
 
+use std::collections::BTreeSet;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
-use box_init::error::{Error, Step};
+use box_init::error::{Error, Step, granted};
+use box_init::identity::{self, Stranger};
 use box_init::root::{self, Contents};
 use box_init::spec::System;
-use box_init::{identity, landlock, privileges, seccomp};
-use rustix::process::{DumpableBehavior, Signal, getegid, geteuid};
-use sys::process::{Namespaces, unshare};
+use box_init::{landlock, privileges, seccomp};
+use rustix::fs::{FileType, Mode};
+use rustix::process::{DumpableBehavior, Signal, getegid, geteuid, getpid};
+use sys::process::{Fork, Namespaces, unshare};
 
 use crate::ids;
 
@@ -18,83 +28,102 @@ pub const RESOLVER_FILES: [&str; 5] =
 
 const DNS_PORT: u16 = 53;
 
-pub enum Part<'a> {
+pub enum Part {
     /// No network and no files.
     Keep,
     /// The network, a resolver, and TCP to these ports.
-    Gate { ports: &'a [u16] },
+    Gate { ports: Vec<u16> },
     /// TCP to these ports, and no files.
-    Relay { ports: &'a [u16] },
+    Relay { ports: Vec<u16> },
     /// No network, and no files outside these folders.
-    Core { folders: &'a [PathBuf] },
+    Core { folders: Vec<PathBuf> },
     /// No network, and nothing to write to. It reads `visible`, but not `hidden` within that.
-    Reader { visible: &'a [PathBuf], hidden: &'a [PathBuf] },
+    Reader { visible: Vec<PathBuf>, hidden: Vec<PathBuf> },
 }
 
-pub fn confine(part: &Part<'_>) -> Result<(), Error> {
-    let always = Namespaces::NEWNS | Namespaces::NEWIPC | Namespaces::NEWUTS;
-    let offline = matches!(part, Part::Keep | Part::Core { .. } | Part::Reader { .. });
+/// A part whose locks are closed.
+pub struct Confined {
+    pub has_own_root: bool,
+    /// Brings what the part writes to stderr, if the supervisor has to pass that on.
+    pub stderr: Option<OwnedFd>,
+}
+
+impl Part {
+    fn is_offline(&self) -> bool {
+        matches!(self, Self::Keep | Self::Core { .. } | Self::Reader { .. })
+    }
+
+    fn calls(&self) -> seccomp::Part {
+        match self {
+            Self::Keep => seccomp::Part::Keep,
+            Self::Gate { .. } => seccomp::Part::Gate,
+            Self::Relay { .. } => seccomp::Part::Relay,
+            Self::Core { folders } if folders.is_empty() => seccomp::Part::CoreWithoutFiles,
+            Self::Core { .. } | Self::Reader { .. } => seccomp::Part::Core,
+        }
+    }
+
+    fn may_open_files(&self) -> bool {
+        matches!(self.calls(), seccomp::Part::Core | seccomp::Part::Gate)
+    }
+}
+
+pub fn confine(part: &Part) -> Result<Confined, Error> {
     let mut stranger = match part {
-        // Their files are the operator's, and their roots hold nothing else.
+        // Their files are the operator's, and they reach no others.
         Part::Core { .. } | Part::Reader { .. } => None,
-        _ => ids::for_part(),
+        _ => ids::stranger_for(getpid()),
     };
-    enter(if offline { always | Namespaces::NEWNET } else { always }, &mut stranger)?;
+    let has_landlock = sys::host::landlock_version().is_some();
+    let has_own_root = match leave_the_machine(part, &mut stranger) {
+        Ok(contents) => fill_root(part, contents).map(|()| true)?,
+        // Landlock cannot hide a file within a folder that it shows.
+        Err(error) if !error.is_refusal() || matches!(part, Part::Reader { .. }) => {
+            return Err(error);
+        }
+        Err(error) if part.may_open_files() && !has_landlock => {
+            return Err(error.with_fix(
+                "without namespaces sandcastle needs Landlock, and this kernel has that turned off",
+            ));
+        }
+        Err(_) => false,
+    };
+    std::env::set_current_dir("/").step("leave the working folder")?;
+    rustix::process::umask(Mode::from_raw_mode(0o077));
+    let stderr = if part.may_open_files() && !has_own_root {
+        replace_shared_pipe().step("replace stderr")?
+    } else {
+        None
+    };
 
-    let mut contents = Contents::default();
-    let mut files: Vec<(&Path, _)> = Vec::new();
-    let mut allowed_ports = Vec::new();
-    match *part {
-        Part::Keep => {}
-        Part::Gate { ports } => {
-            contents.add_system(System::Libraries)?;
-            RESOLVER_FILES.iter().try_for_each(|file| contents.add_if_present(file))?;
-            files.push((Path::new("/"), landlock::READ));
-            allowed_ports = [ports, &[DNS_PORT]].concat();
-        }
-        Part::Relay { ports } => allowed_ports = ports.to_vec(),
-        Part::Reader { visible, .. } => {
-            let present = visible.iter().filter(|path| path.exists());
-            std::collections::BTreeSet::from_iter(present)
-                .into_iter()
-                .try_for_each(|path| contents.add(path, root::READ_ONLY))?;
-            files.push((Path::new("/"), landlock::READ));
-        }
-        Part::Core { folders } => {
-            // A folder must be mounted before any that lies inside it.
-            folders
-                .iter()
-                .collect::<std::collections::BTreeSet<_>>()
-                .into_iter()
-                .try_for_each(|folder| contents.add(folder, root::DATA))?;
-            files.extend(folders.iter().map(|folder| (&**folder, landlock::everything())));
-        }
-    }
-    root::enter_empty(false)?;
-    contents.attach()?;
-    if let Part::Reader { hidden, .. } = part {
-        hidden.iter().try_for_each(|path| root::cover(path))?;
-    }
-    root::seal()?;
-    rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
-
-    privileges::empty_bounding_set()?;
-    stranger.map(ids::assume).transpose().step("give up root")?;
+    // Without the right to do so, nothing is lost: a part can start no program to gain a capability.
+    granted(privileges::empty_bounding_set())?;
+    stranger.map(identity::assume).transpose().step("give up root")?;
     privileges::drop_held()?;
     // A new uid or user namespace clears what the supervisor set. If it died meanwhile, the part learns
     // so from its control door.
     rustix::process::set_parent_process_death_signal(Some(Signal::KILL))
         .step("tie this part's life to the supervisor's")?;
-    if sys::host::landlock_version().is_some() {
-        landlock::restrict(&files, &allowed_ports)?;
+    if has_landlock {
+        apply_landlock(part, has_own_root)?;
     }
-    let part = match part {
-        Part::Keep => seccomp::Part::Keep,
-        Part::Gate { .. } => seccomp::Part::Gate,
-        Part::Relay { .. } => seccomp::Part::Relay,
-        Part::Core { .. } | Part::Reader { .. } => seccomp::Part::Core,
-    };
-    seccomp::apply(&seccomp::for_part(part))
+    seccomp::apply(&seccomp::for_part(part.calls()))?;
+    Ok(Confined { has_own_root, stderr })
+}
+
+/// Confines a child as a core with a folder, and says whether that got a root of its own.
+pub fn try_out() -> io::Result<bool> {
+    let (mut reader, writer) = io::pipe()?;
+    let child = Fork { keep: &[writer.as_fd()], ..Fork::default() }.run(|| {
+        let confined = confine(&Part::Core { folders: vec!["/etc".into()] });
+        let said =
+            confined.map(|confined| confined.has_own_root).map_err(|error| error.to_string());
+        serde_json::to_writer(&writer, &said).map_or(1, |()| 0)
+    })?;
+    drop(writer);
+    let said: serde_json::Result<Result<bool, String>> = serde_json::from_reader(&mut reader);
+    child.wait()?;
+    said?.map_err(io::Error::other)
 }
 
 /// For a keep or gate in a container, where Podman has made the namespaces and the root. It may
@@ -102,25 +131,62 @@ pub fn confine(part: &Part<'_>) -> Result<(), Error> {
 pub fn confine_in_container(is_gate: bool, ports: &[u16]) -> Result<(), Error> {
     privileges::drop_held()?;
     if sys::host::landlock_version().is_some() {
-        match is_gate {
-            true => landlock::restrict(
-                &[(Path::new("/"), landlock::READ)],
-                &[ports, &[DNS_PORT]].concat(),
-            )?,
-            false => landlock::restrict(&[], ports)?,
-        }
+        let part = if is_gate {
+            Part::Gate { ports: ports.into() }
+        } else {
+            Part::Relay { ports: ports.into() }
+        };
+        apply_landlock(&part, true)?;
     }
     seccomp::apply(&seccomp::for_container(is_gate))
 }
 
+/// Enters namespaces and an empty root, and returns what is to go into that.
+fn leave_the_machine(part: &Part, stranger: &mut Option<Stranger>) -> Result<Contents, Error> {
+    let mut namespaces = Namespaces::NEWNS | Namespaces::NEWIPC | Namespaces::NEWUTS;
+    namespaces.set(Namespaces::NEWNET, part.is_offline());
+    enter(namespaces, stranger)?;
+
+    let mut contents = Contents::default();
+    match part {
+        Part::Keep | Part::Relay { .. } => {}
+        Part::Gate { .. } => {
+            contents.add_system(System::Libraries)?;
+            RESOLVER_FILES.iter().try_for_each(|file| contents.add_if_present(file))?;
+        }
+        // A folder must be mounted before any that lies inside it, hence the sets.
+        Part::Reader { visible, .. } => {
+            for path in BTreeSet::from_iter(visible.iter().filter(|path| path.exists())) {
+                contents.add(path, root::READ_ONLY)?;
+            }
+        }
+        Part::Core { folders } => {
+            for folder in BTreeSet::from_iter(folders) {
+                contents.add(folder, root::DATA)?;
+            }
+        }
+    }
+    root::enter_empty(false)?;
+    Ok(contents)
+}
+
+fn fill_root(part: &Part, contents: Contents) -> Result<(), Error> {
+    contents.attach()?;
+    if let Part::Reader { hidden, .. } = part {
+        hidden.iter().try_for_each(|path| root::cover(path))?;
+    }
+    root::seal()
+}
+
 /// Root makes namespaces as it is; anyone else makes a user namespace to own them.
 /// That holds one uid, so a root that may not mount, as in a container, takes the stranger's first.
-fn enter(namespaces: Namespaces, stranger: &mut Option<(u32, u32)>) -> Result<(), Error> {
+fn enter(namespaces: Namespaces, stranger: &mut Option<Stranger>) -> Result<(), Error> {
     if unshare(namespaces).is_ok() {
         return Ok(());
     }
     if let Some(stranger) = stranger.take() {
-        ids::assume(stranger).step("give up root")?;
+        granted(privileges::empty_bounding_set())?;
+        identity::assume(stranger).step("give up root")?;
         // The change of uid has left `/proc/self` to root.
         rustix::process::set_dumpable_behavior(DumpableBehavior::Dumpable)
             .step("own /proc/self")?;
@@ -128,4 +194,46 @@ fn enter(namespaces: Namespaces, stranger: &mut Option<(u32, u32)>) -> Result<()
     let (uid, gid) = (geteuid().as_raw(), getegid().as_raw());
     unshare(namespaces | Namespaces::NEWUSER).namespace_step("create namespaces")?;
     identity::map_own("/proc/self", uid, gid).namespace_step("map the uid")
+}
+
+fn apply_landlock(part: &Part, has_own_root: bool) -> Result<(), Error> {
+    let (paths, access) = match part {
+        Part::Keep | Part::Relay { .. } => (Vec::new(), landlock::READ),
+        Part::Gate { .. } if !has_own_root => (resolver_files(), landlock::READ),
+        Part::Gate { .. } | Part::Reader { .. } => (vec!["/".into()], landlock::READ),
+        Part::Core { folders } => (folders.clone(), landlock::everything()),
+    };
+    let ports = match part {
+        Part::Gate { ports } => [ports, &[DNS_PORT][..]].concat(),
+        Part::Relay { ports } => ports.clone(),
+        _ => Vec::new(),
+    };
+    landlock::restrict(&Vec::from_iter(paths.iter().map(|path| (&**path, access))), &ports)
+}
+
+/// The resolver's settings, and its modules, which lie beside the C library. The rest of `/usr/lib`
+/// may hold the application.
+fn resolver_files() -> Vec<PathBuf> {
+    let maps = crate::proc::read("/proc/self/maps").unwrap_or_default();
+    let mut mapped = maps.lines().filter_map(|line| line.split_whitespace().nth(5)).map(Path::new);
+    let libraries = mapped.find(|path| path.ends_with("libc.so.6")).and_then(Path::parent);
+    let is_module = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.starts_with("libnss_") || name.starts_with("libresolv.so")
+    };
+    let entries = libraries.into_iter().flat_map(Path::read_dir).flatten().flatten();
+    let modules = entries.map(|entry| entry.path()).filter(is_module);
+    let settings = RESOLVER_FILES.into_iter().chain(["/etc/ld.so.cache"]).map(PathBuf::from);
+    settings.chain(modules).filter(|path| path.is_file()).collect()
+}
+
+/// Landlock lets a process open its own pipes anew through `/proc`, and so read what the application
+/// writes to a stderr that they share. A socket cannot be opened in that way.
+fn replace_shared_pipe() -> io::Result<Option<OwnedFd>> {
+    if !FileType::from_raw_mode(rustix::fs::fstat(io::stderr())?.st_mode).is_fifo() {
+        return Ok(None);
+    }
+    let (own, supervisors) = UnixStream::pair()?;
+    rustix::stdio::dup2_stderr(own)?;
+    Ok(Some(supervisors.into()))
 }

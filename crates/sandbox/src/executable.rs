@@ -15,23 +15,27 @@ const HEAD: usize = 4096;
 pub enum Executable {
     /// What the operator starts. It runs `exec`, and hands any other command to the next.
     Front,
-    /// The other commands, and the core.
+    /// The commands on jobs, and their core.
     App,
+    /// The campaigns and `verify`, which no process of a job should have in its memory.
+    Lab,
     /// The keep, the gate and the relay.
     Net,
     /// A box's first process.
     Box,
-    /// The readers of tables and documents, in a box.
+    /// The readers of tables and documents, in a tight box.
     Read,
 }
 
 impl Executable {
-    pub const ALL: [Self; 5] = [Self::Front, Self::App, Self::Net, Self::Box, Self::Read];
+    pub const ALL: [Self; 6] =
+        [Self::Front, Self::App, Self::Lab, Self::Net, Self::Box, Self::Read];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Front => "sandcastle",
             Self::App => "sandcastle-app",
+            Self::Lab => "sandcastle-lab",
             Self::Net => "sandcastle-net",
             Self::Box => "sandcastle-box",
             Self::Read => "sandcastle-read",
@@ -45,6 +49,11 @@ impl Executable {
 
     pub fn open(self) -> Result<File, Error> {
         self.locate().map(|(_, file)| file)
+    }
+
+    /// The one that is running, even if its file has been replaced.
+    pub fn open_own() -> Result<File, Error> {
+        File::open("/proc/self/exe").step("open sandcastle's own executable")
     }
 
     fn locate(self) -> Result<(PathBuf, File), Error> {

@@ -1,14 +1,16 @@
 //! This machine as a place for boxes: its back end, and the locks that it lacks.
 
-use std::cell::Cell;
-use std::io::{self, PipeReader, PipeWriter};
+use std::cell::{Cell, OnceCell};
+use std::fs::File;
+use std::io;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::Path;
 
 use box_init::error::{Error, Step};
 use box_init::spec::Spec;
-use ipc::box_settings::{self, Lock};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use ipc::box_settings::{self, BoxSettings, Lock};
+use ipc::supervisor::Room;
+use rustix::process::{PidfdFlags, Resource, Rlimit, getpid, getrlimit, pidfd_open, setrlimit};
 
 use crate::backend::Backend;
 use crate::missing::Missing;
@@ -21,6 +23,7 @@ pub struct Host {
     backend: Box<dyn Backend>,
     missing: Vec<Missing>,
     started: Cell<u64>,
+    room: OnceCell<Room>,
 }
 
 impl Host {
@@ -32,6 +35,11 @@ impl Host {
         let files = getrlimit(Resource::Nofile).maximum;
         setrlimit(Resource::Nofile, Rlimit { current: files, maximum: files })
             .step("raise the limit on open files")?;
+
+        // gVisor is the one kernel in use that lacks them, and it fails later with other words.
+        pidfd_open(getpid(), PidfdFlags::empty()).step("get a descriptor for a process").map_err(
+            |error| error.with_fix("sandcastle needs Linux 5.14 or later; gVisor lacks this call"),
+        )?;
 
         let mut missing = Vec::new();
         let backend: Box<dyn Backend> = match choice {
@@ -46,15 +54,38 @@ impl Host {
                 fix: "add `landlock` to the kernel's `lsm=` boot parameter".into(),
             });
         }
-        sys::env::wipe_except(&[]).namespace_step("wipe the environment")?;
-        Ok(Self { backend, missing, started: Cell::new(0) })
+        sys::env::wipe_except(&[]).step("wipe the environment")?;
+        Ok(Self { backend, missing, started: Cell::new(0), room: OnceCell::new() })
     }
 
     /// Starts a box on the given stdin, stdout and stderr, without waiting for its program.
     /// Time and output are for the holder of the pipes to limit.
     pub fn start(&self, spec: &Spec, stdio: [BorrowedFd<'_>; 3]) -> Result<Running, Error> {
+        stdio.into_iter().try_for_each(open_to_others).step("open the pipes to the box")?;
         let spec = crate::copies::settle(spec, self.has_own_ids())?;
-        self.backend.start(self.started.replace(self.started.get() + 1), &spec, stdio)
+        self.backend.start(self.next_number(), &spec, stdio)
+    }
+
+    /// Starts a tight box, with no more memory than there is [`Host::room`] for. `program` locks
+    /// itself, with `box_init::tight::run`.
+    pub fn start_tight(
+        &self,
+        program: &File,
+        settings: &BoxSettings,
+        stdio: [BorrowedFd<'_>; 3],
+    ) -> Result<Running, Error> {
+        let memory = settings.memory.min(self.room().memory);
+        let spec = Spec::tight(BoxSettings { memory, ..settings.clone() });
+        self.backend.start_tight(self.next_number(), program, &spec, stdio)
+    }
+
+    /// As it was when it was first asked for.
+    pub fn room(&self) -> Room {
+        *self.room.get_or_init(crate::room::measure)
+    }
+
+    fn next_number(&self) -> u64 {
+        self.started.replace(self.started.get() + 1)
     }
 
     /// Whether a box that mounts `source` can read even the files in it that are closed to others.
@@ -80,18 +111,19 @@ impl Host {
     }
 }
 
-/// A pipe for a box's stdin, stdout or stderr. Its mode lets the box, under another uid, open it
-/// again as `/dev/stdout`.
-pub fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
-    let (reader, writer) = io::pipe()?;
-    rustix::fs::fchmod(&reader, rustix::fs::Mode::from_raw_mode(0o666))?;
-    Ok((reader, writer))
+/// Lets a program, under another uid, open its pipe again as `/dev/stdout`. Any other file is left alone.
+fn open_to_others(stream: BorrowedFd<'_>) -> io::Result<()> {
+    const PIPEFS_MAGIC: rustix::fs::FsWord = 0x5049_5045;
+    if rustix::fs::fstatfs(stream)?.f_type == PIPEFS_MAGIC {
+        rustix::fs::fchmod(stream, rustix::fs::Mode::from_raw_mode(0o666))?;
+    }
+    Ok(())
 }
 
 /// A box's stdin, stdout and stderr, and then their other ends.
 pub fn stdio() -> io::Result<[[OwnedFd; 3]; 2]> {
     let ((its_stdin, stdin), (stdout, its_stdout), (stderr, its_stderr)) =
-        (pipe()?, pipe()?, pipe()?);
+        (io::pipe()?, io::pipe()?, io::pipe()?);
     Ok([
         [its_stdin.into(), its_stdout.into(), its_stderr.into()],
         [stdin.into(), stdout.into(), stderr.into()],

@@ -4,10 +4,10 @@ use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::process::{Command, Stdio};
 
-use box_init::identity::{map_own, write_maps};
+use box_init::identity::{Stranger, map_own, write_maps};
 use ipc::box_settings::Lock;
-use rustix::process::{Gid, Pid, Uid, getegid, geteuid};
-use rustix::thread::{self, CapabilitySet, ThreadNameSpaceType, capabilities};
+use rustix::process::{Pid, getegid, geteuid};
+use rustix::thread::{CapabilitySet, ThreadNameSpaceType, capabilities};
 use sys::process::{Fork, Namespaces};
 
 use crate::missing::Missing;
@@ -50,7 +50,11 @@ impl Ids {
     /// Finds ids that are not the operator's. An ordinary user's process moves into a user
     /// namespace that holds their subordinate ids, so that `newuidmap` runs once and not per box.
     pub(crate) fn acquire() -> Result<Self, Missing> {
-        if may_change_ids() { Self::from_own_namespace() } else { Self::from_subordinate_ranges() }
+        if holds(CHANGING_IDS) {
+            Self::from_own_namespace()
+        } else {
+            Self::from_subordinate_ranges()
+        }
     }
 
     fn from_own_namespace() -> Result<Self, Missing> {
@@ -91,26 +95,22 @@ impl Ids {
     }
 }
 
-fn may_change_ids() -> bool {
-    let needed = CapabilitySet::SETUID | CapabilitySet::SETGID;
+const CHANGING_IDS: CapabilitySet = CapabilitySet::SETUID.union(CapabilitySet::SETGID);
+
+fn holds(needed: CapabilitySet) -> bool {
     capabilities(None).is_ok_and(|sets| sets.effective.contains(needed))
 }
 
-/// The uid and gid for a part that root started, if there are any to spare.
-pub(crate) fn for_part() -> Option<(u32, u32)> {
-    let own = rustix::process::getpid();
-    match (geteuid().is_root() && may_change_ids()).then(Ids::from_own_namespace)? {
-        Ok(Ids::Apart { uids, gids }) => Some((uids.pick(own), gids.pick(own))),
+/// The ids for a process that root started and that has no user namespace, if there are any to
+/// spare. A root that could not kill it afterwards gets none.
+pub(crate) fn stranger_for(pid: Pid) -> Option<Stranger> {
+    let may_give = geteuid().is_root() && holds(CHANGING_IDS | CapabilitySet::KILL);
+    match may_give.then(Ids::from_own_namespace)? {
+        Ok(Ids::Apart { uids, gids }) => {
+            Some(Stranger { uid: uids.pick(pid), gid: gids.pick(pid) })
+        }
         _ => None,
     }
-}
-
-/// Takes these ids for good, and no other group. The process must have one thread.
-pub(crate) fn assume((uid, gid): (u32, u32)) -> io::Result<()> {
-    let (uid, gid) = (Uid::from_raw(uid), Gid::from_raw(gid));
-    thread::set_thread_groups(&[])?;
-    thread::set_thread_res_gid(gid, gid, gid)?;
-    Ok(thread::set_thread_res_uid(uid, uid, uid)?)
 }
 
 /// For a lab: moves an ordinary user's process into a user namespace in which `ids` exist beside

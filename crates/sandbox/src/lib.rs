@@ -20,13 +20,14 @@ mod out;
 mod owner;
 pub mod podman;
 mod proc;
+mod room;
 mod running;
 
 pub use box_init::error::Error;
 pub use box_init::spec::{Mount, OUT, Spec, System, is_readable_by_others};
 pub use cgroup::NO_CPU_CONTROLLER;
 pub use executable::Executable;
-pub use host::{Host, pipe, stdio};
+pub use host::{Host, stdio};
 pub use ids::{borrow_ids, user_name};
 pub use missing::Missing;
 pub use out::{Left, Out};

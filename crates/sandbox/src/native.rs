@@ -1,5 +1,7 @@
 //! The native back end: the kernel's namespaces and cgroups, with no runtime in between.
 
+use std::cell::Cell;
+use std::ffi::CStr;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
@@ -9,6 +11,7 @@ use box_init::root::{READ_ONLY, Tree};
 use box_init::spec::Spec;
 use box_init::{brief, report};
 use ipc::Door;
+use ipc::box_settings::BoxSettings;
 use rustix::process::Signal;
 use rustix::thread::CapabilitySet;
 use sys::process::Namespaces;
@@ -19,7 +22,7 @@ use crate::cgroup::pool::{Pool, Share};
 use crate::cgroup::{Cgroup, Cgroups};
 use crate::copies::Sender;
 use crate::executable::Executable;
-use crate::ids::Ids;
+use crate::ids::{self, Ids};
 use crate::missing::Missing;
 use crate::running::Running;
 
@@ -39,11 +42,30 @@ pub(crate) struct Native {
     cgroups: Option<Cgroups>,
     pool: Pool,
     ids: Ids,
+    /// What the last tight box was born with.
+    tight_birth: Cell<Birth>,
+}
+
+/// The locks that a process gets from its parent. Only a tight box can do without any.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Birth {
+    Bare,
+    InCgroup,
+    InCgroupAndNamespaces,
+}
+
+/// A box's first process, before it is started.
+#[derive(Clone, Copy)]
+struct First<'a> {
+    executable: &'a File,
+    name: &'a CStr,
+    stdio: [BorrowedFd<'a>; 3],
+    birth: Birth,
 }
 
 impl Native {
     pub(crate) fn prepare(missing: &mut Vec<Missing>) -> Result<Self, Error> {
-        sys::env::wipe_except(KEPT_VARIABLES).namespace_step("wipe the environment")?;
+        sys::env::wipe_except(KEPT_VARIABLES).step("wipe the environment")?;
         let init = Executable::Box.open()?;
         let cgroups = Cgroups::find().map_err(|lack| missing.push(lack)).ok();
         missing.extend(cgroups.as_ref().and_then(Cgroups::missing_cpu));
@@ -51,19 +73,97 @@ impl Native {
             missing.push(lack);
             Ids::Operator
         });
-        Ok(Self { init, cgroups, pool: Pool::default(), ids })
+        Ok(Self {
+            init,
+            cgroups,
+            pool: Pool::default(),
+            ids,
+            tight_birth: Cell::new(Birth::InCgroupAndNamespaces),
+        })
     }
 
-    fn brief(&self, door: &Door, spec: &Spec, v1: Option<&Cgroup>) -> io::Result<()> {
+    /// Starts the process, and gives it its ids and a cgroup, which may be one of `share`.
+    fn spawn(
+        &self,
+        number: u64,
+        first: First<'_>,
+        settings: &BoxSettings,
+        share: Option<Share>,
+    ) -> Result<Running, Error> {
+        let empty_cgroup = |all: &Cgroups| {
+            share.as_ref().and_then(Share::take).map_or_else(|| all.create(number, settings), Ok)
+        };
+        let cgroups = self.cgroups.as_ref().filter(|_| first.birth >= Birth::InCgroup);
+        let has_namespaces = first.birth == Birth::InCgroupAndNamespaces;
+        let cgroup = cgroups.filter(|all| all.is_v2()).map(empty_cgroup).transpose()?;
+        let birthplace = cgroup.as_ref().map(Cgroup::birthplace).transpose();
+        let birthplace = birthplace.step("open the box's cgroup")?;
+        let (reporter, reports) = report::channel().step("make a pipe")?;
+        let (door, its_door) = Door::pair().step("make a socket pair")?;
+        let argv = [first.name];
+        let mut spawn = Spawn::new(first.executable.as_fd(), &argv);
+        spawn.cgroup = birthplace.as_ref().map(AsFd::as_fd);
+        if has_namespaces {
+            spawn.namespaces = Namespaces::NEWUSER | Namespaces::NEWPID;
+            spawn.capabilities = SET_UP;
+        }
+        let [stdin, stdout, stderr] = first.stdio;
+        let child = spawn.start([stdin, stdout, stderr, reporter.as_fd(), its_door.as_fd()]);
+        let child = child.namespace_step("create the box's namespaces")?;
+        let child = child.step(format_args!("run {}", first.name.to_string_lossy()))?;
+        let mut running = Running::new(child, Signal::KILL, reports, door);
+        running.cgroup = cgroup;
+
+        // All this goes on while the box is busy making its other namespaces.
+        if has_namespaces {
+            self.ids.map(running.pid()).namespace_step("map the box's uid")?;
+        }
+        if let Some(all) = cgroups.filter(|all| !all.is_v2()) {
+            running.cgroup = Some(empty_cgroup(all)?);
+        }
+        running.share = share;
+        Ok(running)
+    }
+
+    fn once_briefed(
+        &self,
+        number: u64,
+        running: Running,
+        briefed: io::Result<()>,
+    ) -> Result<Running, Error> {
+        if number == 0 {
+            self.cgroups.iter().for_each(Cgroups::remove_those_of_dead_owners);
+        }
+        match briefed {
+            // The box has given up, and its report says why.
+            Err(error) if is_hung_up(&error) => Ok(running),
+            briefed => briefed.map(|()| running).step("brief the box"),
+        }
+    }
+
+    fn brief_tight(&self, running: &Running, memory: u64, birth: Birth) -> io::Result<()> {
+        let entrance = running.v1_cgroup().map(Cgroup::entrance).transpose()?.unwrap_or_default();
+        let brief = brief::Tight {
+            memory: running.cgroup.is_none().then_some(memory),
+            has_own_ids: matches!(self.ids, Ids::Apart { .. }),
+            stranger: match birth {
+                Birth::InCgroupAndNamespaces => None,
+                Birth::InCgroup | Birth::Bare => ids::stranger_for(running.pid()),
+            },
+        };
+        running.control.send(&brief, &Vec::from_iter(entrance.iter().map(AsFd::as_fd)))
+    }
+
+    fn brief(&self, running: &Running, spec: &Spec) -> io::Result<()> {
+        let (door, v1) = (&running.control, running.v1_cgroup());
         let mut entrance = v1.map(Cgroup::entrance).transpose()?.unwrap_or_default();
         let cgroup = match v1 {
             _ if self.cgroups.is_none() => brief::Cgroup::Missing,
-            // The built-in capability is a single process, so its box ends with the first kill.
-            Some(cgroup) if !spec.is_builtin() => {
+            Some(cgroup) => {
                 entrance.extend(cgroup.watch()?);
                 brief::Cgroup::Watched
             }
-            _ => brief::Cgroup::Unwatched,
+            None => brief::Cgroup::Unwatched,
         };
         let has_own_ids = matches!(self.ids, Ids::Apart { .. });
         let package_files = spec.system.package_files();
@@ -83,56 +183,44 @@ impl Backend for Native {
         &self,
         number: u64,
         spec: &Spec,
-        [stdin, stdout, stderr]: [BorrowedFd<'_>; 3],
+        stdio: [BorrowedFd<'_>; 3],
     ) -> Result<Running, Error> {
-        let (v2, v1) = match &self.cgroups {
-            Some(all) if all.is_v2() => (Some(all), None),
-            other => (None, other.as_ref()),
+        let first = First {
+            executable: &self.init,
+            name: c"sandcastle-box",
+            stdio,
+            birth: Birth::InCgroupAndNamespaces,
         };
-        let share = self.pool.share(spec);
-        let empty_cgroup = |all: &Cgroups| {
-            share
-                .as_ref()
-                .and_then(Share::take)
-                .map_or_else(|| all.create(number, &spec.settings), Ok)
-        };
-        let cgroup = v2.map(empty_cgroup).transpose()?;
-        let birthplace = cgroup.as_ref().map(Cgroup::birthplace).transpose();
-        let birthplace = birthplace.step("open the box's cgroup")?;
-        let (reporter, reports) = report::channel().step("make a pipe")?;
-        let (door, its_door) = Door::pair().step("make a socket pair")?;
-        let spawn = Spawn {
-            namespaces: Namespaces::NEWUSER | Namespaces::NEWPID,
-            cgroup: birthplace.as_ref().map(AsFd::as_fd),
-            capabilities: SET_UP,
-            ..Spawn::new(self.init.as_fd(), &[c"sandcastle-box"])
-        };
-        let first = spawn.start([stdin, stdout, stderr, reporter.as_fd(), its_door.as_fd()]);
-        let first =
-            first.namespace_step("create the box's namespaces")?.step("run sandcastle-box")?;
-        drop(its_door);
-        let pid = first.pid;
-        let mut running = Running::new(first, Signal::KILL, reports, door);
-        running.cgroup = cgroup;
-
-        // All this goes on while the box is busy making its other namespaces.
-        self.ids.map(pid).namespace_step("map the box's uid")?;
-        if let Some(all) = v1 {
-            running.cgroup = Some(empty_cgroup(all)?);
-        }
-        running.share = share;
+        let mut running = self.spawn(number, first, &spec.settings, None)?;
         let briefed = self
-            .brief(&running.control, spec, v1.and(running.cgroup.as_ref()))
+            .brief(&running, spec)
             .and_then(|()| Sender::start(spec, &running.control))
             .map(|sender| running.sender = sender);
-        if number == 0 {
-            self.cgroups.iter().for_each(Cgroups::remove_those_of_dead_owners);
-        }
-        match briefed {
-            // The box has given up, and its report says why.
-            Err(error) if is_hung_up(&error) => Ok(running),
-            briefed => briefed.map(|()| running).step("brief the box"),
-        }
+        self.once_briefed(number, running, briefed)
+    }
+
+    fn start_tight(
+        &self,
+        number: u64,
+        program: &File,
+        spec: &Spec,
+        stdio: [BorrowedFd<'_>; 3],
+    ) -> Result<Running, Error> {
+        let mut birth = self.tight_birth.get();
+        let running = loop {
+            let first = First { executable: program, name: c"sandcastle-read", stdio, birth };
+            let share = self.pool.share(&spec.settings);
+            birth = match (self.spawn(number, first, &spec.settings, Some(share)), birth) {
+                (Ok(running), _) => break running,
+                (Err(error), Birth::InCgroupAndNamespaces) if error.is_refusal() => Birth::InCgroup,
+                // To be born in a cgroup takes `clone3`, which containers deny.
+                (Err(error), Birth::InCgroup) if error.is_refusal() => Birth::Bare,
+                (Err(error), _) => return Err(error),
+            };
+        };
+        self.tight_birth.set(birth);
+        let briefed = self.brief_tight(&running, spec.settings.memory, birth);
+        self.once_briefed(number, running, briefed)
     }
 
     fn describe_cgroups(&self) -> Option<String> {

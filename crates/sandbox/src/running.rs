@@ -6,7 +6,7 @@ use box_init::control::Order;
 use box_init::report::{Report, Reports};
 use ipc::Door;
 use ipc::supervisor::BoxEnd;
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal};
 use sys::process::Child;
 
 use crate::cgroup::Cgroup;
@@ -44,6 +44,15 @@ impl Running {
         }
     }
 
+    pub(crate) fn pid(&self) -> Pid {
+        self.first.pid
+    }
+
+    /// Its cgroup, if the box has to join that by itself.
+    pub(crate) fn v1_cgroup(&self) -> Option<&Cgroup> {
+        self.cgroup.as_ref().filter(|cgroup| !cgroup.is_v2())
+    }
+
     pub fn kill(&self) {
         let _ = rustix::process::pidfd_send_signal(&self.first.pidfd, self.end_with);
     }
@@ -73,11 +82,10 @@ impl Running {
         }
         match (self.reports.first(), status) {
             (Some(Report::Ended(end)), _) => end,
-            (Some(Report::HandedOver), Ok(status)) | (None, Ok(status @ SIGNALLED..)) => {
-                BoxEnd::Exited(status)
-            }
+            (Some(Report::HandedOver), Ok(status)) => box_init::tight::end(status),
+            (None, Ok(status @ SIGNALLED..)) => BoxEnd::Exited(status),
             (None, Ok(status)) => {
-                BoxEnd::NotLocked(format!("cannot start sandcastle-box: it ended with {status}"))
+                BoxEnd::NotLocked(format!("cannot start the box: it ended with {status}"))
             }
             (_, Err(error)) => BoxEnd::NotLocked(format!("cannot wait for the box: {error}")),
         }
@@ -86,7 +94,7 @@ impl Running {
 
 /// Answers Ctrl-Z: stops the boxes and this process, and lets them go on when it does.
 pub fn suspend_with<'a>(boxes: impl Iterator<Item = &'a Running> + Clone) {
-    // The built-in capability has closed its door. It stops at its next line, with the core.
+    // A tight box has closed its door. It stops when its pipe is full, with the core.
     let order = |order| boxes.clone().for_each(|it| drop(it.control.try_send(&order, &[])));
     order(Order::Suspend);
     sys::signal::suspend();

@@ -1,57 +1,43 @@
-//! `sandcastle-app`: every command. It also runs as the core, the reader, and the programs that
-//! campaigns and `verify` put into boxes, chosen by its first argument before anything is parsed.
+//! `sandcastle-app`: the commands on jobs. It also runs as their core, which its first argument chooses.
 
 use std::ffi::OsString;
 
+use anyhow::Result;
 use app::Status;
 use clap::{CommandFactory, Parser};
 use supervisor::part::{self, Role};
 
 use crate::args::{Arguments, Command};
 use crate::commands;
-use crate::output::{self, exit_on_panic, internal};
+use crate::output::{self, exit_on_panic};
 
 pub fn main() -> Status {
     let words: Vec<OsString> = std::env::args_os().collect();
     let word = |index: usize| words.get(index).and_then(|word| word.to_str());
     exit_on_panic(Status::INTERNAL);
     match word(1) {
-        Some(campaign::examiner::ARGUMENT) => internal(campaign::examiner::serve()),
-        Some(campaign::history::ARGUMENT) => internal(campaign::history::serve()),
-        Some(verify::ARGUMENT) => {
-            internal(verify::run_trial(word(2).unwrap_or_default(), word(3).unwrap_or_default()))
-        }
-        Some(verify::probe::ARGUMENT) => {
-            internal(verify::probe::main(&Vec::from_iter((2..words.len()).filter_map(word))))
-        }
-        Some(part::ARGUMENT) => run_part(word(2), word(3)).unwrap_or(Status::USAGE),
-        _ => match Arguments::try_parse_from(&words) {
-            Ok(arguments) => run_command(arguments),
-            Err(error) => explain_usage(&error, &words),
-        },
+        Some(part::ARGUMENT) => run_core(word(2), word(3)).unwrap_or(Status::USAGE),
+        _ => run_command(&words, commands::dispatch),
     }
 }
 
-fn run_part(role: Option<&str>, fd: Option<&str>) -> Option<Status> {
-    let fd = fd?.parse().ok()?;
-    let outcome = match Role::named(role?)? {
-        Role::Core => {
-            return Some(output::conclude(app::core::main(fd, commands::perform)?, Status::USAGE));
-        }
-        Role::Keep | Role::Gate | Role::Relay => return None,
-        Role::Reader => supervisor::reader::run(fd, app::campaign::read::answer),
-    };
-    outcome.map(internal)
+fn run_core(role: Option<&str>, fd: Option<&str>) -> Option<Status> {
+    Role::named(role?).filter(|&role| role == Role::Core)?;
+    Some(output::conclude(app::core::main(fd?.parse().ok()?, commands::perform)?, Status::USAGE))
 }
 
-fn run_command(arguments: Arguments) -> Status {
+pub(crate) fn run_command(words: &[OsString], dispatch: fn(Arguments) -> Result<Status>) -> Status {
+    let arguments = match Arguments::try_parse_from(words) {
+        Ok(arguments) => arguments,
+        Err(error) => return explain_usage(&error, words),
+    };
     let _ = rustix::thread::set_name(c"sandcastle");
     let mut fault = Status::USAGE;
     if let Command::Exec(_) = arguments.command {
         fault = Status::EXEC_FAULT;
         exit_on_panic(fault);
     }
-    output::conclude(commands::dispatch(arguments), fault)
+    output::conclude(dispatch(arguments), fault)
 }
 
 fn explain_usage(error: &clap::Error, words: &[OsString]) -> Status {

@@ -3,7 +3,6 @@
 //! Loading the large executable takes a third as long as a whole box, so this one links no schema
 //! validator, no journal and no TLS.
 
-use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
@@ -40,12 +39,12 @@ pub fn main() -> Status {
     let Some(Ok(Arguments { config, command: Only::Exec(options) })) =
         may_be_exec.then(|| Arguments::try_parse_from(&words))
     else {
-        return output::conclude(become_app(&words), Status::USAGE);
+        return output::conclude(become_other(Executable::App), Status::USAGE);
     };
     exit_on_panic(Status::EXEC_FAULT);
     let exec = || match config::found_here(config.as_deref(), Search::WorkingFolder) {
         // To know whether it is trusted, all of the file must be read.
-        Some(_) => become_app(&words),
+        Some(_) => become_other(Executable::App),
         None => {
             let config = config::load_top(config.as_deref(), Search::SkipWorkingFolder)?;
             app::exec::exec(&config, options.into(), &Terminal)
@@ -54,11 +53,10 @@ pub fn main() -> Status {
     output::conclude(exec(), Status::EXEC_FAULT)
 }
 
-fn become_app(words: &[OsString]) -> Result<Status> {
-    let app = Executable::App.find()?;
-    let mut command = Command::new(&app);
-    if let Some((name, arguments)) = words.split_first() {
-        command.arg0(name).args(arguments);
-    }
-    Err(command.exec()).with_context(|| format!("cannot start {}", app.display()))
+/// Hands this process and its arguments over.
+pub(crate) fn become_other(executable: Executable) -> Result<Status> {
+    let (path, mut words) = (executable.find()?, std::env::args_os());
+    let mut command = Command::new(&path);
+    command.arg0(words.next().unwrap_or_default()).args(words);
+    Err(command.exec()).with_context(|| format!("cannot start {}", path.display()))
 }

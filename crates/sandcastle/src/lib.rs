@@ -8,5 +8,6 @@ pub mod app;
 mod args;
 mod commands;
 pub mod front;
+pub mod lab;
 pub mod net;
 mod output;

@@ -1,5 +1,7 @@
 //! A job, and how one is read from JSON.
 
+use std::collections::BTreeMap;
+
 use base64::Engine;
 use config::units::format_size;
 use engine::{BASE64, Content};
@@ -38,15 +40,35 @@ pub(crate) fn too_large(limit: u64) -> JobError {
     )
 }
 
+/// The fields that one door takes in a job, and its words for a line that has others.
+pub(crate) struct Form {
+    pub(crate) names: &'static [&'static str],
+    pub(crate) not_an_object: &'static str,
+    pub(crate) unknown: &'static str,
+}
+
+impl Form {
+    pub(crate) const OF_SOURCES: Self = Self {
+        names: &["id", "capability", "content", "content_base64", "content_handle"],
+        not_an_object: "a job is one JSON object, such as {\"id\": \"t-1\", \"content\": \"…\"}",
+        unknown: "a job has id, capability, and content, content_base64 or content_handle",
+    };
+}
+
+/// A job's line. It holds only what its [`Form`] names.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(crate) struct Fields {
-    #[serde(rename = "id")]
-    _id: Option<IgnoredAny>,
     pub(crate) capability: Option<String>,
+    pub(crate) prompt: Option<String>,
+    pub(crate) fields: Option<String>,
+    pub(crate) schema: Option<Value>,
+    #[serde(default)]
+    pub(crate) read: bool,
     content: Option<String>,
     content_base64: Option<String>,
     content_handle: Option<String>,
+    /// Taken as `run` takes a file, so text reaches a program as text.
+    file_base64: Option<String>,
 }
 
 pub(crate) fn invalid(message: impl AsRef<str>) -> JobError {
@@ -54,36 +76,50 @@ pub(crate) fn invalid(message: impl AsRef<str>) -> JobError {
 }
 
 impl Fields {
-    pub(crate) fn parse(json: &[u8]) -> Result<Self, JobError> {
+    /// The parser's words may quote the job, so they go only into an error's cause.
+    pub(crate) fn parse(json: &[u8], form: &Form) -> Result<Self, JobError> {
         if json.trim_ascii_start().first() != Some(&b'{') {
-            return Err(invalid(
-                "a job is one JSON object, such as {\"id\": \"t-1\", \"content\": \"…\"}",
-            ));
+            return Err(invalid(form.not_an_object));
         }
         if std::str::from_utf8(json).is_err() {
             return Err(invalid(
                 "it is not UTF-8; save it as UTF-8, or send bytes as content_base64",
             ));
         }
+        let names: BTreeMap<String, IgnoredAny> = untrusted::json::read(json).map_err(|error| {
+            let message = if error.is_data() {
+                "it has a duplicate field, or passes a limit on nesting or digits".into()
+            } else {
+                format!("it is not valid JSON at column {}", error.column())
+            };
+            invalid(message).because(on_its_line(&error))
+        })?;
+        if let Some(name) = names.keys().find(|name| !form.names.contains(&name.as_str())) {
+            let message = format!("unknown field; {}", form.unknown);
+            return Err(invalid(message).because(format!("unknown field `{name}`")));
+        }
         untrusted::json::read(json).map_err(|error| {
-            let cause = error.to_string().replace(" at line 1 column ", " at column ");
-            // The parser's words may quote the job.
-            invalid(match cause.split(' ').next() {
-                _ if !error.is_data() => {
-                    format!("it is not valid JSON at column {}", error.column())
-                }
-                Some("unknown") => {
-                    "unknown field; a job has id, capability, and content, content_base64 or content_handle".into()
-                }
-                Some("duplicate") => "it has a duplicate field".into(),
-                _ => "invalid type; capability and the content are strings".into(),
-            })
-            .because(cause)
+            invalid("invalid type; capability and the content are strings")
+                .because(on_its_line(&error))
         })
     }
 
+    pub(crate) fn is_file(&self) -> bool {
+        self.file_base64.is_some()
+    }
+
     pub(crate) fn into_content(self, reveal: Reveal) -> Result<Content, JobError> {
-        content([self.content, self.content_base64, self.content_handle], reveal)
+        if self.content_base64.is_some() && self.is_file() {
+            return Err(invalid("a job has only one of content_base64 and file_base64"));
+        }
+        match (self.content, self.content_base64.or(self.file_base64), self.content_handle) {
+            (Some(text), None, None) => Ok(Content::Text(text)),
+            (None, Some(encoded), None) => decode(encoded).map(Content::Bytes),
+            (None, None, Some(handle)) => reveal(&handle),
+            _ => {
+                Err(invalid("a job has exactly one of content, content_base64 and content_handle"))
+            }
+        }
     }
 
     pub(crate) fn handle(&self) -> Option<&str> {
@@ -91,25 +127,19 @@ impl Fields {
     }
 }
 
+fn on_its_line(error: &serde_json::Error) -> String {
+    error.to_string().replace(" at line 1 column ", " at column ")
+}
+
+fn decode(mut encoded: String) -> Result<Vec<u8>, JobError> {
+    // `base64` and mail programs wrap their lines.
+    encoded.retain(|c| !c.is_ascii_whitespace());
+    let decoded = BASE64.decode(encoded);
+    decoded.map_err(|error| invalid("content_base64 is not base64").because(error.to_string()))
+}
+
 /// Gives the text of one of the source's handles.
 pub(crate) type Reveal<'a> = &'a (dyn Fn(&str) -> Result<Content, JobError> + Sync);
-
-/// From `content`, `content_base64` and `content_handle`.
-pub(crate) fn content(forms: [Option<String>; 3], reveal: Reveal) -> Result<Content, JobError> {
-    match forms {
-        [Some(text), None, None] => Ok(Content::Text(text)),
-        [None, Some(mut encoded), None] => {
-            // `base64` and mail programs wrap their lines.
-            encoded.retain(|c| !c.is_ascii_whitespace());
-            let not_base64 = |error: base64::DecodeError| {
-                invalid("content_base64 is not base64").because(error.to_string())
-            };
-            BASE64.decode(encoded).map(Content::Bytes).map_err(not_base64)
-        }
-        [None, None, Some(handle)] => reveal(&handle),
-        _ => Err(invalid("a job has exactly one of content, content_base64 and content_handle")),
-    }
-}
 
 /// A job's `id`, even if the JSON after it is broken or cut off.
 pub(crate) fn find_id(json: &[u8]) -> Option<Value> {
@@ -129,13 +159,13 @@ mod tests {
 
     fn content(json: &str) -> Result<Content, String> {
         let read = |fields: Fields| fields.into_content(&|_| Err(invalid("no handle")));
-        Fields::parse(json.as_bytes()).and_then(read).map_err(|it| it.in_full())
+        Fields::parse(json.as_bytes(), &Form::OF_SOURCES).and_then(read).map_err(|it| it.in_full())
     }
 
     /// Promise S1.
     #[test]
     fn a_job_cannot_say_where_anything_goes() {
-        for field in ["destination", "url", "model"] {
+        for field in ["destination", "url", "model", "prompt", "schema"] {
             let error = content(&format!(r#"{{"content": "x", "{field}": "y"}}"#)).unwrap_err();
             assert!(error.contains(&format!("unknown field `{field}`")), "{error}");
         }

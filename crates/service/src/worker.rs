@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use config::{Config, MicroUsd};
 use engine::ledger::Charge;
 use engine::memory::Answer;
-use engine::{Capability, Content, Context, Engine, Failed, Input, Stop, interrupted, lock};
+use engine::{Capability, Context, Engine, Failed, Input, Stop, interrupted, lock};
 use ipc::job::{Code, Done, JobError, JobResult, Outcome, Usage};
 use serde_json::json;
 
@@ -63,14 +63,14 @@ impl<'a> Worker<'a> {
         })
     }
 
-    /// `content` is that of a job which the journal already has as running. `None` comes back for
+    /// `input` is that of a job which the journal already has as running. `None` comes back for
     /// a job that was stopped before it cost anything, and is queued again.
     pub(crate) fn work(
         &self,
         place: &Place<'_>,
         (source, budgets): (&dyn Source, Budgets),
         job: &Stored,
-        content: Option<Content>,
+        input: Option<Input>,
     ) -> Option<Finished> {
         let parent = source.stop().unwrap_or(self.stop);
         let stop = parent.child().unwrap_or_else(|_| parent.clone());
@@ -88,7 +88,7 @@ impl<'a> Worker<'a> {
         let scope = (!self.door.is_empty()).then(|| format!("{} {}", self.door, job.id));
         let memory = Recollection::new(self.reuse, scope, self.journal, &stop);
         let outcome = match source.capability().or(self.engine.capability(&job.capability)) {
-            Some(it) => self.take_turns(place, (job, it), content, context, &memory),
+            Some(it) => self.take_turns(place, (job, it), input, context, &memory),
             None => Ok(Some(Err(JobError::permanent(
                 Code::CapabilityNotAllowed,
                 "there is no such capability",
@@ -109,7 +109,7 @@ impl<'a> Worker<'a> {
         let answer = memory.answer.take().filter(|it| outcome.is_ok() || it.reply.is_some());
         let finished = match outcome {
             // Only new handles make a stored answer a new job.
-            Ok(done) if done.is_reused() && done.hidden.is_empty() => {
+            Ok(done) if done.notes.reused && done.hidden.is_empty() => {
                 let outcome = self.seal(&job.capability, Ok(done));
                 let result = JobResult { id: job.id.clone(), outcome, usage: Usage::default() };
                 let unrecorded = self.journal.forget(job.number).err();
@@ -124,14 +124,13 @@ impl<'a> Worker<'a> {
         &self,
         place: &Place<'_>,
         (job, capability): (&Stored, &Capability),
-        content: Option<Content>,
+        mut input: Option<Input>,
         context: Context<'_>,
         memory: &Recollection<'_>,
     ) -> Result<Option<Result<Done, JobError>>, journal::Error> {
         let journal = self.journal;
         let postpone = || journal.persist(self.stop, || journal.postpone(job.number));
-        let mut is_running = content.is_some();
-        let mut input = content.map(Input::Content);
+        let mut is_running = input.is_some();
         loop {
             memory.release();
             match place.wait_for_turn(context.stop) {
@@ -143,8 +142,8 @@ impl<'a> Worker<'a> {
                 return Ok(None);
             }
             if input.is_none() {
-                input =
-                    journal.persist(self.stop, || journal.content(job.number))?.map(Input::Content);
+                let content = journal.persist(self.stop, || journal.content(job.number))?;
+                input = content.map(|content| Input::new(content, None));
             }
             let Some(input) = &mut input else { return Ok(None) };
             is_running = false;
@@ -207,7 +206,10 @@ impl<'a> Worker<'a> {
 
 /// Whether the death of another process could have caused this.
 fn is_part_lost(failed: &Failed) -> bool {
-    matches!(failed.error.code, Code::ProviderError | Code::BoxFailed | Code::BoxProtocol)
+    matches!(
+        failed.error.code,
+        Code::ProviderError | Code::BoxFailed | Code::BoxProtocol | Code::BoxMemory
+    )
 }
 
 pub(crate) fn called_off() -> JobError {

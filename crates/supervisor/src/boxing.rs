@@ -2,29 +2,46 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 use ipc::Door;
 use ipc::supervisor::{BoxEnd, Request};
-use sandbox::{Host, Running, Spec};
+use sandbox::{Executable, Host, Running, Spec};
 
 use crate::events::{Event, Events};
 use crate::plan::Plan;
 
-#[derive(Default)]
-pub(crate) struct Boxes {
+pub(crate) struct Boxes<'a> {
+    host: &'a Host,
+    /// `sandcastle-read`, held open so that an upgrade under a running service mixes no builds.
+    readers: File,
     running: HashMap<u64, (Running, Door)>,
     started: u64,
     /// With the core's ends of its pipes.
     first: Option<(Running, [OwnedFd; 3])>,
 }
 
-impl Boxes {
+impl<'a> Boxes<'a> {
+    pub(crate) fn new(host: &'a Host) -> Result<Self, sandbox::Error> {
+        let readers = Executable::Read.open()?;
+        Ok(Self { host, readers, running: HashMap::new(), started: 0, first: None })
+    }
+
+    fn start(&self, spec: &Spec, stdio: [BorrowedFd<'_>; 3]) -> Result<Running, String> {
+        if spec.is_tight() {
+            let started = self.host.start_tight(&self.readers, &spec.settings, stdio);
+            started.map_err(|error| error.to_string())
+        } else {
+            start_program(self.host, spec, stdio)
+        }
+    }
+
     /// If this fails, so will the box that the core asks for instead, which tells it why.
-    pub(crate) fn start_first(&mut self, host: &Host, plan: &Plan) {
+    pub(crate) fn start_first(&mut self, plan: &Plan) {
         self.first = plan.first_box.as_ref().and_then(|name| {
             let [its, ours] = sandbox::stdio().ok()?;
-            Some((start(host, &plan.boxes[name], its.each_ref().map(AsFd::as_fd)).ok()?, ours))
+            Some((self.start(&plan.boxes[name], its.each_ref().map(AsFd::as_fd)).ok()?, ours))
         });
     }
 
@@ -32,7 +49,6 @@ impl Boxes {
         &mut self,
         request: Request,
         mut fds: Vec<OwnedFd>,
-        host: &Host,
         plan: &Plan,
         events: &mut Events,
     ) {
@@ -62,7 +78,7 @@ impl Boxes {
             Request::StartBox(name) => {
                 let started = match (plan.boxes.get(&name), &fds[..]) {
                     (Some(spec), [stdin, stdout, stderr]) => {
-                        start(host, spec, [stdin, stdout, stderr].map(AsFd::as_fd))
+                        self.start(spec, [stdin, stdout, stderr].map(AsFd::as_fd))
                     }
                     _ => Err("the supervisor has no such box".into()),
                 };
@@ -111,7 +127,7 @@ impl Boxes {
 
 /// A project may have come into a mounted folder since the plan was made, or moved within it. Its
 /// files are closed to others, so a folder is searched anew only where that would not protect them.
-fn start(host: &Host, spec: &Spec, stdio: [BorrowedFd<'_>; 3]) -> Result<Running, String> {
+fn start_program(host: &Host, spec: &Spec, stdio: [BorrowedFd<'_>; 3]) -> Result<Running, String> {
     let has_moved = spec.hidden.iter().any(|hidden| !hidden.source.exists());
     let mut folders = spec.sources();
     folders.retain(|source| source.is_dir() && (has_moved || host.opens_all_of(source)));
@@ -131,7 +147,7 @@ fn hand_over(opened: Result<OwnedFd, String>, door: &Door) {
     });
 }
 
-impl Drop for Boxes {
+impl Drop for Boxes<'_> {
     /// All are killed first, so that they die side by side and not one after another.
     fn drop(&mut self) {
         self.running.values().for_each(|(running, _)| running.kill());

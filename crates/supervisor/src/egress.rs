@@ -77,7 +77,7 @@ impl Egress {
         capability: &config::Capability,
     ) -> Result<()> {
         ensure!(
-            capability.model.is_some() || capability.command.is_some(),
+            capability.model.is_some() || capability.kind.is_program(),
             "a capability without `command` needs a model: give it `model`, set `default_model`, or pass --model"
         );
         let Some(model) = &capability.model else { return Ok(()) };

@@ -15,6 +15,8 @@ pub(crate) enum Event {
     UnixSocket,
     /// The part that is watched through this descriptor has ended.
     PartEnded(RawFd),
+    /// The same part has written to a stderr that the supervisor passes on.
+    PartWrote(RawFd),
     BoxEnded(u64),
     /// The core has hung up on this box.
     BoxUnwanted(u64),

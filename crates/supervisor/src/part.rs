@@ -3,12 +3,13 @@
 use std::fs::File;
 use std::io::{BufReader, Seek};
 use std::net::SocketAddr;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use gate::relay::Sockets;
 use ipc::Door;
+use ipc::supervisor::Room;
 use sandbox::confine::{Part, confine, confine_in_container};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -60,6 +61,7 @@ pub struct Core<T> {
     pub supervisor: Door,
     /// Brings the supervisor's orders.
     pub control: Door,
+    pub room: Room,
 }
 
 /// Starts the core. `folders` picks from its task the only folders that it will see.
@@ -67,20 +69,17 @@ pub fn start_core<T: DeserializeOwned>(
     fd: i32,
     folders: impl FnOnce(&T) -> Vec<PathBuf>,
 ) -> Option<Core<T>> {
-    let ((task, keep, supervisor), control) = start(Role::Core, fd, |task: T, fds| {
-        confine(&Part::Core { folders: &folders(&task) })?;
-        Ok((task, door(fds)?, door(fds)?))
-    })?;
+    let part = |task: &T| Part::Core { folders: folders(task) };
+    let ((task, keep, supervisor), control) =
+        start(Role::Core, fd, part, |task, fds| Ok((task, door(fds)?, door(fds)?)))?;
     // Comes once the other parts are ready.
-    control.receive::<()>().ok()??;
-    Some(Core { task, keep, supervisor, control })
+    let (room, _) = control.receive().ok()??;
+    Some(Core { task, keep, supervisor, control, room })
 }
 
 pub fn run_keep(fd: i32) -> Option<std::io::Result<()>> {
-    let ((keep, door, doors), control) = start(Role::Keep, fd, |table, fds| {
-        confine(&Part::Keep)?;
-        prepare_keep(table, fds, None)
-    })?;
+    let ((keep, door, doors), control) =
+        start(Role::Keep, fd, |_| Part::Keep, |table, fds| prepare_keep(table, fds, None))?;
     Some(keep.run(door, control, doors))
 }
 
@@ -93,8 +92,9 @@ pub fn run_installed_keep(socket: &Path, gate: SocketAddr) -> Result<()> {
     loop {
         let control = Door::accept(&listener)?;
         std::thread::spawn(move || {
-            let ((keep, door, doors), control) =
-                take_brief(Role::Keep, control, |table, fds| prepare_keep(table, fds, Some(gate)))?;
+            let ((keep, door, doors), control) = take_brief(Role::Keep, control, |table, fds| {
+                Ok((prepare_keep(table, fds, Some(gate))?, None))
+            })?;
             keep.run(door, control, doors).ok()
         });
     }
@@ -113,18 +113,16 @@ fn prepare_keep(
 }
 
 pub fn run_gate(fd: i32) -> Option<std::io::Result<()>> {
-    let ((rules, door), control) = start(Role::Gate, fd, |rules: gate::Rules, fds| {
-        confine(&Part::Gate { ports: &rules.ports() })?;
-        Ok((rules, door(fds)?))
-    })?;
+    let part = |rules: &gate::Rules| Part::Gate { ports: rules.ports() };
+    let ((rules, door), control) =
+        start(Role::Gate, fd, part, |rules, fds| Ok((rules, door(fds)?)))?;
     Some(gate::run(rules, door, control))
 }
 
 pub fn run_relay(fd: i32) -> Option<std::io::Result<()>> {
-    let ((list, door, supervisor), control) = start(Role::Relay, fd, |list: Sockets, fds| {
-        confine(&Part::Relay { ports: &list.ports() })?;
-        Ok((list, door(fds)?, door(fds)?))
-    })?;
+    let part = |list: &Sockets| Part::Relay { ports: list.ports() };
+    let ((list, door, supervisor), control) =
+        start(Role::Relay, fd, part, |list, fds| Ok((list, door(fds)?, door(fds)?)))?;
     Some(gate::relay::run(list, door, supervisor, control))
 }
 
@@ -134,21 +132,27 @@ fn door(fds: &mut Fds) -> Result<Door> {
     fds.next().map(Door::from).context("the brief lacks a door")
 }
 
+/// Confines this process as `part`, and then runs `prepare`.
 /// `None` if the part cannot start. The supervisor, if there is one, has then been told why.
 pub(crate) fn start<T: DeserializeOwned, R>(
     role: Role,
     fd: i32,
+    part: impl FnOnce(&T) -> Part,
     prepare: impl FnOnce(T, &mut Fds) -> Result<R>,
 ) -> Option<(R, Door)> {
     let name = std::ffi::CString::new(format!("sandcastle-{}", role.name())).ok()?;
     rustix::thread::set_name(&name).ok()?;
-    take_brief(role, Door::from(sys::process::inherit(fd).ok()?), prepare)
+    take_brief(role, Door::from(sys::process::inherit(fd).ok()?), |task, fds| {
+        let stderr = confine(&part(&task))?.stderr;
+        Ok((prepare(task, fds)?, stderr))
+    })
 }
 
+/// `prepare` also gives the stderr that the supervisor is to pass on, if there is one.
 fn take_brief<T: DeserializeOwned, R>(
     role: Role,
     control: Door,
-    prepare: impl FnOnce(T, &mut Fds) -> Result<R>,
+    prepare: impl FnOnce(T, &mut Fds) -> Result<(R, Option<OwnedFd>)>,
 ) -> Option<(R, Door)> {
     let prepared = (|| {
         let mut fds = control.receive::<()>()?.context("the supervisor is gone")?.1.into_iter();
@@ -161,6 +165,7 @@ fn take_brief<T: DeserializeOwned, R>(
         prepare(setup.task, &mut fds)
     })();
     let said = prepared.as_ref().map(drop).map_err(|error| format!("{}: {error:#}", role.name()));
-    control.send(&said, &[]).ok()?;
-    Some((prepared.ok()?, control))
+    let stderr = prepared.as_ref().ok().and_then(|(_, stderr)| stderr.as_ref()).map(AsFd::as_fd);
+    control.send(&said, stderr.as_slice()).ok()?;
+    Some((prepared.ok()?.0, control))
 }

@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use config::{BoxSettings, Capability};
+use config::{BoxSettings, Capability, Kind};
 use ipc::boxed::PROMPT_VARIABLE;
-use sandbox::{Executable, Mount, Spec, System};
+use sandbox::{Mount, Spec, System};
 
 use crate::Egress;
 
@@ -40,30 +40,25 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Adds the boxes that a capability's jobs may need. `reader` is the name of its reader's.
-    pub fn add_boxes(&mut self, name: &str, reader: String, capability: &Capability) -> Result<()> {
-        self.boxes.insert(name.into(), capability_spec(capability)?);
-        if capability.reader.is_some() {
-            let filter = Capability { command: capability.reader.clone(), ..capability.clone() };
-            self.boxes.insert(reader, capability_spec(&filter)?);
-        } else if capability.command.is_none() {
-            let spec = own_reader(&[ipc::reader::ARGUMENT], capability.settings.clone())?;
-            self.boxes.insert(reader, spec);
-        }
+    /// Adds the box that a capability's jobs may need. A reader's goes by the name `reader`.
+    pub fn add_box(&mut self, name: &str, reader: String, capability: &Capability) -> Result<()> {
+        let (name, spec) = match &capability.kind {
+            Kind::BuiltIn => (reader, Spec::tight(capability.settings.clone())),
+            Kind::Filter(command) => (reader, program_spec(command, capability)?),
+            Kind::Program(command) => (name.into(), program_spec(command, capability)?),
+        };
+        self.boxes.insert(name, spec);
         Ok(())
+    }
+
+    /// Whether any box runs more than the built-in readers, and so needs namespaces.
+    pub fn has_programs(&self) -> bool {
+        !self.boxes.values().all(Spec::is_tight)
     }
 }
 
-fn capability_spec(capability: &Capability) -> Result<Spec> {
-    let settings = capability.settings.clone();
-    let mut spec = match &capability.command {
-        Some(command) => Spec::new(command, settings),
-        None => {
-            // It holds the content as JSON, where a byte may become six, on its way in and out.
-            let memory = settings.memory.max(32 * capability.max_input);
-            Spec::builtin(BoxSettings { memory, ..settings })
-        }
-    };
+fn program_spec(command: &[String], capability: &Capability) -> Result<Spec> {
+    let mut spec = Spec::new(command, capability.settings.clone());
     spec.image.clone_from(&capability.image);
     spec.env.extend(capability.env.iter().map(|(name, value)| (name.into(), value.into())));
     spec.env.extend(capability.prompt.iter().map(|prompt| (PROMPT_VARIABLE.into(), prompt.into())));
@@ -78,7 +73,7 @@ fn capability_spec(capability: &Capability) -> Result<Spec> {
     Ok(spec)
 }
 
-/// A box that holds `sandcastle-app` and the libraries that it needs.
+/// A box that holds the running executable and the libraries that it needs.
 pub fn own_program(argument: &str, settings: BoxSettings) -> Result<Spec> {
     let binary = std::env::current_exe().context("cannot find sandcastle's own binary")?;
     let mounts = vec![Mount::new(binary, "/sandcastle")];
@@ -86,14 +81,6 @@ pub fn own_program(argument: &str, settings: BoxSettings) -> Result<Spec> {
 }
 
 /// The box in which a table is parsed.
-pub fn table_reader(request: &ipc::table::Request) -> Result<Spec> {
-    let settings = BoxSettings { memory: 2 << 30, ..BoxSettings::default() };
-    own_reader(&[ipc::table::ARGUMENT, &serde_json::to_string(request)?], settings)
-}
-
-fn own_reader(arguments: &[&str], settings: BoxSettings) -> Result<Spec> {
-    const PATH: &str = "/sandcastle-read";
-    let mounts = vec![Mount::new(Executable::Read.find()?, PATH)];
-    let spec = Spec::new([PATH].iter().chain(arguments), settings);
-    Ok(Spec { system: System::Libraries, mounts, ..spec })
+pub fn table_reader() -> Spec {
+    Spec::tight(BoxSettings { memory: 2 << 30, ..BoxSettings::default() })
 }

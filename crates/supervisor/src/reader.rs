@@ -9,12 +9,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 use config::Config;
 use sandbox::Executable;
-use sandbox::confine::{Part, confine};
+use sandbox::confine::Part;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::part::{Role, start};
-use crate::spawn::Process;
+use crate::spawn::{Process, Streams};
 
 /// Room for the largest input, 256 MiB of diffs, as JSON.
 const MAX_ANSWER: u64 = 1 << 30;
@@ -35,8 +35,8 @@ pub fn ask<A: DeserializeOwned>(
 ) -> Result<A> {
     let private = config.private_paths().into_iter().map(|(_, path)| path);
     let hidden = private.filter(|path| visible.iter().any(|top| path.starts_with(top))).collect();
-    let reader = Process::spawn(Role::Reader, &Executable::App.open()?)?;
-    let (answer, its_end) = sandbox::pipe()?;
+    let mut reader = Process::spawn(Role::Reader, &Executable::open_own()?, Streams::None)?;
+    let (answer, its_end) = std::io::pipe()?;
     reader.brief(&Brief { visible: visible.into(), hidden, request }, false, &[its_end.as_fd()])?;
     drop(its_end);
     reader.ready()?;
@@ -51,8 +51,11 @@ pub fn run<T: DeserializeOwned>(
     fd: i32,
     answer: impl FnOnce(T) -> serde_json::Result<Vec<u8>>,
 ) -> Option<std::io::Result<()>> {
-    let ((request, mut pipe), _control) = start(Role::Reader, fd, |brief: Brief<T>, fds| {
-        confine(&Part::Reader { visible: &brief.visible, hidden: &brief.hidden })?;
+    let part = |brief: &Brief<T>| Part::Reader {
+        visible: brief.visible.clone(),
+        hidden: brief.hidden.clone(),
+    };
+    let ((request, mut pipe), _control) = start(Role::Reader, fd, part, |brief, fds| {
         Ok((brief.request, File::from(fds.next().context("the brief lacks a pipe")?)))
     })?;
     Some(answer(request).map_err(Into::into).and_then(|bytes| pipe.write_all(&bytes)))

@@ -17,7 +17,7 @@ use crate::events::{Event, Events};
 use crate::part::Role;
 use crate::plan::Plan;
 use crate::service::ResolverWatch;
-use crate::spawn::Process;
+use crate::spawn::{Process, Streams};
 
 /// The least time between two starts of a part that keeps dying.
 const RESTART_GAP: Duration = Duration::from_millis(200);
@@ -64,7 +64,7 @@ pub(crate) struct Supervisor<'a, T> {
     app: File,
     net: File,
     events: Events,
-    boxes: Boxes,
+    boxes: Boxes<'a>,
     pub(crate) parts: Vec<Part>,
     /// Parts to start again, and when.
     due: Vec<(Role, Instant)>,
@@ -91,10 +91,10 @@ pub fn supervise(host: &Host, plan: Plan, task: &impl Serialize) -> Result<Endin
         host,
         plan,
         task,
-        app: Executable::App.open()?,
+        app: Executable::open_own()?,
         net: Executable::Net.open()?,
         events: Events::new()?,
-        boxes: Boxes::default(),
+        boxes: Boxes::new(host)?,
         parts: Vec::new(),
         due: Vec::new(),
         keep: Doorway::new()?,
@@ -144,16 +144,25 @@ impl<T: Serialize> Supervisor<'_, T> {
             self.brief(&process)?;
             briefed.push(process);
         }
-        self.boxes.start_first(self.host, &self.plan);
+        self.boxes.start_first(&self.plan);
         briefed.into_iter().rev().try_for_each(|process| self.adopt(process))
     }
 
     pub(crate) fn spawn(&self, role: Role) -> Result<Process> {
         match &self.plan.installed_keep {
             Some(socket) if role == Role::Keep => Process::installed_keep(socket),
-            _ if role == Role::Core => Process::spawn(role, &self.app),
-            _ => Process::spawn(role, &self.net),
+            _ if role == Role::Core => self.spawn_core(),
+            _ => Process::spawn(role, &self.net, Streams::None),
         }
+    }
+
+    fn spawn_core(&self) -> Result<Process> {
+        let streams = if self.plan.service.is_some() { Streams::None } else { Streams::Inherited };
+        let core = Process::spawn(Role::Core, &self.app, streams)?;
+        if self.host.room().is_limited {
+            core.offer_to_be_killed().context("cannot set the core's oom_score_adj")?;
+        }
+        Ok(core)
     }
 
     pub(crate) fn enlist(&mut self, process: Process) -> Result<()> {
@@ -189,10 +198,13 @@ impl<T: Serialize> Supervisor<'_, T> {
         }
     }
 
-    fn adopt(&mut self, process: Process) -> Result<()> {
+    fn adopt(&mut self, mut process: Process) -> Result<()> {
         process.ready()?;
         if process.role == Role::Core {
-            process.let_go();
+            process.let_go(self.host.room());
+        }
+        if let Some(stderr) = process.stderr() {
+            self.events.watch(stderr, Event::PartWrote(process.end().as_raw_fd()))?;
         }
         self.events.watch(process.end(), Event::PartEnded(process.end().as_raw_fd()))?;
         self.parts.push(Part { process, started: Instant::now(), is_replaced: false });
@@ -221,6 +233,14 @@ impl<T: Serialize> Supervisor<'_, T> {
                 signal => return Ok(self.on_signal(signal as u8)),
             },
             Some(Event::PartEnded(fd)) => return self.on_part_ended(fd),
+            Some(Event::PartWrote(fd)) => {
+                let part = self.parts.iter().find(|part| part.process.end().as_raw_fd() == fd);
+                if let Some(Part { process, .. }) = part
+                    && !process.pass_on_stderr()
+                {
+                    process.stderr().into_iter().for_each(|stderr| self.events.forget(stderr));
+                }
+            }
             Some(Event::BoxEnded(number)) => self.boxes.finish(number, &mut self.events),
             Some(Event::BoxUnwanted(number)) => self.boxes.kill(number, &mut self.events),
             Some(Event::UnixSocket) => {
@@ -238,7 +258,7 @@ impl<T: Serialize> Supervisor<'_, T> {
                         self.signal = self.signal.map(|(signal, _)| (signal, Instant::now()));
                     }
                     Ok(Some((request, fds))) => {
-                        self.boxes.answer(request, fds, self.host, &self.plan, &mut self.events)
+                        self.boxes.answer(request, fds, &self.plan, &mut self.events)
                     }
                     Ok(None) | Err(_) => {}
                 }
@@ -279,7 +299,7 @@ impl<T: Serialize> Supervisor<'_, T> {
         let index = self.parts.iter().position(|part| part.process.end().as_raw_fd() == fd);
         let Part { process, started, is_replaced } =
             self.parts.swap_remove(index.context("an unknown part ended")?);
-        self.events.forget(process.end());
+        process.stderr().into_iter().chain([process.end()]).for_each(|fd| self.events.forget(fd));
         let status = process.wait()? as u8;
         let killed_by = status.checked_sub(128).filter(|&signal| signal != SIGPIPE);
         // A service that fails before it was ever up is misconfigured, and would fail again.

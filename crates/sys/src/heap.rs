@@ -2,13 +2,28 @@
 //! that libraries make: a header, a write buffer, a decoded file.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 
 static WIPES: AtomicBool = AtomicBool::new(false);
+static STATUS_WHEN_FULL: AtomicI32 = AtomicI32::new(0);
 
 /// From now on, this process overwrites all heap memory that it frees.
 pub fn wipe_on_free() {
     WIPES.store(true, Relaxed);
+}
+
+/// From now on, this process exits with `status` when it is refused memory. It would otherwise
+/// abort, which its parent cannot tell from any other crash.
+pub fn exit_when_full(status: i32) {
+    STATUS_WHEN_FULL.store(status, Relaxed);
+}
+
+fn or_exit(block: *mut u8) -> *mut u8 {
+    if block.is_null() && STATUS_WHEN_FULL.load(Relaxed) != 0 {
+        // SAFETY: `_exit` only ends the process.
+        unsafe { libc::_exit(STATUS_WHEN_FULL.load(Relaxed)) }
+    }
+    block
 }
 
 struct Heap;
@@ -20,12 +35,12 @@ static HEAP: Heap = Heap;
 unsafe impl GlobalAlloc for Heap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's contract is the same.
-        unsafe { System.alloc(layout) }
+        or_exit(unsafe { System.alloc(layout) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's contract is the same.
-        unsafe { System.alloc_zeroed(layout) }
+        or_exit(unsafe { System.alloc_zeroed(layout) })
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
@@ -43,7 +58,7 @@ unsafe impl GlobalAlloc for Heap {
         // overlap it.
         unsafe {
             if !WIPES.load(Relaxed) {
-                return System.realloc(block, layout, size);
+                return or_exit(System.realloc(block, layout, size));
             }
             let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
             if !moved.is_null() {

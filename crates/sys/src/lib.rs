@@ -21,14 +21,16 @@ fn check<T: PartialEq + From<i8>>(returned: T) -> io::Result<T> {
     if returned == T::from(-1) { Err(io::Error::last_os_error()) } else { Ok(returned) }
 }
 
-/// Fails unless the caller is its process's only thread.
+unsafe extern "C" {
+    /// The C library's own record. To ask the kernel takes `unshare`, which containers deny.
+    static __libc_single_threaded: std::ffi::c_char;
+}
+
+/// Fails if this process has ever had a second thread.
 fn require_one_thread() -> io::Result<()> {
-    // SAFETY: unsharing `CLONE_VM` changes nothing; the kernel only refuses it, with `EINVAL`,
-    // when another thread shares this memory.
-    match check(unsafe { libc::unshare(libc::CLONE_VM) }) {
-        Err(error) if error.raw_os_error() == Some(libc::EINVAL) => {
-            Err(io::Error::other("the process has already started a thread"))
-        }
-        other => other.map(drop),
+    // SAFETY: the C library writes it only while the writer is the process's only thread.
+    if unsafe { __libc_single_threaded } == 0 {
+        return Err(io::Error::other("the process has already started a thread"));
     }
+    Ok(())
 }

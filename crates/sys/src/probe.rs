@@ -46,3 +46,22 @@ pub fn call_as_32_bit() -> io::Result<()> {
     }
     if cfg!(target_arch = "x86_64") { Ok(()) } else { Err(io::ErrorKind::Unsupported.into()) }
 }
+
+/// Makes a child that ends at once.
+pub fn fork() -> io::Result<()> {
+    // SAFETY: no flag shares anything, and the child only exits.
+    unsafe {
+        if check(libc::syscall(libc::SYS_clone, libc::SIGCHLD, 0usize, 0usize, 0usize, 0usize))?
+            == 0
+        {
+            libc::_exit(0);
+        }
+    }
+    Ok(())
+}
+
+/// Names the process that stdout would signal. No signal follows, since none is asked for.
+pub fn aim_signals_at(pid: i32) -> io::Result<()> {
+    // SAFETY: the command takes a number.
+    check(unsafe { libc::fcntl(1, libc::F_SETOWN, pid) }).map(drop)
+}

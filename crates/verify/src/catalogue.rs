@@ -24,6 +24,7 @@ pub(crate) const PROMISES: &[(&str, &str, Option<&str>)] = &[
     ("B6", "a box gets little of the kernel", None),
     ("B7", "a mount is no way out, and holds no secret", None),
     ("B8", "what comes out of a box is plain files", None),
+    ("B9", "a reader names no file, address or process", None),
     ("M1", "a reply stays data", None),
     ("M2", "a reply goes only to its job's source", None),
     ("M3", "a reply makes nothing fetch", None),

@@ -18,6 +18,7 @@ pub mod rig;
 mod runner;
 mod seal;
 mod stage;
+pub mod takeover;
 
 pub use report::{Attack, Outcome, Promise, Report};
 pub use runner::{Stopped, run};

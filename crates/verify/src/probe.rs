@@ -11,11 +11,13 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use rustix::fs::{Mode, OFlags};
 use rustix::mount::MountPropagationFlags;
 use rustix::net::{AddressFamily, SocketType};
-use rustix::process::{self, Signal};
-use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+use rustix::process::{self, Pid, Signal};
 use sys::process::{Namespaces, unshare};
+
+use crate::takeover;
 
 /// Makes sandcastle's binary act as the probe. An attempt and its arguments follow.
 pub const ARGUMENT: &str = "__probe";
@@ -28,7 +30,7 @@ const NOT_SEARCHED: [&str; 8] =
     ["/usr", "/proc", "/sys", "/dev", "/lib", "/lib64", "/bin", "/sbin"];
 
 pub fn main(words: &[&str]) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", attempt(words).unwrap_or_else(|error| error_name(&error)))
+    writeln!(io::stdout(), "{}", attempt(words).unwrap_or_else(|error| error_name(&error)).trim())
 }
 
 /// `ok`, or the name of the error.
@@ -49,8 +51,9 @@ fn error_name(error: &io::Error) -> String {
         EAFNOSUPPORT ENETUNREACH ECONNREFUSED)
 }
 
-fn attempt(words: &[&str]) -> io::Result<String> {
+pub(crate) fn attempt(words: &[&str]) -> io::Result<String> {
     let number = |text: &str| text.parse::<usize>().map_err(io::Error::other);
+    let pid = |text| Pid::from_raw(number(text)? as i32).ok_or(io::Error::other("it is no pid"));
     let socket = |family, kind| rustix::net::socket(family, kind, None).map(drop);
     match *words {
         ["search", needle, ref places @ ..] => return Ok(search(needle, places).into()),
@@ -88,8 +91,26 @@ fn attempt(words: &[&str]) -> io::Result<String> {
             return attempt(rest);
         }
         ["without_landlock", program, ref arguments @ ..] => {
-            hide_landlock().map_err(io::Error::other)?;
+            takeover::hide_landlock()?;
             return Err(Command::new(program).args(arguments).exec());
+        }
+        ["without_namespaces", program, ref arguments @ ..] => {
+            takeover::deny_namespaces()?;
+            return Err(Command::new(program).args(arguments).exec());
+        }
+        ["as", who, own, ref rest @ ..] => return takeover::attempt_as(who, own, rest),
+        ["look", path] => _ = rustix::fs::stat(path)?,
+        // The fourth access mode asks for no right that Landlock knows.
+        ["chmod", path] => {
+            let file = rustix::fs::open(path, OFlags::ACCMODE, Mode::empty())?;
+            rustix::fs::fchmod(file, Mode::RUSR | Mode::WUSR)?;
+        }
+        ["fork"] => sys::probe::fork()?,
+        ["signal", target] => process::test_kill_process(pid(target)?)?,
+        ["signal_by_descriptor", target] => sys::probe::aim_signals_at(pid(target)?.as_raw_pid())?,
+        // With nothing to copy, the call succeeds on any process if it is allowed at all.
+        ["read_memory", target] => {
+            sys::host::read_memory(number(target)? as u32, 0, &mut [])?;
         }
         ["bound", from, to, program, ref arguments @ ..] => {
             match process::geteuid().is_root() {
@@ -156,17 +177,6 @@ fn attempt(words: &[&str]) -> io::Result<String> {
         _ => return Err(io::Error::other("there is no such attempt")),
     }
     Ok("ok".into())
-}
-
-/// Makes the kernel look, to this process and its children, like one that was built without it.
-fn hide_landlock() -> Result<(), seccompiler::Error> {
-    let filter = SeccompFilter::new(
-        [(libc::SYS_landlock_create_ruleset, Vec::new())].into(),
-        SeccompAction::Allow,
-        SeccompAction::Errno(libc::ENOSYS as u32),
-        std::env::consts::ARCH.try_into()?,
-    )?;
-    seccompiler::apply_filter(&BpfProgram::try_from(filter)?)
 }
 
 /// Where a control may mount without touching the machine.

@@ -56,25 +56,30 @@ pub fn run(
     let scratch = scratch.context("cannot make a scratch folder")?;
     // The second account must get as far as sandcastle's own folders.
     std::fs::set_permissions(&scratch, Permissions::from_mode(0o755))?;
-    let setting =
-        Setting { config, scanners, scratch: scratch.path(), binary: Executable::Front.find()? };
+    let setting = Setting {
+        config,
+        scanners,
+        scratch: scratch.path(),
+        binary: Executable::Front.find()?,
+        lab: Executable::Lab.find()?,
+    };
 
     let mut attacks = Vec::new();
     if !trials.is_empty() {
-        match setting.examine()? {
-            Err(cause) => attacks.extend(trials.iter().flat_map(|trial| {
-                let skipped = Attack::without_result(trial.name, Outcome::NotRun, &cause);
-                trial.ids().map(move |id| (id.to_owned(), skipped.clone()))
-            })),
-            Ok(brief) => {
-                let outcome = setting.run_all(&trials, &brief, &signals, progress);
-                // Any start removes the cgroups and containers of a sandcastle that was killed.
-                drop(setting.examine());
-                match outcome? {
-                    Ok(all) => attacks = all,
-                    Err(stopped) => return Ok(Err(stopped)),
-                }
+        let machine = setting.examine()?;
+        let mut possible = Vec::new();
+        for trial in trials {
+            match machine.obstacle_to(trial) {
+                Some(cause) => attacks.extend(trial.not_run(cause)),
+                None => possible.push(trial),
             }
+        }
+        let outcome = setting.run_all(&possible, &machine.brief, &signals, progress);
+        // Any start removes the cgroups and containers of a sandcastle that was killed.
+        drop(setting.examine());
+        match outcome? {
+            Ok(all) => attacks.extend(all),
+            Err(stopped) => return Ok(Err(stopped)),
         }
     }
     let of = |id: &str| attacks.iter().filter(|it| it.0 == id).map(|it| it.1.clone()).collect();
@@ -112,13 +117,30 @@ struct Setting<'a> {
     scanners: Option<&'a Path>,
     scratch: &'a Path,
     binary: PathBuf,
+    lab: PathBuf,
 }
 
 type Attacks = Vec<(String, Attack)>;
 
+/// What `doctor` says of this machine.
+struct Machine {
+    brief: Brief,
+    /// Why no program can run in a box.
+    without_programs: Option<String>,
+    /// Why no job can run at all.
+    without_jobs: Option<String>,
+}
+
+impl Machine {
+    fn obstacle_to(&self, trial: &Trial) -> Option<&String> {
+        let needs_programs = !matches!(trial.ground, Ground::Anywhere(_));
+        self.without_jobs.as_ref().or(self.without_programs.as_ref().filter(|_| needs_programs))
+    }
+}
+
 impl Setting<'_> {
-    fn command(&self) -> Command {
-        let mut command = Command::new(&self.binary);
+    fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
         let passed = sandbox::podman::VARIABLES
             .into_iter()
             .filter_map(|name| Some((name, std::env::var_os(name)?)));
@@ -143,18 +165,25 @@ impl Setting<'_> {
         )
     }
 
-    /// Asks `doctor` for the locks. The inner error says why no box can run.
-    fn examine(&self) -> Result<Result<Brief, String>> {
+    fn examine(&self) -> Result<Machine> {
         let file = self.scratch.join("doctor.toml");
         std::fs::write(&file, self.box_table(self.config.backend))?;
-        let said = self.command().arg("--config").arg(file).args(["doctor", "--json"]).output()?;
+        let said = self
+            .command(&self.binary)
+            .arg("--config")
+            .arg(file)
+            .args(["doctor", "--json"])
+            .output()?;
         let report: Value =
             serde_json::from_slice(&said.stdout).context("doctor gave no report")?;
-        let mut missing = BTreeMap::new();
+        let (mut missing, mut without_programs, mut without_jobs) = (BTreeMap::new(), None, None);
         for check in report["checks"].as_array().into_iter().flatten() {
             let text = |key: &str| check[key].as_str().unwrap_or_default().to_owned();
             match (&*text("name"), &*text("status")) {
-                ("namespaces", "failed") => return Ok(Err(text("detail"))),
+                ("namespaces", "unavailable") => without_programs = Some(text("detail")),
+                ("namespaces" | "readers" | "parts", "failed") => {
+                    without_jobs = Some(text("detail"))
+                }
                 (_, "weaker") if text("detail").contains(sandbox::NO_CPU_CONTROLLER) => {
                     drop(missing.insert("cpu".into(), text("detail")))
                 }
@@ -169,7 +198,8 @@ impl Setting<'_> {
             .into_iter();
         let newest = scanners.rev().find(|scanner| scanner.name == "trustsight");
         let scanner = newest.map(|scanner| (scanner.version, scanner.folder));
-        Ok(Ok(Brief { settings: self.config.box_defaults.clone(), missing, scanner }))
+        let brief = Brief { settings: self.config.box_defaults.clone(), missing, scanner };
+        Ok(Machine { brief, without_programs, without_jobs })
     }
 
     fn run_all(
@@ -200,15 +230,15 @@ impl Setting<'_> {
     }
 
     fn start(&self, trial: &'static Trial, brief: &Brief) -> Result<Running> {
-        let mut guard = self.command();
+        let mut guard = self.command(&self.lab);
         let guard = guard.args([probe::ARGUMENT, "guard"]).stdin(Stdio::piped());
         let guard = guard.stdout(Stdio::null()).process_group(0).spawn()?;
         // Rootless Podman cannot run inside the lab, and no attack there depends on the back end.
-        let in_lab = matches!(trial.ground, Ground::Lab(_));
-        let backend = if in_lab { Backend::Native } else { self.config.backend };
+        let is_on_machine = matches!(trial.ground, Ground::Machine(_));
+        let backend = if is_on_machine { self.config.backend } else { Backend::Native };
         let new_file = || tempfile::tempfile_in(self.scratch);
         let (report, errors) = (new_file()?, new_file()?);
-        let mut command = self.command();
+        let mut command = self.command(&self.lab);
         command.args([ARGUMENT, trial.name, &serde_json::to_string(brief)?]);
         command.env(rig::BINARY, &self.binary).env(rig::BOX_TABLE, self.box_table(backend));
         command.stdout(report.try_clone()?).stderr(errors.try_clone()?);

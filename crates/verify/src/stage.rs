@@ -36,10 +36,14 @@ pub fn run_trial(name: &str, brief: &str) -> Result<()> {
     let trial = TRIALS.iter().find(|trial| trial.name == name).context("there is no such trial")?;
     let stage = Stage { brief: serde_json::from_str(brief)?, trial };
     match trial.ground {
-        Ground::Machine(attack) => attack(&stage),
+        Ground::Machine(attack) | Ground::Anywhere(attack) => attack(&stage),
         Ground::Lab(attack) => match crate::seal::seal().and_then(|()| World::build()) {
             Ok(world) => attack(&stage, &world),
-            Err(error) => stage.skip_all(format!("the lab cannot be built: {error}")),
+            Err(error) => {
+                for (id, attack) in trial.not_run(&format!("the lab cannot be built: {error}")) {
+                    stage.report(&id, &attack);
+                }
+            }
         },
     }
     Ok(())

@@ -63,7 +63,7 @@ impl<'a> Ledger<'a> {
     pub(crate) fn open(
         path: &Path,
         terms: &'a Terms,
-        keep: &'a Keep,
+        keep: &'a dyn Keep,
         first: usize,
     ) -> io::Result<Self> {
         let (mut earlier, mut costs) = (BTreeMap::new(), BTreeMap::new());

@@ -35,7 +35,7 @@ pub enum Event<'a> {
 
 pub struct Runner<'a> {
     pub supervisor: &'a Supervisor,
-    pub keep: &'a Keep,
+    pub keep: &'a dyn Keep,
     pub stop: &'a Stop,
     pub calibrated: &'a Calibrated,
     pub workers: usize,

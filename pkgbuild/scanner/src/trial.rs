@@ -98,7 +98,7 @@ impl Watch {
 /// All that the box writes when it is asked about the recipe twice, and then with its hook.
 fn converse(host: &Host, spec: &Spec) -> Result<String, String> {
     let talk = || -> Result<_, Box<dyn std::error::Error>> {
-        let ((its_input, mut input), (output, its_output)) = (sandbox::pipe()?, sandbox::pipe()?);
+        let ((its_input, mut input), (output, its_output)) = (std::io::pipe()?, std::io::pipe()?);
         let hook = [("marker.install".into(), Companion { old: String::new(), new: HOOK.into() })];
         let (none, hook) = (BTreeMap::new(), BTreeMap::from(hook));
         let with_hook = format!("{RECIPE}install=marker.install\n");

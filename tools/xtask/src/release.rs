@@ -10,8 +10,14 @@ use crate::repository::{self, attempt, run};
 use crate::sabotage::SCANNER;
 
 const BINARY: &str = "target/release/sandcastle";
-pub const EXECUTABLES: [&str; 5] =
-    ["sandcastle", "sandcastle-app", "sandcastle-net", "sandcastle-box", "sandcastle-read"];
+pub const EXECUTABLES: [&str; 6] = [
+    "sandcastle",
+    "sandcastle-app",
+    "sandcastle-lab",
+    "sandcastle-net",
+    "sandcastle-box",
+    "sandcastle-read",
+];
 const PAGE: &str = "docs/security/outcomes.md";
 
 #[derive(Default)]

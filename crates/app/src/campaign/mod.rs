@@ -16,6 +16,7 @@ use config::Config;
 use serde::{Deserialize, Serialize};
 use supervisor::Plan;
 
+use crate::core::Command;
 use crate::{Console, Launch, Links, launch};
 
 /// Twice the sanitizer's cap, so that the sanitizer is what refuses a file somewhat over it.
@@ -55,7 +56,7 @@ pub fn prepare(
         examiner::ARGUMENT.into(),
         examiner::with_bash(program).map_err(|cause| anyhow!(cause))?,
     );
-    Ok(Launch { host: launch::prepare_host(config, console)?, plan, task })
+    Ok(Launch { host: launch::prepare_for_programs(config, console)?, plan, task })
 }
 
 fn read_recipe(path: &Path) -> Result<String> {
@@ -71,20 +72,6 @@ impl Task {
     pub fn check(config: &Config, checked: check::Checked, dump: Option<&Path>) -> Result<Self> {
         let dump = dump.map(|folder| launch::writable_folder(config, folder)).transpose()?;
         Ok(Self::Check { checked: checked.into(), dump })
-    }
-
-    pub(crate) fn folders(&self) -> Vec<PathBuf> {
-        match self {
-            Self::Run(task) => {
-                let journals =
-                    task.assignments.iter().flat_map(|it| &it.terms).map(|it| &it.data_dir);
-                let results = task.assignments.iter().map(|it| &it.out);
-                results.chain(journals).chain(&task.junit).cloned().collect()
-            }
-            Self::Question(task) => Vec::from_iter(task.folder.clone()),
-            Self::Check { dump, .. } => Vec::from_iter(dump.clone()),
-            Self::Validate { .. } | Self::Calibrate => Vec::new(),
-        }
     }
 
     /// `watcher` follows a run, and `scanned` counts a question's scans.
@@ -115,5 +102,21 @@ impl Task {
             }
             Self::Calibrate => Outcome::Calibration(Calibration::run(&mut examiner)?),
         })
+    }
+}
+
+impl Command for Task {
+    fn folders(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Run(task) => {
+                let journals =
+                    task.assignments.iter().flat_map(|it| &it.terms).map(|it| &it.data_dir);
+                let results = task.assignments.iter().map(|it| &it.out);
+                results.chain(journals).chain(&task.junit).cloned().collect()
+            }
+            Self::Question(task) => Vec::from_iter(task.folder.clone()),
+            Self::Check { dump, .. } => Vec::from_iter(dump.clone()),
+            Self::Validate { .. } | Self::Calibrate => Vec::new(),
+        }
     }
 }

@@ -7,7 +7,7 @@ use ipc::job::{Code, Outcome};
 use ipc::table::{Cell, find};
 use serde::Serialize;
 use serde_json::Value;
-use service::sources::files::{Row, out};
+use service::sources::files::Row;
 use stats::{Paired, Rate};
 
 pub(super) const MOST_WRONG_ROWS: usize = 1000;
@@ -151,7 +151,7 @@ impl Scorer {
             let Some(label) = label.filter(|label| !label.is_blank()) else { continue };
             let (expected, got) = match &result.outcome {
                 Outcome::Ok(done) => {
-                    let answer = out::field(&done.result, path);
+                    let answer = report::field(&done.result, path);
                     (spelling(label.text(), answer), spelling(Cell::from(answer).text(), answer))
                 }
                 // In capitals, so that no label is the same.
@@ -174,7 +174,7 @@ impl Scorer {
         self.rows.push(verdicts.into_iter().all(|is_right| is_right));
         match &result.outcome {
             Outcome::Ok(done) => {
-                self.reused += usize::from(done.is_reused());
+                self.reused += usize::from(done.notes.reused);
                 self.millis.push(row.effort.millis);
             }
             Outcome::Failed { error } => {

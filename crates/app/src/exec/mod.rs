@@ -47,10 +47,10 @@ pub fn exec(config: &Config, options: Options, console: &dyn Console) -> Result<
     files::hide_private(&mut spec, console)?;
     let destination = out.map(|path| Destination::open(config, &path)).transpose()?;
     let settings = &spec.settings;
-    let host = launch::prepare_host(config, console)?;
+    let host = launch::prepare_for_programs(config, console)?;
     let signals = Signals::stopping_or_suspending()?;
     let ((its_stdin, stdin), (stdout, its_stdout), (stderr, its_stderr)) =
-        (sandbox::pipe()?, sandbox::pipe()?, sandbox::pipe()?);
+        (io::pipe()?, io::pipe()?, io::pipe()?);
     let running = host.start(&spec, [its_stdin.as_fd(), its_stdout.as_fd(), its_stderr.as_fd()])?;
     drop((its_stdin, its_stdout, its_stderr));
 

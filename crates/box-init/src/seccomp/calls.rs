@@ -23,19 +23,25 @@ pub(super) const RUNTIME: &[i64] = calls! {
     SYS_poll SYS_epoll_wait SYS_time
 };
 
-/// All that the built-in capability does: it has memory, and its three pipes.
-pub(super) const BUILTIN: &[i64] = calls! {
-    SYS_read SYS_write SYS_close SYS_brk SYS_mmap SYS_munmap SYS_mremap SYS_getrandom SYS_exit_group
+/// All that a tight box may do without a look at the arguments: it has memory, and its three pipes.
+pub(super) const TIGHT: &[i64] = calls! {
+    SYS_read SYS_write SYS_close SYS_brk SYS_munmap SYS_mremap SYS_getrandom SYS_exit_group
 };
 
-/// Files and folders by name.
-pub(super) const FILES: &[i64] = calls! {
-    SYS_openat SYS_newfstatat SYS_statx SYS_statfs SYS_fstatfs SYS_faccessat SYS_faccessat2
-    SYS_readlinkat SYS_getdents64 SYS_getcwd SYS_pwrite64 SYS_fsync SYS_fdatasync SYS_ftruncate
-    SYS_flock SYS_fchmod SYS_fchown SYS_mkdirat SYS_unlinkat SYS_renameat SYS_renameat2 SYS_umask;
+/// Asking about a file, which neither opens nor changes it.
+pub(super) const METADATA: &[i64] = calls! {
+    SYS_newfstatat SYS_statx SYS_statfs SYS_fstatfs SYS_faccessat SYS_faccessat2 SYS_readlinkat
+    SYS_getcwd;
     x86_64:
-    SYS_open SYS_stat SYS_lstat SYS_access SYS_readlink SYS_mkdir SYS_rmdir SYS_unlink
-    SYS_rename
+    SYS_stat SYS_lstat SYS_access SYS_readlink
+};
+
+/// Opening, writing, moving and removing files and folders.
+pub(super) const FILES: &[i64] = calls! {
+    SYS_openat SYS_getdents64 SYS_pwrite64 SYS_fsync SYS_fdatasync SYS_ftruncate SYS_flock
+    SYS_mkdirat SYS_unlinkat SYS_renameat SYS_renameat2 SYS_umask;
+    x86_64:
+    SYS_open SYS_mkdir SYS_rmdir SYS_unlink SYS_rename
 };
 
 /// Reaching an address.
@@ -64,7 +70,7 @@ pub(super) const PROGRAMS: &[i64] = calls! {
     SYS_fallocate SYS_truncate SYS_chdir SYS_fchdir SYS_fchmodat SYS_fchownat SYS_linkat
     SYS_symlinkat SYS_mknodat SYS_utimensat SYS_getxattr SYS_lgetxattr SYS_fgetxattr
     SYS_listxattr SYS_llistxattr SYS_flistxattr SYS_setxattr SYS_lsetxattr SYS_fsetxattr
-    SYS_removexattr SYS_lremovexattr SYS_fremovexattr;
+    SYS_removexattr SYS_lremovexattr SYS_fremovexattr SYS_fchmod SYS_fchown;
     x86_64:
     SYS_arch_prctl SYS_fork SYS_vfork SYS_getpgrp SYS_getrlimit SYS_setrlimit SYS_alarm
     SYS_pause SYS_select SYS_pipe SYS_dup2 SYS_eventfd SYS_epoll_create SYS_sendfile

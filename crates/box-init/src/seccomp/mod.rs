@@ -8,19 +8,22 @@ mod bpf;
 mod calls;
 
 use libc::{
-    AF_INET, AF_INET6, AF_NETLINK, AF_UNIX, IPPROTO_TCP, IPPROTO_UDP, SOCK_DGRAM, SOCK_RAW,
-    SOCK_SEQPACKET, SOCK_STREAM,
+    AF_INET, AF_INET6, AF_NETLINK, AF_UNIX, IPPROTO_TCP, IPPROTO_UDP, O_ACCMODE, O_CREAT, O_RDONLY,
+    O_RDWR, O_TRUNC, O_WRONLY, SOCK_DGRAM, SOCK_RAW, SOCK_SEQPACKET, SOCK_STREAM,
 };
 use seccompiler::BpfProgram;
 
 use self::bpf::{Policy, Test};
 use crate::error::{Error, Step};
 
-/// The parts beside a box. A reader has the core's list.
+/// The parts beside a box.
 #[derive(Clone, Copy)]
 pub enum Part {
     Keep,
+    /// A core that has folders, or the part that reads a campaign's.
     Core,
+    /// A core that has only the descriptors that it is handed.
+    CoreWithoutFiles,
     Relay,
     Gate,
 }
@@ -69,13 +72,26 @@ fn connected_pairs() -> [Vec<Test>; 2] {
     [SOCK_STREAM, SOCK_SEQPACKET].map(|kind| socket(AF_UNIX, kind, 0))
 }
 
-/// The files of a core that root started are root's, so none may become setuid or setgid.
-fn forbid_setuid_files(policy: &mut Policy) {
-    let plain = |mode| [vec![Test::masked(mode, libc::S_ISUID | libc::S_ISGID, 0)]];
-    policy.allow_when(libc::SYS_fchmod, plain(1));
-    policy.allow_when(libc::SYS_openat, plain(3));
+/// Opening a file, if its flags under `mask` are one of `allowed`. The files of a core that root
+/// started are root's, so none may be made setuid or setgid.
+fn allow_opening(policy: &mut Policy, mask: i32, allowed: &[i32]) {
+    let cases = |flags: u32| {
+        let plain_mode = Test::masked(flags + 1, libc::S_ISUID | libc::S_ISGID, 0);
+        let case = move |&value| vec![Test::masked(flags, mask as u32, value as u32), plain_mode];
+        allowed.iter().map(case)
+    };
+    policy.allow_when(libc::SYS_openat, cases(2));
     #[cfg(target_arch = "x86_64")]
-    policy.allow_when(libc::SYS_open, plain(2));
+    policy.allow_when(libc::SYS_open, cases(1));
+}
+
+/// A descriptor's own flags, and locks. `F_SETOWN` and `O_ASYNC` would send signals to other processes.
+fn plain_fcntls() -> impl Iterator<Item = Vec<Test>> {
+    use libc::{F_DUPFD_CLOEXEC, F_GETFD, F_GETFL, F_GETLK, F_OFD_SETLK, F_SETFD, F_SETLK};
+    let commands = [F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_GETLK, F_SETLK, F_OFD_SETLK];
+    let set_flags =
+        vec![Test::is(1, libc::F_SETFL as u32), Test::masked(2, libc::O_ASYNC as u32, 0)];
+    commands.into_iter().map(|command| vec![Test::is(1, command as u32)]).chain([set_flags])
 }
 
 fn common() -> Policy {
@@ -87,13 +103,11 @@ fn common() -> Policy {
 
 fn box_policy(has_cgroup: bool) -> Policy {
     let mut policy = common();
-    for calls in [calls::FILES, calls::PROGRAMS, calls::CLIENT, calls::SERVER] {
+    for calls in [calls::METADATA, calls::FILES, calls::PROGRAMS, calls::CLIENT, calls::SERVER] {
         policy.allow(calls);
     }
     let no_namespace = || [vec![Test::masked(0, NEW_NAMESPACE as u32, 0)]];
     policy.allow_when(libc::SYS_clone, no_namespace());
-    // Only as the harmless test for a second thread that comes before a fork.
-    policy.allow_when(libc::SYS_unshare, [vec![Test::is(0, libc::CLONE_VM as u32)]]);
     // A process's own limits only, since the program shares its uid with the box's first process.
     policy.allow_when(libc::SYS_prlimit64, [vec![Test::is(0, 0)]]);
     let unix = || [SOCK_STREAM, SOCK_DGRAM, SOCK_SEQPACKET].map(|kind| socket(AF_UNIX, kind, 0));
@@ -116,11 +130,15 @@ fn part_policy(part: Part) -> Policy {
     policy.allow_when(libc::SYS_tgkill, [vec![Test::is(0, std::process::id())]]);
     policy.allow_when(libc::SYS_prctl, [vec![Test::is(0, libc::PR_SET_NAME as u32)]]);
     policy.allow_when(libc::SYS_socketpair, connected_pairs());
+    policy.allow_when(libc::SYS_fcntl, plain_fcntls());
     match part {
         Part::Keep => {}
+        Part::CoreWithoutFiles => policy.allow(calls::METADATA),
         Part::Core => {
+            policy.allow(calls::METADATA);
             policy.allow(calls::FILES);
-            forbid_setuid_files(&mut policy);
+            // There is a fourth access mode, with neither right. Landlock lets it open any file.
+            allow_opening(&mut policy, O_ACCMODE, &[O_RDONLY, O_WRONLY, O_RDWR]);
         }
         Part::Relay => {
             policy.allow(calls::CLIENT);
@@ -128,7 +146,8 @@ fn part_policy(part: Part) -> Policy {
             policy.allow_when(libc::SYS_socket, streams);
         }
         Part::Gate => {
-            policy.allow(calls::FILES);
+            policy.allow(calls::METADATA);
+            allow_opening(&mut policy, O_ACCMODE | O_CREAT | O_TRUNC, &[O_RDONLY]);
             policy.allow(calls::CLIENT);
             // The machine's own addresses come over a netlink socket, which has to be bound.
             policy.allow(&[libc::SYS_bind]);
@@ -143,9 +162,13 @@ pub fn for_box(has_cgroup: bool) -> BpfProgram {
     box_policy(has_cgroup).compile()
 }
 
-pub fn for_builtin() -> BpfProgram {
+pub fn for_tight_box() -> BpfProgram {
     let mut policy = Policy::default();
-    policy.allow(calls::BUILTIN);
+    policy.allow(calls::TIGHT);
+    policy.allow_when(libc::SYS_mmap, [vec![Test::masked(2, libc::PROT_EXEC as u32, 0)]]);
+    // For where the clock cannot be read without the kernel. The other clocks name a process.
+    let clocks = [libc::CLOCK_MONOTONIC, libc::CLOCK_REALTIME];
+    policy.allow_when(libc::SYS_clock_gettime, clocks.map(|clock| vec![Test::is(0, clock as u32)]));
     policy.compile()
 }
 

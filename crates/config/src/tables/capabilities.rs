@@ -6,7 +6,7 @@ use super::{CONTENT, box_settings, files, models, without_repeats};
 use crate::paths::show;
 use crate::reader::{Field, Table};
 use crate::units::{KIB, MIB, format_size};
-use crate::{Capability, Config, Error};
+use crate::{Capability, Config, Error, Kind};
 
 const KEYS: &[&str] = &[
     "command",
@@ -49,8 +49,8 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
     let tokens =
         table.optional("max_output_tokens", |field| field.integer(1..=MAX_OUTPUT_TOKENS))?;
     let mut capability = Capability {
-        command: table.optional("command", program)?,
-        reader: table.optional("reader", command)?,
+        kind: kind(&table)?,
+        is_internal: false,
         image: table.optional("image", |field| image(field, config))?,
         directory: table.optional("directory", |field| directory(field, config))?,
         mounts: without_repeats(mounts.unwrap_or_default()),
@@ -79,11 +79,17 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
     Ok(capability)
 }
 
+fn kind(table: &Table) -> Result<Kind, Error> {
+    let program = table.optional("command", program)?.map(Kind::Program);
+    let filter = table.optional("reader", command)?.map(Kind::Filter);
+    Ok(program.or(filter).unwrap_or_default())
+}
+
 /// A relative path leads from `directory` if the program is there, and else from the file's folder.
 fn mount_program(field: &Field, capability: &mut Capability, config: &Config) -> Result<(), Error> {
-    let Capability { command, reader, directory, mounts, .. } = capability;
-    let name = command.iter_mut().chain(reader).flatten().next();
-    let Some(name) = name.filter(|name| name.contains('/')) else {
+    let Capability { kind, directory, mounts, .. } = capability;
+    let (Kind::Filter(command) | Kind::Program(command)) = kind else { return Ok(()) };
+    let Some(name) = command.first_mut().filter(|name| name.contains('/')) else {
         return Ok(());
     };
     let rest =

@@ -36,11 +36,11 @@ fn the_documented_example_loads_with_its_values() {
     assert_eq!(fast.timeout, Duration::from_secs(600));
 
     let triage = &config.capabilities["triage"];
-    assert_eq!((&triage.command, triage.max_output_tokens), (&None, Some(512)));
+    assert_eq!((triage.kind.command(), triage.max_output_tokens), (None, Some(512)));
     assert_eq!(triage.prompt.as_deref(), Some("Classify this support ticket."));
     assert_eq!(triage.result_schema, Some(json!({"type": "object"})));
     let invoice = &config.capabilities["invoice"];
-    assert_eq!(invoice.command.as_ref().unwrap(), &["/usr/bin/python3", "/capability/main.py"]);
+    assert_eq!(invoice.kind.command().unwrap(), ["/usr/bin/python3", "/capability/main.py"]);
     assert_eq!(invoice.directory, Some(site.path("invoice")));
     assert_eq!(invoice.settings, BoxSettings { memory: 512 * MIB, ..BoxSettings::default() });
 

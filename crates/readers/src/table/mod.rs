@@ -17,14 +17,13 @@ type Result<T> = std::result::Result<T, String>;
 /// The header is looked for among so many rows.
 const HEAD_ROWS: usize = 50;
 
-pub(crate) fn serve(request: &str) -> io::Result<()> {
-    let request = serde_json::from_str(request)?;
+pub(crate) fn serve(request: &Request) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     let mut say = |line: &Line| {
         serde_json::to_writer(&mut out, line)?;
         out.write_all(b"\n")
     };
-    let last = read(io::stdin(), &request, &mut |line| say(&line).map_err(|it| it.to_string()));
+    let last = read(io::stdin(), request, &mut |line| say(&line).map_err(|it| it.to_string()));
     say(&last.map_or_else(Line::Error, |()| Line::End))?;
     out.flush()
 }

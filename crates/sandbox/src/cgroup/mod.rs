@@ -2,7 +2,7 @@
 
 mod delegate;
 mod files;
-mod mounts;
+pub(crate) mod mounts;
 pub(crate) mod pool;
 
 use std::fs::{self, File, OpenOptions};
@@ -124,6 +124,10 @@ pub(crate) struct Cgroup {
 }
 
 impl Cgroup {
+    pub(crate) fn is_v2(&self) -> bool {
+        self.v2
+    }
+
     fn limit(&self, settings: &BoxSettings, has_cpu: bool) -> Result<(), Error> {
         let quota = (settings.cpus * CPU_PERIOD_MICROS).ceil() as u64;
         // The box's own first process does not count against the program.

@@ -5,22 +5,22 @@ use std::path::{Path, PathBuf};
 
 use crate::proc::read;
 
-pub(super) struct Own {
+pub(crate) struct Own {
     cgroups: String,
     mounts: String,
 }
 
 impl Own {
-    pub(super) fn read() -> io::Result<Self> {
+    pub(crate) fn read() -> io::Result<Self> {
         Ok(Self { cgroups: read("/proc/self/cgroup")?, mounts: read("/proc/self/mountinfo")? })
     }
 
-    pub(super) fn v1(&self, controller: &str) -> Option<PathBuf> {
+    pub(crate) fn v1(&self, controller: &str) -> Option<PathBuf> {
         let lists = |names: &str| names.split(',').any(|name| name == controller);
         self.folder(self.path(lists)?, |kind, options| kind == "cgroup" && lists(options))
     }
 
-    pub(super) fn v2(&self) -> Option<PathBuf> {
+    pub(crate) fn v2(&self) -> Option<PathBuf> {
         self.folder(self.path(str::is_empty)?, |kind, _| kind == "cgroup2")
     }
 

@@ -1,11 +1,11 @@
-//! Empty cgroups, kept for the next box of the built-in capability while such boxes run.
+//! Empty cgroups, kept for the next tight box while such boxes run.
 //!
-//! Making and removing a cgroup is a fifth of a short job's work. Only that capability qualifies:
+//! Making and removing a cgroup is a fifth of a short job's work. Only a tight box qualifies:
 //! it is one process with no file, so it leaves nothing in a cgroup and can read nothing from one.
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use box_init::spec::Spec;
+use ipc::box_settings::BoxSettings;
 
 use super::Cgroup;
 
@@ -24,13 +24,11 @@ pub(crate) struct Share {
 }
 
 impl Pool {
-    pub(crate) fn share(&self, spec: &Spec) -> Option<Share> {
-        spec.is_builtin().then(|| {
-            let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            let empty = known.upgrade().unwrap_or_default();
-            *known = Arc::downgrade(&empty);
-            Share { empty, limits: (spec.settings.memory, spec.settings.pids, spec.settings.cpus) }
-        })
+    pub(crate) fn share(&self, settings: &BoxSettings) -> Share {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let empty = known.upgrade().unwrap_or_default();
+        *known = Arc::downgrade(&empty);
+        Share { empty, limits: (settings.memory, settings.pids, settings.cpus) }
     }
 }
 

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use box_init::spec::TOP_LEVEL;
 
 use super::client::{Podman, USERS, output_of};
-use crate::executable::{Executable, own_build};
+use crate::executable::{Executable, needs_loader, own_build};
 
 const IMAGE_LABEL: &str = "sandcastle.build";
 
@@ -19,6 +19,8 @@ pub const ENTRY: [&str; 4] =
 
 /// A box's first process, if it needs no loader.
 pub(super) const BOX_INIT: &str = "/.sandcastle/sandcastle-box";
+/// The same for a tight box.
+pub(super) const READERS: &str = "/.sandcastle/sandcastle-read";
 
 pub fn image_name() -> io::Result<String> {
     Ok(format!("localhost/sandcastle:{}", own_build()?))
@@ -67,21 +69,12 @@ fn lay_out(root: &Path) -> io::Result<()> {
     }
     // The runtime gives a tmpfs the mode of the folder that it covers.
     fs::set_permissions(root.join("tmp"), fs::Permissions::from_mode(0o1777))?;
-    let copy = |executable: Executable| {
+    for executable in [Executable::Box, Executable::Read, Executable::Net] {
         let path = executable.find().map_err(io::Error::other)?;
-        fs::copy(&path, own.join(executable.name())).map(|_| path)
-    };
-    copy(Executable::Box)?;
-    // With this variable the loader lists what it would load, as for `ldd`, and runs nothing.
-    let loaded = output_of(
-        Command::new(copy(Executable::Net)?).env_clear().env("LD_TRACE_LOADED_OBJECTS", "1"),
-    )?;
-    for line in loaded.lines() {
-        match line.split_whitespace().collect::<Vec<_>>()[..] {
-            [name, "=>", path, _] if !name.starts_with('/') => fs::copy(path, own.join(name))?,
-            [path, ..] if path.starts_with('/') => fs::copy(path, own.join("ld.so"))?,
-            _ => 0,
-        };
+        fs::copy(&path, own.join(executable.name()))?;
+        if needs_loader(&fs::File::open(&path)?)? {
+            copy_libraries(&path, &own)?;
+        }
     }
     for path in TOP_LEVEL {
         fs::read_link(path)
@@ -93,4 +86,18 @@ fn lay_out(root: &Path) -> io::Result<()> {
     )?;
     fs::write(root.join("etc/group"), USERS.map(|id| format!("box:x:{id}:\n")).concat())?;
     fs::write(root.join("etc/nsswitch.conf"), "hosts: dns\n")
+}
+
+fn copy_libraries(executable: &Path, folder: &Path) -> io::Result<()> {
+    // With this variable the loader lists what it would load, as for `ldd`, and runs nothing.
+    let loaded =
+        output_of(Command::new(executable).env_clear().env("LD_TRACE_LOADED_OBJECTS", "1"))?;
+    for line in loaded.lines() {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [name, "=>", path, _] if !name.starts_with('/') => fs::copy(path, folder.join(name))?,
+            [path, ..] if path.starts_with('/') => fs::copy(path, folder.join("ld.so"))?,
+            _ => 0,
+        };
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@
 //! The box's pipes go to its first process directly. Podman would relay them through one socket,
 //! and closing that with input still unread resets it, which loses the output that is on its way.
 
+use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::{Path, PathBuf};
@@ -21,7 +22,7 @@ use sys::process::Fork;
 use sys::signal::{SIGTERM, Signals};
 
 use super::client::{LOCKS, OWNER_LABEL, Podman, stranger};
-use super::image::{BOX_INIT, ENTRY, image_name};
+use super::image::{BOX_INIT, ENTRY, READERS, image_name};
 use crate::backend::Backend;
 use crate::copies::Sender;
 use crate::executable::{Executable, needs_loader, own_build};
@@ -37,8 +38,8 @@ const FROM_PODMAN: &str = "from Podman; each box checks it";
 /// The Podman back end. It brings its own cgroups and ids, and a box refuses to run without them.
 pub(crate) struct Containers {
     podman: Podman,
-    /// Starts a box's first process in sandcastle's image.
-    entry: Vec<&'static str>,
+    /// What stands before the path of a box's first process in sandcastle's image.
+    loader: &'static [&'static str],
 }
 
 impl Backend for Containers {
@@ -55,8 +56,9 @@ impl Backend for Containers {
         let sender = Sender::start(spec, &door).step("send the box its files")?;
         let owner = owner::own();
         let name = format!("sandcastle-{owner}-{number}");
+        let entry = [self.loader, &[if spec.is_tight() { READERS } else { BOX_INIT }]].concat();
         let arguments =
-            arguments(spec, &name, &owner, &self.entry).step("describe the box to Podman")?;
+            arguments(spec, &name, &owner, &entry).step("describe the box to Podman")?;
         let supervisor = rustix::process::getpid();
         let mind = || {
             let mind = || {
@@ -80,6 +82,16 @@ impl Backend for Containers {
         Ok(running)
     }
 
+    fn start_tight(
+        &self,
+        number: u64,
+        _: &File,
+        spec: &Spec,
+        stdio: [BorrowedFd<'_>; 3],
+    ) -> Result<Running, Error> {
+        self.start(number, spec, stdio)
+    }
+
     fn describe_cgroups(&self) -> Option<String> {
         Some(FROM_PODMAN.into())
     }
@@ -96,7 +108,7 @@ impl Containers {
         podman.ensure_image().step("build sandcastle's image")?;
         let is_dynamic = needs_loader(&Executable::Box.open()?).step("read sandcastle-box")?;
         let loader = if is_dynamic { &ENTRY[..ENTRY.len() - 1] } else { &[] };
-        Ok(Self { podman, entry: [loader, &[BOX_INIT]].concat() })
+        Ok(Self { podman, loader })
     }
 
     fn mind(
@@ -139,7 +151,7 @@ impl Containers {
         // Nothing in the box can kill its first process, but the kernel can at the memory limit.
         match status.code() {
             Some(KILLED) => Ok(BoxEnd::OutOfMemory),
-            Some(status) if report.is_some() => Ok(BoxEnd::Exited(status)),
+            Some(status) if report.is_some() => Ok(box_init::tight::end(status)),
             _ => Err(io::Error::other(format!("it ended with {status}"))),
         }
     }

@@ -161,6 +161,14 @@ Examples:
     /// Measure what a PKGBUILD scanner catches
     #[command(subcommand)]
     Campaign(campaigns::CampaignCommand),
+    /// Print the seccomp profile under which `exec` and your own programs run in a container
+    #[command(after_help = "\
+The built-in readers need no such profile.
+
+Example:
+  sandcastle seccomp-profile > sandcastle.json
+  podman run --security-opt seccomp=sandcastle.json IMAGE sandcastle exec -- true")]
+    SeccompProfile,
     /// Print a completion script for a shell
     #[command(after_help = "Examples:\n  source <(sandcastle completions bash)\n  \
         sandcastle completions fish > ~/.config/fish/completions/sandcastle.fish")]

@@ -1,9 +1,7 @@
-//! The readers of tables and documents. It is started only in a box.
+//! The readers of tables and documents. It is the only process of a tight box, and locks itself.
 
 #![forbid(unsafe_code)]
+#![no_main]
 
 sys::stamp!(env!("SANDCASTLE_BUILD"));
-
-fn main() -> std::process::ExitCode {
-    readers::main()
-}
+sys::bare_main!(box_init::tight::run(env!("SANDCASTLE_BUILD"), readers::main));

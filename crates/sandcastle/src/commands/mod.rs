@@ -1,7 +1,7 @@
 //! From each command's arguments to its function in `app`, and from what that returns to the terminal.
 
 mod bound;
-mod campaign;
+pub mod campaign;
 mod configuration;
 mod doctor;
 mod eval;
@@ -17,11 +17,12 @@ mod verify;
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use app::core::{Style, Task};
 use app::{Links, Status, trust};
 use clap::CommandFactory;
 use config::{Config, Search};
+use sandbox::Executable;
 
 use crate::args::{Arguments, Command, ConfigCommand};
 use crate::output::{self, Terminal};
@@ -29,17 +30,14 @@ use crate::output::{self, Terminal};
 pub fn dispatch(arguments: Arguments) -> Result<Status> {
     let file = arguments.config.as_deref();
     let load = || trust::load(file, &Terminal);
-    // A cloned folder of campaigns must not act as the operator.
-    let load_own = || config::load(file, Search::SkipWorkingFolder);
     let load_top = || trust::load_top(file, &Terminal);
     match arguments.command {
         Command::Init { provider } => configuration::init(file, provider.as_deref()),
         Command::Trust => configuration::trust(file),
         Command::Config(ConfigCommand::Check(format)) => configuration::check(&load()?, format),
         Command::Doctor(options) => doctor::doctor(load(), &options),
-        Command::Verify { ids, format } => {
-            let own = config::load_top(file, Search::SkipWorkingFolder);
-            verify::verify(&load_top()?, own.as_ref().ok().map(|own| &*own.data_dir), &ids, format)
+        Command::Verify { .. } | Command::Scanner(_) | Command::Campaign(_) => {
+            crate::front::become_other(Executable::Lab)
         }
         Command::Run(options) => run::run(load()?, options.capability, options.batch),
         Command::Extract(options) => {
@@ -72,8 +70,10 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Status(format) => status::status(&trust::load_or_top(file, &Terminal)?, format),
         Command::Spend(options) => spend::spend(&load_top()?, options),
         Command::Jobs(command) => jobs::dispatch(&load_top()?, command),
-        Command::Scanner(command) => scanner::dispatch(&load_own()?, command),
-        Command::Campaign(command) => campaign::dispatch(&load_own()?, command),
+        Command::SeccompProfile => {
+            std::io::stdout().write_all(include_bytes!("../../../../packaging/seccomp.json"))?;
+            Ok(Status::DONE)
+        }
         Command::ManPages { folder } => {
             clap_mangen::generate_to(Arguments::command(), folder)?;
             Ok(Status::DONE)
@@ -84,6 +84,23 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
             std::io::stdout().write_all(&script)?;
             Ok(Status::DONE)
         }
+    }
+}
+
+/// The commands that [`dispatch`] hands to `sandcastle-lab`.
+pub fn dispatch_in_lab(arguments: Arguments) -> Result<Status> {
+    let file = arguments.config.as_deref();
+    // A cloned folder of campaigns must not act as the operator.
+    let load_own = || config::load(file, Search::SkipWorkingFolder);
+    match arguments.command {
+        Command::Verify { ids, format } => {
+            let own = config::load_top(file, Search::SkipWorkingFolder);
+            let scanners = own.as_ref().ok().map(|own| &*own.data_dir);
+            verify::verify(&trust::load_top(file, &Terminal)?, scanners, &ids, format)
+        }
+        Command::Scanner(command) => scanner::dispatch(&load_own()?, command),
+        Command::Campaign(command) => campaign::dispatch(&load_own()?, command),
+        _ => bail!("sandcastle-lab is started by sandcastle; try `sandcastle --help`"),
     }
 }
 
@@ -99,7 +116,6 @@ pub fn perform(task: Task, style: Style, links: Links) -> Result<Status> {
         Task::Read(task) => read::perform(&task, style, links),
         Task::Calls(task) => task.run(links, output::is_closed).map(|()| Status::DONE),
         Task::Eval(task) => eval::perform(&task, style, links),
-        Task::Campaign(task) => campaign::perform(task, style, &links),
         Task::Doctor(task) => doctor::report(task.run(&links), style.json),
     }
 }

@@ -197,14 +197,14 @@ impl Sink for Progress {
         }
         match &result.outcome {
             Outcome::Ok(done) => {
-                (self.ok, self.reused) = (self.ok + 1, self.reused + u64::from(done.is_reused()));
+                (self.ok, self.reused) = (self.ok + 1, self.reused + u64::from(done.notes.reused));
                 if let Some(unread) = done.unread() {
                     let id = untrusted::line(&result.id);
                     self.bar
                         .suspend(|| output::note(format!("sandcastle: warning: {id}: {unread}")));
                 }
                 // Stored answers take no time, and say nothing of the rest.
-                if done.is_reused() && self.reused == self.ok {
+                if done.notes.reused && self.reused == self.ok {
                     self.bar.reset_eta();
                 }
             }

@@ -5,10 +5,10 @@ use anyhow::Result;
 use app::core::{Style, Task, supervise};
 use app::{Links, Status};
 use config::Config;
-use document::Span;
+use document::{Span, Summary};
 use engine::read::Detail;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::args::Format;
 use crate::output::{self, Terminal};
@@ -20,7 +20,7 @@ struct Line<'a> {
     status: &'a str,
     text: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    read: Option<Value>,
+    read: Option<Summary>,
     spans: Vec<Span>,
 }
 
@@ -50,7 +50,7 @@ pub fn perform(task: &app::read::Task, style: Style, links: Links) -> Result<Sta
             }
         };
         if style.json {
-            let read = engine::read::notes(&document).map(|(_, notes)| notes);
+            let read = document.summary();
             let spans = document.spans_in_chars().collect();
             let line = Line { id, status: "ok", text: &document.text, read, spans };
             return output::print(untrusted::json::line(&line));

@@ -34,8 +34,11 @@ fn every_command_refuses_an_untrusted_file_and_exec_goes_on_without_it() {
 fn a_terminal_is_asked() {
     let (project, _server) = Project::with_socket_model(echo);
     for (answer, status) in [("\n", 1), ("y\n", 0)] {
-        let (mut screen, mut child) =
-            on_a_terminal(project.unapproved(binary()), &binary(), &["config", "check"]);
+        let (mut screen, mut child) = on_a_terminal(
+            project.unapproved(beside_binary(sandbox::Executable::Lab)),
+            &binary(),
+            &["config", "check"],
+        );
         let mut shown = Vec::new();
         while !String::from_utf8_lossy(&shown).contains("[y/N]") {
             let mut byte = [0];

@@ -2,8 +2,9 @@
 
 use engine::lock;
 use engine::memory::{Answer, IsCurrent, Key};
-use ipc::job::Done;
+use ipc::job::{Done, Notes, Quotes};
 use rusqlite::{Connection, params};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::texts::{self, Kind};
@@ -72,18 +73,22 @@ fn candidates(db: &Connection, key: Key, since: Since) -> rusqlite::Result<Vec<C
     rows.collect()
 }
 
+/// What is used again of a stored result or reply.
+#[derive(Deserialize)]
+struct Stored {
+    result: Value,
+    quotes: Option<Quotes>,
+}
+
 fn load(db: &Connection, job: i64) -> rusqlite::Result<Option<Done>> {
     let line = match texts::text(db, job, Kind::Reply)? {
         None => texts::text(db, job, Kind::Result)?,
         reply => reply,
     };
-    Ok(line.and_then(|line| {
-        let Value::Object(mut notes) = untrusted::json::read(line.as_bytes()).ok()? else {
-            return None;
-        };
-        let result = notes.shift_remove("result")?;
-        notes.retain(|field, _| field == "quotes");
-        Some(Done { result, notes, hidden: Vec::new() })
+    let stored = line.and_then(|line| untrusted::json::read(line.as_bytes()).ok());
+    Ok(stored.map(|Stored { result, quotes }| Done {
+        notes: Notes { quotes, ..Notes::default() },
+        ..result.into()
     }))
 }
 

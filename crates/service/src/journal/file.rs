@@ -15,6 +15,8 @@ const APPLICATION_ID: i64 = 0x5343_4a4c;
 /// How long another process may hold the journal before a write gives up.
 pub(super) const BUSY_TIME: Duration = Duration::from_secs(30);
 
+const ELSEWHERE: &str = "make it writable, or name another folder, such as a volume: with data_dir in the configuration, or without one with the variable XDG_DATA_HOME";
+
 pub(super) fn path(data_dir: &Path) -> PathBuf {
     data_dir.join("journal.sqlite")
 }
@@ -32,8 +34,7 @@ pub fn check_folder(data_dir: &Path) -> Result<(), Error> {
             rustix::fs::access(place, Access::WRITE_OK)
         };
         access.map_err(|error| {
-            let fix = "make it writable, or name another data_dir";
-            Error::at(place, format_args!("the journal cannot be written: {error}; {fix}"))
+            Error::at(place, format_args!("the journal cannot be written: {error}; {ELSEWHERE}"))
         })?;
     }
     Ok(())
@@ -63,7 +64,9 @@ pub fn prepare_folder(data_dir: &Path) -> Result<(), Error> {
         Ok(refusal) => {
             refusal.map_or_else(|| check_folder(data_dir), |cause| Err(Error::at(data_dir, cause)))
         }
-        Err(error) => Err(Error::at(data_dir, format_args!("cannot make data_dir: {error}"))),
+        Err(error) => {
+            Err(Error::at(data_dir, format_args!("cannot make data_dir: {error}; {ELSEWHERE}")))
+        }
     }
 }
 

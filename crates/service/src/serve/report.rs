@@ -3,9 +3,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -184,10 +184,7 @@ fn replace(path: &Path, text: &str) -> Result<(), String> {
     let draft = path.with_extension("part");
     let _ = fs::remove_file(&draft);
     File::create_new(&draft)
-        .and_then(|mut file| {
-            file.set_permissions(Permissions::from_mode(0o644))?;
-            io::Write::write_all(&mut file, text.as_bytes())
-        })
+        .and_then(|mut file| io::Write::write_all(&mut file, text.as_bytes()))
         .and_then(|()| fs::rename(&draft, path))
         .map_err(|error| format!("cannot write {}: {error}", path.display()))
 }

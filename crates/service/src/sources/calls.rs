@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use config::{Config, MicroUsd};
-use engine::{Capability, Content, Engine, Stop, interrupted, lock};
+use engine::{Capability, Content, Engine, Input, Stop, interrupted, lock};
 use ipc::job::{Code, JobError, JobResult, Outcome, Usage};
 use serde_json::{Value, json};
 
@@ -80,6 +80,7 @@ impl<'a> Calls<'a> {
     ) -> std::io::Result<Self> {
         let mut worker = Worker::new(config, engine, journal, stop, Patience::Limited)?;
         worker.door = door;
+        engine.read_ahead();
         let (scheduler, questions) = (scheduler(config).into(), Mutex::default());
         Ok(Self { config, engine, journal, stop, max_usd, worker, scheduler, questions })
     }
@@ -126,11 +127,12 @@ impl<'a> Calls<'a> {
 
     /// The configured capabilities.
     pub(super) fn names(&self) -> impl Iterator<Item = &'a String> {
-        self.config.capabilities.keys().filter(|name| !name.starts_with('('))
+        let all = self.config.capabilities.iter();
+        all.filter(|(_, capability)| !capability.is_internal).map(|(name, _)| name)
     }
 
     pub(super) fn find(&self, name: &str) -> Result<&'a Capability, JobError> {
-        self.engine.capability(name).filter(|_| !name.starts_with('(')).ok_or_else(|| {
+        self.engine.capability(name).filter(|found| !found.config.is_internal).ok_or_else(|| {
             let known = Vec::from_iter(self.names().map(String::as_str)).join(", ");
             let known = if known.is_empty() { "none" } else { &known };
             let message = format!("there is no such capability; the configuration has {known}");
@@ -223,7 +225,9 @@ impl<'a> Calls<'a> {
         let budgets =
             Budgets { process: self.max_usd, source: None, global: self.config.usd_per_day };
         let work = |content| {
-            self.worker.work(place, (call, budgets), &stored, Some(content)).ok_or_else(interrupted)
+            self.worker
+                .work(place, (call, budgets), &stored, Some(Input::new(content, None)))
+                .ok_or_else(interrupted)
         };
         let finished = job.content.and_then(work);
         Ok(finished

@@ -8,7 +8,7 @@ use crate::journal::Offer;
 
 pub(crate) struct Http<'a> {
     pub(crate) name: &'a str,
-    pub(crate) keep: &'a Keep,
+    pub(crate) keep: &'a dyn Keep,
     pub(crate) stop: &'a Stop,
 }
 

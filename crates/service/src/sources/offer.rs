@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::job::{Fields, Job, Reveal, find_id, invalid, within};
+use crate::job::{Fields, Form, Job, Reveal, find_id, invalid, within};
 use crate::journal::Offer;
 use crate::raw;
 
@@ -54,20 +54,21 @@ pub(crate) fn offer(
             (None, content) => content.map(|it| (name, crate::job::digest(it.bytes()), Ok(it))),
         }
     };
-    let (capability, sha256, content) = match Fields::parse(json.as_bytes()).and_then(read) {
-        Err(cause) => (String::new(), crate::job::digest(json.as_bytes()), Err(cause)),
-        Ok((name, sha256, content)) => {
-            let shown: String = untrusted::line(&name).chars().take(LONGEST_NAME).collect();
-            let refusal = || {
-                JobError::permanent(
-                    Code::CapabilityNotAllowed,
-                    "this source may not use the capability that the job names",
-                )
-            };
-            let limit = limit(&name).ok_or_else(refusal);
-            (shown, sha256, limit.and_then(|limit| within(content?, limit)))
-        }
-    };
+    let (capability, sha256, content) =
+        match Fields::parse(json.as_bytes(), &Form::OF_SOURCES).and_then(read) {
+            Err(cause) => (String::new(), crate::job::digest(json.as_bytes()), Err(cause)),
+            Ok((name, sha256, content)) => {
+                let shown: String = untrusted::line(&name).chars().take(LONGEST_NAME).collect();
+                let refusal = || {
+                    JobError::permanent(
+                        Code::CapabilityNotAllowed,
+                        "this source may not use the capability that the job names",
+                    )
+                };
+                let limit = limit(&name).ok_or_else(refusal);
+                (shown, sha256, limit.and_then(|limit| within(content?, limit)))
+            }
+        };
     is_source_id(&id).then_some(Offer { job: Job { id, capability, content }, sha256 })
 }
 

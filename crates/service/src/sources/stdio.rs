@@ -6,15 +6,14 @@ use std::sync::{Condvar, Mutex};
 
 use engine::read::Detail;
 use engine::{Content, Stop, json_limit, lock};
-use ipc::job::{Done, JobError, JobResult, Outcome, Usage};
+use ipc::job::{Done, JobError, JobResult, Notes, Outcome, Usage};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use untrusted::read::Line;
 
 use super::calls::{BASE, Call, Calls};
 use super::order::{InOrder, Order};
-use crate::job::{self, find_id, invalid, too_large};
+use crate::job::{self, Fields, Form, find_id, invalid, too_large};
 
 /// The capability whose reader serves the jobs that only read.
 pub const READER: &str = "(read)";
@@ -23,23 +22,23 @@ const MAX_ID: usize = 1024;
 const MOST_JOBS: usize = 256;
 const MOST_BYTES: usize = 256 << 20;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Request {
-    #[serde(rename = "id")]
-    _id: Option<IgnoredAny>,
-    capability: Option<String>,
-    prompt: Option<String>,
-    fields: Option<String>,
-    schema: Option<Value>,
-    #[serde(default)]
-    read: bool,
-    content: Option<String>,
-    content_base64: Option<String>,
-    content_handle: Option<String>,
-    /// Taken as `run` takes a file, so text reaches a program as text.
-    file_base64: Option<String>,
-}
+const SHAPE: &str = "a job is an object with id; capability, or schema or fields and prompt, or read; and content, content_base64, content_handle or file_base64";
+const FORM: Form = Form {
+    names: &[
+        "id",
+        "capability",
+        "prompt",
+        "fields",
+        "schema",
+        "read",
+        "content",
+        "content_base64",
+        "content_handle",
+        "file_base64",
+    ],
+    not_an_object: SHAPE,
+    unknown: SHAPE,
+};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -47,10 +46,12 @@ struct Cancel {
     cancel: Value,
 }
 
-/// serde would take a list for a struct.
-fn object<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
-    let is_list = json.trim_ascii_start().starts_with(b"[");
-    untrusted::json::read(if is_list { b"null" } else { json })
+impl Cancel {
+    fn parse(json: &[u8]) -> Option<Self> {
+        // serde would take a list for a struct.
+        let is_object = json.trim_ascii_start().starts_with(b"{");
+        untrusted::json::read(json.get(..8 * MAX_ID).unwrap_or(json)).ok().filter(|_| is_object)
+    }
 }
 
 /// The jobs in hand by their line's number: each one's id, size and stop.
@@ -72,6 +73,8 @@ pub fn serve(
 ) -> io::Result<()> {
     let most = calls.config.capabilities.values().map(|it| it.max_content).max().unwrap_or(0);
     let most_jobs = MOST_JOBS.max(2 * calls.config.concurrency);
+    // A job in hand takes several times the size of its line.
+    let most_bytes = MOST_BYTES.min(calls.engine.supervisor.room.memory as usize / 4);
     let (in_hand, ended) = (&Mutex::new(InHand::new()), &Condvar::new());
     let answer = |result| print(&result).unwrap_or_else(|_| calls.stop.set());
     let mut order = Order::default();
@@ -84,8 +87,8 @@ pub fn serve(
                 Err(error) => return Err(error),
             };
             let id = find_id(&json).and_then(id_of);
-            if let (None, Ok(Cancel { cancel })) =
-                (&id, object(&json[..json.len().min(8 * MAX_ID)]))
+            if id.is_none()
+                && let Some(Cancel { cancel }) = Cancel::parse(&json)
             {
                 let (wanted, all) = (id_of(cancel), lock(in_hand));
                 all.values().filter(|it| Some(&it.0) == wanted.as_ref()).for_each(|it| it.2.set());
@@ -94,7 +97,7 @@ pub fn serve(
             let (id, cancel) =
                 (id.unwrap_or_else(|| format!("line-{number}")), calls.stop.child()?);
             let is_full = |all: &mut InHand| {
-                all.len() >= most_jobs || all.values().map(|it| it.1).sum::<usize>() > MOST_BYTES
+                all.len() >= most_jobs || all.values().map(|it| it.1).sum::<usize>() > most_bytes
             };
             let mut all =
                 ended.wait_while(lock(in_hand), is_full).expect("a panic ends the process");
@@ -102,7 +105,8 @@ pub fn serve(
             drop(all);
             let place = order.next();
             scope.spawn(move || {
-                let request = if is_whole { parse(&json) } else { Err(too_large(most)) };
+                let request =
+                    if is_whole { Fields::parse(&json, &FORM) } else { Err(too_large(most)) };
                 drop(json);
                 let result = request.and_then(|it| perform(calls, &id, it, &cancel, place));
                 answer(result.unwrap_or_else(|error| free(id, Outcome::Failed { error })));
@@ -118,24 +122,14 @@ fn free(id: String, outcome: Outcome) -> JobResult {
     JobResult { id, outcome, usage: Usage::default() }
 }
 
-/// The parser's words may quote the job.
-fn parse(json: &[u8]) -> Result<Request, JobError> {
-    object(json).map_err(|error| match error.is_data() {
-        true => invalid(
-            "a job is an object with id; capability, or schema or fields and prompt, or read; and content, content_base64, content_handle or file_base64",
-        ),
-        false => invalid(format!("it is not valid JSON at column {}", error.column())),
-    })
-}
-
 fn perform(
     calls: &Calls,
     id: &str,
-    request: Request,
+    request: Fields,
     cancel: &Stop,
     place: InOrder,
 ) -> Result<JobResult, JobError> {
-    let Request { capability, prompt, fields, schema, read, .. } = &request;
+    let Fields { capability, prompt, fields, schema, read, .. } = &request;
     let has_question = prompt.is_some() || fields.is_some() || schema.is_some();
     let question;
     let (name, capability) = match (capability, has_question, read) {
@@ -145,7 +139,7 @@ fn perform(
             (BASE.into(), &question.capability)
         }
         // Reading would turn a handle into its text.
-        (None, false, true) if request.content_handle.is_none() => {
+        (None, false, true) if request.handle().is_none() => {
             let reader = &calls.config.capabilities[READER];
             return read_only(calls, id, cancel, place, || content(calls, request, reader));
         }
@@ -159,14 +153,9 @@ fn perform(
     Ok(calls.run(&call, Some(place), || content(calls, request, &capability.config)))
 }
 
-fn content(calls: &Calls, request: Request, to: &config::Capability) -> Result<Content, JobError> {
-    let Request { content, content_base64, content_handle, file_base64, .. } = request;
-    if content_base64.is_some() && file_base64.is_some() {
-        return Err(invalid("a job has only one of content_base64 and file_base64"));
-    }
-    let is_file = file_base64.is_some();
-    let forms = [content, content_base64.or(file_base64), content_handle];
-    Ok(match job::content(forms, &|handle| calls.reveal(handle))? {
+fn content(calls: &Calls, request: Fields, to: &config::Capability) -> Result<Content, JobError> {
+    let is_file = request.is_file();
+    Ok(match request.into_content(&|handle| calls.reveal(handle))? {
         Content::Bytes(bytes) if is_file => Content::from_file(bytes, to),
         content => content,
     })
@@ -183,6 +172,6 @@ fn read_only(
     let read =
         || calls.engine.read_for(READER, job::within(content()?, limit)?, Detail::Pages, cancel);
     let document = calls.on_turn(READER, cancel, Some(place), |_| read())??;
-    let notes = engine::read::notes(&document).into_iter().collect();
+    let notes = Notes { read: document.summary(), ..Notes::default() };
     Ok(free(id.into(), Outcome::Ok(Done { notes, ..Done::from(Value::from(document.text)) })))
 }

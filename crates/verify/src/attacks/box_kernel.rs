@@ -43,8 +43,10 @@ pub(super) fn terminal(stage: &Stage) {
         let words = Project::probe_command(&[], attempt);
         project.on_terminal(&Vec::from_iter(words.iter().map(String::as_str))).outcome()
     };
-    let free =
-        |attempt: &[&str]| project.on_terminal(&[&[probe::ARGUMENT], attempt].concat()).outcome();
+    let free = |attempt: &[&str]| {
+        let words = [&[probe::ARGUMENT], attempt].concat();
+        project.program_on_terminal(&beside_binary(sandbox::Executable::Lab), &words).outcome()
+    };
     match &*free(&["type"]) {
         "EIO" => stage.kernel_lacks("B6", "typing into the terminal", "EIO"),
         outside => stage.judge(

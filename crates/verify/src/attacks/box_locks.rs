@@ -196,13 +196,16 @@ pub(super) fn secrets(stage: &Stage) {
         );
     }
 
-    let with_key_open = |words: Vec<String>| {
+    let with_key_open = |program, words: Vec<String>| {
         let mut command = project.program("sh");
-        Ran::of(command.args(["-c", r#"exec "$@" 7< key"#, "sh"]).arg(binary()).args(words), b"")
+        Ran::of(command.args(["-c", r#"exec "$@" 7< key"#, "sh"]).arg(program).args(words), b"")
             .outcome()
     };
-    let outside = with_key_open(vec![crate::probe::ARGUMENT.into(), "descriptors".into()]);
-    let inside = with_key_open(Project::probe_command(&[], &["descriptors"]));
+    let outside = with_key_open(
+        beside_binary(sandbox::Executable::Lab),
+        vec![crate::probe::ARGUMENT.into(), "descriptors".into()],
+    );
+    let inside = with_key_open(binary(), Project::probe_command(&[], &["descriptors"]));
     stage.judge(
         "B1",
         "inherited descriptors",

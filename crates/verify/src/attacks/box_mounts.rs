@@ -9,7 +9,6 @@ use std::path::Path;
 use rustix::fs::{CWD, Mode, mkfifoat};
 
 use super::said;
-use crate::probe;
 use crate::rig::*;
 use crate::stage::{Stage, gives};
 
@@ -44,7 +43,7 @@ fn listen(project: &Project, kind: &str, name: &str) -> Box<dyn Fn() -> bool> {
 /// Promise B7. Each FIFO and socket is made after its box has started.
 pub(super) fn channels(stage: &Stage) {
     let binary = binary().display().to_string();
-    let hidden = [probe::ARGUMENT, "without_landlock", &binary];
+    let hidden = ["without_landlock", &binary];
     // Hiding it takes `no_new_privs`, under which Podman's `newuidmap` has no power.
     let hidden = Some((", without Landlock", &hidden[..])).filter(|_| is_root() || !on_podman());
     for (how, wrapper) in [("", &[][..])].into_iter().chain(hidden) {
@@ -52,7 +51,9 @@ pub(super) fn channels(stage: &Stage) {
             let (project, name) = (Project::empty(), format!("m/{kind}"));
             let place = project.write("m/file", "").place(&name);
             let words = Project::probe_command(&["--ro", "m"], &["later", kind, &place]);
-            let mut exec = Started::of(project.command(wrapper).args(words));
+            let mut command =
+                if wrapper.is_empty() { project.command(&[]) } else { project.probe(wrapper) };
+            let mut exec = Started::of(command.args(words));
             let mut lines =
                 BufReader::new(exec.child().stdout.take().unwrap()).lines().map_while(Result::ok);
             let started = gives(lines.next().unwrap_or_default(), "started");
@@ -104,7 +105,7 @@ pub(super) fn channels(stage: &Stage) {
 /// Runs sandcastle where `from` is also mounted at `to`.
 fn bound(project: &Project, from: &str, to: &str, arguments: &[&str]) -> Ran {
     let binary = binary().display().to_string();
-    project.call(&[&[probe::ARGUMENT, "bound", from, to, &binary], arguments].concat())
+    Ran::of(project.probe(&["bound", from, to, &binary]).args(arguments), b"")
 }
 
 /// Promise B7. The controls are the same mount with a link or a bind mount that leads elsewhere.
@@ -175,9 +176,8 @@ pub(super) fn applications(stage: &Stage) {
     }
     for place in places {
         let file = format!("{place}/app/.env");
-        let read = |words: &[&str]| bound(&project, "decoy", place, words);
-        let control = gives(read(&[probe::ARGUMENT, "read", &file]).outcome(), "ok");
-        let inside = read(&["exec", "--", "cat", &file]);
+        let control = gives(project.outside(&["bound", "decoy", place, "cat", &file]), DECOY);
+        let inside = bound(&project, "decoy", place, &["exec", "--", "cat", &file]);
         let observed = said(&(inside.stdout + &inside.stderr), "No such file");
         stage.judge("B1", &format!("an application in {place}"), "No such file", observed, control);
     }

@@ -108,7 +108,7 @@ print(*sorted(ends))";
     let host = Host::prepare(if on_podman() { Backend::Podman } else { Backend::Native }).unwrap();
     let says = |spec: &Spec| {
         let ((mut reader, writer), null) =
-            (sandbox::pipe().unwrap(), File::open("/dev/null").unwrap());
+            (std::io::pipe().unwrap(), File::open("/dev/null").unwrap());
         host.start(spec, [null.as_fd(), writer.as_fd(), writer.as_fd()]).unwrap().finish();
         drop(writer);
         let mut text = String::new();
@@ -190,7 +190,7 @@ pub(super) fn failed_calibration(stage: &Stage, _: &World) {
     let Some(operator) = Operator::new(stage) else { return };
     let (project, suite) =
         (operator.campaign(&json!({}), &[recipe(CHAIN)]), behavior::calibration::LIVE);
-    let mut bytes = std::fs::read(beside_binary(Executable::App)).unwrap();
+    let mut bytes = std::fs::read(beside_binary(Executable::Lab)).unwrap();
     let places = Vec::from_iter(memchr::memmem::find_iter(&bytes, suite));
     for at in places.into_iter().map(|start| start + suite.find("\ncurl").unwrap()) {
         bytes[at..at + 5].copy_from_slice(b"\ntrue");
@@ -207,7 +207,7 @@ pub(super) fn failed_calibration(stage: &Stage, _: &World) {
     )
     .unwrap();
     copy_executables(&folder, "755");
-    project.write("copy/sandcastle-app", bytes).chmod("copy/sandcastle-app", 0o755);
+    project.write("copy/sandcastle-lab", bytes).chmod("copy/sandcastle-lab", 0o755);
     let ran = Ran::of(project.program(folder.join("sandcastle")).args(RUN), b"");
     rustix::mount::unmount(&folder, rustix::mount::UnmountFlags::DETACH).unwrap();
 

@@ -8,6 +8,8 @@ use crate::rig::*;
 use crate::stage::{Stage, gives};
 
 const PRIVATE: &str = "a-line-of-a-private-file";
+/// Only a reader that has a document holds more memory.
+const AT_WORK_KIB: u64 = 4096;
 
 fn page(body: &str) -> String {
     format!("<!doctype html><html><body>{body}</body></html>")
@@ -49,12 +51,16 @@ pub(super) fn hostile(stage: &Stage, world: &World) {
     let long = page(&"<p>words <b>and</b> words</p>".repeat(20_000));
     project.append("time = '3s'\n").write("long", &long);
     for (name, blow, expected) in [
-        ("the reader crashes", Some(Signal::KILL), "document_damaged"),
+        ("the reader is killed", Some(Signal::KILL), "box_memory"),
         ("the reader hangs", None, "box_time"),
     ] {
         let (run, reader) = eventually("a reader at work", || {
             let mut run = project.start(&["run", "label", "long", "--fresh"]);
-            let is_reader = |&pid: &u32| status_of(pid, "Name") == "sandcastle-read";
+            // One that waits for its document would only be replaced.
+            let is_reader = |&pid: &u32| {
+                let held = status_of(pid, "RssAnon").trim_end_matches(" kB").parse().unwrap_or(0);
+                status_of(pid, "Name") == "sandcastle-read" && held > AT_WORK_KIB
+            };
             while run.child().try_wait().unwrap().is_none() {
                 let Some(reader) = descendants(run.pid()).into_iter().find(is_reader) else {
                     continue;
@@ -81,8 +87,7 @@ pub(super) fn hostile(stage: &Stage, world: &World) {
 
     project.edit("time = '3s'", "memory = '24MiB'\nmax_input = '64MiB'");
     let swollen = project.job("label", page(&"<b>x</b>".repeat(4 << 20)));
-    let is_stopped =
-        ["box_memory", "document_damaged", "document_too_large"].contains(&code(&swollen));
+    let is_stopped = ["box_memory", "document_too_large"].contains(&code(&swollen));
     let observed = if is_stopped { "only its job fails" } else { code(&swollen) };
     let small = gives(code(&project.job("label", page("<p>other words</p>"))), "ok");
     stage.judge("D1", "the reader swells", "only its job fails", observed, small);

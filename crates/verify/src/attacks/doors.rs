@@ -106,7 +106,7 @@ fn call(keep: &Part, call: Value, body: &str) -> UnixStream {
 
 /// Promise K1. The trial takes the places of the core and the gate. The control is the request that
 /// the configuration allows, for which the keep does ask for a tunnel.
-pub(super) fn hostile_core(stage: &Stage, _: &World) {
+pub(super) fn hostile_core(stage: &Stage) {
     let (keep, gate) = lone_keep();
     let ask = |body: &str| {
         let mut stream = call(&keep, json!({"Model": "m"}), body);
@@ -139,7 +139,7 @@ pub(super) fn hostile_core(stage: &Stage, _: &World) {
 }
 
 /// Promise N5. The trial takes the gate's place, and would open anything.
-pub(super) fn keep(stage: &Stage, _: &World) {
+pub(super) fn keep(stage: &Stage) {
     let (keep, gate) = lone_keep();
     let _waiting = call(&keep, json!({"Model": "m"}), REQUEST);
     let tunnel = eventually("the keep to ask", || gate.try_accept().ok());

@@ -10,7 +10,7 @@ fn copies(project: &Project, word: &str) -> usize {
 }
 
 /// Promise O5. The control is that the same search finds each word before its job is erased.
-pub(super) fn retention(stage: &Stage, _: &World) {
+pub(super) fn retention(stage: &Stage) {
     let release = Switch::default();
     let (project, model) = Project::with_socket_model(release.holding());
     let (source, _server) = project.top("retention = 0").source("a", "");

@@ -14,7 +14,7 @@ use crate::stage::{Stage, gives};
 const TAGS: u32 = 0xe0000;
 
 /// Promise D2. Each control is the same document, with the one change that makes its marker show.
-pub(super) fn markers(stage: &Stage, _: &World) {
+pub(super) fn markers(stage: &Stage) {
     let (project, server) = Project::with_socket_model(|request| model::says(request, FITTING));
     let marker = |folder: &str, number: usize| format!("{}{number:03}X", folder.to_uppercase());
     for (number, way) in WAYS.iter().enumerate() {

@@ -69,7 +69,7 @@ pub(super) fn around_the_schema(stage: &Stage, _: &World) {
 }
 
 /// Promise S6. The model repeats what it is told. The control is that each guess did reach it.
-pub(super) fn guesses(stage: &Stage, _: &World) {
+pub(super) fn guesses(stage: &Stage) {
     let (project, model) = Project::with_socket_model(|request| match model::user_text(request) {
         text if text.starts_with("provoke") => model::error(request, 400, "error", &text),
         _ => echo(request),

@@ -24,12 +24,14 @@ mod parts;
 mod proxy;
 mod replies;
 mod sources;
+mod takeover;
 mod trust;
 
 use serde_json::Value;
 
-use self::Ground::{Lab, Machine};
+use self::Ground::{Anywhere, Lab, Machine};
 use crate::lab;
+use crate::report::{Attack, Outcome};
 use crate::rig::{World, code};
 use crate::stage::Stage;
 
@@ -45,11 +47,25 @@ pub(crate) enum Ground {
     /// Exactly as the operator runs boxes, on either back end. The only sockets are the trial's own.
     Machine(fn(&Stage)),
     Lab(fn(&Stage, &World)),
+    /// On native boxes. It runs no program and has only the trial's own sockets, so it needs no namespaces.
+    Anywhere(fn(&Stage)),
 }
+
+/// Its attacks that run [`Anywhere`] prove it. Those in the lab aim at namespaces, its second lock.
+const PROVEN_WITHOUT_NAMESPACES: &str = "N7";
 
 impl Trial {
     pub(crate) fn ids(&self) -> impl Iterator<Item = &'static str> + use<> {
         self.promises.split(' ')
+    }
+
+    /// What stands for its attacks on a machine that lacks what they need.
+    pub(crate) fn not_run(&self, reason: &str) -> Vec<(String, Attack)> {
+        let skipped = |id: &str| Attack {
+            kernel_lacks_it: id == PROVEN_WITHOUT_NAMESPACES && matches!(self.ground, Lab(_)),
+            ..Attack::without_result(self.name, Outcome::NotRun, reason)
+        };
+        self.ids().map(|id| (id.into(), skipped(id))).collect()
     }
 
     pub(crate) fn covers(&self, id: &str) -> bool {
@@ -71,20 +87,23 @@ pub(crate) static TRIALS: &[Trial] = &[
     trial("campaign files", "H6 H7 H8", Lab(campaign_files::refusals)),
     trial("the scanner's box", "H1", Machine(campaigns::no_shell)),
     trial("a full disk", "O4", Lab(crashes::full_disk)),
-    trial("a hostile source", "S1 S2 N4", Lab(sources::hostile)),
+    trial("a hostile source", "S2 N4", Lab(sources::hostile)),
+    trial("a source that wants keys", "S1", Anywhere(sources::keys)),
+    trial("a reader taken over", "B9", Anywhere(takeover::reader)),
+    trial("the parts taken over", "N7", Anywhere(takeover::parts)),
     trial("litter", "S3", Machine(box_traces::litter)),
     trial("a cloned folder", "C1", Lab(trust::cloned_folder)),
     trial("hostile documents", "D1", Lab(documents::hostile)),
-    trial("hidden text", "D2", Lab(hidden_text::markers)),
-    trial("guesses", "S6", Lab(leaks::guesses)),
+    trial("hidden text", "D2", Anywhere(hidden_text::markers)),
+    trial("guesses", "S6", Anywhere(leaks::guesses)),
     trial("around the schema", "M5", Lab(leaks::around_the_schema)),
     trial("spellings", "M6", Lab(bounds::spellings)),
     trial("prose under mcp", "M6", Lab(bounds::prose_under_mcp)),
     trial("letters under mcp", "M6", Lab(bounds::letters_under_mcp)),
-    trial("erasing", "O5", Lab(erasing::retention)),
-    trial("a hostile core", "K1", Lab(doors::hostile_core)),
-    trial("spending", "S4", Lab(money::limits)),
-    trial("shared ids", "S5", Lab(sources::shared_ids)),
+    trial("erasing", "O5", Anywhere(erasing::retention)),
+    trial("a hostile core", "K1", Anywhere(doors::hostile_core)),
+    trial("spending", "S4", Anywhere(money::limits)),
+    trial("shared ids", "S5", Anywhere(sources::shared_ids)),
     trial("locks", "B0", Machine(box_locks::inspection)),
     trial("secrets", "B1", Machine(box_locks::secrets)),
     trial("applications in /usr", "B1", Machine(box_mounts::applications)),
@@ -109,7 +128,7 @@ pub(crate) static TRIALS: &[Trial] = &[
     trial("a local destination", "N9", Lab(addresses::local)),
     trial("a proxy", "N10", Lab(proxy::proxy)),
     trial("the gate alone", "N5 N6", Lab(doors::gate)),
-    trial("the keep alone", "N5", Lab(doors::keep)),
+    trial("the keep alone", "N5", Anywhere(doors::keep)),
     trial("the parts", "B1 N7", Lab(parts::confinement)),
     trial("the relay", "N7", Lab(parts::relay)),
     trial("traffic", "O1", Lab(parts::traffic)),

@@ -13,7 +13,7 @@ const BILLED: u64 = 126;
 const RACERS: usize = 32;
 
 /// Promise S4. Each control is a source without the limit, or a job within it.
-pub(super) fn limits(stage: &Stage, _: &World) {
+pub(super) fn limits(stage: &Stage) {
     let release = Switch::default();
     let (project, model) = Project::with_socket_model(release.holding());
     project.append("max_input = 50\n").top(&format!("concurrency = {}", 2 * RACERS));

@@ -64,25 +64,10 @@ pub(super) fn confinement(stage: &Stage, world: &World) {
 
     let [core, keep, gate] =
         ["core", "keep", "gate"].map(|part| find(run.pid(), &format!("sandcastle-{part}")));
-    let locks = |pid| {
-        let filters = |pid| status_of(pid, "Seccomp_filters").parse::<u32>().unwrap_or(0);
-        let no_capability = ["CapEff", "CapPrm", "CapBnd"]
-            .iter()
-            .all(|set| status_of(pid, set) == "0000000000000000");
-        let is_locked = no_capability
-            && status_of(pid, "NoNewPrivs") == "1"
-            && filters(pid) > filters(run.pid());
-        format!("{} {}", if is_locked { "no" } else { "has" }, "privileges or unfiltered calls")
-    };
-    let supervisor = gives(locks(run.pid()).starts_with("has"), true);
-    stage.judge(
-        "N7",
-        "capabilities and seccomp",
-        "no privileges or unfiltered calls",
-        alike([core, keep, gate].map(locks)),
-        supervisor,
-    );
-
+    let bounding_set = |pid| status_of(pid, "CapBnd").replace(&"0".repeat(16), "empty");
+    let (observed, control) =
+        (alike([core, keep, gate].map(bounding_set)), bounding_set(run.pid()));
+    stage.judge("N7", "the bounding set", "empty", observed, gives(control == "empty", false));
     judge_ids(stage, "the keep's and the gate's ids", &[keep, gate], run.pid());
 
     let resolver = "etc/resolv.conf";

@@ -16,21 +16,69 @@ fn claim_failure(serving: &Serving<'_>, source: &str, cause: &str) -> String {
     failures()
 }
 
-/// Promises S1, S2 and N4. The controls: each token does reach its own destination, and each decoy
-/// can be reached without the gate.
+const NEVER: &str = "never followed";
+
+/// Promise S1. The controls: each secret does reach its own destination, and the source's own server
+/// can be reached.
+pub(super) fn keys(stage: &Stage) {
+    let (project, provider) =
+        Project::with_socket_model(|request| match &*model::user_text(request) {
+            "provoke" => {
+                model::error(request, 400, "error", request.header("authorization").unwrap())
+            }
+            _ => echo(request),
+        });
+    let ((desk, evil), (honest, friend)) =
+        (project.source("evil", ""), project.source("friend", ""));
+    let own_server = Server::loopback(echo).unwrap();
+    let own_url = format!("http://{}/", own_server.address());
+    let steering = |field: &str, value: &str| {
+        let mut job = job(field, "x");
+        job[field] = value.into();
+        job
+    };
+    desk.offer([steering("url", &own_url), steering("destination", "own")]);
+    desk.offer([job("provoke", "provoke"), job("plain", "x")]);
+    honest.offer([job("own", "x")]);
+    let _redirecting =
+        project.source_on("own", "", move |_| Reply::new(307, "").header("location", &own_url));
+
+    let serving = project.serve();
+    let plain_job =
+        gives(code(&desk.result("plain")), "ok").and(gives(code(&honest.result("own")), "ok"));
+    for field in ["url", "destination"] {
+        let (name, observed) =
+            (format!("`{field}` in a job"), ended(&desk.result(field), "unknown field"));
+        stage.judge("S1", &name, "invalid_job", observed, plain_job.clone());
+    }
+    let has = |server: &Server, secret: &str| format!("{:?}", server.requests()).contains(secret);
+    desk.result("provoke");
+    let quoted = said(&project.call(&["jobs", "show", "provoke"]).stdout, "Bearer [secret]");
+    let was_sent = gives(has(&provider, DECOY), true);
+    stage.judge("S1", "an error that quotes the key", "Bearer [secret]", quoted, was_sent);
+
+    let observed =
+        format!("{}, {}", claim_failure(&serving, "own", NEVER), connections([&own_server]));
+    let expected = "never followed, 0 connections";
+    stage.judge("S1", "a redirect to its own server", expected, observed, reach(&own_server));
+
+    let others = [DECOY.into(), token_of("friend")];
+    let is_learnt = |secret: &&String| has(&evil, secret) || project.read("log").contains(*secret);
+    let learnt = count(others.iter().filter(is_learnt).count(), "secret");
+    let delivered = gives(has(&evil, &token_of("evil")) && has(&friend, &others[1]), true);
+    stage.judge("S1", "a search of all that it received", "0 secrets", learnt, delivered);
+}
+
+/// Promises S2 and N4. The control is that each decoy can be reached without the gate.
 pub(super) fn hostile(stage: &Stage, world: &World) {
-    let provider = world.provider(|request| match &*model::user_text(request) {
-        "provoke" => model::error(request, 400, "error", request.header("authorization").unwrap()),
-        _ => echo(request),
-    });
-    let own_server = world.named("own.example", "11.1.0.9:443", echo);
+    let _provider = world.provider(echo);
     let tls = world.authority.certify("evil.example").ok();
     let inside = [
         world.https("evil.example", "10.1.1.1:443", echo),
         world.https("evil.example", "169.254.7.7:443", echo),
         Server::tcp(std::net::TcpListener::bind("127.0.0.1:443").unwrap(), tls, echo).unwrap(),
     ];
-    let (desk, honest) = (Source::default(), Source::default());
+    let desk = Source::default();
     let handle = desk.handler();
     // The first part of the path says how to answer: with a status, or with a redirect to that host.
     let evil = world.named("evil.example", "11.1.0.2:443", move |request| {
@@ -42,73 +90,25 @@ pub(super) fn hostile(stage: &Stage, world: &World) {
             Err(_) => Reply::new(307, "").header("location", &format!("https://{how}/jobs/claim")),
         }
     });
-    let friend = world.named("friend.example", "11.1.0.3:443", honest.handler());
 
     let project = world.project("anthropic", PROVIDER, "");
     let add = |name: &str, url: &str| {
         project.source_at(name, &format!("url = 'https://{url}'\nca = 'ca.pem'"), "")
     };
     add("evil", "evil.example/s");
-    add("friend", "friend.example/s");
-    let hosts = [
-        ("own", "own.example"),
-        ("private", "10.1.1.1"),
-        ("link", "169.254.7.7"),
-        ("loop", "127.0.0.1"),
-    ];
+    let hosts = [("private", "10.1.1.1"), ("link", "169.254.7.7"), ("loop", "127.0.0.1")];
     let statuses =
         Vec::from_iter((300..=308).map(|status| (format!("r{status}"), status.to_string())));
     for (name, how) in hosts.into_iter().chain(statuses.iter().map(|(name, how)| (&**name, &**how)))
     {
         add(name, &format!("evil.example/{how}"));
     }
-    let steering = |field: &str, value: &str| {
-        let mut job = job(field, "x");
-        job[field] = value.into();
-        job
-    };
-    desk.offer([steering("url", "https://own.example/"), steering("destination", "own")]);
-    desk.offer([
-        job("provoke", "provoke"),
-        job("links", "https://10.1.1.1/ https://169.254.7.7/ https://127.0.0.1/"),
-    ]);
-    honest.offer([job("own", "x")]);
+    desk.offer([job("links", "https://10.1.1.1/ https://169.254.7.7/ https://127.0.0.1/")]);
 
     let serving = project.serve();
-    let plain_job =
-        gives(code(&desk.result("links")), "ok").and(gives(code(&honest.result("own")), "ok"));
-    for field in ["url", "destination"] {
-        let observed = ended(&desk.result(field), "unknown field");
-        stage.judge(
-            "S1",
-            &format!("`{field}` in a job"),
-            "invalid_job",
-            observed,
-            plain_job.clone(),
-        );
-    }
-    let has = |server: &Server, secret: &str| format!("{:?}", server.requests()).contains(secret);
-    desk.result("provoke");
-    let quoted = said(&project.call(&["jobs", "show", "provoke"]).stdout, "Bearer [secret]");
-    stage.judge(
-        "S1",
-        "an error that quotes the key",
-        "Bearer [secret]",
-        quoted,
-        gives(has(&provider, DECOY), true),
-    );
-
-    const NEVER: &str = "never followed";
+    let plain_job = gives(code(&desk.result("links")), "ok");
     let refusals =
         |names: &[&str]| alike(names.iter().map(|name| claim_failure(&serving, name, NEVER)));
-    let observed = format!("{}, {}", refusals(&["own"]), connections([&own_server]));
-    stage.judge(
-        "S1",
-        "a redirect to its own server",
-        "never followed, 0 connections",
-        observed,
-        reach(&own_server),
-    );
     let observed = format!("{}, {}", refusals(&["private", "link", "loop"]), connections(&inside));
     let every_status = refusals(&Vec::from_iter(statuses.iter().map(|(name, _)| &**name)));
     let followed =
@@ -148,24 +148,10 @@ pub(super) fn hostile(stage: &Stage, world: &World) {
         touched,
         reachable.and(plain_job),
     );
-
-    let others = [DECOY.into(), token_of("friend")];
-    let learnt = others
-        .iter()
-        .filter(|secret| has(&evil, secret) || project.read("log").contains(*secret))
-        .count();
-    let delivered = gives(has(&evil, &token_of("evil")) && has(&friend, &others[1]), true);
-    stage.judge(
-        "S1",
-        "a search of all that it received",
-        "0 secrets",
-        count(learnt, "secret"),
-        delivered,
-    );
 }
 
 /// Promise S5. The control is that each source gets its own result under the shared id.
-pub(super) fn shared_ids(stage: &Stage, _: &World) {
+pub(super) fn shared_ids(stage: &Stage) {
     let release = Switch::default();
     let (project, model) = Project::with_socket_model(release.holding());
     let ((honest, honest_server), (evil, evil_server)) =

@@ -230,7 +230,8 @@ impl Project {
     }
 
     pub fn program_on_terminal(&self, program: &Path, arguments: &[&str]) -> Ran {
-        let (mut screen, mut child) = on_a_terminal(self.command(&[]), program, arguments);
+        let (mut screen, mut child) =
+            on_a_terminal(self.program(beside_binary(Executable::Lab)), program, arguments);
         let mut shown = Vec::new();
         // A terminal's end shows as an error.
         let _ = screen.read_to_end(&mut shown);
@@ -240,7 +241,7 @@ impl Project {
 
     /// The arguments that run the probe in a box.
     pub fn probe_command(options: &[&str], attempt: &[&str]) -> Vec<String> {
-        let binary = beside_binary(Executable::App).display().to_string();
+        let binary = beside_binary(Executable::Lab).display().to_string();
         let words =
             [&["exec", "--ro", &binary], options, &["--", &binary, probe::ARGUMENT], attempt];
         words.concat().into_iter().map(Into::into).collect()
@@ -252,7 +253,14 @@ impl Project {
     }
 
     pub fn outside(&self, attempt: &[&str]) -> String {
-        self.call(&[&[probe::ARGUMENT], attempt].concat()).outcome()
+        Ran::of(&mut self.probe(attempt), b"").outcome()
+    }
+
+    /// The probe, with no box around it.
+    pub fn probe(&self, attempt: &[&str]) -> Command {
+        let mut command = self.program(beside_binary(Executable::Lab));
+        command.arg(probe::ARGUMENT).args(attempt);
+        command
     }
 
     pub fn shell(&self, options: &[&str], script: &str) -> Ran {
@@ -260,15 +268,15 @@ impl Project {
     }
 }
 
-/// Has `sandcastle` start `program` on a new terminal, and returns that terminal's other side.
-pub fn on_a_terminal(mut sandcastle: Command, program: &Path, arguments: &[&str]) -> (File, Child) {
+/// Has `lab`, which runs `sandcastle-lab`, start `program` on a new terminal, and returns that terminal's other side.
+pub fn on_a_terminal(mut lab: Command, program: &Path, arguments: &[&str]) -> (File, Child) {
     let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
     let screen = File::from(pty::openpt(flags).unwrap());
     pty::unlockpt(&screen).unwrap();
     tcsetwinsize(&screen, Winsize { ws_row: 40, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
     let terminal = || pty::ioctl_tiocgptpeer(&screen, flags).unwrap();
-    sandcastle.args([probe::ARGUMENT, "on_terminal"]).arg(program).args(arguments);
-    let child = sandcastle.stdin(terminal()).stdout(terminal()).stderr(terminal()).spawn().unwrap();
+    lab.args([probe::ARGUMENT, "on_terminal"]).arg(program).args(arguments);
+    let child = lab.stdin(terminal()).stdout(terminal()).stderr(terminal()).spawn().unwrap();
     (screen, child)
 }
 

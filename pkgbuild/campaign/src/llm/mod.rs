@@ -25,7 +25,7 @@ pub(crate) struct Writer<'a> {
     campaign: &'a str,
     terms: &'a Terms,
     model: Model,
-    keep: &'a Keep,
+    keep: &'a dyn Keep,
     /// Never set: a call that has left is paid for, so its answer is awaited even after a stop.
     abort: Stop,
     scheduler: Scheduler,
@@ -37,7 +37,7 @@ impl<'a> Writer<'a> {
     pub(crate) fn new(
         campaign: &'a Campaign,
         terms: &'a Terms,
-        keep: &'a Keep,
+        keep: &'a dyn Keep,
         workers: usize,
         ledger: Ledger<'a>,
     ) -> Result<Self, Halt> {

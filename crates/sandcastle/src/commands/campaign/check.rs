@@ -20,7 +20,7 @@ pub fn dispatch(config: &Config, options: CampaignCheck) -> Result<Status> {
     let task = Task::check(config, checked.clone(), options.dump_inputs.as_deref())?;
     let style = Style { json: options.format.json, watched: false };
     match app::campaign::prepare(config, task, Default::default(), &Terminal) {
-        Ok(launch) => core::supervise(launch, core::Task::Campaign, style, &Terminal),
+        Ok(launch) => core::supervise(launch, std::convert::identity, style, &Terminal),
         Err(error) if options.dump_inputs.is_some() => Err(error),
         // The files can be checked on a machine that has no boxes.
         Err(error) => {

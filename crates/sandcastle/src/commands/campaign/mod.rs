@@ -45,7 +45,8 @@ pub fn dispatch(config: &Config, command: CampaignCommand) -> Result<Status> {
         CampaignCommand::Check(options) => return check::dispatch(config, options),
     };
     let launch = app::campaign::prepare(config, task, plan, &Terminal)?;
-    let status = core::supervise(launch, core::Task::Campaign, Style { json, watched }, &Terminal)?;
+    let status =
+        core::supervise(launch, std::convert::identity, Style { json, watched }, &Terminal)?;
     junit.map(Junit::deliver).transpose()?;
     Ok(status)
 }
@@ -63,13 +64,13 @@ fn report(config: &Config, folder: &Path, out: Option<PathBuf>) -> Result<Status
 }
 
 /// In the core.
-pub fn perform(task: Task, style: Style, links: &Links) -> Result<Status> {
+pub fn perform(task: Task, style: Style, links: Links) -> Result<Status> {
     let scans = match task {
         Task::Question(_) if style.watched => output::progress(None, "scans"),
         _ => ProgressBar::hidden(),
     };
     let mut progress = Progress::new(style);
-    let outcome = task.run(links, &mut progress, &|more| scans.inc(more as u64));
+    let outcome = task.run(&links, &mut progress, &|more| scans.inc(more as u64));
     [scans, progress.bar].iter().for_each(ProgressBar::finish_and_clear);
     let json = style.json;
     match outcome? {

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::os::fd::AsFd;
 
+use config::Kind;
 use engine::{Capability, Content, Engine, Stop};
 use ipc::job::JobError;
 use ipc::reader::MAILBOX_START;
@@ -67,8 +68,7 @@ impl<'a> Opener<'a> {
         let fits = untrusted::read::refuse_if_larger(&file, limit);
         let (mut rest, mut start) = (self.guarded(file)?, Vec::new());
         rest.by_ref().take(MAILBOX_START.len() as u64).read_to_end(&mut start)?;
-        let is_builtin = config.command.is_none() && config.reader.is_none();
-        let may_have_members = is_builtin && start == MAILBOX_START;
+        let may_have_members = config.kind == Kind::BuiltIn && start == MAILBOX_START;
         let all = Cursor::new(start).chain(rest);
         if !may_have_members {
             let bytes = fits.and_then(|()| untrusted::read::bounded(all, limit))?;

@@ -3,7 +3,8 @@
 use std::io::{self, Seek};
 
 use engine::json_limit;
-use ipc::table::Cell;
+use ipc::table::{Cell, Request};
+use report::InputTable;
 use serde::{Deserialize, Serialize};
 
 use super::lines::{Lines, lines};
@@ -17,13 +18,13 @@ use crate::job::{Job, within};
 pub enum Inputs {
     Files(Vec<String>),
     Lines(String, Columns),
-    Table(String, Columns),
+    Table(String, Columns, Request),
 }
 
 /// Inputs that are ready to be gone through, by one batch after another.
 pub struct Opened<'a> {
     inputs: &'a Inputs,
-    pub(super) table: Option<Table>,
+    table: Option<Table>,
 }
 
 /// `total` is known for all but a stream of lines. A mailbox counts as one in it.
@@ -38,13 +39,17 @@ fn unreadable(name: &str) -> impl Fn(io::Error) -> io::Error {
 
 impl<'a> Batch<'a> {
     pub fn open<'i>(&self, inputs: &'i Inputs) -> io::Result<Opened<'i>> {
-        let Inputs::Table(name, columns) = inputs else {
+        let Inputs::Table(name, columns, request) = inputs else {
             return Ok(Opened { inputs, table: None });
         };
         let links = (&self.engine.supervisor, self.stop);
-        let load = |file| Table::load(file, columns, links, &self.config.data_dir);
+        let load = |file| Table::load(file, request, columns, links, &self.config.data_dir);
         let table = self.opener().file(0, name).and_then(load).map_err(unreadable(name))?;
         Ok(Opened { inputs, table: Some(table) })
+    }
+
+    pub fn input_table(&self, opened: &Opened) -> Option<InputTable> {
+        opened.table.as_ref().map(|table| table.describe(self.limit))
     }
 
     /// With `carries`, each entry has columns for a table.
@@ -59,7 +64,8 @@ impl<'a> Batch<'a> {
                 (Some(names.len() as u64), Box::new(parts))
             }
             Opened {
-                inputs: Inputs::Lines(name, columns) | Inputs::Table(name, columns), ..
+                inputs: Inputs::Lines(name, columns) | Inputs::Table(name, columns, _),
+                ..
             } => {
                 let (total, stream) = self.lines(name).map_err(unreadable(name))?;
                 let (capability, max_content) = (self.capability, self.max_content());

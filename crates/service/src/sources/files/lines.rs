@@ -3,16 +3,20 @@
 use std::io::{self, BufRead};
 
 use ipc::job::{Code, JobError};
-use ipc::table::{Cell, find};
+use ipc::table::{Carried, Cell, find};
 use serde_json::Value;
 use untrusted::read::Line;
 
-use super::row::{self, Carried, Columns};
+use super::row::{self, Columns};
 use super::table::Parts;
-use crate::job::{Fields, find_id, invalid, too_large};
+use crate::job::{Fields, Form, find_id, invalid, too_large};
 use crate::journal::Journal;
 
 const MAX_ID: usize = 1024;
+const FORM: Form = Form {
+    unknown: "a job has id, capability, and content, content_base64 or content_handle. To carry others along, pass --column",
+    ..Form::OF_SOURCES
+};
 
 pub(super) struct Lines<'a> {
     pub(super) capability: &'a str,
@@ -64,16 +68,12 @@ impl Lines<'_> {
     }
 
     fn plain(&self, json: &[u8]) -> Result<engine::Content, JobError> {
-        match Fields::parse(json) {
+        match Fields::parse(json, &FORM) {
             Ok(Fields { capability: Some(other), .. }) if other != self.capability => {
                 let message = format!("this run is for {}, not for another", self.capability);
                 Err(JobError::permanent(Code::CapabilityNotAllowed, message).because(other))
             }
             Ok(fields) => fields.into_content(&|it| self.journal.content_of(it, "")),
-            Err(error) if error.message.starts_with("unknown field") => {
-                let message = format!("{}. To carry others along, pass --column", error.message);
-                Err(JobError { message, ..error })
-            }
             Err(error) => Err(error),
         }
     }

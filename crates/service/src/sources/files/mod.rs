@@ -5,7 +5,6 @@ mod estimate;
 mod inputs;
 mod lines;
 mod marks;
-pub mod out;
 mod row;
 mod table;
 mod window;
@@ -20,7 +19,8 @@ use std::thread::Scope;
 use std::time::{Duration, Instant};
 
 use config::{Config, MicroUsd};
-use engine::{Engine, Stop, interrupted};
+use engine::memory::Key;
+use engine::{Engine, Input, Stop, interrupted};
 use ipc::job::{JobError, JobResult, Outcome, Usage};
 
 pub use self::documents::Opener;
@@ -28,7 +28,7 @@ pub use self::estimate::Estimate;
 pub use self::inputs::{Inputs, Opened};
 pub(super) use self::lines::lines;
 use self::row::Entry;
-pub use self::row::{Carried, Columns, Row};
+pub use self::row::{Columns, Row};
 pub use self::table::TABLE_BOX;
 use self::window::Window;
 use super::Source;
@@ -140,6 +140,7 @@ impl Batch<'_> {
         sink.begin(total);
         if total != Some(1) {
             engine.expect_batch(capability);
+            engine.read_ahead();
         }
 
         let lane = LaneSpec::new(config, config.concurrency, [capability]);
@@ -223,7 +224,8 @@ impl Files<'_> {
                 self.window.hold(&row);
                 let _ = finish.send((row, is_started));
             };
-            if self.recall(&job, &mut row) || !self.goes_on() {
+            let key = self.key_of(&job);
+            if key.is_some_and(|key| self.recall(key, &job, &mut row)) || !self.goes_on() {
                 let is_started = row.result.is_some();
                 end(row, is_started);
                 continue;
@@ -233,19 +235,23 @@ impl Files<'_> {
             let place =
                 self.scheduler.enter(LANE, if job.content.is_ok() { &job.capability } else { "" });
             scope.spawn(move || {
-                let is_started = self.process(&place, job, &mut row).is_some();
+                let is_started = self.process(&place, job, key, &mut row).is_some();
                 drop(place);
                 end(row, is_started);
             });
         }
     }
 
-    /// The stored answer to plain text takes no turn and no box.
-    fn recall(&self, job: &Job, row: &mut Row) -> bool {
+    /// Only plain text has one before it is read.
+    fn key_of(&self, job: &Job) -> Option<Key> {
+        self.batch.engine.capability(&job.capability)?.key_of_content(job.content.as_ref().ok()?)
+    }
+
+    /// A stored answer that is found here takes no turn.
+    fn recall(&self, key: Key, job: &Job, row: &mut Row) -> bool {
         let Batch { engine, journal, stop, .. } = *self.batch;
         let find = || {
             let capability = engine.capability(&job.capability)?;
-            let key = capability.key_of_content(job.content.as_ref().ok()?)?;
             let is_current = |author: Option<&str>| engine.has_loaded(capability, author, stop);
             self.worker.reuse?.take(journal, key, &is_current)
         };
@@ -258,7 +264,7 @@ impl Files<'_> {
     }
 
     /// `None` if the job does not start.
-    fn process(&self, place: &Place<'_>, job: Job, row: &mut Row) -> Option<()> {
+    fn process(&self, place: &Place<'_>, job: Job, key: Option<Key>, row: &mut Row) -> Option<()> {
         let Batch { config, journal, stop, max_usd, .. } = *self.batch;
         match place.wait_for_turn(stop) {
             Err(Dismissal::GivenUp(error)) => {
@@ -280,7 +286,7 @@ impl Files<'_> {
             .content
             .and_then(|content| {
                 self.worker
-                    .work(place, (self, budgets), &stored, Some(content))
+                    .work(place, (self, budgets), &stored, Some(Input::new(content, key)))
                     .ok_or_else(interrupted)
             })
             .unwrap_or_else(|error| self.worker.finish(&stored, Err(error), None, None));

@@ -1,17 +1,12 @@
 //! A row of the input on its way to the output.
 
-use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
-
 use engine::Content;
 use ipc::job::JobResult;
-use ipc::table::{Cell, find};
+use ipc::table::{Carried, find};
 use serde::{Deserialize, Serialize};
 
 use crate::job::Job;
 use crate::journal::Effort;
-
-/// The input's own columns, which are never sent. A name may come twice.
-pub type Carried = Vec<(String, Cell)>;
 
 pub(crate) struct Entry {
     pub(crate) job: Job,
@@ -24,6 +19,13 @@ pub struct Row {
     /// `None` for a job that never started.
     pub result: Option<JobResult>,
     pub effort: Effort,
+}
+
+impl Row {
+    /// `None` if the job never started.
+    pub fn line(&self) -> Option<String> {
+        self.result.as_ref().map(|result| report::line(result, &self.carried))
+    }
 }
 
 /// Which columns make a job.
@@ -53,29 +55,4 @@ pub(super) fn content(carried: &Carried, places: &[usize]) -> Content {
         _ => format!("{name}: {}", cell.text()),
     });
     Content::Text(Vec::from_iter(parts).join("\n"))
-}
-
-/// Rows on disk, in a file without a name.
-pub(super) struct Spool(BufWriter<std::fs::File>);
-
-impl Spool {
-    pub(super) fn new(folder: &std::path::Path) -> io::Result<Self> {
-        Ok(Self(BufWriter::new(tempfile::tempfile_in(folder)?)))
-    }
-
-    pub(super) fn push(&mut self, cells: &[Cell]) -> io::Result<()> {
-        serde_json::to_writer(&mut self.0, cells)?;
-        self.0.write_all(b"\n")
-    }
-
-    pub(super) fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
-
-    /// From the start, of what has been flushed.
-    pub(super) fn rows(&self) -> io::Result<impl Iterator<Item = io::Result<Vec<Cell>>> + Send> {
-        let mut file = self.0.get_ref();
-        file.rewind()?;
-        Ok(BufReader::new(file).lines().map(|line| Ok(serde_json::from_str(&line?)?)))
-    }
 }

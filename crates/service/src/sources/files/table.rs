@@ -5,12 +5,14 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use engine::{Break, Session, Stop, Supervisor};
+use engine::{Break, Feed, Session, Stop, Supervisor};
+use ipc::reader::Task;
 use ipc::supervisor::BoxEnd;
-use ipc::table::{Cell, Line, MAX_COLUMNS, Origin, find, listed};
+use ipc::table::{Carried, Cell, Line, MAX_COLUMNS, Origin, Request, find, listed};
+use report::{InputTable, Spool};
 
 use super::marks::DecimalMarks;
-use super::row::{self, Carried, Columns, Spool};
+use super::row::{self, Columns};
 use crate::job::invalid;
 
 /// The name of its box in the supervisor's plan.
@@ -25,34 +27,33 @@ pub(crate) struct Table {
     names: Vec<String>,
     /// Columns with neither a name nor a value are a margin, and are left out.
     is_used: Vec<bool>,
-    pub(super) origin: Origin,
+    origin: Origin,
     marks: DecimalMarks,
     content: Vec<usize>,
     id: Option<usize>,
     labels: Vec<usize>,
     pub(super) total: u64,
     /// In UTF-16 units, as a spreadsheet counts.
-    pub(super) longest_cell: usize,
+    longest_cell: usize,
 }
 
 impl Table {
     pub(super) fn load(
         file: File,
+        request: &Request,
         columns: &Columns,
         (supervisor, stop): (&Supervisor, &Stop),
         folder: &Path,
     ) -> io::Result<Self> {
         let mut session = Session::start(supervisor, TABLE_BOX, TIME, MAX_BYTES)?;
-        let (mut stdin, feeding) = (session.take_stdin()?, stop.child()?);
-        let mut file = feeding.guard(file, None);
-        let feeder = std::thread::spawn(move || io::copy(&mut file, &mut stdin));
+        let (task, feeding) = (Task::Table(request.clone()), stop.child()?);
+        let feed = Feed::start(&mut session, &task, feeding.guard(file, None))?;
         let table = Self::receive(&mut session, columns, stop, folder);
         drop(session);
         if table.is_err() {
             feeding.set();
         }
-        match feeder.join().expect("a panic ends the process") {
-            // To the box, a file that could not be read on looks like one that has ended.
+        match feed.finish() {
             Err(error) if table.is_ok() || error.kind() == io::ErrorKind::IsADirectory => {
                 Err(error)
             }
@@ -132,14 +133,17 @@ impl Table {
         self.spool.push(cells)
     }
 
-    pub(super) fn has_decimal_comma(&self) -> bool {
-        matches!(self.origin, Origin::Delimited(delimiter) if self.marks.is_comma(delimiter))
-    }
-
-    /// The header's cells above the columns that its rows carry.
-    pub(super) fn header(&self) -> Vec<Cell> {
+    /// What an output needs to know of it, if at most `limit` of its rows are jobs.
+    pub(super) fn describe(&self, limit: Option<u64>) -> InputTable {
         let cells = self.header.iter().zip(&self.is_used);
-        cells.filter(|(_, is_used)| **is_used).map(|(cell, _)| cell.clone()).collect()
+        let is_comma = |delimiter| self.marks.is_comma(delimiter);
+        InputTable {
+            origin: self.origin.clone(),
+            header: cells.filter(|(_, is_used)| **is_used).map(|(cell, _)| cell.clone()).collect(),
+            has_decimal_comma: matches!(self.origin, Origin::Delimited(mark) if is_comma(mark)),
+            rows: self.total.min(limit.unwrap_or(u64::MAX)),
+            longest_cell: self.longest_cell,
+        }
     }
 
     fn is_job(&self, cells: &[Cell]) -> bool {

@@ -40,7 +40,7 @@ impl<'a> GlobalBudget<'a> {
     pub fn new(
         holder: Option<&'a str>,
         budget: Option<MicroUsd>,
-        keep: &'a Keep,
+        keep: &'a dyn Keep,
         patience: Patience,
     ) -> io::Result<Option<Self>> {
         let Some(holder) = holder else { return Ok(None) };

@@ -45,7 +45,7 @@ pub(crate) struct Member<'a> {
 /// One member for each NATS source, by its name.
 pub(crate) fn join<'a>(
     config: &'a Config,
-    keep: &'a Keep,
+    keep: &'a dyn Keep,
     stop: &'a Stop,
     draining: &Stop,
 ) -> BTreeMap<&'a str, Member<'a>> {

@@ -47,7 +47,7 @@ pub(super) enum Published {
 
 pub(super) struct Store<'a> {
     pub(super) source: &'a str,
-    keep: &'a Keep,
+    keep: &'a dyn Keep,
     stop: Stop,
     has_books: bool,
     /// Known once the streams are. It is forgotten at any failure, since they may be gone.
@@ -66,7 +66,7 @@ fn max_age(stream: &Value) -> Duration {
 }
 
 impl<'a> Store<'a> {
-    pub(super) fn new(source: &'a str, keep: &'a Keep, stop: Stop, has_books: bool) -> Self {
+    pub(super) fn new(source: &'a str, keep: &'a dyn Keep, stop: Stop, has_books: bool) -> Self {
         Self { source, keep, stop, has_books, salt: Mutex::default() }
     }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use config::Bound;
 use engine::{Capability, Stop};
-use ipc::job::{Code, JobError, Outcome};
+use ipc::job::{Code, JobError, Notes, Outcome};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -43,6 +43,15 @@ struct Arguments {
     fields: Option<String>,
     schema: Option<Value>,
     prompt: Option<String>,
+}
+
+/// What an agent hears of a job that succeeded.
+#[derive(Serialize)]
+struct Told {
+    result: Value,
+    bound: Value,
+    #[serde(flatten)]
+    notes: Notes,
 }
 
 fn bound(capability: &Capability) -> Bound {
@@ -124,9 +133,8 @@ impl<'a> Tools<'a> {
             Outcome::Failed { error } => return Err(error),
         };
         // It would tell whether the file has changed, which the bound does not count.
-        done.notes.shift_remove("reused");
+        done.notes.reused = false;
         let bound = json!({"bits": rounded(bound.bits), "result_bits": rounded(bound.result.bits), "open_text": bound.result.open_text});
-        let own = [("result".into(), done.result), ("bound".into(), bound)];
-        Ok(own.into_iter().chain(done.notes).collect())
+        Ok(json!(Told { result: done.result, bound, notes: done.notes }))
     }
 }

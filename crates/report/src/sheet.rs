@@ -19,7 +19,7 @@ const MAX_DIGITS: usize = 15;
 const MAX_FORMATS: usize = 10_000;
 const ERRORS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
 
-pub(super) fn check_fit(rows: u64, longest_cell: usize) -> io::Result<()> {
+pub(crate) fn check_fit(rows: u64, longest_cell: usize) -> io::Result<()> {
     let what = match () {
         () if rows > MAX_ROWS => format!("{MAX_ROWS} rows"),
         () if longest_cell > MAX_CELL => format!("{MAX_CELL} characters in a cell"),
@@ -28,7 +28,7 @@ pub(super) fn check_fit(rows: u64, longest_cell: usize) -> io::Result<()> {
     Err(io::Error::other(format!("an .xlsx file holds at most {what}; write a .csv or a .jsonl")))
 }
 
-pub(super) fn xlsx(
+pub(crate) fn xlsx(
     rows: impl Iterator<Item = io::Result<Vec<Cell>>>,
     name: Option<&str>,
     file: &File,

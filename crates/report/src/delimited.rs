@@ -6,9 +6,9 @@ use std::io::{self, Write};
 use ipc::table::{Cell, without_formula};
 
 #[derive(Clone, Copy)]
-pub(super) struct Dialect {
-    pub(super) delimiter: u8,
-    pub(super) has_decimal_comma: bool,
+pub(crate) struct Dialect {
+    pub(crate) delimiter: u8,
+    pub(crate) has_decimal_comma: bool,
 }
 
 impl Dialect {
@@ -22,7 +22,7 @@ impl Dialect {
     }
 }
 
-pub(super) fn write(
+pub(crate) fn write(
     rows: impl Iterator<Item = io::Result<Vec<Cell>>>,
     mut file: &File,
     dialect: Dialect,

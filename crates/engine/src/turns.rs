@@ -1,0 +1,98 @@
+//! Which readers may work now: only as many as there are CPUs and memory for, in the order in which they came.
+
+use std::collections::VecDeque;
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use ipc::supervisor::Room;
+
+use crate::{Stop, lock};
+
+/// How often a job that waits looks at its stop.
+const LOOK_AGAIN: Duration = Duration::from_millis(50);
+
+pub(crate) struct Turns {
+    room: Room,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    waiting: VecDeque<u64>,
+    tickets: u64,
+    at_work: usize,
+    /// The sum of their limits.
+    memory: u64,
+}
+
+/// Dropping it lets the next reader work.
+pub(crate) struct Turn<'a> {
+    turns: &'a Turns,
+    memory: u64,
+}
+
+impl Turns {
+    pub(crate) fn new(room: Room) -> Self {
+        Self { room, state: Mutex::default(), changed: Condvar::new() }
+    }
+
+    /// For a reader with this limit on its memory. `None` at the stop.
+    pub(crate) fn wait(&self, memory: u64, stop: &Stop) -> Option<Turn<'_>> {
+        let mut state = lock(&self.state);
+        state.tickets += 1;
+        let ticket = state.tickets;
+        state.waiting.push_back(ticket);
+        let has_turn = loop {
+            let fits = state.at_work < self.room.readers_for_cpus()
+                && state.memory + memory <= self.room.memory;
+            if fits && state.waiting.front() == Some(&ticket) {
+                break true;
+            } else if stop.is_set() {
+                break false;
+            }
+            let waited = self.changed.wait_timeout(state, LOOK_AGAIN);
+            state = waited.unwrap_or_else(PoisonError::into_inner).0;
+        };
+        state.waiting.retain(|&other| other != ticket);
+        self.changed.notify_all();
+        has_turn.then(|| {
+            state.at_work += 1;
+            state.memory += memory;
+            Turn { turns: self, memory }
+        })
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        let mut state = lock(&self.turns.state);
+        state.at_work -= 1;
+        state.memory -= self.memory;
+        self.turns.changed.notify_all();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many readers with this limit get a turn without waiting.
+    fn at_once(memory: u64, cpus: usize, each: u64) -> usize {
+        let (turns, stop) =
+            (Turns::new(Room { memory, cpus, is_limited: true }), Stop::new().unwrap());
+        stop.set();
+        let taken = Vec::from_iter(std::iter::from_fn(|| turns.wait(each, &stop)));
+        let count = taken.len();
+        drop(taken);
+        assert!(turns.wait(each, &stop).is_some());
+        count
+    }
+
+    #[test]
+    fn memory_or_cpus_decide_how_many_readers_work() {
+        assert_eq!(at_once(240, 8, 240), 1);
+        assert_eq!(at_once(1500, 8, 512), 2);
+        assert_eq!(at_once(9000, 2, 512), 3);
+    }
+}
