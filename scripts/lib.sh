@@ -129,6 +129,20 @@ fetch_newest_nats() {
         touch "$folder/complete"
 }
 
+# Puts Docker's default seccomp profile into the cache, from Debian's package of its source.
+fetch_docker_profile() {
+    local folder=$cache/docker package=golang-github-docker-docker-dev
+    [[ ! -f $cache/docker-seccomp.json ]] || return 0
+    have apt-get || return 1
+    rm -rf "$folder"
+    mkdir "$folder"
+    (cd "$folder" && apt-get -qq -o "APT::Sandbox::User=$(id -un)" download "$package") >&2 &&
+        dpkg-deb --extract "$folder"/*.deb "$folder" &&
+        mv "$folder/usr/share/gocode/src/github.com/docker/docker/profiles/seccomp/default.json" \
+            "$cache/docker-seccomp.json" &&
+        rm -r "$folder"
+}
+
 # Prints the path of llama.cpp's server: the one on PATH, or else the cached one.
 find_llama() {
     local found

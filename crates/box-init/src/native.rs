@@ -77,10 +77,6 @@ fn enter_root(brief: &Brief, parent: &Door) -> Result<Sockets, Error> {
     // Sources are opened under the operator's uid, and the root is made under the box's.
     let mut contents = Contents::default();
     contents.add_system(brief.spec.system)?;
-    for path in &brief.package_files {
-        // Most programs run without it.
-        let _ = contents.add(path, READ_ONLY);
-    }
     contents.add_devices()?;
     let mut mounts = Vec::new();
     for mount in &brief.spec.mounts {
@@ -94,7 +90,9 @@ fn enter_root(brief: &Brief, parent: &Door) -> Result<Sockets, Error> {
     let mut shield = Shield::new(sys::host::landlock_version())?;
     become_the_boxs_user(brief.has_own_ids)?;
 
-    root::enter_empty(true)?;
+    root::make_empty()?;
+    root::show(&brief.package_files)?;
+    root::enter(true)?;
     root::mount_tmp(brief.spec.settings.tmp)?;
     if brief.spec.has_out {
         root::mount_scratch(OUT, out_size(brief.spec.settings.output))?;

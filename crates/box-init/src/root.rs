@@ -10,7 +10,8 @@ use rustix::fs::{CWD, FileType, Mode, OFlags, mknodat};
 use rustix::io::Errno;
 use rustix::mount::{
     MountAttrFlags as Attr, MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags,
-    UnmountFlags, mount, mount_bind, mount_change, mount_remount, move_mount, open_tree, unmount,
+    UnmountFlags, mount, mount_bind, mount_bind_recursive, mount_change, mount_remount, move_mount,
+    open_tree, unmount,
 };
 
 use crate::error::{Error, Step};
@@ -42,15 +43,8 @@ impl Tree {
     pub fn attach(&self, target: &Path) -> Result<(), Error> {
         let attach = || {
             if !target.exists() {
-                if FileType::from_raw_mode(rustix::fs::fstat(&self.0)?.st_mode).is_dir() {
-                    fs::create_dir_all(target)?;
-                } else {
-                    let make = || mknodat(CWD, target, FileType::RegularFile, 0o644.into(), 0);
-                    if make().is_err() {
-                        target.parent().map_or(Ok(()), fs::create_dir_all)?;
-                        make()?;
-                    }
-                }
+                let kind = FileType::from_raw_mode(rustix::fs::fstat(&self.0)?.st_mode);
+                make_mount_point(target, kind.is_dir())?;
             }
             let flags =
                 MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH | MoveMountFlags::MOVE_MOUNT_T_SYMLINKS;
@@ -115,12 +109,51 @@ impl Contents {
 /// Swaps the root for an empty one and lets go of the machine's. With `proc`, the new root has a
 /// `/proc` if the machine allows one: a container that hides parts of its own does not.
 pub fn enter_empty(proc: bool) -> Result<(), Error> {
+    make_empty()?;
+    enter(proc)
+}
+
+/// Makes the new root and stands in it, while the machine's is still in reach.
+pub(crate) fn make_empty() -> Result<(), Error> {
     rustix::process::umask(Mode::from_raw_mode(0o022));
     mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)
         .namespace_step("stop mounts from spreading")?;
     // Any folder that exists would do as the place to stand on.
     mount("tmpfs", "/dev", "tmpfs", PLAIN, c"mode=755,size=1m").step("make an empty root")?;
-    std::env::set_current_dir("/dev").step("enter the empty root")?;
+    std::env::set_current_dir("/dev").step("enter the empty root")
+}
+
+/// Shows those of these paths that can be had, read-only, in the root that [`make_empty`] made.
+/// For so many, plain bind mounts and one change of them all take half the time of a [`Tree`] each.
+pub(crate) fn show(paths: &[PathBuf]) -> Result<(), Error> {
+    for path in paths {
+        let place = path.strip_prefix("/").unwrap_or(path);
+        // Most programs run without any one of them.
+        if let Ok(found) = path.metadata() {
+            make_mount_point(place, found.is_dir())
+                .and_then(|()| Ok(mount_bind_recursive(path, place)?))
+                .step(format_args!("mount {}", path.display()))?;
+        }
+    }
+    let restrict = || sys::mount::restrict_tree(fs::File::open(".")?.as_fd(), READ_ONLY);
+    restrict().step("make the system's programs read-only")?;
+    mount_remount(".", PLAIN | MountFlags::BIND, "").step("keep the new root writable")
+}
+
+fn make_mount_point(place: &Path, is_folder: bool) -> io::Result<()> {
+    if is_folder {
+        return fs::create_dir_all(place);
+    }
+    let make = || mknodat(CWD, place, FileType::RegularFile, 0o644.into(), 0);
+    if make().is_err() {
+        place.parent().map_or(Ok(()), fs::create_dir_all)?;
+        make()?;
+    }
+    Ok(())
+}
+
+/// The second half of [`enter_empty`].
+pub(crate) fn enter(proc: bool) -> Result<(), Error> {
     if proc {
         fs::create_dir("proc").step("make /proc")?;
         let flags = PLAIN | MountFlags::NOEXEC | MountFlags::RDONLY;

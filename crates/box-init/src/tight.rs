@@ -33,6 +33,7 @@ pub fn run(build: &str, program: impl FnOnce() -> i32) -> i32 {
         return 0;
     }
     reporter.hand_over();
+    sys::heap::keep_freed_memory();
     program()
 }
 

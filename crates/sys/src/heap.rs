@@ -18,6 +18,18 @@ pub fn exit_when_full(status: i32) {
     STATUS_WHEN_FULL.store(status, Relaxed);
 }
 
+/// For a process that does one piece of work and ends: memory that it frees stays its own, so that
+/// the kernel need not clear those pages again. Only large blocks still go back.
+pub fn keep_freed_memory() {
+    const LARGE: libc::c_int = 4 << 20;
+    // SAFETY: these only tune the C library's allocator.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, LARGE);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 * LARGE);
+        libc::mallopt(libc::M_TOP_PAD, LARGE / 4);
+    }
+}
+
 fn or_exit(block: *mut u8) -> *mut u8 {
     if block.is_null() && STATUS_WHEN_FULL.load(Relaxed) != 0 {
         // SAFETY: `_exit` only ends the process.

@@ -14,7 +14,8 @@ const ROUNDS: usize = 5;
 const PAIRS: usize = 30;
 
 pub fn folder(_: &World) -> bool {
-    let project = with_documents();
+    let project = Project::empty();
+    make_documents(&project, &[]);
     let mut markitdown = Peer::start(&project, include_str!("markitdown_loop.py"), &["mixed"]);
     let mut read = project.command(&["read", "mixed"]);
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
@@ -27,7 +28,8 @@ pub fn folder(_: &World) -> bool {
 }
 
 pub fn pdf(_: &World) -> bool {
-    let project = with_documents();
+    let project = Project::empty();
+    make_documents(&project, &[]);
     let compare = |(pages, most): (u32, f64)| {
         let name = format!("pages-{pages}.pdf");
         let (mut read, mut pdftotext) =
@@ -44,11 +46,10 @@ pub fn pdf(_: &World) -> bool {
     [(1, 1.5), (10, 1.5), (100, 1.0)].map(compare) == [true; 3]
 }
 
-fn with_documents() -> Project {
-    let project = Project::empty();
+pub fn make_documents(project: &Project, arguments: &[&str]) {
     let mut python = project.program(crate::from_script("BENCH_PYTHON"));
-    assert!(python.args(["-c", include_str!("make_documents.py")]).status().unwrap().success());
-    project
+    python.args(["-c", include_str!("make_documents.py")]).args(arguments);
+    assert!(python.status().unwrap().success());
 }
 
 /// In milliseconds. It must read so many documents to their last words.

@@ -32,5 +32,5 @@ pub fn run(_: &World) -> bool {
         assert_eq!(server.request_count(), asked + 2 * JOBS);
     }
     let ratio = median("sandcastle", "jobs/s", &ours) / median("instructor", "jobs/s", &theirs);
-    at_least("sandcastle / instructor", ratio, 1.5)
+    at_least("sandcastle / instructor", ratio, 2.0)
 }

@@ -7,6 +7,7 @@
 mod batch;
 mod campaign;
 mod documents;
+mod extract;
 mod figures;
 mod fleet;
 mod growth;
@@ -18,6 +19,7 @@ mod podman;
 mod python;
 mod rate;
 mod service;
+mod sets;
 mod single;
 mod soak;
 mod start;
@@ -50,8 +52,9 @@ const USUAL: &[Row] = &[
     ("fleet", fleet::run),
     ("folder", documents::folder),
     ("pdf", documents::pdf),
+    ("extract", extract::run),
 ];
-const ONLY_BY_NAME: &[Row] = &[("batch", batch::run), ("soak", soak::run)];
+const ONLY_BY_NAME: &[Row] = &[("batch", batch::run), ("soak", soak::run), ("sets", sets::run)];
 
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args().skip(1).collect();

@@ -1,10 +1,14 @@
 """Writes the same reports each time: `mixed/` with 40 in each of five formats, and `pages-N.pdf`.
 
+With a number as its argument, it writes so many PDFs of one page in place of those, half into each
+of `short/0` and `short/1`.
+
 A report is sections of prose and a table each. Its last words are `Finis` and its file's name.
 """
 
 import html
 import random
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -108,9 +112,15 @@ def report(write: Callable[[Path, list[Section]], None], name: str, length: int)
     write(path, sections)
 
 
-Path("mixed").mkdir()
-for write in [write_pdf, write_docx, write_xlsx, write_pptx, write_html]:
-    for number in range(EACH):
-        report(write, f"mixed/{number}.{write.__name__.removeprefix('write_')}", 1 + number % 5)
-for pages in [1, 10, 100]:
-    report(write_pdf, f"pages-{pages}.pdf", pages)
+if sys.argv[1:]:
+    for number in range(int(sys.argv[1])):
+        Path(f"short/{number % 2}").mkdir(parents=True, exist_ok=True)
+        report(write_pdf, f"short/{number % 2}/{number}.pdf", 1)
+else:
+    Path("mixed").mkdir()
+    for write in [write_pdf, write_docx, write_xlsx, write_pptx, write_html]:
+        for number in range(EACH):
+            kind = write.__name__.removeprefix("write_")
+            report(write, f"mixed/{number}.{kind}", 1 + number % 5)
+    for pages in [1, 10, 100]:
+        report(write_pdf, f"pages-{pages}.pdf", pages)

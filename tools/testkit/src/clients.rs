@@ -6,7 +6,7 @@ use std::process::Command;
 use verify::rig::{Project, binary};
 
 /// A file that `scripts/check` has put into its cache.
-pub(crate) fn cached(path: &str) -> Option<PathBuf> {
+pub fn cached(path: &str) -> Option<PathBuf> {
     let cache = std::env::var("XDG_CACHE_HOME")
         .unwrap_or_else(|_| std::env::var("HOME").unwrap_or_default() + "/.cache");
     Some(Path::new(&cache).join("sandcastle").join(path)).filter(|it| it.exists())

@@ -13,7 +13,7 @@ pub mod nats;
 pub mod nkey;
 
 pub use checks::*;
-pub use clients::{repository, with_clients};
+pub use clients::{cached, repository, with_clients};
 pub use extensions::*;
 pub use fleet::*;
 pub use local_model::LocalModel;

@@ -129,15 +129,15 @@ fn check_combination(table: &Table) -> Result<(), Error> {
             for key in ["image", "directory", "mounts"] {
                 table.forbid(
                     key,
-                    "the built-in program reads no files; remove it or add `command`",
+                    "a built-in capability reads no files; remove it or add `command`",
                 )?;
             }
             table.forbid(
                 "env",
-                "the built-in program reads no variables; remove it or add `command`",
+                "a built-in capability reads no variables; remove it or add `command`",
             )?;
         }
-        table.forbid("errors", "the built-in program has its own; remove it or add `command`")?;
+        table.forbid("errors", "a built-in capability has its own; remove it or add `command`")?;
         for key in ["prompt", "schema"] {
             table.required(key, "a capability without `command` needs prompt and schema")?;
         }

@@ -74,3 +74,31 @@ fn a_url_from_a_portal_works_with_its_query_headers_and_secret_header() {
         [Some(DECOY), None, Some("night shift"), Some("ours")]
     );
 }
+
+/// Promise N7.
+#[test]
+fn without_namespaces_the_gate_resolves_and_the_parts_log_reaches_a_pipe() {
+    in_lab(|world| {
+        let provider = world.provider(echo);
+        let (project, binary) = (world.project("openai", PROVIDER, ""), binary());
+        let mut run = project.probe(&["without_namespaces", binary.to_str().unwrap()]);
+        let ran = Ran::of(run.args(["run", "label", "--verbose"]), b"text").expect(0);
+        assert_eq!((&ran.json()["result"]["label"], provider.request_count()), (&"text".into(), 1));
+        assert_has(&ran.stderr, r#""part":"gate""#);
+        assert!(!ran.stderr.contains("warning"), "{}", ran.stderr);
+    });
+}
+
+/// Promise N7. `read` has no file to open, so it needs neither.
+#[test]
+fn with_neither_namespaces_nor_landlock_only_read_runs() {
+    let (project, _model) = Project::with_socket_model(echo);
+    let (lab, binary) = (beside_binary(sandbox::Executable::Lab), binary());
+    let bare = |arguments: &[&str]| {
+        let mut command = project.probe(&["without_landlock"]);
+        command.arg(&lab).args(["__probe", "without_namespaces"]).arg(&binary);
+        Ran::of(command.args(arguments), b"text")
+    };
+    assert_eq!(bare(&["read"]).expect(0).stdout, "text\n");
+    assert_has(bare(&["run", "label"]).expect(1).stderr, "needs Landlock");
+}

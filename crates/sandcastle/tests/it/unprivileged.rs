@@ -174,7 +174,7 @@ all.wait()";
 }
 
 #[test]
-fn without_namespaces_nothing_runs_and_the_message_gives_the_fix() {
+fn without_namespaces_no_program_runs_and_the_message_gives_the_fix() {
     let project = Project::empty();
     let script = r#"echo 0 > /proc/sys/user/max_user_namespaces; exec "$0" exec -- echo ran"#;
     let ran = Ran::of(

@@ -1,7 +1,6 @@
 //! `verify` itself. `boxes` runs its attacks on boxes, for each back end and account.
 
 use rustix::process::Signal;
-use serde_json::json;
 use testkit::*;
 
 use crate::campaigns::{NEWEST, install, scanners_dir};
@@ -11,7 +10,7 @@ use crate::campaigns::{NEWEST, install, scanners_dir};
 fn every_attack_in_the_lab_is_stopped() {
     install(NEWEST);
     let project = Project::new(&format!("data_dir = '{}'", scanners_dir("scanners").display()));
-    let ids = "C1 D1 D2 S6 M5 M6 K1 O5 S1 S2 S4 S5 M1 M2 M3 M4 A1 A2 A3 A4 N1 N3 N4 N5 N6 N7 N9 N10 H1 H2 H6 H7 H8 E1 E4 O1 O4";
+    let ids = "B9 C1 D1 D2 S6 M5 M6 K1 O5 S1 S2 S4 S5 M1 M2 M3 M4 A1 A2 A3 A4 N1 N3 N4 N5 N6 N7 N9 N10 H1 H2 H6 H7 H8 E1 E4 O1 O4";
     assert_held(
         &project.call(&Vec::from_iter(
             ["--config=sandcastle.toml", "verify", "--json"].into_iter().chain(ids.split(' ')),
@@ -49,19 +48,17 @@ fn what_cannot_run_is_not_run_with_its_reason() {
         assert_eq!(promise["outcome"], "not_run");
         assert_has(promise["reason"].to_string(), reason);
     }
-    assert_has(project.call(&["verify", "B9"]).expect(1).stderr, "there is no promise B9");
+    assert_has(project.call(&["verify", "B99"]).expect(1).stderr, "there is no promise B99");
 
-    let script = r#"echo 0 > /proc/sys/user/max_user_namespaces; exec "$0" verify --json"#;
+    let script =
+        r#"echo 0 > /proc/sys/user/max_user_namespaces; exec "$0" verify --json B0 B9 N1 N7"#;
     let mut command = project.program("unshare");
     let report =
         Ran::of(command.args(["--map-root-user", "sh", "-c", script]).arg(binary()), b"").json();
-    let outcomes = Vec::from_iter(
-        report["promises"].as_array().unwrap().iter().map(|it| it["outcome"].clone()),
-    );
-    assert!(
-        outcomes.len() > 45 && outcomes.iter().all(|it| *it == json!("not_run")),
-        "{outcomes:?}"
-    );
+    let promises = report["promises"].as_array().unwrap();
+    let outcomes = Vec::from_iter(promises.iter().map(|promise| &promise["outcome"]));
+    assert_eq!(outcomes, ["not_run", "held", "not_run", "held"], "{report}");
+    assert_has(promises[0]["reason"].to_string(), "user namespaces are off");
 }
 
 #[test]

@@ -72,16 +72,14 @@ pub(super) fn hostile(stage: &Stage, world: &World) {
             None
         });
         let place = format!(
-            "own pids: {}, seccomp: {}, programs: {}",
+            "own pids: {}, seccomp: {}, mounts: {}",
             status_of(reader, "NSpid").contains('\t'),
             status_of(reader, "Seccomp"),
-            proc(reader, "mountinfo")
-                .lines()
-                .any(|mount| mount.split(' ').nth(4) == Some("/usr/bin")),
+            proc(reader, "mountinfo").lines().count(),
         );
         blow.into_iter().for_each(|blow| signal(reader, blow));
         let observed = format!("{}; {place}", ended(&run.finish().json(), ""));
-        let expected = format!("{expected}; own pids: true, seccomp: 2, programs: false");
+        let expected = format!("{expected}; own pids: true, seccomp: 2, mounts: 1");
         stage.judge("D1", name, &expected, observed, read.clone());
     }
 

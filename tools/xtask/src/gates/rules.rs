@@ -22,6 +22,7 @@ const MAY_START: &[&str] = &[
     "crates/install/src/places.rs",
     "crates/install/src/setup.rs",
     "crates/sandbox/src/cgroup/delegate.rs",
+    "crates/sandbox/src/confine.rs",
     "crates/sandbox/src/copies.rs",
     "crates/sandbox/src/ids.rs",
     "crates/sandbox/src/native.rs",
@@ -43,7 +44,8 @@ const RIGS: &[&str] = &["crates/verify/", "tools/bench/", "tools/testkit/"];
 /// `install` binds the gate's listener for it.
 const MAY_USE_IP: &[&str] = &["crates/gate/", "crates/install/", "crates/keep/"];
 /// The parts talk to each other, and to systemd, over Unix sockets.
-const MAY_USE_UNIX: &[&str] = &["crates/ipc/", "crates/supervisor/"];
+const MAY_USE_UNIX: &[&str] =
+    &["crates/ipc/", "crates/sandbox/src/confine.rs", "crates/supervisor/"];
 const MAY_BE_UNSAFE: &[&str] = &["crates/sys/"];
 /// Constants, which clippy cannot forbid.
 const IP_FAMILIES: [&str; 3] = ["INET", "INET6", "PACKET"];

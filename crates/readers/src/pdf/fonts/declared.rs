@@ -11,6 +11,7 @@ use hayro::hayro_syntax::object::{self, Array, Dict, Name, ObjectIdentifier, Str
 use hayro::hayro_syntax::page::Resources;
 use hayro_font::{CharCode, Font, FontCache, FontGlyph};
 
+use super::program;
 use crate::pdf::file;
 use crate::symbols;
 
@@ -19,11 +20,19 @@ const MAX_FONTS: usize = 500;
 
 /// A font whose claims can be checked only with its dictionary.
 pub(super) struct Declared<'a> {
-    font: Font<'a>,
+    mark: Mark<'a>,
     pub(super) name: String,
-    /// A Type 1 or CFF program.
-    file: Option<Stream<'a>>,
+    /// Type 1 or CFF.
+    pub(super) program: Option<FontData>,
     collection: Option<Collection>,
+}
+
+/// How a font's glyphs are known when they are drawn.
+enum Mark<'a> {
+    /// By the key of its program, where the program is all that the dictionary adds.
+    Program(u128),
+    /// By drawing the same with it.
+    Font(Font<'a>),
 }
 
 /// The way from a code to a character, in one of Adobe's collections for East Asian scripts.
@@ -33,10 +42,6 @@ struct Collection {
 }
 
 impl Declared<'_> {
-    pub(super) fn program(&self) -> Option<FontData> {
-        Some(Arc::new(self.file.as_ref()?.decoded_data().ok()?.into_owned()))
-    }
-
     /// The character that its collection has for the code.
     pub(super) fn word(&self, code: u32) -> Option<String> {
         let Collection { encoding, letters } = self.collection.as_ref()?;
@@ -45,10 +50,14 @@ impl Declared<'_> {
     }
 
     fn has_drawn(&self, drawn: &OutlineGlyph) -> bool {
+        let font = match &self.mark {
+            Mark::Program(key) => return *key == drawn.identifier().font_key(),
+            Mark::Font(font) => font,
+        };
         let value = drawn.char_code();
         let lengths = if self.collection.is_some() { 1..=4 } else { 1..=u8::from(value <= 0xff) };
         lengths.map(|len| CharCode { value, len }).any(|code| {
-            let FontGlyph::Outline(own) = self.font.glyph(self.font.map_code(code), code) else {
+            let FontGlyph::Outline(own) = font.glyph(font.map_code(code), code) else {
                 return false;
             };
             own.identifier() == drawn.identifier()
@@ -112,9 +121,16 @@ impl<'a> Declarations<'a> {
         if !(has_signs || collection.is_some() || has_claims && file.is_some() && !is_composite) {
             return None;
         }
-        let settings = InterpreterSettings::default();
-        let font = self.cache.font(font, &settings.font_resolver, &settings.cmap_resolver)?;
-        Some(Declared { font, name, file, collection })
+        let decoded = file.and_then(|file| Some(file.decoded_data().ok()?.into_owned()));
+        let program = decoded.map(|bytes| Arc::new(bytes) as FontData);
+        let mark = match &program {
+            Some(program) if !has_signs && !is_composite => Mark::Program(program::key(program)),
+            _ => {
+                let InterpreterSettings { font_resolver, cmap_resolver, .. } = Default::default();
+                Mark::Font(self.cache.font(font, &font_resolver, &cmap_resolver)?)
+            }
+        };
+        Some(Declared { mark, name, program, collection })
     }
 
     /// Of a font that is not embedded. A subset may have numbered its glyphs anew.

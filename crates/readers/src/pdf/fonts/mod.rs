@@ -8,11 +8,11 @@ mod type3;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use hayro::hayro_interpret::CacheKey;
 use hayro::hayro_interpret::font::{Glyph, GlyphRun, OutlineGlyph, StandardFont};
 use hayro::hayro_interpret::hayro_cmap::BfString;
-use hayro::hayro_interpret::{CacheKey, InterpreterSettings};
 use hayro::hayro_syntax::page::Resources;
-use hayro_font::{CharCode, FontCache, FontGlyph, GlyphId};
+use hayro_font::GlyphId;
 use rustc_hash::FxHashMap;
 
 use self::declared::{Declarations, Declared};
@@ -87,17 +87,10 @@ pub(super) struct Fonts<'a> {
 
 impl<'a> Fonts<'a> {
     pub(super) fn new() -> Self {
-        let (cache, settings) = (FontCache::new(), InterpreterSettings::default());
-        let keyed = |standard| {
-            let font = cache.standard_font(standard, &settings.font_resolver)?;
-            match font.glyph(GlyphId::NOTDEF, CharCode::default()) {
-                FontGlyph::Outline(glyph) => Some((glyph.identifier().font_key(), standard)),
-                FontGlyph::Type3(_) => None,
-            }
-        };
+        let keyed = |standard: StandardFont| (program::key(&standard.get_font_data().0), standard);
         Self {
             declarations: Declarations::default(),
-            stand_ins: STANDARD.into_iter().filter_map(keyed).collect(),
+            stand_ins: STANDARD.into_iter().map(keyed).collect(),
             numbers: FxHashMap::default(),
             programs: HashMap::new(),
             models: Models::default(),
@@ -153,7 +146,7 @@ impl<'a> Fonts<'a> {
                     let standard = stand_in.map(|standard| standard.get_font_data().0);
                     let data = standard.or_else(|| Some(glyph.font_data()?.data));
                     if let Some(program) =
-                        data.or_else(|| declared?.program()).and_then(Program::new)
+                        data.or_else(|| declared?.program.clone()).and_then(Program::new)
                     {
                         place.insert(program);
                     }

@@ -2,8 +2,10 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::hash::Hash;
 
 use hayro::hayro_interpret::font::FontData;
+use siphasher::sip128::{Hasher128, SipHasher13};
 use skrifa::raw::TableProvider;
 use skrifa::raw::ps::agl;
 use skrifa::{Font, GlyphId};
@@ -18,6 +20,14 @@ const SAMPLE: usize = 12;
 
 /// The distance up to which an outline is plainly a digit.
 const PLAINLY: f64 = 0.06;
+
+/// The `font_key` that the interpreter gives the glyphs of this program. To ask the interpreter
+/// would have it parse the program, which takes far longer.
+pub(super) fn key(data: &FontData) -> u128 {
+    let (mut hasher, index_in_file) = (SipHasher13::new(), 0_u32);
+    ((**data).as_ref(), index_in_file).hash(&mut hasher);
+    hasher.finish128().as_u128()
+}
 
 pub(super) struct Program {
     font: Font,
@@ -131,5 +141,24 @@ impl Program {
             (1..self.font.num_glyphs()).filter_map(distance).take(SAMPLE).collect();
         let alike = distances.iter().filter(|&&distance| distance < ALIKE).count();
         alike >= 2 && alike * 3 >= distances.len() * 2
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hayro::hayro_interpret::InterpreterSettings;
+    use hayro_font::{CharCode, FontCache, FontGlyph, GlyphId};
+
+    /// The interpreter does not promise how it makes its keys.
+    #[test]
+    fn a_programs_key_is_the_interpreters() {
+        let resolver = InterpreterSettings::default().font_resolver;
+        for standard in super::super::STANDARD {
+            let font = FontCache::new().standard_font(standard, &resolver).unwrap();
+            let FontGlyph::Outline(glyph) = font.glyph(GlyphId::NOTDEF, CharCode::default()) else {
+                panic!("a standard font has outlines");
+            };
+            assert_eq!(super::key(&standard.get_font_data().0), glyph.identifier().font_key());
+        }
     }
 }

@@ -7,6 +7,7 @@ mod system;
 mod tools;
 
 use rustix::process::Signal;
+use sandbox::Executable;
 use testkit::*;
 
 /// Promises B0, B1, B2, B3, B4, B5, B6, B7, B8, S3 and H4.
@@ -106,6 +107,8 @@ fn a_missing_or_mismatched_executable_is_named() {
     for (name, arguments, status) in [
         ("sandcastle-box", &["exec", "--", "true"][..], 125),
         ("sandcastle-app", &["status"], 1),
+        ("sandcastle-lab", &["verify"], 1),
+        ("sandcastle-read", &["read"], 1),
         ("sandcastle-net", &["run", "echo"], 1),
     ] {
         copy_executables(&project.path("bin"), "755");
@@ -118,20 +121,26 @@ fn a_missing_or_mismatched_executable_is_named() {
     }
 }
 
-/// Promises B0 and B6.
+/// Promises B0, B6 and B9.
 #[test]
-fn the_built_in_capability_is_one_locked_process_that_has_only_its_pipes() {
+fn a_reader_is_one_locked_process_that_has_only_its_pipes() {
     if !has_every_lock() {
         return;
     }
-    let release = Switch::default();
-    let (project, model) = Project::with_socket_model(release.holding());
-    let run = project.write("job", jsonl(["hold"])).start(&["run", "label", "--jsonl", "job"]);
-    until("the request", || model.request_count() == 1);
-    let first = find(run.pid(), "sandcastle-box");
+    let project = Project::empty();
+    let mut run = project.start(&["read"]);
+    // It looks like a mailbox, whose reader works while the input is open.
+    run.send("From a@a.example Mon Jan  1 00:00:00 2024\nSubject: s\n\ntext\n");
+    // Podman adds a filter of its own.
+    let filters = if on_podman() { "2" } else { "1" };
+    let is_locked = |&pid: &u32| {
+        status_of(pid, "Name") == "sandcastle-read" && status_of(pid, "Seccomp_filters") == filters
+    };
+    let first = eventually("a reader", || descendants(run.pid()).into_iter().find(is_locked));
     let count = |folder| std::fs::read_dir(format!("/proc/{first}/{folder}")).unwrap().count();
     // Only root may list its `fd`.
-    assert_eq!((count("fdinfo"), descendants(first).len()), (3, 0));
+    until("it to hand over", || count("fdinfo") == 3);
+    assert_eq!((proc(first, "oom_score_adj").trim(), descendants(first).len()), ("1000", 0));
     assert!(on_podman() || count("root") == 0);
     let locks = ["Seccomp", "NoNewPrivs", "CapPrm", "CapAmb", "CapBnd"];
     let locks = locks.map(|field| u64::from_str_radix(&status_of(first, field), 16).unwrap());
@@ -142,6 +151,27 @@ fn the_built_in_capability_is_one_locked_process_that_has_only_its_pipes() {
         let namespace = |pid| std::fs::read_link(format!("/proc/{pid}/ns/{kind}")).unwrap();
         assert_ne!(namespace(first), namespace(run.pid()));
     }
+    run.finish().expect(0);
+}
+
+#[test]
+fn plain_text_gets_no_box_and_a_jobs_executables_hold_no_attack_or_campaign() {
+    let release = Switch::default();
+    let (project, model) = Project::with_socket_model(release.holding());
+    let run = project.write("job", jsonl(["hold"])).start(&["run", "label", "--jsonl", "job"]);
+    until("the request", || model.request_count() == 1);
+    let mut names =
+        Vec::from_iter(descendants(run.pid()).iter().map(|&pid| status_of(pid, "Name")));
+    names.sort();
+    assert_eq!(names, ["sandcastle-core", "sandcastle-keep", "sandcastle-rela"]);
     release.set(true);
     run.finish().expect(0);
+
+    for words in ["there is no such attempt", "fails calibration"] {
+        let holds = |executable: &Executable| {
+            let mut grep = project.program("grep");
+            grep.args(["-qF", words]).arg(beside_binary(*executable)).status().unwrap().success()
+        };
+        assert_eq!(Vec::from_iter(Executable::ALL.into_iter().filter(holds)), [Executable::Lab]);
+    }
 }

@@ -1,5 +1,6 @@
 //! The Podman back end and the installed keep and gate, on real Podman with a store of their own.
 
+mod inside;
 mod installed;
 
 use std::process::Command;
