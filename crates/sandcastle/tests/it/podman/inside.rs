@@ -22,12 +22,12 @@ const CONFIG: &str = "data_dir = '/data/journal'\ndefault_model = 'm'
     [destinations.d]\nurl = 'http://localhost/v1'\nlocal = 'unix:m.sock'\nsecret = { env = 'MODEL_KEY' }
     [models.m]\napi = 'openai'\ndestination = 'd'\nname = 'model-1'\nprice = { input = 1, output = 5 }";
 const EXTRACT: &str = "from pathlib import Path; from sandcastle import Sandcastle
-with Sandcastle('sandcastle.toml') as castle: print(castle.extract(Path('invoice.pdf'), 'label'))";
+with Sandcastle('app.toml') as castle: print(castle.extract(Path('invoice.pdf'), 'label'))";
 /// Six pages of 7 MB at once. Five are mostly a picture, and one swells as it is read.
 const UPLOADS: &str = r#"from sandcastle import Sandcastle
 pages = [f"<html><p>Page {n}</p><img src='data:image/png;base64,{'A' * 7_000_000}'>" for n in range(5)]
 pages.insert(2, "<html><body>" + "<b>x" * 1_750_000)
-with Sandcastle("sandcastle.toml") as castle:
+with Sandcastle("app.toml") as castle:
     for result in castle.map("label:text", [page.encode() for page in pages]):
         print(getattr(result, "code", "ok"))
 print("alive")"#;
@@ -51,7 +51,7 @@ impl Image {
         Ran::of(store.with(build.arg(crate::packages::dist())), b"").expect(0);
 
         let project = Project::empty();
-        project.write("sandcastle.toml", CONFIG).write("invoice.pdf", crate::documents::PDF);
+        project.write("app.toml", CONFIG).write("invoice.pdf", crate::documents::PDF);
         let socket = UnixListener::bind(project.chmod("", 0o755).path("m.sock")).unwrap();
         project.chmod("m.sock", 0o666);
         let model = Server::unix(socket, |request| model::says(request, FITTING));
@@ -104,7 +104,7 @@ impl Image {
         let homeless = [options, &["--unsetenv=XDG_DATA_HOME"]].concat();
         let extract =
             ["sandcastle", "extract", "--fields=label", "--model=llamacpp/m", "/work/invoice.pdf"];
-        let homeless = self.run(&[&homeless[..], &["--workdir=/"]].concat(), &extract).expect(1);
+        let homeless = self.run(&homeless, &extract).expect(1);
         assert_has(homeless.stderr, "XDG_DATA_HOME");
     }
 
@@ -112,7 +112,7 @@ impl Image {
         self.project
             .write("profile.json", self.project.call(&["seccomp-profile"]).expect(0).stdout);
         let profile = format!("--security-opt=seccomp={}", self.project.place("profile.json"));
-        let options = [RESTRICTED, &[&profile, "--workdir=/"]].concat();
+        let options = [RESTRICTED, &[&profile]].concat();
         let ran = self.run(&options, &["sandcastle", "exec", "--", "uname", "-n"]);
         assert_eq!(ran.expect(0).stdout, "box\n");
     }
