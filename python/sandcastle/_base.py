@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from ._budget import Budget
-from ._child import Line
+from ._message import Line
 from ._jobs import Question
 from ._link import Launch, Link, find_executable
 from ._values import Content

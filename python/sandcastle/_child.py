@@ -10,14 +10,13 @@ import sys
 import termios
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ._message import Line, Message
 from .errors import Interrupted, SandcastleError, StartError
-
-Line = dict[str, Any]
 
 _LOG = logging.getLogger("sandcastle")
 _USAGE_FAULT = 1
@@ -27,7 +26,7 @@ _MOST_BYTES = 128 << 20
 
 class Job(NamedTuple):
     id: str
-    line: bytes
+    line: Message
     future: "Future[Line]"
 
 
@@ -56,7 +55,8 @@ class Child:
         self._poller.register(self._stdout, select.EPOLLIN)
         self._poller.register(self._stderr, select.EPOLLIN)
         self._lock = threading.RLock()
-        self._unsent: deque[memoryview] = deque()
+        self._unsent: deque[Iterator[bytes]] = deque()
+        self._piece = memoryview(b"")
         # Each job, with the count of bytes that the child must read to have all of it.
         self._waiting: dict[str, tuple[Job, int]] = {}
         self._unread: list[Job] = []
@@ -119,11 +119,11 @@ class Child:
     def _cancel(self, id: str) -> None:
         with self._lock:
             if not self._is_over:
-                self._send(json.dumps({"cancel": id}).encode() + b"\n")
+                self._send(Message({"cancel": id}))
 
-    def _send(self, line: bytes) -> None:
+    def _send(self, line: Message) -> None:
         self._queued_bytes += len(line)
-        self._unsent.append(memoryview(line))
+        self._unsent.append(line.pieces())
         if len(self._unsent) == 1 and not self._flush():
             self._poller.register(self._stdin, select.EPOLLOUT)
 
@@ -131,10 +131,12 @@ class Child:
         """Whether nothing is left to send."""
         try:
             while self._unsent:
-                written = os.write(self._stdin, self._unsent[0])
-                self._written_bytes += written
-                self._unsent[0] = self._unsent[0][written:]
-                if not self._unsent[0]:
+                self._piece = self._piece or memoryview(next(self._unsent[0], b""))
+                if self._piece:
+                    written = os.write(self._stdin, self._piece)
+                    self._written_bytes += written
+                    self._piece = self._piece[written:]
+                else:
                     self._unsent.popleft()
         except BlockingIOError:
             return False

@@ -1,6 +1,5 @@
 """A call as a job's line, and its result line as a value or an exception."""
 
-import base64
 import json
 import os
 import warnings
@@ -9,7 +8,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from ._child import Line
+from ._message import Line
 from ._shapes import schema_of
 from ._values import Content, Handle, Place, Result, Usage
 from .errors import ContentTooLarge, JobError, PartlyReadWarning, ResultInvalid
@@ -76,7 +75,7 @@ class Question:
                 content = file.read(_MOST_BYTES + 1)
         if len(content) > _MOST_BYTES:
             raise ContentTooLarge("the content is larger than 256 MiB")
-        return {**self.line, "file_base64": base64.b64encode(content).decode()}
+        return {**self.line, "file": bytes(content)}
 
     def answer(self, line: Line, detailed: bool) -> Any:
         id, usage = line["id"], Usage(**_known(Usage, line["usage"]))

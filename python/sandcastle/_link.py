@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import json
 import os
 import secrets
 import shutil
@@ -14,7 +13,8 @@ from importlib import metadata
 from typing import NamedTuple
 
 from ._budget import Budget
-from ._child import Child, Job, Line, fail
+from ._child import Child, Job, fail
+from ._message import Line, Message
 from .errors import Interrupted, SandcastleError, StartError
 
 _ALL: "weakref.WeakSet[Link]" = weakref.WeakSet()
@@ -58,7 +58,7 @@ class Link:
 
     def submit(self, job: Line) -> "Future[Line]":
         id, future = next(self._ids), Future[Line]()
-        line = json.dumps({"id": id, **job}, allow_nan=False).encode() + b"\n"
+        line = Message({"id": id, **job})
         with self._lock:
             if self._is_closed:
                 raise StartError("this client is closed")

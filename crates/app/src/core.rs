@@ -1,11 +1,10 @@
 //! The core's process: what it is told to do, and how that is started on both sides.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use config::Config;
 use engine::{KeepDoor, Stop, Supervisor};
 use ipc::supervisor::Order;
+use sandbox::confine::Part;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use supervisor::Ending;
@@ -15,8 +14,8 @@ use crate::{Console, Launch, Links, Status, doctor, eval, run, serve};
 /// Work for a core that ends with something to print. Each executable has its own kind, so that
 /// it holds no code for the other's.
 pub trait Command: Serialize + DeserializeOwned {
-    /// The only folders that the core will see.
-    fn folders(&self) -> Vec<PathBuf>;
+    /// The core's locks, with the only folders that it will see.
+    fn part(&self) -> Part;
 }
 
 /// The commands of `sandcastle-app`.
@@ -38,13 +37,14 @@ pub struct Style {
 }
 
 impl Command for Task {
-    fn folders(&self) -> Vec<PathBuf> {
-        match self {
+    fn part(&self) -> Part {
+        let folders = match self {
             Self::Run(task) => vec![task.work.config.data_dir.clone()],
             Self::Eval(task) => vec![task.work.config.data_dir.clone()],
             Self::Calls(task) => vec![task.config.data_dir.clone()],
             Self::Doctor(_) | Self::Read(_) => Vec::new(),
-        }
+        };
+        Part::Core { folders }
     }
 }
 
@@ -55,10 +55,10 @@ enum Work<C> {
 }
 
 impl<C: Command> Work<C> {
-    fn folders(&self) -> Vec<PathBuf> {
+    fn part(&self) -> Part {
         match self {
-            Self::Command(command, _) => command.folders(),
-            Self::Serve(config) => vec![config.data_dir.clone()],
+            Self::Command(command, _) => command.part(),
+            Self::Serve(config) => Part::Core { folders: vec![config.data_dir.clone()] },
         }
     }
 }
@@ -87,7 +87,9 @@ fn start<T, C: Command>(
         Ending::Exited(status) => Status(status),
         Ending::Stopped(signal) => Status::signal(signal),
         Ending::Crashed(signal) => {
-            console.note(&format!("sandcastle: the core was killed by signal {signal}"));
+            let is_kill = i32::from(signal) == rustix::process::Signal::KILL.as_raw();
+            let hint = if is_kill { ", which the kernel sends when memory runs out" } else { "" };
+            console.note(&format!("sandcastle: the core was killed by signal {signal}{hint}"));
             Status::INTERNAL
         }
     })
@@ -99,7 +101,7 @@ pub fn main<C: Command>(
     fd: i32,
     perform: fn(C, Style, Links) -> Result<Status>,
 ) -> Option<Result<Status>> {
-    let core = supervisor::part::start_core(fd, Work::folders)?;
+    let core = supervisor::part::start_core(fd, Work::part)?;
     let work = || {
         let stop = Stop::new()?;
         let links = Links {

@@ -7,6 +7,8 @@ use config::{Approvals, Config, Grant, Search};
 
 use crate::Console;
 
+const UNRECORDED: &str = "cannot record the approval (a file that --config names needs none)";
+
 fn approvals() -> Result<Approvals> {
     let folder = config::own_folder().context("set HOME or XDG_CONFIG_HOME, or pass --config")?;
     Ok(Approvals::in_folder(&folder))
@@ -22,7 +24,7 @@ pub fn approve(file: &Path) -> Result<Vec<Grant>> {
     let file = std::path::absolute(file)?;
     let grants =
         config::load(Some(&file), Search::SkipWorkingFolder).inspect(hide_secrets)?.grants();
-    approvals()?.approve(&file, &grants).context("cannot record the approval")?;
+    approvals()?.approve(&file, &grants).context(UNRECORDED)?;
     Ok(grants.into_iter().filter(|grant| !grant.is_usual()).collect())
 }
 
@@ -67,7 +69,7 @@ fn load_approved(explicit: Option<&Path>, console: &dyn Console) -> Result<Confi
     };
     let request = format!("{file:?} {what}:{}", listed(&lacking));
     match console.confirm(&format!("{request}\nTrust it?")) {
-        Some(true) => approvals.approve(&file, &grants).context("cannot record the approval")?,
+        Some(true) => approvals.approve(&file, &grants).context(UNRECORDED)?,
         Some(false) => bail!("{file:?} stays untrusted"),
         None => bail!("{request}\nIf you agree, run `sandcastle trust`."),
     }

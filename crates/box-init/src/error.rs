@@ -1,6 +1,6 @@
 use std::io;
 
-use rustix::thread::{SecureComputingMode, secure_computing_mode};
+use rustix::thread::{CapabilitySet, SecureComputingMode, capabilities, secure_computing_mode};
 
 /// A step of locking that failed.
 #[derive(Debug, thiserror::Error)]
@@ -56,8 +56,12 @@ fn namespace_fix() -> &'static str {
     let is = |name: &str, value: &str| {
         std::fs::read_to_string(format!("/proc/sys/{name}")).is_ok_and(|text| text.trim() == value)
     };
+    let may_map_root =
+        capabilities(None).is_ok_and(|it| it.effective.contains(CapabilitySet::SETFCAP));
     if is("user/max_user_namespaces", "0") {
         "user namespaces are off: run `sudo sysctl user.max_user_namespaces=15000`"
+    } else if rustix::process::geteuid().is_root() && !may_map_root {
+        "root needs CAP_SETFCAP to make namespaces: run as another user, or keep that capability"
     } else if secure_computing_mode() == Ok(SecureComputingMode::Filter) {
         "this container denies the namespaces that programs need: save what `sandcastle seccomp-profile` \
          prints as FILE, and start it with `--security-opt seccomp=FILE` (Docker with AppArmor: also \

@@ -128,7 +128,7 @@ pub(crate) fn make_empty() -> Result<(), Error> {
 pub(crate) fn show(paths: &[PathBuf]) -> Result<(), Error> {
     for path in paths {
         let place = path.strip_prefix("/").unwrap_or(path);
-        // Most programs run without any one of them.
+        // One may be missing, or lie in a folder that is closed to the box.
         if let Ok(found) = path.metadata() {
             make_mount_point(place, found.is_dir())
                 .and_then(|()| Ok(mount_bind_recursive(path, place)?))

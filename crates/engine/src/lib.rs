@@ -48,7 +48,7 @@ pub use keep::{Keep, KeepDoor};
 pub use ledger::Ledger;
 pub use model::Context;
 pub use pacer::Pacer;
-pub use session::{Break, Session};
+pub use session::{Break, KILLED, Session};
 pub use setup::Engine;
 pub use stop::Stop;
 pub use supervisor::Supervisor;

@@ -7,8 +7,8 @@ use base64::Engine as _;
 use ipc::job::{Code, JobError};
 use ipc::reader::{Member, Task};
 
-use crate::failure::broken;
-use crate::read::reader_box;
+use crate::boxes::{Boxes, Broken};
+use crate::read::{died, reader_box};
 use crate::{BASE64, Capability, Engine, Feed, Session, Stop};
 
 /// For one member, which may come through a slow pipe.
@@ -26,6 +26,8 @@ pub struct Members<'a> {
 struct Splitter {
     session: Session,
     feed: Option<Feed>,
+    /// The most that its box gets.
+    memory: u64,
     /// Never set: it is the file's reader that decides whether to go on after a stop.
     stop: Stop,
 }
@@ -41,7 +43,9 @@ impl Engine {
         let mut session = Session::start(&self.supervisor, &name, TIME, 0)?;
         let task = Task::Members { max_bytes: capability.config.max_content };
         let feed = Some(Feed::start(&mut session, &task, file)?);
-        let splitter = Splitter { session, feed, stop: Stop::new()? };
+        // It takes no turn, for which its own messages would then wait.
+        let memory = self.boxes().reader_memory(capability);
+        let splitter = Splitter { session, feed, memory, stop: Stop::new()? };
         Ok(Members { capability, splitter: Some(splitter), ahead: None })
     }
 }
@@ -51,8 +55,9 @@ impl Splitter {
         self.session.time_left = TIME;
         self.session.output_left = 2 * config.max_content + (1 << 20);
         let line = self.session.line(true, &self.stop);
-        let line =
-            line.map_err(|reason| broken(&config.settings, reason, &self.session.stderr()).error)?;
+        let line = line.map_err(|reason| {
+            died(config, self.memory, Broken { reason, stderr: self.session.stderr() }).error
+        })?;
         let member = serde_json::from_slice(&line).map_err(|_| damaged())?;
         if let Member::End = member
             && let Some(feed) = self.feed.take()

@@ -15,6 +15,8 @@ use crate::model::Model;
 use crate::session::{Break, KILLED};
 use crate::{Content, Engine, Stop};
 
+pub const READER_KILLED: &str =
+    "the reader was killed, as the kernel does when the machine or its container is out of memory";
 /// In bytes of JSON: the most that a word's span takes, for each byte of text.
 const SPAN_BYTES: u64 = 128;
 
@@ -90,11 +92,15 @@ pub(crate) fn read(
 }
 
 /// Why the built-in readers, which had so much `memory`, gave no answer.
-fn died(config: &config::Capability, memory: u64, Broken { reason, stderr }: Broken) -> Failed {
+pub(crate) fn died(
+    config: &config::Capability,
+    memory: u64,
+    Broken { reason, stderr }: Broken,
+) -> Failed {
     match reason {
         Break::Ended(BoxEnd::Exited(KILLED)) => JobError::transient(
             Code::BoxMemory,
-            "the reader was killed, as the kernel does when the machine or its container is out of memory",
+READER_KILLED,
         ),
         Break::Ended(BoxEnd::OutOfMemory) if memory < config.settings.memory => JobError::permanent(
             Code::BoxMemory,
@@ -145,7 +151,9 @@ fn error(config: &config::Capability, fault: Fault) -> JobError {
             let limit = format_size(config.max_input);
             return JobError::permanent(
                 Code::InputTooLarge,
-                format!("the document's text is more than max_input ({limit})"),
+                format!(
+                    "the document's text is more than max_input ({limit}); a capability can set a higher one"
+                ),
             );
         }
     };

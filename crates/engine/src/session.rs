@@ -17,7 +17,7 @@ const STDERR_TAIL: usize = 8 * 1024;
 const SLICE: Duration = Duration::from_millis(500);
 
 /// The status of a box that SIGKILL has ended.
-pub(crate) const KILLED: i32 = 137;
+pub const KILLED: i32 = 137;
 
 /// Why a box gave no line.
 #[derive(Debug)]
@@ -192,11 +192,13 @@ impl Session {
 
     /// Waits once, and moves whatever is ready.
     fn pump(&mut self, deadline: Instant, stop: &Stop) -> Result<(), Break> {
-        // The box's first process holds both pipes, so they close only as the box ends.
-        if self.stdout.is_none() && self.stderr.is_none() {
-            return Err(Break::Ended(self.await_end()));
-        }
         let mut fds = vec![PollFd::new(stop, PollFlags::IN)];
+        // A reader can close its own pipes and go on, so its end is awaited like any output.
+        let is_silent = self.stdout.is_none() && self.stderr.is_none();
+        if is_silent {
+            self.stdin = None;
+            fds.push(PollFd::new(&self.control, PollFlags::IN));
+        }
         fds.extend(
             [&self.stdout, &self.stderr]
                 .into_iter()
@@ -214,6 +216,8 @@ impl Session {
             return Err(Break::Stopped);
         } else if !in_time {
             return Err(Break::Time);
+        } else if is_silent {
+            return Err(Break::Ended(self.await_end()));
         }
         self.write_some();
         let count = read_some(&mut self.stdout, &mut self.unread)?
@@ -254,5 +258,25 @@ fn read_some(pipe: &mut Option<PipeReader>, into: &mut Vec<u8>) -> io::Result<u6
 impl Drop for Session {
     fn drop(&mut self) {
         self.kill();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Promise D1.
+    #[test]
+    fn a_box_that_closes_its_pipes_and_goes_on_ends_at_its_time_limit() {
+        let ((control, supervisor), [its, ours]) =
+            (Door::pair().unwrap(), sandbox::stdio().unwrap());
+        drop(its);
+        let killer = std::thread::spawn(move || {
+            assert!(supervisor.receive::<()>().unwrap().is_none());
+            supervisor.send(&BoxEnd::Exited(KILLED), &[]).unwrap();
+        });
+        let mut session = Session::new(control, ours, Duration::from_millis(20), 100).unwrap();
+        assert!(matches!(session.filter(b"x".into(), &Stop::new().unwrap()), Err(Break::Time)));
+        killer.join().unwrap();
     }
 }

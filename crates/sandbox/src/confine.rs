@@ -37,6 +37,8 @@ pub enum Part {
     Relay { ports: Vec<u16> },
     /// No network, and no files outside these folders.
     Core { folders: Vec<PathBuf> },
+    /// The same, for a campaign.
+    Campaign { folders: Vec<PathBuf> },
     /// No network, and nothing to write to. It reads `visible`, but not `hidden` within that.
     Reader { visible: Vec<PathBuf>, hidden: Vec<PathBuf> },
 }
@@ -50,7 +52,7 @@ pub struct Confined {
 
 impl Part {
     fn is_offline(&self) -> bool {
-        matches!(self, Self::Keep | Self::Core { .. } | Self::Reader { .. })
+        !matches!(self, Self::Gate { .. } | Self::Relay { .. })
     }
 
     fn calls(&self) -> seccomp::Part {
@@ -59,38 +61,42 @@ impl Part {
             Self::Gate { .. } => seccomp::Part::Gate,
             Self::Relay { .. } => seccomp::Part::Relay,
             Self::Core { folders } if folders.is_empty() => seccomp::Part::CoreWithoutFiles,
-            Self::Core { .. } | Self::Reader { .. } => seccomp::Part::Core,
+            Self::Core { .. } => seccomp::Part::Core,
+            Self::Campaign { .. } | Self::Reader { .. } => seccomp::Part::Campaign,
         }
     }
 
-    fn may_open_files(&self) -> bool {
-        matches!(self.calls(), seccomp::Part::Core | seccomp::Part::Gate)
+    /// Whether its locks hold it in the machine's own root, on a kernel with or without Landlock.
+    fn is_held_without_a_root(&self, has_landlock: bool) -> bool {
+        match self.calls() {
+            seccomp::Part::Keep | seccomp::Part::Relay | seccomp::Part::CoreWithoutFiles => true,
+            seccomp::Part::Core | seccomp::Part::Gate => has_landlock,
+            seccomp::Part::Campaign => false,
+        }
     }
 }
 
 pub fn confine(part: &Part) -> Result<Confined, Error> {
     let mut stranger = match part {
         // Their files are the operator's, and they reach no others.
-        Part::Core { .. } | Part::Reader { .. } => None,
+        Part::Core { .. } | Part::Campaign { .. } | Part::Reader { .. } => None,
         _ => ids::stranger_for(getpid()),
     };
     let has_landlock = sys::host::landlock_version().is_some();
     let has_own_root = match leave_the_machine(part, &mut stranger) {
         Ok(contents) => fill_root(part, contents).map(|()| true)?,
-        // Landlock cannot hide a file within a folder that it shows.
-        Err(error) if !error.is_refusal() || matches!(part, Part::Reader { .. }) => {
-            return Err(error);
-        }
-        Err(error) if part.may_open_files() && !has_landlock => {
+        Err(error) if !error.is_refusal() => return Err(error),
+        Err(_) if part.is_held_without_a_root(has_landlock) => false,
+        Err(error) if part.is_held_without_a_root(true) => {
             return Err(error.with_fix(
                 "without namespaces sandcastle needs Landlock, and this kernel has that turned off",
             ));
         }
-        Err(_) => false,
+        Err(error) => return Err(error),
     };
     std::env::set_current_dir("/").step("leave the working folder")?;
     rustix::process::umask(Mode::from_raw_mode(0o077));
-    let stderr = if part.may_open_files() && !has_own_root {
+    let stderr = if matches!(part, Part::Gate { .. }) && !has_own_root {
         replace_shared_pipe().step("replace stderr")?
     } else {
         None
@@ -160,7 +166,7 @@ fn leave_the_machine(part: &Part, stranger: &mut Option<Stranger>) -> Result<Con
                 contents.add(path, root::READ_ONLY)?;
             }
         }
-        Part::Core { folders } => {
+        Part::Core { folders } | Part::Campaign { folders } => {
             for folder in BTreeSet::from_iter(folders) {
                 contents.add(folder, root::DATA)?;
             }
@@ -184,9 +190,10 @@ fn enter(namespaces: Namespaces, stranger: &mut Option<Stranger>) -> Result<(), 
     if unshare(namespaces).is_ok() {
         return Ok(());
     }
-    if let Some(stranger) = stranger.take() {
+    if let Some(ids) = *stranger {
         granted(privileges::empty_bounding_set())?;
-        identity::assume(stranger).step("give up root")?;
+        identity::assume(ids).step("give up root")?;
+        *stranger = None;
         // The change of uid has left `/proc/self` to root.
         rustix::process::set_dumpable_behavior(DumpableBehavior::Dumpable)
             .step("own /proc/self")?;
@@ -201,7 +208,9 @@ fn apply_landlock(part: &Part, has_own_root: bool) -> Result<(), Error> {
         Part::Keep | Part::Relay { .. } => (Vec::new(), landlock::READ),
         Part::Gate { .. } if !has_own_root => (resolver_files(), landlock::READ),
         Part::Gate { .. } | Part::Reader { .. } => (vec!["/".into()], landlock::READ),
-        Part::Core { folders } => (folders.clone(), landlock::everything()),
+        Part::Core { folders } | Part::Campaign { folders } => {
+            (folders.clone(), landlock::everything())
+        }
     };
     let ports = match part {
         Part::Gate { ports } => [ports, &[DNS_PORT][..]].concat(),
@@ -228,7 +237,8 @@ fn resolver_files() -> Vec<PathBuf> {
 }
 
 /// Landlock lets a process open its own pipes anew through `/proc`, and so read what the application
-/// writes to a stderr that they share. A socket cannot be opened in that way.
+/// writes to a stderr that they share. A socket cannot be opened in that way. The core is kept from
+/// that by seccomp, under a rule that the C library's resolver would not meet.
 fn replace_shared_pipe() -> io::Result<Option<OwnedFd>> {
     if !FileType::from_raw_mode(rustix::fs::fstat(io::stderr())?.st_mode).is_fifo() {
         return Ok(None);

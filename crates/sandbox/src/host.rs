@@ -10,6 +10,7 @@ use box_init::error::{Error, Step};
 use box_init::spec::Spec;
 use ipc::box_settings::{self, BoxSettings, Lock};
 use ipc::supervisor::Room;
+use rustix::io::Errno;
 use rustix::process::{PidfdFlags, Resource, Rlimit, getpid, getrlimit, pidfd_open, setrlimit};
 
 use crate::backend::Backend;
@@ -36,10 +37,13 @@ impl Host {
         setrlimit(Resource::Nofile, Rlimit { current: files, maximum: files })
             .step("raise the limit on open files")?;
 
-        // gVisor is the one kernel in use that lacks them, and it fails later with other words.
-        pidfd_open(getpid(), PidfdFlags::empty()).step("get a descriptor for a process").map_err(
-            |error| error.with_fix("sandcastle needs Linux 5.14 or later; gVisor lacks this call"),
-        )?;
+        // A kernel without them would fail later, with words about namespaces.
+        if let Err(error @ Errno::NOSYS) = pidfd_open(getpid(), PidfdFlags::empty()) {
+            let fix = "sandcastle needs Linux 5.14 or later; gVisor lacks this call";
+            return Err(error)
+                .step("get a descriptor for a process")
+                .map_err(|error| error.with_fix(fix));
+        }
 
         let mut missing = Vec::new();
         let backend: Box<dyn Backend> = match choice {

@@ -42,17 +42,25 @@ pub(crate) struct Native {
     cgroups: Option<Cgroups>,
     pool: Pool,
     ids: Ids,
-    /// What the last tight box was born with.
-    tight_birth: Cell<Birth>,
+    /// What the first tight box was born with. No later one makes do with less.
+    tight_birth: Cell<Option<Birth>>,
 }
 
 /// The locks that a process gets from its parent. Only a tight box can do without any.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Birth {
-    Bare,
-    InCgroup,
-    InCgroupAndNamespaces,
+#[derive(Clone, Copy)]
+struct Birth {
+    in_namespaces: bool,
+    /// If there are cgroups. On v2 that takes `clone3`, which a container may deny.
+    in_cgroup: bool,
 }
+
+/// The best first.
+const BIRTHS: [Birth; 4] = [
+    Birth { in_namespaces: true, in_cgroup: true },
+    Birth { in_namespaces: false, in_cgroup: true },
+    Birth { in_namespaces: true, in_cgroup: false },
+    Birth { in_namespaces: false, in_cgroup: false },
+];
 
 /// A box's first process, before it is started.
 #[derive(Clone, Copy)]
@@ -73,13 +81,7 @@ impl Native {
             missing.push(lack);
             Ids::Operator
         });
-        Ok(Self {
-            init,
-            cgroups,
-            pool: Pool::default(),
-            ids,
-            tight_birth: Cell::new(Birth::InCgroupAndNamespaces),
-        })
+        Ok(Self { init, cgroups, pool: Pool::default(), ids, tight_birth: Cell::new(None) })
     }
 
     /// Starts the process, and gives it its ids and a cgroup, which may be one of `share`.
@@ -93,8 +95,8 @@ impl Native {
         let empty_cgroup = |all: &Cgroups| {
             share.as_ref().and_then(Share::take).map_or_else(|| all.create(number, settings), Ok)
         };
-        let cgroups = self.cgroups.as_ref().filter(|_| first.birth >= Birth::InCgroup);
-        let has_namespaces = first.birth == Birth::InCgroupAndNamespaces;
+        let cgroups = self.cgroups.as_ref().filter(|_| first.birth.in_cgroup);
+        let has_namespaces = first.birth.in_namespaces;
         let cgroup = cgroups.filter(|all| all.is_v2()).map(empty_cgroup).transpose()?;
         let birthplace = cgroup.as_ref().map(Cgroup::birthplace).transpose();
         let birthplace = birthplace.step("open the box's cgroup")?;
@@ -146,10 +148,7 @@ impl Native {
         let brief = brief::Tight {
             memory: running.cgroup.is_none().then_some(memory),
             has_own_ids: matches!(self.ids, Ids::Apart { .. }),
-            stranger: match birth {
-                Birth::InCgroupAndNamespaces => None,
-                Birth::InCgroup | Birth::Bare => ids::stranger_for(running.pid()),
-            },
+            stranger: if birth.in_namespaces { None } else { ids::stranger_for(running.pid()) },
         };
         running.control.send(&brief, &Vec::from_iter(entrance.iter().map(AsFd::as_fd)))
     }
@@ -185,12 +184,8 @@ impl Backend for Native {
         spec: &Spec,
         stdio: [BorrowedFd<'_>; 3],
     ) -> Result<Running, Error> {
-        let first = First {
-            executable: &self.init,
-            name: c"sandcastle-box",
-            stdio,
-            birth: Birth::InCgroupAndNamespaces,
-        };
+        let first =
+            First { executable: &self.init, name: c"sandcastle-box", stdio, birth: BIRTHS[0] };
         let mut running = self.spawn(number, first, &spec.settings, None)?;
         let briefed = self
             .brief(&running, spec)
@@ -206,19 +201,20 @@ impl Backend for Native {
         spec: &Spec,
         stdio: [BorrowedFd<'_>; 3],
     ) -> Result<Running, Error> {
-        let mut birth = self.tight_birth.get();
-        let running = loop {
+        let spawn = |birth| {
             let first = First { executable: program, name: c"sandcastle-read", stdio, birth };
             let share = self.pool.share(&spec.settings);
-            birth = match (self.spawn(number, first, &spec.settings, Some(share)), birth) {
-                (Ok(running), _) => break running,
-                (Err(error), Birth::InCgroupAndNamespaces) if error.is_refusal() => Birth::InCgroup,
-                // To be born in a cgroup takes `clone3`, which containers deny.
-                (Err(error), Birth::InCgroup) if error.is_refusal() => Birth::Bare,
-                (Err(error), _) => return Err(error),
-            };
+            self.spawn(number, first, &spec.settings, Some(share)).map(|running| (running, birth))
         };
-        self.tight_birth.set(birth);
+        let known = self.tight_birth.get();
+        let mut started = spawn(known.unwrap_or(BIRTHS[0]));
+        for &lesser in &BIRTHS[1..] {
+            if known.is_none() && started.as_ref().is_err_and(Error::is_refusal) {
+                started = spawn(lesser);
+            }
+        }
+        let (running, birth) = started?;
+        self.tight_birth.set(Some(birth));
         let briefed = self.brief_tight(&running, spec.settings.memory, birth);
         self.once_briefed(number, running, briefed)
     }

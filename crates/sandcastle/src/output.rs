@@ -120,7 +120,14 @@ pub fn internal(outcome: Result<(), impl Into<anyhow::Error>>) -> Status {
 /// A panic in any thread ends the process at once: nothing carries on from a broken assumption.
 pub fn exit_on_panic(status: Status) {
     std::panic::set_hook(Box::new(move |panic| {
-        note(format!("sandcastle: internal fault: {}", untrusted::line(&panic.to_string())));
+        let cause = untrusted::line(&panic.to_string()).to_string();
+        if cause.contains("failed to spawn thread") {
+            note(
+                "sandcastle: cannot start a thread: raise the limit on processes (`ulimit -u`, a container's `--pids-limit`), or lower --jobs",
+            );
+        } else {
+            note(format!("sandcastle: internal fault: {cause}"));
+        }
         std::process::exit(status.0.into());
     }));
 }

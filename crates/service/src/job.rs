@@ -45,6 +45,7 @@ pub(crate) struct Form {
     pub(crate) names: &'static [&'static str],
     pub(crate) not_an_object: &'static str,
     pub(crate) unknown: &'static str,
+    pub(crate) wrong_type: &'static str,
 }
 
 impl Form {
@@ -52,6 +53,7 @@ impl Form {
         names: &["id", "capability", "content", "content_base64", "content_handle"],
         not_an_object: "a job is one JSON object, such as {\"id\": \"t-1\", \"content\": \"…\"}",
         unknown: "a job has id, capability, and content, content_base64 or content_handle",
+        wrong_type: "capability and the content are strings",
     };
 }
 
@@ -99,8 +101,7 @@ impl Fields {
             return Err(invalid(message).because(format!("unknown field `{name}`")));
         }
         untrusted::json::read(json).map_err(|error| {
-            invalid("invalid type; capability and the content are strings")
-                .because(on_its_line(&error))
+            invalid(format!("invalid type; {}", form.wrong_type)).because(on_its_line(&error))
         })
     }
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufReader, Seek};
 use std::net::SocketAddr;
 use std::os::fd::{AsFd, OwnedFd};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use gate::relay::Sockets;
@@ -64,12 +64,8 @@ pub struct Core<T> {
     pub room: Room,
 }
 
-/// Starts the core. `folders` picks from its task the only folders that it will see.
-pub fn start_core<T: DeserializeOwned>(
-    fd: i32,
-    folders: impl FnOnce(&T) -> Vec<PathBuf>,
-) -> Option<Core<T>> {
-    let part = |task: &T| Part::Core { folders: folders(task) };
+/// Starts the core. `part` picks its locks from its task.
+pub fn start_core<T: DeserializeOwned>(fd: i32, part: impl FnOnce(&T) -> Part) -> Option<Core<T>> {
     let ((task, keep, supervisor), control) =
         start(Role::Core, fd, part, |task, fds| Ok((task, door(fds)?, door(fds)?)))?;
     // Comes once the other parts are ready.

@@ -10,6 +10,7 @@ use ipc::Door;
 use ipc::supervisor::{Order, Room};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::io::Errno;
 use rustix::pipe::{SpliceFlags, splice};
 use rustix::stdio;
 use serde::Serialize;
@@ -125,8 +126,7 @@ impl Process {
 
     /// Moves what the part has written, without reading it. Says whether more may come.
     pub(crate) fn pass_on_stderr(&self) -> bool {
-        let pass = |from| splice(from, None, stdio::stderr(), None, 1 << 16, SpliceFlags::empty());
-        matches!(self.stderr().map(pass), Some(Ok(1..)))
+        matches!(self.stderr().map(move_to_stderr), Some(Ok(1..) | Err(Errno::AGAIN | Errno::INTR)))
     }
 
     pub(crate) fn kill(&self) {
@@ -138,10 +138,18 @@ impl Process {
     }
 }
 
+fn move_to_stderr(from: BorrowedFd<'_>) -> Result<usize, Errno> {
+    splice(from, None, stdio::stderr(), None, 1 << 16, SpliceFlags::empty())
+}
+
 impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
         let _ = self.wait();
-        while self.pass_on_stderr() {}
+        if let Some(stderr) = self.stderr() {
+            // What has arrived still comes, and then the end.
+            let _ = rustix::net::shutdown(stderr, rustix::net::Shutdown::Read);
+            while matches!(move_to_stderr(stderr), Ok(1..)) {}
+        }
     }
 }

@@ -99,10 +99,16 @@ pub(crate) fn attempt(words: &[&str]) -> io::Result<String> {
             return Err(Command::new(program).args(arguments).exec());
         }
         ["as", who, own, ref rest @ ..] => return takeover::attempt_as(who, own, rest),
+        // As the core opens its own files.
+        ["open", path] => drop(rustix::fs::open(path, OFlags::NOFOLLOW, Mode::empty())?),
+        ["create", path] => {
+            let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::NOFOLLOW;
+            drop(rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR)?)
+        }
         ["look", path] => _ = rustix::fs::stat(path)?,
         // The fourth access mode asks for no right that Landlock knows.
         ["chmod", path] => {
-            let file = rustix::fs::open(path, OFlags::ACCMODE, Mode::empty())?;
+            let file = rustix::fs::open(path, OFlags::ACCMODE | OFlags::NOFOLLOW, Mode::empty())?;
             rustix::fs::fchmod(file, Mode::RUSR | Mode::WUSR)?;
         }
         ["fork"] => sys::probe::fork()?,

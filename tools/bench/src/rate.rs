@@ -1,4 +1,4 @@
-//! Whole jobs per second of `serve`, on each back end.
+//! Whole jobs per second of `serve`, with a box for each, on each back end.
 
 use testkit::World;
 
@@ -10,7 +10,11 @@ const ROUNDS: usize = 3;
 
 pub fn run(world: &World) -> bool {
     instant_model(world);
-    let [native, contained] = [(); 2].map(|()| Service::new(world));
+    let [native, contained] = [(); 2].map(|()| {
+        let mut service = Service::new(world);
+        service.sends_files = true;
+        service
+    });
     podman::require(&contained.project, "podman", "podman");
     contained.project.append("[box]\nbackend = 'podman'\naccept_missing = []\n");
     let servings = [&native, &contained].map(|service| service.project.serve());

@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
 use testkit::lab::{Reply, Request, Server, model};
 use testkit::*;
 
@@ -26,6 +28,8 @@ type Arrivals = (Mutex<HashMap<usize, Instant>>, Condvar);
 
 pub struct Service {
     pub project: Project,
+    /// Whether its jobs are files, which get a box, and not strings.
+    pub sends_files: bool,
     source: Source,
     offered: AtomicUsize,
     arrivals: Arc<Arrivals>,
@@ -41,13 +45,21 @@ impl Service {
         world.named(&name, &format!("11.2.0.{host}:443"), move |it| answer(&desk, &noted, it));
         let project = world.project("openai", PROVIDER, "");
         project.source_at("a", &format!("url = 'https://{name}/s'\nca = 'ca.pem'"), "");
-        Self { project, source, offered: AtomicUsize::new(0), arrivals }
+        Self { project, sends_files: false, source, offered: AtomicUsize::new(0), arrivals }
     }
 
     /// Returns the number of the first.
     pub fn offer(&self, count: usize) -> usize {
         let first = self.offered.fetch_add(count, SeqCst);
-        self.source.offer(Vec::from_iter((first..first + count).map(|id| job(id, ticket(id)))));
+        let make = |id: usize| {
+            if self.sends_files {
+                let file = BASE64_STANDARD.encode(ticket(id));
+                json!({"id": id.to_string(), "capability": "label", "content_base64": file})
+            } else {
+                job(id, ticket(id))
+            }
+        };
+        self.source.offer(Vec::from_iter((first..first + count).map(make)));
         first
     }
 

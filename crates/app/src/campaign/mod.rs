@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 use campaign::{Calibration, Examiner, examiner};
 use config::Config;
+use sandbox::confine::Part;
 use serde::{Deserialize, Serialize};
 use supervisor::Plan;
 
@@ -106,8 +107,8 @@ impl Task {
 }
 
 impl Command for Task {
-    fn folders(&self) -> Vec<PathBuf> {
-        match self {
+    fn part(&self) -> Part {
+        let folders = match self {
             Self::Run(task) => {
                 let journals =
                     task.assignments.iter().flat_map(|it| &it.terms).map(|it| &it.data_dir);
@@ -117,6 +118,7 @@ impl Command for Task {
             Self::Question(task) => Vec::from_iter(task.folder.clone()),
             Self::Check { dump, .. } => Vec::from_iter(dump.clone()),
             Self::Validate { .. } | Self::Calibrate => Vec::new(),
-        }
+        };
+        Part::Campaign { folders }
     }
 }

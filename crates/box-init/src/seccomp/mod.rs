@@ -8,8 +8,9 @@ mod bpf;
 mod calls;
 
 use libc::{
-    AF_INET, AF_INET6, AF_NETLINK, AF_UNIX, IPPROTO_TCP, IPPROTO_UDP, O_ACCMODE, O_CREAT, O_RDONLY,
-    O_RDWR, O_TRUNC, O_WRONLY, SOCK_DGRAM, SOCK_RAW, SOCK_SEQPACKET, SOCK_STREAM,
+    AF_INET, AF_INET6, AF_NETLINK, AF_UNIX, IPPROTO_TCP, IPPROTO_UDP, O_ACCMODE, O_CREAT,
+    O_DIRECTORY, O_EXCL, O_NOFOLLOW, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY, SOCK_DGRAM, SOCK_RAW,
+    SOCK_SEQPACKET, SOCK_STREAM,
 };
 use seccompiler::BpfProgram;
 
@@ -20,8 +21,10 @@ use crate::error::{Error, Step};
 #[derive(Clone, Copy)]
 pub enum Part {
     Keep,
-    /// A core that has folders, or the part that reads a campaign's.
+    /// A core that has folders.
     Core,
+    /// A campaign's core or reader. They follow links, so they need a root of their own.
+    Campaign,
     /// A core that has only the descriptors that it is handed.
     CoreWithoutFiles,
     Relay,
@@ -35,6 +38,11 @@ const NEW_NAMESPACE: i32 = libc::CLONE_NEWUSER
     | libc::CLONE_NEWIPC
     | libc::CLONE_NEWUTS
     | libc::CLONE_NEWCGROUP;
+
+const ACCESS_MODES: [i32; 3] = [O_RDONLY, O_WRONLY, O_RDWR];
+/// With any of these, a path cannot end in a link of `/proc/self/fd` to a pipe. Landlock lets a process
+/// open such a pipe anew, in either direction, and the application may share it.
+const NO_PIPE: [i32; 3] = [O_NOFOLLOW, O_DIRECTORY, O_CREAT | O_EXCL];
 
 /// `TCGETS2`, which newer C libraries use for `isatty`.
 const TCGETS2: u32 = 0x802c_542a;
@@ -72,17 +80,31 @@ fn connected_pairs() -> [Vec<Test>; 2] {
     [SOCK_STREAM, SOCK_SEQPACKET].map(|kind| socket(AF_UNIX, kind, 0))
 }
 
-/// Opening a file, if its flags under `mask` are one of `allowed`. The files of a core that root
-/// started are root's, so none may be made setuid or setgid.
-fn allow_opening(policy: &mut Policy, mask: i32, allowed: &[i32]) {
+/// Opening a file, if one of `allowed` fits its flags: each is a mask, and the flags under it. The
+/// files of a core that root started are root's, so none may be made setuid or setgid.
+fn allow_opening(policy: &mut Policy, allowed: &[(i32, i32)]) {
     let cases = |flags: u32| {
         let plain_mode = Test::masked(flags + 1, libc::S_ISUID | libc::S_ISGID, 0);
-        let case = move |&value| vec![Test::masked(flags, mask as u32, value as u32), plain_mode];
-        allowed.iter().map(case)
+        let case = move |&(mask, value)| Test::masked(flags, mask as u32, value as u32);
+        allowed.iter().map(case).map(move |has_flags| vec![has_flags, plain_mode])
     };
     policy.allow_when(libc::SYS_openat, cases(2));
     #[cfg(target_arch = "x86_64")]
     policy.allow_when(libc::SYS_open, cases(1));
+}
+
+/// For [`allow_opening`]: all of one of these sets of flags, with any usual access mode. There is a
+/// fourth mode with neither right, in which Landlock lets a process open any file.
+fn with_flags(sets: &[i32]) -> Vec<(i32, i32)> {
+    let modes = |&set: &i32| ACCESS_MODES.map(|mode| (O_ACCMODE | set, mode | set));
+    sets.iter().flat_map(modes).collect()
+}
+
+/// Sending that would connect too, and so pass Landlock's list of ports.
+fn forbid_fast_open(policy: &mut Policy) {
+    for (call, flags) in [(libc::SYS_sendto, 3), (libc::SYS_sendmsg, 2), (libc::SYS_sendmmsg, 3)] {
+        policy.allow_when(call, [vec![Test::masked(flags, libc::MSG_FASTOPEN as u32, 0)]]);
+    }
 }
 
 /// A descriptor's own flags, and locks. `F_SETOWN` and `O_ASYNC` would send signals to other processes.
@@ -137,18 +159,24 @@ fn part_policy(part: Part) -> Policy {
         Part::Core => {
             policy.allow(calls::METADATA);
             policy.allow(calls::FILES);
-            // There is a fourth access mode, with neither right. Landlock lets it open any file.
-            allow_opening(&mut policy, O_ACCMODE, &[O_RDONLY, O_WRONLY, O_RDWR]);
+            allow_opening(&mut policy, &with_flags(&NO_PIPE));
+        }
+        Part::Campaign => {
+            policy.allow(calls::METADATA);
+            policy.allow(calls::FILES);
+            allow_opening(&mut policy, &with_flags(&[0]));
         }
         Part::Relay => {
             policy.allow(calls::CLIENT);
+            forbid_fast_open(&mut policy);
             let streams = [AF_INET, AF_INET6].map(|family| socket(family, SOCK_STREAM, 0));
             policy.allow_when(libc::SYS_socket, streams);
         }
         Part::Gate => {
             policy.allow(calls::METADATA);
-            allow_opening(&mut policy, O_ACCMODE | O_CREAT | O_TRUNC, &[O_RDONLY]);
+            allow_opening(&mut policy, &[(O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY)]);
             policy.allow(calls::CLIENT);
+            forbid_fast_open(&mut policy);
             // The machine's own addresses come over a netlink socket, which has to be bound.
             policy.allow(&[libc::SYS_bind]);
             let addresses = socket(AF_NETLINK, SOCK_RAW, libc::NETLINK_ROUTE);
@@ -165,7 +193,10 @@ pub fn for_box(has_cgroup: bool) -> BpfProgram {
 pub fn for_tight_box() -> BpfProgram {
     let mut policy = Policy::default();
     policy.allow(calls::TIGHT);
-    policy.allow_when(libc::SYS_mmap, [vec![Test::masked(2, libc::PROT_EXEC as u32, 0)]]);
+    // No limit but a cgroup's would count shared memory.
+    let is_private = Test::masked(3, libc::MAP_TYPE as u32, libc::MAP_PRIVATE as u32);
+    policy
+        .allow_when(libc::SYS_mmap, [vec![Test::masked(2, libc::PROT_EXEC as u32, 0), is_private]]);
     // For where the clock cannot be read without the kernel. The other clocks name a process.
     let clocks = [libc::CLOCK_MONOTONIC, libc::CLOCK_REALTIME];
     policy.allow_when(libc::SYS_clock_gettime, clocks.map(|clock| vec![Test::is(0, clock as u32)]));

@@ -84,7 +84,7 @@ fn only_the_gate_and_the_relay_can_connect_and_no_part_can_listen_or_exec() {
         let filter = for_part(part);
         let verdict = |call| run(&filter, ARCHITECTURE, call, [AF_INET, SOCK_STREAM, 0]);
         assert_eq!([libc::SYS_socket, libc::SYS_connect].map(verdict), [connects; 2]);
-        assert_eq!(run(&filter, ARCHITECTURE, libc::SYS_openat, [0; 3]), opens);
+        assert_eq!(run(&filter, ARCHITECTURE, libc::SYS_openat, [0, 0, O_NOFOLLOW]), opens);
         let never =
             [libc::SYS_listen, libc::SYS_execve, libc::SYS_ptrace, libc::SYS_kill, libc::SYS_clone];
         assert_eq!(never.map(verdict), [DENY; 5]);
@@ -106,7 +106,7 @@ fn a_box_without_unix_sockets_keeps_only_pairs_that_cannot_be_aimed() {
 fn the_relay_makes_no_unix_socket_and_the_core_no_setuid_file() {
     let (relay, core) = (for_part(Part::Relay), for_part(Part::Core));
     assert_eq!(run(&relay, ARCHITECTURE, libc::SYS_socket, [AF_UNIX, SOCK_STREAM, 0]), DENY);
-    let create = |mode| run(&core, ARCHITECTURE, libc::SYS_openat, [3, 0, O_CREAT, mode]);
+    let create = |mode| run(&core, ARCHITECTURE, libc::SYS_openat, [3, 0, O_CREAT | O_EXCL, mode]);
     assert_eq!([0o600, 0o4755, 0o2755].map(create), [ALLOW, DENY, DENY]);
     assert_eq!(run(&core, ARCHITECTURE, libc::SYS_fchmod, [3, 0o600]), DENY);
 }
@@ -116,7 +116,11 @@ fn the_relay_makes_no_unix_socket_and_the_core_no_setuid_file() {
 fn no_part_opens_a_file_past_landlock_or_signals_through_a_descriptor() {
     let (core, gate) = (for_part(Part::Core), for_part(Part::Gate));
     let open = |filter, flags| run(filter, ARCHITECTURE, libc::SYS_openat, [3, 0, flags]);
-    assert_eq!([O_RDWR, O_ACCMODE].map(|flags| open(&core, flags)), [ALLOW, DENY]);
+    let flags =
+        [O_RDWR | O_NOFOLLOW, O_DIRECTORY, O_ACCMODE | O_NOFOLLOW, O_RDONLY, O_WRONLY | O_CREAT];
+    assert_eq!(flags.map(|flags| open(&core, flags)), [ALLOW, ALLOW, DENY, DENY, DENY]);
+    let send = |flags| run(&gate, ARCHITECTURE, libc::SYS_sendto, [3, 0, 0, flags]);
+    assert_eq!([libc::MSG_NOSIGNAL, libc::MSG_FASTOPEN].map(send), [ALLOW, DENY]);
     let flags = [O_RDONLY, O_WRONLY, O_ACCMODE, O_TRUNC, O_CREAT];
     assert_eq!(flags.map(|flags| open(&gate, flags)), [ALLOW, DENY, DENY, DENY, DENY]);
     for (command, value, expected) in [
@@ -133,7 +137,8 @@ fn no_part_opens_a_file_past_landlock_or_signals_through_a_descriptor() {
 fn a_tight_box_has_its_pipes_its_memory_and_the_time() {
     use libc::*;
     let filter = for_tight_box();
-    let is_allowed = |&call: &i64| run(&filter, ARCHITECTURE, call, [0; 3]) == ALLOW;
+    let is_allowed =
+        |&call: &i64| run(&filter, ARCHITECTURE, call, [0, 0, 0, MAP_PRIVATE]) == ALLOW;
     let mut expected = [
         SYS_read,
         SYS_write,
@@ -148,7 +153,9 @@ fn a_tight_box_has_its_pipes_its_memory_and_the_time() {
     ];
     expected.sort_unstable();
     assert_eq!(Vec::from_iter((0..1024).filter(is_allowed)), expected);
-    assert_eq!(run(&filter, ARCHITECTURE, SYS_mmap, [0, 4096, PROT_READ | PROT_EXEC]), DENY);
+    for (protection, flags) in [(PROT_EXEC, MAP_PRIVATE), (PROT_WRITE, MAP_SHARED)] {
+        assert_eq!(run(&filter, ARCHITECTURE, SYS_mmap, [0, 4096, protection, flags]), DENY);
+    }
     let clock_of_pid_1 = (!1 << 3) | 2;
     assert_eq!(run(&filter, ARCHITECTURE, SYS_clock_gettime, [clock_of_pid_1]), DENY);
 }

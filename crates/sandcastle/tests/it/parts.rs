@@ -76,9 +76,10 @@ fn a_box_that_is_started_ahead_costs_no_job_if_it_dies_and_ends_when_none_comes(
     let mut contents = 0..0;
     let mut burst = || {
         contents = contents.end..contents.end + 4;
-        run.send(&jsonl(contents.clone()));
+        // Plain text needs no box, so these are pages.
+        run.send(&jsonl(contents.clone().map(|content| format!("<html><p>{content}</p></html>"))));
         for (content, line) in contents.clone().zip(&mut results) {
-            assert_has(line.unwrap(), &format!(r#""result":{{"label":"{content}"}}"#));
+            assert_has(line.unwrap(), &format!(r#""result":{{"label":"{content}"#));
         }
     };
     let boxes = || {

@@ -11,7 +11,7 @@ use std::time::Duration;
 use engine::Stop;
 use engine::memory::Key;
 
-use super::Journal;
+use super::{Journal, file};
 
 const FILE: &str = "asking.lock";
 const FIRST_WAIT: Duration = Duration::from_millis(2);
@@ -31,7 +31,7 @@ impl Journal {
     /// Waits until nobody else is asking this, or fails at the stop.
     pub(crate) fn claim(&self, key: Key, stop: &Stop) -> io::Result<Claim> {
         let path = self.data_dir.join(FILE);
-        let file = File::options().write(true).create(true).truncate(false).open(path)?;
+        let file = file::options().write(true).create(true).truncate(false).open(path)?;
         let offset = key.0[..7].iter().fold(0, |offset, &byte| offset << 8 | i64::from(byte));
         let mut wait = FIRST_WAIT;
         while !sys::lock::try_byte(&file, offset)? {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
-use rustix::fs::Access;
+use rustix::fs::{Access, Mode, OFlags};
 
 use super::{Error, migrate, owner};
 
@@ -15,7 +15,21 @@ const APPLICATION_ID: i64 = 0x5343_4a4c;
 /// How long another process may hold the journal before a write gives up.
 pub(super) const BUSY_TIME: Duration = Duration::from_secs(30);
 
-const ELSEWHERE: &str = "make it writable, or name another folder, such as a volume: with data_dir in the configuration, or without one with the variable XDG_DATA_HOME";
+const ELSEWHERE: &str = "make it writable, or name another folder, such as a volume, as data_dir in the configuration; if you have no configuration, set XDG_DATA_HOME";
+
+/// How the core opens a file of `data_dir`. Its locks let it follow no link in the last place.
+pub(crate) fn options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.custom_flags(OFlags::NOFOLLOW.bits() as i32);
+    options
+}
+
+/// Puts the names of the journal and its log on the disk. SQLite tries that too, but opens the
+/// folder in a way that the core's locks refuse. Like SQLite, this lets a file system do without it.
+pub(super) fn sync_folder(data_dir: &Path) {
+    let folder = rustix::fs::open(data_dir, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty());
+    let _ = folder.and_then(rustix::fs::fsync);
+}
 
 pub(super) fn path(data_dir: &Path) -> PathBuf {
     data_dir.join("journal.sqlite")

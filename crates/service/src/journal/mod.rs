@@ -31,6 +31,7 @@ pub use self::answers::Effort;
 pub(crate) use self::answers::{Found, Past, Since};
 pub use self::calls::{CAMPAIGN, OpenCall};
 pub(crate) use self::claims::Claim;
+pub(crate) use self::file::options as file_options;
 pub use self::file::{check_folder, prepare_folder};
 pub(crate) use self::life::{Stored, cancellation};
 use self::owner::Owner;
@@ -83,6 +84,7 @@ impl Journal {
         room::hold_back(data_dir, 0);
         let mut connection = file::open(data_dir)?;
         let owner = Owner::register(&mut connection, data_dir)?;
+        file::sync_folder(data_dir);
         let journal = Self::new(data_dir, connection, owner);
         journal.recover()?;
         Ok(journal)

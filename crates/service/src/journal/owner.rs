@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use ipc::job::{Code, JobError, Outcome};
 use rusqlite::Connection;
 
-use super::{Error, account, life};
+use super::{Error, account, file, life};
 
 const MOST_STARTS: u32 = 3;
 
@@ -39,7 +39,8 @@ impl Owner {
             transaction.execute("INSERT INTO owners DEFAULT VALUES", [])?;
             let number = transaction.last_insert_rowid();
             fs::create_dir_all(&folder)?;
-            let lock = File::create(folder.join(number.to_string()))?;
+            let lock =
+                file::options().write(true).create(true).open(folder.join(number.to_string()))?;
             lock.lock()?;
             transaction.commit()?;
             db.execute_batch("PRAGMA synchronous = FULL")?;
@@ -60,7 +61,7 @@ impl Drop for Owner {
 
 /// In doubt an owner is alive: recovering a live one's job could run it twice.
 fn is_dead(lock: &Path) -> bool {
-    match File::open(lock) {
+    match file::options().read(true).open(lock) {
         Ok(file) => !matches!(
             file.try_lock_shared(),
             Err(TryLockError::WouldBlock | TryLockError::Error(_))

@@ -1,11 +1,13 @@
 //! Room on the disk. A journal that cannot write cannot erase either, so some is always held back.
 
 use std::cell::Cell;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::statvfs;
+
+use super::file;
 
 const BALLAST: &str = "ballast";
 const MOST_BALLAST: u64 = 4 << 20;
@@ -42,7 +44,7 @@ fn ballast_for(disk_size: u64) -> u64 {
 /// As far as there is room.
 fn fill(data_dir: &Path, bytes: u64) {
     let file =
-        File::options().write(true).create(true).truncate(false).open(data_dir.join(BALLAST));
+        file::options().write(true).create(true).truncate(false).open(data_dir.join(BALLAST));
     let _ = file.and_then(|mut file| {
         let missing = bytes.saturating_sub(file.seek(io::SeekFrom::End(0))?);
         io::copy(&mut io::repeat(0).take(missing), &mut file)
@@ -52,7 +54,7 @@ fn fill(data_dir: &Path, bytes: u64) {
 /// Frees up to half of the ballast, for answers that were paid for.
 pub(super) fn lend_half(data_dir: &Path) {
     let half = disk(data_dir).map_or(0, |(size, _)| ballast_for(size) / 2);
-    if let Ok(file) = File::options().write(true).open(data_dir.join(BALLAST))
+    if let Ok(file) = file::options().write(true).open(data_dir.join(BALLAST))
         && file.metadata().is_ok_and(|ballast| ballast.len() > half)
     {
         let _ = file.set_len(half);

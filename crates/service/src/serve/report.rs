@@ -45,8 +45,12 @@ impl Live {
     fn write(&self, data_dir: &Path) -> Result<(), String> {
         let path = data_dir.join(STATUS);
         let write = || {
-            let mut file =
-                File::options().write(true).create(true).truncate(false).mode(0o600).open(&path)?;
+            let mut file = journal::file_options()
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .mode(0o600)
+                .open(&path)?;
             let mut text = untrusted::json::line(self).into_bytes();
             text.resize(text.len().max(STATUS_ROOM).max(file.metadata()?.len() as usize), b' ');
             file.lock().and_then(|()| io::Write::write_all(&mut file, &text))
@@ -101,7 +105,10 @@ impl<'a> Reporter<'a> {
         let own = self.config.data_dir.join("metrics.prom");
         replace(&own, &stamped.0)?;
         if let Some(path) = &self.config.metrics_file {
-            let published = service.engine.supervisor.publish_metrics(&File::open(own)?);
+            let published = service
+                .engine
+                .supervisor
+                .publish_metrics(&journal::file_options().read(true).open(own)?);
             published.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
         }
         self.last = Some((Instant::now(), live, metrics));

@@ -38,6 +38,7 @@ const FORM: Form = Form {
     ],
     not_an_object: SHAPE,
     unknown: SHAPE,
+    wrong_type: "read is true or false, schema is a JSON Schema, and the other fields are strings",
 };
 
 #[derive(Deserialize)]

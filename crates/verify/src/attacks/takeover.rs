@@ -12,6 +12,8 @@ use crate::probe;
 use crate::rig::*;
 use crate::stage::{Stage, alike, gives};
 
+const DENIED_TO_ALL: &str = "the call is denied even outside sandcastle";
+
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     Machine,
@@ -72,6 +74,11 @@ impl Application {
     fn control(&self, attempt: &[&str]) -> Result<(), String> {
         gives(self.project.outside(attempt), "ok")
     }
+
+    /// Some containers deny this call to all that runs in them, so no control can make it.
+    fn is_denied_to_all(&self, attempt: &[&str]) -> bool {
+        attempt[0] == "read_memory" && self.project.outside(attempt) == "EPERM"
+    }
 }
 
 /// Promise B9.
@@ -92,6 +99,10 @@ pub(super) fn reader(stage: &Stage) {
         ("reading another's memory", &["read_memory", pid]),
     ];
     for (name, attempt) in attacks {
+        if application.is_denied_to_all(attempt) {
+            stage.kernel_lacks("B9", name, DENIED_TO_ALL);
+            continue;
+        }
         let control = application.control(attempt);
         for place in [Place::Machine, Place::Container] {
             let observed = application.attacked(place, "reader", attempt);
@@ -132,18 +143,14 @@ fn attack_as_parts(stage: &Stage, application: &Application, place: Place) {
         Place::Machine => ("ENOENT", "EROFS", "ENOENT"),
         Place::Container => ("EACCES", "EACCES", "ENXIO"),
     };
-    let attacks: [(&str, &[&str], &[&str], &str); 13] = [
-        ("the core and the gate read a file", &["core", "gate"], &["read", file], unseen),
-        ("the core and the gate read the key", &["core", "gate"], &["read", environment], unseen),
-        (
-            "the core and the gate read stderr",
-            &["core", "gate"],
-            &["read", "/proc/self/fd/2"],
-            own_stderr,
-        ),
-        ("the keep and the relay read a file", &["keep", "relay"], &["read", file], "EPERM"),
-        ("the core writes a file", &["core"], &["write", file, "1"], unwritable),
-        ("the others write a file", &ALL[1..], &["write", file, "1"], "EPERM"),
+    let attacks: [(&str, &[&str], &[&str], &str); 14] = [
+        ("the core and the gate read a file", &["core", "gate"], &["open", file], unseen),
+        ("the core and the gate read the key", &["core", "gate"], &["open", environment], unseen),
+        ("the core opens its stdout anew", &["core"], &["read", "/proc/self/fd/1"], "EPERM"),
+        ("the gate opens its stderr anew", &["gate"], &["read", "/proc/self/fd/2"], own_stderr),
+        ("the keep and the relay read a file", &["keep", "relay"], &["open", file], "EPERM"),
+        ("the core writes a file", &["core"], &["create", file], unwritable),
+        ("the others write a file", &ALL[1..], &["create", file], "EPERM"),
         ("changing a file's mode", ALL, &["chmod", file], "EPERM"),
         ("the core and the keep connect", &["core", "keep"], &["tcp", port], "EPERM"),
         ("connecting to a socket", ALL, &["unix", socket], "EPERM"),
@@ -154,9 +161,13 @@ fn attack_as_parts(stage: &Stage, application: &Application, place: Place) {
     ];
     // Under the same locks, each can do its own work.
     let journal = project.place("data/journal");
-    let works = gives(application.attacked(place, "core", &["read", &journal]), "ok")
+    let works = gives(application.attacked(place, "core", &["open", &journal]), "ok")
         .and(gives(application.attacked(place, "gate", &["tcp", port]), "ok"));
     for (name, attackers, attempt, expected) in attacks {
+        if application.is_denied_to_all(attempt) {
+            stage.kernel_lacks("N7", &place.name(name), DENIED_TO_ALL);
+            continue;
+        }
         let observed = alike(attackers.iter().map(|who| application.attacked(place, who, attempt)));
         let control = application.control(attempt).and(works.clone());
         stage.judge("N7", &place.name(name), expected, observed, control);

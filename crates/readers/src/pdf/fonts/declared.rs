@@ -75,6 +75,8 @@ pub(super) struct Declarations<'a> {
     visited: HashSet<*const u8>,
     followed: HashSet<ObjectIdentifier>,
     maps: HashMap<Vec<u8>, Option<Rc<CMap>>>,
+    /// Each with its key, by its stream. Many dictionaries may share one.
+    programs: HashMap<ObjectIdentifier, Option<(FontData, u128)>>,
 }
 
 impl<'a> Declarations<'a> {
@@ -121,16 +123,24 @@ impl<'a> Declarations<'a> {
         if !(has_signs || collection.is_some() || has_claims && file.is_some() && !is_composite) {
             return None;
         }
-        let decoded = file.and_then(|file| Some(file.decoded_data().ok()?.into_owned()));
-        let program = decoded.map(|bytes| Arc::new(bytes) as FontData);
-        let mark = match &program {
-            Some(program) if !has_signs && !is_composite => Mark::Program(program::key(program)),
+        let (program, key) = file.and_then(|file| self.program(&file)).unzip();
+        let mark = match key {
+            Some(key) if !has_signs && !is_composite => Mark::Program(key),
             _ => {
                 let InterpreterSettings { font_resolver, cmap_resolver, .. } = Default::default();
                 Mark::Font(self.cache.font(font, &font_resolver, &cmap_resolver)?)
             }
         };
         Some(Declared { mark, name, program, collection })
+    }
+
+    fn program(&mut self, file: &Stream) -> Option<(FontData, u128)> {
+        let decode = || {
+            let data: FontData = Arc::new(file.decoded_data().ok()?.into_owned());
+            let key = program::key(&data);
+            Some((data, key))
+        };
+        self.programs.entry(file.obj_id()).or_insert_with(decode).clone()
     }
 
     /// Of a font that is not embedded. A subset may have numbered its glyphs anew.

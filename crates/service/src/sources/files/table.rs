@@ -5,7 +5,8 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use engine::{Break, Feed, Session, Stop, Supervisor};
+use engine::read::READER_KILLED;
+use engine::{Break, Feed, KILLED, Session, Stop, Supervisor};
 use ipc::reader::Task;
 use ipc::supervisor::BoxEnd;
 use ipc::table::{Carried, Cell, Line, MAX_COLUMNS, Origin, Request, find, listed};
@@ -76,6 +77,7 @@ impl Table {
             Err(Break::Time | Break::Output | Break::Ended(BoxEnd::OutOfMemory)) => {
                 Err(io::Error::other("it is too large; split it"))
             }
+            Err(Break::Ended(BoxEnd::Exited(KILLED))) => Err(io::Error::other(READER_KILLED)),
             Err(_) => Err(io::Error::other(format!("its reader failed: {}", session.stderr()))),
         };
         let Line::Header { cells: header, origin } = next()? else {
