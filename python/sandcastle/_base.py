@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import TypedDict
 
 from ._budget import Budget
-from ._message import Line
 from ._jobs import Question
 from ._link import Launch, Link, find_executable
+from ._message import Line
 from ._values import Content
 from .errors import InvalidJob, JobError, StartError
 

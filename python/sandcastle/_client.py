@@ -7,8 +7,8 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from ._base import AnyPath, Base, Box, completed, stdin_of
-from ._message import Line
 from ._jobs import READ, M, Model, Question, Schema
+from ._message import Line
 from ._values import Content, Result
 from .errors import JobError
 

@@ -3,7 +3,6 @@ import json
 import tracemalloc
 
 import pytest
-
 from sandcastle._message import Message
 
 

@@ -1,9 +1,12 @@
 //! The supervisor, the core, the keep and the gate, seen from outside while a job runs.
 
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rustix::process::Signal;
+use serde_json::json;
 use testkit::lab::{Reply, Request, Server, model};
 use testkit::*;
 
@@ -67,7 +70,7 @@ fn a_second_ctrl_c_gives_up_the_request_under_way_and_leaves_nothing() {
 }
 
 #[test]
-fn a_box_that_is_started_ahead_costs_no_job_if_it_dies_and_ends_when_none_comes() {
+fn a_box_that_is_started_ahead_costs_no_job_if_it_dies_and_ends_with_its_command() {
     let server = Server::loopback(echo).unwrap();
     let project = Project::with_local_model(&server);
     let mut run = project.start(&["run", "label", "--jsonl", "-", "--jobs", "4"]);
@@ -76,10 +79,13 @@ fn a_box_that_is_started_ahead_costs_no_job_if_it_dies_and_ends_when_none_comes(
     let mut contents = 0..0;
     let mut burst = || {
         contents = contents.end..contents.end + 4;
-        // Plain text needs no box, so these are pages.
-        run.send(&jsonl(contents.clone().map(|content| format!("<html><p>{content}</p></html>"))));
+        // Plain text needs no box, so these are files.
+        for content in contents.clone() {
+            let file = BASE64_STANDARD.encode(content.to_string());
+            run.send(&format!("{}\n", json!({"content_base64": file})));
+        }
         for (content, line) in contents.clone().zip(&mut results) {
-            assert_has(line.unwrap(), &format!(r#""result":{{"label":"{content}"#));
+            assert_has(line.unwrap(), &format!(r#""result":{{"label":"{content}"}}"#));
         }
     };
     let boxes = || {
@@ -96,8 +102,10 @@ fn a_box_that_is_started_ahead_costs_no_job_if_it_dies_and_ends_when_none_comes(
     signal(killed, Signal::KILL);
     until("it to be reaped", || !boxes().contains(&killed));
     assert_ne!(spare(), killed);
-    until("the idle box to end", || boxes().is_empty());
+    until("a single box to wait", || boxes().len() == 1);
+    let waiting = boxes()[0];
     run.finish().expect(0);
+    until("it to end", || !Path::new(&format!("/proc/{waiting}")).exists());
 }
 
 #[test]

@@ -13,7 +13,7 @@ pub const REMOVALS: &[Removal] = &[
     ["B5", "the size of /tmp", "crates/box-init/src/native.rs", "mount_tmp(brief.spec.settings.tmp)", "mount_tmp(1 << 30)"],
     ["B6", "the box's seccomp filter", "crates/box-init/src/init.rs", "seccomp::apply(&filter)?", "()"],
     ["B0", "Landlock", "crates/box-init/src/init.rs", "if sys::host::landlock_version().is_some() {", "if false {"],
-    ["B0", "the box's own uid", "crates/sandbox/src/ids.rs", "uids.pick(pid)", "geteuid().as_raw()"],
+    ["B0", "the box's own uid", "crates/sandbox/src/ids.rs", "&process, uids.pick(pid)", "&process, geteuid().as_raw()"],
     ["B5", "the memory limit", "crates/sandbox/src/cgroup/mod.rs", ".limit(settings,", ".limit(&BoxSettings { memory: 1 << 40, ..settings.clone() },"],
     ["B5", "the process limit", "crates/sandbox/src/cgroup/mod.rs", ".min(MOST_PIDS)", ".max(MOST_PIDS)"],
     ["B7", "the overlay on a mounted folder", "crates/box-init/src/native.rs", "shield.cover(target)?;", ""],
