@@ -23,7 +23,7 @@ const CONFIG: &str = "data_dir = '/data/journal'\ndefault_model = 'm'
     [models.m]\napi = 'openai'\ndestination = 'd'\nname = 'model-1'\nprice = { input = 1, output = 5 }";
 const EXTRACT: &str = "from pathlib import Path; from sandcastle import Sandcastle
 with Sandcastle('app.toml') as castle: print(castle.extract(Path('invoice.pdf'), 'label'))";
-/// Six pages of 7 MB at once. Five are mostly a picture, and one swells as it is read.
+/// Six pages of 7 MB at once. Five are mostly a picture, and one nests without end.
 const UPLOADS: &str = r#"from sandcastle import Sandcastle
 pages = [f"<html><p>Page {n}</p><img src='data:image/png;base64,{'A' * 7_000_000}'>" for n in range(5)]
 pages.insert(2, "<html><body>" + "<b>x" * 1_750_000)
@@ -120,7 +120,7 @@ impl Image {
     fn outlives_its_uploads(&self, options: &[&str]) {
         let small = [options, &["--memory=512m", "--memory-swap=512m"]].concat();
         let ran = self.run(&small, &["python3", "-c", UPLOADS]).expect(0);
-        assert_eq!(ran.stdout, "ok\nok\nbox_memory\nok\nok\nok\nalive\n");
+        assert_eq!(ran.stdout, "ok\nok\ndocument_too_large\nok\nok\nok\nalive\n");
     }
 }
 
