@@ -122,9 +122,6 @@ struct Setting<'a> {
 
 type Attacks = Vec<(String, Attack)>;
 
-const NEEDS_NAMESPACES: &str =
-    "its trial needs namespaces, which are denied here; see `sandcastle doctor`";
-
 /// What `doctor` says of this machine.
 struct Machine {
     brief: Brief,
@@ -183,7 +180,10 @@ impl Setting<'_> {
         for check in report["checks"].as_array().into_iter().flatten() {
             let text = |key: &str| check[key].as_str().unwrap_or_default().to_owned();
             match (&*text("name"), &*text("status")) {
-                ("namespaces", "unavailable") => without_programs = Some(NEEDS_NAMESPACES.into()),
+                ("namespaces", "unavailable") => {
+                    without_programs =
+                        Some(format!("its trial needs namespaces; {}", text("detail")))
+                }
                 ("namespaces" | "readers" | "parts", "failed") => {
                     without_jobs = Some(text("detail"))
                 }
