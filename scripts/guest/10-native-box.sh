@@ -59,9 +59,10 @@ has_every_lock 'system.slice/boxed.service' as_service
 memory_is_limited as_service
 
 step "The tests of boxes and programs, as the ordinary user"
-# The guest has no Java, which is slow under emulation.
+# The guest has no Java and no C compiler, which are slow under emulation.
 expect_status 0 as_operator env CI=true SANDCASTLE_BIN=/usr/local/bin/sandcastle \
-    "$tests" --test-threads=2 --include-ignored --color=never --skip=java_finds boxes:: programs::
+    "$tests" --test-threads=2 --include-ignored --color=never --skip=java_finds \
+    --skip=languages_and_build_tools boxes:: programs::
 
 step "verify in its lab, as the ordinary user"
 expect_output '^3 held' as_operator sandcastle verify A1 N5 N7

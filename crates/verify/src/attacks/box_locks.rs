@@ -257,9 +257,11 @@ pub(super) fn sockets(stage: &Stage) {
 pub(super) fn asks(stage: &Stage) {
     let (project, model) = Project::with_socket_model(echo);
     let job = |name: &str, asks: &[&str]| {
+        // They differ, or without the limit a repeated question would wait for its own first answer.
         let asks: String = asks
             .iter()
-            .map(|more| format!(r#"echo '{{"ask": {{"user": "{name}"{more}}}}}'; "#))
+            .zip(1..)
+            .map(|(more, n)| format!(r#"echo '{{"ask": {{"user": "{name} {n}"{more}}}}}'; "#))
             .collect();
         let script =
             format!(r#"{asks}read -r _; read -r _; echo '{{"result": {{"label": ""}}}}' "#);
