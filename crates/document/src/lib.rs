@@ -53,6 +53,13 @@ pub enum Kind {
     Xlsx,
     Pptx,
     Odt,
+    Ods,
+    Odp,
+    Doc,
+    Xls,
+    Ppt,
+    Rtf,
+    Archive,
     Image,
 }
 
@@ -104,7 +111,8 @@ impl Document {
 
     /// How many pages or slides the outermost document has, in a format that has them.
     pub fn pages(&self) -> Option<usize> {
-        matches!(self.kind, Kind::Pdf | Kind::Pptx).then(|| self.page_breaks(self.text.len()) + 1)
+        matches!(self.kind, Kind::Pdf | Kind::Pptx | Kind::Ppt | Kind::Odp)
+            .then(|| self.page_breaks(self.text.len()) + 1)
     }
 
     /// The attachment and the page of the first word at or after this byte. In a format without

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod colour;
+mod compound;
 mod detect;
 mod html;
 mod image;
@@ -15,6 +16,7 @@ mod number_format;
 mod numeral;
 mod office;
 mod pdf;
+mod pictures;
 mod reading;
 mod serve;
 mod symbols;

@@ -8,7 +8,7 @@ use document::{Fault, Kind};
 use memchr::memmem;
 
 use crate::reading::Reading;
-use crate::{html, image, mail, office, pdf, text};
+use crate::{compound, html, image, mail, office, pdf, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -52,7 +52,7 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
         Format::Pdf { start } => pdf::read(&bytes[start..], reading).map(|()| Kind::Pdf),
         Format::Image => image::read(bytes, reading).map(|()| Kind::Image),
         Format::Zip => office::read(bytes, reading),
-        Format::Compound => Err(office::compound_fault(bytes)),
+        Format::Compound => compound::read(bytes, reading),
         Format::Mail => mail::read(bytes, reading).map(|()| Kind::Mail),
         Format::Html => html::read(bytes, reading).map(|()| Kind::Html),
         Format::Text => text::read(bytes, reading).map(|()| Kind::Text),

@@ -13,14 +13,11 @@ mod xlsx;
 pub(crate) mod xml;
 
 use document::{Fault, Kind};
-use memchr::memmem;
 
 use self::package::Package;
 use self::theme::Theme;
+use super::pictures::LARGE as LARGE_PICTURE;
 use super::reading::Reading;
-
-/// In square centimetres, a third of a page. A picture as large may be a scan.
-const LARGE_PICTURE: f64 = 200.0;
 
 pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
     let package = &mut Package::open(bytes)?;
@@ -41,10 +38,4 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
         "workbook" => xlsx::read(&root, &links, package, reading).map(|()| Kind::Xlsx),
         _ => Err(Fault::Unsupported),
     }
-}
-
-/// A compound file holds one of Office's old formats, or a new one under a password.
-pub(super) fn compound_fault(bytes: &[u8]) -> Fault {
-    let stream = Vec::from_iter("EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes));
-    memmem::find(bytes, &stream).map_or(Fault::Unsupported, |_| Fault::Encrypted)
 }

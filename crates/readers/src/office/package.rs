@@ -10,7 +10,7 @@ use super::drawing::Swatches;
 use super::theme::Theme;
 use super::xml;
 use crate::reading::Reading;
-use crate::{image, text};
+use crate::{pictures, text};
 
 const MAX_PARTS: usize = 50_000;
 const MAX_PART: u64 = 256 << 20;
@@ -153,26 +153,8 @@ impl<'a> Package<'a> {
         has_text: bool,
         reading: &mut Reading,
     ) -> Result<(), Fault> {
-        let mut pictures = std::mem::take(&mut self.pictures);
-        let shown = pictures.len();
-        pictures.retain(|(_, is_large)| *is_large || !has_text);
-        reading.out.leave_out_pictures((shown - pictures.len()) as u64);
-        pictures.dedup();
-        let mut missing = None;
-        for (name, _) in pictures {
-            let outcome = if reading.request.vision {
-                self.bytes(&name, reading).and_then(|bytes| image::read(&bytes, reading))
-            } else {
-                Err(Fault::NeedsVision)
-            };
-            match outcome {
-                Err(Fault::TooLong) => return outcome,
-                _ => missing = missing.or(outcome.err()),
-            }
-        }
-        if let Some(fault) = missing {
-            reading.out.skip(page, fault);
-        }
+        let shown = std::mem::take(&mut self.pictures);
+        pictures::read(shown, page, has_text, reading, |name, reading| self.bytes(name, reading))?;
         for name in std::mem::take(&mut self.embedded) {
             self.attachments += 1;
             reading.attach(self.attachments, "", |reading| {
