@@ -1,5 +1,6 @@
 //! Office Open XML (ECMA-376) and OpenDocument text.
 
+mod art;
 mod docx;
 mod drawing;
 mod flow;
