@@ -4,12 +4,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use document::{Builder, Fault, Kind};
 use ipc::reader::{Answer, Request};
 
-use crate::detect;
+use crate::{archive, detect};
 
 /// Of attachments in attachments.
 const MAX_NESTING: usize = 32;
 /// For all archives in a document together.
-const MAX_UNPACKED: u64 = 512 << 20;
+pub(crate) const MAX_UNPACKED: u64 = 512 << 20;
 
 /// Reads a file of any format.
 pub fn read(bytes: &[u8], request: Request) -> Answer {
@@ -28,13 +28,17 @@ pub(crate) struct Reading {
     pub(crate) out: Builder,
     /// How many more bytes may be unpacked.
     pub(crate) room: u64,
+    /// To try on what is encrypted. They must reach no output.
+    pub(crate) passwords: Vec<String>,
+    pub(crate) archives: archive::Usage,
     image_bytes: usize,
 }
 
 impl Reading {
     pub(crate) fn new(request: Request) -> Self {
         let out = Builder::new(request.max_text, request.wants_places);
-        Self { request, out, room: MAX_UNPACKED, image_bytes: 0 }
+        let (passwords, archives) = Default::default();
+        Self { request, out, room: MAX_UNPACKED, passwords, archives, image_bytes: 0 }
     }
 
     /// Reads an attachment whole, or else notes why it is missing.

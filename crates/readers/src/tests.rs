@@ -20,6 +20,30 @@ pub(super) fn document(bytes: impl AsRef<[u8]>) -> Document {
     read(bytes.as_ref(), REQUEST).unwrap()
 }
 
+pub(super) fn unlocked(bytes: &[u8], passwords: &[&str]) -> Result<Document, Fault> {
+    let mut reading = Reading::new(REQUEST);
+    reading.passwords = passwords.iter().map(|&password| password.into()).collect();
+    let kind = detect::read(bytes, &mut reading)?;
+    reading.out.finish(kind)
+}
+
+/// The file cut short or with a few bytes changed, in the same ways each time.
+pub(super) fn mutations(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let mut state = 1u64;
+    let mut below = move |end: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as usize % end
+    };
+    (0..300).map(move |round| {
+        let mut changed = bytes.to_vec();
+        for _ in 0..round % 4 {
+            changed[below(bytes.len())] = [0, 0xff, below(256) as u8][below(3)];
+        }
+        changed.truncate(if round % 4 == 0 { below(bytes.len()) } else { bytes.len() });
+        changed
+    })
+}
+
 #[test]
 fn text_reads_the_same_in_any_encoding() {
     let wide = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
@@ -42,7 +66,6 @@ fn limits_hold_and_nothing_that_a_document_names_is_opened() {
     assert_eq!(document(nested).unread[0].code, Fault::TooLarge);
     assert_eq!(fault("<div>".repeat(100_000)), Some(Fault::TooLarge));
     assert_eq!(fault(docx(&"<w:p>".repeat(1000), "")), Some(Fault::TooLarge));
-    assert_eq!(fault(zip(&[("inner.zip", "PK")])), Some(Fault::Unsupported));
     let cell = "<table-cell number-columns-repeated='2000000000'><p>a</p></table-cell>";
     assert_eq!(
         fault(odt(&format!("<table><table-row>{cell}</table-row></table>"))),

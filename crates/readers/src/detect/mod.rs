@@ -3,12 +3,13 @@
 mod page;
 #[cfg(test)]
 mod tests;
+mod zipped;
 
 use document::{Fault, Kind};
 use memchr::memmem;
 
 use crate::reading::Reading;
-use crate::{compound, html, image, mail, office, pdf, text};
+use crate::{archive, compound, html, image, mail, office, pdf, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -17,8 +18,10 @@ pub(crate) enum Format {
         start: usize,
     },
     Image,
-    /// A zip archive, which may be an office file.
-    Zip,
+    /// An office file that is stored as a zip.
+    Office,
+    /// zip, tar or gzip.
+    Archive,
     /// One of Office's old formats, or a new one under a password.
     Compound,
     /// One message, or a mailbox of them.
@@ -33,7 +36,7 @@ const SIGNATURES: &[(&[u8], Format)] = &[
     (b"%PDF-", Format::Pdf { start: 0 }),
     (b"\x89PNG", Format::Image),
     (b"\xff\xd8\xff", Format::Image),
-    (b"PK\x03\x04", Format::Zip),
+    (b"\x1f\x8b\x08", Format::Archive),
     (b"\xd0\xcf\x11\xe0", Format::Compound),
     (b"{\\rtf", Format::Unsupported),
     (b"%!PS", Format::Unsupported),
@@ -51,7 +54,8 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
     match detect(bytes) {
         Format::Pdf { start } => pdf::read(&bytes[start..], reading).map(|()| Kind::Pdf),
         Format::Image => image::read(bytes, reading).map(|()| Kind::Image),
-        Format::Zip => office::read(bytes, reading),
+        Format::Office => office::read(bytes, reading),
+        Format::Archive => archive::read(bytes, reading),
         Format::Compound => compound::read(bytes, reading),
         Format::Mail => mail::read(bytes, reading).map(|()| Kind::Mail),
         Format::Html => html::read(bytes, reading).map(|()| Kind::Html),
@@ -66,6 +70,10 @@ pub(crate) fn detect(bytes: &[u8]) -> Format {
         *format
     } else if bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP") {
         Format::Image
+    } else if archive::zip::is_zip(bytes) {
+        zipped::format(bytes)
+    } else if archive::is_tar(bytes) {
+        Format::Archive
     } else if mail::head::is_mail(bytes) {
         Format::Mail
     } else if let Some(start) = pdf_start(bytes) {

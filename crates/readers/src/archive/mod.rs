@@ -1,0 +1,199 @@
+//! Archives: zip, tar and gzip. Their members are unpacked into memory, one at a time.
+
+mod gzip;
+mod tar;
+#[cfg(test)]
+mod tests;
+pub(crate) mod zip;
+
+use std::io::{self, Read};
+
+use document::{Fault, Kind};
+use unicode_normalization::UnicodeNormalization;
+
+use self::gzip::Gzip;
+use self::tar::Tar;
+pub(crate) use self::tar::is_tar;
+use self::zip::Zip;
+use crate::detect::{self, Format};
+use crate::reading::{MAX_UNPACKED, Reading};
+
+/// Of archives in archives.
+const MAX_DEPTH: usize = 8;
+/// In all archives of a document together, folders and links included.
+const MAX_ENTRIES: usize = 10_000;
+/// In bytes, of a member together with the members that it is inside of.
+const MAX_HELD: u64 = 128 << 20;
+/// In an archive that stands for a folder.
+const MAX_FOLDER_ENTRIES: usize = 100_000;
+/// Such an archive may unpack to so many times its size, if that is more than a document may.
+const MAX_FOLDER_RATIO: u64 = 200;
+
+/// What the archives of one document have used of their limits.
+#[derive(Default)]
+pub(crate) struct Usage {
+    depth: usize,
+    entries: usize,
+    held: u64,
+}
+
+/// What may still be taken out of an archive.
+struct Allowance {
+    /// The bytes of all members together.
+    room: u64,
+    /// The bytes of one member.
+    member: u64,
+    entries: usize,
+}
+
+struct Member {
+    name: String,
+    content: Result<Vec<u8>, Fault>,
+}
+
+enum Archive<'a> {
+    Zip(Zip<'a>),
+    Tar(Tar<'a>),
+}
+
+/// Reads an archive's members as its attachments, and a lone gzip file as the file in it.
+pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
+    if reading.archives.depth == MAX_DEPTH {
+        return Err(Fault::TooLarge);
+    } else if gzip::is_gzip(bytes) && !gzip::holds_tar(bytes) {
+        return read_member(&unpack(reading, |allowance| gzip::file(bytes, allowance))?, reading);
+    }
+    let passwords = reading.passwords.clone();
+    let mut archive = unpack(reading, |allowance| Archive::open(bytes, &passwords, allowance))?;
+    let (mut has_read, mut first_fault) = (false, None);
+    for position in 1.. {
+        let Member { name, content } = match unpack(reading, |allowance| archive.next(allowance)) {
+            Ok(Some(member)) => member,
+            Ok(None) => break,
+            Err(Fault::TooLarge) => return Err(Fault::TooLarge),
+            Err(fault) => {
+                reading.out.skip(None, fault);
+                first_fault.get_or_insert(fault);
+                break;
+            }
+        };
+        let is_empty = content.as_ref().is_ok_and(Vec::is_empty);
+        // It stands if the attachment is too deep to be read at all.
+        let mut outcome = Err(Fault::TooLarge);
+        reading.attach(position, &name, |reading| {
+            outcome = content.and_then(|bytes| read_member(&bytes, reading)).map(drop);
+            outcome
+        })?;
+        has_read |= outcome.is_ok() && !is_empty;
+        first_fault = first_fault.or(outcome.err());
+    }
+    first_fault.filter(|_| !has_read).map_or(Ok(Kind::Archive), Err)
+}
+
+/// Whether [`members`] takes the file. A document in a zip and a lone gzip file are no archives.
+pub(crate) fn is_archive(bytes: &[u8]) -> bool {
+    detect::detect(bytes) == Format::Archive && (!gzip::is_gzip(bytes) || gzip::holds_tar(bytes))
+}
+
+/// Gives `each` the name and the content of every file in an archive that stands for a folder.
+/// The fault is the whole archive's, and may come after some of its members.
+pub(crate) fn members(
+    bytes: &[u8],
+    max_bytes: u64,
+    passwords: &[String],
+    mut each: impl FnMut(&str, Result<Vec<u8>, Fault>) -> io::Result<()>,
+) -> io::Result<Result<(), Fault>> {
+    let room = MAX_UNPACKED.max(MAX_FOLDER_RATIO.saturating_mul(bytes.len() as u64));
+    let mut allowance = Allowance { room, member: max_bytes, entries: MAX_FOLDER_ENTRIES };
+    let mut archive = match Archive::open(bytes, passwords, &mut allowance) {
+        Ok(archive) => archive,
+        Err(fault) => return Ok(Err(fault)),
+    };
+    loop {
+        match archive.next(&mut allowance) {
+            Ok(Some(Member { name, content })) => each(&name, content)?,
+            end => return Ok(end.map(drop)),
+        }
+    }
+}
+
+/// Takes a step within the document's limits, and counts what it used of them.
+fn unpack<T>(reading: &mut Reading, step: impl FnOnce(&mut Allowance) -> T) -> T {
+    let mut allowance = Allowance {
+        room: reading.room,
+        member: MAX_HELD - reading.archives.held,
+        entries: MAX_ENTRIES - reading.archives.entries,
+    };
+    let outcome = step(&mut allowance);
+    reading.room = allowance.room;
+    reading.archives.entries = MAX_ENTRIES - allowance.entries;
+    outcome
+}
+
+fn read_member(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
+    reading.archives.depth += 1;
+    reading.archives.held += bytes.len() as u64;
+    let kind = detect::read(bytes, reading);
+    reading.archives.depth -= 1;
+    reading.archives.held -= bytes.len() as u64;
+    kind
+}
+
+impl<'a> Archive<'a> {
+    fn open(
+        bytes: &'a [u8],
+        passwords: &[String],
+        allowance: &mut Allowance,
+    ) -> Result<Self, Fault> {
+        if zip::is_zip(bytes) {
+            Zip::open(bytes, passwords, allowance).map(Self::Zip)
+        } else if gzip::is_gzip(bytes) {
+            gzip::measure(bytes, u64::MAX, allowance)?;
+            Ok(Self::Tar(Tar::new(Gzip::new(bytes))))
+        } else {
+            Ok(Self::Tar(Tar::new(bytes)))
+        }
+    }
+
+    /// The next file that a person would open. After a fault, there is no next one.
+    fn next(&mut self, allowance: &mut Allowance) -> Result<Option<Member>, Fault> {
+        match self {
+            Self::Zip(zip) => zip.next(allowance),
+            Self::Tar(tar) => tar.next(allowance),
+        }
+    }
+}
+
+impl Allowance {
+    fn spend(&mut self, bytes: u64) -> Result<(), Fault> {
+        self.room = self.room.checked_sub(bytes).ok_or(Fault::TooLarge)?;
+        Ok(())
+    }
+
+    fn count(&mut self, entries: usize) -> Result<(), Fault> {
+        self.entries = self.entries.checked_sub(entries).ok_or(Fault::TooLarge)?;
+        Ok(())
+    }
+}
+
+/// All that `source` gives, which must be just `size` bytes. The caller has checked that size.
+fn exactly(source: impl Read, size: u64) -> Result<Vec<u8>, Fault> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size as usize + 1).map_err(|_| Fault::TooLarge)?;
+    match source.take(size + 1).read_to_end(&mut bytes) {
+        Ok(read) if read as u64 == size => Ok(bytes),
+        _ => Err(Fault::Damaged),
+    }
+}
+
+/// A file's path as people write it. `None` for a folder, and for what systems keep beside files.
+fn shown_name(path: &str) -> Option<String> {
+    let steps = Vec::from_iter(path.split(['/', '\\']).filter(|step| !matches!(*step, "" | ".")));
+    let file = steps.last().copied().unwrap_or_default();
+    let is_passed_over = path.ends_with(['/', '\\'])
+        || steps.contains(&"__MACOSX")
+        || file.starts_with("._")
+        || [".DS_Store", "Thumbs.db"].iter().any(|name| name.eq_ignore_ascii_case(file));
+    // macOS stores an accent apart from its letter.
+    (!is_passed_over).then(|| steps.join("/").nfc().collect())
+}
