@@ -10,6 +10,7 @@ mod pptx;
 #[cfg(test)]
 pub(super) mod tests;
 mod theme;
+mod word;
 mod xlsx;
 pub(crate) mod xml;
 

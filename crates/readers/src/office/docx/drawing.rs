@@ -2,13 +2,13 @@
 
 use document::Fault;
 
-use super::formats::RunFormat;
 use super::run::Line;
 use super::styles::Style;
 use super::{Context, Word, choice};
 use crate::office::drawing::Drawing;
 use crate::office::flow::{self, Align, Anchor, Inline, Offset, Origin, Shape, Size};
 use crate::office::theme::Fill;
+use crate::office::word::RunFormat;
 use crate::office::xml::{Node, is_true};
 
 const UNITS_IN_POINT: f32 = 12_700.0;

@@ -3,59 +3,10 @@
 use document::Baseline;
 
 use super::{is_on, paint, twips};
-use crate::colour::Colour;
-use crate::office::flow::{self, Align, Line, Look};
+use crate::office::flow::{self, Align, Line};
 use crate::office::theme::{Fill, Theme};
+use crate::office::word::{RunFormat, properties};
 use crate::office::xml::Node;
-
-/// Declares properties that each level of formatting may state or leave as they are.
-macro_rules! properties {
-    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $kind:ty,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Default)]
-        pub(super) struct $name<'a> {
-            $($(#[$field_doc])* pub(super) $field: Option<$kind>,)*
-        }
-
-        impl $name<'_> {
-            /// These properties, and the weaker ones where these say nothing.
-            pub(super) fn or(self, weaker: Self) -> Self {
-                Self { $($field: self.$field.or(weaker.$field),)* }
-            }
-        }
-    };
-}
-
-properties! {
-    /// An `rPr`.
-    RunFormat {
-        vanishes: bool,
-        is_struck: bool,
-        is_struck_twice: bool,
-        has_capitals: bool,
-        is_outlined: bool,
-        has_shadow: bool,
-        is_embossed: bool,
-        is_engraved: bool,
-        /// An outline, a glow or a shadow of Word 2010.
-        has_effect: bool,
-        /// Whether the font and the size for complex scripts count.
-        is_complex: bool,
-        baseline: Baseline,
-        size: f32,
-        complex_size: f32,
-        scale: f32,
-        spacing: f32,
-        rise: f32,
-        /// Nothing for the automatic colour.
-        ink: Option<Fill>,
-        shading: Fill,
-        highlight: Option<Colour>,
-        ascii_font: &'a str,
-        other_font: &'a str,
-        complex_font: &'a str,
-    }
-}
 
 properties! {
     /// A `pPr`.
@@ -121,43 +72,6 @@ impl<'a> RunFormat<'a> {
             }
         }
         Self { ink: text_fill.map(Some).or(format.ink), ..format }
-    }
-
-    /// A character style on top of a paragraph's. A toggle that both turn on is off.
-    pub(super) fn toggling(self, paragraph: Self) -> Self {
-        let toggle = |one: Option<bool>, other: Option<bool>| match (one, other) {
-            (Some(one), Some(other)) => Some(one != other),
-            _ => one.or(other),
-        };
-        Self {
-            vanishes: toggle(self.vanishes, paragraph.vanishes),
-            is_struck: toggle(self.is_struck, paragraph.is_struck),
-            has_capitals: toggle(self.has_capitals, paragraph.has_capitals),
-            ..self.or(paragraph)
-        }
-    }
-
-    pub(super) fn look(&self) -> Look {
-        let plain = Look::default();
-        let size =
-            if self.is_complex == Some(true) { self.complex_size.or(self.size) } else { self.size };
-        let reliefs = [self.has_shadow, self.is_embossed, self.is_engraved];
-        Look {
-            style: document::Style {
-                is_struck: [self.is_struck, self.is_struck_twice].contains(&Some(true)),
-                baseline: self.baseline.unwrap_or_default(),
-            },
-            size: size.unwrap_or(plain.size),
-            scale: self.scale.unwrap_or(plain.scale),
-            spacing: self.spacing.unwrap_or(plain.spacing),
-            rise: self.rise.unwrap_or(plain.rise),
-            ink: self.ink.flatten(),
-            shading: self.shading.unwrap_or(Fill::None),
-            highlight: self.highlight.flatten(),
-            is_outlined: self.is_outlined == Some(true),
-            has_relief: reliefs.contains(&Some(true)),
-            has_edges: self.has_effect == Some(true),
-        }
     }
 }
 

@@ -20,20 +20,17 @@ use std::mem;
 
 use document::Fault;
 
-use self::fields::Field;
 use self::numbering::Numbering;
 use self::styles::{Style, Styles};
-use crate::office::flow::{self, Block, Inline, Paragraph, Pictures};
+use crate::office::flow::{self, Block, Inline, Pictures};
 use crate::office::package::{Links, Package};
 use crate::office::theme::Theme;
+use crate::office::word::{Fields, MAX_NOTE_DEPTH, Story, TWIPS_IN_POINT};
 use crate::office::xml::{self, Node, is_true};
 use crate::reading::Reading;
 
 /// Each has a part of its own, whose type is this with an `s`.
 const NOTE_KINDS: [&str; 3] = ["footnote", "endnote", "comment"];
-/// A footnote may have a comment. Any deeper note is none that Word shows.
-const MAX_NOTE_DEPTH: usize = 2;
-const TWIPS_IN_POINT: f32 = 20.0;
 
 pub(super) fn read(
     root: &Node,
@@ -73,7 +70,7 @@ pub(super) fn read(
         pictures: Pictures::default(),
         notes,
         note_depth: 0,
-        fields: Vec::new(),
+        fields: Fields::default(),
     };
     let flow = word.document(root, &settings, links)?;
     for note in mem::take(&mut word.notes).values() {
@@ -93,8 +90,7 @@ struct Word<'a, 'p> {
     /// By kind and id, those that no text has referred to yet.
     notes: HashMap<(&'static str, String), Note<'a>>,
     note_depth: usize,
-    /// The open fields, from the outermost.
-    fields: Vec<Field>,
+    fields: Fields,
 }
 
 struct Note<'a> {
@@ -114,34 +110,6 @@ struct Context<'c> {
 impl<'c> Context<'c> {
     fn new(links: &'c Links) -> Self {
         Self { links, around: None }
-    }
-}
-
-/// The blocks of a body, a cell, a text box or a note, while they are gathered.
-#[derive(Default)]
-struct Story {
-    blocks: Vec<Block>,
-    /// What paragraphs without an end of their own hand on to the next.
-    carried: Vec<Inline>,
-}
-
-impl Story {
-    fn push(&mut self, block: Block) {
-        self.settle();
-        self.blocks.push(block);
-    }
-
-    /// Takes the blocks so far.
-    fn take(&mut self) -> Vec<Block> {
-        self.settle();
-        mem::take(&mut self.blocks)
-    }
-
-    fn settle(&mut self) {
-        if !self.carried.is_empty() {
-            let inlines = mem::take(&mut self.carried);
-            self.blocks.push(Block::Paragraph(Paragraph { inlines, ..Paragraph::default() }));
-        }
     }
 }
 

@@ -1,26 +1,16 @@
-//! The numbers of Word's lists and clauses, which its text does not hold.
+//! The definitions of lists and of numbered clauses.
 
 use std::collections::HashMap;
 
 use super::is_on;
-use crate::numeral::numeral;
-use crate::office::flow::MAX_LABEL;
+use crate::office::word::{Counts, LEVELS, Level, List};
 use crate::office::xml::Node;
 
-const LEVELS: usize = 9;
-
 pub(super) struct Numbering<'a> {
-    lists: HashMap<&'a str, List<'a>>,
+    /// Each with the id of its definition.
+    lists: HashMap<&'a str, (Option<&'a str>, List<&'a Node<'a>>)>,
     /// By definition, since lists that share one go on counting.
-    counts: HashMap<Option<&'a str>, [Option<i64>; LEVELS]>,
-}
-
-struct List<'a> {
-    definition: Option<&'a str>,
-    levels: [Option<&'a Node<'a>>; LEVELS],
-    /// Where a level starts again when the list first comes to it.
-    restarts: [Option<i64>; LEVELS],
-    starts: [i64; LEVELS],
+    counts: HashMap<Option<&'a str>, Counts>,
 }
 
 /// What stands before a paragraph.
@@ -48,7 +38,8 @@ impl<'a> Numbering<'a> {
         let lists = root.all("num").filter_map(|list| {
             let own = by_id.get(&list.value("abstractNumId"))?;
             let linked = own.linked_style.and_then(|style| by_style.get(style));
-            Some((list.get("numId")?, List::new(list, linked.unwrap_or(own))))
+            let definition = linked.unwrap_or(own);
+            Some((list.get("numId")?, (definition.id, definition.changed_by(list))))
         });
         Self { lists: lists.collect(), counts: HashMap::new() }
     }
@@ -60,32 +51,13 @@ impl<'a> Numbering<'a> {
         depth: Option<usize>,
         style: Option<&str>,
     ) -> Option<Label<'a>> {
-        let list = self.lists.get_mut(id)?;
+        let (definition, list) = self.lists.get_mut(id)?;
         let is_linked = |level: &Option<&Node>| {
             level.is_some_and(|level| style.is_some() && level.value("pStyle") == style)
         };
         let depth = depth.or_else(|| list.levels.iter().position(is_linked)).unwrap_or(0);
-        let level = (*list.levels.get(depth)?)?;
-        let counts = self.counts.entry(list.definition).or_default();
-        list.count(depth, counts);
-
-        let is_legal = level.child("isLgl").is_some_and(is_on);
-        let pattern = level.child("lvlText").map(|text| text.label("val")).unwrap_or_default();
-        let mut text: String = pattern.chars().take(MAX_LABEL).collect();
-        for (above, count) in counts.iter().enumerate() {
-            let placeholder = format!("%{}", above + 1);
-            if text.contains(&placeholder) {
-                let number = match list.levels[above].map_or(Some("1"), series) {
-                    Some(series) if is_legal && series != "01" => Some("1"),
-                    series => series,
-                }
-                .zip(*count)
-                .map(|(series, count)| numeral(count, series));
-                text = text.replace(&placeholder, &number.unwrap_or_default());
-            }
-        }
-        let is_bullet = level.value("numFmt") == Some("bullet");
-        (is_bullet || !text.trim().is_empty()).then_some(Label { text, depth, is_bullet, level })
+        let (text, level) = list.next(depth, self.counts.entry(*definition).or_default())?;
+        Some(Label { text, depth, is_bullet: level.is_bullet(), level })
     }
 }
 
@@ -97,38 +69,40 @@ struct Definition<'a> {
     levels: [Option<&'a Node<'a>>; LEVELS],
 }
 
-impl<'a> List<'a> {
-    fn new(list: &'a Node<'a>, definition: &Definition<'a>) -> Self {
+impl<'a> Definition<'a> {
+    fn changed_by(&self, list: &'a Node<'a>) -> List<&'a Node<'a>> {
         let changes = by_level(list, "lvlOverride");
         let changed = |depth: usize, name| changes[depth]?.child(name);
-        let levels =
-            std::array::from_fn(|depth| changed(depth, "lvl").or(definition.levels[depth]));
-        let restarts = std::array::from_fn(|depth| changed(depth, "startOverride")?.number("val"));
-        let start = |depth: usize| match levels[depth] {
-            Some(level) => level.child("start").and_then(|start| start.number("val")),
-            None => None,
-        };
-        let starts = std::array::from_fn(|depth| restarts[depth].or(start(depth)).unwrap_or(1));
-        Self { definition: definition.id, levels, restarts, starts }
+        List::new(
+            std::array::from_fn(|depth| changed(depth, "lvl").or(self.levels[depth])),
+            std::array::from_fn(|depth| changed(depth, "startOverride")?.number("val")),
+        )
+    }
+}
+
+impl Level for &Node<'_> {
+    fn start(&self) -> Option<i64> {
+        self.child("start")?.number("val")
     }
 
-    fn count(&mut self, depth: usize, counts: &mut [Option<i64>; LEVELS]) {
-        let next = counts[depth].map_or(self.starts[depth], |count| count + 1);
-        counts[depth] = Some(self.restarts[depth].take().unwrap_or(next));
-        for (other, count) in counts.iter_mut().enumerate() {
-            if other < depth {
-                count.get_or_insert(self.starts[other]);
-            } else if other > depth && self.is_restarted_by(other, depth) {
-                *count = None;
-            }
-        }
+    fn restarts_after(&self) -> Option<usize> {
+        self.value("lvlRestart")?.parse().ok()
     }
 
-    /// `lvlRestart` names the deepest level, from 1, after which a level starts again.
-    fn is_restarted_by(&self, level: usize, depth: usize) -> bool {
-        let deepest =
-            self.levels[level].and_then(|level| level.value("lvlRestart")?.parse::<usize>().ok());
-        deepest.is_none_or(|deepest| depth < deepest)
+    fn series(&self) -> Option<&str> {
+        series(self)
+    }
+
+    fn is_bullet(&self) -> bool {
+        self.value("numFmt") == Some("bullet")
+    }
+
+    fn is_legal(&self) -> bool {
+        self.child("isLgl").is_some_and(is_on)
+    }
+
+    fn pattern(&self) -> String {
+        self.child("lvlText").map(|text| text.label("val")).unwrap_or_default()
     }
 }
 
@@ -139,7 +113,6 @@ fn by_level<'a>(parent: &'a Node<'a>, name: &'a str) -> [Option<&'a Node<'a>>; L
     })
 }
 
-/// The first numeral of a level's series. Nothing if it shows no number.
 fn series<'a>(level: &'a Node) -> Option<&'a str> {
     let format = level.find("numFmt");
     Some(match format.and_then(|format| format.get("val")).unwrap_or_default() {

@@ -2,6 +2,7 @@
 
 use crate::colour::Colour;
 use crate::office::theme::{Fill, Theme, tinted};
+use crate::office::word::patterned;
 use crate::office::xml::Node;
 
 /// The attributes that state one colour.
@@ -59,16 +60,15 @@ pub(super) fn paper(node: &Node, theme: &Theme) -> Fill {
 /// From a `shd`: a pattern in one colour on a ground of another.
 pub(super) fn shading(node: &Node, theme: &Theme) -> Fill {
     let ground = colour(node, &GROUND, theme);
-    let Colour([red, green, blue, _]) = colour(node, &PATTERN, theme).unwrap_or(Colour::BLACK);
-    let pattern = |share| Colour([red, green, blue, share]).over(ground.unwrap_or(Colour::WHITE));
+    let pattern = |share| patterned(colour(node, &PATTERN, theme), ground, share);
     match node.get("val").unwrap_or("clear") {
         "nil" => Fill::None,
         "clear" => ground.map_or(Fill::None, Fill::Solid),
-        "solid" => Fill::Solid(pattern(1.0)),
-        name => match name.strip_prefix("pct").and_then(|percent| percent.parse::<u8>().ok()) {
-            Some(percent) => Fill::Solid(pattern(f32::from(percent.min(100)) / 100.0)),
-            None => Fill::spanning([pattern(0.0), pattern(1.0)]),
-        },
+        "solid" => pattern(Some(1.0)),
+        name => {
+            let percent = name.strip_prefix("pct").and_then(|percent| percent.parse::<u8>().ok());
+            pattern(percent.map(|percent| f32::from(percent.min(100)) / 100.0))
+        }
     }
 }
 

@@ -4,17 +4,14 @@ use std::mem;
 
 use document::Fault;
 
-use super::formats::{ParagraphFormat, RunFormat};
+use super::formats::ParagraphFormat;
 use super::numbering::Label;
 use super::run::Line;
 use super::styles::Style;
-use super::{Context, Story, Word, twips};
+use super::{Context, Word, twips};
 use crate::office::flow::{Block, Group, Inline, Paragraph, Run};
+use crate::office::word::{OUTLINE_LEVELS, RunFormat, Story};
 use crate::office::xml::Node;
-use crate::symbols;
-
-/// An `outlineLvl` counts from 0, and from here on it means body text.
-const OUTLINE_LEVELS: usize = 9;
 
 impl Word<'_, '_> {
     pub(super) fn paragraph(
@@ -47,9 +44,10 @@ impl Word<'_, '_> {
             .frame
             .is_some_and(|frame| matches!(frame.get("dropCap"), Some("drop" | "margin")));
         if is_initial {
-            level(&mut line.inlines);
+            story.carry_initial(line.inlines);
+            return Ok(());
         }
-        if is_deleted || is_initial || mark.vanishes == Some(true) && line.inlines.is_empty() {
+        if is_deleted || mark.vanishes == Some(true) && line.inlines.is_empty() {
             story.carried = line.inlines;
             return Ok(());
         }
@@ -92,20 +90,7 @@ impl Word<'_, '_> {
 
     /// A label looks as its paragraph's mark does, but for what its level says.
     fn label(&self, label: Label, mark: RunFormat) -> Option<Run> {
-        let format = RunFormat::of(label.level, self.theme).or(mark);
-        let text = super::run::shown(&label.text, &format);
-        let is_tick_box = text.chars().any(|sign| symbols::tick_box(sign).is_some());
-        let is_shown = format.vanishes != Some(true) && (!label.is_bullet || is_tick_box);
-        is_shown.then(|| Run::words(text, format.look()))
-    }
-}
-
-/// A large initial is lowered into its lines, and still reads as their first letter.
-fn level(inlines: &mut [Inline]) {
-    for inline in inlines {
-        if let Inline::Run(run) = inline {
-            run.look.rise = 0.0;
-        }
+        RunFormat::of(label.level, self.theme).or(mark).label(&label.text, label.is_bullet)
     }
 }
 

@@ -2,9 +2,9 @@
 
 use document::Fault;
 
-use super::formats::RunFormat;
 use super::{Context, Word, choice, is_on};
 use crate::office::flow::{Inline, Look, Run};
+use crate::office::word::{RunFormat, address};
 use crate::office::xml::Node;
 use crate::symbols;
 
@@ -42,7 +42,7 @@ impl<'a> Word<'a, '_> {
                 });
                 self.link(node, address, line)?;
             }
-            "fldSimple" => self.link(node, super::fields::address(&node.label("instr")), line)?,
+            "fldSimple" => self.link(node, address(&node.label("instr")), line)?,
             "sdt" => self.control(node, line)?,
             "oMath" => self.formula(node, line)?,
             "oMathPara" => {
@@ -110,14 +110,16 @@ impl<'a> Word<'a, '_> {
         match node.name {
             "rPr" => {}
             "fldChar" => self.field_mark(node, format, line),
-            "instrText" => self.instruct(&node.text()),
-            "t" if self.is_in_instruction() => {
-                self.instruct(&node.text());
+            "instrText" => self.fields.instruct(&node.text()),
+            "t" if self.fields.is_in_instruction() => {
+                self.fields.instruct(&node.text());
                 self.hide(node);
             }
-            _ if format.vanishes == Some(true) || self.is_in_instruction() => self.hide(node),
+            _ if format.vanishes == Some(true) || self.fields.is_in_instruction() => {
+                self.hide(node)
+            }
             "delText" => self.hide(node),
-            "t" => line.put(shown(&node.text(), format), look),
+            "t" => line.put(format.shown(&node.text()), look),
             "sym" | "symEx" => line.put(symbol(node), look),
             "tab" | "ptab" => line.put("\t", look),
             "noBreakHyphen" => line.put("-", look),
@@ -140,32 +142,6 @@ impl<'a> Word<'a, '_> {
         }
         Ok(())
     }
-}
-
-/// The text as its fonts and its capitals show it.
-pub(super) fn shown(text: &str, format: &RunFormat) -> String {
-    let font_of = |letter: char| match letter {
-        _ if format.is_complex == Some(true) => format.complex_font,
-        '\0'..='\x7f' => format.ascii_font,
-        // The codes of symbol fonts, which any of a run's fonts may be.
-        '\u{f020}'..='\u{f0ff}' => [format.other_font, format.ascii_font, format.complex_font]
-            .into_iter()
-            .flatten()
-            .find(|font| symbols::has_signs(font)),
-        _ => format.other_font,
-    };
-    let fonts = [format.ascii_font, format.other_font, format.complex_font];
-    let has_capitals = format.has_capitals == Some(true);
-    // A line break in the markup is none on the page.
-    let text = text.replace(['\n', '\r'], " ");
-    if !fonts.into_iter().flatten().any(symbols::has_signs) {
-        return if has_capitals { Look::capitals(&text) } else { text };
-    }
-    let sign = |letter: char| {
-        symbols::unicode(font_of(letter).unwrap_or_default(), letter.encode_utf8(&mut [0; 4]))
-            .into_owned()
-    };
-    text.chars().map(sign).collect()
 }
 
 /// The sign that a `sym` or a `symEx` names by its font and its code.

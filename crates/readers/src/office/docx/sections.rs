@@ -4,14 +4,15 @@ use std::collections::HashMap;
 
 use document::Fault;
 
-use super::{Context, Story, Word, is_on, paint, twips};
-use crate::office::flow::{Block, Flow, Group, Margin, MarginUse, Page, Program, Section};
+use super::{Context, Word, is_on, paint, twips};
+use crate::office::flow::{Flow, Margin, Page, Program};
 use crate::office::package::Links;
+use crate::office::word::{Part, SLOTS, Story};
 use crate::office::xml::{self, Node};
 
 const REFERENCES: [&str; 2] = ["headerReference", "footerReference"];
 /// The pages that a header or a footer can be for.
-const PAGES: [&str; 3] = ["first", "default", "even"];
+const PAGES: [&str; SLOTS] = ["first", "default", "even"];
 
 /// The headers and footers of a document.
 #[derive(Default)]
@@ -50,41 +51,29 @@ impl Word<'_, '_> {
         }
         parts.push((body.child("sectPr").unwrap_or(&no_properties), story.take()));
 
-        for (properties, mut blocks) in parts {
-            let page = page(properties, blank);
-            let is_continuous =
-                matches!(properties.value("type"), Some("continuous" | "nextColumn"));
-            let before = flow.sections.last().filter(|_| is_continuous);
-            let is_shifted = before.is_some_and(|before| before.page.left != page.left);
-            let is_new = before.is_none();
-            if is_shifted || is_adrift(properties) {
-                blocks = vec![Block::Group(Group::adrift(blocks))];
-            }
-            if is_new {
-                flow.sections.push(Section { page, ..Section::default() });
-            }
-            let mut used = Vec::new();
-            let has_first = properties.child("titlePg").is_some_and(is_on);
-            // Whether the first page is odd is only known at the start of the document.
-            let starts_odd = flow.sections.len() == 1 && properties.at(&["pgNumType"]).is_none();
+        for (properties, blocks) in parts {
             margins.update(properties, links);
-            for (reference, parts) in REFERENCES.into_iter().zip(margins.current) {
-                for (pages, part) in PAGES.into_iter().zip(parts) {
+            let mut indices = [[None; SLOTS]; REFERENCES.len()];
+            for (side, reference) in REFERENCES.into_iter().enumerate() {
+                for (index, part) in indices[side].iter_mut().zip(margins.current[side]) {
                     let Some(part) = part else { continue };
-                    let index = self.margin(part, reference, &mut margins, &mut flow)?;
-                    let skips_first_page = match pages {
-                        "first" if has_first => false,
-                        "even" if has_even => has_first || starts_odd,
-                        "default" => has_first || !is_new,
-                        _ => continue,
-                    };
-                    used.push(MarginUse { index, skips_first_page });
+                    *index = Some(self.margin(part, reference, &mut margins, &mut flow)?);
                 }
             }
-            if let Some(section) = flow.sections.last_mut() {
-                section.blocks.append(&mut blocks);
-                section.margins.append(&mut used);
-            }
+            let part = Part {
+                page: page(properties, blank),
+                blocks,
+                margins: indices,
+                is_continuous: matches!(
+                    properties.value("type"),
+                    Some("continuous" | "nextColumn")
+                ),
+                is_adrift: is_adrift(properties),
+                has_first: properties.child("titlePg").is_some_and(is_on),
+                has_even,
+                numbers_pages_anew: properties.child("pgNumType").is_some(),
+            };
+            part.add_to(&mut flow);
         }
         Ok(flow)
     }

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::formats::{ParagraphFormat, RunFormat};
+use super::formats::ParagraphFormat;
 use super::{paint, table};
 use crate::office::theme::{Fill, Theme};
+use crate::office::word::RunFormat;
 use crate::office::xml::{Node, is_true};
 
 /// Word itself holds about four thousand.

@@ -46,14 +46,15 @@ impl Flow {
     }
 
     /// Adds what the pages show: headers, body, footers, notes, and then scans and embedded files.
-    pub(super) fn read(
-        mut self,
-        package: &mut Package,
-        reading: &mut Reading,
-    ) -> Result<(), Fault> {
-        layout::judge(&mut self);
-        let has_text = write::write(&self, &mut reading.out)?;
+    pub(super) fn read(self, package: &mut Package, reading: &mut Reading) -> Result<(), Fault> {
+        let has_text = self.write(reading)?;
         package.finish_page(None, has_text, reading)
+    }
+
+    /// Adds the text alone, and gives whether there was any.
+    pub(super) fn write(mut self, reading: &mut Reading) -> Result<bool, Fault> {
+        layout::judge(&mut self);
+        write::write(&self, &mut reading.out)
     }
 }
 
