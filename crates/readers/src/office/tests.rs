@@ -3,6 +3,7 @@ use std::io::{Cursor, Write};
 use document::Fault;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
+use crate::compound::tests::compound;
 use crate::tests::fault;
 
 pub(crate) fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
@@ -74,9 +75,9 @@ pub(crate) fn paragraph(format: &str, text: &str) -> String {
 
 #[test]
 fn encrypted_damaged_and_old_files_have_their_codes() {
-    let stream = Vec::from_iter("EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes));
-    assert_eq!(fault([b"\xd0\xcf\x11\xe0", &stream[..]].concat()), Some(Fault::Encrypted));
-    assert_eq!(fault(b"\xd0\xcf\x11\xe0"), Some(Fault::Unsupported));
+    assert_eq!(fault(compound(&[("/EncryptedPackage", b"?")])), Some(Fault::Encrypted));
+    assert_eq!(fault(compound(&[("/VisioDocument", b"?")])), Some(Fault::Unsupported));
+    assert_eq!(fault(b"\xd0\xcf\x11\xe0"), Some(Fault::Damaged));
     let sealed = [("content.xml", "?"), ("META-INF/manifest.xml", "<manifest:encryption-data/>")];
     assert_eq!(fault(zip(&sealed)), Some(Fault::Encrypted));
     assert_eq!(fault(&docx("", "")[..200]), Some(Fault::Damaged));
