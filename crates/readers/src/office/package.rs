@@ -16,9 +16,7 @@ const MAX_PARTS: usize = 50_000;
 const MAX_PART: u64 = 256 << 20;
 
 pub(super) struct Package<'a> {
-    zip: ZipArchive<Cursor<&'a [u8]>>,
-    /// By [`key`].
-    parts: HashMap<String, usize>,
+    store: Store<'a>,
     /// The parts that the page at hand shows as pictures, and whether each may be a scan.
     pub(super) pictures: Vec<(String, bool)>,
     /// The files that it embeds.
@@ -28,6 +26,18 @@ pub(super) struct Package<'a> {
     pub(super) theme: Theme,
     pub(super) swatches: Swatches,
 }
+
+enum Store<'a> {
+    Zip {
+        zip: ZipArchive<Cursor<&'a [u8]>>,
+        /// By [`key`].
+        parts: HashMap<String, usize>,
+    },
+    Records(&'a Load<'a>),
+}
+
+/// Makes a part of a binary file from its name. It takes the bytes out of the reading's room.
+pub(super) type Load<'a> = dyn Fn(&str, &mut Reading) -> Result<Vec<u8>, Fault> + 'a;
 
 /// The relationships of one part.
 #[derive(Default)]
@@ -68,24 +78,32 @@ impl<'a> Package<'a> {
         }
         let name = |index| Some((key(&zip.name_for_index(index)?.ok()?), index));
         let parts = (0..zip.len()).filter_map(name).collect();
-        Ok(Self {
-            zip,
-            parts,
+        Ok(Self::new(Store::Zip { zip, parts }))
+    }
+
+    /// The pictures and embedded files of a binary file, under names that its reader makes up.
+    pub(super) fn of_records(load: &'a Load<'a>) -> Self {
+        Self::new(Store::Records(load))
+    }
+
+    fn new(store: Store<'a>) -> Self {
+        Self {
+            store,
             pictures: Vec::new(),
             embedded: Vec::new(),
             attachments: 0,
             theme: Theme::default(),
             swatches: Swatches::default(),
-        })
+        }
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
-        self.parts.contains_key(&key(name))
+        matches!(&self.store, Store::Zip { parts, .. } if parts.contains_key(&key(name)))
     }
 
     pub(super) fn is_encrypted(&mut self) -> bool {
-        (0..self.zip.len())
-            .any(|index| self.zip.by_index_raw(index).is_ok_and(|file| file.encrypted()))
+        let Store::Zip { zip, .. } = &mut self.store else { return false };
+        (0..zip.len()).any(|index| zip.by_index_raw(index).is_ok_and(|file| file.encrypted()))
     }
 
     pub(super) fn unpack(
@@ -94,8 +112,14 @@ impl<'a> Package<'a> {
         out: &mut impl Write,
         reading: &mut Reading,
     ) -> Result<(), Fault> {
-        let index = *self.parts.get(&key(name)).ok_or(Fault::Damaged)?;
-        let file = self.zip.by_index(index).map_err(|_| Fault::Damaged)?;
+        let (zip, parts) = match &mut self.store {
+            Store::Zip { zip, parts } => (zip, parts),
+            Store::Records(load) => {
+                return out.write_all(&load(name, reading)?).map_err(|_| Fault::Damaged);
+            }
+        };
+        let index = *parts.get(&key(name)).ok_or(Fault::Damaged)?;
+        let file = zip.by_index(index).map_err(|_| Fault::Damaged)?;
         let size = file.size();
         if size > reading.room.min(MAX_PART) {
             return Err(Fault::TooLarge);

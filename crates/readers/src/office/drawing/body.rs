@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use super::fit::{Font, NARROW, SHRUNK, Setting, USUAL_INSETS, WIDE, anchoring};
+use super::fit::{Font, NARROW, SHRUNK, Setting, WIDE};
 use super::geometry::{Frame, Rect, angle, length};
 use super::outline::Outline;
 use super::shades::Shades;
@@ -13,38 +13,101 @@ use crate::office::xml::{Node, is_true};
 const FRINGE_ACROSS: f32 = 0.5;
 const FRINGE_DOWN: f32 = 0.15;
 
-/// The `bodyPr` of a shape, and then those that it inherits.
-pub(super) struct Body<'a>(pub(super) Vec<&'a Node<'a>>);
+#[derive(Clone, Copy)]
+pub(in crate::office) struct Body {
+    /// In points, clockwise from the shape's left.
+    pub(in crate::office) insets: [f32; 4],
+    /// The share of the spare height that lies above the text.
+    pub(in crate::office) anchor: f32,
+    /// Whether the text is centred as a block.
+    pub(in crate::office) is_centred: bool,
+    pub(in crate::office) wraps: bool,
+    pub(in crate::office) columns: f32,
+    /// Whether the text shrinks to fit, and how far it has.
+    pub(in crate::office) shrinks: bool,
+    pub(in crate::office) scale: f32,
+    pub(in crate::office) has_relief: bool,
+    /// It is warped, or set in a way that is not worked out.
+    pub(in crate::office) may_be_anywhere: bool,
+    /// Clockwise against the shape, in radians.
+    pub(in crate::office) turn: f32,
+    /// How often the lines are turned clockwise by a right angle, from 0 to 3.
+    pub(in crate::office) quarters: usize,
+}
 
-impl Body<'_> {
-    fn get(&self, name: &str) -> Option<&str> {
-        self.0.iter().find_map(|properties| properties.get(name))
+impl Body {
+    pub(in crate::office) const USUAL: Self = Self {
+        insets: [7.2, 3.6, 7.2, 3.6],
+        anchor: 0.0,
+        is_centred: false,
+        wraps: true,
+        columns: 1.0,
+        shrinks: false,
+        scale: 1.0,
+        has_relief: false,
+        may_be_anywhere: false,
+        turn: 0.0,
+        quarters: 0,
+    };
+
+    /// From the `bodyPr` of a shape, and then those that it inherits.
+    pub(super) fn parse(lineage: &[&Node]) -> Self {
+        let get = |name| lineage.iter().find_map(|properties| properties.get(name));
+        let child = |name| lineage.iter().find_map(|properties| properties.child(name));
+        let inset = |side: usize| {
+            let name = ["lIns", "tIns", "rIns", "bIns"][side];
+            let stated = lineage.iter().find_map(|properties| length(properties, name));
+            stated.unwrap_or(Self::USUAL.insets[side])
+        };
+        let mut children = lineage.iter().flat_map(|properties| properties.elements());
+        let fitting =
+            children.find(|child| matches!(child.name, "noAutofit" | "normAutofit" | "spAutoFit"));
+        let scale = fitting.and_then(|fitting| fitting.share("fontScale"));
+        Self {
+            insets: std::array::from_fn(inset),
+            anchor: anchoring(get("anchor")),
+            is_centred: is_true(get("anchorCtr")),
+            wraps: get("wrap") != Some("none"),
+            columns: get("numCol")
+                .and_then(|count| count.parse::<u8>().ok())
+                .map_or(1.0, f32::from),
+            shrinks: fitting.is_some_and(|fitting| fitting.name == "normAutofit"),
+            scale: scale.filter(|scale| (0.01..1.0).contains(scale)).unwrap_or(1.0),
+            has_relief: child("sp3d").is_some_and(|relief| relief.elements().next().is_some()),
+            may_be_anywhere: child("prstTxWarp")
+                .is_some_and(|warp| warp.get("prst") != Some("textNoShape"))
+                || is_true(get("upright"))
+                || get("vert").is_some_and(|way| !matches!(way, "horz" | "vert" | "vert270")),
+            turn: lineage.first().map_or(0.0, |properties| angle(properties, "rot")),
+            quarters: match get("vert") {
+                Some("vert" | "eaVert") => 1,
+                Some("vert270") => 3,
+                _ => 0,
+            },
+        }
     }
 
-    /// The element that says whether the text shrinks to fit, or the shape grows.
-    fn fitting(&self) -> Option<&Node<'_>> {
-        let mut children = self.0.iter().flat_map(|properties| properties.elements());
-        children.find(|child| matches!(child.name, "noAutofit" | "normAutofit" | "spAutoFit"))
-    }
-
-    /// Whether the text is bent and stretched to fill the shape, whatever its size.
-    fn is_warped(&self) -> bool {
-        let warp = self.0.iter().find_map(|properties| properties.child("prstTxWarp"));
-        warp.is_some_and(|warp| warp.get("prst") != Some("textNoShape"))
+    /// From the `tcPr` of a table's cell.
+    pub(super) fn of_cell(properties: &Node) -> Self {
+        let inset = |side: usize| {
+            length(properties, ["marL", "marT", "marR", "marB"][side])
+                .unwrap_or(Self::USUAL.insets[side])
+        };
+        Self {
+            insets: std::array::from_fn(inset),
+            anchor: anchoring(properties.get("anchor")),
+            is_centred: is_true(properties.get("anchorCtr")),
+            may_be_anywhere: properties.get("vert").is_some_and(|way| way != "horz"),
+            ..Self::USUAL
+        }
     }
 
     /// Gives the runs the size and the relief that they are shown in.
     pub(super) fn restyle(&self, text: &mut Text) {
-        let relief = self.0.iter().find_map(|properties| properties.child("sp3d"));
-        if relief.is_some_and(|relief| relief.elements().next().is_some()) {
-            for run in text.runs_mut() {
+        for run in text.runs_mut() {
+            run.look.size *= self.scale;
+            if self.has_relief {
                 run.look.halo = Shades::OPAQUE;
-            }
-        }
-        let scale = self.fitting().and_then(|fitting| fitting.share("fontScale"));
-        if let Some(scale) = scale.filter(|scale| (0.01..1.0).contains(scale)) {
-            for run in text.runs_mut() {
-                run.look.size *= scale;
             }
         }
     }
@@ -58,11 +121,9 @@ impl Body<'_> {
         slide: Rect,
     ) -> bool {
         let (frame, insets) = self.turned(shape);
-        let wraps = self.get("wrap") != Some("none");
+        let Self { wraps, columns, may_be_anywhere, .. } = *self;
         let [widest, mut narrowest] = outline.text_boxes(frame.size);
         // Text that fits stays in the first column.
-        let columns =
-            self.get("numCol").and_then(|count| count.parse::<u8>().ok()).map_or(1.0, f32::from);
         if columns > 1.0 {
             narrowest.right = narrowest.left + narrowest.width() / columns;
         }
@@ -82,16 +143,13 @@ impl Body<'_> {
         }
         let inside = frame.inside();
         let fits = places.iter().all(|place| place.union(inside) == inside);
-        if !fits && self.fitting().is_some_and(|fitting| fitting.name == "normAutofit") {
+        if !fits && self.shrinks {
             let shrinking = unions(places.clone(), self.set(text, SHRUNK, stated, wraps));
             for (run, place) in text.runs_mut().zip(shrinking) {
                 let place = if columns > 1.0 { inside } else { level_with(place, inside) };
                 run.shrunk_area = Some(frame.bounds_of(without_fringe(place, run.look.size)));
             }
         }
-        let may_be_anywhere = self.is_warped()
-            || is_true(self.get("upright"))
-            || self.get("vert").is_some_and(|way| !matches!(way, "horz" | "vert" | "vert270"));
         if columns > 1.0 && !fits {
             places = in_columns(places, columns, inside, text.paragraphs.len() == 1);
         }
@@ -111,35 +169,17 @@ impl Body<'_> {
 
     fn set(&self, text: &Text, font: Font, room: Rect, wraps: bool) -> Vec<Rect> {
         // Programs differ on where lines that do not wrap start.
-        let may_be_centred = !wraps || is_true(self.get("anchorCtr"));
-        Setting::new(text, font, room.width(), wraps).within(
-            room,
-            anchoring(self.get("anchor")),
-            may_be_centred,
-        )
+        let may_be_centred = !wraps || self.is_centred;
+        Setting::new(text, font, room.width(), wraps).within(room, self.anchor, may_be_centred)
     }
 
     /// The shape's box as the text is turned in it, and its insets clockwise from the text's left.
     fn turned(&self, shape: Frame) -> (Frame, [f32; 4]) {
-        let inset = |name, usual| {
-            self.0.iter().find_map(|properties| length(properties, name)).unwrap_or(usual)
-        };
-        let [across, down] = USUAL_INSETS;
-        let mut insets = [
-            inset("lIns", across),
-            inset("tIns", down),
-            inset("rIns", across),
-            inset("bIns", down),
-        ];
+        let Self { mut insets, quarters, .. } = *self;
         // Text is never mirrored: a shape that is flipped upside down turns it.
         let mut frame = Frame { flip: [1.0; 2], ..shape };
         frame.turn += if shape.flip[1] < 0.0 { PI } else { 0.0 };
-        frame.turn += self.0.first().map_or(0.0, |properties| angle(properties, "rot"));
-        let quarters = match self.get("vert") {
-            Some("vert" | "eaVert") => 1,
-            Some("vert270") => 3,
-            _ => 0,
-        };
+        frame.turn += self.turn;
         frame.turn += quarters as f32 * FRAC_PI_2;
         frame.size.rotate_left(quarters % 2);
         insets.rotate_left(quarters);
@@ -180,7 +220,7 @@ pub(super) fn without_fringe(place: Rect, size: f32) -> Rect {
     less(place, [across, down, across, down])
 }
 
-fn less(area: Rect, [left, top, right, bottom]: [f32; 4]) -> Rect {
+pub(super) fn less(area: Rect, [left, top, right, bottom]: [f32; 4]) -> Rect {
     Rect {
         left: area.left + left,
         top: area.top + top,
@@ -191,4 +231,13 @@ fn less(area: Rect, [left, top, right, bottom]: [f32; 4]) -> Rect {
 
 fn unions(places: Vec<Rect>, others: Vec<Rect>) -> Vec<Rect> {
     places.into_iter().zip(others).map(|(place, other)| place.union(other)).collect()
+}
+
+/// The share of the spare height that lies above a text with this `anchor`.
+fn anchoring(anchor: Option<&str>) -> f32 {
+    match anchor {
+        Some("ctr") => 0.5,
+        Some("b") => 1.0,
+        _ => 0.0,
+    }
 }

@@ -5,8 +5,6 @@ use super::geometry::Rect;
 use super::look::{Bullet, Format, Look, Spacing};
 use super::text::{Run, Text};
 
-/// In points, left and right, and above and below.
-pub(super) const USUAL_INSETS: [f32; 2] = [7.2, 3.6];
 /// As shares of a line, what its letters leave empty above and below them.
 const HEADROOM: f32 = 0.18;
 const FOOTROOM: f32 = 0.15;
@@ -166,15 +164,6 @@ impl Setting {
         let placed =
             |place: &Rect| place.union(place.moved([centring, 0.0])).moved([room.left, top]);
         self.places.iter().map(placed).collect()
-    }
-}
-
-/// The share of the spare height that lies above a text with this `anchor`.
-pub(super) fn anchoring(anchor: Option<&str>) -> f32 {
-    match anchor {
-        Some("ctr") => 0.5,
-        Some("b") => 1.0,
-        _ => 0.0,
     }
 }
 

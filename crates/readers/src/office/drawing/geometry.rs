@@ -4,7 +4,7 @@ use std::f32::consts::{FRAC_1_SQRT_2, TAU};
 
 use crate::office::xml::{Node, is_true};
 
-const UNITS_IN_POINT: f32 = 12_700.0;
+pub(in crate::office) const UNITS_IN_POINT: f32 = 12_700.0;
 /// Angles are written in 60,000ths of a degree.
 const FULL_TURN: f32 = 360.0 * 60_000.0;
 
@@ -38,11 +38,11 @@ impl Rect {
         dots.into_iter().fold(dots[0], Self::union)
     }
 
-    pub(super) fn width(self) -> f32 {
+    pub(in crate::office) fn width(self) -> f32 {
         self.right - self.left
     }
 
-    pub(super) fn height(self) -> f32 {
+    pub(in crate::office) fn height(self) -> f32 {
         self.bottom - self.top
     }
 
@@ -51,7 +51,7 @@ impl Rect {
         [[left, top], [right, top], [right, bottom], [left, bottom]]
     }
 
-    pub(super) fn union(self, other: Self) -> Self {
+    pub(in crate::office) fn union(self, other: Self) -> Self {
         Self {
             left: self.left.min(other.left),
             top: self.top.min(other.top),
@@ -86,13 +86,13 @@ impl Rect {
 
 /// A shape's box, which is flipped and then turned about its centre.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Frame {
-    pub(super) centre: Point,
-    pub(super) size: Point,
+pub(in crate::office) struct Frame {
+    pub(in crate::office) centre: Point,
+    pub(in crate::office) size: Point,
     /// Clockwise, in radians.
-    pub(super) turn: f32,
+    pub(in crate::office) turn: f32,
     /// For each axis, -1 if it is flipped and else 1.
-    pub(super) flip: Point,
+    pub(in crate::office) flip: Point,
 }
 
 impl Frame {
@@ -128,7 +128,7 @@ impl Frame {
         Rect::around(part.corners().map(|corner| self.to_slide(corner)))
     }
 
-    pub(super) fn bounds(self) -> Rect {
+    pub(in crate::office) fn bounds(self) -> Rect {
         self.bounds_of(self.inside())
     }
 }
@@ -146,13 +146,18 @@ impl From<Rect> for Frame {
 
 /// How a group carries its members onto the slide.
 #[derive(Clone, Copy)]
-pub(super) struct Mapping {
+pub(in crate::office) struct Mapping {
     frame: Frame,
     /// The group's box in its members' coordinates.
     members: Rect,
 }
 
 impl Mapping {
+    /// From a group's box on the slide, and that in its members' coordinates.
+    pub(in crate::office) fn new(frame: Frame, members: Rect) -> Self {
+        Self { frame, members }
+    }
+
     /// From a group's `xfrm`, and the mapping of the group around it.
     pub(super) fn parse(transform: &Node, outer: Option<Self>) -> Option<Self> {
         let own = Frame::parse(transform)?;
@@ -164,7 +169,7 @@ impl Mapping {
         Some(Self { frame: outer.map_or(own, |outer| outer.carry(own)), members })
     }
 
-    pub(super) fn carry(self, member: Frame) -> Frame {
+    pub(in crate::office) fn carry(self, member: Frame) -> Frame {
         let origin = [self.members.left, self.members.top];
         let extent = [self.members.width(), self.members.height()];
         let scale =

@@ -1,7 +1,5 @@
 //! The bullets and numbers of paragraphs.
 
-use quick_xml::escape::unescape;
-
 use super::look::{Bullet, Format};
 use crate::numeral::numeral;
 use crate::symbols;
@@ -32,10 +30,11 @@ impl<'a> Counters<'a> {
         match format.bullet {
             Bullet::None => None,
             Bullet::Picture => Some(Label::Bullet),
-            Bullet::Number { scheme, start } => Some(Label::Text(number(scheme, start + before))),
+            Bullet::Number { series, around: [prefix, suffix], start } => {
+                Some(Label::Text(format!("{prefix}{}{suffix}", numeral(start + before, series))))
+            }
             Bullet::Sign(written) => {
-                let written = unescape(written).unwrap_or_default();
-                symbols::unicode(format.bullet_font, &written).chars().next().map(sign)
+                symbols::unicode(format.bullet_font, &written.to_string()).chars().next().map(sign)
             }
         }
     }
@@ -46,22 +45,5 @@ fn sign(sign: char) -> Label {
         Some(is_ticked) => Label::TickBox(is_ticked),
         None if TELLING_SIGNS.contains(sign) || sign.is_numeric() => Label::Text(sign.into()),
         None => Label::Bullet,
-    }
-}
-
-/// A number under a scheme such as `alphaLcParenR`. Other scripts' numerals are given as digits.
-fn number(scheme: &str, number: i64) -> String {
-    let series = [("alphaLc", "a"), ("alphaUc", "A"), ("romanLc", "i"), ("romanUc", "I")];
-    let first =
-        series.iter().find(|(name, _)| scheme.starts_with(name)).map_or("1", |(_, first)| first);
-    let numeral = numeral(number, first);
-    if scheme.ends_with("ParenBoth") || scheme.starts_with("circleNum") {
-        format!("({numeral})")
-    } else if scheme.ends_with("ParenR") {
-        format!("{numeral})")
-    } else if scheme.ends_with("Plain") {
-        numeral
-    } else {
-        format!("{numeral}.")
     }
 }

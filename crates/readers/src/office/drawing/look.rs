@@ -14,25 +14,34 @@ const MIN_SHIFT: f32 = 0.05;
 
 /// How a run looks.
 #[derive(Clone, Copy)]
-pub(super) struct Look<'a> {
+pub(in crate::office) struct Look<'a> {
     /// In points.
-    pub(super) size: f32,
+    pub(in crate::office) size: f32,
     /// What is added after each letter, in points.
-    pub(super) tracking: f32,
-    pub(super) is_bold: bool,
-    pub(super) is_capitals: bool,
-    pub(super) style: Style,
-    pub(super) fill: Shades,
-    pub(super) outline: Shades,
+    pub(in crate::office) tracking: f32,
+    pub(in crate::office) is_bold: bool,
+    pub(in crate::office) is_capitals: bool,
+    pub(in crate::office) style: Style,
+    pub(in crate::office) fill: Shades,
+    pub(in crate::office) outline: Shades,
     /// Of a shadow or a glow.
-    pub(super) halo: Shades,
-    pub(super) highlight: Shades,
-    pub(super) font: &'a str,
+    pub(in crate::office) halo: Shades,
+    pub(in crate::office) highlight: Shades,
+    pub(in crate::office) font: &'a str,
     /// The font of characters in the private use area.
-    pub(super) symbol_font: &'a str,
+    pub(in crate::office) symbol_font: &'a str,
 }
 
 impl<'a> Look<'a> {
+    /// Moves it up by a share of its size.
+    pub(in crate::office) fn shift(&mut self, share: f32) {
+        self.style.baseline = match share {
+            MIN_SHIFT.. => Baseline::Raised,
+            _ if share <= -MIN_SHIFT => Baseline::Lowered,
+            _ => Baseline::Level,
+        };
+    }
+
     /// Takes over what an `rPr` or a `defRPr` states.
     pub(super) fn apply(&mut self, properties: &'a Node, theme: &'a Theme) {
         if let Some(size) = properties.number("sz") {
@@ -51,11 +60,7 @@ impl<'a> Look<'a> {
             self.style.is_struck = matches!(strike, "sngStrike" | "dblStrike");
         }
         if let Some(shift) = properties.share("baseline") {
-            self.style.baseline = match shift {
-                MIN_SHIFT.. => Baseline::Raised,
-                _ if shift <= -MIN_SHIFT => Baseline::Lowered,
-                _ => Baseline::Level,
-            };
+            self.shift(shift);
         }
         self.fill = theme.fill(properties).map_or(self.fill, Shades::from);
         for child in properties.elements() {
@@ -82,20 +87,41 @@ pub(super) fn halo(effects: &Node, theme: &Theme) -> Shades {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Bullet<'a> {
+pub(in crate::office) enum Bullet<'a> {
     None,
     Picture,
-    /// The `buChar` attribute, as it is written.
-    Sign(&'a str),
+    Sign(char),
     Number {
-        scheme: &'a str,
+        /// The first numeral of its series.
+        series: &'a str,
+        /// What stands before and after the numeral.
+        around: [&'a str; 2],
         start: i64,
     },
 }
 
+impl Bullet<'_> {
+    /// Under a scheme such as `alphaLcParenR`. Other scripts' numerals are given as digits.
+    pub(in crate::office) fn numbered(scheme: &str, start: i64) -> Self {
+        let all = [("alphaLc", "a"), ("alphaUc", "A"), ("romanLc", "i"), ("romanUc", "I")];
+        let series =
+            all.iter().find(|(name, _)| scheme.starts_with(name)).map_or("1", |(_, first)| first);
+        let around = if scheme.ends_with("ParenBoth") || scheme.starts_with("circleNum") {
+            ["(", ")"]
+        } else if scheme.ends_with("ParenR") {
+            ["", ")"]
+        } else if scheme.ends_with("Plain") {
+            ["", ""]
+        } else {
+            ["", "."]
+        };
+        Self::Number { series, around, start }
+    }
+}
+
 /// A distance between lines or paragraphs.
 #[derive(Clone, Copy)]
-pub(super) enum Spacing {
+pub(in crate::office) enum Spacing {
     Lines(f32),
     Points(f32),
 }
@@ -119,25 +145,25 @@ impl Spacing {
 
 /// How a paragraph looks.
 #[derive(Clone, Copy)]
-pub(super) struct Format<'a> {
+pub(in crate::office) struct Format<'a> {
     /// The share of a line's spare room that lies on its left.
-    pub(super) alignment: f32,
-    pub(super) is_right_to_left: bool,
-    pub(super) margin: f32,
+    pub(in crate::office) alignment: f32,
+    pub(in crate::office) is_right_to_left: bool,
+    pub(in crate::office) margin: f32,
     /// Of the first line, from the margin.
-    pub(super) indent: f32,
-    pub(super) line: Spacing,
-    pub(super) before: Spacing,
-    pub(super) after: Spacing,
-    pub(super) bullet: Bullet<'a>,
-    pub(super) bullet_font: &'a str,
+    pub(in crate::office) indent: f32,
+    pub(in crate::office) line: Spacing,
+    pub(in crate::office) before: Spacing,
+    pub(in crate::office) after: Spacing,
+    pub(in crate::office) bullet: Bullet<'a>,
+    pub(in crate::office) bullet_font: &'a str,
     /// What its runs start from.
-    pub(super) look: Look<'a>,
+    pub(in crate::office) look: Look<'a>,
 }
 
 impl<'a> Format<'a> {
     /// The format where nothing is stated.
-    pub(super) fn plain() -> Self {
+    pub(in crate::office) fn plain() -> Self {
         let look = Look {
             size: DEFAULT_SIZE,
             tracking: 0.0,
@@ -186,11 +212,13 @@ impl<'a> Format<'a> {
                 "spcAft" => self.after = Spacing::parse(child).unwrap_or(self.after),
                 "buNone" => self.bullet = Bullet::None,
                 "buBlip" => self.bullet = Bullet::Picture,
-                "buChar" => self.bullet = Bullet::Sign(child.get("char").unwrap_or_default()),
+                "buChar" => {
+                    self.bullet =
+                        child.label("char").chars().next().map_or(Bullet::None, Bullet::Sign)
+                }
                 "buAutoNum" => {
                     let scheme = child.get("type").unwrap_or_default();
-                    self.bullet =
-                        Bullet::Number { scheme, start: child.number("startAt").unwrap_or(1) };
+                    self.bullet = Bullet::numbered(scheme, child.number("startAt").unwrap_or(1));
                 }
                 "buFont" => self.bullet_font = child.get("typeface").unwrap_or_default(),
                 "buFontTx" => self.bullet_font = "",

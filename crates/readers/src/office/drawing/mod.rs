@@ -2,12 +2,13 @@
 //!
 //! A tree of shapes becomes a [`Scene`]: a `stack` of what is painted, and pieces of `text` that
 //! know their `look` and where they `fit`. A `pen` asks the stack which runs can be seen, and `write`
-//! puts the pieces into the `order` of reading.
+//! puts the pieces into the `order` of reading. Slides of other formats make a scene of [`Figure`]s.
 
 mod body;
 mod chart;
 mod diagram;
 mod equation;
+mod figure;
 mod fit;
 mod geometry;
 mod list;
@@ -16,6 +17,7 @@ mod order;
 mod outline;
 mod pen;
 mod picture;
+mod plot;
 mod scene;
 mod series;
 mod shades;
@@ -30,12 +32,20 @@ mod write;
 
 use document::Fault;
 
-pub(super) use self::geometry::{Rect, length};
-pub(super) use self::picture::Swatches;
-pub(super) use self::scene::Scene;
+pub(super) use self::body::Body;
+pub(super) use self::figure::{Caption, Figure, Image, Line};
+pub(super) use self::geometry::{Frame, Mapping, Rect, UNITS_IN_POINT, length};
+pub(super) use self::look::{Bullet, Format, Look, Spacing};
+pub(super) use self::outline::Outline;
+pub(super) use self::picture::{Picture, Swatches};
+pub(super) use self::plot::Plot;
+pub(super) use self::scene::{Presence, Rank, Scene};
+pub(super) use self::shades::Shades;
+pub(super) use self::stack::Paint;
 pub(super) use self::surroundings::{Animated, Surroundings};
+pub(super) use self::table::{Cell, Table};
 pub(super) use self::template::{Placeholder, Templates};
-pub(super) use self::text::Context;
+pub(super) use self::text::{Context, Run, Text};
 
 use super::package::{Links, Package};
 use super::xml::Node;
@@ -64,6 +74,30 @@ impl Drawing<'_, '_> {
         scene.stack.paper = ground;
         scene.add(node, Surroundings::new(context, &templates, Some(&animated)));
         scene.write(self.package, self.reading).map(drop)
+    }
+}
+
+/// Adds the next slide as a page, or notes that it is damaged. `write` is given its number, and says
+/// whether the slide itself has text.
+pub(super) fn write_slide(
+    package: &mut Package,
+    reading: &mut Reading,
+    write: impl FnOnce(u32, &mut Package, &mut Reading) -> Result<bool, Fault>,
+) -> Result<(), Fault> {
+    let number = reading.out.next_page()?;
+    let around = reading.out.suspend();
+    let outcome = write(number, package, reading);
+    let text = reading.out.resume(around);
+    match outcome {
+        Ok(has_text) => {
+            reading.out.insert(&text);
+            package.finish_page(Some(number), has_text, reading)
+        }
+        Err(Fault::Damaged) => {
+            reading.out.skip(Some(number), Fault::Damaged);
+            Ok(())
+        }
+        Err(fault) => Err(fault),
     }
 }
 

@@ -40,7 +40,7 @@ const SOLID_PRESETS: [&str; 23] = [
 
 /// A shape's form. Forms and holes are convex, so they hold a rectangle if they hold its corners.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Outline {
+pub(in crate::office) enum Outline {
     Rectangle,
     /// With corners that are cut back by this share of the shorter side.
     Rounded(f32),
@@ -74,24 +74,28 @@ impl Outline {
         let adjustments = preset.below().filter_map(|guide| {
             Some(guide.get("fmla")?.strip_prefix("val ")?.parse::<i32>().ok()? as f32 / 1e5)
         });
-        let adjustment = adjustments.reduce(f32::max);
+        Some(Self::preset(preset.get("prst")?, adjustments.reduce(f32::max)))
+    }
+
+    /// By DrawingML's name for it, and the share that adjusts it.
+    pub(in crate::office) fn preset(name: &str, adjustment: Option<f32>) -> Self {
         let rounded = Self::Rounded(adjustment.unwrap_or(USUAL_RADIUS).clamp(0.0, 0.5));
-        Some(match preset.get("prst")? {
+        match name {
             "rect" | "flowChartProcess" => Self::Rectangle,
             "ellipse" | "flowChartConnector" => Self::Ellipse,
             "diamond" | "flowChartDecision" => Self::Diamond,
             "triangle" => Self::Triangle(adjustment.unwrap_or(0.5).clamp(0.0, 1.0)),
-            name @ ("chevron" | "homePlate") => Self::Pointed {
+            "chevron" | "homePlate" => Self::Pointed {
                 tip: adjustment.unwrap_or(0.5).max(0.0),
                 has_notch: name == "chevron",
             },
             "donut" => Self::Ring { is_round: true, wall: adjustment.unwrap_or(0.25) },
             "frame" => Self::Ring { is_round: false, wall: adjustment.unwrap_or(0.125) },
             "flowChartAlternateProcess" | "octagon" => rounded,
-            name if name.starts_with("round") || name.starts_with("snip") => rounded,
-            name if SOLID_PRESETS.iter().any(|start| name.starts_with(start)) => Self::Solid,
+            _ if name.starts_with("round") || name.starts_with("snip") => rounded,
+            _ if SOLID_PRESETS.iter().any(|start| name.starts_with(start)) => Self::Solid,
             _ => Self::Open,
-        })
+        }
     }
 
     /// The widest and the narrowest that its text's rectangle may be, in a box of this size.

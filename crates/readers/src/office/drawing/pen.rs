@@ -6,6 +6,7 @@ use document::{Fault, Fragment, Origin, Role, Spot, Style};
 
 use super::geometry::Rect;
 use super::list::Label;
+use super::scene::Presence;
 use super::shades::Shades;
 use super::stack::{Ink, Sight, Stack};
 use super::text::{Paragraph, Run, Text};
@@ -24,8 +25,7 @@ pub(super) struct Pen<'a, 's, 'p> {
     pub(super) depth: Range<usize>,
     /// The rectangle that spans are given.
     pub(super) bounds: Option<Rect>,
-    /// An animation moves or recolours the piece, so that its place says nothing.
-    pub(super) is_changing: bool,
+    pub(super) presence: Presence,
     /// The best sight of anything so far.
     pub(super) sight: Sight,
 }
@@ -157,7 +157,9 @@ impl Pen<'_, '_, '_> {
 
     fn shows(&mut self, colours: &[Shades], backing: &[Shades], area: Option<Rect>) -> bool {
         let ink = Ink { colours, backing, area, depth: self.depth.clone() };
-        let sight = if self.is_changing {
+        let sight = if self.presence.is_hidden {
+            Sight::Hidden
+        } else if self.presence.is_changing {
             Sight::Seen
         } else {
             self.stack.sight(&ink, self.package, self.reading)

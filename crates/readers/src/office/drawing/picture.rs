@@ -21,12 +21,12 @@ const MAX_TOTAL_PIXELS: u64 = 50_000_000;
 
 /// A picture as a shape or a background shows it.
 #[derive(Clone, Copy)]
-pub(super) struct Picture<'a> {
-    part: &'a str,
+pub(in crate::office) struct Picture<'a> {
+    pub(in crate::office) part: &'a str,
     /// What of it fills the shape's box, in shares. Nothing if it is tiled.
-    crop: Option<Rect>,
-    opacity: f32,
-    is_recoloured: bool,
+    pub(in crate::office) crop: Option<Rect>,
+    pub(in crate::office) opacity: f32,
+    pub(in crate::office) is_recoloured: bool,
 }
 
 impl<'a> Picture<'a> {

@@ -5,21 +5,38 @@ use std::ops::Range;
 use super::geometry::{Frame, Rect};
 use super::identity;
 use super::outline::Outline;
+use super::plot::Plot;
 use super::shades::Shades;
 use super::stack::{Layer, Paint, Stack};
 use super::surroundings::Surroundings;
 use super::table::Table;
 use super::template::Placeholder;
 use super::text::{Context, Text};
+use crate::colour::Colour;
 use crate::office::xml::{Node, is_true};
+
+/// In points, the shortest side that a slide may have.
+const MIN_SIDE: f32 = 72.0;
 
 /// Where a piece comes in the reading of a slide.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Rank {
+pub(in crate::office) enum Rank {
     Title,
     Body,
     /// Footers, and the text of the layout and the master.
     Margin,
+}
+
+/// Whether and when a shape is shown.
+#[derive(Clone, Copy, Default)]
+pub(in crate::office) struct Presence {
+    /// It belongs to a layout or a master.
+    pub(in crate::office) is_backdrop: bool,
+    pub(in crate::office) is_hidden: bool,
+    /// An animation brings it or takes it away.
+    pub(in crate::office) is_fleeting: bool,
+    /// An animation moves or recolours it, so that its place says nothing.
+    pub(in crate::office) is_changing: bool,
 }
 
 pub(super) enum Content<'a> {
@@ -28,9 +45,10 @@ pub(super) enum Content<'a> {
         address: Option<&'a str>,
     },
     Table(Table<'a>),
+    Plot(Plot),
     /// Each by the name of its part.
-    Chart(&'a str),
-    Diagram(&'a str),
+    Chart(&'a str, Context<'a>),
+    Diagram(&'a str, Context<'a>),
     Embedded(&'a str),
     Picture {
         part: &'a str,
@@ -42,13 +60,11 @@ pub(super) enum Content<'a> {
 /// Something that a shape says.
 pub(super) struct Piece<'a> {
     pub(super) content: Content<'a>,
-    pub(super) context: Context<'a>,
     pub(super) rank: Rank,
     pub(super) bounds: Option<Rect>,
     /// The layers before these lie under it, and those after them over it.
     pub(super) depth: Range<usize>,
-    /// An animation moves or recolours it, so that its place says nothing.
-    pub(super) is_changing: bool,
+    pub(super) presence: Presence,
 }
 
 #[derive(Default)]
@@ -61,7 +77,7 @@ pub(in crate::office) struct Scene<'a> {
 impl<'a> Scene<'a> {
     pub(in crate::office) fn on_slide(slide: Option<Rect>) -> Self {
         let mut scene = Self::default();
-        scene.stack.slide = slide;
+        scene.stack.slide = slide.filter(|slide| slide.width().min(slide.height()) >= MIN_SIDE);
         scene
     }
 
@@ -83,18 +99,33 @@ impl<'a> Scene<'a> {
             Some(Paint::Picture(_)) if !is_certain => Some(Paint::Shades(Shades::UNKNOWN)),
             paint => paint,
         };
+        self.paint_background(paint);
+    }
+
+    pub(in crate::office) fn paint_background(&mut self, paint: Option<Paint<'a>>) {
         self.background = paint;
-        self.add_layer(self.stack.slide.map(Frame::from), Outline::Rectangle, paint, &around);
+        let slide = self.stack.slide.map(Frame::from);
+        self.add_layer(slide, Outline::Rectangle, paint, Presence::default());
+    }
+
+    /// The fill of a shape through which the background shows.
+    pub(in crate::office) fn background_fill(&self) -> Paint<'a> {
+        Paint::Shades(match self.background {
+            Some(Paint::Shades(shades)) => shades.over(Colour::WHITE.into()),
+            Some(Paint::Picture(_)) => Shades::OPAQUE,
+            None => Colour::WHITE.into(),
+        })
     }
 
     /// Adds a shape, or all the shapes below a node.
     pub(in crate::office) fn add(&mut self, node: &'a Node<'a>, mut around: Surroundings<'a>) {
-        if around.is_backdrop() && Placeholder::of(node).is_some() {
+        if around.presence.is_backdrop && Placeholder::of(node).is_some() {
             return;
         }
         if let Some(own) = identity(node).and_then(|identity| identity.child("cNvPr")) {
             if is_true(own.get("hidden")) {
-                return self.add_piece(Content::Hidden(node), None, &around);
+                self.add_piece(Content::Hidden(node), None, around.presence);
+                return;
             }
             around.enter(own.get("id").unwrap_or_default());
         }
@@ -132,39 +163,69 @@ impl<'a> Scene<'a> {
                     around.context,
                 )))
             }
-            "chart" => links.by_id(node.link()).map(Content::Chart),
-            "relIds" => links.by_id(node.get("dm")).map(Content::Diagram),
-            "oleObj" if !around.is_backdrop() => links.by_id(node.link()).map(Content::Embedded),
+            "chart" => links.by_id(node.link()).map(|part| Content::Chart(part, around.context)),
+            "relIds" => {
+                links.by_id(node.get("dm")).map(|part| Content::Diagram(part, around.context))
+            }
+            "oleObj" if !around.presence.is_backdrop => {
+                links.by_id(node.link()).map(Content::Embedded)
+            }
             _ => None,
         });
+        match content {
+            Some(Content::Table(table)) => self.add_table(table, frame, around.presence),
+            content => self.add_object(content, frame, around.presence),
+        }
+    }
+
+    /// Adds something that may paint anything in its frame.
+    pub(super) fn add_object(
+        &mut self,
+        content: Option<Content<'a>>,
+        frame: Option<Frame>,
+        presence: Presence,
+    ) {
+        if let Some(content) = content {
+            self.add_piece(content, frame, presence);
+        }
+        self.add_layer(frame, Outline::Open, Some(Paint::Shades(Shades::UNKNOWN)), presence);
+    }
+
+    pub(in crate::office) fn add_embedded(
+        &mut self,
+        part: &'a str,
+        frame: Option<Frame>,
+        presence: Presence,
+    ) {
+        let content = (!presence.is_backdrop).then_some(Content::Embedded(part));
+        self.add_object(content, frame, presence);
+    }
+
+    pub(in crate::office) fn add_plot(
+        &mut self,
+        plot: Plot,
+        frame: Option<Frame>,
+        presence: Presence,
+    ) {
+        self.add_object(Some(Content::Plot(plot)), frame, presence);
+    }
+
+    pub(in crate::office) fn add_table(
+        &mut self,
+        mut table: Table<'a>,
+        frame: Option<Frame>,
+        presence: Presence,
+    ) {
         let first_layer = self.stack.len();
-        let Some(Content::Table(mut table)) = content else {
-            if let Some(content) = content {
-                self.add_piece(content, frame, &around);
-            }
-            return self.add_layer(
-                frame,
-                Outline::Open,
-                Some(Paint::Shades(Shades::UNKNOWN)),
-                &around,
-            );
-        };
         if let Some(frame) = frame.filter(|_| self.stack.slide.is_some()) {
             // A table is never turned, and takes its size from its rows and columns.
             let corner = [0, 1].map(|axis| frame.centre[axis] - frame.size[axis] / 2.0);
             for (area, shades) in table.place(corner) {
-                self.add_layer(
-                    Some(area.into()),
-                    Outline::Rectangle,
-                    Some(Paint::Shades(shades)),
-                    &around,
-                );
+                let paint = Some(Paint::Shades(shades));
+                self.add_layer(Some(area.into()), Outline::Rectangle, paint, presence);
             }
         }
-        self.add_piece(Content::Table(table), frame, &around);
-        if let Some(piece) = self.pieces.last_mut() {
-            piece.depth.start = first_layer;
-        }
+        self.add_piece(Content::Table(table), frame, presence).depth.start = first_layer;
     }
 
     pub(super) fn add_layer(
@@ -172,10 +233,10 @@ impl<'a> Scene<'a> {
         frame: Option<Frame>,
         outline: Outline,
         paint: Option<Paint<'a>>,
-        around: &Surroundings,
+        presence: Presence,
     ) {
-        if let (Some(frame), Some(paint)) = (frame, paint) {
-            self.stack.push(Layer { frame, outline, paint, is_fleeting: around.is_fleeting });
+        if let (Some(frame), Some(paint), false) = (frame, paint, presence.is_hidden) {
+            self.stack.push(Layer { frame, outline, paint, is_fleeting: presence.is_fleeting });
         }
     }
 
@@ -183,15 +244,16 @@ impl<'a> Scene<'a> {
         &mut self,
         content: Content<'a>,
         frame: Option<Frame>,
-        around: &Surroundings<'a>,
-    ) {
+        presence: Presence,
+    ) -> &mut Piece<'a> {
+        let index = self.pieces.len();
         self.pieces.push(Piece {
             content,
-            context: around.context,
-            rank: if around.is_backdrop() { Rank::Margin } else { Rank::Body },
+            rank: if presence.is_backdrop { Rank::Margin } else { Rank::Body },
             bounds: frame.map(Frame::bounds).filter(|bounds| bounds.is_finite()),
             depth: self.stack.len()..self.stack.len(),
-            is_changing: around.is_changing,
+            presence,
         });
+        &mut self.pieces[index]
     }
 }

@@ -5,15 +5,17 @@ use crate::office::theme::Fill;
 
 /// The least and the most of red, green, blue and opacity.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Shades {
+pub(in crate::office) struct Shades {
     pub(super) least: Colour,
     pub(super) most: Colour,
 }
 
 impl Shades {
-    pub(super) const CLEAR: Self = Self { least: Colour([0.0; 4]), most: Colour([0.0; 4]) };
-    pub(super) const UNKNOWN: Self = Self { least: Colour([0.0; 4]), most: Colour::WHITE };
-    pub(super) const OPAQUE: Self =
+    pub(in crate::office) const CLEAR: Self =
+        Self { least: Colour([0.0; 4]), most: Colour([0.0; 4]) };
+    pub(in crate::office) const UNKNOWN: Self =
+        Self { least: Colour([0.0; 4]), most: Colour::WHITE };
+    pub(in crate::office) const OPAQUE: Self =
         Self { least: Colour([0.0, 0.0, 0.0, 1.0]), most: Colour::WHITE };
 
     pub(super) fn is_clear(self) -> bool {
@@ -25,21 +27,21 @@ impl Shades {
     }
 
     /// The shades of something that is in part this and in part the other.
-    pub(super) fn or(self, other: Self) -> Self {
+    pub(in crate::office) fn or(self, other: Self) -> Self {
         Self {
             least: Colour(std::array::from_fn(|at| self.least.0[at].min(other.least.0[at]))),
             most: Colour(std::array::from_fn(|at| self.most.0[at].max(other.most.0[at]))),
         }
     }
 
-    pub(super) fn faded(mut self, opacity: f32) -> Self {
+    pub(in crate::office) fn faded(mut self, opacity: f32) -> Self {
         self.least.0[3] *= opacity;
         self.most.0[3] *= opacity;
         self
     }
 
     /// The same, but perhaps not there at all.
-    pub(super) fn in_places(mut self) -> Self {
+    pub(in crate::office) fn in_places(mut self) -> Self {
         self.least.0[3] = 0.0;
         self
     }

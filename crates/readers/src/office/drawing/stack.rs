@@ -22,7 +22,7 @@ const MAX_CUTTERS: usize = 12;
 const MIN_GAP: f32 = 0.5;
 
 #[derive(Clone, Copy)]
-pub(super) enum Paint<'a> {
+pub(in crate::office) enum Paint<'a> {
     Shades(Shades),
     Picture(Picture<'a>),
 }

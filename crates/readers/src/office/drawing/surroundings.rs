@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::geometry::{Frame, Mapping};
 use super::picture::Picture;
+use super::scene::Presence;
 use super::shades::Shades;
 use super::stack::Paint;
 use super::template::Templates;
@@ -45,8 +46,7 @@ pub(in crate::office) struct Surroundings<'a> {
     animated: Option<&'a Animated<'a>>,
     mapping: Option<Mapping>,
     group_paint: Paint<'a>,
-    pub(super) is_fleeting: bool,
-    pub(super) is_changing: bool,
+    pub(super) presence: Presence,
 }
 
 impl<'a> Surroundings<'a> {
@@ -62,20 +62,15 @@ impl<'a> Surroundings<'a> {
             animated,
             mapping: None,
             group_paint,
-            is_fleeting: false,
-            is_changing: false,
+            presence: Presence { is_backdrop: animated.is_none(), ..Presence::default() },
         }
-    }
-
-    pub(super) fn is_backdrop(&self) -> bool {
-        self.animated.is_none()
     }
 
     /// Takes note of an animation of the shape or group with this id.
     pub(super) fn enter(&mut self, id: &str) {
         if let Some(animated) = self.animated {
-            self.is_fleeting |= animated.all.contains(id);
-            self.is_changing |= animated.changing.contains(id);
+            self.presence.is_fleeting |= animated.all.contains(id);
+            self.presence.is_changing |= animated.changing.contains(id);
         }
     }
 

@@ -1,7 +1,7 @@
 //! A table's cells, with their fills and their places.
 
-use super::body::without_fringe;
-use super::fit::{Font, NARROW, Setting, USUAL_INSETS, WIDE, anchoring};
+use super::body::{Body, less, without_fringe};
+use super::fit::{Font, NARROW, Setting, WIDE};
 use super::geometry::{Point, Rect, length};
 use super::shades::Shades;
 use super::table_style::TableStyle;
@@ -13,7 +13,7 @@ const EXACT: f32 = 1.0;
 /// The most rows above its last that count towards the height of a merged cell.
 const MAX_SPAN: usize = 100;
 
-pub(super) struct Table<'a> {
+pub(in crate::office) struct Table<'a> {
     pub(super) rows: Vec<Vec<Cell<'a>>>,
     /// The cells that lie under a merged one.
     pub(super) covered: Vec<&'a Node<'a>>,
@@ -24,17 +24,27 @@ pub(super) struct Table<'a> {
     is_right_to_left: bool,
 }
 
-pub(super) struct Cell<'a> {
+pub(in crate::office) struct Cell<'a> {
     pub(super) column: usize,
     pub(super) text: Text<'a>,
     /// Where it is sure to lie on the slide.
     pub(super) area: Option<Rect>,
     columns: usize,
     rows: usize,
-    properties: Option<&'a Node<'a>>,
+    body: Body,
 }
 
 impl<'a> Table<'a> {
+    /// From the widths of its columns, and its rows with their least heights.
+    pub(in crate::office) fn new(widths: &[f32], rows: Vec<(f32, Vec<Cell<'a>>)>) -> Self {
+        let (heights, mut rows): (Vec<f32>, Vec<Vec<Cell>>) = rows.into_iter().unzip();
+        for (row, cells) in rows.iter_mut().enumerate() {
+            cells.iter_mut().for_each(|cell| cell.rows = cell.rows.clamp(1, heights.len() - row));
+        }
+        let edges = running_sums(widths.iter().map(|width| width.max(0.0)));
+        Self { rows, covered: Vec::new(), edges, heights, is_right_to_left: false }
+    }
+
     /// From a `tbl`, the list style that its text starts from, and the file's table styles.
     pub(super) fn parse(
         table: &'a Node,
@@ -84,7 +94,7 @@ impl<'a> Table<'a> {
                     area: None,
                     columns,
                     rows: spanned_rows,
-                    properties,
+                    body: properties.map_or(Body::USUAL, Body::of_cell),
                 });
             }
             rows.push(shown);
@@ -125,10 +135,10 @@ impl<'a> Table<'a> {
             for cell in cells {
                 let [left, right] = self.sides(cell);
                 // In a cell of no height, the room's is less than none by the margins.
-                let room = cell.room(Rect { left, right, ..Rect::default() });
+                let room = less(Rect { left, right, ..Rect::default() }, cell.body.insets);
                 let needed =
                     Setting::new(&cell.text, font, room.width(), true).height - room.height();
-                if !cell.is_turned() {
+                if !cell.body.may_be_anywhere {
                     let others: f32 = heights[row..row + cell.rows - 1].iter().take(MAX_SPAN).sum();
                     let last = &mut heights[row + cell.rows - 1];
                     *last = last.max(needed - others);
@@ -147,42 +157,28 @@ impl<'a> Table<'a> {
     }
 }
 
-impl Cell<'_> {
-    fn get(&self, name: &str) -> Option<&str> {
-        self.properties?.get(name)
-    }
-
-    fn is_turned(&self) -> bool {
-        self.get("vert").is_some_and(|way| way != "horz")
-    }
-
-    /// What the margins leave of the cell's rectangle.
-    fn room(&self, whole: Rect) -> Rect {
-        let margin = |name, usual| {
-            self.properties.and_then(|properties| length(properties, name)).unwrap_or(usual)
-        };
-        let [across, down] = USUAL_INSETS;
-        Rect {
-            left: whole.left + margin("marL", across),
-            top: whole.top + margin("marT", down),
-            right: whole.right - margin("marR", across),
-            bottom: whole.bottom - margin("marB", down),
-        }
+impl<'a> Cell<'a> {
+    /// It spans so many columns and rows. Its fill is its text's backing.
+    pub(in crate::office) fn new(
+        column: usize,
+        [columns, rows]: [usize; 2],
+        text: Text<'a>,
+        body: Body,
+    ) -> Self {
+        Self { column, text, area: None, columns, rows, body }
     }
 
     /// From the cell's rectangle in each of the two fonts.
     fn place(&mut self, narrow: Rect, wide: Rect) {
         let area = narrow.union(wide);
-        let anchor = anchoring(self.get("anchor"));
-        let may_be_centred = is_true(self.get("anchorCtr"));
+        let Body { insets, anchor, is_centred, may_be_anywhere, .. } = self.body;
         let places = [(NARROW, narrow), (WIDE, wide)].map(|(font, whole)| {
-            let room = self.room(whole);
-            Setting::new(&self.text, font, room.width(), true).within(room, anchor, may_be_centred)
+            let room = less(whole, insets);
+            Setting::new(&self.text, font, room.width(), true).within(room, anchor, is_centred)
         });
-        let is_turned = self.is_turned();
         for (run, (narrow, wide)) in self.text.runs_mut().zip(places[0].iter().zip(&places[1])) {
             let place = without_fringe(narrow.union(*wide), run.look.size);
-            run.area = Some(if is_turned { area } else { place });
+            run.area = Some(if may_be_anywhere { area } else { place });
         }
         self.area = Some(area);
     }

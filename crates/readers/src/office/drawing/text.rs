@@ -39,10 +39,10 @@ pub(super) enum Source<'a> {
     Halo(Shades),
 }
 
-pub(super) struct Text<'a> {
+pub(in crate::office) struct Text<'a> {
     pub(super) paragraphs: Vec<Paragraph<'a>>,
     /// What lies right under it wherever it stands, from the bottom up.
-    pub(super) backing: Vec<Shades>,
+    pub(in crate::office) backing: Vec<Shades>,
 }
 
 pub(super) struct Paragraph<'a> {
@@ -53,8 +53,8 @@ pub(super) struct Paragraph<'a> {
     pub(super) lines: Vec<Vec<Run<'a>>>,
 }
 
-pub(super) struct Run<'a> {
-    pub(super) text: Cow<'a, str>,
+pub(in crate::office) struct Run<'a> {
+    pub(in crate::office) text: Cow<'a, str>,
     pub(super) look: Look<'a>,
     pub(super) address: Option<&'a str>,
     pub(super) is_field: bool,
@@ -69,7 +69,6 @@ impl<'a> Text<'a> {
     pub(super) fn parse(body: &'a Node, sources: &[Source<'a>], context: Context<'a>) -> Self {
         let own = body.child("lstStyle").map(Source::List);
         let mut inherited = [None; LEVELS.len()];
-        let mut counters = Counters::default();
         let paragraphs = body.all("p").map(|paragraph| {
             let properties = paragraph.child("pPr");
             let level = properties.and_then(|properties| properties.number("lvl")).unwrap_or(0);
@@ -79,12 +78,35 @@ impl<'a> Text<'a> {
             if let Some(properties) = properties {
                 format.apply(properties, context.theme);
             }
-            let lines = lines(paragraph, format.look, context);
+            (level, format, lines(paragraph, format.look, context))
+        });
+        Self::new(paragraphs)
+    }
+
+    /// From paragraphs, each with its level, its format and its lines.
+    pub(in crate::office) fn new(
+        paragraphs: impl IntoIterator<Item = (usize, Format<'a>, Vec<Vec<Run<'a>>>)>,
+    ) -> Self {
+        let mut counters = Counters::default();
+        let paragraphs = paragraphs.into_iter().map(|(level, format, mut lines)| {
+            for line in lines.iter_mut().filter(|line| line.is_empty()) {
+                line.push(Run::new("", format.look, None));
+            }
             let is_empty = lines.iter().flatten().all(|run| run.text.is_empty());
             let label = if is_empty { None } else { counters.next(level, &format) };
             Paragraph { level, format, label, lines }
         });
         Self { paragraphs: paragraphs.collect(), backing: Vec::new() }
+    }
+
+    /// Words that have one look, with a paragraph for each line.
+    pub(in crate::office) fn plain(words: &str, look: Look<'a>) -> Self {
+        let run = |line: &str| Run::new(line.to_owned(), look, None);
+        Self::new(words.lines().map(|line| (0, Format::plain(), vec![vec![run(line)]])))
+    }
+
+    pub(in crate::office) fn has_words(&self) -> bool {
+        self.worded_runs().next().is_some()
     }
 
     pub(super) fn runs(&self) -> impl Iterator<Item = &Run<'a>> {
@@ -137,21 +159,21 @@ fn lines<'a>(paragraph: &'a Node, look: Look<'a>, context: Context<'a>) -> Vec<V
             lines.push(std::mem::take(&mut line));
         }
     }
-    if line.is_empty() {
-        line.push(Run {
-            text: "".into(),
-            look,
-            address: None,
-            is_field: false,
-            area: None,
-            shrunk_area: None,
-        });
-    }
     lines.push(line);
     lines
 }
 
 impl<'a> Run<'a> {
+    /// Its characters are taken for the signs that its fonts draw.
+    pub(in crate::office) fn new(
+        text: impl Into<Cow<'a, str>>,
+        look: Look<'a>,
+        address: Option<&'a str>,
+    ) -> Self {
+        let text = in_unicode(text.into(), &look);
+        Self { text, look, address, is_field: false, area: None, shrunk_area: None }
+    }
+
     fn parse(node: &'a Node, mut look: Look<'a>, context: Context<'a>) -> Self {
         let properties = match node.name {
             "endParaRPr" => Some(node),

@@ -16,6 +16,20 @@ use crate::reading::Reading;
 const BOLDNESS: f32 = 1.0;
 
 impl Scene<'_> {
+    /// Writes it as one click away.
+    pub(in crate::office) fn write_aside(
+        self,
+        aside: Aside,
+        package: &mut Package,
+        reading: &mut Reading,
+    ) -> Result<(), Fault> {
+        let around = reading.out.suspend();
+        let outcome = self.write(package, reading);
+        let text = reading.out.resume(around);
+        reading.out.aside(aside, &text);
+        outcome.map(drop)
+    }
+
     /// Says whether there was any text but that in the margins.
     pub(in crate::office) fn write(
         mut self,
@@ -30,7 +44,7 @@ impl Scene<'_> {
                 reading,
                 depth: piece.depth.clone(),
                 bounds: piece.bounds,
-                is_changing: piece.is_changing,
+                presence: piece.presence,
                 sight: Sight::Hidden,
             };
             let mut fragment = pen.apart(|pen| piece.write(pen))?;
@@ -85,8 +99,9 @@ impl Piece<'_> {
                 pen.reading.out.close_link(link, address.unwrap_or_default())?;
             }
             Content::Table(table) => write_table(table, pen)?,
-            Content::Chart(part) => chart::write(part, self.context, pen)?,
-            Content::Diagram(part) => diagram::write(part, self.context, pen)?,
+            Content::Plot(plot) => plot.write(pen)?,
+            Content::Chart(part, context) => chart::write(part, *context, pen)?,
+            Content::Diagram(part, context) => diagram::write(part, *context, pen)?,
             Content::Embedded(part) if pen.is_in_view() => {
                 pen.package.embedded.push((*part).into())
             }

@@ -17,8 +17,6 @@ use crate::reading::Reading;
 
 /// Going through a parsed layout costs about this much less than unpacking it.
 const REUSE_DISCOUNT: u64 = 16;
-/// In points, the shortest side that a slide may have.
-const MIN_SIDE: f32 = 72.0;
 
 pub(super) fn read(
     root: &Node,
@@ -40,19 +38,9 @@ pub(super) fn read(
         authors: Authors::read(links, package, reading)?,
     };
     for part in slides {
-        let number = reading.out.next_page()?;
-        let around = reading.out.suspend();
-        let outcome =
-            part.ok_or(Fault::Damaged).and_then(|part| deck.slide(part, number, package, reading));
-        let text = reading.out.resume(around);
-        match outcome {
-            Ok(has_text) => {
-                reading.out.insert(&text);
-                package.finish_page(Some(number), has_text, reading)?;
-            }
-            Err(Fault::Damaged) => reading.out.skip(Some(number), Fault::Damaged),
-            Err(fault) => return Err(fault),
-        }
+        drawing::write_slide(package, reading, |number, package, reading| {
+            deck.slide(part.ok_or(Fault::Damaged)?, number, package, reading)
+        })?;
     }
     Ok(())
 }
@@ -188,9 +176,7 @@ impl Deck<'_> {
     }
 
     fn size(&self) -> Option<Rect> {
-        let side = |name| {
-            drawing::length(self.root.child("sldSz")?, name).filter(|side| *side >= MIN_SIDE)
-        };
+        let side = |name| drawing::length(self.root.child("sldSz")?, name);
         Some(Rect::sized(side("cx")?, side("cy")?))
     }
 }
