@@ -8,6 +8,7 @@ use std::io::{Cursor, Read};
 
 use document::{Fault, Kind};
 
+use crate::office::ppt;
 use crate::reading::Reading;
 
 /// Reads a document, or the file that an embedded object wraps.
@@ -16,9 +17,12 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
 }
 
 /// Reads it with the reader that its streams call for.
-fn read_document(file: &mut Compound, _reading: &mut Reading) -> Result<Kind, Fault> {
+fn read_document(file: &mut Compound, reading: &mut Reading) -> Result<Kind, Fault> {
     if file.has("/EncryptedPackage") {
         return Err(Fault::Encrypted);
+    }
+    if file.has(ppt::STREAM) {
+        return ppt::read(file, reading).map(|()| Kind::Ppt);
     }
     Err(Fault::Unsupported)
 }

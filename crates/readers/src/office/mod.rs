@@ -6,6 +6,7 @@ mod drawing;
 mod flow;
 mod odt;
 mod package;
+pub(crate) mod ppt;
 mod pptx;
 #[cfg(test)]
 pub(super) mod tests;

@@ -11,7 +11,7 @@ mod shape;
 pub(in crate::office) mod tests;
 
 pub(super) use self::picture::{Picture, Pictures};
-pub(super) use self::properties::{Properties, property};
+pub(super) use self::properties::{Properties, property, rgb};
 pub(super) use self::record::{Fields, Record, records, utf16};
 pub(super) use self::shape::{Drawing, Shape};
 

@@ -41,6 +41,10 @@ impl<'a> Pictures<'a> {
         Self(entries.map(|entry| Picture::parse(entry, delayed)).collect())
     }
 
+    pub(in crate::office) fn count(&self) -> usize {
+        self.0.len()
+    }
+
     /// By the value of a property such as `PICTURE`.
     pub(in crate::office) fn get(&self, number: u32) -> Option<Picture<'a>> {
         *self.0.get(number.checked_sub(1)? as usize)?

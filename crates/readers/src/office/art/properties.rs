@@ -36,6 +36,7 @@ const ONE: f32 = 65_536.0;
 const SOLID: u32 = 0;
 const PATTERN: u32 = 1;
 const GRADIENTS: std::ops::RangeInclusive<u32> = 4..=8;
+const MAX_STOPS: usize = 64;
 const WHITE: u32 = 0x00ff_ffff;
 /// In the last byte of a colour.
 const IS_IN_SCHEME: u8 = 0x08;
@@ -62,10 +63,20 @@ impl<'a> Properties<'a> {
         Self(all)
     }
 
-    /// One group of flags may be in several tables.
+    /// These, over those of the shape that theirs inherits from.
+    pub(in crate::office) fn over(&self, inherited: &Self) -> Self {
+        /// More than there are.
+        const MAX_INHERITED: usize = 512;
+        let mut all = self.0.clone();
+        all.extend(inherited.0.iter().take(MAX_INHERITED));
+        all.sort_by_key(|(number, ..)| *number);
+        Self(all)
+    }
+
+    /// One group of flags may be in several tables, of a shape and of its master.
     fn entries(&self, number: u16) -> impl Iterator<Item = &(u16, u32, &'a [u8])> {
         let first = self.0.partition_point(|(other, ..)| *other < number);
-        self.0[first..].iter().take(TABLES.len()).filter(move |(other, ..)| *other == number)
+        self.0[first..].iter().take(2 * TABLES.len()).filter(move |(other, ..)| *other == number)
     }
 
     pub(in crate::office) fn get(&self, number: u16) -> Option<u32> {
@@ -126,6 +137,7 @@ impl<'a> Properties<'a> {
         let mut colours = vec![faded(self.colour(FILL_COLOUR, WHITE, scheme), FILL_OPACITY)];
         match self.get(FILL_TYPE).unwrap_or(SOLID) {
             SOLID => {}
+            _ if self.array(FILL_STOPS).nth(MAX_STOPS).is_some() => return Fill::Unknown,
             kind if kind == PATTERN || GRADIENTS.contains(&kind) => {
                 let back = self.colour(FILL_BACK_COLOUR, WHITE, scheme);
                 let stops = self.array(FILL_STOPS).map(|mut stop| colour(stop.u32()?, scheme));
@@ -144,10 +156,12 @@ fn colour(value: u32, scheme: &[Colour]) -> Option<Colour> {
         [index, .., source] if source & IS_IN_SCHEME != 0 => {
             scheme.get(usize::from(index)).copied()
         }
-        [red, green, blue, _] => {
-            Some(Colour([red, green, blue, u8::MAX].map(|byte| f32::from(byte) / 255.0)))
-        }
+        [red, green, blue, _] => Some(rgb([red, green, blue])),
     }
+}
+
+pub(in crate::office) fn rgb([red, green, blue]: [u8; 3]) -> Colour {
+    Colour([red, green, blue, u8::MAX].map(|byte| f32::from(byte) / 255.0))
 }
 
 const ARRAY_HEADER: usize = 6;

@@ -33,7 +33,7 @@ impl Rect {
         Self { left: 0.0, top: 0.0, right: width, bottom: height }
     }
 
-    pub(super) fn around<const N: usize>(corners: [Point; N]) -> Self {
+    pub(in crate::office) fn around<const N: usize>(corners: [Point; N]) -> Self {
         let dots = corners.map(|[x, y]| Self { left: x, top: y, right: x, bottom: y });
         dots.into_iter().fold(dots[0], Self::union)
     }

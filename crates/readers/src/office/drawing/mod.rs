@@ -52,6 +52,8 @@ use super::xml::Node;
 use crate::colour::Colour;
 use crate::reading::Reading;
 
+const MAX_SLIDES: u32 = 50_000;
+
 /// Reads shapes that stand on no slide, in the order in which they are written.
 pub(super) struct Drawing<'a, 'p> {
     pub(super) links: &'a Links,
@@ -85,6 +87,9 @@ pub(super) fn write_slide(
     write: impl FnOnce(u32, &mut Package, &mut Reading) -> Result<bool, Fault>,
 ) -> Result<(), Fault> {
     let number = reading.out.next_page()?;
+    if number > MAX_SLIDES {
+        return Err(Fault::TooLarge);
+    }
     let around = reading.out.suspend();
     let outcome = write(number, package, reading);
     let text = reading.out.resume(around);
@@ -99,6 +104,12 @@ pub(super) fn write_slide(
         }
         Err(fault) => Err(fault),
     }
+}
+
+/// Counts as unpacked what a file can make a reader go through again and again.
+pub(super) fn charge(bytes: usize, reading: &mut Reading) -> Result<(), Fault> {
+    reading.room = reading.room.checked_sub(bytes as u64).ok_or(Fault::TooLarge)?;
+    Ok(())
 }
 
 /// Counts all the text below a node as hidden.

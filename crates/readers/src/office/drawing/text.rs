@@ -65,6 +65,9 @@ pub(in crate::office) struct Run<'a> {
 }
 
 impl<'a> Text<'a> {
+    /// In bytes, about the memory that a run or a line takes besides its words.
+    pub(in crate::office) const COST_OF_RUN: usize = size_of::<Run>() + size_of::<Paragraph>();
+
     /// From a `txBody`. Each of the `sources` overrides those before it.
     pub(super) fn parse(body: &'a Node, sources: &[Source<'a>], context: Context<'a>) -> Self {
         let own = body.child("lstStyle").map(Source::List);

@@ -16,7 +16,7 @@ use crate::office::xml::{self, Node};
 use crate::reading::Reading;
 
 /// Going through a parsed layout costs about this much less than unpacking it.
-const REUSE_DISCOUNT: u64 = 16;
+const REUSE_DISCOUNT: usize = 16;
 
 pub(super) fn read(
     root: &Node,
@@ -134,10 +134,7 @@ impl Deck<'_> {
         // From the top down.
         let mut sheets = vec![Sheet { root: slide, links }];
         for Template { root, source } in layout.into_iter().chain(master) {
-            reading.room = reading
-                .room
-                .checked_sub(source.xml.len() as u64 / REUSE_DISCOUNT)
-                .ok_or(Fault::TooLarge)?;
+            drawing::charge(source.xml.len() / REUSE_DISCOUNT, reading)?;
             sheets.push(Sheet { root, links: &source.links });
         }
 
