@@ -8,6 +8,8 @@ use std::io::{Cursor, Read};
 
 use document::{Fault, Kind};
 
+pub(crate) use self::object::{Wrapped, dropped};
+use crate::mail::outlook;
 use crate::office::ppt;
 use crate::reading::Reading;
 
@@ -23,6 +25,9 @@ fn read_document(file: &mut Compound, reading: &mut Reading) -> Result<Kind, Fau
     }
     if file.has(ppt::STREAM) {
         return ppt::read(file, reading).map(|()| Kind::Ppt);
+    }
+    if outlook::is_msg(file) {
+        return outlook::read_msg(file, reading).map(|()| Kind::Mail);
     }
     Err(Fault::Unsupported)
 }

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod archive;
+mod code_page;
 mod colour;
 mod compound;
 mod detect;

@@ -7,7 +7,7 @@ use ipc::reader::{Answer, Request};
 use crate::{archive, detect};
 
 /// Of attachments in attachments.
-const MAX_NESTING: usize = 32;
+pub(crate) const MAX_NESTING: usize = 32;
 /// For all archives in a document together.
 pub(crate) const MAX_UNPACKED: u64 = 512 << 20;
 

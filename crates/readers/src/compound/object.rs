@@ -51,6 +51,13 @@ impl Compound<'_> {
         DOCUMENTS.iter().any(|stream| self.has(stream))
     }
 
+    /// The file of an object that is a pasted bitmap, or one of Paint.
+    pub(crate) fn bitmap(&mut self, reading: &mut Reading) -> Option<Vec<u8>> {
+        let (stream, start) = if self.has(NATIVE) { (NATIVE, 4) } else { (CONTENTS, 0) };
+        let bytes = self.stream(stream, reading).ok()?;
+        bytes.get(start..).filter(|file| file.starts_with(b"BM")).map(Vec::from)
+    }
+
     /// Nothing for a document, and for an object that only its own program can show.
     pub(crate) fn wrapped(&mut self, reading: &mut Reading) -> Result<Option<Wrapped>, Fault> {
         let unnamed = |bytes| Wrapped { name: String::new(), bytes };
@@ -70,7 +77,7 @@ impl Compound<'_> {
 }
 
 /// From what the Object Packager writes: a label, two paths and the file.
-fn dropped(native: &[u8]) -> Option<Wrapped> {
+pub(crate) fn dropped(native: &[u8]) -> Option<Wrapped> {
     const STARTS_WITH_LABEL: &[u8] = &[2, 0];
     const IS_EMBEDDED: &[u8] = &[0, 0, 3, 0];
     let mut parts = native.get(4..)?.strip_prefix(STARTS_WITH_LABEL)?.splitn(3, |byte| *byte == 0);

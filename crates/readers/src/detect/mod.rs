@@ -26,6 +26,9 @@ pub(crate) enum Format {
     Compound,
     /// One message, or a mailbox of them.
     Mail,
+    /// Outlook's `winmail.dat`.
+    Tnef,
+    Rtf,
     Html,
     Text,
     Unsupported,
@@ -38,7 +41,8 @@ const SIGNATURES: &[(&[u8], Format)] = &[
     (b"\xff\xd8\xff", Format::Image),
     (b"\x1f\x8b\x08", Format::Archive),
     (b"\xd0\xcf\x11\xe0", Format::Compound),
-    (b"{\\rtf", Format::Unsupported),
+    (b"{\\rtf", Format::Rtf),
+    (mail::outlook::TNEF_SIGNATURE, Format::Tnef),
     (b"%!PS", Format::Unsupported),
     (b"GIF87a", Format::Unsupported),
     (b"GIF89a", Format::Unsupported),
@@ -58,6 +62,8 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
         Format::Archive => archive::read(bytes, reading),
         Format::Compound => compound::read(bytes, reading),
         Format::Mail => mail::read(bytes, reading).map(|()| Kind::Mail),
+        Format::Tnef => mail::outlook::read_tnef(bytes, reading).map(|()| Kind::Mail),
+        Format::Rtf => office::rtf::read(bytes, reading).map(|()| Kind::Rtf),
         Format::Html => html::read(bytes, reading).map(|()| Kind::Html),
         Format::Text => text::read(bytes, reading).map(|()| Kind::Text),
         Format::Unsupported => Err(Fault::Unsupported),

@@ -2,7 +2,9 @@
 
 mod flowed;
 pub(crate) mod head;
+mod inline;
 pub(crate) mod mailbox;
+pub(crate) mod outlook;
 mod part;
 mod signed;
 #[cfg(test)]
@@ -10,11 +12,12 @@ mod tests;
 
 use std::collections::HashSet;
 
-use document::{Aside, Fault, Fragment, Style};
+use document::{Aside, Builder, Fault, Fragment, Style};
 use mail_parser::{
     Addr, Address, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType,
 };
 
+use self::inline::References;
 use self::part::{has_parameter, has_type, is_body, is_encrypted};
 use crate::reading::Reading;
 use crate::{detect, html, text};
@@ -23,10 +26,20 @@ use crate::{detect, html, text};
 const MAX_DEPTH: usize = 64;
 pub(crate) const MAX_PARTS: usize = 10_000;
 const FIELDS: [&str; 8] = ["From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date", "Subject"];
+/// Lists of fields, which may look like a mail's head and are none.
+const FIELD_LISTS: [&str; 7] = [
+    "text/rfc822-headers",
+    "message/global-headers",
+    "message/delivery-status",
+    "message/global-delivery-status",
+    "message/disposition-notification",
+    "message/global-disposition-notification",
+    "message/feedback-report",
+];
 
 pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
     let bytes = bytes.trim_ascii_start();
-    let mut mail = Mail { reading, attachments: 0 };
+    let mut mail = Mail::new(reading);
     if !mailbox::is_mailbox(bytes) {
         return mail.read(bytes);
     }
@@ -59,7 +72,29 @@ struct Body<'a> {
     alternatives: Vec<&'a MessagePart<'a>>,
 }
 
-impl Mail<'_> {
+/// Those of the body that is shown.
+struct Words<'a>(HashSet<&'a str>);
+
+impl<'a> Words<'a> {
+    fn of(shown: &'a Fragment) -> Self {
+        Self(words(shown.text()).collect())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Counts the words that only an alternative has as hidden.
+    fn hide_others(&self, alternative: &str, out: &mut Builder) {
+        out.hide(&String::from_iter(words(alternative).filter(|word| !self.0.contains(word))));
+    }
+}
+
+impl<'r> Mail<'r> {
+    fn new(reading: &'r mut Reading) -> Self {
+        Self { reading, attachments: 0 }
+    }
+
     fn read(&mut self, bytes: &[u8]) -> Result<(), Fault> {
         if !head::is_by_program(bytes) {
             return text::read(bytes, self.reading);
@@ -78,12 +113,16 @@ impl Mail<'_> {
             for field in root.headers.iter().filter(|field| field.name().eq_ignore_ascii_case(name))
             {
                 let raw = part::raw(message, field.offset_start, field.offset_end);
-                let value = field_text(name, &field.value, raw);
-                self.reading.out.words(&format!("{name}: {value}"), Style::PLAIN)?;
-                self.reading.out.end_line();
+                self.field(name, &field_text(name, &field.value, raw))?;
             }
         }
         self.parts(message, 0)
+    }
+
+    fn field(&mut self, name: &str, value: &str) -> Result<(), Fault> {
+        self.reading.out.words(&format!("{name}: {value}"), Style::PLAIN)?;
+        self.reading.out.end_line();
+        Ok(())
     }
 
     fn parts(&mut self, message: &Message, depth: usize) -> Result<(), Fault> {
@@ -102,8 +141,21 @@ impl Mail<'_> {
                 outcome => outcome?,
             }
         }
+        let mut references = References::default();
+        let pages = leaves.bodies.iter().filter(|body| body.shown.is_text_html());
+        pages.for_each(|body| references.add(body.shown.contents()));
+        let is_logo = |part: &MessagePart| {
+            part::is_inline(part, &references) && inline::is_small_picture(part.contents())
+        };
+        let logos = leaves.attachments.iter().filter(|part| is_logo(part));
+        inline::read(logos.map(|part| part.contents()), self.reading)?;
         for part in leaves.attachments {
             leaves.is_cut |= part.is_encoding_problem;
+            if is_logo(part) || signed::is_detached(part.contents()) {
+                // It keeps its number, so that a position is the same whatever is made of it.
+                self.attachments += 1;
+                continue;
+            }
             match part::is_smime(part).then(|| signed::content(part.contents())).flatten() {
                 Some(entity) => {
                     let inner = MessageParser::new().parse(&entity).ok_or(Fault::Damaged)?;
@@ -123,15 +175,14 @@ impl Mail<'_> {
     fn body(&mut self, message: &Message, body: &Body) -> Result<(), Fault> {
         let shown = self.written(message, body.shown)?;
         self.reading.out.insert(&shown);
-        let known: HashSet<_> = words(shown.text()).collect();
+        let known = Words::of(&shown);
         for alternative in &body.alternatives {
             if known.is_empty() && !alternative.is_text_html() {
                 let plain = self.written(message, alternative)?;
                 self.reading.out.aside(Aside::PlainText, &plain);
             } else {
                 let text = alternative.text_contents().unwrap_or_default();
-                let unknown = words(text).filter(|word| !known.contains(word));
-                self.reading.out.hide(&String::from_iter(unknown));
+                known.hide_others(text, &mut self.reading.out);
             }
         }
         Ok(())
@@ -142,16 +193,22 @@ impl Mail<'_> {
         if detect::is_binary(&bytes) {
             return Err(Fault::Damaged);
         }
+        if has_type(body, "text", "html") {
+            return self.apart(|reading| html::read_body(&bytes, reading));
+        }
+        let mut text = text::decode(&bytes, None).replace("\r\n", "\n");
+        if has_parameter(body, "format", "flowed") {
+            text = flowed::joined(&text, has_parameter(body, "delsp", "yes"));
+        }
+        self.apart(|reading| reading.out.exact(&text, Style::PLAIN))
+    }
+
+    fn apart(
+        &mut self,
+        write: impl FnOnce(&mut Reading) -> Result<(), Fault>,
+    ) -> Result<Fragment, Fault> {
         let around = self.reading.out.suspend();
-        let outcome = if has_type(body, "text", "html") {
-            html::read_body(&bytes, self.reading)
-        } else {
-            let mut text = text::decode(&bytes, None).replace("\r\n", "\n");
-            if has_parameter(body, "format", "flowed") {
-                text = flowed::joined(&text, has_parameter(body, "delsp", "yes"));
-            }
-            self.reading.out.exact(&text, Style::PLAIN)
-        };
+        let outcome = write(self.reading);
         let fragment = self.reading.out.resume(around);
         outcome.map(|()| fragment)
     }
@@ -161,16 +218,18 @@ impl Mail<'_> {
         let name = part.attachment_name().unwrap_or_default();
         self.reading.attach(self.attachments, name, |reading| match &part.body {
             _ if is_encrypted(part) => Err(Fault::Encrypted),
-            PartType::Message(inner) => Mail { reading, attachments: 0 }.message(inner),
-            _ => {
-                let bytes = part::content(message, part)?;
-                match detect::detect(&bytes) {
-                    detect::Format::Text if part.is_text_html() => html::read(&bytes, reading),
-                    _ if has_type(part, "text", "rfc822-headers") => text::read(&bytes, reading),
-                    _ => detect::read(&bytes, reading).map(drop),
-                }
-            }
+            PartType::Message(inner) => Mail::new(reading).message(inner),
+            _ => read_file(&part::content(message, part)?, &part::mime_type(part), reading),
         })
+    }
+}
+
+/// An attachment's type only tells one kind of text from another.
+fn read_file(bytes: &[u8], mime_type: &str, reading: &mut Reading) -> Result<(), Fault> {
+    match detect::detect(bytes) {
+        detect::Format::Text if mime_type == "text/html" => html::read(bytes, reading),
+        detect::Format::Mail if FIELD_LISTS.contains(&mime_type) => text::read(bytes, reading),
+        _ => detect::read(bytes, reading).map(drop),
     }
 }
 
@@ -235,11 +294,15 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
-fn field_text(name: &str, value: &HeaderValue, raw: &[u8]) -> String {
-    let one = |address: &Addr| match (address.name(), address.address()) {
+fn name_and_address(name: Option<&str>, address: Option<&str>) -> String {
+    match (name, address) {
         (Some(name), Some(address)) => format!("{name} <{address}>"),
         (name, address) => name.or(address).unwrap_or_default().into(),
-    };
+    }
+}
+
+fn field_text(name: &str, value: &HeaderValue, raw: &[u8]) -> String {
+    let one = |person: &Addr| name_and_address(person.name(), person.address());
     let list = |addresses: &[Addr]| Vec::from_iter(addresses.iter().map(one)).join(", ");
     match value {
         _ if name == "Date" || str::from_utf8(raw).is_err() => text::decode(raw, None).into(),

@@ -8,11 +8,25 @@ use mail_parser::decoders::base64::base64_decode;
 use mail_parser::parsers::MessageStream;
 use mail_parser::{Message, MessagePart, MimeHeaders};
 
+use super::inline::References;
 use crate::detect::{Format, detect};
 use crate::text;
 
 pub(super) fn has_type(part: &MessagePart, main: &str, sub: &str) -> bool {
     part.content_type().is_some_and(|kind| kind.ctype() == main && kind.subtype() == Some(sub))
+}
+
+/// Such as `text/html`.
+pub(super) fn mime_type(part: &MessagePart) -> String {
+    let named = part.content_type().and_then(|kind| Some((kind.ctype(), kind.subtype()?)));
+    named.map(|(main, sub)| format!("{main}/{sub}")).unwrap_or_default()
+}
+
+/// Whether the body shows it. Some mailers give every attachment a content id.
+pub(super) fn is_inline(part: &MessagePart, references: &References) -> bool {
+    let id = part.content_id();
+    part.content_disposition().map_or(id.is_some(), |place| place.is_inline())
+        || id.is_some_and(|id| references.has(id))
 }
 
 /// Whether its type has this parameter, such as `format=flowed`.

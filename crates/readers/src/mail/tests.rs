@@ -1,3 +1,5 @@
+use std::io::Cursor;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use document::{Fault, Unread};
 
@@ -6,13 +8,19 @@ use crate::office;
 use crate::tests::{document, fault};
 
 /// With these types and contents, in base64.
-fn mail(kind: &str, parts: &[(&str, &[u8])]) -> String {
+pub(super) fn mail(kind: &str, parts: &[(&str, &[u8])]) -> String {
     let part = |(kind, bytes): &(&str, &[u8])| {
         let content = BASE64_STANDARD.encode(bytes);
         format!("--b\nContent-Type: {kind}\nContent-Transfer-Encoding: base64\n\n{content}\n")
     };
     let parts = String::from_iter(parts.iter().map(part));
     format!("From: a@a.example\nContent-Type: multipart/{kind}; boundary=b\n\n{parts}--b--\n")
+}
+
+pub(super) fn picture(width: u32, height: u32) -> Vec<u8> {
+    let mut file = Cursor::new(Vec::new());
+    image::GrayImage::new(width, height).write_to(&mut file, image::ImageFormat::Png).unwrap();
+    file.into_inner()
 }
 
 #[test]
@@ -171,4 +179,44 @@ fn the_last_alternative_is_shown_also_if_it_has_parts() {
     let parts = format!("--b\nContent-Type: text/html\n\nno\n--b\n{inner}\n--b--\n");
     let read = document(mail("alternative", &[]).replace("--b--\n", &parts));
     assert_eq!((&*read.text, read.hidden_chars), ("From: a@a.example\n\nyes\n", 2));
+}
+
+#[test]
+fn a_small_picture_in_the_body_is_no_attachment_but_keeps_its_number() {
+    let with = |fields: &str, picture: &[u8]| {
+        let kind = format!("image/png\n{fields}");
+        let page = ("text/html", &b"<p>body<img src='cid:logo'>"[..]);
+        document(mail("mixed", &[page, (&kind, picture), ("a/b", b"Total 9")]))
+    };
+    let attached = "Content-Disposition: attachment\nContent-ID: ";
+    for fields in ["Content-Disposition: inline", "Content-ID: <a>", &format!("{attached}<logo>")] {
+        let read = with(fields, &picture(600, 200));
+        assert_eq!(read.text, "From: a@a.example\n\nbody\n\n[attachment 2]\nTotal 9");
+        assert_eq!((read.pictures_left_out, read.unread), (1, vec![]));
+        assert_eq!(with(fields, &picture(600, 201)).unread[0].code, Fault::NeedsVision);
+    }
+    assert_eq!(with(&format!("{attached}<a>"), &picture(9, 9)).unread[0].code, Fault::NeedsVision);
+}
+
+#[test]
+fn calendars_cards_reports_and_signatures_leave_a_mail_whole() {
+    let oid = |last| [6, 9, 0x2a, 0x86, 0x48, 0x86, 0xf7, 0x0d, 1, 7, last];
+    let fields = b"\xa0\x16\x30\x14\x02\x01\x01\x31\0\x30\x0b";
+    let signature = [&b"\x30\x23"[..], &oid(2), fields, &oid(1), b"\x31\0"].concat();
+    let read = document(mail(
+        "mixed",
+        &[
+            ("text/calendar; method=REQUEST", b"BEGIN:VCALENDAR\r\nEND:VCALENDAR\r\n"),
+            ("text/x-vcard", b"BEGIN:VCARD\r\nFN:Caf\xe9\r\nEND:VCARD\r\n"),
+            ("message/delivery-status", b"Date: 3 Mar\nMessage-ID: <a>\nStatus: 5.1.1\n"),
+            ("application/octet-stream; name=smime.p7s", &signature),
+            ("application/pgp-signature", b"\x89\0\0\0"),
+            ("a/b", b"Total 9"),
+        ],
+    ));
+    let shown = ["VCALENDAR", "Café", "5.1.1", "[attachment 5]\nTotal 9"];
+    assert!(
+        shown.iter().all(|part| read.text.contains(part)) && read.unread.is_empty(),
+        "{read:?}"
+    );
 }

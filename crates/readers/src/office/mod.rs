@@ -8,6 +8,7 @@ mod odt;
 mod package;
 pub(crate) mod ppt;
 mod pptx;
+pub(crate) mod rtf;
 #[cfg(test)]
 pub(super) mod tests;
 mod theme;

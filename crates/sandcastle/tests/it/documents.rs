@@ -40,9 +40,8 @@ fn read_prints_what_a_person_sees_and_needs_no_configuration() {
         json!({"type": "pdf", "pages": 1, "hidden_chars": 0, "unread": []})
     );
     assert_failed(&lines[1], "document_unsupported", "`reader`");
-    // As source text, its hidden words would pass.
     let rich = project.feed(&["read", "--json"], r"{\rtf1 Seen {\v hidden}}").json();
-    assert_failed(&rich, "document_unsupported", "convert it");
+    assert_eq!(rich["text"], "Seen\n");
     assert!(!project.path("xdg-data").exists());
 }
 

@@ -63,6 +63,13 @@ impl<'a> Properties<'a> {
         Self(all)
     }
 
+    /// From the values of properties that have no data, each after its number.
+    pub(in crate::office) fn numbers(values: impl Iterator<Item = (u16, u32)>) -> Self {
+        let mut all = Vec::from_iter(values.map(|(number, value)| (number, value, &[][..])));
+        all.sort_by_key(|(number, ..)| *number);
+        Self(all)
+    }
+
     /// These, over those of the shape that theirs inherits from.
     pub(in crate::office) fn over(&self, inherited: &Self) -> Self {
         /// More than there are.

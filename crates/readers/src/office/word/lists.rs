@@ -72,3 +72,27 @@ impl<L: Level> List<L> {
         }
     }
 }
+
+/// The first numeral of the series that has this number (MS-OSHARED 2.2.1.3). Nothing if it shows none.
+pub(in crate::office) fn series(format: u8) -> Option<&'static str> {
+    Some(match format {
+        23 | 255 => return None,
+        1 => "I",
+        2 => "i",
+        3 => "A",
+        4 => "a",
+        5 => "1st",
+        6 => "One",
+        7 => "First",
+        9 => "*",
+        11 | 33 | 35 | 37 | 39 => "一",
+        18 | 28 => "①",
+        20 => "ア",
+        22 => "01",
+        24 => "가",
+        30 => "甲",
+        58 => "а",
+        59 => "А",
+        _ => "1",
+    })
+}

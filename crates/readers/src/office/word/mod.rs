@@ -7,7 +7,7 @@ mod sections;
 mod story;
 
 pub(super) use self::fields::{Fields, address};
-pub(super) use self::lists::{Counts, LEVELS, Level, List};
+pub(super) use self::lists::{Counts, LEVELS, Level, List, series};
 pub(super) use self::run::{RunFormat, patterned};
 pub(super) use self::sections::{Part, SLOTS};
 pub(super) use self::story::Story;

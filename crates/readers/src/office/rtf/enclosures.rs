@@ -1,0 +1,88 @@
+//! The pictures and the embedded files in the text, which are read after it.
+
+use document::Fault;
+
+use super::group::Group;
+use super::{Rtf, State};
+use crate::compound::{self, Wrapped};
+use crate::reading::Reading;
+use crate::{detect, pictures};
+
+/// An object starts with a version, and then says so if it holds its file (MS-OLEDS 2.2.4).
+const EMBEDDED: u32 = 2;
+const MAX_FILES: usize = 10_000;
+
+#[derive(Default)]
+pub(crate) struct Enclosures {
+    /// Each with whether it is large.
+    pub(super) pictures: Vec<(Vec<u8>, bool)>,
+    files: Vec<File>,
+}
+
+enum File {
+    Dropped(Wrapped),
+    /// What the object's own program wrote.
+    Native(Vec<u8>),
+    Damaged,
+}
+
+impl Enclosures {
+    pub(crate) fn read_pictures(&self, has_text: bool, reading: &mut Reading) -> Result<(), Fault> {
+        let shown = self.pictures.iter().map(|(file, is_large)| (file, *is_large)).collect();
+        pictures::read(shown, None, has_text, reading, |file, _| Ok(file.to_vec()))
+    }
+
+    /// They are numbered after so many other attachments.
+    pub(crate) fn read_files(&self, others: u32, reading: &mut Reading) -> Result<(), Fault> {
+        for (position, file) in (others + 1..).zip(&self.files) {
+            let name = if let File::Dropped(file) = file { &file.name } else { "" };
+            reading.attach(position, name, |reading| match file {
+                File::Dropped(file) => file.read(reading).map(drop),
+                File::Native(bytes) => detect::read(bytes, reading).map(drop),
+                File::Damaged => Err(Fault::Damaged),
+            })?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Rtf<'a> {
+    /// The page shows an `\object` by its result, which is mostly a picture.
+    pub(super) fn object(&mut self, object: Group<'a>, state: State) -> Result<(), Fault> {
+        let is_control = object.has("objocx") || object.has("objhtml");
+        if let Some(data) =
+            object.child("objdata").filter(|_| !is_control && !self.is_unseen(&state))
+        {
+            self.enclosures.files.extend(file(&data.data()).unwrap_or(Some(File::Damaged)));
+        }
+        if self.enclosures.files.len() > MAX_FILES {
+            return Err(Fault::TooLarge);
+        }
+        self.walk(object.child("result").unwrap_or_default(), state)
+    }
+}
+
+/// Nothing if it is damaged. A link has no file, and a bitmap none beside its result.
+fn file(data: &[u8]) -> Option<Option<File>> {
+    let mut rest = data.get(4..)?;
+    if number(&mut rest)? != EMBEDDED {
+        return Some(None);
+    }
+    let (class, _topic, _item) = (counted(&mut rest)?, counted(&mut rest)?, counted(&mut rest)?);
+    let with_length = rest;
+    let native = counted(&mut rest)?;
+    Some(match compound::dropped(with_length).filter(|_| class.starts_with(b"Package")) {
+        Some(file) => Some(File::Dropped(file)),
+        None if native.starts_with(b"BM") => None,
+        None => Some(File::Native(native.into())),
+    })
+}
+
+fn number(rest: &mut &[u8]) -> Option<u32> {
+    Some(u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?))
+}
+
+fn counted<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let length = number(rest)? as usize;
+    rest.split_off(..length)
+}
