@@ -4,6 +4,7 @@ mod art;
 mod docx;
 mod drawing;
 mod flow;
+mod odp;
 mod odt;
 mod package;
 pub(crate) mod ppt;
@@ -28,7 +29,7 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
     if package.is_encrypted() {
         return Err(Fault::Encrypted);
     } else if package.has("content.xml") || package.has("encrypted-package") {
-        return odt::read(package, reading).map(|()| Kind::Odt);
+        return read_open_document(package, reading);
     }
     let links = package.links("", reading)?;
     let main = links.by_type("officeDocument").filter(|part| !part.ends_with(".bin"));
@@ -42,4 +43,17 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
         "workbook" => xlsx::read(&root, &links, package, reading).map(|()| Kind::Xlsx),
         _ => Err(Fault::Unsupported),
     }
+}
+
+fn read_open_document(package: &mut Package, reading: &mut Reading) -> Result<Kind, Fault> {
+    if package.optional(Some("META-INF/manifest.xml"), reading)?.contains(":encryption-data") {
+        return Err(Fault::Encrypted);
+    }
+    let content = package.xml("content.xml", reading)?;
+    let shared = package.optional(Some("styles.xml"), reading)?;
+    let (content, shared) = (&xml::parse(&content)?, &xml::parse(&shared)?);
+    if content.at(&["body", "presentation"]).is_some() {
+        return odp::read(content, shared, package, reading).map(|()| Kind::Odp);
+    }
+    odt::read(content, shared, package, reading).map(|()| Kind::Odt)
 }

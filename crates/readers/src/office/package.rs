@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, Cursor, Read, Write};
+use std::mem;
 
 use document::Fault;
 use zip::ZipArchive;
@@ -9,6 +10,7 @@ use zip::ZipArchive;
 use super::drawing::Swatches;
 use super::theme::Theme;
 use super::xml;
+use crate::compound::Compound;
 use crate::reading::Reading;
 use crate::{pictures, text};
 
@@ -17,6 +19,8 @@ const MAX_PART: u64 = 256 << 20;
 
 pub(super) struct Package<'a> {
     store: Store<'a>,
+    /// The folder that names start from, while a document inside this one is read.
+    root: String,
     /// The parts that the page at hand shows as pictures, and whether each may be a scan.
     pub(super) pictures: Vec<(String, bool)>,
     /// The files that it embeds.
@@ -89,6 +93,7 @@ impl<'a> Package<'a> {
     fn new(store: Store<'a>) -> Self {
         Self {
             store,
+            root: String::new(),
             pictures: Vec::new(),
             embedded: Vec::new(),
             attachments: 0,
@@ -98,7 +103,7 @@ impl<'a> Package<'a> {
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
-        matches!(&self.store, Store::Zip { parts, .. } if parts.contains_key(&key(name)))
+        matches!(&self.store, Store::Zip { parts, .. } if parts.contains_key(&self.key(name)))
     }
 
     pub(super) fn is_encrypted(&mut self) -> bool {
@@ -112,13 +117,14 @@ impl<'a> Package<'a> {
         out: &mut impl Write,
         reading: &mut Reading,
     ) -> Result<(), Fault> {
+        let key = self.key(name);
         let (zip, parts) = match &mut self.store {
             Store::Zip { zip, parts } => (zip, parts),
             Store::Records(load) => {
                 return out.write_all(&load(name, reading)?).map_err(|_| Fault::Damaged);
             }
         };
-        let index = *parts.get(&key(name)).ok_or(Fault::Damaged)?;
+        let index = *parts.get(&key).ok_or(Fault::Damaged)?;
         let file = zip.by_index(index).map_err(|_| Fault::Damaged)?;
         let size = file.size();
         if size > reading.room.min(MAX_PART) {
@@ -177,15 +183,42 @@ impl<'a> Package<'a> {
         has_text: bool,
         reading: &mut Reading,
     ) -> Result<(), Fault> {
-        let shown = std::mem::take(&mut self.pictures);
+        let shown = mem::take(&mut self.pictures);
         pictures::read(shown, page, has_text, reading, |name, reading| self.bytes(name, reading))?;
-        for name in std::mem::take(&mut self.embedded) {
+        for name in mem::take(&mut self.embedded) {
             self.attachments += 1;
-            reading.attach(self.attachments, "", |reading| {
-                crate::detect::read(&self.bytes(&name, reading)?, reading).map(drop)
-            })?;
+            reading.attach(self.attachments, "", |reading| self.read_embedded(&name, reading))?;
         }
         Ok(())
+    }
+
+    /// OpenDocument keeps an embedded document of its own as a folder.
+    fn read_embedded(&mut self, name: &str, reading: &mut Reading) -> Result<(), Fault> {
+        if !self.has(&format!("{name}/content.xml")) {
+            return crate::detect::read(&self.bytes(name, reading)?, reading).map(drop);
+        }
+        let root = self.key(name);
+        let outer = (mem::replace(&mut self.root, root), mem::take(&mut self.attachments));
+        let outcome = super::read_open_document(self, reading);
+        (self.root, self.attachments) = outer;
+        self.pictures.clear();
+        self.embedded.clear();
+        outcome.map(drop)
+    }
+
+    /// Whether an object is a document or wraps one, and is not just a drawing, a clip or a formula.
+    /// One that cannot be opened counts as a file, so that it is named as missing.
+    pub(super) fn holds_file(&mut self, name: &str, reading: &mut Reading) -> bool {
+        let outcome = self.bytes(name, reading).and_then(|bytes| {
+            let mut file = Compound::open(&bytes)?;
+            Ok(file.is_document() || file.wrapped(reading)?.is_some())
+        });
+        outcome.unwrap_or(true)
+    }
+
+    /// A part's name in the whole archive.
+    pub(super) fn key(&self, name: &str) -> String {
+        key(&format!("{}/{name}", self.root))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::body::Body;
 use super::geometry::{Frame, Rect};
+use super::look::{Format, Look};
 use super::outline::Outline;
 use super::picture::Picture;
 use super::scene::{Content, Presence, Rank, Scene};
@@ -60,6 +61,21 @@ pub(in crate::office) struct Caption<'a> {
 impl Figure<'_> {
     pub(in crate::office) fn is_filled(&self) -> bool {
         !matches!(self.fill, None | Some(Paint::Shades(Shades::CLEAR)))
+    }
+
+    /// Hands its fill and its line to letters that are stretched over its box, as WordArt is.
+    pub(in crate::office) fn give_paint_to(&mut self, text: &mut Text) {
+        let fill = match self.fill.take() {
+            Some(Paint::Shades(shades)) => shades,
+            Some(Paint::Picture(_)) => Shades::OPAQUE,
+            None => Shades::CLEAR,
+        };
+        let outline = self.line.take().map_or(Shades::CLEAR, |line| line.shades);
+        let [width, height] = self.frame.map_or([f32::INFINITY; 2], |frame| frame.size);
+        let size = Format::plain().look.size.min(width).min(height / text.paragraphs.len() as f32);
+        for run in text.runs_mut() {
+            run.look = Look { fill, outline, size, ..run.look };
+        }
     }
 
     fn thick_line(&self) -> Option<Line> {

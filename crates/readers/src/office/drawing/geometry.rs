@@ -46,7 +46,7 @@ impl Rect {
         self.bottom - self.top
     }
 
-    pub(super) fn corners(self) -> [Point; 4] {
+    pub(in crate::office) fn corners(self) -> [Point; 4] {
         let Self { left, top, right, bottom } = self;
         [[left, top], [right, top], [right, bottom], [left, bottom]]
     }

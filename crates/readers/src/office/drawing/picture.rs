@@ -63,10 +63,11 @@ impl<'a> Picture<'a> {
 
     /// Its shades in a part of the shape's box, which is given in shares.
     pub(super) fn shades(self, area: Rect, package: &mut Package, reading: &mut Reading) -> Shades {
-        if !package.swatches.by_part.contains_key(self.part) {
+        let key = package.key(self.part);
+        if !package.swatches.by_part.contains_key(&key) {
             let bytes = package.bytes(self.part, reading).unwrap_or_default();
             let swatch = package.swatches.sample(&bytes).unwrap_or(Swatch::Even(Shades::UNKNOWN));
-            package.swatches.by_part.insert(self.part.into(), swatch);
+            package.swatches.by_part.insert(key.clone(), swatch);
         }
         let source = self.crop.map_or(Rect::sized(1.0, 1.0), |crop| {
             Rect::around(area.corners().map(|[x, y]| {
@@ -74,7 +75,7 @@ impl<'a> Picture<'a> {
                 [crop.left + x * crop.width(), crop.top + y * crop.height()]
             }))
         });
-        let shades = package.swatches.by_part[self.part].within(source).faded(self.opacity);
+        let shades = package.swatches.by_part[&key].within(source).faded(self.opacity);
         if self.is_recoloured { shades.recoloured() } else { shades }
     }
 }

@@ -18,7 +18,7 @@ use crate::office::xml::{self, Node};
 /// In points. A narrower shape is no ground for text.
 const MIN_GROUND: f32 = 2.0;
 
-pub(super) fn is_drawing(name: &str) -> bool {
+pub(in crate::office) fn is_drawing(name: &str) -> bool {
     let shapes = "frame g rect custom-shape ellipse circle polygon regular-polygon path polyline line connector caption measure control";
     shapes.split(' ').any(|shape| shape == name)
 }

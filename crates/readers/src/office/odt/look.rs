@@ -15,9 +15,10 @@ const SCRIPT_SCALE: f32 = 0.58;
 const FULL_SIZE: f32 = 0.9;
 /// In points.
 const DEFAULT_SIZE: f32 = 12.0;
+const SIZE_ON_SLIDE: f32 = 18.0;
 
 #[derive(Clone, Copy)]
-pub(super) struct Appearance<'a> {
+pub(in crate::office) struct Appearance<'a> {
     pub(super) vanishes: bool,
     /// But for its position.
     look: Look,
@@ -100,6 +101,19 @@ impl<'a> Appearance<'a> {
         self
     }
 
+    /// What the text of a slide starts from.
+    pub(in crate::office) fn on_slide() -> Self {
+        Self { look: Look { size: SIZE_ON_SLIDE, ..Look::default() }, ..Self::default() }
+    }
+
+    /// On a slide, where the colour stays automatic until a style states one.
+    pub(in crate::office) fn in_shape(mut self, style: &Style<'a>) -> Self {
+        for (rank, properties) in style.levels("text-properties").rev() {
+            self.apply(properties, if rank == Rank::Default { Rank::Named } else { rank });
+        }
+        self
+    }
+
     pub(super) fn under(mut self, style: &Style<'a>) -> Self {
         for (rank, properties) in style.levels("text-properties").rev() {
             self.apply(properties, rank);
@@ -176,7 +190,7 @@ impl<'a> Appearance<'a> {
             words.next().and_then(share).filter(|scale| *scale > 0.0).unwrap_or(usual);
     }
 
-    pub(super) fn look(&self) -> Look {
+    pub(in crate::office) fn look(&self) -> Look {
         let mut look = self.look;
         look.has_relief = self.has_shadow || self.has_relief;
         look.size *= self.script_scale;
@@ -190,7 +204,7 @@ impl<'a> Appearance<'a> {
     }
 
     /// The text as its font and its case show it.
-    pub(super) fn run(&self, text: &str, styles: &Styles) -> Run {
+    pub(in crate::office) fn run(&self, text: &str, styles: &Styles) -> Run {
         let font = styles.font_family(self.font.unwrap_or_default());
         let shown = match self.transform {
             _ if symbols::has_signs(font) => symbols::unicode(font, text).into_owned(),

@@ -3,35 +3,36 @@
 mod drawing;
 mod fields;
 mod lists;
-mod look;
+pub(super) mod look;
 mod pages;
 mod paragraph;
-mod styles;
+pub(super) mod styles;
 mod table;
 #[cfg(test)]
 mod tests;
 
 use document::Fault;
 
+pub(super) use self::drawing::is_drawing;
 use self::fields::{Declarations, is_hidden_by_condition};
 use self::lists::Lists;
 use self::look::Appearance;
 use self::styles::{Style, Styles};
 use crate::office::flow::{Block, Group, Paragraph, Pictures};
 use crate::office::package::Package;
-use crate::office::xml::{self, Node};
+use crate::office::xml::Node;
 use crate::reading::Reading;
 
-pub(super) fn read(package: &mut Package, reading: &mut Reading) -> Result<(), Fault> {
-    if package.optional(Some("META-INF/manifest.xml"), reading)?.contains(":encryption-data") {
-        return Err(Fault::Encrypted);
-    }
-    let content = package.xml("content.xml", reading)?;
-    let shared = package.optional(Some("styles.xml"), reading)?;
-    let (content, shared) = (xml::parse(&content)?, xml::parse(&shared)?);
+/// `content` and `shared` are the roots of `content.xml` and `styles.xml`.
+pub(super) fn read(
+    content: &Node,
+    shared: &Node,
+    package: &mut Package,
+    reading: &mut Reading,
+) -> Result<(), Fault> {
     let body = content.at(&["body", "text"]).ok_or(Fault::Unsupported)?;
     let mut text = Text {
-        styles: Styles::new(&shared, &content),
+        styles: Styles::new(shared, content),
         declarations: Declarations::new(body),
         lists: Lists::default(),
         package,
@@ -42,7 +43,7 @@ pub(super) fn read(package: &mut Package, reading: &mut Reading) -> Result<(), F
         body_blocks: 0,
         shape: None,
     };
-    text.document(body, &shared)?.read(package, reading)
+    text.document(body, shared)?.read(package, reading)
 }
 
 /// Turns the elements of a document into blocks.

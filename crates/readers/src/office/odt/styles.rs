@@ -13,22 +13,22 @@ const MAX_CHAIN: usize = 32;
 /// By family, or else the element's name, and by name.
 type Table<'a> = HashMap<(&'a str, &'a str), &'a Node<'a>>;
 
-pub(super) struct Styles<'a> {
+pub(in crate::office) struct Styles<'a> {
     named: Table<'a>,
     /// The automatic styles of the body, and those of the pages with their headers and footers.
     /// The two use the same names for different styles.
     of_body: Table<'a>,
     of_pages: Table<'a>,
-    pub(super) is_in_body: bool,
+    pub(in crate::office) is_in_body: bool,
     /// By family.
     defaults: HashMap<&'a str, &'a Node<'a>>,
     /// The family of each font, by its name.
     fonts: HashMap<&'a str, String>,
-    pub(super) outline: Option<&'a Node<'a>>,
+    pub(in crate::office) outline: Option<&'a Node<'a>>,
 }
 
 impl<'a> Styles<'a> {
-    pub(super) fn new(shared: &'a Node<'a>, content: &'a Node<'a>) -> Self {
+    pub(in crate::office) fn new(shared: &'a Node<'a>, content: &'a Node<'a>) -> Self {
         let members = |root: &'a Node<'a>, group| root.all(group).flat_map(Node::elements);
         let table = |root, group| {
             let entry = |node: &'a Node<'a>| {
@@ -55,16 +55,16 @@ impl<'a> Styles<'a> {
         if self.is_in_body { &self.of_body } else { &self.of_pages }
     }
 
-    pub(super) fn find(&self, family: &str, name: &str) -> Option<&'a Node<'a>> {
+    pub(in crate::office) fn find(&self, family: &str, name: &str) -> Option<&'a Node<'a>> {
         self.automatic().get(&(family, name)).or_else(|| self.named.get(&(family, name))).copied()
     }
 
     /// The style that an element names.
-    pub(super) fn of(&self, node: &Node, family: &'static str) -> Style<'a> {
+    pub(in crate::office) fn of(&self, node: &Node, family: &'static str) -> Style<'a> {
         self.named(node.get("style-name"), family)
     }
 
-    pub(super) fn named(&self, name: Option<&str>, family: &'static str) -> Style<'a> {
+    pub(in crate::office) fn named(&self, name: Option<&str>, family: &'static str) -> Style<'a> {
         let first = name.and_then(|name| self.find(family, name));
         let parent = |style: &&Node| {
             let name = style.get("parent-style-name")?;
@@ -77,13 +77,13 @@ impl<'a> Styles<'a> {
         Style { chain, family, is_automatic, has_parent }
     }
 
-    pub(super) fn font_family<'n>(&'n self, name: &'n str) -> &'n str {
+    pub(in crate::office) fn font_family<'n>(&'n self, name: &'n str) -> &'n str {
         self.fonts.get(name).filter(|family| !family.is_empty()).map_or(name, String::as_str)
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Rank {
+pub(in crate::office) enum Rank {
     Default,
     Named,
     /// It stands for direct formatting.
@@ -91,22 +91,34 @@ pub(super) enum Rank {
 }
 
 /// A style with all that it is based on.
-pub(super) struct Style<'a> {
+#[derive(Clone)]
+pub(in crate::office) struct Style<'a> {
     /// From the strongest.
     chain: Vec<&'a Node<'a>>,
     family: &'static str,
     is_automatic: bool,
-    pub(super) has_parent: bool,
+    pub(in crate::office) has_parent: bool,
 }
 
 impl<'a> Style<'a> {
     /// An element that holds properties as a style does, and inherits none.
-    pub(super) fn alone(node: &'a Node<'a>, family: &'static str) -> Self {
+    pub(in crate::office) fn alone(node: &'a Node<'a>, family: &'static str) -> Self {
         Self { chain: vec![node], family, is_automatic: false, has_parent: false }
     }
 
+    /// Only what stands for direct formatting.
+    pub(in crate::office) fn direct(&self) -> Self {
+        let chain = self.chain.iter().take(self.is_automatic.into()).copied().collect();
+        Self { chain, has_parent: false, ..*self }
+    }
+
+    /// Its name, and those of the styles that it is based on.
+    pub(in crate::office) fn names(&self) -> impl Iterator<Item = &'a str> {
+        self.chain.iter().filter_map(|style| style.get("name"))
+    }
+
     /// Elements such as `text-properties`, from the strongest, each with the rank of its style.
-    pub(super) fn levels(
+    pub(in crate::office) fn levels(
         &self,
         name: &str,
     ) -> impl DoubleEndedIterator<Item = (Rank, &'a Node<'a>)> {
@@ -131,26 +143,26 @@ impl<'a> Style<'a> {
     }
 
     /// An attribute of the style itself.
-    pub(super) fn attribute(&self, name: &str) -> Option<&'a str> {
+    pub(in crate::office) fn attribute(&self, name: &str) -> Option<&'a str> {
         self.chain.iter().find_map(|style| style.get(name))
     }
 
-    pub(super) fn get(&self, name: &str) -> Option<&'a str> {
+    pub(in crate::office) fn get(&self, name: &str) -> Option<&'a str> {
         self.own().find_map(|group| group.get(name))
     }
 
     /// In points.
-    pub(super) fn length(&self, name: &str) -> Option<f32> {
+    pub(in crate::office) fn length(&self, name: &str) -> Option<f32> {
         length(self.get(name)?)
     }
 
-    pub(super) fn has_columns(&self) -> bool {
+    pub(in crate::office) fn has_columns(&self) -> bool {
         let count = self.own().find_map(|group| group.child("columns")?.number("column-count"));
         count.is_some_and(|count| count > 1)
     }
 
     /// What is behind the text, if the style says so: as a drawing's fill, or as a background.
-    pub(super) fn fill(&self) -> Option<Fill> {
+    pub(in crate::office) fn fill(&self) -> Option<Fill> {
         let property = |name| {
             self.groups("graphic-properties").chain(self.own()).find_map(|group| group.get(name))
         };
@@ -202,11 +214,11 @@ fn has_picture(group: &Node) -> bool {
 }
 
 /// In points.
-pub(super) fn length(text: &str) -> Option<f32> {
+pub(in crate::office) fn length(text: &str) -> Option<f32> {
     flow::length(text, 1.0)
 }
 
 /// A percentage as a share of 1.
-pub(super) fn share(text: &str) -> Option<f32> {
+pub(in crate::office) fn share(text: &str) -> Option<f32> {
     flow::length(text.strip_suffix('%')?, 0.01)
 }

@@ -151,20 +151,13 @@ pub(super) fn word_art<'a>(
     let lines = words.lines().count();
     charge(words.len() + lines * Text::COST_OF_RUN, reading)?;
     let mut look = Format::plain().look;
-    look.fill = match figure.fill.take() {
-        Some(Paint::Shades(shades)) => shades,
-        Some(Paint::Picture(_)) => Shades::OPAQUE,
-        None => Shades::CLEAR,
-    };
-    look.outline = figure.line.take().map_or(Shades::CLEAR, |line| line.shades);
     look.style.is_struck = properties.flag(property::IS_ART_STRUCK) == Some(true);
-    if let Some(Frame { size: [width, height], .. }) = figure.frame {
-        look.size = look.size.min(width).min(height / lines.max(1) as f32);
-    }
+    let mut text = Text::plain(&words, look);
+    figure.give_paint_to(&mut text);
     let has_relief =
         [HAS_SHADOW, HAS_DEPTH].iter().any(|flag| properties.flag(*flag) == Some(true));
     let body = Body { insets: [0.0; 4], has_relief, may_be_anywhere: true, ..Body::USUAL };
-    Ok(Some(Caption { text: Text::plain(&words, look), body, address: None, rank: None }))
+    Ok(Some(Caption { text, body, address: None, rank: None }))
 }
 
 fn outline(form: u16, properties: &Properties) -> Outline {

@@ -2,13 +2,13 @@
 
 use document::Fault;
 
-use super::deck::{Object, UNITS};
+use super::deck::UNITS;
 use super::sheet::Sheet;
 use super::slide::Slide;
 use super::{figure, kind};
-use crate::compound::Compound;
 use crate::office::art::{Properties, Record, Shape, property};
 use crate::office::drawing::{Caption, Frame, Image, Mapping, Presence, Rank, Rect, Scene};
+use crate::office::package::Package;
 use crate::reading::Reading;
 
 /// The id of the master's shape that a placeholder inherits from.
@@ -56,14 +56,15 @@ impl Role {
     }
 }
 
-pub(super) struct Painter<'s, 'a> {
+pub(super) struct Painter<'s, 'a, 'p> {
     pub(super) slide: &'s Slide<'a>,
     pub(super) sheet: &'s Sheet<'a>,
     pub(super) scene: &'s mut Scene<'a>,
+    pub(super) package: &'s mut Package<'p>,
     pub(super) reading: &'s mut Reading,
 }
 
-impl<'a> Painter<'_, 'a> {
+impl<'a> Painter<'_, 'a, '_> {
     /// Adds the shapes whose role is wanted.
     pub(super) fn add_those(
         &mut self,
@@ -114,7 +115,8 @@ impl<'a> Painter<'_, 'a> {
         if let Some(id) = id {
             if let Some(object) = deck.objects.get(&id)
                 && !presence.is_backdrop
-                && self.holds_file(object)
+                && !object.program.starts_with(GRAPH)
+                && self.package.holds_file(&object.part, self.reading)
             {
                 self.scene.add_embedded(&object.part, frame, presence);
                 return Ok(());
@@ -151,19 +153,6 @@ impl<'a> Painter<'_, 'a> {
             || shape.properties.clone(),
             |master| shape.properties.over(&master.properties),
         )
-    }
-
-    /// Whether an object is a document or wraps one, and is not just a drawing, a clip or a formula.
-    fn holds_file(&mut self, object: &Object) -> bool {
-        if object.program.starts_with(GRAPH) {
-            return false;
-        }
-        let outcome = self.slide.deck.load(&object.part, self.reading).and_then(|bytes| {
-            let mut file = Compound::open(&bytes)?;
-            Ok(file.is_document() || file.wrapped(self.reading)?.is_some())
-        });
-        // As an attachment, one that cannot be opened is named as missing.
-        outcome.unwrap_or(true)
     }
 }
 

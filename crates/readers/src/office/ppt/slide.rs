@@ -64,10 +64,11 @@ pub(super) fn write<'a>(
     if let Some(master) = sheets.get(1).filter(|_| shows_master) {
         let margins = slide.margins(own);
         let is_shown = |role: Option<Role>| role.is_none_or(|role| margins.contains(&role));
-        let mut painter = Painter { slide: &slide, sheet: master, scene: &mut scene, reading };
+        let mut painter =
+            Painter { slide: &slide, sheet: master, scene: &mut scene, package, reading };
         painter.add_those(is_shown, Presence { is_backdrop: true, ..presence })?;
     }
-    let mut painter = Painter { slide: &slide, sheet: own, scene: &mut scene, reading };
+    let mut painter = Painter { slide: &slide, sheet: own, scene: &mut scene, package, reading };
     painter.add_those(|_| true, presence)?;
     let has_text = scene.write(package, reading)?;
 
@@ -174,7 +175,7 @@ impl<'a> Slide<'a> {
         let slide = &Slide { scheme: Vec::new(), ..self };
         let mut scene = Scene::default();
         let is_note = |role| matches!(role, None | Some(Role::Body));
-        let mut painter = Painter { slide, sheet, scene: &mut scene, reading };
+        let mut painter = Painter { slide, sheet, scene: &mut scene, package, reading };
         painter.add_those(is_note, Presence { is_backdrop: true, ..presence })?;
         scene.write_aside(Aside::Notes, package, reading)
     }

@@ -11,7 +11,7 @@ use crate::office::drawing::{Cell, Mapping, Paint, Presence, Rect, Shades, Table
 const SLACK: f32 = 0.5;
 const LINE: u16 = 20;
 
-impl<'a> Painter<'_, 'a> {
+impl<'a> Painter<'_, 'a, '_> {
     /// The table and its rectangle. Nothing if its cells make no grid, or if it holds anything else.
     pub(super) fn table(
         &mut self,

@@ -18,7 +18,7 @@ const LINE_BREAKS: [u16; 2] = [0x0b, 0x0a];
 /// In the scheme.
 const LINK_COLOUR: u8 = 6;
 
-impl<'a> Painter<'_, 'a> {
+impl<'a> Painter<'_, 'a, '_> {
     /// The text is in the shape, or else in the outline.
     pub(super) fn text(&mut self, shape: &Shape<'a>) -> Result<Option<Text<'a>>, Fault> {
         let Some(own) = shape.client_text() else { return Ok(None) };
