@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::builder::{Attachment, Builder, Link, Suspended};
 pub use self::fragment::{Fragment, Spot};
-pub use self::missing::{Fault, Unread, describe};
+pub use self::missing::{Fault, Foreign, Unread, describe};
 pub use self::span::{Cell, Origin, Span};
 pub use self::writer::{Aside, Baseline, Role, Row, Style};
 

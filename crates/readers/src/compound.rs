@@ -9,6 +9,7 @@ use std::io::{Cursor, Read};
 use document::{Fault, Kind};
 
 pub(crate) use self::object::{Wrapped, dropped};
+use crate::detect::foreign;
 use crate::mail::outlook;
 use crate::office::ppt;
 use crate::reading::Reading;
@@ -29,7 +30,7 @@ fn read_document(file: &mut Compound, reading: &mut Reading) -> Result<Kind, Fau
     if outlook::is_msg(file) {
         return outlook::read_msg(file, reading).map(|()| Kind::Mail);
     }
-    Err(Fault::Unsupported)
+    Err(foreign::in_compound(file).map_or(Fault::Unsupported, Fault::Foreign))
 }
 
 pub(crate) struct Compound<'a> {

@@ -8,7 +8,7 @@ pub(crate) mod zip;
 
 use std::io::{self, Read};
 
-use document::{Fault, Kind};
+use document::{Fault, Foreign, Kind};
 use unicode_normalization::UnicodeNormalization;
 
 use self::gzip::Gzip;
@@ -16,6 +16,7 @@ use self::tar::Tar;
 pub(crate) use self::tar::is_tar;
 use self::zip::Zip;
 use crate::detect::{self, Format};
+use crate::mail::signed;
 use crate::reading::{MAX_UNPACKED, Reading};
 
 /// Of archives in archives.
@@ -88,6 +89,16 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
         first_fault = first_fault.or(outcome.err());
     }
     first_fault.filter(|_| !has_read).map_or(Ok(Kind::Archive), Err)
+}
+
+/// Reads the file that a signature encloses, as in a `.p7m`. The signature is not checked.
+pub(crate) fn read_signed(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
+    let content = signed::content(bytes).ok_or(Fault::Foreign(Foreign::Signature))?;
+    let size = content.len() as u64;
+    if reading.archives.depth == MAX_DEPTH || size > MAX_HELD - reading.archives.held {
+        return Err(Fault::TooLarge);
+    }
+    read_member(&content, reading)
 }
 
 /// Whether [`members`] takes the file. A document in a zip and a lone gzip file are no archives.
@@ -177,7 +188,7 @@ impl Allowance {
 }
 
 /// All that `source` gives, which must be just `size` bytes. The caller has checked that size.
-fn exactly(source: impl Read, size: u64) -> Result<Vec<u8>, Fault> {
+pub(crate) fn exactly(source: impl Read, size: u64) -> Result<Vec<u8>, Fault> {
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(size as usize + 1).map_err(|_| Fault::TooLarge)?;
     match source.take(size + 1).read_to_end(&mut bytes) {

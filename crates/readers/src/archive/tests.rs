@@ -1,6 +1,7 @@
 use std::io::{Cursor, Write};
 
 use document::{Fault, Kind, Unread};
+use encoding_rs::GBK;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use memchr::memmem;
@@ -114,6 +115,10 @@ fn links_are_passed_over_and_names_are_decoded() {
     streamed.write_all(b"a").unwrap();
     let from_dos = replaced(streamed.finish().unwrap().into_inner(), b"M?ller", b"M\x81ller");
     assert_eq!(document(from_dos).text, "[attachment 1] in/Müller\na");
+
+    let chinese =
+        replaced(zip(&[("????????????", b"a")]), b"????????????", &GBK.encode("审计文件检索").0);
+    assert_eq!(document(chinese).text, "[attachment 1] 审计文件检索\na");
 
     let mut pax = tar::Builder::new(Vec::new());
     pax.append_pax_extensions([("path", "Größe".as_bytes())]).unwrap();

@@ -1,9 +1,11 @@
 //! zip, by its central directory, which is what the programs that open one go by.
 
+use std::borrow::Cow;
 use std::io::Cursor;
+use std::ops::RangeInclusive;
 use std::vec;
 
-use document::Fault;
+use document::{Fault, Foreign};
 use encoding_rs::WINDOWS_1252;
 use memchr::memmem;
 use zip::ZipArchive;
@@ -11,12 +13,14 @@ use zip::read::ZipReadOptions;
 use zip::result::ZipError;
 
 use super::{Allowance, MAX_FOLDER_ENTRIES, Member, exactly, shown_name};
+use crate::text;
 
 /// A zip starts with a member, with its end if it has none, or with the mark of a first volume.
 const SIGNATURES: [&[u8]; 3] = [b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08"];
 const DIRECTORY_ENTRY: &[u8] = b"PK\x01\x02";
 /// Code page 437 from 0x80, as far as it has letters. It has one more, `ß`.
 const DOS_LETTERS: &str = "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑ";
+const DOS_BOXES: RangeInclusive<u8> = 0xb0..=0xdf;
 const DOS_SHARP_S: u8 = 0xe1;
 
 pub(crate) type Directory<'a> = ZipArchive<Cursor<&'a [u8]>>;
@@ -57,7 +61,8 @@ impl<'a> Zip<'a> {
         let (entries, mut files, mut places) = (directory.metadata(), Vec::new(), Vec::new());
         for index in 0..entries.len() {
             let entry = entries.entry(index).map_err(|_| Fault::Damaged)?;
-            let name = shown_name(&entry.name().map_err(|_| Fault::Damaged)?);
+            let name = entry.name().map_err(|_| Fault::Damaged)?;
+            let name = shown_name(&local_name(entry.name_raw()).unwrap_or(name));
             if let Some(name) = name.filter(|_| !entry.is_symlink()) {
                 let start = entry.header_start();
                 places.push((start, start.saturating_add(entry.compressed_size())));
@@ -114,10 +119,16 @@ impl<'a> Zip<'a> {
     }
 }
 
+/// A name in the code page of its maker's script. In code page 437, it would have lines and boxes.
+fn local_name(raw: &[u8]) -> Option<Cow<'_, str>> {
+    let is_foreign = |pair: &[u8]| !pair[0].is_ascii() && DOS_BOXES.contains(&pair[1]);
+    raw.windows(2).any(is_foreign).then(|| text::decode(raw, None))
+}
+
 fn fault(error: ZipError) -> Fault {
     match error {
         ZipError::InvalidPassword => Fault::Encrypted,
-        ZipError::CompressionMethodNotSupported(_) => Fault::Unsupported,
+        ZipError::CompressionMethodNotSupported(_) => Fault::Foreign(Foreign::RareZip),
         _ => Fault::Damaged,
     }
 }

@@ -1,11 +1,12 @@
 //! Which format a file has, and which reader takes it. The content decides, never the name.
 
+pub(crate) mod foreign;
 mod page;
 #[cfg(test)]
 mod tests;
 mod zipped;
 
-use document::{Fault, Kind};
+use document::{Fault, Foreign, Kind};
 use memchr::memmem;
 
 use crate::reading::Reading;
@@ -31,6 +32,7 @@ pub(crate) enum Format {
     Rtf,
     Html,
     Text,
+    Foreign(Foreign),
     Unsupported,
 }
 
@@ -43,7 +45,7 @@ const SIGNATURES: &[(&[u8], Format)] = &[
     (b"\xd0\xcf\x11\xe0", Format::Compound),
     (b"{\\rtf", Format::Rtf),
     (mail::outlook::TNEF_SIGNATURE, Format::Tnef),
-    (b"%!PS", Format::Unsupported),
+    (b"%!PS", Format::Foreign(Foreign::Postscript)),
     (b"GIF87a", Format::Unsupported),
     (b"GIF89a", Format::Unsupported),
 ];
@@ -66,6 +68,8 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
         Format::Rtf => office::rtf::read(bytes, reading).map(|()| Kind::Rtf),
         Format::Html => html::read(bytes, reading).map(|()| Kind::Html),
         Format::Text => text::read(bytes, reading).map(|()| Kind::Text),
+        Format::Foreign(Foreign::Signature) => archive::read_signed(bytes, reading),
+        Format::Foreign(format) => Err(Fault::Foreign(format)),
         Format::Unsupported => Err(Fault::Unsupported),
     }
 }
@@ -82,6 +86,8 @@ pub(crate) fn detect(bytes: &[u8]) -> Format {
         Format::Archive
     } else if mail::head::is_mail(bytes) {
         Format::Mail
+    } else if let Some(format) = foreign::by_signature(bytes) {
+        Format::Foreign(format)
     } else if let Some(start) = pdf_start(bytes) {
         Format::Pdf { start }
     } else if is_binary(bytes) {

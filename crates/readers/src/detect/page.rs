@@ -2,6 +2,8 @@
 //!
 //! In doubt it is text. That keeps every tag and line, and still loses what its styles would hide.
 
+use document::Foreign;
+
 use super::Format;
 use crate::tags::{Tag, TagKind, tags};
 
@@ -19,7 +21,7 @@ pub(super) fn format(text: &str) -> Format {
             return Format::Html;
         } else if root.name == "office:document" || declares("<?mso-application") {
             // An office file saved as XML. Its source would show what it hides.
-            return Format::Unsupported;
+            return Format::Foreign(Foreign::OfficeXml);
         } else if declares("<?xml") {
             return Format::Text;
         }

@@ -1,6 +1,8 @@
-use document::{Fault, Kind};
+use document::{Fault, Foreign, Kind, Unread, describe};
 
 use super::{Format, detect};
+use crate::compound::tests::compound;
+use crate::office::tests::zip;
 use crate::tests::{document, fault};
 
 #[test]
@@ -78,7 +80,7 @@ fn binary_content_is_never_text() {
     assert_eq!(fault([&b"P6 9 9 255\n"[..], &[0xff; 243]].concat()), Some(Fault::Unsupported));
     assert_eq!(
         fault("<?xml version='1.0'?><?mso-application progid='a'?><a/>"),
-        Some(Fault::Unsupported)
+        Some(Fault::Foreign(Foreign::OfficeXml))
     );
     assert_eq!(document("a \x1b[1mlog\x1b[0m\n\0").text, "a \x1b[1mlog\x1b[0m\n");
 }
@@ -103,4 +105,40 @@ fn a_page_stays_a_page_whatever_its_comments_and_first_line_say() {
 #[test]
 fn a_mark_of_utf8_spoils_no_binary_after_it() {
     assert_eq!(&*crate::text::unmarked(b"\xef\xbb\xbf%PDF-\xff"), b"%PDF-\xff");
+}
+
+#[test]
+fn a_foreign_format_is_named_and_a_text_that_starts_like_one_is_read() {
+    let binary = |start: &[u8]| [start, &[0; 600], b"%PDF-1.7 endobj %%EOF"].concat();
+    for (file, format) in [
+        (binary(b"\0\0\0\x18ftypheic"), Foreign::Heic),
+        (binary(b"\0\0\0\x18ftypavif"), Foreign::Avif),
+        (binary(b"\0\0\0\x18ftypisom"), Foreign::Video),
+        (binary(b"Rar!\x1a\x07"), Foreign::Rar),
+        (binary(b"MZ"), Foreign::Program),
+        (b"%!PS-Adobe-3.0".into(), Foreign::Postscript),
+        (zip(&[("_rels/.rels", ""), ("xl/workbook.bin", "")]), Foreign::Xlsb),
+        (zip(&[("Index/Document.iwa", "")]), Foreign::Iwork),
+        (compound(&[("/VisioDocument", b"")]), Foreign::Drawing),
+    ] {
+        assert_eq!(fault(file), Some(Fault::Foreign(format)));
+    }
+    for text in ["MZ Bau GmbH", "ID3,Total", "AC1015 paid", "Payment WAVE 2"] {
+        assert_eq!(document(text).text, text);
+    }
+}
+
+#[test]
+fn an_unread_part_has_its_format_beside_its_code() {
+    let read = document(zip(&[("a", "yes"), ("secret", "\0\0\0\x18ftypheic\0\0\0\0.")]));
+    let reported = serde_json::to_string(&read.unread).unwrap();
+    assert_eq!(reported, r#"[{"attachment":[2],"code":"document_unsupported","format":"heic"}]"#);
+    assert_eq!(serde_json::from_str::<Vec<Unread>>(&reported).unwrap(), read.unread);
+    assert_eq!(
+        describe(&read.unread).unwrap(),
+        "not read: attachment 2 (document_unsupported: this is a HEIC photo; export it as JPEG)"
+    );
+    let fault = read.unread[0].code;
+    assert_eq!(fault.to_string(), "document_unsupported");
+    assert_eq!(serde_json::from_str(&serde_json::to_string(&fault).unwrap()).ok(), Some(fault));
 }

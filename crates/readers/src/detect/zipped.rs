@@ -1,6 +1,6 @@
 //! Whether a zip is an archive, or a document that is stored as one.
 
-use super::Format;
+use super::{Format, foreign};
 use crate::archive::zip;
 
 /// What an OpenDocument file has at its top, where it lacks the parts that say what it is.
@@ -17,7 +17,9 @@ pub(super) fn format(bytes: &[u8]) -> Format {
     let is_part = |name: &String| name.contains('/') || OPEN_DOCUMENT_PARTS.contains(&&**name);
     let is_open_document = (has("content.xml") || has("encrypted-package"))
         && (has("mimetype") || has("meta-inf/manifest.xml") || names.iter().all(is_part));
-    if is_open_document || has("_rels/.rels") || has("[content_types].xml") {
+    if let Some(format) = foreign::in_zip(bytes, has) {
+        Format::Foreign(format)
+    } else if is_open_document || has("_rels/.rels") || has("[content_types].xml") {
         Format::Office
     } else {
         Format::Archive

@@ -6,7 +6,7 @@ mod inline;
 pub(crate) mod mailbox;
 pub(crate) mod outlook;
 mod part;
-mod signed;
+pub(crate) mod signed;
 #[cfg(test)]
 mod tests;
 

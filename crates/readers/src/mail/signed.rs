@@ -5,7 +5,7 @@ use yasna::{ASN1Result, BERReader, Tag};
 const SIGNED_DATA: [u64; 7] = [1, 2, 840, 113_549, 1, 7, 2];
 
 /// The MIME entity that was signed, if these bytes hold one.
-pub(super) fn content(bytes: &[u8]) -> Option<Vec<u8>> {
+pub(crate) fn content(bytes: &[u8]) -> Option<Vec<u8>> {
     enclosed(bytes).flatten()
 }
 

@@ -76,9 +76,9 @@ pub(crate) fn paragraph(format: &str, text: &str) -> String {
 #[test]
 fn encrypted_damaged_and_old_files_have_their_codes() {
     assert_eq!(fault(compound(&[("/EncryptedPackage", b"?")])), Some(Fault::Encrypted));
-    assert_eq!(fault(compound(&[("/VisioDocument", b"?")])), Some(Fault::Unsupported));
+    assert_eq!(fault(compound(&[("/Unknown", b"?")])), Some(Fault::Unsupported));
     assert_eq!(fault(b"\xd0\xcf\x11\xe0"), Some(Fault::Damaged));
-    let sealed = [("content.xml", "?"), ("META-INF/manifest.xml", "<manifest:encryption-data/>")];
+    let sealed = [("content.xml", "?"), ("META-INF/manifest.xml", "<a><encryption-data/></a>")];
     assert_eq!(fault(zip(&sealed)), Some(Fault::Encrypted));
     assert_eq!(fault(&docx("", "")[..200]), Some(Fault::Damaged));
     assert_eq!(fault(docx("<w:p>", "")), Some(Fault::Damaged));
