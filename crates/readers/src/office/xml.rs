@@ -79,7 +79,7 @@ pub(super) fn parse_first(xml: &str) -> Result<(Node<'_>, &str), Fault> {
     Err(Fault::TooLarge)
 }
 
-pub(super) fn local(name: &str) -> &str {
+pub(crate) fn local(name: &str) -> &str {
     name.bytes().position(|byte| byte == b':').map_or(name, |at| &name[at + 1..])
 }
 

@@ -1,6 +1,9 @@
 //! Plain text in any encoding, and what is read as its source: XML, Markdown, data and code.
 
+mod payloads;
 mod styled;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 
@@ -17,13 +20,17 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
     }
     let text = decode(bytes, xml_encoding(bytes));
     let text = text.trim_end_matches('\0');
+    let stretches = styled::hidden(text, reading.request)?;
+    if stretches.is_empty() {
+        return payloads::write(text, reading);
+    }
     let (mut shown, mut at) = (String::with_capacity(text.len()), 0);
-    for hidden in styled::hidden(text, reading.request)? {
+    for hidden in stretches {
         shown += &text[at..hidden.start];
         at = hidden.end;
         reading.out.hide(&text[hidden]);
     }
-    reading.out.verbatim(&(shown + &text[at..]))
+    payloads::write(&(shown + &text[at..]), reading)
 }
 
 fn xml_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
