@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use document::{Builder, Fault, Kind};
 use ipc::reader::{Answer, Request};
 
+use crate::office::encryption::MAX_KEY_ROUNDS;
 use crate::{archive, detect};
 
 /// Of attachments in attachments.
@@ -30,6 +31,8 @@ pub(crate) struct Reading {
     pub(crate) room: u64,
     /// To try on what is encrypted. They must reach no output.
     pub(crate) passwords: Vec<String>,
+    /// How many more rounds of hashing may go into trying them.
+    pub(crate) key_rounds: u64,
     pub(crate) archives: archive::Usage,
     image_bytes: usize,
 }
@@ -38,7 +41,15 @@ impl Reading {
     pub(crate) fn new(request: Request) -> Self {
         let out = Builder::new(request.max_text, request.wants_places);
         let (passwords, archives) = Default::default();
-        Self { request, out, room: MAX_UNPACKED, passwords, archives, image_bytes: 0 }
+        Self {
+            request,
+            out,
+            room: MAX_UNPACKED,
+            passwords,
+            key_rounds: MAX_KEY_ROUNDS,
+            archives,
+            image_bytes: 0,
+        }
     }
 
     /// Reads an attachment whole, or else notes why it is missing.

@@ -3,6 +3,7 @@
 mod art;
 mod docx;
 mod drawing;
+pub(crate) mod encryption;
 mod flow;
 mod odp;
 mod odt;
@@ -24,11 +25,23 @@ use self::theme::Theme;
 use super::pictures::LARGE as LARGE_PICTURE;
 use super::reading::Reading;
 
+/// The part that holds an OpenDocument file which is encrypted as a whole.
+const SEALED_PACKAGE: &str = "encrypted-package";
+
 pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
-    let package = &mut Package::open(bytes)?;
+    let mut package = Package::open(bytes)?;
+    package.find_locks(reading)?;
+    if package.has(SEALED_PACKAGE) {
+        read_package(&mut Package::open(&package.bytes(SEALED_PACKAGE, reading)?)?, reading)
+    } else {
+        read_package(&mut package, reading)
+    }
+}
+
+fn read_package(package: &mut Package, reading: &mut Reading) -> Result<Kind, Fault> {
     if package.is_encrypted() {
         return Err(Fault::Encrypted);
-    } else if package.has("content.xml") || package.has("encrypted-package") {
+    } else if package.has("content.xml") {
         return read_open_document(package, reading);
     }
     let links = package.links("", reading)?;
@@ -46,9 +59,6 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
 }
 
 fn read_open_document(package: &mut Package, reading: &mut Reading) -> Result<Kind, Fault> {
-    if package.optional(Some("META-INF/manifest.xml"), reading)?.contains(":encryption-data") {
-        return Err(Fault::Encrypted);
-    }
     let content = package.xml("content.xml", reading)?;
     let shared = package.optional(Some("styles.xml"), reading)?;
     let (content, shared) = (&xml::parse(&content)?, &xml::parse(&shared)?);

@@ -8,19 +8,24 @@ use document::Fault;
 use zip::ZipArchive;
 
 use super::drawing::Swatches;
+use super::encryption::open_document::{self, Lock};
 use super::theme::Theme;
 use super::xml;
 use crate::compound::Compound;
 use crate::reading::Reading;
-use crate::{pictures, text};
+use crate::{archive, pictures, text};
 
 const MAX_PARTS: usize = 50_000;
 const MAX_PART: u64 = 256 << 20;
+/// An encrypted part is held twice.
+const MAX_LOCKED_PART: u64 = MAX_PART / 2;
 
 pub(super) struct Package<'a> {
     store: Store<'a>,
     /// The folder that names start from, while a document inside this one is read.
     root: String,
+    /// Of the parts that are encrypted, by [`key`].
+    locks: HashMap<String, Lock>,
     /// The parts that the page at hand shows as pictures, and whether each may be a scan.
     pub(super) pictures: Vec<(String, bool)>,
     /// The files that it embeds.
@@ -76,7 +81,7 @@ impl Links {
 
 impl<'a> Package<'a> {
     pub(super) fn open(bytes: &'a [u8]) -> Result<Self, Fault> {
-        let zip = ZipArchive::new(Cursor::new(bytes)).map_err(|_| Fault::Damaged)?;
+        let zip = archive::zip::directory(bytes)?;
         if zip.len() > MAX_PARTS {
             return Err(Fault::TooLarge);
         }
@@ -94,6 +99,7 @@ impl<'a> Package<'a> {
         Self {
             store,
             root: String::new(),
+            locks: HashMap::new(),
             pictures: Vec::new(),
             embedded: Vec::new(),
             attachments: 0,
@@ -111,7 +117,33 @@ impl<'a> Package<'a> {
         (0..zip.len()).any(|index| zip.by_index_raw(index).is_ok_and(|file| file.encrypted()))
     }
 
+    /// Learns from OpenDocument's manifest which parts must be decrypted when they are unpacked.
+    pub(super) fn find_locks(&mut self, reading: &mut Reading) -> Result<(), Fault> {
+        let manifest = self.optional(Some("META-INF/manifest.xml"), reading)?;
+        let locks = open_document::locks(&manifest)?.into_iter();
+        self.locks = locks.map(|(path, lock)| (key(&path), lock)).collect();
+        Ok(())
+    }
+
     pub(super) fn unpack(
+        &mut self,
+        name: &str,
+        out: &mut impl Write,
+        reading: &mut Reading,
+    ) -> Result<(), Fault> {
+        let Some(lock) = self.locks.get(&self.key(name)).cloned() else {
+            return self.unpack_stored(name, out, reading);
+        };
+        if lock.size > reading.room.min(MAX_LOCKED_PART) {
+            return Err(Fault::TooLarge);
+        }
+        reading.room -= lock.size;
+        let mut stored = Vec::new();
+        self.unpack_stored(name, &mut stored, reading)?;
+        out.write_all(&lock.open(&stored, reading)?).map_err(|_| Fault::Damaged)
+    }
+
+    fn unpack_stored(
         &mut self,
         name: &str,
         out: &mut impl Write,

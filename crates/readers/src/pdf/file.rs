@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 use std::io::Read;
+use std::sync::Arc;
 
 use document::Fault;
 use flate2::bufread::DeflateDecoder;
 use hayro::hayro_syntax::object::{self, Dict, Name, Object, Stream};
 use hayro::hayro_syntax::page::Page;
 use hayro::hayro_syntax::{Filter, LoadPdfError, Pdf};
+use memchr::memmem;
 
 use super::script;
 
@@ -15,11 +17,20 @@ pub(super) const MAX_PAGES: usize = 10_000;
 /// Of one page's drawing instructions, or of an embedded file.
 pub(super) const MAX_UNPACKED: u64 = 128 << 20;
 
-pub(super) fn open(bytes: &[u8]) -> Result<Pdf, Fault> {
-    let pdf = Pdf::new(bytes.to_vec()).map_err(|error| match error {
-        LoadPdfError::Decryption(_) => Fault::Encrypted,
-        LoadPdfError::Invalid => Fault::Damaged,
-    })?;
+pub(super) fn open(bytes: &[u8], passwords: &[String]) -> Result<Pdf, Fault> {
+    let bytes = Arc::new(bytes.to_vec());
+    let unlocked = |password: &String| Pdf::new_with_password(bytes.clone(), password).ok();
+    let pdf = match Pdf::new(bytes.clone()) {
+        Ok(pdf) => pdf,
+        Err(LoadPdfError::Invalid) if memmem::find(&bytes, b"/Encrypt").is_none() => {
+            return Err(Fault::Damaged);
+        }
+        // A file that must be mended does not say that its password was the trouble.
+        Err(error) => passwords.iter().find_map(unlocked).ok_or(match error {
+            LoadPdfError::Decryption(_) => Fault::Encrypted,
+            LoadPdfError::Invalid => Fault::Damaged,
+        })?,
+    };
     let (catalog, found) = (catalog(&pdf), pdf.pages().len());
     let declared = catalog.get::<Dict>("Pages").and_then(|tree| tree.get::<usize>("Count"));
     if found > MAX_PAGES {

@@ -63,7 +63,7 @@ struct Content {
 }
 
 pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
-    let pdf = file::open(bytes)?;
+    let pdf = file::open(bytes, &reading.passwords)?;
     let failure = match xfa::source(&pdf)? {
         Some(form) => {
             reading.out.next_page()?;

@@ -35,11 +35,13 @@ impl<'a> Directory<'a> {
             return Err(Fault::Encrypted);
         }
         let directory = Self::follow(stream, last).ok_or(Fault::Damaged)?;
-        let key = record(stream, last, kind::EDIT).and_then(|edit| edit.fields(KEY_AT).u32());
-        match key.and_then(|key| directory.get(key, ENCRYPTION)) {
-            Some(_) => Err(Fault::Encrypted),
-            None => Ok(directory),
-        }
+        if directory.key(last).is_some() { Err(Fault::Encrypted) } else { Ok(directory) }
+    }
+
+    /// The id of the record that says how the file is encrypted, by the edit at an offset.
+    fn key(&self, edit: u32) -> Option<u32> {
+        let key = record(self.stream, edit, kind::EDIT)?.fields(KEY_AT).u32()?;
+        self.get(key, ENCRYPTION).map(|_| key)
     }
 
     /// From the edit at an offset back to the first.
@@ -75,6 +77,13 @@ impl<'a> Directory<'a> {
     pub(super) fn get(&self, id: u32, kind: u16) -> Option<Record<'a>> {
         record(self.stream, *self.offsets.get(&id)?, kind)
     }
+}
+
+/// Where the records of an encrypted file are, by their ids, and the id of the one on its key.
+pub(in crate::office) fn encrypted(stream: &[u8], last: u32) -> Option<(HashMap<u32, u32>, u32)> {
+    let directory = Directory::follow(stream, last)?;
+    let key = directory.key(last)?;
+    Some((directory.offsets, key))
 }
 
 fn record(stream: &[u8], offset: u32, kind: u16) -> Option<Record<'_>> {

@@ -1,7 +1,7 @@
 //! PowerPoint's binary file (MS-PPT): slides in their order, each with its notes and its comments.
 
 mod deck;
-mod edits;
+pub(super) mod edits;
 mod figure;
 mod formats;
 mod kind;
