@@ -13,7 +13,7 @@ mod table;
 mod tests;
 mod text;
 
-use document::Fault;
+use document::{Fault, Foreign};
 
 use self::deck::Deck;
 use self::edits::Directory;
@@ -35,7 +35,9 @@ pub(crate) fn read(file: &mut Compound, reading: &mut Reading) -> Result<(), Fau
     let mut stream = |name| file.inside(folder, |file| file.stream(name, reading));
     let (user, stream) = (stream("/Current User"), stream(STREAM)?);
     let directory = match user.and_then(|user| Directory::read(&user, &stream)) {
-        Err(Fault::Damaged) if folder.is_empty() && file.has(OLD_HEADER) => Err(Fault::Unsupported),
+        Err(Fault::Damaged) if folder.is_empty() && file.has(OLD_HEADER) => {
+            Err(Fault::Foreign(Foreign::OldOffice))
+        }
         outcome => outcome,
     }?;
     let pictures = file.inside(folder, |file| {
