@@ -12,7 +12,7 @@ use document::{Fault, Kind};
 pub(crate) use self::object::{Wrapped, dropped};
 use crate::detect::foreign;
 use crate::mail::outlook;
-use crate::office::{encryption, ppt};
+use crate::office::{doc, encryption, ppt};
 use crate::reading::Reading;
 
 /// Reads a document, or the file that an embedded object wraps.
@@ -26,6 +26,9 @@ fn read_document(file: &mut Compound, reading: &mut Reading) -> Result<Kind, Fau
         return encryption::read_package(file, reading);
     }
     encryption::decrypt_streams(file, reading)?;
+    if file.has(doc::MAIN_STREAM) {
+        return doc::read(file, reading).map(|()| Kind::Doc);
+    }
     if file.has(ppt::STREAM) {
         return ppt::read(file, reading).map(|()| Kind::Ppt);
     }

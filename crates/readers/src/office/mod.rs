@@ -1,6 +1,7 @@
 //! Office Open XML (ECMA-376) and OpenDocument text.
 
 mod art;
+pub(crate) mod doc;
 mod docx;
 mod drawing;
 pub(crate) mod encryption;

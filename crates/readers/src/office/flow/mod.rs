@@ -16,6 +16,7 @@ use document::{Fault, Fragment};
 pub(super) use self::look::{Look, length};
 pub(super) use self::picture::Pictures;
 pub(super) use self::sight::{in_places, over};
+pub(super) use self::write::hide;
 use super::package::Package;
 use super::theme::Fill;
 use crate::colour::Colour;

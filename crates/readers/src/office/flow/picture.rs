@@ -31,11 +31,20 @@ impl Pictures {
         package: &mut Package,
         reading: &mut Reading,
     ) -> Fill {
-        if !self.fills.contains_key(part) && self.fills.len() < MAX_PICTURES {
-            let fill = package.bytes(part, reading).ok().and_then(|bytes| self.measure(&bytes));
-            self.fills.insert(part.into(), fill.unwrap_or(Fill::Unknown));
+        self.fill_of(part, || package.bytes(part, reading).ok())
+    }
+
+    /// That of the picture with this name, whose file `load` gives.
+    pub(in crate::office) fn fill_of(
+        &mut self,
+        name: &str,
+        load: impl FnOnce() -> Option<Vec<u8>>,
+    ) -> Fill {
+        if !self.fills.contains_key(name) && self.fills.len() < MAX_PICTURES {
+            let fill = load().and_then(|bytes| self.measure(&bytes));
+            self.fills.insert(name.into(), fill.unwrap_or(Fill::Unknown));
         }
-        self.fills.get(part).copied().unwrap_or(Fill::Unknown)
+        self.fills.get(name).copied().unwrap_or(Fill::Unknown)
     }
 
     fn measure(&mut self, bytes: &[u8]) -> Option<Fill> {

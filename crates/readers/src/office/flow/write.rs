@@ -219,7 +219,8 @@ fn level_rise(paragraph: &Paragraph) -> f32 {
     rises.min_by(|one, other| one.abs().total_cmp(&other.abs())).unwrap_or(0.0)
 }
 
-fn hide(blocks: &[Block], out: &mut Builder) {
+/// Counts all text in some blocks as hidden.
+pub(in crate::office) fn hide(blocks: &[Block], out: &mut Builder) {
     for block in blocks {
         let inlines = match block {
             Block::Paragraph(paragraph) => &paragraph.inlines,

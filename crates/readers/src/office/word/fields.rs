@@ -1,5 +1,6 @@
 //! Word's fields: an instruction that is not shown, and a result that is.
 
+use super::equation;
 use crate::office::flow::{Inline, Look, Run};
 use crate::symbols;
 
@@ -22,6 +23,17 @@ impl Fields {
         self.0.last().is_some_and(|field| !field.has_result || field.is_in_instruction)
     }
 
+    /// Whether the innermost field is of this type.
+    pub(in crate::office) fn is_named(&self, name: &str) -> bool {
+        let first = self.0.last().and_then(|field| field.instruction.get(..name.len()));
+        first.is_some_and(|first| first.eq_ignore_ascii_case(name))
+    }
+
+    /// Whether Word draws words of the innermost field's instruction.
+    pub(in crate::office) fn is_drawn(&self) -> bool {
+        ["MACROBUTTON", "GOTOBUTTON", "EQ"].iter().any(|name| self.is_named(name))
+    }
+
     pub(in crate::office) fn begin(&mut self) {
         let is_in_instruction = self.is_in_instruction();
         self.0.push(Field { instruction: String::new(), has_result: false, is_in_instruction });
@@ -30,7 +42,8 @@ impl Fields {
     pub(in crate::office) fn instruct(&mut self, text: &str) {
         let open = self.0.last_mut();
         if let Some(field) = open.filter(|field| field.instruction.len() < MAX_INSTRUCTION) {
-            field.instruction += text;
+            field.instruction +=
+                if field.instruction.is_empty() { text.trim_start() } else { text };
         }
     }
 
@@ -84,6 +97,7 @@ fn drawn(instruction: &str) -> Option<String> {
             Some(symbols::unicode(font, &char::from_u32(code)?.to_string()).into_owned())
         }
         "MACROBUTTON" | "GOTOBUTTON" => Some(arguments.get(1..)?.join(" ")),
+        "EQ" => instruction.trim_start().get(name.len()..).map(equation::spelt),
         _ => None,
     }
 }

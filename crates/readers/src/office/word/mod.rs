@@ -1,5 +1,6 @@
 //! What Word does alike in all of its formats, on the way to a flow.
 
+mod equation;
 mod fields;
 mod lists;
 mod run;

@@ -4,6 +4,9 @@ use std::mem;
 
 use crate::office::flow::{Block, Inline, Paragraph};
 
+/// The runs of a large initial. Those before them were handed on by other paragraphs.
+const MAX_INITIAL: usize = 16;
+
 /// The blocks of a body, a cell, a text box or a note, while they are gathered.
 #[derive(Default)]
 pub(in crate::office) struct Story {
@@ -21,7 +24,7 @@ impl Story {
     /// Hands on a large initial, which is lowered into its lines and still reads as their first letter.
     pub(in crate::office) fn carry_initial(&mut self, inlines: Vec<Inline>) {
         self.carried = inlines;
-        for inline in &mut self.carried {
+        for inline in self.carried.iter_mut().rev().take(MAX_INITIAL) {
             if let Inline::Run(run) = inline {
                 run.look.rise = 0.0;
             }

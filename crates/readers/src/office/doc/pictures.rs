@@ -1,0 +1,108 @@
+//! Pictures, which stand in a line or fill a shape.
+
+use std::mem;
+
+use document::Fault;
+
+use super::bytes::Bytes;
+use super::formats::Characters;
+use super::forms::HEADER_SIZE_AT;
+use super::{Word, points, spend};
+use crate::office::art::{self, Picture, property};
+use crate::office::flow::{Drawing, Inline, Shape, Size};
+use crate::office::theme::Fill;
+use crate::pictures;
+
+/// In the header of a picture in a line.
+const KIND_AT: usize = 6;
+const SIZE_AT: usize = 28;
+const SCALE_AT: usize = 32;
+/// Any other kind is a metafile or a bitmap of Word 6.
+const SHAPE: u16 = 0x64;
+const NAMED_SHAPE: u16 = 0x66;
+/// A picture in a line follows its shape, and perhaps that shape's fill.
+const MAX_RECORDS: usize = 4;
+/// What crops a picture, lets a colour through, or changes its contrast or its brightness.
+const EFFECTS: [u16; 7] = [0x100, 0x101, 0x102, 0x103, 0x107, 0x108, 0x109];
+
+/// Where a picture is kept.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    /// By its number among those of all shapes.
+    Shared(u32),
+    /// By its place in the data stream.
+    InLine(usize),
+}
+
+impl<'a> Word<'a, '_> {
+    pub(super) fn inline_picture(&mut self, characters: &Characters) -> Result<Inline, Fault> {
+        spend(size_of::<Drawing>() + size_of::<Shape>(), self.reading)?;
+        let is_preview = self.embed(characters)? || self.is_in_object;
+        let location = characters.location.filter(|_| !characters.is_object);
+        let record = location.map(|location| self.file.record(location)).unwrap_or_default();
+        let side = |axis: usize| {
+            let thousandths = f32::from(record.u16_at(SCALE_AT + axis * 2));
+            points(record.i16_at(SIZE_AT + axis * 2)).abs() * thousandths / 1000.0
+        };
+        let size = Size { width: side(0), height: side(1) };
+        let (mut shape, mut has_picture) = (Shape::filled(Fill::Unknown), !record.is_empty());
+        if let Some(records) = art_of(record) {
+            let own = art::Record::at(records, 0).unwrap_or_default();
+            spend(own.size(), self.reading)?;
+            shape.blocks.extend(self.word_art(&art::Shape::parse(own))?);
+            has_picture = shape.blocks.is_empty() && picture_in(records).is_some();
+        }
+        if let Some(location) = location.filter(|_| has_picture) {
+            self.show(Source::InLine(location), Some(size), is_preview);
+        }
+        Ok(Inline::Drawing(Box::new(Drawing {
+            anchor: None,
+            size: Some(size),
+            shapes: vec![shape],
+        })))
+    }
+
+    /// Notes a picture that a page shows. That of an object which is read says nothing more.
+    pub(super) fn show(&mut self, source: Source, size: Option<Size>, is_preview: bool) {
+        if is_preview {
+            self.reading.out.leave_out_pictures(1);
+        } else {
+            let is_large = size.is_some_and(|size| size.square_centimetres() > pictures::LARGE);
+            self.drawings.shown.push((source, is_large));
+        }
+    }
+
+    /// The colours of a floating picture, unless an effect changes them.
+    pub(super) fn picture_fill(&mut self, shape: &art::Shape) -> Option<Fill> {
+        let number = shape.properties.get(property::PICTURE)?;
+        let is_plain = EFFECTS.iter().all(|effect| shape.properties.get(*effect).is_none());
+        let picture = self.drawings.pictures.get(number);
+        let picture = picture.filter(|picture| is_plain && !picture.is_drawn())?;
+        Some(self.drawings.fills.fill_of(&number.to_string(), || picture.file(self.reading).ok()))
+    }
+
+    pub(super) fn add_pictures(&mut self, has_text: bool) -> Result<(), Fault> {
+        let shown = mem::take(&mut self.drawings.shown);
+        pictures::read(shown, None, has_text, self.reading, |source, reading| {
+            let picture = match *source {
+                Source::Shared(number) => self.drawings.pictures.get(number),
+                Source::InLine(location) => art_of(self.file.record(location)).and_then(picture_in),
+            };
+            picture.ok_or(Fault::Unsupported)?.file(reading)
+        })
+    }
+}
+
+/// The OfficeArt records of a picture in a line.
+fn art_of(record: &[u8]) -> Option<&[u8]> {
+    let rest = record.after(record.u16_at(HEADER_SIZE_AT).into());
+    match record.u16_at(KIND_AT) {
+        SHAPE => Some(rest),
+        NAMED_SHAPE => Some(rest.after(1 + usize::from(rest.u8_at(0)))),
+        _ => None,
+    }
+}
+
+fn picture_in(records: &[u8]) -> Option<Picture<'_>> {
+    art::records(records).take(MAX_RECORDS).find_map(|record| Picture::parse(record, &[]))
+}
