@@ -84,6 +84,7 @@ fn a_file_opens_with_its_password_and_no_other() {
 fn the_streams_of_old_formats_are_decrypted() {
     let main = decrypted(DOC, "/WordDocument", PASSWORD).unwrap();
     assert!(memmem::find(&main, &super::utf16("Total 120.00")).is_some());
+    assert!(unlocked(DOC, &[PASSWORD]).unwrap().text.contains("Total 120.00"));
     let [slides, object, picture] = presentation();
     assert!(decrypted(&slides, "/PowerPoint Document", PASSWORD).unwrap().starts_with(&object));
     assert_eq!(decrypted(&slides, "/Pictures", PASSWORD), Ok(picture));
