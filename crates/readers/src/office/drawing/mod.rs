@@ -40,6 +40,7 @@ pub(super) use self::outline::Outline;
 pub(super) use self::picture::{Picture, Swatches};
 pub(super) use self::plot::Plot;
 pub(super) use self::scene::{Presence, Rank, Scene};
+pub(super) use self::series::plotted;
 pub(super) use self::shades::Shades;
 pub(super) use self::stack::Paint;
 pub(super) use self::surroundings::{Animated, Surroundings};

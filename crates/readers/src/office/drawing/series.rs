@@ -113,14 +113,14 @@ fn values(
         let Some(number) = number else { return text.into_owned() };
         let own = point.get("formatCode").filter(|_| label_format.is_none());
         let own = own.map(|_| NumberFormat::new(&point.label("formatCode")));
-        let shown = own.as_ref().unwrap_or(&format).number(number, dates);
-        // The point is plotted even if its format shows nothing.
-        if shown.has_value {
-            shown.text
-        } else {
-            NumberFormat::default().number(number, dates).text
-        }
+        plotted(number, own.as_ref().unwrap_or(&format), dates)
     };
     let points = cache.all("pt").map(|point| (point.number("idx").unwrap_or(0), point));
     points.filter(|(index, _)| *index < count).map(|(index, point)| (index, value(point))).collect()
+}
+
+/// A point's value in its format. It is plotted even if that shows nothing.
+pub(in crate::office) fn plotted(number: f64, format: &NumberFormat, dates: DateSystem) -> String {
+    let shown = format.number(number, dates);
+    if shown.has_value { shown.text } else { NumberFormat::default().number(number, dates).text }
 }

@@ -131,7 +131,9 @@ impl<'a> Slide<'a> {
         let has_text = scene.write(package, reading)?;
 
         let notes = self.page.all("notes").flat_map(Node::elements);
-        let notes = notes.filter(|shape| matches!(shape.get("class"), None | Some("notes")));
+        let notes = notes.filter(|shape| {
+            matches!(shape.get("class"), None | Some("notes")) && !is_page_number(shape)
+        });
         let mut scene = Scene::default();
         Painter { slide: self, styles, scene: &mut scene, package, reading }
             .add_all(notes, backdrop)?;
@@ -210,4 +212,9 @@ impl<'a> Slide<'a> {
 /// Whether a shape or a layer is kept off the screen.
 fn is_undisplayed(node: &Node) -> bool {
     matches!(node.get("display"), Some("none" | "printer"))
+}
+
+/// Whether a shape says nothing but the number of its page.
+fn is_page_number(shape: &Node) -> bool {
+    shape.find("page-number").is_some_and(|field| field.text().trim() == shape.text().trim())
 }

@@ -14,7 +14,7 @@ pub(super) const OTHER: usize = 4;
 const CENTRED_BODY: usize = 5;
 const CENTRED_TITLE: usize = 6;
 
-/// Flags of letters. Only LibreOffice writes and shows a strike.
+/// Flags of letters. Only LibreOffice heeds that for a strike.
 const BOLD: u16 = 0x0001;
 const SHADOW: u16 = 0x0010;
 const STRIKE: u16 = 0x0100;

@@ -4,10 +4,12 @@ mod deck;
 pub(super) mod edits;
 mod figure;
 mod formats;
+mod graph;
 mod kind;
 mod shapes;
 mod sheet;
 mod slide;
+mod strikes;
 mod table;
 #[cfg(test)]
 mod tests;

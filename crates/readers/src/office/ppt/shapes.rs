@@ -2,10 +2,10 @@
 
 use document::Fault;
 
-use super::deck::UNITS;
+use super::deck::{Object, UNITS};
 use super::sheet::Sheet;
 use super::slide::Slide;
-use super::{figure, kind};
+use super::{figure, graph, kind, strikes};
 use crate::office::art::{Properties, Record, Shape, property};
 use crate::office::drawing::{Caption, Frame, Image, Mapping, Presence, Rank, Rect, Scene};
 use crate::office::package::Package;
@@ -17,8 +17,6 @@ const MASTER_SHAPE: u16 = 0x301;
 const TABLE: u16 = 0x39f;
 /// In a placeholder.
 const ROLE_AT: usize = 4;
-/// Office's old program for charts, whose file passes for a workbook.
-const GRAPH: &str = "MSGraph";
 
 /// What a placeholder is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -114,11 +112,8 @@ impl<'a> Painter<'_, 'a, '_> {
         let id = data.child(kind::OBJECT_REFERENCE).and_then(|object| object.fields(0).u32());
         if let Some(id) = id {
             if let Some(object) = deck.objects.get(&id)
-                && !presence.is_backdrop
-                && !object.program.starts_with(GRAPH)
-                && self.package.holds_file(&object.part, self.reading)
+                && self.add_object(object, frame, presence)?
             {
-                self.scene.add_embedded(&object.part, frame, presence);
                 return Ok(());
             }
             let preview = properties.get(property::PICTURE).and_then(|at| deck.pictures.get(at));
@@ -127,9 +122,10 @@ impl<'a> Painter<'_, 'a, '_> {
                 self.reading.out.leave_out_pictures((!presence.is_backdrop).into());
             }
         }
+        let strikes = strikes::read(shape, self.reading)?.pop();
         let caption = match figure::word_art(properties, &mut figure, self.reading)? {
             Some(caption) => Some(caption),
-            None => self.text(shape)?.map(|text| Caption {
+            None => self.text(shape, strikes.unwrap_or_default())?.map(|text| Caption {
                 text,
                 body: figure::body(properties, &figure),
                 address: None,
@@ -143,6 +139,33 @@ impl<'a> Painter<'_, 'a, '_> {
         let address = data.all(kind::ACTION).find_map(|action| deck.address(action));
         self.scene.add_figure(&figure, caption.map(|caption| Caption { address, ..caption }));
         Ok(())
+    }
+
+    /// Says whether it was a chart or a file, and not just a drawing, a clip or a formula.
+    fn add_object(
+        &mut self,
+        object: &'a Object,
+        frame: Option<Frame>,
+        presence: Presence,
+    ) -> Result<bool, Fault> {
+        if object.program.starts_with(graph::PROGRAM) {
+            let file = self.package.bytes(&object.part, self.reading);
+            match file.and_then(|file| graph::read(&file, self.reading)) {
+                Ok(Some(plot)) => {
+                    self.scene.add_plot(plot, frame, presence);
+                    return Ok(true);
+                }
+                Ok(None) => {}
+                Err(Fault::Damaged) => self.reading.out.skip(Some(self.slide.page), Fault::Damaged),
+                Err(fault) => return Err(fault),
+            }
+            return Ok(false);
+        }
+        let is_file = !presence.is_backdrop && self.package.holds_file(&object.part, self.reading);
+        if is_file {
+            self.scene.add_embedded(&object.part, frame, presence);
+        }
+        Ok(is_file)
     }
 
     /// Its own, over those that it inherits.

@@ -38,6 +38,8 @@ pub(super) struct Slide<'a> {
     pub(super) master_shapes: HashMap<u32, &'a Shape<'a>>,
     /// By the id of a shape, whether it moves or changes its colour.
     pub(super) animated: HashMap<u32, bool>,
+    pub(super) page: u32,
+    /// What a field for its number shows.
     number: String,
     footer_flags: u16,
     /// The date, the header and the footer.
@@ -128,6 +130,7 @@ impl<'a> Slide<'a> {
             styles: std::array::from_fn(|at| numbered(main.record, kind::MASTER_STYLE, at as u16)),
             master_shapes: master_shapes.map(|shape| (shape.id, shape)).collect(),
             animated: own.animated(),
+            page: number,
             number: (deck.first_number + number - 1).to_string(),
             footer_flags: settings.fields(FOOTER_FLAGS_AT).u16().unwrap_or(0),
             footers: [DATE, HEADER, FOOTER].map(|instance| string(footers, instance)),

@@ -2,8 +2,8 @@
 
 use document::Fault;
 
-use super::figure;
 use super::shapes::{Painter, frame};
+use super::{figure, strikes};
 use crate::office::art::Shape;
 use crate::office::drawing::{Cell, Mapping, Paint, Presence, Rect, Shades, Table, Text};
 
@@ -23,11 +23,14 @@ impl<'a> Painter<'_, 'a, '_> {
         };
         let mut table: Vec<(f32, Vec<Cell>)> =
             rows.windows(2).map(|pair| (pair[1] - pair[0], Vec::new())).collect();
+        let mut strikes = strikes::read(group, self.reading)?.into_iter();
         for ([row, column, end_row, end_column], shape) in cells {
             let properties = &self.properties(shape);
             let figure =
                 self.slide.figure(shape.form, properties, None, Presence::default(), self.scene);
-            let mut text = self.text(shape)?.unwrap_or_else(|| Text::new([]));
+            let mut text = self
+                .text(shape, strikes.next().unwrap_or_default())?
+                .unwrap_or_else(|| Text::new([]));
             text.backing.extend(figure.fill.map(|fill| match fill {
                 Paint::Shades(shades) => shades,
                 Paint::Picture(_) => Shades::UNKNOWN,

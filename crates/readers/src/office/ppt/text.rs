@@ -8,6 +8,7 @@ use document::Fault;
 use super::formats::{LEVELS, Layout, Letters, OTHER, Style, numberings};
 use super::shapes::Painter;
 use super::slide::Slide;
+use super::strikes::Strikes;
 use super::{charge, extension, kind};
 use crate::office::art::{Fields, Record, Shape};
 use crate::office::drawing::{Run, Text};
@@ -20,7 +21,11 @@ const LINK_COLOUR: u8 = 6;
 
 impl<'a> Painter<'_, 'a, '_> {
     /// The text is in the shape, or else in the outline.
-    pub(super) fn text(&mut self, shape: &Shape<'a>) -> Result<Option<Text<'a>>, Fault> {
+    pub(super) fn text(
+        &mut self,
+        shape: &Shape<'a>,
+        strikes: Strikes,
+    ) -> Result<Option<Text<'a>>, Fault> {
         let Some(own) = shape.client_text() else { return Ok(None) };
         let mut records = Vec::from_iter(own.children());
         let data = shape.client_data().unwrap_or_default();
@@ -32,7 +37,7 @@ impl<'a> Painter<'_, 'a, '_> {
             numbering = self.slide.deck.numberings.get(&(entry.id, index)).copied().or(numbering);
         }
         charge(records.iter().map(|record| record.size()).sum(), self.reading)?;
-        Story::parse(&records, self.slide)
+        Story::parse(&records, strikes, self.slide)
             .text(numbering.unwrap_or_default(), self.reading)
             .map(Some)
     }
@@ -70,19 +75,24 @@ struct Story<'s, 'a> {
     /// Each with its level.
     layouts: Stretches<(u16, Layout)>,
     letters: Stretches<Letters>,
+    strikes: Stretches<bool>,
     links: Stretches<Option<&'a str>>,
     /// What stands in the place of a character.
     fields: HashMap<usize, &'s str>,
 }
 
 impl<'s, 'a> Story<'s, 'a> {
-    fn parse(records: &[Record], slide: &'s Slide<'a>) -> Self {
+    fn parse(records: &[Record], mut strikes: Strikes, slide: &'s Slide<'a>) -> Self {
         let find = |kind| records.iter().find(|record| record.kind == kind).copied();
         let fields_of = |kind| find(kind).unwrap_or_default().fields(0);
         let units: Vec<u16> = match find(kind::WIDE_TEXT) {
             Some(text) => text.body.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect(),
             None => fields_of(kind::NARROW_TEXT).0.iter().copied().map(u16::from).collect(),
         };
+        // An older program may have changed the text, and left the copy as it was.
+        if strikes.last().is_some_and(|(end, _)| *end != units.len() + 1) {
+            strikes.clear();
+        }
         let kind = fields_of(kind::TEXT_HEADER).u32().map_or(OTHER, |kind| kind as usize);
         let mut levels = Style::of_levels(kind, slide);
         let ruler = Layout::of_ruler(fields_of(kind::RULER)).into_iter().flatten();
@@ -98,6 +108,7 @@ impl<'s, 'a> Story<'s, 'a> {
             levels,
             layouts: Stretches::parse(formats, units.len(), layout),
             letters: Stretches::parse(formats, units.len(), Letters::parse),
+            strikes: Stretches(strikes),
             links: links(records, slide),
             fields: records.iter().filter_map(field).collect(),
             units,
@@ -140,7 +151,8 @@ impl<'s, 'a> Story<'s, 'a> {
         while start < end {
             let ((look_end, letters), (link_end, address)) =
                 (self.letters.at(start), self.links.at(start));
-            let (stop, mut units) = (end.min(look_end).min(link_end), Vec::new());
+            let (strike_end, is_struck) = self.strikes.at(start);
+            let (stop, mut units) = (end.min(strike_end).min(look_end).min(link_end), Vec::new());
             for place in start..stop {
                 match self.fields.get(&place) {
                     Some(shown) => {
@@ -151,6 +163,7 @@ impl<'s, 'a> Story<'s, 'a> {
                 }
             }
             let mut look = style.lettered(letters, self.slide).look();
+            look.style.is_struck |= is_struck;
             // Programs differ on whether a link keeps its own colour.
             if address.is_some() {
                 look.fill = look.fill.or(self.slide.ink(LINK_COLOUR));
