@@ -12,7 +12,7 @@ use document::{Fault, Kind};
 pub(crate) use self::object::{Wrapped, dropped};
 use crate::detect::foreign;
 use crate::mail::outlook;
-use crate::office::{doc, encryption, ppt};
+use crate::office::{doc, encryption, ppt, xls};
 use crate::reading::Reading;
 
 /// Reads a document, or the file that an embedded object wraps.
@@ -31,6 +31,9 @@ fn read_document(file: &mut Compound, reading: &mut Reading) -> Result<Kind, Fau
     }
     if file.has(ppt::STREAM) {
         return ppt::read(file, reading).map(|()| Kind::Ppt);
+    }
+    if xls::is_one(file) {
+        return xls::read(file, reading).map(|()| Kind::Xls);
     }
     if outlook::is_msg(file) {
         return outlook::read_msg(file, reading).map(|()| Kind::Mail);

@@ -37,10 +37,8 @@ const SIGNATURES: &[(usize, &[u8], Foreign)] = &[
     (0, b"!BDN", Pst),
     (0, b"\xe4\x52\x5c\x7b\x8c\xd8\xa7\x4d", Onenote),
     (0, b"\xffWPC", Wordperfect),
-    // Excel 2, 3 and 4, and Word 1 and 2.
+    // Excel 2, and Word 1 and 2.
     (0, b"\x09\0\x04\0", OldOffice),
-    (0, b"\x09\x02\x06\0", OldOffice),
-    (0, b"\x09\x04\x06\0", OldOffice),
     (0, b"\x9b\xa5\x21\0", OldOffice),
     (0, b"\xdb\xa5\x2d\0", OldOffice),
     (0, b"AC10", Drawing),
@@ -103,7 +101,6 @@ const STREAMS: &[(&str, Foreign)] = &[
     ("/Quill", Publisher),
     ("/PerfectOffice_MAIN", Wordperfect),
     ("/\u{5}HwpSummaryInformation", Hangul),
-    ("/Book", OldOffice),
     ("/PP40", OldOffice),
     ("/MatOST", OldOffice),
 ];

@@ -25,6 +25,8 @@ pub(crate) enum Format {
     Archive,
     /// One of Office's old formats, or a new one under a password.
     Compound,
+    /// An Excel workbook that is in no compound file.
+    BareXls,
     /// One message, or a mailbox of them.
     Mail,
     /// Outlook's `winmail.dat`.
@@ -63,6 +65,7 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
         Format::Office => office::read(bytes, reading),
         Format::Archive => archive::read(bytes, reading),
         Format::Compound => compound::read(bytes, reading),
+        Format::BareXls => office::xls::read_bare(bytes, reading).map(|()| Kind::Xls),
         Format::Mail => mail::read(bytes, reading).map(|()| Kind::Mail),
         Format::Tnef => mail::outlook::read_tnef(bytes, reading).map(|()| Kind::Mail),
         Format::Rtf => office::rtf::read(bytes, reading).map(|()| Kind::Rtf),
@@ -84,6 +87,8 @@ pub(crate) fn detect(bytes: &[u8]) -> Format {
         zipped::format(bytes)
     } else if archive::is_tar(bytes) {
         Format::Archive
+    } else if office::xls::is_bare(bytes) {
+        Format::BareXls
     } else if mail::head::is_mail(bytes) {
         Format::Mail
     } else if let Some(format) = foreign::by_signature(bytes) {

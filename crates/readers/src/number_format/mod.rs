@@ -20,6 +20,8 @@ pub(crate) use self::time::{DAYS_FROM_1900_TO_1904, DAYS_TO_10000};
 
 /// In characters, Excel's own limit.
 pub(crate) const MAX_CODE: usize = 255;
+/// The formats before it are built in.
+const FIRST_OWN_ID: u32 = 164;
 
 /// A parsed format code. The default is `General`, which also stands in for what is not understood.
 #[derive(Default)]
@@ -27,6 +29,9 @@ pub(crate) struct NumberFormat {
     /// At most three.
     of_numbers: Vec<Section>,
     of_text: Option<Section>,
+    /// What it was made from: a code, or else the number of a built-in format.
+    code: String,
+    id: u32,
 }
 
 /// What a format makes of a number.
@@ -56,12 +61,12 @@ impl NumberFormat {
         let mut of_numbers: Vec<Section> = sections.map(Section::new).collect();
         let has_four = of_numbers.len() == 4;
         let of_text = of_numbers.pop_if(|last| has_four || matches!(last.body, Body::Text));
-        Self { of_numbers, of_text }
+        Self { of_numbers, of_text, code: code.into(), id: FIRST_OWN_ID }
     }
 
     /// A format that a workbook names by its number alone.
     pub(crate) fn built_in(id: u32) -> Self {
-        Self::new(match id {
+        let format = Self::new(match id {
             // The reader's country gives these their currency sign, so the file names none.
             5 | 6 | 41 | 42 => "#,##0;(#,##0)",
             7 | 8 | 43 | 44 => "#,##0.00;(#,##0.00)",
@@ -72,7 +77,21 @@ impl NumberFormat {
             59..=62 | 67 | 68 => return Self::built_in(id - 58),
             69 | 70 => return Self::built_in(id - 57),
             _ => ssfmt::format_code_from_id(id).unwrap_or_default(),
-        })
+        });
+        Self { code: ssfmt::format_code_from_id(id).unwrap_or_default().into(), id, ..format }
+    }
+
+    /// Its id and its code, as an xlsx would state them.
+    pub(crate) fn source(&self) -> (u32, &str) {
+        (self.id, if self.code.is_empty() { "General" } else { &self.code })
+    }
+
+    /// Whether its hours go on past 24. `None` if it is for neither dates nor times.
+    pub(crate) fn is_duration(&self) -> Option<bool> {
+        match &self.of_numbers.first()?.body {
+            Body::Time(time) => Some(time.is_duration),
+            _ => None,
+        }
     }
 
     pub(crate) fn number(&self, number: f64, dates: DateSystem) -> Shown {

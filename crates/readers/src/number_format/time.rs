@@ -20,7 +20,7 @@ pub(super) struct Time {
     has_date: bool,
     has_clock: bool,
     /// Whether the hours go on past 24.
-    is_duration: bool,
+    pub(super) is_duration: bool,
     /// Of the seconds.
     decimals: usize,
     /// Whether its parts are followed by their units, as in `yyyy"年"m"月"`.

@@ -7,6 +7,7 @@ mod drawing;
 pub(crate) mod encryption;
 mod flow;
 mod odp;
+pub(crate) mod ods;
 mod odt;
 mod package;
 pub(crate) mod ppt;
@@ -16,6 +17,8 @@ pub(crate) mod rtf;
 pub(super) mod tests;
 mod theme;
 mod word;
+pub(crate) mod workbook;
+pub(crate) mod xls;
 mod xlsx;
 pub(crate) mod xml;
 
@@ -60,6 +63,9 @@ fn read_package(package: &mut Package, reading: &mut Reading) -> Result<Kind, Fa
 }
 
 fn read_open_document(package: &mut Package, reading: &mut Reading) -> Result<Kind, Fault> {
+    if ods::is_one(package, reading)? {
+        return ods::read(package, reading).map(|()| Kind::Ods);
+    }
     let content = package.xml("content.xml", reading)?;
     let shared = package.optional(Some("styles.xml"), reading)?;
     let (content, shared) = (&xml::parse(&content)?, &xml::parse(&shared)?);

@@ -1,6 +1,6 @@
 //! A workbook's cell as a person sees it, with all that is needed to write it back.
 
-use calamine::{DataRef, ExcelDateTime, Style};
+use calamine::{DataRef, ExcelDateTime};
 use ipc::table::{Cell, Formatted, NumberFormat};
 use ssfmt::FormatOptions;
 use ssfmt::ast::FormatPart;
@@ -26,9 +26,12 @@ struct Format {
 }
 
 impl Formats {
-    pub(crate) fn new(styles: &[Style], counts_from_1904: bool) -> Self {
-        let format = |style: &Style| style.number_format.as_ref().and_then(Format::new);
-        let by_style = styles.iter().map(|style| format(style).unwrap_or_default()).collect();
+    /// From the id and the code of each style's format.
+    pub(crate) fn new<'a>(
+        codes: impl Iterator<Item = Option<(u32, &'a str)>>,
+        counts_from_1904: bool,
+    ) -> Self {
+        let by_style = codes.map(|code| code.and_then(Format::new).unwrap_or_default()).collect();
         Self { by_style, counts_from_1904 }
     }
 
@@ -78,8 +81,7 @@ impl Formats {
 }
 
 impl Format {
-    fn new(format: &calamine::NumberFormat) -> Option<Self> {
-        let (id, code) = (format.format_id?, format.format_code.as_str());
+    fn new((id, code): (u32, &str)) -> Option<Self> {
         if code.chars().count() > MAX_CODE || code.contains(char::is_control) {
             return None;
         }

@@ -1,9 +1,11 @@
-//! A table's header and rows, from CSV, TSV or xlsx. The content decides which.
+//! A table's header and rows, from CSV, TSV, xlsx, xls or ods. The content decides which.
 
 mod delimited;
 pub(crate) mod formats;
 mod header;
 mod quotes;
+mod stored;
+mod workbook;
 mod xlsx;
 
 use std::io::{self, BufWriter, Cursor, Read, Write};
@@ -16,6 +18,8 @@ type Result<T> = std::result::Result<T, String>;
 
 /// The header is looked for among so many rows.
 const HEAD_ROWS: usize = 50;
+/// In bytes, enough to tell a workbook by.
+const MAGIC: u64 = 24;
 
 pub(crate) fn serve(request: &Request) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
@@ -32,14 +36,12 @@ type Say<'a> = &'a mut dyn FnMut(Line) -> Result<()>;
 
 fn read(mut file: impl Read + Send, request: &Request, say: Say) -> Result<()> {
     let mut magic = Vec::new();
-    file.by_ref().take(4).read_to_end(&mut magic).map_err(|error| error.to_string())?;
+    file.by_ref().take(MAGIC).read_to_end(&mut magic).map_err(|error| error.to_string())?;
     let file = Cursor::new(magic.clone()).chain(file);
     match &magic[..] {
-        b"PK\x03\x04" => xlsx::read(file, request, say),
-        b"\xd0\xcf\x11\xe0" => {
-            Err("it is an old .xls, or has a password; save it as .xlsx without one".into())
-        }
-        _ if request.sheet.is_some() => Err("it is not an .xlsx file, so --sheet is no use".into()),
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => workbook::read(file, request, say),
+        start if crate::office::xls::is_bare(start) => workbook::read(file, request, say),
+        _ if request.sheet.is_some() => Err("it is not a workbook, so --sheet is no use".into()),
         _ => delimited::read(file, request, say),
     }
 }

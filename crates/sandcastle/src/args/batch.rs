@@ -74,7 +74,7 @@ pub struct Batch {
 #[derive(Args)]
 #[group(skip)]
 pub struct Rows {
-    /// One job for each row of a CSV, TSV or xlsx file; `-` is stdin
+    /// One job for each row of a CSV, TSV, xlsx, xls or ods file; `-` is stdin
     #[arg(long, value_name = "FILE", group = "rows", value_hint = ValueHint::FilePath)]
     pub table: Option<PathBuf>,
     /// One job for each line, such as {"id": "t-1", "content": "…"}; `-` is stdin
@@ -86,7 +86,7 @@ pub struct Rows {
     /// The column or field with each job's id [default: the row's number]
     #[arg(long, value_name = "NAME", requires = "rows")]
     pub id_column: Option<String>,
-    /// The sheet of an xlsx file, by name or number
+    /// The sheet of a workbook, by name or number
     #[arg(long, value_name = "NAME", requires = "table")]
     pub sheet: Option<String>,
     /// The encoding of a CSV file that is not Unicode, such as windows-1252

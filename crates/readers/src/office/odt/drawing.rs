@@ -166,7 +166,7 @@ impl<'a> Text<'a, '_> {
 }
 
 /// Whether a style leaves a picture's colours and opacity as they are.
-fn is_shown_as_it_is(style: &Style) -> bool {
+pub(in crate::office) fn is_shown_as_it_is(style: &Style) -> bool {
     let is_usual = |name, usual| style.get(name).is_none_or(|value| value == usual);
     ["luminance", "contrast", "red", "green", "blue"].into_iter().all(|name| is_usual(name, "0%"))
         && is_usual("image-opacity", "100%")

@@ -6,7 +6,7 @@ use crate::office::flow::{Look, Run};
 use crate::office::xml::{Node, is_true};
 
 /// What the start of a document declares.
-pub(super) struct Declarations<'a> {
+pub(in crate::office) struct Declarations<'a> {
     /// By name.
     user_fields: HashMap<&'a str, &'a Node<'a>>,
     /// By id.
@@ -14,7 +14,7 @@ pub(super) struct Declarations<'a> {
 }
 
 impl<'a> Declarations<'a> {
-    pub(super) fn new(body: &'a Node<'a>) -> Self {
+    pub(in crate::office) fn new(body: &'a Node<'a>) -> Self {
         let by = |group, key| {
             let nodes = body.all(group).flat_map(Node::below).filter(|node| !node.name.is_empty());
             nodes.filter_map(|node| Some((node.get(key)?, node))).collect()
@@ -43,7 +43,7 @@ impl<'a> Declarations<'a> {
     }
 
     /// What a `draw:control` shows, with a space on each side.
-    pub(super) fn control(&self, shape: &Node) -> Vec<Run> {
+    pub(in crate::office) fn control(&self, shape: &Node) -> Vec<Run> {
         let Some(control) = shape.get("control").and_then(|id| self.controls.get(id)) else {
             return Vec::new();
         };

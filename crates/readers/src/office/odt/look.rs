@@ -92,7 +92,7 @@ impl<'a> Appearance<'a> {
     }
 
     /// The text of a drawn shape takes no notice of named styles.
-    pub(super) fn under_direct(mut self, style: &Style<'a>) -> Self {
+    pub(in crate::office) fn under_direct(mut self, style: &Style<'a>) -> Self {
         for (rank, properties) in style.levels("text-properties") {
             if rank == Rank::Automatic {
                 self.apply(properties, rank);
@@ -203,9 +203,13 @@ impl<'a> Appearance<'a> {
         look
     }
 
+    pub(in crate::office) fn font<'n>(&'n self, styles: &'n Styles) -> &'n str {
+        styles.font_family(self.font.unwrap_or_default())
+    }
+
     /// The text as its font and its case show it.
     pub(in crate::office) fn run(&self, text: &str, styles: &Styles) -> Run {
-        let font = styles.font_family(self.font.unwrap_or_default());
+        let font = self.font(styles);
         let shown = match self.transform {
             _ if symbols::has_signs(font) => symbols::unicode(font, text).into_owned(),
             Some("uppercase") => Look::capitals(text),

@@ -13,8 +13,9 @@ mod tests;
 
 use document::Fault;
 
-pub(super) use self::drawing::is_drawing;
-use self::fields::{Declarations, is_hidden_by_condition};
+pub(super) use self::drawing::{is_drawing, is_shown_as_it_is};
+pub(super) use self::fields::Declarations;
+use self::fields::is_hidden_by_condition;
 use self::lists::Lists;
 use self::look::Appearance;
 use self::styles::{Style, Styles};

@@ -1,23 +1,14 @@
 //! Where a shape, a picture or a chart lies on its sheet, and whether anything shows through it.
 
-use std::io::Cursor;
-
-use image::{DynamicImage, GenericImageView, ImageDecoder, ImageReader};
-
 use super::Source;
-use super::axis::Axis;
-use super::bounds::Bounds;
-use super::sheet::Sheet;
 use crate::office::package::Links;
-use crate::office::theme::Fill;
+use crate::office::workbook::axis::Axis;
+use crate::office::workbook::bounds::Bounds;
+use crate::office::workbook::shapes::{is_opaque, is_opaque_image};
+use crate::office::workbook::sheet::Sheet;
 use crate::office::xml::{Node, is_true};
 
 const UNITS_IN_POINT: f64 = 12_700.0;
-/// The share of its size that a shape is trusted to cover when only that size is given. Rows and
-/// columns are larger in some fonts and programs.
-const TRUSTED_SHARE: f64 = 0.85;
-/// Those of a screenshot in 4K. A larger picture with a channel for opacity is not looked into.
-const MAX_PIXELS: u64 = 9_000_000;
 
 pub(super) struct Anchor<'a> {
     pub(super) node: &'a Node<'a>,
@@ -45,13 +36,7 @@ impl<'a> Anchor<'a> {
 
     /// What it lies over for certain.
     pub(super) fn sure_bounds(&self) -> Bounds {
-        let mut bounds = self.bounds.clone();
-        if self.node.child("ext").is_some() {
-            for side in [&mut bounds.across, &mut bounds.down] {
-                side.end = side.start + (side.end - side.start) * TRUSTED_SHARE;
-            }
-        }
-        bounds
+        if self.node.child("ext").is_some() { self.bounds.trusted() } else { self.bounds.clone() }
     }
 
     /// Whether it sizes with its cells and these leave it no room. Text that may stand out of its
@@ -74,10 +59,8 @@ impl<'a> Anchor<'a> {
         if is_hidden || turn != 0 || outline != Some("rect") {
             return false;
         }
-        match source.package.theme.shape_fill(shape) {
-            Some(Fill::Solid(least) | Fill::Varied { least, .. }) if least.0[3] >= 1.0 => true,
-            _ => is_opaque_picture(shape, links, source).unwrap_or(false),
-        }
+        source.package.theme.shape_fill(shape).is_some_and(is_opaque)
+            || is_opaque_picture(shape, links, source).unwrap_or(false)
     }
 }
 
@@ -100,17 +83,5 @@ fn is_opaque_picture(shape: &Node, links: &Links, source: &mut Source) -> Option
     }
     let mut bytes = Vec::new();
     source.package.unpack(links.by_id(blip.link())?, &mut bytes, source.reading).ok()?;
-    let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok()?;
-    let decoder = reader.into_decoder().ok()?;
-    if !decoder.color_type().has_alpha() {
-        return Some(true);
-    }
-    let (width, height) = decoder.dimensions();
-    let pixels = u64::from(width) * u64::from(height);
-    if pixels > MAX_PIXELS.min(*source.steps as u64 / 2) {
-        return None;
-    }
-    *source.steps -= pixels as usize;
-    let image = DynamicImage::from_decoder(decoder).ok()?;
-    Some(image.pixels().all(|(_, _, pixel)| pixel.0[3] == u8::MAX))
+    is_opaque_image(&bytes, source.steps)
 }

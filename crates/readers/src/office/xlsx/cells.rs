@@ -1,109 +1,50 @@
-//! The cells that a sheet stores, in the order in which they are read.
+//! The rows of a `sheetData`, and their cells.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use document::{Cell, Fault};
 
-use super::area::{Area, ROWS, is_on_sheet, order};
-use super::axis::Band;
-use super::stream::Cut;
-use super::text::{Text, unescaped};
-use super::{Book, pay};
-use crate::office::theme::Fill;
+use super::Workbook;
+use super::lines;
+use super::text::{self, unescaped};
+use crate::office::workbook::area::{Area, ROWS, is_on_sheet};
+use crate::office::workbook::axis::Band;
+use crate::office::workbook::cells::{Cells, Stored, Value};
+use crate::office::workbook::formula::Formula;
+use crate::office::workbook::pay;
+use crate::office::workbook::stream::Cut;
+use crate::office::workbook::text::Text;
 use crate::office::xml::Node;
 
-/// Of one sheet, with a value or a fill.
-const MAX_CELLS: usize = 8_000_000;
 /// In bytes, Excel's limit.
 const MAX_FORMULA: usize = 8192;
 
-pub(super) enum Value {
-    Empty,
-    Number(f64),
-    Truth(bool),
-    Text(Rc<Text>),
-    /// Such as `#N/A`.
-    Error(Rc<Text>),
-    /// A formula without its result, as many libraries write it.
-    Formula(Rc<Text>),
-}
-
-pub(super) struct Stored {
-    pub(super) place: Cell,
-    pub(super) style: u32,
-    pub(super) value: Value,
-}
-
-#[derive(Default)]
-pub(super) struct Cells {
-    /// In order, and no two in one place.
-    pub(super) all: Vec<Stored>,
-    /// The formulas that call `HYPERLINK` and have a result.
-    pub(super) link_formulas: Vec<(Cell, String)>,
-}
-
-impl Cells {
-    /// Reads a `sheetData`. `room` pays for the text that cells share, as if it were unpacked.
-    pub(super) fn read(
-        data: &mut Cut,
-        defaults: &Node,
-        book: &Book,
-        room: &mut u64,
-    ) -> Result<(Self, Vec<Band>), Fault> {
-        let mut parser = Parser { book, room, shared: HashMap::new(), cells: Self::default() };
-        let (mut bands, mut next_row) = (Vec::new(), 0);
-        while let Some(row) = data.next("row")? {
-            let stated = row.number("r").and_then(|number| u32::try_from(number - 1).ok());
-            let index = stated.unwrap_or(next_row);
-            if index >= ROWS || bands.len() == ROWS as usize || parser.cells.all.len() > MAX_CELLS {
-                return Err(Fault::TooLarge);
-            }
-            bands.push(Band::row(&row, index, defaults));
-            parser.row(&row, index)?;
-            next_row = index + 1;
+/// `room` pays for the text that cells share, as if it were unpacked.
+pub(super) fn read(
+    data: &mut Cut,
+    defaults: &Node,
+    workbook: &Workbook,
+    room: &mut u64,
+) -> Result<(Cells, Vec<Band>), Fault> {
+    let mut parser = Parser { workbook, room, shared: HashMap::new(), cells: Cells::default() };
+    let (mut bands, mut next_row) = (Vec::new(), 0);
+    while let Some(row) = data.next("row")? {
+        let stated = row.number("r").and_then(|number| u32::try_from(number - 1).ok());
+        let index = stated.unwrap_or(next_row);
+        if index >= ROWS || bands.len() == ROWS as usize {
+            return Err(Fault::TooLarge);
         }
-        let mut cells = parser.cells;
-        if !cells.all.is_sorted_by(|one, next| order(one.place) < order(next.place)) {
-            // Of two cells in one place, the later is shown.
-            cells.all.reverse();
-            cells.all.sort_by_key(|cell| order(cell.place));
-            cells.all.dedup_by_key(|cell| cell.place);
-        }
-        Ok((cells, bands))
+        bands.push(lines::row(&row, index, defaults));
+        parser.row(&row, index)?;
+        next_row = index + 1;
     }
-
-    pub(super) fn index(&self, place: Cell) -> Option<usize> {
-        self.all.binary_search_by_key(&order(place), |cell| order(cell.place)).ok()
-    }
-
-    pub(super) fn get(&self, place: Cell) -> Option<&Stored> {
-        Some(&self.all[self.index(place)?])
-    }
-
-    /// The indexes of the cells in an area. `None` once the `steps` are used up.
-    pub(super) fn within(&self, area: Area, steps: &mut usize) -> Option<Vec<usize>> {
-        let from = |row, column| self.all.partition_point(|cell| order(cell.place) < (row, column));
-        let (mut found, mut index) = (Vec::new(), from(area.first.row, area.first.column));
-        while let Some(Stored { place, .. }) = self.all.get(index)
-            && place.row <= area.last.row
-        {
-            *steps = steps.checked_sub(1)?;
-            if place.column < area.first.column {
-                index = from(place.row, area.first.column);
-            } else if place.column > area.last.column {
-                index = from(place.row + 1, area.first.column);
-            } else {
-                found.push(index);
-                index += 1;
-            }
-        }
-        Some(found)
-    }
+    parser.cells.sort();
+    Ok((parser.cells, bands))
 }
 
 struct Parser<'a> {
-    book: &'a Book,
+    workbook: &'a Workbook,
     room: &'a mut u64,
     /// The formulas that other cells repeat, by their number.
     shared: HashMap<i64, (Cell, String)>,
@@ -125,17 +66,14 @@ impl Parser<'_> {
             if let Some(formula) = cell.child("f") {
                 value = self.formula(formula, place, value)?;
             }
-            if !matches!(value, Value::Empty) || self.book.styles.of_cell(style).fill != Fill::None
-            {
-                self.cells.all.push(Stored { place, style, value });
-            }
+            self.cells.push(Stored { place, style, value }, &self.workbook.book.styles)?;
         }
         Ok(())
     }
 
     fn value(&mut self, cell: &Node) -> Result<Value, Fault> {
         if let Some(text) = cell.child("is") {
-            return Ok(Value::Text(Text::new(text, &self.book.styles.palette).into()));
+            return Ok(Value::Text(text::read(text, &self.workbook.colours).into()));
         }
         let Some(stored) = cell.child("v").map(Node::text) else { return Ok(Value::Empty) };
         let text = |text: &str| Rc::new(Text::plain(unescaped(text).into()));
@@ -144,7 +82,7 @@ impl Parser<'_> {
             (_, "") => Value::Empty,
             (Some("s"), index) => {
                 let shared =
-                    index.parse().ok().and_then(|index: usize| self.book.strings.get(index));
+                    index.parse().ok().and_then(|index: usize| self.workbook.strings.get(index));
                 let shared = shared.ok_or(Fault::Damaged)?;
                 pay(self.room, shared.size())?;
                 Value::Text(shared.clone())
@@ -179,7 +117,9 @@ impl Parser<'_> {
         let text = moved.unwrap_or_else(|| source.into());
         pay(self.room, text.len())?;
         if has_result {
-            self.cells.link_formulas.push((place, text));
+            self.cells
+                .link_targets
+                .extend(Formula::first_argument(&text).map(|target| (place, target)));
             return Ok(result);
         }
         Ok(Value::Formula(Text::plain(format!("={text}")).into()))

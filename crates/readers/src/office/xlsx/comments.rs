@@ -2,21 +2,21 @@
 
 use std::collections::{HashMap, HashSet};
 
-use document::{Aside, Builder, Cell, Fault, Style};
+use document::{Cell, Fault};
 
-use super::Source;
-use super::sheet::Sheet;
-use super::sight::MIN_SIZE;
-use super::text::{Text, unescaped};
+use super::text::{self, unescaped};
+use super::{Source, Workbook};
+use crate::office::workbook::comments;
+use crate::office::workbook::sheet::Sheet;
+use crate::office::workbook::text::Text;
 use crate::office::xml::{self, Node};
-use crate::symbols;
 
 /// The names of those who wrote threaded comments, by their ids.
 pub(super) fn persons(list: &Node) -> HashMap<String, String> {
     list.all("person").map(|person| (person.label("id"), person.label("displayName"))).collect()
 }
 
-pub(super) fn write(sheet: &Sheet, source: &mut Source) -> Result<(), Fault> {
+pub(super) fn write(sheet: &Sheet, workbook: &Workbook, source: &mut Source) -> Result<(), Fault> {
     let (threads, notes) = (source.linked("threadedComment")?, source.linked("comments")?);
     let (threads, notes) = (xml::parse(&threads)?, xml::parse(&notes)?);
     let out = &mut source.reading.out;
@@ -25,9 +25,9 @@ pub(super) fn write(sheet: &Sheet, source: &mut Source) -> Result<(), Fault> {
     let mut threaded = HashSet::new();
     for comment in threads.all("threadedComment") {
         let text = comment.child("text").map(Node::text).unwrap_or_default();
-        let author = comment.get("personId").and_then(|id| sheet.book.persons.get(id));
+        let author = comment.get("personId").and_then(|id| workbook.persons.get(id));
         let text = Text::plain(unescaped(&text).into());
-        write_one(sheet, place(comment), author.map(String::as_str), &text, out)?;
+        comments::write(sheet, place(comment), author.map(String::as_str), &text, out)?;
         threaded.insert(place(comment));
     }
 
@@ -39,33 +39,8 @@ pub(super) fn write(sheet: &Sheet, source: &mut Source) -> Result<(), Fault> {
             continue;
         };
         let author = note.number("authorId").and_then(|id| authors.get(usize::try_from(id).ok()?));
-        let text = Text::new(text, &sheet.book.styles.palette);
-        write_one(sheet, place(note), author.map(|author| &**author), &text, out)?;
+        let text = text::read(text, &workbook.colours);
+        comments::write(sheet, place(note), author.map(|author| &**author), &text, out)?;
     }
-    Ok(())
-}
-
-fn write_one(
-    sheet: &Sheet,
-    on: Option<Cell>,
-    by: Option<&str>,
-    text: &Text,
-    out: &mut Builder,
-) -> Result<(), Fault> {
-    if !on.is_some_and(|cell| sheet.shows(&sheet.bounds(sheet.area(cell)))) {
-        out.hide(&text.whole);
-        return Ok(());
-    }
-    let around = out.suspend();
-    for (words, font) in text.runs() {
-        match font {
-            Some(font) if font.size < MIN_SIZE => out.hide(words),
-            Some(font) => out.words(&symbols::unicode(&font.name, words), font.style)?,
-            None => out.words(words, Style::PLAIN)?,
-        }
-    }
-    let text = out.resume(around);
-    out.spend(by.map_or(0, str::len))?;
-    out.aside(Aside::Comment { by, on }, &text);
     Ok(())
 }

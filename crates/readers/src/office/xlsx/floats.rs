@@ -1,21 +1,15 @@
 //! The shapes, pictures and charts that float above a sheet, and what they cover.
 
-use std::collections::HashMap;
-
-use document::{Aside, Cell, Fault};
+use document::{Aside, Fault};
 
 use super::Source;
 use super::anchor::Anchor;
-use super::bounds::Bounds;
-use super::sheet::Sheet;
 use crate::colour::Colour;
 use crate::office::drawing::{self, Drawing};
 use crate::office::package::Links;
-use crate::office::theme::Fill;
+use crate::office::workbook::MAX_NEIGHBOURS;
+use crate::office::workbook::sheet::Sheet;
 use crate::office::xml::{self, Node};
-
-/// A shape is compared with so many of those before and after it.
-const MAX_NEIGHBOURS: usize = 64;
 
 /// A sheet's drawing part.
 #[derive(Default)]
@@ -33,29 +27,18 @@ impl Floats {
         })
     }
 
-    /// For each cell that an opaque shape or picture touches, the one that covers most of it.
-    pub(super) fn covers(
-        &self,
-        sheet: &Sheet,
-        source: &mut Source,
-    ) -> Result<HashMap<Cell, Bounds>, Fault> {
-        let mut covers = HashMap::new();
+    /// Lays the opaque shapes and pictures over the cells.
+    pub(super) fn cover(&self, sheet: &mut Sheet, source: &mut Source) -> Result<(), Fault> {
         let root = xml::parse(&self.xml)?;
-        for anchor in anchors(&root).filter_map(|node| Anchor::new(node, sheet)) {
+        for node in anchors(&root) {
+            let Some(anchor) = Anchor::new(node, sheet) else { continue };
             let cover = anchor.sure_bounds();
-            let under = sheet.cells.within(sheet.area_under(&cover), source.steps);
-            let under = under.ok_or(Fault::TooLarge)?;
-            if under.is_empty() || !anchor.is_opaque(&self.links, source) {
-                continue;
-            }
-            for place in under.into_iter().map(|index| sheet.cells.all[index].place) {
-                let cell = sheet.bounds(sheet.area(place));
-                if covers.get(&place).is_none_or(|other| cell.shared(other) < cell.shared(&cover)) {
-                    covers.insert(place, cover.clone());
-                }
+            let under = sheet.cells_under(&cover, source.steps)?;
+            if !under.is_empty() && anchor.is_opaque(&self.links, source) {
+                sheet.cover(&under, &cover);
             }
         }
-        Ok(covers)
+        Ok(())
     }
 
     pub(super) fn write(&self, sheet: &Sheet, source: &mut Source) -> Result<(), Fault> {
@@ -65,6 +48,7 @@ impl Floats {
             anchors(&root).filter(|node| node.find("compatExt").is_none()).collect();
         let placed: Vec<Option<Anchor>> =
             nodes.iter().map(|node| Anchor::new(node, sheet)).collect();
+        let bounds = Vec::from_iter(placed.iter().map(|own| Some(own.as_ref()?.bounds.clone())));
         for (index, node) in nodes.into_iter().enumerate() {
             let own = placed[index].as_ref();
             let is_hidden =
@@ -73,7 +57,7 @@ impl Floats {
                 drawing::hide(node, source.reading);
                 continue;
             }
-            let is_on_paper = is_on_paper(&placed[..=index], sheet, source.steps).unwrap_or(false);
+            let is_on_paper = sheet.is_on_paper(&bounds[..=index], source.steps);
             let Source { package, reading, .. } = source;
             let around = reading.out.suspend();
             Drawing { links: &self.links, package, reading }
@@ -104,18 +88,4 @@ fn anchors<'a>(root: &'a Node) -> impl Iterator<Item = &'a Node<'a>> {
         None => std::slice::from_ref(child),
     });
     forms.filter(|node| !node.name.is_empty())
-}
-
-/// Whether nothing but bare cells lies under the last of these. `None` if that is not known.
-fn is_on_paper(anchors: &[Option<Anchor>], sheet: &Sheet, steps: &mut usize) -> Option<bool> {
-    let (own, earlier) = anchors.split_last()?;
-    let bounds = &own.as_ref().filter(|_| earlier.len() <= MAX_NEIGHBOURS)?.bounds;
-    let is_apart = |other: &Anchor| other.bounds.shared(bounds) == 0.0;
-    let is_bare =
-        |&index: &usize| sheet.book.styles.of_cell(sheet.cells.all[index].style).fill == Fill::None;
-    Some(
-        !sheet.has_wide_fills
-            && earlier.iter().all(|other| other.as_ref().is_some_and(is_apart))
-            && sheet.cells.within(sheet.area_under(bounds), steps)?.iter().all(is_bare),
-    )
 }

@@ -1,25 +1,14 @@
-//! A workbook's sheets as tables, with each cell as the spreadsheet shows it.
-//!
-//! A [`Sheet`] holds the stored cells and all that bears on their looks. `sight` decides which of
-//! them are seen, and `grid` writes those. What floats above the cells follows the table.
+//! The workbooks of Office Open XML. What floats above a sheet's cells follows its table.
 
-mod alignment;
 mod anchor;
-mod area;
-mod axis;
-mod bounds;
 mod cells;
+mod colours;
 mod comments;
 mod conditions;
 mod controls;
 mod floats;
-mod formula;
-mod grid;
-mod hyperlinks;
-mod palette;
+mod lines;
 mod sheet;
-mod sight;
-mod stream;
 mod styles;
 mod tables;
 #[cfg(test)]
@@ -29,29 +18,26 @@ mod text;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use document::{Fault, Role, Style};
+use document::Fault;
 use ssfmt::DateSystem;
 
+use self::colours::Colours;
 use self::floats::Floats;
-use self::sheet::Sheet;
-use self::stream::Cut;
-use self::styles::Styles;
-use self::text::Text;
 use crate::office::package::{Links, Package};
+use crate::office::workbook::sheet::{Draft, Sheet};
+use crate::office::workbook::stream::Cut;
+use crate::office::workbook::styles::Overlay;
+use crate::office::workbook::text::Text;
+use crate::office::workbook::{Book, MAX_STEPS, MAX_STRINGS, grid};
 use crate::office::xml::{self, Node, is_true};
 use crate::reading::Reading;
 
-/// How often the merges, links, rules and shapes of a workbook may visit a cell, all together.
-/// Their areas can overlap, so the size of the file is no bound.
-const MAX_STEPS: usize = 50_000_000;
-/// Of the texts that cells share.
-const MAX_STRINGS: usize = 4_000_000;
-
-/// What the sheets of a workbook share.
-struct Book {
-    styles: Styles,
+/// The parts that the sheets of a workbook share.
+struct Workbook {
+    book: Book,
+    colours: Colours,
+    overlays: Vec<Rc<Overlay>>,
     strings: Vec<Rc<Text>>,
-    dates: DateSystem,
     /// The authors of threaded comments, by their ids.
     persons: HashMap<String, String>,
 }
@@ -77,7 +63,7 @@ pub(super) fn read(
     package: &mut Package,
     reading: &mut Reading,
 ) -> Result<(), Fault> {
-    let book = Book::read(root, links, package, reading)?;
+    let workbook = Workbook::read(root, links, package, reading)?;
     let mut steps = MAX_STEPS;
     let entries = root.child("sheets").into_iter().flat_map(|sheets| sheets.all("sheet"));
     for (number, entry) in (1..).zip(entries) {
@@ -90,24 +76,21 @@ pub(super) fn read(
         };
         let links = package.links(part, reading)?;
         let source = &mut Source { links, package, reading, steps: &mut steps };
-        let mut sheet = Sheet::read(part, &book, is_shown, source)?;
+        let name = text::unescaped(&entry.label("name")).into();
+        let draft = Draft { name, is_shown, ..sheet::read(part, &workbook, source)? };
+        let mut sheet = Sheet::new(draft, &workbook.book, source.steps, &mut source.reading.room)?;
         let floats = Floats::read(source)?;
-        sheet.covers = floats.covers(&sheet, source)?;
+        floats.cover(&mut sheet, source)?;
         let controls = controls::read(source)?;
-        if is_shown {
-            source.reading.out.begin(Role::Heading { level: 1, label: "" });
-            source.reading.out.words(&text::unescaped(&entry.label("name")), Style::PLAIN)?;
-            source.reading.out.begin(Role::Body);
-        }
         grid::write(&sheet, number, &controls, &mut source.reading.out)?;
         floats.write(&sheet, source)?;
-        comments::write(&sheet, source)?;
+        comments::write(&sheet, &workbook, source)?;
         reading.out.end_paragraph();
     }
     package.finish_page(None, true, reading)
 }
 
-impl Book {
+impl Workbook {
     fn read(
         root: &Node,
         links: &Links,
@@ -120,28 +103,25 @@ impl Book {
             let usual = format!("xl/{kind}.xml");
             package.optional(Some(links.by_type(kind).unwrap_or(&usual)), reading)
         };
-        let styles = Styles::new(&xml::parse(&part("styles")?)?, theme);
+        let styles = part("styles")?;
+        let styles = xml::parse(&styles)?;
+        let colours = Colours::new(&styles, theme);
         let persons = comments::persons(&xml::parse(&part("person")?)?);
-        let strings = shared_strings(&part("sharedStrings")?, &styles)?;
+        let strings = shared_strings(&part("sharedStrings")?, &colours)?;
         let is_1904 = root.child("workbookPr").is_some_and(|book| is_true(book.get("date1904")));
         let dates = if is_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
-        Ok(Self { styles, strings, dates, persons })
+        let book = Book { styles: styles::read(&styles, &colours), dates };
+        Ok(Self { book, overlays: styles::overlays(&styles, &colours), colours, strings, persons })
     }
 }
 
-fn shared_strings(part: &str, styles: &Styles) -> Result<Vec<Rc<Text>>, Fault> {
+fn shared_strings(part: &str, colours: &Colours) -> Result<Vec<Rc<Text>>, Fault> {
     let (mut list, mut strings) = (Cut::new(part, "sst")?, Vec::new());
     while let Some(item) = list.next("si")? {
         if strings.len() == MAX_STRINGS {
             return Err(Fault::TooLarge);
         }
-        strings.push(Text::new(&item, &styles.palette).into());
+        strings.push(text::read(&item, colours).into());
     }
     Ok(strings)
-}
-
-/// Counts text that a workbook stores once and repeats as if it were unpacked each time.
-fn pay(room: &mut u64, bytes: usize) -> Result<(), Fault> {
-    *room = room.checked_sub(bytes as u64).ok_or(Fault::TooLarge)?;
-    Ok(())
 }

@@ -8,9 +8,9 @@ use std::ops::RangeInclusive;
 use document::{Cell, Fault};
 
 use super::Source;
-use super::area::Area;
-use super::cells::Cells;
 use super::sheet::filtered_rows;
+use crate::office::workbook::area::Area;
+use crate::office::workbook::cells::Cells;
 use crate::office::xml::{self, Node, is_true};
 
 #[derive(Default)]

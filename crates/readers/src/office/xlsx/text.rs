@@ -1,64 +1,27 @@
-//! The text of a cell or a comment, whose runs may have fonts of their own.
+//! The text of a cell or a comment, as XML spells it.
 
 use std::borrow::Cow;
 
-use super::palette::Palette;
-use super::styles::Font;
+use super::colours::Colours;
+use super::styles::font;
+use crate::office::workbook::text::{Text, tidy};
 use crate::office::xml::Node;
 
-#[derive(Default)]
-pub(super) struct Text {
-    pub(super) whole: String,
-    /// Empty if no run has a font of its own.
-    runs: Vec<Run>,
-}
-
-struct Run {
-    /// A byte of the whole text.
-    end: usize,
-    font: Option<Font>,
-}
-
-impl Text {
-    pub(super) fn plain(whole: String) -> Self {
-        Self { whole, runs: Vec::new() }
-    }
-
-    /// From an `si`, an `is` or a comment's `text`. Phonetic guides, in `rPh`, only repeat it.
-    pub(super) fn new(node: &Node, palette: &Palette) -> Self {
-        let mut text = Self::default();
-        for child in node.elements() {
-            match child.name {
-                "t" => text.whole += &unescaped(&child.text()),
-                "r" => text.whole.extend(child.all("t").map(|t| unescaped(&t.text()).into_owned())),
-                _ => continue,
+/// From an `si`, an `is` or a comment's `text`. Phonetic guides, in `rPh`, only repeat it.
+pub(super) fn read(node: &Node, colours: &Colours) -> Text {
+    let mut text = Text::default();
+    for child in node.elements() {
+        match child.name {
+            "t" => text.push(&unescaped(&child.text()), None),
+            "r" => {
+                let words: String =
+                    child.all("t").map(|t| unescaped(&t.text()).into_owned()).collect();
+                text.push(&words, child.child("rPr").map(|own| font(own, colours).into()));
             }
-            let font = child.child("rPr").map(|font| Font::new(font, palette));
-            text.runs.push(Run { end: text.whole.len(), font });
+            _ => {}
         }
-        if text.runs.iter().all(|run| run.font.is_none()) {
-            text.runs = Vec::new();
-        }
-        text
     }
-
-    pub(super) fn is_rich(&self) -> bool {
-        !self.runs.is_empty()
-    }
-
-    /// Each run, with its font unless it has the cell's.
-    pub(super) fn runs(&self) -> impl Iterator<Item = (&str, Option<&Font>)> {
-        let mut start = 0;
-        let own = self.runs.iter().map(move |run| {
-            (&self.whole[std::mem::replace(&mut start, run.end)..run.end], run.font.as_ref())
-        });
-        own.chain(self.runs.is_empty().then_some((&*self.whole, None)))
-    }
-
-    /// In bytes, about what it would take to write it out again.
-    pub(super) fn size(&self) -> usize {
-        self.whole.len() + self.runs.len() * size_of::<Run>()
-    }
+    text
 }
 
 /// Office writes what XML cannot hold as `_x000D_`. A line ends with one line feed.
@@ -81,7 +44,5 @@ pub(super) fn unescaped(text: &str) -> Cow<'_, str> {
             rest = &rest[letter.len_utf8()..];
         }
     }
-    let mut text = String::from_utf16_lossy(&units).replace("\r\n", "\n").replace('\r', "\n");
-    text.retain(|letter| !letter.is_control() || letter.is_whitespace());
-    text.into()
+    tidy(String::from_utf16_lossy(&units)).into()
 }

@@ -21,7 +21,7 @@ const BYTES_IN_STEP: usize = 16;
 const SUMMARIES: [&str; 5] = ["SUM", "MIN", "MAX", "COUNT", "COUNTA"];
 const MAX_VALUES: usize = 64;
 
-pub(super) enum Formula {
+pub(in crate::office) enum Formula {
     Number(f64),
     Text(String),
     Reference(Reference),
@@ -31,10 +31,10 @@ pub(super) enum Formula {
     Call(String, Vec<Formula>),
 }
 
-pub(super) struct Reference {
-    cell: Cell,
-    is_row_fixed: bool,
-    is_column_fixed: bool,
+pub(in crate::office) struct Reference {
+    pub(in crate::office) cell: Cell,
+    pub(in crate::office) is_row_fixed: bool,
+    pub(in crate::office) is_column_fixed: bool,
 }
 
 impl Reference {
@@ -96,13 +96,13 @@ pub(super) enum Outcome<'a> {
 }
 
 impl Formula {
-    pub(super) fn parse(text: &str) -> Option<Self> {
+    pub(in crate::office) fn parse(text: &str) -> Option<Self> {
         let mut parser = Parser::new(text);
         parser.formula().filter(|_| parser.rest.is_empty())
     }
 
     /// The first argument of the call that a formula starts with.
-    pub(super) fn first_argument(text: &str) -> Option<Self> {
+    pub(in crate::office) fn first_argument(text: &str) -> Option<Self> {
         let mut parser = Parser::new(text.split_once('(')?.1);
         parser.formula().filter(|_| parser.rest.starts_with([',', ')']))
     }

@@ -59,7 +59,7 @@ impl<'a> Stage<'a> {
         let area = sheet.area(cell.place);
         let size = match &cell.value {
             Value::Text(text) => {
-                text.runs().map(|(_, font)| font.unwrap_or(&style.font).size).fold(0.0, f64::max)
+                text.runs().map(|run| run.font.unwrap_or(&style.font).size).fold(0.0, f64::max)
             }
             _ => style.font.size,
         };
@@ -117,14 +117,8 @@ impl<'a> Stage<'a> {
     }
 
     fn stands_out(&self, ink: Colour, fill: Fill) -> bool {
-        match fill {
-            Fill::None => {
-                self.is_painted || self.sheet.has_wallpaper || ink.stands_out_on(Colour::WHITE)
-            }
-            Fill::Solid(ground) => ink.stands_out_on(ground),
-            Fill::Varied { least, most } => ink.stands_out_on(least) || ink.stands_out_on(most),
-            Fill::Unknown => true,
-        }
+        let is_on_paper = !self.is_painted && !self.sheet.has_wallpaper;
+        stands_out(ink, fill, is_on_paper)
     }
 
     fn can_spill(&self) -> bool {
@@ -201,5 +195,15 @@ impl<'a> Stage<'a> {
             across: if self.spill().is_empty() { clipped(extent, &own.across) } else { extent },
             down: if self.has_line_break { own.down.clone() } else { clipped(line, &own.down) },
         }
+    }
+}
+
+/// Whether ink shows on a fill. What lies under that is white paper, or else not known.
+pub(super) fn stands_out(ink: Colour, fill: Fill, is_on_paper: bool) -> bool {
+    match fill {
+        Fill::None => !is_on_paper || ink.stands_out_on(Colour::WHITE),
+        Fill::Solid(ground) => ink.stands_out_on(ground),
+        Fill::Varied { least, most } => ink.stands_out_on(least) || ink.stands_out_on(most),
+        Fill::Unknown => true,
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use document::{Aside, Builder, Cell, Fault, Fragment, Row, Spot, Style};
+use document::{Aside, Builder, Cell, Fault, Fragment, Role, Row, Spot, Style};
 
+use super::area::Area;
 use super::cells::Value;
 use super::conditions::Effect;
-use super::controls::Control;
 use super::sheet::Sheet;
 use super::sight::Stage;
 use super::styles::{CellStyle, Font};
@@ -14,13 +14,30 @@ use super::text::Text;
 use crate::number_format::{NumberFormat, decimal};
 use crate::symbols;
 
-/// Writes the sheet with this number, which counts from 1.
-pub(super) fn write(
+/// A tick box, an option button, a button or a label.
+pub(in crate::office) struct Control {
+    /// The cells that it touches.
+    pub(in crate::office) area: Area,
+    /// The cell in which it seems to stand.
+    pub(in crate::office) place: Cell,
+    pub(in crate::office) is_shown: bool,
+    /// `None` if it has nothing to tick.
+    pub(in crate::office) is_ticked: Option<bool>,
+    pub(in crate::office) label: String,
+}
+
+/// Writes the name and the cells of the sheet with this number, which counts from 1.
+pub(in crate::office) fn write(
     sheet: &Sheet,
     number: u32,
     controls: &[Control],
     out: &mut Builder,
 ) -> Result<(), Fault> {
+    if sheet.is_shown {
+        out.begin(Role::Heading { level: 1, label: "" });
+        out.words(&sheet.name, Style::PLAIN)?;
+        out.begin(Role::Body);
+    }
     let mut grid = Grid { sheet, number, rows: BTreeMap::new(), marked_columns: HashSet::new() };
     let unaffected = Effect::default();
     for (index, cell) in sheet.cells.all.iter().enumerate() {
@@ -157,8 +174,10 @@ impl<'a> Pen<'a> {
         let stage = self.stage(&text.whole);
         self.run(stage.as_ref(), frame.before, None, frame.colour)?;
         if frame.has_value || self.effect.has_unknown_format {
-            for (words, font) in text.runs() {
-                self.run(stage.as_ref(), words, font, frame.colour)?;
+            for run in text.runs() {
+                let link = self.out.open_link();
+                self.run(stage.as_ref(), run.words, run.font, frame.colour)?;
+                self.out.close_link(link, run.address.unwrap_or_default())?;
             }
         } else {
             self.out.hide(&text.whole);

@@ -3,23 +3,23 @@
 use document::Cell;
 
 /// Excel's limits.
-pub(super) const ROWS: u32 = 1 << 20;
-pub(super) const COLUMNS: u16 = 1 << 14;
+pub(in crate::office) const ROWS: u32 = 1 << 20;
+pub(in crate::office) const COLUMNS: u16 = 1 << 14;
 
 /// Both corners belong to it.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Area {
-    pub(super) first: Cell,
-    pub(super) last: Cell,
+pub(in crate::office) struct Area {
+    pub(in crate::office) first: Cell,
+    pub(in crate::office) last: Cell,
 }
 
 impl Area {
-    pub(super) fn of(cell: Cell) -> Self {
+    pub(in crate::office) fn of(cell: Cell) -> Self {
         Self { first: cell, last: cell }
     }
 
     /// From `B2`, `$B$2:$D$9`, `B:D` or `2:9`.
-    pub(super) fn parse(text: &str) -> Option<Self> {
+    pub(in crate::office) fn parse(text: &str) -> Option<Self> {
         let text = text.replace('$', "").to_ascii_uppercase();
         let (from, to) = text.split_once(':').unwrap_or((&text, &text));
         let corner = |name: &str, column: &str, row: u32| {
@@ -36,11 +36,11 @@ impl Area {
     }
 }
 
-pub(super) fn is_on_sheet(cell: Cell) -> bool {
+pub(in crate::office) fn is_on_sheet(cell: Cell) -> bool {
     cell.row < ROWS && cell.column < COLUMNS
 }
 
 /// What sorts cells into the order in which they are read.
-pub(super) fn order(cell: Cell) -> (u32, u16) {
+pub(in crate::office) fn order(cell: Cell) -> (u32, u16) {
     (cell.row, cell.column)
 }

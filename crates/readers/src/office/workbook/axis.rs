@@ -2,15 +2,13 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::office::xml::{Node, is_true};
-
 /// In points, the width of a digit in Excel's default font. Columns are measured in these.
-const DIGIT_WIDTH: f64 = 5.25;
+pub(in crate::office) const DIGIT_WIDTH: f64 = 5.25;
 /// In digits, what a column has beside the digits that it is meant to hold.
-const COLUMN_PADDING: f64 = 0.71;
-const DEFAULT_DIGITS: f64 = 8.43;
+pub(in crate::office) const COLUMN_PADDING: f64 = 0.71;
+pub(in crate::office) const DEFAULT_DIGITS: f64 = 8.43;
 /// In points.
-const DEFAULT_HEIGHT: f64 = 15.0;
+pub(in crate::office) const DEFAULT_HEIGHT: f64 = 15.0;
 /// Of groups in groups.
 const MAX_LEVEL: u8 = 7;
 
@@ -23,7 +21,7 @@ enum State {
 }
 
 /// Rows or columns that were defined together.
-pub(super) struct Band {
+pub(in crate::office) struct Band {
     /// Counted from 0.
     lines: Range<u32>,
     /// Of each line when it is open, in points.
@@ -37,37 +35,23 @@ pub(super) struct Band {
 }
 
 impl Band {
-    /// `defaults` is the sheet's `sheetFormatPr`.
-    pub(super) fn row(row: &Node, index: u32, defaults: &Node) -> Self {
-        let style = is_true(row.get("customFormat")).then(|| row.number("s")).flatten();
-        Self::new(row, index..index + 1, length(row, "ht"), default_height(defaults), style)
+    /// Open lines in no group, each of this size in points.
+    pub(in crate::office) fn new(lines: Range<u32>, size: f64, style: Option<u32>) -> Self {
+        Self { lines, size, start: 0.0, state: State::Open, level: 0, style }
     }
 
-    fn column(column: &Node, default: f64) -> Option<Self> {
-        let index = |name| u32::try_from(column.number(name)?).ok();
-        let first = index("min")?;
-        let lines = first.saturating_sub(1)..index("max").unwrap_or(first);
-        let width = length(column, "width").map(|digits| digits * DIGIT_WIDTH);
-        Some(Self::new(column, lines, width, default, column.number("style")))
-    }
-
-    fn new(
-        node: &Node,
-        lines: Range<u32>,
-        size: Option<f64>,
-        default: f64,
-        style: Option<i64>,
-    ) -> Self {
-        let is_hidden = is_true(node.get("hidden"));
-        Self {
-            lines,
-            // Excel stores a size of nothing for some hidden lines, and opens them to the default.
-            size: size.filter(|&size| size > 0.0 || !is_hidden).unwrap_or(default),
-            start: 0.0,
-            state: if is_hidden { State::Hidden } else { State::Open },
-            level: node.number("outlineLevel").unwrap_or(0).clamp(0, MAX_LEVEL.into()) as u8,
-            style: style.and_then(|style| style.try_into().ok()),
+    /// Excel stores a size of nothing for some hidden lines, and opens them to the default.
+    pub(in crate::office) fn hidden_if(self, is_hidden: bool, default_size: f64) -> Self {
+        if !is_hidden {
+            return self;
         }
+        let size = if self.size > 0.0 { self.size } else { default_size };
+        Self { size, state: State::Hidden, ..self }
+    }
+
+    /// In so many groups.
+    pub(in crate::office) fn at_level(self, level: i64) -> Self {
+        Self { level: level.clamp(0, MAX_LEVEL.into()) as u8, ..self }
     }
 
     /// Where one of its lines starts. Collapsed lines count as open.
@@ -78,13 +62,15 @@ impl Band {
 }
 
 /// What keeps hidden lines of a group from being one click away.
-pub(super) struct Outline {
-    pub(super) has_buttons: bool,
+#[derive(Default)]
+pub(in crate::office) struct Outline {
+    pub(in crate::office) has_buttons: bool,
     /// The rows that a filter decides on.
-    pub(super) filtered: Vec<RangeInclusive<u32>>,
+    pub(in crate::office) filtered: Vec<RangeInclusive<u32>>,
 }
 
-pub(super) struct Axis {
+#[derive(Default)]
+pub(in crate::office) struct Axis {
     /// In order, and none overlaps another.
     bands: Vec<Band>,
     /// Of the lines in no band.
@@ -92,20 +78,11 @@ pub(super) struct Axis {
 }
 
 impl Axis {
-    pub(super) fn rows(bands: Vec<Band>, defaults: &Node, outline: &Outline) -> Self {
-        let are_hidden = is_true(defaults.get("zeroHeight"));
-        Self::new(bands, if are_hidden { 0.0 } else { default_height(defaults) }, outline)
-    }
-
-    pub(super) fn columns(sheet: &Node, defaults: &Node, has_buttons: bool) -> Self {
-        let base = length(defaults, "baseColWidth").unwrap_or(DEFAULT_DIGITS) + COLUMN_PADDING;
-        let default = length(defaults, "defaultColWidth").unwrap_or(base) * DIGIT_WIDTH;
-        let columns = sheet.all("cols").flat_map(|list| list.all("col"));
-        let bands = columns.filter_map(|column| Band::column(column, default)).collect();
-        Self::new(bands, default, &Outline { has_buttons, filtered: Vec::new() })
-    }
-
-    fn new(mut bands: Vec<Band>, default_size: f64, outline: &Outline) -> Self {
+    pub(in crate::office) fn new(
+        mut bands: Vec<Band>,
+        default_size: f64,
+        outline: &Outline,
+    ) -> Self {
         bands.sort_by_key(|band| band.lines.start);
         let mut end = 0;
         bands.retain_mut(|band| {
@@ -125,19 +102,19 @@ impl Axis {
     }
 
     /// Where a line starts, in points.
-    pub(super) fn position(&self, line: u32) -> f64 {
+    pub(in crate::office) fn position(&self, line: u32) -> f64 {
         let Some(band) = self.band_up_to(line) else { return self.default_size * f64::from(line) };
         let inside = line.min(band.lines.end);
         band.position(inside) + self.default_size * f64::from(line - inside)
     }
 
     /// Where these lines start and end, in points.
-    pub(super) fn stretch(&self, first: u32, last: u32) -> Range<f64> {
+    pub(in crate::office) fn stretch(&self, first: u32, last: u32) -> Range<f64> {
         self.position(first)..self.position(last.saturating_add(1))
     }
 
     /// The line at a position, among the first `count`.
-    pub(super) fn line_at(&self, position: f64, count: u32) -> u32 {
+    pub(in crate::office) fn line_at(&self, position: f64, count: u32) -> u32 {
         let (mut low, mut high) = (0, count);
         while high - low > 1 {
             let middle = low.midpoint(high);
@@ -150,15 +127,15 @@ impl Axis {
         low
     }
 
-    pub(super) fn is_collapsed(&self, line: u32) -> bool {
+    pub(in crate::office) fn is_collapsed(&self, line: u32) -> bool {
         self.band(line).is_some_and(|band| band.state == State::Collapsed)
     }
 
-    pub(super) fn style(&self, line: u32) -> Option<u32> {
+    pub(in crate::office) fn style(&self, line: u32) -> Option<u32> {
         self.band(line)?.style
     }
 
-    pub(super) fn styles(&self) -> impl Iterator<Item = u32> {
+    pub(in crate::office) fn styles(&self) -> impl Iterator<Item = u32> {
         self.bands.iter().filter_map(|band| band.style)
     }
 
@@ -191,12 +168,7 @@ fn find_collapsed(bands: &mut [Band], filtered: &[RangeInclusive<u32>]) {
 }
 
 /// Unless the author fixed it, a row grows to the height of its text.
-fn default_height(defaults: &Node) -> f64 {
-    let height = length(defaults, "defaultRowHeight").unwrap_or(DEFAULT_HEIGHT);
-    if is_true(defaults.get("customHeight")) { height } else { height.max(DEFAULT_HEIGHT) }
-}
-
-fn length(node: &Node, name: &str) -> Option<f64> {
-    let length: f32 = node.get(name)?.trim().parse().ok()?;
-    (length.is_finite() && length >= 0.0).then_some(length.into())
+pub(in crate::office) fn row_height(stated: Option<f64>, is_fixed: bool) -> f64 {
+    let height = stated.unwrap_or(DEFAULT_HEIGHT);
+    if is_fixed { height } else { height.max(DEFAULT_HEIGHT) }
 }
