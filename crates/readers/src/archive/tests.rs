@@ -21,6 +21,7 @@ const BINARY: &[u8] = b"\0\x01\xff\0\0\0";
 const SIZE_AT: usize = 24;
 const OFFSET_AT: usize = 42;
 
+type Wrap = fn(&[u8]) -> Vec<u8>;
 type Files<'a> = &'a [(&'a str, &'a [u8])];
 
 fn zip_with(files: Files, options: zip::write::FileOptions<()>) -> Vec<u8> {
@@ -195,8 +196,7 @@ fn many_members_and_deep_nesting_are_refused() {
     assert_eq!(fault(tar(&[("link", b"")])[..512].repeat(MAX_ENTRIES + 1)), Some(Fault::TooLarge));
     assert_eq!(fault(b"PK\x03\x04PK\x01\x02".repeat(100_001)), Some(Fault::TooLarge));
 
-    let wrappers: [fn(&[u8]) -> Vec<u8>; 3] =
-        [gzip, |inner| zip(&[("a", inner)]), |inner| tar(&[("a", inner)])];
+    let wrappers: [Wrap; 3] = [gzip, |inner| zip(&[("a", inner)]), |inner| tar(&[("a", inner)])];
     for wrap in wrappers {
         let deepest = (0..MAX_DEPTH).fold(b"yes".to_vec(), |inner, _| wrap(&inner));
         assert!(document(&deepest).text.ends_with("yes"));

@@ -127,7 +127,7 @@ fn a_changed_byte_is_never_read() {
 #[test]
 fn damage_never_panics() {
     let [slides, ..] = presentation();
-    for file in [&AGILE[..], DOC, XLS, &slides].into_iter().chain(OPEN_DOCUMENTS) {
+    for file in [AGILE, DOC, XLS, &slides].into_iter().chain(OPEN_DOCUMENTS) {
         mutations(file).take(100).for_each(|damaged| drop(unlocked(&damaged, &[PASSWORD])));
     }
 }
