@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use document::Fault;
+use document::{Fault, Foreign};
 
 use super::MAIN_STREAM;
 use super::bytes::Bytes;
@@ -82,7 +82,7 @@ impl Streams {
         } else if flags & IS_ENCRYPTED != 0 {
             return Err(Fault::Encrypted);
         } else if version < WORD_6 {
-            return Err(Fault::Unsupported);
+            return Err(Fault::Foreign(Foreign::OldOffice));
         } else if version < WORD_97 {
             return Ok(Self { main, others: None });
         }

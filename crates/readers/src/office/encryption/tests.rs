@@ -97,7 +97,7 @@ fn the_streams_of_old_formats_are_decrypted() {
 #[test]
 fn excels_own_password_need_not_be_given() {
     assert!(memmem::find(XLS, b"Total").is_none());
-    assert!(memmem::find(&decrypted(XLS, "/Workbook", "wrong").unwrap(), b"Total").is_some());
+    assert_eq!(unlocked(XLS, &[]).unwrap().text, "# Sheet1\n\n| Total | 120.5 |\n");
 }
 
 #[test]
