@@ -1,6 +1,6 @@
 mod made;
 
-use document::{Fault, Kind, Unread};
+use document::{Fault, Foreign, Kind, Unread};
 
 use self::made::*;
 use super::changes::{character, paragraph, row, section};
@@ -273,7 +273,7 @@ fn faults_have_their_codes() {
         fault(doc().file_of(&parts))
     };
     assert_eq!(changed(|main| main[11] = 1), Some(Fault::Encrypted));
-    assert_eq!(changed(|main| main[2] = 45), Some(Fault::Unsupported));
+    assert_eq!(changed(|main| main[2] = 45), Some(Fault::Foreign(Foreign::OldOffice)));
     assert_eq!(changed(|main| main.truncate(TEXT_AT + 2)), Some(Fault::Damaged));
     let deep = doc().with("a\r", &[change(paragraph::TABLE_DEPTH, &[33, 0, 0, 0])]);
     assert_eq!(fault(deep.file()), Some(Fault::TooLarge));
