@@ -6,6 +6,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/sandcastle
 model_name=SmolLM2-135M-Instruct
 model_file=$cache/$model_name-Q8_0.gguf
 llama_prefix=$cache/llama.cpp
+rapidocr=rapidocr==3.10.0
 
 say() { printf '%s\n' "$@" >&2; }
 die() { say "$@"; exit 1; }
@@ -141,6 +142,19 @@ fetch_docker_profile() {
         mv "$folder/usr/share/gocode/src/github.com/docker/docker/profiles/seccomp/default.json" \
             "$cache/docker-seccomp.json" &&
         rm -r "$folder"
+}
+
+# Puts the OCR models into $cache/ocr, for tests and examples. Their publisher's Python package has
+# the same files as its hub, and sandcastle checks their hashes when it loads them.
+fetch_ocr_models() {
+    local folder=$cache/ocr
+    [[ ! -f $folder/complete || $(<"$folder/complete") != "$rapidocr" ]] || return 0
+    say "Fetching the OCR models into $folder"
+    python3 -m venv --clear "$folder/venv" &&
+        "$folder/venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps --no-compile "$rapidocr" >&2 &&
+        mv "$folder"/venv/lib/*/site-packages/rapidocr/models/PP-OCRv6_*_small.onnx "$folder" &&
+        rm -r "$folder/venv" &&
+        echo "$rapidocr" >"$folder/complete"
 }
 
 # Prints the path of llama.cpp's server: the one on PATH, or else the cached one.

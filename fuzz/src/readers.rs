@@ -13,7 +13,7 @@ const MAX_TEXT: u64 = 1 << 20;
 pub fn read(bytes: &[u8], vision: bool) {
     let images = ImageLimit::MOST;
     let request =
-        Request { vision, images, is_text: false, wants_places: true, max_text: MAX_TEXT };
+        Request { vision, images, ocr: ipc::reader::Ocr::Never, page_images: false, is_text: false, wants_places: true, max_text: MAX_TEXT };
     let document = match readers::read(bytes, request) {
         Ok(document) => document,
         Err(fault) => return assert!(!vision || fault != Fault::NeedsVision),

@@ -78,6 +78,7 @@ pub fn prepare(
     }
     config.concurrency = jobs.map_or(config.concurrency, usize::from);
     journal::prepare_folder(&config.data_dir)?;
+    crate::reading::add_ocr(&mut config, &mut plan)?;
     let host = launch::prepare_host(&config, &plan, console)?;
     let task = Task { config, max_usd, budget, mcp: mcp.map(|mcp| mcp.limits) };
     Ok(Launch { host, plan, task: task.into() })

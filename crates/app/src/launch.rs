@@ -39,7 +39,7 @@ pub fn try_a_box(host: &Host) -> Result<()> {
 /// Runs the readers, with nothing to read.
 pub fn try_a_tight_box(host: &Host) -> Result<()> {
     let readers = Executable::Read.open()?;
-    try_out(|stdio| host.start_tight(&readers, &BoxSettings::default(), stdio))
+    try_out(|stdio| host.start_tight(&readers, &Spec::tight(BoxSettings::default()), stdio))
 }
 
 fn try_out(

@@ -23,6 +23,7 @@ mod launch;
 mod out;
 mod proxy;
 pub mod read;
+pub mod reading;
 pub mod reveal;
 pub mod run;
 pub mod scanner;

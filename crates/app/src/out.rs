@@ -164,6 +164,10 @@ impl Sink for Writing<'_> {
         self.sink.row(row)
     }
 
+    fn recognising(&mut self, progress: Option<String>) {
+        self.sink.recognising(progress);
+    }
+
     fn waiting(&mut self, cause: Option<&str>) {
         self.sink.waiting(cause);
     }

@@ -2,18 +2,20 @@
 
 use std::path::PathBuf;
 use std::sync::mpsc;
+use std::time::Duration;
 
 use anyhow::Result;
 use config::Config;
 use document::Document;
-use engine::Engine;
+use engine::memory::Forgetful;
 use engine::read::Detail;
+use engine::{Engine, Stop};
 use ipc::job::JobError;
 use serde::{Deserialize, Serialize};
-use service::sources::files::Opener;
+use service::sources::files::{FileName, Opener};
 use supervisor::Plan;
 
-use crate::{Console, Launch, Links, launch};
+use crate::{Console, Launch, Links, launch, reading};
 
 const NAME: &str = "read";
 /// No model limits it here.
@@ -21,11 +23,12 @@ const MAX_TEXT: u64 = 64 << 20;
 
 /// How many documents may wait to be shown for each reader, so that a long one holds no CPU idle.
 const AHEAD: usize = 2;
+const BETWEEN_REPORTS: Duration = Duration::from_millis(250);
 
 #[derive(Serialize, Deserialize)]
 pub struct Task {
     config: Config,
-    pub names: Vec<String>,
+    pub names: Vec<FileName>,
 }
 
 pub(crate) fn capability(config: &Config) -> config::Capability {
@@ -42,6 +45,7 @@ pub(crate) fn capability(config: &Config) -> config::Capability {
 pub fn prepare(
     mut config: Config,
     files: Vec<PathBuf>,
+    options: &reading::Options,
     console: &dyn Console,
 ) -> Result<Launch<Box<Task>>> {
     let mut plan = Plan {
@@ -49,21 +53,25 @@ pub fn prepare(
         grace: Some(launch::STOP_GRACE),
         ..Plan::default()
     };
-    let capability = capability(&config);
+    let mut capability = capability(&config);
+    options.apply(&mut capability)?;
     plan.add_box(NAME, engine::read::reader_box(NAME), &capability)?;
+    options.add_passwords(&mut plan)?;
     let names = crate::run::add_files(&mut plan, files, None, console)?;
     config.capabilities = [(NAME.into(), capability)].into();
+    reading::add_ocr(&mut config, &mut plan)?;
     launch::start_reader_first(&mut plan, &config, NAME);
     let host = launch::prepare_host(&config, &plan, console)?;
     Ok(Launch { host, plan, task: Task { config, names }.into() })
 }
 
 impl Task {
-    /// Reads side by side, and gives `show` each id and outcome in order.
+    /// Reads side by side, and gives `show` each id and outcome in order. `recognising` is told how far OCR is.
     pub fn run(
         &self,
         Links { supervisor, keep, stop }: Links,
         detail: Detail,
+        mut recognising: impl FnMut(Option<String>) + Send,
         mut show: impl FnMut(&str, Result<Document, JobError>) -> std::io::Result<()>,
     ) -> Result<()> {
         let (engine, stop) = (&Engine::new(&self.config, supervisor, keep)?, &stop);
@@ -73,14 +81,23 @@ impl Task {
         }
         let capability = engine.capability(NAME).expect("`prepare` has added it");
         let opener = Opener { engine, stop, capability };
+        let over = &Stop::new()?;
         std::thread::scope(|scope| {
+            if self.config.ocr_build.is_some() {
+                scope.spawn(move || {
+                    while over.sleep(BETWEEN_REPORTS) {
+                        recognising(engine.ocr_progress());
+                    }
+                });
+            }
             let (started, in_order) =
                 mpsc::sync_channel(AHEAD * engine.supervisor.room.readers_for_cpus());
             scope.spawn(move || {
                 opener.contents(&self.names).take_while(|_| !stop.is_set()).try_for_each(
                     |(id, content)| {
-                        let reading =
-                            scope.spawn(move || engine.read_for(NAME, content?, detail, stop));
+                        let reading = scope.spawn(move || {
+                            engine.read_for(NAME, content?, detail, &Forgetful, stop)
+                        });
                         started.send((id, reading)).ok()
                     },
                 )
@@ -88,6 +105,7 @@ impl Task {
             let shown = in_order.into_iter().try_for_each(|(id, reading)| {
                 show(&id, reading.join().expect("a panic ends the process"))
             });
+            over.set();
             Ok(shown.inspect_err(|_| stop.set())?)
         })
     }

@@ -11,11 +11,11 @@ use ipc::job::JobError;
 use report::Format;
 use serde::{Deserialize, Serialize};
 use service::journal::{self, Journal};
-use service::sources::files::{self, Batch, Columns, Estimate, Inputs, Opened, Sink};
+use service::sources::files::{self, Batch, Columns, Estimate, FileName, Inputs, Opened, Sink};
 use supervisor::Plan;
 
 pub use crate::out::Written;
-use crate::{Console, Launch, Links, launch};
+use crate::{Console, Launch, Links, launch, reading};
 
 /// After a stop, the output is still written.
 const OUTPUT_GRACE: Duration = Duration::from_secs(120);
@@ -27,6 +27,7 @@ pub struct Options {
     pub capabilities: Vec<String>,
     pub model: ModelChoice,
     pub input: Input,
+    pub reading: reading::Options,
     pub limit: Option<u64>,
     pub fresh: bool,
     pub jobs: Option<u16>,
@@ -142,6 +143,10 @@ pub(crate) fn prepare_work(
     };
     for name in &options.capabilities {
         choose_model(&mut config, name, &options.model)?;
+        config
+            .capabilities
+            .get_mut(name)
+            .map_or(Ok(()), |capability| options.reading.apply(capability))?;
         let capability = &config.capabilities[name];
         plan.add_box(name, engine::read::reader_box(name), capability)?;
         if sends {
@@ -153,6 +158,8 @@ pub(crate) fn prepare_work(
             ));
         }
     }
+    reading::add_ocr(&mut config, &mut plan)?;
+    options.reading.add_passwords(&mut plan)?;
     let inputs = options.input.add_to(&mut plan, out, console)?;
     out.map_or(Ok(()), |path| plan.set_output(path))?;
     if matches!(inputs, Inputs::Files(_)) {
@@ -212,7 +219,7 @@ impl Input {
         }
         plan.inputs = table.into_iter().chain(jsonl).collect();
         let mut names = add_files(plan, files, out, console)?;
-        if names.iter().any(|name| name == "-") && io::stdin().is_terminal() {
+        if names.iter().any(|file| file.name == "-") && io::stdin().is_terminal() {
             console.note("sandcastle: reading from the terminal; end with Ctrl-D");
         }
         Ok(if is_table {
@@ -220,9 +227,9 @@ impl Input {
             let request =
                 ipc::table::Request { columns: wanted.cloned().collect(), sheet, encoding };
             plan.boxes.insert(files::TABLE_BOX.into(), supervisor::table_reader());
-            Inputs::Table(names.remove(0), columns, request)
+            Inputs::Table(names.remove(0).name, columns, request)
         } else if is_lines {
-            Inputs::Lines(names.remove(0), columns)
+            Inputs::Lines(names.remove(0).name, columns)
         } else {
             Inputs::Files(names)
         })
@@ -235,7 +242,7 @@ pub(crate) fn add_files(
     files: Vec<PathBuf>,
     out: Option<&Path>,
     console: &dyn Console,
-) -> Result<Vec<String>> {
+) -> Result<Vec<FileName>> {
     if plan.inputs.is_empty() && files.is_empty() {
         plan.inputs.push("-".into());
     }
@@ -250,7 +257,11 @@ pub(crate) fn add_files(
             console.warn(&format!("the folder {shown} holds no file to read"));
         }
     }
-    Ok(plan.inputs.iter().map(|path| path.to_string_lossy().into()).collect())
+    let name = |(index, path): (usize, &PathBuf)| FileName {
+        name: path.to_string_lossy().into(),
+        is_named: path != Path::new("-") && !plan.folders.contains_key(&index),
+    };
+    Ok(plan.inputs.iter().enumerate().map(name).collect())
 }
 
 impl Work {

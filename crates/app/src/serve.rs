@@ -48,6 +48,7 @@ pub fn prepare(
     for (name, capability) in &config.capabilities {
         plan.add_box(name, engine::read::reader_box(name), capability)?;
     }
+    crate::reading::add_ocr(&mut config, &mut plan)?;
     if let Some(folder) = config.metrics_file.as_deref().and_then(Path::parent) {
         std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot make {}", folder.display()))?;

@@ -42,6 +42,7 @@ pub struct Tight {
     pub has_own_ids: bool,
     /// Without one: the ids to take, if any can be had.
     pub stranger: Option<Stranger>,
+    pub passwords: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -21,7 +21,7 @@ const CGROUP: &str = "/sys/fs/cgroup";
 
 /// A container that is known to be the one that was asked for, with the box's pipes in place.
 pub(crate) struct Entered {
-    spec: Spec,
+    pub(crate) spec: Spec,
     /// The file of its cgroup that counts kills at the memory limit.
     counter: &'static str,
     parent: Door,

@@ -50,6 +50,8 @@ pub struct Spec {
     pub settings: BoxSettings,
     /// After this long the box ends itself, even if whoever watches its time has been suspended.
     pub deadline: Option<std::time::Duration>,
+    /// What the readers of a tight box try on a locked document.
+    pub passwords: Vec<String>,
 }
 
 impl Spec {
@@ -68,6 +70,7 @@ impl Spec {
             has_out: false,
             settings,
             deadline: None,
+            passwords: Vec::new(),
         }
     }
 

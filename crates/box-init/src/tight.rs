@@ -24,17 +24,20 @@ const OUT_OF_MEMORY: i32 = 122;
 const CODE_AND_STACK: u64 = 128 << 20;
 
 /// The `main` of an executable that is its box's first process. `program` runs once every lock is
-/// closed, and gives the exit status.
-pub fn run(build: &str, program: impl FnOnce() -> i32) -> i32 {
+/// closed. It takes the passwords for documents, and gives the exit status.
+pub fn run(build: &str, program: impl FnOnce(Vec<String>) -> i32) -> i32 {
     let Some((reporter, briefing)) = crate::inherit() else { return MISUSED };
     let _ = rustix::thread::set_name(c"sandcastle-read");
-    if let Err(error) = lock(briefing, build, &reporter) {
-        reporter.send(BoxEnd::NotLocked(error.to_string()));
-        return 0;
-    }
+    let passwords = match lock(briefing, build, &reporter) {
+        Ok(passwords) => passwords,
+        Err(error) => {
+            reporter.send(BoxEnd::NotLocked(error.to_string()));
+            return 0;
+        }
+    };
     reporter.hand_over();
     sys::heap::keep_freed_memory();
-    program()
+    program(passwords)
 }
 
 /// What the exit status of a tight box means, once it has handed over to its program.
@@ -42,23 +45,26 @@ pub fn end(status: i32) -> BoxEnd {
     if status == OUT_OF_MEMORY { BoxEnd::OutOfMemory } else { BoxEnd::Exited(status) }
 }
 
-fn lock(briefing: Briefing, build: &str, reporter: &Reporter) -> Result<(), Error> {
+/// Gives the passwords of its brief.
+fn lock(briefing: Briefing, build: &str, reporter: &Reporter) -> Result<Vec<String>, Error> {
     memory::offer_to_be_killed().step("become the first to be killed")?;
-    match briefing {
+    let passwords = match briefing {
         Briefing::Native(parent) => lock_natively(&parent, reporter)?,
         Briefing::Container(brief) => {
-            container::enter(brief, build)?;
+            let spec = container::enter(brief, build)?.spec;
             privileges::drop_held()?;
+            spec.passwords
         }
-    }
+    };
     sys::heap::exit_when_full(OUT_OF_MEMORY);
     if sys::host::landlock_version().is_some() {
         landlock::restrict(&[], &[])?;
     }
-    seccomp::apply(&seccomp::for_tight_box())
+    seccomp::apply(&seccomp::for_tight_box())?;
+    Ok(passwords)
 }
 
-fn lock_natively(parent: &Door, reporter: &Reporter) -> Result<(), Error> {
+fn lock_natively(parent: &Door, reporter: &Reporter) -> Result<Vec<String>, Error> {
     rustix::process::setsid().step("leave the terminal")?;
     // Where the machine allows, this process was born in user and pid namespaces of its own.
     let is_apart = getpid().is_init();
@@ -86,5 +92,6 @@ fn lock_natively(parent: &Door, reporter: &Reporter) -> Result<(), Error> {
         identity::assume(stranger).step("give up root")?;
     }
     privileges::drop_held()?;
-    native::die_with_parent(reporter)
+    native::die_with_parent(reporter)?;
+    Ok(brief.passwords)
 }

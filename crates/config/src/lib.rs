@@ -36,7 +36,7 @@ pub mod units;
 pub use approvals::Approvals;
 pub use bound::Bound;
 pub use error::Error;
-pub use load::{FILE_NAME, Search, found_here, load, load_top, own_folder};
+pub use load::{FILE_NAME, Search, found_here, load, load_top, own_folder, own_ocr_folder};
 pub use model::*;
 pub use money::{MicroUsd, Price, Tier};
 pub use presets::{PRESETS, Preset};

@@ -42,6 +42,11 @@ pub fn own_folder() -> Option<PathBuf> {
     Places::of_process(Search::SkipWorkingFolder).config
 }
 
+/// Where the user's OCR models are, whatever `data_dir` a project has.
+pub fn own_ocr_folder() -> PathBuf {
+    default_folders().0.join("ocr")
+}
+
 /// The `data_dir` and the `secrets_dir` of a user who has no configuration file.
 pub(crate) fn default_folders() -> (PathBuf, PathBuf) {
     Places::of_process(Search::SkipWorkingFolder).default_folders()

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 pub use address::ProxyAddress;
 pub use ipc::box_settings::{Backend, BoxSettings, Lock};
+pub use ipc::reader::Ocr;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -33,6 +34,8 @@ pub struct Config {
     /// The same table over the defaults of `exec`.
     pub exec_defaults: BoxSettings,
     pub backend: Backend,
+    /// Set once the command has found the OCR models: its build, under which their findings are stored.
+    pub ocr_build: Option<String>,
     pub accept_missing: Vec<Lock>,
     pub destinations: BTreeMap<String, Destination>,
     /// Destinations that a preset has added its key or header to, under another name.
@@ -285,6 +288,10 @@ pub struct Capability {
     pub max_bits: Option<f64>,
     /// Whether all open text in a result becomes handles.
     pub hides_text: bool,
+    /// Which pages and pictures OCR reads, if it is installed.
+    pub ocr: Ocr,
+    /// Whether the model gets every page of a PDF as pixels too.
+    pub page_images: bool,
     /// The cap on a job's content, in bytes.
     pub max_content: u64,
     /// The cap on `system` and `user` of an `ask` together, in bytes.

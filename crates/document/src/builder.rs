@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use crate::fragment::{Fragment, Spot};
 use crate::missing::{Fault, Unread, dotted};
-use crate::span::Span;
+use crate::span::{Origin, Span};
 use crate::writer::{Aside, Role, Row, Style, Writer, one_line};
 use crate::{Document, Kind, PAGE_BREAK};
 
@@ -251,9 +251,24 @@ impl Builder {
         self.document.pictures_left_out += count;
     }
 
+    /// Counts a page or a picture in which OCR has found words.
+    pub fn count_recognised(&mut self) {
+        self.document.recognised += 1;
+    }
+
+    /// Counts a page that is read from a scan's own text layer.
+    pub fn count_unchecked(&mut self) {
+        self.document.unchecked_pages += 1;
+    }
+
     /// Notes that this page, or else a part of the attachment at hand, is missing.
     pub fn skip(&mut self, page: Option<u32>, code: Fault) {
         self.document.unread.push(Unread { attachment: self.attachment.clone(), page, code });
+    }
+
+    /// The position of the attachment at hand, the outermost first.
+    pub fn attachment(&self) -> &[u32] {
+        &self.attachment
     }
 
     /// How many attachments the one at hand is inside of, itself included.
@@ -359,6 +374,12 @@ impl Builder {
                 Spot::Rectangle(sides, origin) => {
                     Span { rectangle: Some(sides.map(share)), origin, ..span }
                 }
+                Spot::Recognised { sides, confidence } => Span {
+                    rectangle: sides.map(|sides| sides.map(share)),
+                    origin: Origin::Ocr,
+                    confidence: Some(share(confidence)),
+                    ..span
+                },
                 Spot::Cell { sheet, cell } => Span { sheet: Some(sheet), cell: Some(cell), ..span },
             });
         }

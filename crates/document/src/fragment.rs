@@ -11,6 +11,8 @@ const OVERRIDE: char = '\u{202e}';
 pub enum Spot {
     /// Left, top, right and bottom, as shares of the upright page.
     Rectangle([f32; 4], Origin),
+    /// What OCR has read, with its rectangle if that is known.
+    Recognised { sides: Option<[f32; 4]>, confidence: f32 },
     /// The sheet counts from 1.
     Cell { sheet: u32, cell: Cell },
 }

@@ -9,6 +9,7 @@
 mod builder;
 mod fragment;
 mod missing;
+mod recognition;
 mod span;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use self::builder::{Attachment, Builder, Link, Suspended};
 pub use self::fragment::{Fragment, Spot};
 pub use self::missing::{Fault, Foreign, Unread, describe};
+pub use self::recognition::{RecognisedWord, Recognition};
 pub use self::span::{Cell, Origin, Span};
 pub use self::writer::{Aside, Baseline, Role, Row, Style};
 
@@ -38,6 +40,10 @@ pub struct Document {
     pub hidden_chars: u64,
     /// How many pictures were left out because they do not count as a scan.
     pub pictures_left_out: u64,
+    /// In how many pages and pictures OCR has found words.
+    pub recognised: u64,
+    /// How many pages were read from a scan's own text layer, which nothing has compared with the pixels.
+    pub unchecked_pages: u64,
     pub unread: Vec<Unread>,
 }
 
@@ -74,8 +80,23 @@ pub struct Summary {
     pub images: u64,
     #[serde(default, skip_serializing_if = "is_zero")]
     pub pictures_left_out: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub recognised: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unchecked_pages: u64,
     pub hidden_chars: u64,
     pub unread: Vec<Unread>,
+}
+
+impl Summary {
+    /// What a person should know before relying on the text. `None` if there is nothing.
+    pub fn caveat(&self) -> Option<String> {
+        let unchecked = "a scan's own text was not checked against its pixels, which needs OCR";
+        let caveats = describe(&self.unread)
+            .into_iter()
+            .chain((self.unchecked_pages > 0).then(|| unchecked.into()));
+        caveats.reduce(|all, next| format!("{all}; {next}"))
+    }
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -90,6 +111,8 @@ impl Document {
             pages: self.pages(),
             images: self.images.len() as u64,
             pictures_left_out: self.pictures_left_out,
+            recognised: self.recognised,
+            unchecked_pages: self.unchecked_pages,
             hidden_chars: self.hidden_chars,
             unread: self.unread.clone(),
         })
@@ -103,16 +126,25 @@ impl Document {
     /// Whether the spans are in order, lie on the text's characters and stay on their pages.
     pub fn is_sound(&self) -> bool {
         let is_on_text = |span: &Span| self.text.get(span.start..span.end).is_some();
-        let is_on_page =
-            |span: &Span| span.rectangle.iter().flatten().all(|share| (0.0..=1.0).contains(share));
+        let is_on_page = |span: &Span| {
+            span.rectangle
+                .iter()
+                .flatten()
+                .chain(&span.confidence)
+                .all(|share| (0.0..=1.0).contains(share))
+        };
         self.spans.iter().all(|span| is_on_text(span) && is_on_page(span))
             && self.spans.windows(2).all(|pair| pair[0].end <= pair[1].start)
     }
 
     /// How many pages or slides the outermost document has, in a format that has them.
     pub fn pages(&self) -> Option<usize> {
-        matches!(self.kind, Kind::Pdf | Kind::Pptx | Kind::Ppt | Kind::Odp)
-            .then(|| self.page_breaks(self.text.len()) + 1)
+        let count = || self.page_breaks(self.text.len()) + 1;
+        match self.kind {
+            Kind::Pdf | Kind::Pptx | Kind::Ppt | Kind::Odp => Some(count()),
+            Kind::Image => Some(count()).filter(|&count| count > 1),
+            _ => None,
+        }
     }
 
     /// The attachment and the page of the first word at or after this byte. In a format without

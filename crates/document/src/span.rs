@@ -24,6 +24,9 @@ pub struct Span {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cell: Option<Cell>,
     pub origin: Origin,
+    /// How sure OCR was of its least certain character, from 0 to 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f32>,
 }
 
 /// What says that the page shows this text.
@@ -35,6 +38,8 @@ pub enum Origin {
     Text,
     /// A scan carries it unseen, and nothing has compared it with the pixels.
     TextLayer,
+    /// OCR has read it in the pixels.
+    Ocr,
 }
 
 /// A cell of a sheet, counted from 0 and spelt as `B7`.

@@ -4,30 +4,50 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use config::{Backend, Kind};
+use ipc::job::JobError;
 use ipc::supervisor::Room;
 
+use crate::ocr_models::OcrModels;
 use crate::read::reader_box;
+use crate::recognise::Progress;
 use crate::session::{Break, Session};
 use crate::turns::Turns;
 use crate::{Capability, Stop, Supervisor, lock};
 
-pub(crate) trait Boxes {
+pub(crate) trait Boxes: Sync {
     /// Starts the capability's program, which may write so many bytes.
     fn start_program(&self, capability: &Capability, output: u64) -> io::Result<Session>;
 
-    /// Gives `input` to a fresh box of the capability's reader, and returns all that it wrote.
+    /// Gives the errand to a fresh box of the capability's reader, and returns all that it wrote.
     fn run_reader(
         &self,
         capability: &Capability,
-        input: Vec<u8>,
-        output: u64,
+        errand: Errand,
         stop: &Stop,
     ) -> Result<Vec<u8>, Broken>;
 
     /// The most memory that the capability's reader gets here.
     fn reader_memory(&self, capability: &Capability) -> u64;
+
+    /// How many boxes can do OCR side by side.
+    fn cpus(&self) -> usize;
+
+    fn ocr_models(&self) -> Result<[&[u8]; 2], JobError>;
+
+    fn progress(&self) -> &Progress;
+}
+
+/// What a reader's box is given.
+pub(crate) struct Errand<'a> {
+    /// Its stdin, piece after piece.
+    pub(crate) input: &'a [&'a [u8]],
+    /// How many bytes it may write.
+    pub(crate) output: u64,
+    /// If it does OCR: the time that it gets beside the capability's.
+    pub(crate) ocr_time: Option<Duration>,
 }
 
 /// Why a box gave no answer, with its last words.
@@ -45,6 +65,10 @@ impl From<Break> for Broken {
 /// The tight boxes of all capabilities.
 pub(crate) struct Readers {
     turns: Turns,
+    /// One fewer, so that a document with text never waits behind scans.
+    ocr_turns: Turns,
+    ocr_models: OcrModels,
+    pub(crate) progress: Progress,
     /// For each capability, a box that has been sent nothing. Only the built-in readers start ahead
     /// of their job: they have none of the operator's files, which could change meanwhile.
     spares: Mutex<HashMap<String, Session>>,
@@ -54,8 +78,15 @@ pub(crate) struct Readers {
 
 impl Readers {
     pub(crate) fn new(room: Room, backend: Backend) -> Self {
-        let turns = Turns::new(room);
-        Self { turns, spares: Mutex::default(), expects_more: false.into(), backend }
+        Self {
+            turns: Turns::new(room.readers_for_cpus(), room.memory),
+            ocr_turns: Turns::new(room.cpus, room.memory),
+            ocr_models: OcrModels::default(),
+            progress: Progress::default(),
+            spares: Mutex::default(),
+            expects_more: false.into(),
+            backend,
+        }
     }
 
     /// From now on, each document starts the box for the next. A container is too costly to waste.
@@ -99,10 +130,13 @@ impl Boxes for Supervised<'_> {
     fn run_reader(
         &self,
         capability: &Capability,
-        input: Vec<u8>,
-        output: u64,
+        errand: Errand,
         stop: &Stop,
     ) -> Result<Vec<u8>, Broken> {
+        let _ocr_turn = match errand.ocr_time {
+            Some(_) => Some(self.readers.ocr_turns.wait(0, stop).ok_or(Break::Stopped)?),
+            None => None,
+        };
         let _turn;
         let started = if capability.config.kind == Kind::BuiltIn {
             let memory = self.reader_memory(capability);
@@ -112,8 +146,11 @@ impl Boxes for Supervised<'_> {
             start_reader(self.supervisor, capability)
         };
         let mut session = started.map_err(Break::from)?;
-        session.output_left = output;
-        session.filter(input, stop).map_err(|reason| Broken { reason, stderr: session.stderr() })
+        session.output_left = errand.output;
+        session.time_left += errand.ocr_time.unwrap_or_default();
+        session
+            .filter(errand.input.concat(), stop)
+            .map_err(|reason| Broken { reason, stderr: session.stderr() })
     }
 
     fn reader_memory(&self, capability: &Capability) -> u64 {
@@ -122,5 +159,17 @@ impl Boxes for Supervised<'_> {
             Kind::BuiltIn => own.min(self.supervisor.room.memory),
             Kind::Filter(_) | Kind::Program(_) => own,
         }
+    }
+
+    fn cpus(&self) -> usize {
+        self.supervisor.room.cpus
+    }
+
+    fn ocr_models(&self) -> Result<[&[u8]; 2], JobError> {
+        self.readers.ocr_models.get(self.supervisor)
+    }
+
+    fn progress(&self) -> &Progress {
+        &self.readers.progress
     }
 }

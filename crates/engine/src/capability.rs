@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use config::{Config, Kind, MicroUsd};
+use config::{Config, Kind, MicroUsd, Ocr};
 use providers::Format;
 use schema::{Refused, Schema};
 use serde_json::Value;
@@ -15,6 +15,9 @@ pub struct Capability {
     pub config: config::Capability,
     /// Whether its model takes images.
     pub(crate) vision: bool,
+    /// Which pages OCR reads here, where it may not be installed.
+    pub(crate) ocr: Ocr,
+    pub(crate) ocr_build: String,
     pub(crate) question: Option<Question>,
     pub result_schema: Schema,
     /// The worst case of a prompt of `max_input`.
@@ -47,6 +50,8 @@ impl Capability {
             name: name.into(),
             config: capability.clone(),
             vision: model.is_some_and(|(_, model)| model.vision),
+            ocr: if config.ocr_build.is_some() { capability.ocr } else { Ocr::Never },
+            ocr_build: config.ocr_build.clone().unwrap_or_default(),
             question: question.transpose()?,
             result_schema: capability.compile_result()?,
             dearest: OnceLock::new(),

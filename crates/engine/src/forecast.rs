@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::capability::Capability;
 use crate::content::is_blank;
-use crate::memory::Key;
+use crate::memory::{Key, Recognitions};
 use crate::read::Detail;
 use crate::{Content, Engine, Stop};
 
@@ -50,7 +50,13 @@ impl Engine {
     }
 
     /// It reads a document, in a box. A job that would fail unasked costs nothing.
-    pub fn forecast(&self, name: &str, content: Content, stop: &Stop) -> Forecast {
+    pub fn forecast(
+        &self,
+        name: &str,
+        content: Content,
+        stored: &dyn Recognitions,
+        stop: &Stop,
+    ) -> Forecast {
         let capability = &self.capabilities[name];
         let max_input = capability.config.max_input;
         let worst = |prompt: Prompt| self.reservation(capability, prompt, true).unwrap_or_default();
@@ -67,7 +73,7 @@ impl Engine {
         }
         let Document { text, images, .. } = match content {
             _ if capability.reads(&content) => {
-                self.read_for(name, content, Detail::Pages, stop).unwrap_or_default()
+                self.read_for(name, content, Detail::Pages, stored, stop).unwrap_or_default()
             }
             Content::Text(text) => Document::plain(text),
             Content::Bytes(_) => Document::default(),

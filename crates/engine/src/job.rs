@@ -105,7 +105,15 @@ impl Job<'_> {
             let is_plain = !capability.reads(content);
             let document = match content {
                 Content::Text(text) if is_plain => Document::plain(std::mem::take(text)),
-                _ => read::read(boxes, capability, model, content, Detail::Pages, context.stop)?,
+                _ => read::read(
+                    boxes,
+                    capability,
+                    model,
+                    content,
+                    Detail::Pages,
+                    self.memory,
+                    context.stop,
+                )?,
             };
             input.key = input.key.or_else(|| capability.key(&document.text, &document.images));
             input.form = Form::Read(document);

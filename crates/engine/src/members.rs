@@ -1,20 +1,29 @@
-//! A file that may be a mailbox, cut into its messages by a box. Each is then read in a box of its own.
+//! A file that may be a mailbox or an archive, cut into its members by a box. Each is then read in a box of its own.
 
 use std::io::{self, Read};
 use std::time::Duration;
 
 use base64::Engine as _;
+use document::Fault;
 use ipc::job::{Code, JobError};
 use ipc::reader::{Member, Task};
 
 use crate::boxes::{Boxes, Broken};
-use crate::read::{died, reader_box};
+use crate::read::{died, error, reader_box};
 use crate::{BASE64, Capability, Engine, Feed, Session, Stop};
 
 /// For one member, which may come through a slow pipe.
 const TIME: Duration = Duration::from_secs(600);
 
-/// The bytes of each member, or `None` for one that is over `max_content`. An error is the last item.
+/// A message of a mailbox, or a file of an archive.
+pub struct Part {
+    /// Its path in an archive, which is a stranger's text.
+    pub name: Option<String>,
+    /// `None` if it is over `max_content`.
+    pub content: Result<Option<Vec<u8>>, JobError>,
+}
+
+/// Each member in turn. If the box fails, that is the last.
 pub struct Members<'a> {
     capability: &'a Capability,
     /// Gone once the file has ended or failed.
@@ -33,7 +42,7 @@ struct Splitter {
 }
 
 impl Engine {
-    /// A file that is no mailbox is its own one member.
+    /// A file that is neither is its own one member.
     pub fn members<'a>(
         &self,
         capability: &'a Capability,
@@ -90,22 +99,26 @@ impl Members<'_> {
 }
 
 impl Iterator for Members<'_> {
-    type Item = Result<Option<Vec<u8>>, JobError>;
+    type Item = Part;
 
-    fn next(&mut self) -> Option<Self::Item> {
+    fn next(&mut self) -> Option<Part> {
         match self.advance() {
-            Ok(Member::Whole(encoded)) => {
-                Some(BASE64.decode(encoded).map(Some).map_err(|_| damaged()))
+            Ok(Member::File { name, content }) => {
+                let content = match content {
+                    Ok(encoded) => BASE64.decode(encoded).map(Some).map_err(|_| damaged()),
+                    Err(Fault::TooLong) => Ok(None),
+                    Err(fault) => Err(error(&self.capability.config, fault)),
+                };
+                Some(Part { name, content })
             }
-            Ok(Member::TooLarge) => Some(Ok(None)),
             ending => {
                 self.splitter = None;
-                ending.err().map(Err)
+                ending.err().map(|error| Part { name: None, content: Err(error) })
             }
         }
     }
 }
 
 fn damaged() -> JobError {
-    JobError::permanent(Code::DocumentDamaged, "the mailbox is damaged")
+    JobError::permanent(Code::DocumentDamaged, "the mailbox or the archive is damaged")
 }

@@ -41,8 +41,27 @@ pub struct Answer {
 /// Says of a stored answer's author whether it is the model that would answer now.
 pub type IsCurrent<'a> = &'a dyn Fn(Option<&str>) -> bool;
 
+/// What OCR has found before, as lines of JSON under a document's key.
+pub trait Recognitions {
+    fn recall_pages(&self, key: Key) -> String;
+
+    /// Adds a line.
+    fn keep_pages(&self, key: Key, line: &str);
+}
+
+/// For a command that stores nothing.
+pub struct Forgetful;
+
+impl Recognitions for Forgetful {
+    fn recall_pages(&self, _: Key) -> String {
+        String::new()
+    }
+
+    fn keep_pages(&self, _: Key, _: &str) {}
+}
+
 /// One job's view of the stored answers.
-pub trait Memory {
+pub trait Memory: Recognitions {
     /// Waits for a job that is asking the same. After `None`, others wait for this one.
     fn recall(&self, key: Key, is_current: IsCurrent) -> Option<Done>;
 

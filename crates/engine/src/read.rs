@@ -4,19 +4,22 @@ use config::ImageLimit;
 use config::units::format_size;
 use document::{Builder, Document, Fault, Kind, PAGE_BREAK};
 use ipc::job::{Code, JobError};
-use ipc::reader::{Answer, MAX_IMAGE_BYTES, Request, Task};
+use ipc::reader::{Answer, MAX_IMAGE_BYTES, MAX_PICTURES, Ocr, Outcome, Request, Task};
 use ipc::supervisor::BoxEnd;
 
-use crate::boxes::{Boxes, Broken};
+use crate::boxes::{Boxes, Broken, Errand};
 use crate::capability::Capability;
 use crate::content::json_limit;
 use crate::failure::{Failed, broken, empty, image_limit};
+use crate::memory::Recognitions;
 use crate::model::Model;
+use crate::recognise::Scan;
 use crate::session::{Break, KILLED};
 use crate::{Content, Engine, Stop};
 
 pub const READER_KILLED: &str =
     "the reader was killed, as the kernel does when the machine or its container is out of memory";
+const ILLEGIBLE: &str = "the document is pictures in which OCR can read no text; pass --vision to a model that takes images";
 /// In bytes of JSON: the most that a word's span takes, for each byte of text.
 const SPAN_BYTES: u64 = 128;
 
@@ -39,11 +42,12 @@ impl Engine {
         name: &str,
         content: Content,
         detail: Detail,
+        stored: &dyn Recognitions,
         stop: &Stop,
     ) -> Result<Document, JobError> {
         let capability = &self.capabilities[name];
         let model = self.model_of(capability);
-        read(&self.boxes(), capability, model, &content, detail, stop)
+        read(&self.boxes(), capability, model, &content, detail, stored, stop)
             .map_err(|failed| failed.error)
     }
 }
@@ -54,6 +58,7 @@ pub(crate) fn read(
     model: Option<&Model>,
     content: &Content,
     detail: Detail,
+    stored: &dyn Recognitions,
     stop: &Stop,
 ) -> Result<Document, Failed> {
     // A reader of the operator's would only fail on it, in its own words.
@@ -64,26 +69,50 @@ pub(crate) fn read(
     let is_built_in = config.kind == config::Kind::BuiltIn;
     let images = model.map_or(ImageLimit::MOST, |model| model.config().quirks.images);
     let request = Request {
-        vision: capability.vision,
+        vision: capability.vision || config.page_images,
         images,
+        ocr: capability.ocr,
+        page_images: config.page_images,
         is_text: matches!(content, Content::Text(_)),
         wants_places: detail == Detail::Words,
         max_text: config.max_input.saturating_sub(capability.prompt().len() as u64),
     };
-    let mut input = if is_built_in { Task::Read(request).line() } else { Vec::new() };
-    input.extend_from_slice(content.bytes());
-
     let spans = if request.wants_places { SPAN_BYTES * config.max_input } else { 0 };
     let text = json_limit(config.max_input);
     let output = config.settings.output + text + spans + 2 * MAX_IMAGE_BYTES as u64;
-    let answer = match boxes.run_reader(capability, input, output, stop) {
-        Ok(line) if is_built_in => checked(&line),
-        Ok(text) => filtered(&text),
-        Err(end) if is_built_in => return Err(died(config, boxes.reader_memory(capability), end)),
-        Err(Broken { reason, stderr }) => return Err(broken(&config.settings, reason, &stderr)),
+    let run = |task: &[u8]| {
+        let errand = Errand { input: &[task, content.bytes()], output, ocr_time: None };
+        boxes.run_reader(capability, errand, stop)
+    };
+    let read_with = |found| {
+        let line = run(&Task::Read { request, found }.line());
+        line.map(|line| checked(&line))
+            .map_err(|end| died(config, boxes.reader_memory(capability), end))
+    };
+    let answer = if is_built_in {
+        let mut outcome = read_with(Vec::new())?;
+        if let Outcome::Wants(pictures) = outcome {
+            if request.ocr == Ocr::Never {
+                return Err(error(config, Fault::Damaged).into());
+            }
+            let scan = Scan { boxes, capability, request, content: content.bytes(), stop };
+            outcome = match scan.recognise(pictures, stored)? {
+                Ok(found) => read_with(found)?,
+                Err(fault) => Outcome::Read(Err(fault)),
+            };
+        }
+        if let Outcome::Read(answer) = outcome { answer } else { Err(Fault::Damaged) }
+    } else {
+        filtered(
+            &run(&[])
+                .map_err(|Broken { reason, stderr }| broken(&config.settings, reason, &stderr))?,
+        )
     };
     answer.map_err(|fault| {
         let mut error = error(config, fault);
+        if fault == Fault::NeedsVision && request.ocr != Ocr::Never {
+            error.message = ILLEGIBLE.into();
+        }
         if fault == Fault::TooLarge && capability.vision {
             error.message += &format!(" ({})", image_limit(images));
         }
@@ -116,9 +145,12 @@ READER_KILLED,
 }
 
 /// What the built-in readers said, which a document may have taken over.
-fn checked(line: &[u8]) -> Answer {
-    let document = serde_json::from_slice::<Answer>(line).unwrap_or(Err(Fault::Damaged))?;
-    if document.is_sound() { Ok(document) } else { Err(Fault::Damaged) }
+fn checked(line: &[u8]) -> Outcome {
+    let is_sound = |outcome: &Outcome| match outcome {
+        Outcome::Read(answer) => answer.as_ref().map_or(true, Document::is_sound),
+        Outcome::Wants(pictures) => pictures.len() <= MAX_PICTURES,
+    };
+    serde_json::from_slice(line).ok().filter(is_sound).unwrap_or(Outcome::Read(Err(Fault::Damaged)))
 }
 
 fn filtered(bytes: &[u8]) -> Answer {
@@ -129,23 +161,25 @@ fn filtered(bytes: &[u8]) -> Answer {
     builder.finish(Kind::Text)
 }
 
-fn error(config: &config::Capability, fault: Fault) -> JobError {
+pub(crate) fn error(config: &config::Capability, fault: Fault) -> JobError {
     let (code, message) = match fault {
-        Fault::Encrypted => {
-            (Code::DocumentEncrypted, "the document has a password; save it without one")
-        }
+        Fault::Encrypted => (
+            Code::DocumentEncrypted,
+            "the document has a password that was not given; pass it with --password-file, or save the document without one",
+        ),
         Fault::Damaged => (Code::DocumentDamaged, "the document is damaged"),
         Fault::Unsupported => (
             Code::DocumentUnsupported,
-            "this is not PDF, mail, HTML, docx, xlsx, pptx, odt, PNG, JPEG, WebP or text, or it is UTF-16 without a BOM; convert it, or give the capability a `reader`",
+            "this is not a PDF, a mail, a web page, an office file, a picture, an archive or text, or it is UTF-16 without a BOM; convert it, or give the capability a `reader`",
         ),
+        Fault::Foreign(format) => (Code::DocumentUnsupported, format.advice()),
         Fault::TooLarge => (
             Code::DocumentTooLarge,
             "the document passes a limit on pages, pixels, images, nesting or unpacked size; split it",
         ),
         Fault::NeedsVision => (
             Code::NeedsVision,
-            "the document is pictures, not text; for a model that takes images, set `vision = true` or pass --vision",
+            "the document is pictures, not text; run `sandcastle ocr install` to read it with OCR, or pass --vision to a model that takes images",
         ),
         Fault::TooLong => {
             let limit = format_size(config.max_input);

@@ -76,6 +76,11 @@ impl Engine {
         }
     }
 
+    /// How far OCR is, for a person. `None` while no picture waits for it.
+    pub fn ocr_progress(&self) -> Option<String> {
+        self.readers.progress.describe()
+    }
+
     /// How many jobs have asked their model, or are about to, and have not ended.
     pub fn jobs_asking(&self) -> usize {
         self.asking.load(Ordering::SeqCst)

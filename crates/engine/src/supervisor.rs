@@ -63,6 +63,10 @@ impl Supervisor {
         self.open(&Request::OpenPath(path.into()))
     }
 
+    pub(crate) fn open_ocr_model(&self, index: usize) -> io::Result<File> {
+        self.open(&Request::OpenOcrModel(index))
+    }
+
     fn open(&self, request: &Request) -> io::Result<File> {
         let answer = self.request(request, &[])?.receive::<Result<(), String>>()?;
         let (opened, mut fds) = answer.ok_or(io::ErrorKind::UnexpectedEof)?;

@@ -1,6 +1,6 @@
 //! A job from end to end, with stand-ins for its boxes, the keep, the ledger and the stored answers.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::io;
 use std::sync::Mutex;
@@ -15,16 +15,21 @@ use ipc::supervisor::BoxEnd;
 use providers::Tokens;
 use serde_json::{Value, json};
 
+use crate::boxes::Errand;
 use crate::boxes::{Boxes, Broken};
 use crate::job::Job;
 use crate::keep::{Answer, NoAnswer};
 use crate::ledger::{Charge, Reservation};
+use crate::memory::Recognitions;
 use crate::memory::{self, IsCurrent, Key, Memory};
 use crate::model::Model;
 use crate::pacer::Report;
+use crate::recognise::Progress;
 use crate::{
     Blame, Break, Capability, Content, Context, Failed, Input, Keep, Ledger, Pacer, Session, Stop,
 };
+use ipc::reader::Outcome;
+use std::sync::atomic::Ordering::Relaxed;
 
 const CONFIG: &str = "default_model = 'm'
     [destinations.d]\nurl = 'https://api.example/v1'
@@ -60,9 +65,10 @@ struct World {
     /// What each reader's box writes, or how it ends.
     reader: Result<Vec<u8>, BoxEnd>,
     reader_memory: u64,
-    readers_run: Cell<usize>,
-    last_answer: Cell<Option<Key>>,
-    stored: RefCell<HashMap<Key, Done>>,
+    readers_run: AtomicUsize,
+    last_answer: Mutex<Option<Key>>,
+    progress: Progress,
+    stored: Mutex<HashMap<Key, Done>>,
 }
 
 impl World {
@@ -72,11 +78,12 @@ impl World {
         Self {
             config: Config::parse(CONFIG, "/project/sandcastle.toml".as_ref()).unwrap(),
             provider: Provider { statuses: Mutex::default(), reply, requests: Mutex::default() },
-            reader: Ok(serde_json::to_vec(&builder.finish(Kind::Pdf)).unwrap()),
+            reader: Ok(serde_json::to_vec(&Outcome::Read(builder.finish(Kind::Pdf))).unwrap()),
             reader_memory: 512 * MIB,
-            readers_run: Cell::default(),
-            last_answer: Cell::default(),
-            stored: RefCell::default(),
+            readers_run: AtomicUsize::default(),
+            last_answer: Mutex::default(),
+            progress: Progress::default(),
+            stored: Mutex::default(),
         }
     }
 
@@ -98,7 +105,10 @@ impl World {
             has_asked: Cell::new(false),
         };
         let done = job.extract(input)?;
-        self.stored.borrow_mut().extend(self.last_answer.take().zip(Some(done.clone())));
+        self.stored
+            .lock()
+            .unwrap()
+            .extend(self.last_answer.lock().unwrap().take().zip(Some(done.clone())));
         Ok(done)
     }
 
@@ -112,19 +122,39 @@ impl Boxes for World {
         Err(io::ErrorKind::Unsupported.into())
     }
 
-    fn run_reader(&self, _: &Capability, _: Vec<u8>, _: u64, _: &Stop) -> Result<Vec<u8>, Broken> {
-        self.readers_run.set(self.readers_run.get() + 1);
+    fn run_reader(&self, _: &Capability, _: Errand, _: &Stop) -> Result<Vec<u8>, Broken> {
+        self.readers_run.fetch_add(1, Relaxed);
         self.reader.clone().map_err(|end| Break::Ended(end).into())
     }
 
     fn reader_memory(&self, _: &Capability) -> u64 {
         self.reader_memory
     }
+
+    fn cpus(&self) -> usize {
+        1
+    }
+
+    fn ocr_models(&self) -> Result<[&[u8]; 2], JobError> {
+        Ok([&[]; 2])
+    }
+
+    fn progress(&self) -> &Progress {
+        &self.progress
+    }
+}
+
+impl Recognitions for World {
+    fn recall_pages(&self, _: Key) -> String {
+        String::new()
+    }
+
+    fn keep_pages(&self, _: Key, _: &str) {}
 }
 
 impl Memory for World {
     fn recall(&self, key: Key, _: IsCurrent) -> Option<Done> {
-        self.stored.borrow().get(&key).cloned()
+        self.stored.lock().unwrap().get(&key).cloned()
     }
 
     fn keeps_answers(&self) -> bool {
@@ -132,7 +162,7 @@ impl Memory for World {
     }
 
     fn remember(&self, answer: memory::Answer) {
-        self.last_answer.set(Some(answer.key));
+        *self.last_answer.lock().unwrap() = Some(answer.key);
     }
 }
 
@@ -170,11 +200,11 @@ fn total() -> Value {
 fn a_string_gets_no_box_unless_it_hides_text() {
     let world = World::replying(total());
     assert_eq!(world.extract(&mut text("It is 12 EUR")).unwrap().result, total());
-    assert_eq!(world.readers_run.get(), 0);
+    assert_eq!(world.readers_run.load(Relaxed), 0);
     assert!(world.provider.requests.lock().unwrap()[0].contains("It is 12 EUR"));
 
     world.extract(&mut text("It is 12 EUR\u{e0041}")).unwrap();
-    assert_eq!(world.readers_run.get(), 1);
+    assert_eq!(world.readers_run.load(Relaxed), 1);
 }
 
 #[test]
@@ -196,7 +226,7 @@ fn a_document_is_read_once_however_often_its_provider_refuses() {
         assert_eq!(world.extract(&mut input).unwrap_err().blame, Blame::Model);
     }
     world.extract(&mut input).unwrap();
-    assert_eq!((world.readers_run.get(), world.requests()), (1, 3));
+    assert_eq!((world.readers_run.load(Relaxed), world.requests()), (1, 3));
 }
 
 #[test]
@@ -215,7 +245,7 @@ fn a_reply_that_does_not_fit_or_misquotes_fails_and_buys_no_request() {
     for reply in [json!({"total": 12}), json!({"total": "13 EUR"})] {
         let world = World::replying(reply);
         assert_eq!(world.extract(&mut file()).unwrap_err().error.code, Code::ReplyInvalid);
-        assert_eq!((world.requests(), world.last_answer.get()), (1, None));
+        assert_eq!((world.requests(), world.last_answer.lock().unwrap()), (1, None));
     }
 }
 

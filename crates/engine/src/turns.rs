@@ -4,15 +4,15 @@ use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use ipc::supervisor::Room;
-
 use crate::{Stop, lock};
 
 /// How often a job that waits looks at its stop.
 const LOOK_AGAIN: Duration = Duration::from_millis(50);
 
 pub(crate) struct Turns {
-    room: Room,
+    /// How many may work at once, and their memory together.
+    most: usize,
+    memory: u64,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -33,8 +33,8 @@ pub(crate) struct Turn<'a> {
 }
 
 impl Turns {
-    pub(crate) fn new(room: Room) -> Self {
-        Self { room, state: Mutex::default(), changed: Condvar::new() }
+    pub(crate) fn new(most: usize, memory: u64) -> Self {
+        Self { most, memory, state: Mutex::default(), changed: Condvar::new() }
     }
 
     /// For a reader with this limit on its memory. `None` at the stop.
@@ -44,8 +44,7 @@ impl Turns {
         let ticket = state.tickets;
         state.waiting.push_back(ticket);
         let has_turn = loop {
-            let fits = state.at_work < self.room.readers_for_cpus()
-                && state.memory + memory <= self.room.memory;
+            let fits = state.at_work < self.most && state.memory + memory <= self.memory;
             if fits && state.waiting.front() == Some(&ticket) {
                 break true;
             } else if stop.is_set() {
@@ -75,12 +74,16 @@ impl Drop for Turn<'_> {
 
 #[cfg(test)]
 mod tests {
+    use ipc::supervisor::Room;
+
     use super::*;
 
     /// How many readers with this limit get a turn without waiting.
     fn at_once(memory: u64, cpus: usize, each: u64) -> usize {
-        let (turns, stop) =
-            (Turns::new(Room { memory, cpus, is_limited: true }), Stop::new().unwrap());
+        let (turns, stop) = (
+            Turns::new(Room { memory, cpus, is_limited: true }.readers_for_cpus(), memory),
+            Stop::new().unwrap(),
+        );
         stop.set();
         let taken = Vec::from_iter(std::iter::from_fn(|| turns.wait(each, &stop)));
         let count = taken.len();

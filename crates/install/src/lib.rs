@@ -10,6 +10,7 @@
 mod containers;
 mod inspect;
 mod network;
+mod ocr;
 mod places;
 mod routes;
 mod setup;
@@ -17,4 +18,5 @@ mod units;
 
 pub use containers::{GATE_ARGUMENT, KEEP_ARGUMENT, prepare, run_gate, run_keep};
 pub use inspect::inspect;
+pub use ocr::{install_ocr, make_ocr_folder};
 pub use setup::{setup, uninstall};

@@ -76,12 +76,12 @@ impl Done {
         self
     }
 
-    /// The parts of its document that could not be read, for a person.
-    pub fn unread(&self) -> Option<String> {
+    /// What of its document was not read or not checked, for a person.
+    pub fn caveat(&self) -> Option<String> {
         if self.notes.partly_read {
             return Some("a part was not read; `sandcastle read` says which".into());
         }
-        document::describe(&self.notes.read.as_ref()?.unread)
+        self.notes.read.as_ref()?.caveat()
     }
 }
 

@@ -15,6 +15,7 @@ mod door;
 pub mod job;
 pub mod keep;
 pub mod nats;
+pub mod ocr_models;
 pub mod reader;
 pub mod sealed;
 pub mod supervisor;

@@ -20,7 +20,11 @@ const FAILURES: &[(Code, bool, &str)] = &[
     (Code::DocumentDamaged, false, "the document is damaged"),
     (Code::DocumentUnsupported, false, "no reader knows the document's format"),
     (Code::DocumentTooLarge, false, "the document passes a limit on pages, pixels or nesting"),
-    (Code::NeedsVision, false, "the document is pictures; the operator can set `vision = true`"),
+    (
+        Code::NeedsVision,
+        false,
+        "the document is pictures; the operator can run `sandcastle ocr install`, or set `vision = true`",
+    ),
     (Code::ReplyTruncated, false, "the model's reply was cut at its token cap"),
     (Code::ReplyRefused, false, "the model refused to answer"),
     (Code::ReplyInvalid, true, "the model's reply does not fit the schema"),
@@ -54,7 +58,8 @@ pub fn failure(error: JobError, listed: &[String]) -> JobError {
 }
 
 pub fn success(mut done: Done) -> Done {
-    done.notes.partly_read = done.unread().is_some();
+    done.notes.partly_read = done.notes.partly_read
+        || done.notes.read.as_ref().is_some_and(|read| !read.unread.is_empty());
     done.notes.read = None;
     done
 }

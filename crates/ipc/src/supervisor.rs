@@ -15,6 +15,8 @@ pub enum Request {
     OpenInput(usize),
     /// The same for a file under one of the roots.
     OpenPath(String),
+    /// The same for one of [`crate::ocr_models::MODELS`].
+    OpenOcrModel(usize),
     /// Replaces `metrics_file`. Carries a file with the text, and a door for the answer.
     PublishMetrics,
     /// Writes the command's output file, in the same way.

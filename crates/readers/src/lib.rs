@@ -20,6 +20,7 @@ mod office;
 mod pdf;
 mod pictures;
 mod reading;
+mod recognition;
 mod serve;
 mod symbols;
 mod table;

@@ -1,9 +1,10 @@
-//! The pictures that a page of an office file shows, which may be what it says.
+//! The pictures that stand in an office file or a mail, which may be what it says.
 
 use document::Fault;
 
 use crate::image;
 use crate::reading::Reading;
+use crate::recognition::{self, Placing};
 
 /// In square centimetres, a third of a page. A picture as large may be a scan.
 pub(crate) const LARGE: f64 = 200.0;
@@ -16,16 +17,14 @@ pub(crate) fn read<T: PartialEq>(
     reading: &mut Reading,
     mut load: impl FnMut(&T, &mut Reading) -> Result<Vec<u8>, Fault>,
 ) -> Result<(), Fault> {
-    let shown = pictures.len();
-    pictures.retain(|(_, is_large)| *is_large || !has_text);
-    reading.out.leave_out_pictures((shown - pictures.len()) as u64);
     pictures.dedup();
     let mut missing = None;
-    for (picture, _) in pictures {
-        let outcome = if reading.request.vision {
-            load(&picture, reading).and_then(|bytes| image::read(&bytes, reading))
+    for (picture, is_large) in pictures {
+        let mut pixels = |reading: &mut Reading| image::first_page(&load(&picture, reading)?);
+        let outcome = if is_large || !has_text {
+            scan(page, reading, &mut pixels)
         } else {
-            Err(Fault::NeedsVision)
+            illustration(page, reading, &mut pixels)
         };
         match outcome {
             Err(Fault::TooLong) => return outcome,
@@ -36,4 +35,37 @@ pub(crate) fn read<T: PartialEq>(
         reading.out.skip(page, fault);
     }
     Ok(())
+}
+
+type Pixels<'a> = &'a mut dyn FnMut(&mut Reading) -> Result<::image::RgbImage, Fault>;
+
+fn scan(page: Option<u32>, reading: &mut Reading, pixels: Pixels) -> Result<(), Fault> {
+    let found = reading.recognise(page, |reading| pixels(reading).map(image::subject));
+    let is_shown = reading.shows_pixels(reading.out.document().images.len() + 1)?;
+    if is_shown {
+        image::show(pixels(reading)?, reading.request.images.bytes, reading)?;
+    }
+    match found {
+        Some(found) => {
+            recognition::write(&found?, Placing::Unknown, page, is_shown, &mut reading.out)
+        }
+        None if is_shown => Ok(()),
+        None => Err(Fault::NeedsVision),
+    }
+}
+
+/// A logo or a figure is left out unless it has legible words.
+fn illustration(page: Option<u32>, reading: &mut Reading, pixels: Pixels) -> Result<(), Fault> {
+    let mut found = None;
+    if reading.takes_illustration() {
+        found = reading.recognise(page, |reading| pixels(reading).map(image::subject));
+    }
+    let legible = found.and_then(Result::ok).filter(|found| !found.is_illegible);
+    recognition::write(
+        &legible.unwrap_or_default(),
+        Placing::Unknown,
+        page,
+        false,
+        &mut reading.out,
+    )
 }

@@ -1,10 +1,11 @@
 //! One document on its way through the readers, with the limits that all of its parts share.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use document::{Builder, Fault, Kind};
-use ipc::reader::{Answer, Request};
+use ipc::reader::{Answer, MAX_PICTURES, Outcome, PictureId, Recognised, Request};
 
 use crate::office::encryption::MAX_KEY_ROUNDS;
+use crate::recognition::{Engine, Pictures};
 use crate::{archive, detect};
 
 /// Of attachments in attachments.
@@ -12,16 +13,9 @@ pub(crate) const MAX_NESTING: usize = 32;
 /// For all archives in a document together.
 pub(crate) const MAX_UNPACKED: u64 = 512 << 20;
 
-/// Reads a file of any format.
+/// Reads a file of any format that has no password, as far as that needs no OCR.
 pub fn read(bytes: &[u8], request: Request) -> Answer {
-    let mut reading = Reading::new(request);
-    let kind = if request.is_text {
-        reading.out.verbatim(&String::from_utf8_lossy(bytes))?;
-        Kind::Text
-    } else {
-        detect::read(bytes, &mut reading)?
-    };
-    reading.out.finish(kind)
+    Reading::new(request).document(bytes).0
 }
 
 pub(crate) struct Reading {
@@ -34,6 +28,7 @@ pub(crate) struct Reading {
     /// How many more rounds of hashing may go into trying them.
     pub(crate) key_rounds: u64,
     pub(crate) archives: archive::Usage,
+    pub(crate) pictures: Pictures,
     image_bytes: usize,
 }
 
@@ -48,8 +43,56 @@ impl Reading {
             passwords,
             key_rounds: MAX_KEY_ROUNDS,
             archives,
+            pictures: Pictures::default(),
             image_bytes: 0,
         }
+    }
+
+    pub(crate) fn with(self, passwords: Vec<String>) -> Self {
+        Self { passwords, ..self }
+    }
+
+    /// Reads the document with what OCR has found in its pictures, or else names the others.
+    pub(crate) fn read(mut self, bytes: &[u8], found: Vec<Recognised>) -> Outcome {
+        self.pictures = Pictures::knowing(found);
+        match self.document(bytes) {
+            (_, Pictures { wanted, .. }) if wanted.len() > MAX_PICTURES => {
+                Outcome::Read(Err(Fault::TooLarge))
+            }
+            (answer, Pictures { wanted, .. })
+                if wanted.is_empty() || matches!(answer, Err(Fault::TooLong)) =>
+            {
+                Outcome::Read(answer)
+            }
+            (_, Pictures { wanted, .. }) => Outcome::Wants(wanted),
+        }
+    }
+
+    /// Has the engine read these pictures of the document.
+    pub(crate) fn recognise_only(
+        mut self,
+        bytes: &[u8],
+        wanted: Vec<PictureId>,
+        engine: Engine,
+    ) -> Vec<Recognised> {
+        self.pictures = Pictures::to_read(wanted, engine);
+        let (_, pictures) = self.document(bytes);
+        pictures.found.into_iter().collect()
+    }
+
+    fn document(mut self, bytes: &[u8]) -> (Answer, Pictures) {
+        let kind = if self.request.is_text {
+            self.out.verbatim(&String::from_utf8_lossy(bytes)).map(|()| Kind::Text)
+        } else {
+            detect::read(bytes, &mut self)
+        };
+        let has_ocr = self.has_ocr();
+        let answer = kind.and_then(|kind| self.out.finish(kind)).and_then(|document| {
+            let is_wordless =
+                has_ocr && document.pictures_left_out > 0 && document.text.trim().is_empty();
+            if is_wordless { Err(Fault::NeedsVision) } else { Ok(document) }
+        });
+        (answer, self.pictures)
     }
 
     /// Reads an attachment whole, or else notes why it is missing.

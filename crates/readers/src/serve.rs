@@ -2,16 +2,20 @@
 
 use std::io::{self, BufRead, BufWriter, Read, Write};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use ipc::reader::{Member, Task};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use document::{Fault, Recognition};
+use ipc::reader::{MAX_ARCHIVE, Member, START, Task, may_be_archive};
+use ocr::{Ocr, Picture};
 use serde::Serialize;
 
 use crate::mail::mailbox::Messages;
-use crate::table;
+use crate::reading::Reading;
+use crate::recognition::{Engine, Subject};
+use crate::{archive, table};
 
 /// Gives the exit status.
-pub fn main() -> i32 {
-    match task() {
+pub fn main(passwords: Vec<String>) -> i32 {
+    match task(passwords) {
         Ok(()) => 0,
         Err(error) => {
             eprintln!("sandcastle-read: {error}");
@@ -20,34 +24,81 @@ pub fn main() -> i32 {
     }
 }
 
-fn task() -> io::Result<()> {
+fn task(passwords: Vec<String>) -> io::Result<()> {
     let (mut stdin, mut line) = (io::stdin().lock(), String::new());
     // A box that starts ahead of its job may never get one.
     if stdin.read_line(&mut line)? == 0 {
         return Ok(());
     }
     match serde_json::from_str(&line)? {
-        Task::Read(request) => {
-            let mut bytes = Vec::new();
-            stdin.read_to_end(&mut bytes)?;
-            say(&crate::read(&bytes, request))
+        Task::Read { request, found } => {
+            say(&Reading::new(request).with(passwords).read(&all_of(stdin)?, found))
+        }
+        Task::Recognise { request, pictures, models: [detector, recogniser] } => {
+            let detector = all_of(stdin.by_ref().take(detector))?;
+            let engine = engine(detector, all_of(stdin.by_ref().take(recogniser))?)?;
+            say(&Reading::new(request).with(passwords).recognise_only(
+                &all_of(stdin)?,
+                pictures,
+                engine,
+            ))
         }
         Task::Members { max_bytes } => {
-            for message in Messages::new(stdin, max_bytes as usize) {
-                let message = message?;
-                let fits = message.len() as u64 <= max_bytes;
-                say(&if fits {
-                    Member::Whole(BASE64_STANDARD.encode(message))
-                } else {
-                    Member::TooLarge
-                })?;
-            }
+            members(stdin, max_bytes, &passwords)?;
             say(&Member::End)
         }
         Task::Table(request) => {
             drop(stdin);
             table::serve(&request)
         }
+    }
+}
+
+fn all_of(mut input: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    input.read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn engine(detector: Vec<u8>, recogniser: Vec<u8>) -> io::Result<Engine> {
+    let ocr = Ocr::new(detector, recogniser).map_err(io::Error::other)?;
+    Ok(Box::new(move |Subject { pixels, known }| {
+        let picture = Picture::new(pixels.width(), pixels.height(), pixels);
+        picture.map_or_else(|| Ok(Recognition::default()), |picture| ocr.read(&picture, known))
+    }))
+}
+
+/// A file that is neither a mailbox nor an archive is its own one member.
+fn members(mut file: impl BufRead, max_bytes: u64, passwords: &[String]) -> io::Result<()> {
+    let say_member = |name: Option<&str>, content: Result<Vec<u8>, Fault>| {
+        let content = content.and_then(|bytes| {
+            if bytes.len() as u64 <= max_bytes {
+                Ok(BASE64_STANDARD.encode(bytes))
+            } else {
+                Err(Fault::TooLong)
+            }
+        });
+        say(&Member::File { name: name.map(String::from), content })
+    };
+    let start = all_of(file.by_ref().take(START as u64))?;
+    let file = start.as_slice().chain(file);
+    if !may_be_archive(&start) {
+        return Messages::new(file, max_bytes as usize)
+            .try_for_each(|message| say_member(None, Ok(message?)));
+    }
+    let bytes = all_of(file.take(MAX_ARCHIVE.max(max_bytes) + 1))?;
+    if !archive::is_archive(&bytes) {
+        return say_member(None, Ok(bytes));
+    }
+    let mut count = 0;
+    let whole = archive::members(&bytes, max_bytes, passwords, |name, content| {
+        count += 1;
+        say_member(Some(name), content)
+    })?;
+    match whole {
+        Err(fault) => say_member(None, Err(fault)),
+        // It then fails as an empty file does.
+        Ok(()) if count == 0 => say_member(None, Ok(Vec::new())),
+        Ok(()) => Ok(()),
     }
 }
 

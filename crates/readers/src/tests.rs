@@ -7,6 +7,8 @@ use crate::{detect, office, read};
 pub(crate) const REQUEST: Request = Request {
     vision: false,
     images: ipc::reader::ImageLimit::MOST,
+    ocr: ipc::reader::Ocr::Never,
+    page_images: false,
     is_text: false,
     wants_places: true,
     max_text: 1 << 20,

@@ -96,7 +96,7 @@ impl Table {
 
     pub(crate) fn add(&mut self, job: Option<&JobResult>, carried: &Carried) -> io::Result<()> {
         let (result, status, error) = match job.map(|job| &job.outcome) {
-            Some(Outcome::Ok(done)) => (&done.result, "ok", done.unread().unwrap_or_default()),
+            Some(Outcome::Ok(done)) => (&done.result, "ok", done.caveat().unwrap_or_default()),
             Some(Outcome::Failed { error }) => {
                 (&Value::Null, "failed", format!("{}: {}", error.code, error.message))
             }

@@ -81,7 +81,7 @@ impl Executable {
 }
 
 /// The stamp that all executables of the running build bear.
-pub(crate) fn own_build() -> io::Result<String> {
+pub fn own_build() -> io::Result<String> {
     let head = head(&File::open("/proc/self/exe")?)?;
     let stamp = stamp::find(&head).ok_or_else(|| io::Error::other("this program has no stamp"))?;
     Ok(stamp.into())

@@ -75,11 +75,12 @@ impl Host {
     pub fn start_tight(
         &self,
         program: &File,
-        settings: &BoxSettings,
+        spec: &Spec,
         stdio: [BorrowedFd<'_>; 3],
     ) -> Result<Running, Error> {
-        let memory = settings.memory.min(self.room().memory);
-        let spec = Spec::tight(BoxSettings { memory, ..settings.clone() });
+        let memory = spec.settings.memory.min(self.room().memory);
+        let tight = Spec::tight(BoxSettings { memory, ..spec.settings.clone() });
+        let spec = Spec { passwords: spec.passwords.clone(), ..tight };
         self.backend.start_tight(self.next_number(), program, &spec, stdio)
     }
 

@@ -26,7 +26,7 @@ mod running;
 pub use box_init::error::Error;
 pub use box_init::spec::{Mount, OUT, Spec, System, is_readable_by_others};
 pub use cgroup::NO_CPU_CONTROLLER;
-pub use executable::Executable;
+pub use executable::{Executable, own_build};
 pub use host::{Host, stdio};
 pub use ids::{borrow_ids, user_name};
 pub use missing::Missing;

@@ -143,10 +143,11 @@ impl Native {
         }
     }
 
-    fn brief_tight(&self, running: &Running, memory: u64, birth: Birth) -> io::Result<()> {
+    fn brief_tight(&self, running: &Running, spec: &Spec, birth: Birth) -> io::Result<()> {
         let entrance = running.v1_cgroup().map(Cgroup::entrance).transpose()?.unwrap_or_default();
         let brief = brief::Tight {
-            memory: running.cgroup.is_none().then_some(memory),
+            memory: running.cgroup.is_none().then_some(spec.settings.memory),
+            passwords: spec.passwords.clone(),
             has_own_ids: matches!(self.ids, Ids::Apart { .. }),
             stranger: if birth.in_namespaces { None } else { ids::stranger_for(running.pid()) },
         };
@@ -215,7 +216,7 @@ impl Backend for Native {
         }
         let (running, birth) = started?;
         self.tight_birth.set(Some(birth));
-        let briefed = self.brief_tight(&running, spec.settings.memory, birth);
+        let briefed = self.brief_tight(&running, spec, birth);
         self.once_briefed(number, running, briefed)
     }
 

@@ -15,7 +15,7 @@ pub fn main(build: &str) -> Status {
     exit_on_panic(Status::INTERNAL);
     match word(1) {
         None if word(0) == Some(verify::takeover::READER) => {
-            Status(box_init::tight::run(build, verify::takeover::reader) as u8)
+            Status(box_init::tight::run(build, |_| verify::takeover::reader()) as u8)
         }
         Some(campaign::examiner::ARGUMENT) => internal(campaign::examiner::serve()),
         Some(campaign::history::ARGUMENT) => internal(campaign::history::serve()),

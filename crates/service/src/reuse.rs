@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use engine::Stop;
-use engine::memory::{Answer, IsCurrent, Key, Memory};
+use engine::memory::{Answer, IsCurrent, Key, Memory, Recognitions};
 use ipc::job::Done;
 
 use crate::journal::{self, Claim, Effort, Found, Journal, Since};
@@ -42,8 +42,11 @@ pub(crate) struct Recollection<'a> {
     reuse: Option<Reuse>,
     /// Only jobs with the same scope share an answer.
     scope: Option<String>,
+    job: i64,
     journal: &'a Journal,
     stop: &'a Stop,
+    /// Whether the job has stored what OCR found.
+    pub(crate) has_recognised: Cell<bool>,
     claim: Cell<Option<Claim>>,
     pub(crate) found: Cell<Option<Effort>>,
     pub(crate) answer: RefCell<Option<Answer>>,
@@ -53,11 +56,12 @@ impl<'a> Recollection<'a> {
     pub(crate) fn new(
         reuse: Option<Reuse>,
         scope: Option<String>,
+        job: i64,
         journal: &'a Journal,
         stop: &'a Stop,
     ) -> Self {
-        let (claim, found, answer) = Default::default();
-        Self { reuse, scope, journal, stop, claim, found, answer }
+        let (has_recognised, claim, found, answer) = Default::default();
+        Self { reuse, scope, job, journal, stop, has_recognised, claim, found, answer }
     }
 
     /// Before a job waits for another turn, which those that wait for it would be holding.
@@ -68,6 +72,23 @@ impl<'a> Recollection<'a> {
     fn scoped(&self, key: Key) -> Key {
         // No text that a model gets starts with this byte, so no question can pass for a scope.
         self.scope.as_ref().map_or(key, |scope| key.and([&[0xff], scope.as_bytes()].concat()))
+    }
+}
+
+/// A journal that fails here only costs time.
+impl Recognitions for Recollection<'_> {
+    fn recall_pages(&self, key: Key) -> String {
+        let stored = self.reuse.and_then(|_| self.journal.recognitions(self.scoped(key)).ok());
+        let (lines, jobs) = stored.unwrap_or_default();
+        let _ = self.journal.renew(jobs);
+        lines
+    }
+
+    fn keep_pages(&self, key: Key, line: &str) {
+        if self.reuse.is_some() {
+            let _ = self.journal.add_recognition(self.job, self.scoped(key), line.into());
+            self.has_recognised.set(true);
+        }
     }
 }
 

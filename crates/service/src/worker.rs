@@ -86,7 +86,7 @@ impl<'a> Worker<'a> {
         };
         // A caller must not learn that another's content, or another file, has the same text.
         let scope = (!self.door.is_empty()).then(|| format!("{} {}", self.door, job.id));
-        let memory = Recollection::new(self.reuse, scope, self.journal, &stop);
+        let memory = Recollection::new(self.reuse, scope, job.number, self.journal, &stop);
         let outcome = match source.capability().or(self.engine.capability(&job.capability)) {
             Some(it) => self.take_turns(place, (job, it), input, context, &memory),
             None => Ok(Some(Err(JobError::permanent(
@@ -108,8 +108,10 @@ impl<'a> Worker<'a> {
         // A failed job is no answer, unless its program failed after a good reply.
         let answer = memory.answer.take().filter(|it| outcome.is_ok() || it.reply.is_some());
         let finished = match outcome {
-            // Only new handles make a stored answer a new job.
-            Ok(done) if done.notes.reused && done.hidden.is_empty() => {
+            // Only new handles or newly recognised pages make a stored answer a new job.
+            Ok(done)
+                if done.notes.reused && done.hidden.is_empty() && !memory.has_recognised.get() =>
+            {
                 let outcome = self.seal(&job.capability, Ok(done));
                 let result = JobResult { id: job.id.clone(), outcome, usage: Usage::default() };
                 let unrecorded = self.journal.forget(job.number).err();

@@ -30,7 +30,7 @@ impl<'a> Boxes<'a> {
 
     fn start(&self, spec: &Spec, stdio: [BorrowedFd<'_>; 3]) -> Result<Running, String> {
         if spec.is_tight() {
-            let started = self.host.start_tight(&self.readers, &spec.settings, stdio);
+            let started = self.host.start_tight(&self.readers, spec, stdio);
             started.map_err(|error| error.to_string())
         } else {
             start_program(self.host, spec, stdio)
@@ -57,6 +57,9 @@ impl<'a> Boxes<'a> {
         match request {
             Request::OpenInput(index) => hand_over(crate::inputs::open(plan, index), &door),
             Request::OpenPath(path) => hand_over(crate::roots::open(plan, &path), &door),
+            Request::OpenOcrModel(index) => {
+                hand_over(crate::inputs::open_ocr_model(plan, index), &door)
+            }
             Request::PublishMetrics => {
                 let Some((text, path)) = fds.pop().zip(plan.metrics_file.as_ref()) else { return };
                 let published = crate::metrics::publish(&text.into(), path);

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
+use ipc::ocr_models::MODELS;
 use rustix::fs::{
     CWD, FileType, Mode, OFlags, PROC_SUPER_MAGIC, ResolveFlags, fstat, fstatfs, openat2,
 };
@@ -30,6 +31,25 @@ pub(crate) fn open(plan: &Plan, index: usize) -> Result<OwnedFd, String> {
         }
         None => Ok(file),
     }
+}
+
+/// The core can write where the models usually lie, so it could have put a link there. No secret has a model's size.
+pub(crate) fn open_ocr_model(plan: &Plan, index: usize) -> Result<OwnedFd, String> {
+    let (folder, model) = plan
+        .ocr_folder
+        .as_ref()
+        .zip(MODELS.get(index))
+        .ok_or("the supervisor has no such model")?;
+    let file = openat2(
+        CWD,
+        folder.join(model.name),
+        WITHOUT_WAITING,
+        Mode::empty(),
+        ResolveFlags::NO_MAGICLINKS,
+    );
+    let file = file.map_err(|error| error.to_string())?;
+    let has_size = fstat(&file).is_ok_and(|opened| opened.st_size as u64 == model.bytes);
+    if has_size { Ok(file) } else { Err("its size is not the published one".into()) }
 }
 
 /// A descriptor that came through `exec` is not one that closes on it.

@@ -15,6 +15,8 @@ pub struct Plan {
     pub boxes: BTreeMap<String, Spec>,
     /// The one of them that starts while the core loads. It must do nothing until it gets input.
     pub first_box: Option<String>,
+    /// Where the OCR models are.
+    pub ocr_folder: Option<PathBuf>,
     pub inputs: Vec<PathBuf>,
     /// Whether the operator named something that is missing, or a folder without a file.
     pub lacks_input: bool,

@@ -38,7 +38,7 @@ fn in_a_tight_box(attempt: &[&str]) -> io::Result<String> {
     let program = Executable::open_own().map_err(io::Error::other)?;
     let ((its_stdin, stdin), (mut stdout, its_stdout)) = (io::pipe()?, io::pipe()?);
     let stdio = [its_stdin.as_fd(), its_stdout.as_fd(), its_stdout.as_fd()];
-    let running = host.start_tight(&program, &BoxSettings::default(), stdio);
+    let running = host.start_tight(&program, &sandbox::Spec::tight(BoxSettings::default()), stdio);
     let running = running.map_err(io::Error::other)?;
     drop((its_stdin, its_stdout));
     serde_json::to_writer(stdin, attempt)?;

@@ -6,7 +6,7 @@ use super::{CONTENT, box_settings, files, models, without_repeats};
 use crate::paths::show;
 use crate::reader::{Field, Table};
 use crate::units::{KIB, MIB, format_size};
-use crate::{Capability, Config, Error, Kind};
+use crate::{Capability, Config, Error, Kind, Ocr};
 
 const KEYS: &[&str] = &[
     "command",
@@ -21,6 +21,8 @@ const KEYS: &[&str] = &[
     "result_schema",
     "errors",
     "max_bits",
+    "ocr",
+    "page_images",
     "max_content",
     "max_input",
     "max_output_tokens",
@@ -66,6 +68,8 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
         is_sealed: table.get("max_bits").is_some(),
         max_bits: None,
         hides_text: false,
+        ocr: table.optional("ocr", |field| field.choice(&Ocr::NAMES))?.unwrap_or_default(),
+        page_images: table.optional("page_images", Field::boolean)?.unwrap_or(false),
         max_content: size("max_content")?.unwrap_or(MAX_CONTENT),
         max_input: size("max_input")?.unwrap_or(MAX_INPUT),
         max_output_tokens: tokens,
@@ -124,6 +128,11 @@ fn check_bits(field: &Field, capability: &Capability) -> Result<f64, Error> {
 }
 
 fn check_combination(table: &Table) -> Result<(), Error> {
+    if table.get("command").or(table.get("reader")).is_some() {
+        for key in ["ocr", "page_images"] {
+            table.forbid(key, "it is for the built-in readers; remove it")?;
+        }
+    }
     if table.get("command").is_none() {
         if table.get("reader").is_none() {
             for key in ["image", "directory", "mounts"] {

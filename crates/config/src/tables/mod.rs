@@ -62,6 +62,7 @@ pub fn defaults(file: Option<PathBuf>, data_dir: PathBuf, secrets_dir: PathBuf) 
         box_defaults: BoxSettings::default(),
         exec_defaults: BoxSettings::for_exec(),
         backend: crate::Backend::Native,
+        ocr_build: None,
         accept_missing: Vec::new(),
         destinations: BTreeMap::new(),
         replaced: Vec::new(),

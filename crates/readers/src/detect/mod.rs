@@ -48,8 +48,12 @@ const SIGNATURES: &[(&[u8], Format)] = &[
     (b"{\\rtf", Format::Rtf),
     (mail::outlook::TNEF_SIGNATURE, Format::Tnef),
     (b"%!PS", Format::Foreign(Foreign::Postscript)),
-    (b"GIF87a", Format::Unsupported),
-    (b"GIF89a", Format::Unsupported),
+    (b"GIF87a", Format::Image),
+    (b"GIF89a", Format::Image),
+    (b"II*\0", Format::Image),
+    (b"MM\0*", Format::Image),
+    (b"II+\0", Format::Image),
+    (b"MM\0+", Format::Image),
 ];
 /// In bytes. Viewers look this far for a PDF's mark, and no further for its end.
 const PDF_MARGIN: usize = 1024;
@@ -81,7 +85,7 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
 pub(crate) fn detect(bytes: &[u8]) -> Format {
     if let Some((_, format)) = SIGNATURES.iter().find(|(start, _)| bytes.starts_with(start)) {
         *format
-    } else if bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP") {
+    } else if bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP") || is_bitmap(bytes) {
         Format::Image
     } else if archive::zip::is_zip(bytes) {
         zipped::format(bytes)
@@ -100,6 +104,12 @@ pub(crate) fn detect(bytes: &[u8]) -> Format {
     } else {
         page::format(&String::from_utf8_lossy(bytes))
     }
+}
+
+/// A text may start with a BMP's two letters, but has no header's length after them.
+fn is_bitmap(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BM")
+        && matches!(bytes.get(14..18), Some([12 | 40 | 52 | 56 | 64 | 108 | 124, 0, 0, 0]))
 }
 
 /// A text may mention the mark too, but it has no objects after it, or does not end as a PDF does.

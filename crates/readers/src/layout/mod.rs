@@ -46,7 +46,8 @@ pub(crate) const SPACE: f64 = 0.12;
 
 /// What a person sees on one upright page, measured from its top left.
 pub(crate) struct Page<'a> {
-    pub(crate) size: Size,
+    /// `None` for a picture whose place in its document is unknown.
+    pub(crate) size: Option<Size>,
     /// In the order of drawing.
     pub(crate) words: Vec<Word>,
     /// Thin lines, level and upright.
@@ -82,6 +83,8 @@ pub(crate) struct Word {
     pub(crate) is_struck: bool,
     /// Into [`Page::links`].
     pub(crate) link: Option<usize>,
+    /// From 0 to 1, if OCR has read it.
+    pub(crate) confidence: Option<f32>,
 }
 
 impl Word {

@@ -1,6 +1,7 @@
 //! Writes lines and tables, each word with its style, its link and its place on the page.
 
 use document::{Baseline, Builder, Fault, Link, Spot, Style};
+use kurbo::Size;
 
 use super::columns::Columns;
 use super::lines::{Line, MAX_MARK, OVERPRINT, Phrase, gap};
@@ -153,9 +154,14 @@ impl<'a> Pen<'a> {
 
     fn spot(&self, word: &Word) -> Spot {
         let place = word.place;
-        let (width, height) = self.page.size.into();
-        let sides = [place.x0 / width, place.y0 / height, place.x1 / width, place.y1 / height];
-        Spot::Rectangle(sides.map(|side| side as f32), self.page.origin)
+        let sides = self.page.size.map(|Size { width, height }| {
+            [place.x0 / width, place.y0 / height, place.x1 / width, place.y1 / height]
+                .map(|side| side as f32)
+        });
+        match word.confidence {
+            Some(confidence) => Spot::Recognised { sides, confidence },
+            None => Spot::Rectangle(sides.unwrap_or_default(), self.page.origin),
+        }
     }
 }
 

@@ -59,6 +59,7 @@ impl Sketch {
                 is_spaced: false,
                 is_struck: false,
                 link: None,
+                confidence: None,
                 tag: None,
             }),
         }
@@ -80,7 +81,14 @@ impl Sketch {
     fn read(self) -> String {
         let Self { words, rules, areas } = self;
         let size = Size::new(600.0, 800.0);
-        let page = Page { size, words, rules: &rules, areas, links: &[], origin: Origin::Text };
+        let page = Page {
+            size: Some(size),
+            words,
+            rules: &rules,
+            areas,
+            links: &[],
+            origin: Origin::Text,
+        };
         let mut out = Builder::new(u64::MAX, true);
         super::write(&page, &mut out).unwrap();
         out.finish(Kind::Pdf).unwrap().text.trim_end().into()

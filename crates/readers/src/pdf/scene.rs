@@ -176,7 +176,7 @@ impl Scene {
         }
     }
 
-    fn picture_bounds(&self) -> impl Iterator<Item = Rect> {
+    pub(super) fn picture_bounds(&self) -> impl Iterator<Item = Rect> {
         self.shapes.iter().filter(|shape| shape.ink == Ink::Picture).map(|shape| shape.bounds)
     }
 }

@@ -36,6 +36,8 @@ pub(crate) fn read(bytes: &[u8], vision: bool) -> Answer {
     let mut reading = Reading::new(Request {
         vision,
         images: ipc::reader::ImageLimit::MOST,
+        ocr: ipc::reader::Ocr::Never,
+        page_images: false,
         is_text: false,
         wants_places: true,
         max_text: 1 << 20,
@@ -166,6 +168,8 @@ fn embedded_files_are_read_as_attachments_within_the_limits() {
     let mut reading = Reading::new(Request {
         vision: false,
         images: ipc::reader::ImageLimit::MOST,
+        ocr: ipc::reader::Ocr::Never,
+        page_images: false,
         is_text: false,
         wants_places: true,
         max_text: 999,

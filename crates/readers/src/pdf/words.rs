@@ -48,13 +48,8 @@ pub(super) struct Letter<'a> {
     tag: Option<i32>,
 }
 
-/// Writes these glyphs of the scene as paragraphs and tables.
-pub(super) fn write(
-    scene: &Scene,
-    glyphs: &[&Glyph],
-    origin: Origin,
-    out: &mut Builder,
-) -> Result<(), Fault> {
+/// The words that these glyphs of the scene make.
+pub(super) fn of(scene: &Scene, glyphs: &[&Glyph]) -> Vec<Word> {
     let mut letters = letters(scene, glyphs);
     shadows::remove(&mut letters);
     strikes::mark(&mut letters, &scene.rules);
@@ -67,6 +62,16 @@ pub(super) fn write(
         let place = Rect::new(word.left, top, word.right, top + word.size);
         word.place = layout::turn(-word.angle).transform_rect_bbox(place);
     }
+    words
+}
+
+/// Writes the words as paragraphs and tables, among the scene's rules and shading.
+pub(super) fn write(
+    scene: &Scene,
+    words: Vec<Word>,
+    origin: Origin,
+    out: &mut Builder,
+) -> Result<(), Fault> {
     // Shading may have round corners, or be drawn as a path or through a clip.
     let is_shading = |shape: &&Shape| shape.is_rectangle || shape.bounds.width() > MIN_SHADING;
     let areas = scene.shapes.iter().filter(is_shading).filter_map(|shape| {
@@ -75,7 +80,7 @@ pub(super) fn write(
         Some(Area { bounds: shape.bounds, colour })
     });
     let page = layout::Page {
-        size: scene.page.size(),
+        size: Some(scene.page.size()),
         words,
         rules: &scene.rules,
         areas: areas.collect(),
@@ -194,6 +199,7 @@ fn add_words(run: &[Letter], words: &mut Vec<Word>) {
             is_spaced: is_spaced && words.len() > first,
             is_struck,
             link,
+            confidence: None,
         };
         push_shown(text, &mut word.text);
         words.push(word);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use app::run::{Input, ModelChoice, Options};
 use clap::{Args, ValueHint, value_parser};
-use config::{MicroUsd, Price};
+use config::{MicroUsd, Ocr, Price};
 use service::sources::files::Columns;
 
 use super::Format;
@@ -56,7 +56,7 @@ pub struct Extract {
 
 #[derive(Args)]
 pub struct Batch {
-    /// Files or folders, with one job for each file; `-` is stdin [default: stdin]
+    /// Files, folders or archives, with one job for each file; `-` is stdin [default: stdin]
     #[arg(value_name = "FILE", conflicts_with = "rows", value_hint = ValueHint::AnyPath)]
     pub files: Vec<PathBuf>,
     #[command(flatten)]
@@ -68,7 +68,28 @@ pub struct Batch {
     #[arg(long)]
     pub estimate: bool,
     #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
     pub asking: Asking,
+}
+
+#[derive(Args)]
+pub struct Reading {
+    /// Which pages OCR reads, once `sandcastle ocr install` has run [default: auto]
+    #[arg(long, value_name = "auto|always|never", value_parser = parse_ocr)]
+    pub ocr: Option<Ocr>,
+    /// Also send each page of a PDF as a picture, to a model that has vision
+    #[arg(long)]
+    pub page_images: bool,
+    /// Passwords to try on PDFs, office files and zips, one on each line
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub password_file: Option<PathBuf>,
+}
+
+impl From<Reading> for app::reading::Options {
+    fn from(Reading { ocr, page_images, password_file }: Reading) -> Self {
+        Self { ocr, page_images, password_file }
+    }
 }
 
 #[derive(Args)]
@@ -169,8 +190,24 @@ impl Asking {
         let Rows { table, jsonl, column, id_column, sheet, encoding } = rows;
         let columns = Columns { content: column, id: id_column, labels: Vec::new() };
         let input = Input { files, jsonl, table, sheet, encoding, columns };
-        Options { capabilities, model: model.into(), input, limit, fresh, jobs, max_usd, verbose }
+        let reading = app::reading::Options::default();
+        Options {
+            capabilities,
+            model: model.into(),
+            input,
+            reading,
+            limit,
+            fresh,
+            jobs,
+            max_usd,
+            verbose,
+        }
     }
+}
+
+fn parse_ocr(text: &str) -> Result<Ocr, &'static str> {
+    let named = Ocr::NAMES.into_iter().find(|(name, _)| *name == text);
+    named.map(|(_, ocr)| ocr).ok_or("expected auto, always or never")
 }
 
 /// A name alone is both.

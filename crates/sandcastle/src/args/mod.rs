@@ -96,8 +96,13 @@ Examples:
         #[arg(value_name = "FILE", value_hint = ValueHint::AnyPath)]
         files: Vec<PathBuf>,
         #[command(flatten)]
+        reading: batch::Reading,
+        #[command(flatten)]
         format: Format,
     },
+    /// Set up the reading of scans and photos
+    #[command(subcommand)]
+    Ocr(OcrCommand),
     /// Score capabilities against the labels in a table
     Eval(batch::Eval),
     /// Run any program in a box
@@ -190,6 +195,22 @@ pub struct Format {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum OcrCommand {
+    /// Put the two OCR models, of 31 MB together, into your data folder, and check their hashes
+    #[command(after_help = "\
+They go into the folder that SANDCASTLE_OCR names, if it is set. Downloading them needs curl.
+
+Examples:
+  sandcastle ocr install
+  sandcastle ocr install --from /media/usb/models")]
+    Install {
+        /// A folder that holds them, in place of their makers' hub
+        #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+        from: Option<PathBuf>,
+    },
 }
 
 #[derive(Args)]

@@ -6,6 +6,7 @@ mod configuration;
 mod doctor;
 mod eval;
 mod jobs;
+mod ocr_progress;
 mod progress;
 mod read;
 mod reveal;
@@ -24,7 +25,7 @@ use clap::CommandFactory;
 use config::{Config, Search};
 use sandbox::Executable;
 
-use crate::args::{Arguments, Command, ConfigCommand};
+use crate::args::{Arguments, Command, ConfigCommand, OcrCommand};
 use crate::output::{self, Terminal};
 
 pub fn dispatch(arguments: Arguments) -> Result<Status> {
@@ -46,8 +47,11 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
             app::extract::add_capability(&mut config, shape, options.prompt.as_deref())?;
             run::run(config, app::extract::CAPABILITY.into(), options.batch)
         }
-        Command::Read { files, format } => {
-            read::read(trust::load_for_exec(file, &Terminal)?, files, format)
+        Command::Read { files, reading, format } => {
+            read::read(trust::load_for_exec(file, &Terminal)?, files, &reading.into(), format)
+        }
+        Command::Ocr(OcrCommand::Install { from }) => {
+            app::reading::install_ocr(from.as_deref(), &output::note).map(|()| Status::DONE)
         }
         Command::Eval(options) => eval::eval(load()?, options),
         Command::Exec(options) => {

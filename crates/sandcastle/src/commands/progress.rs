@@ -9,6 +9,7 @@ use indicatif::ProgressBar;
 use ipc::job::{Code, Outcome};
 use service::sources::files::{Row, Sink};
 
+use super::ocr_progress::OcrProgress;
 use crate::output;
 
 /// Without a progress line, a wait is mentioned once it has lasted this long.
@@ -29,6 +30,9 @@ pub struct Progress {
     /// What jobs wait for, and since when.
     wait: Option<(String, Instant)>,
     mentioned: Vec<String>,
+    /// How far OCR is, for the bar, and what shows that without a bar.
+    ocr: Option<String>,
+    ocr_alone: OcrProgress,
     is_stopping: bool,
 }
 
@@ -45,6 +49,8 @@ impl Progress {
             usd: 0.0,
             wait: None,
             mentioned,
+            ocr: None,
+            ocr_alone: OcrProgress::new(watched),
             is_stopping: false,
         }
     }
@@ -63,7 +69,8 @@ impl Progress {
         if !self.bar.is_hidden() {
             self.bar.set_message(self.summary());
             let wait = self.wait.as_ref().map(|(cause, _)| format!("\nwaiting: {cause}"));
-            self.bar.set_prefix(wait.unwrap_or_default());
+            let ocr = self.ocr.as_ref().map(|state| format!("\n{state}"));
+            self.bar.set_prefix(String::from_iter(ocr.into_iter().chain(wait)));
         }
     }
 
@@ -127,7 +134,10 @@ fn advice(code: Code) -> &'static str {
         Code::ReplyInvalid => "run it again to ask anew; `sandcastle jobs show ID` has the reply",
         Code::ReplyTruncated => "raise max_output_tokens or lower `effort`, and run it again",
         Code::ReplyRefused => "the model declined this content; try another with --model",
-        Code::NeedsVision => "pass --vision, with a model that takes images",
+        Code::NeedsVision => {
+            "run `sandcastle ocr install`, or pass --vision with a model that takes images"
+        }
+        Code::DocumentEncrypted => "pass their passwords with --password-file",
         Code::OverLimit => "raise the budget, and run it again",
         Code::ContentTooLarge => "raise max_content, or split the content",
         Code::InputTooLarge => {
@@ -159,6 +169,14 @@ impl Sink for Progress {
         }
     }
 
+    fn recognising(&mut self, progress: Option<String>) {
+        if self.bar.is_hidden() {
+            self.ocr_alone.show(progress);
+        } else {
+            self.ocr = progress;
+        }
+    }
+
     fn stopping(&mut self, answers: usize) {
         if !std::mem::replace(&mut self.is_stopping, true) && !output::is_closed() {
             let answers = output::count(answers, "answer");
@@ -187,6 +205,7 @@ impl Sink for Progress {
     }
 
     fn row(&mut self, row: &Row) -> io::Result<()> {
+        self.ocr_alone.clear();
         let Some(result) = &row.result else { return Ok(()) };
         self.usd += result.usage.usd;
         self.bar.inc(1);
@@ -198,7 +217,7 @@ impl Sink for Progress {
         match &result.outcome {
             Outcome::Ok(done) => {
                 (self.ok, self.reused) = (self.ok + 1, self.reused + u64::from(done.notes.reused));
-                if let Some(unread) = done.unread() {
+                if let Some(unread) = done.caveat() {
                     let id = untrusted::line(&result.id);
                     self.bar
                         .suspend(|| output::note(format!("sandcastle: warning: {id}: {unread}")));

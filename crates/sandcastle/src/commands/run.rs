@@ -9,10 +9,11 @@ use crate::args::batch::Batch;
 use crate::output::{self, Terminal};
 
 pub fn run(config: Config, capability: String, arguments: Batch) -> Result<Status> {
-    let Batch { files, rows, out, estimate, asking } = arguments;
+    let Batch { files, rows, out, estimate, reading, asking } = arguments;
     let style = Style { json: true, watched: output::is_watched() && !asking.verbose };
     let (options, goal) =
         (asking.options(vec![capability], files, rows), Goal::new(out, estimate)?);
+    let options = app::run::Options { reading: reading.into(), ..options };
     supervise(app::run::prepare(config, options, goal, &Terminal)?, Task::Run, style, &Terminal)
 }
 

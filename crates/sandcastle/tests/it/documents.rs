@@ -81,7 +81,7 @@ fn extract_turns_a_mixed_folder_into_a_table_and_names_what_it_could_not_read() 
         );
         assert!(
             rows[5].contains("needs_vision")
-                && rows[5].contains("`vision = true`")
+                && rows[5].contains("`sandcastle ocr install`")
                 && rows.len() == 7
         );
     }

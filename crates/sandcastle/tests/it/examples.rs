@@ -24,7 +24,15 @@ fn the_demo_gets_schema_valid_results_from_a_real_model() {
     let read = |name: &str| std::fs::read_to_string(root.join("examples").join(name)).unwrap();
     let table = crate::tables::cells(&project, "demo/invoices.csv");
     let rows = Vec::from_iter(table[1..].iter().map(|row| format!("{} {}", row[0], row[3])));
-    let files = ["invoice.pdf", "order.html", "reminder.eml", "repair.docx"];
+    let files = [
+        "coffee.msg",
+        "courier.zip",
+        "invoice.pdf",
+        "order.html",
+        "reminder.eml",
+        "repair.docx",
+        "scan.pdf",
+    ];
     assert_eq!(rows, files.map(|file| format!("inbox/{file} ok")));
     let (results, expected) = (ran.lines(), ["invoice", "links"]);
     assert_eq!(results.len(), expected.len(), "{ran:#?}");

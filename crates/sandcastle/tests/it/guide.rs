@@ -8,7 +8,14 @@ use testkit::*;
 const PAGES: [(&str, &[&str]); 6] = [
     ("first-result", &[r#""category":"billing""#, "B2"]),
     ("spreadsheet", &["worst_usd", "triage-short"]),
-    ("documents", &["Example Garden Tools", "examples/inbox/invoice.pdf,Acme,1,2026-03-31,ok"]),
+    (
+        "documents",
+        &[
+            "Example Garden Tools",
+            "| Total (EUR) | | 150.00 |",
+            "examples/inbox/scan.pdf,Acme,1,2026-03-31,ok",
+        ],
+    ),
     ("python", &["vendor='Acme' total=1.0", "reminder.eml 1.0", r#""kind":"billing""#]),
     ("agents", &["- Message 4: Acme", "/summary"]),
     ("service", &[r#""id": "injection", "status": "ok""#]),
@@ -54,6 +61,8 @@ fn each_page_of_the_guide_works_as_written() {
     let project = Project::empty();
     Ran::of(project.program("cp").arg("-R").arg(repository().join("examples")).arg("."), b"")
         .expect(0);
+    // With the models in place, the guide's `ocr install` has nothing to download.
+    let Some(()) = crate::ocr::install(&project) else { return };
     for (page, parts) in PAGES {
         let mut shell = project.unapproved("bash");
         let Some(()) = with_clients(&mut shell) else { return };

@@ -191,3 +191,17 @@ fn a_journal_of_format_2_opens_whole_and_its_answers_are_reused() {
     let mut child = project.talk(&["serve", "--stdio", "--max-usd", "0", "--budget", "b"]);
     assert_eq!(code(&child.ask(job(1, "new"))), "over_limit");
 }
+
+#[test]
+fn a_journal_of_format_3_opens_whole_and_its_answers_are_reused() {
+    let (project, server) = Project::with_socket_model(echo);
+    let first = project.job("label", "first");
+    let journal = rusqlite::Connection::open(project.path("data/journal.sqlite")).unwrap();
+    let back = "DROP INDEX jobs_by_recognition; ALTER TABLE jobs DROP COLUMN recognition; PRAGMA user_version = 3";
+    journal.execute_batch(back).unwrap();
+    assert_eq!(project.feed(&["run", "label", "--estimate"], "first").json()["reused"], 1);
+    let format = || journal.query_row("PRAGMA user_version", [], |row| row.get(0));
+    assert_eq!(format(), Ok(3));
+    assert_eq!(project.job("label", "first")["result"], first["result"]);
+    assert_eq!((server.request_count(), format()), (1, Ok(4)));
+}

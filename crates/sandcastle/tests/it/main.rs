@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod archives;
 mod billing;
 mod bounds;
 mod boxes;
@@ -18,6 +19,7 @@ mod mcp;
 mod models;
 mod nats;
 mod network;
+mod ocr;
 mod out;
 mod packages;
 mod parts;

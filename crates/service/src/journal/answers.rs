@@ -123,13 +123,17 @@ impl Journal {
         if reused.is_empty() {
             return Ok(());
         }
-        let jobs = reused.clone();
+        self.renew(reused.clone())?;
+        reused.clear();
+        Ok(())
+    }
+
+    /// Has the `retention` of these jobs start anew.
+    pub(crate) fn renew(&self, jobs: Vec<i64>) -> Result<(), Error> {
         self.writer.write_unsynced(move |db| {
             let mut renew = db.prepare_cached("UPDATE jobs SET used = ?2 WHERE number = ?1")?;
             jobs.iter().try_for_each(|&job| renew.execute([job, now()]).map(drop))
-        })?;
-        reused.clear();
-        Ok(())
+        })
     }
 
     /// The newest first.

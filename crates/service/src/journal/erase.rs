@@ -65,7 +65,7 @@ fn commit<T>(db: &Connection, change: impl FnOnce() -> rusqlite::Result<T>) -> r
 
 fn mark(db: &Connection, job: i64) -> rusqlite::Result<usize> {
     db.prepare_cached(
-        "UPDATE jobs SET erased = 1, answer = NULL, delivery = nullif(delivery, 'parked')
+        "UPDATE jobs SET erased = 1, answer = NULL, recognition = NULL, delivery = nullif(delivery, 'parked')
          WHERE number = ?1 AND finished IS NOT NULL AND (erased = 0 OR delivery = 'parked')
              AND delivery IS NOT 'pending'",
     )?

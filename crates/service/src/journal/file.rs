@@ -10,7 +10,7 @@ use rustix::fs::{Access, Mode, OFlags};
 
 use super::{Error, migrate, owner};
 
-const FORMAT: i64 = 3;
+const FORMAT: i64 = 4;
 const APPLICATION_ID: i64 = 0x5343_4a4c;
 /// How long another process may hold the journal before a write gives up.
 pub(super) const BUSY_TIME: Duration = Duration::from_secs(30);
@@ -116,6 +116,7 @@ pub(super) fn open_to_read(data_dir: &Path) -> Result<Connection, Error> {
                 // These have no answer yet.
                 0 | 1 => {}
                 2 => return migrate::view_format_2(&db).map(|()| Some(db)),
+                3 => return migrate::view_format_3(&db).map(|()| Some(db)),
                 _ => return Ok(None),
             }
         }
@@ -169,6 +170,7 @@ fn connect(data_dir: &Path) -> rusqlite::Result<Result<Connection, String>> {
             (_, 0, _) => transaction.execute_batch(include_str!("schema.sql"))?,
             (_, 1, _) => migrate::from_format_1(&transaction)?,
             (_, 2, _) => migrate::from_format_2(&transaction)?,
+            (_, 3, _) => migrate::from_format_3(&transaction)?,
             _ => {}
         }
         transaction.commit()?;

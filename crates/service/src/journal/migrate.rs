@@ -4,6 +4,14 @@ use rusqlite::Connection;
 
 use super::texts::{self, Kind};
 
+pub(super) fn from_format_3(db: &Connection) -> rusqlite::Result<()> {
+    db.execute_batch(
+        "ALTER TABLE jobs ADD COLUMN recognition BLOB;
+         CREATE INDEX jobs_by_recognition ON jobs (recognition) WHERE recognition IS NOT NULL;
+         PRAGMA user_version = 4",
+    )
+}
+
 pub(super) fn from_format_2(db: &Connection) -> rusqlite::Result<()> {
     db.execute_batch(
         "ALTER TABLE owners ADD COLUMN budget TEXT;
@@ -11,16 +19,23 @@ pub(super) fn from_format_2(db: &Connection) -> rusqlite::Result<()> {
          ALTER TABLE jobs ADD COLUMN author TEXT;
          ALTER TABLE jobs ADD COLUMN used INTEGER;
          DROP INDEX jobs_kept;
-         CREATE INDEX jobs_kept ON jobs (ifnull(used, finished)) WHERE erased = 0 AND finished IS NOT NULL;
-         PRAGMA user_version = 3",
-    )
+         CREATE INDEX jobs_kept ON jobs (ifnull(used, finished)) WHERE erased = 0 AND finished IS NOT NULL",
+    )?;
+    from_format_3(db)
 }
 
 /// Has this connection read the jobs as if they were migrated.
 pub(super) fn view_format_2(db: &Connection) -> rusqlite::Result<()> {
     db.execute_batch(
         "PRAGMA temp_store = MEMORY;
-         CREATE TEMP VIEW jobs AS SELECT *, NULL AS author, NULL AS used FROM main.jobs",
+         CREATE TEMP VIEW jobs AS SELECT *, NULL AS author, NULL AS used, NULL AS recognition FROM main.jobs",
+    )
+}
+
+pub(super) fn view_format_3(db: &Connection) -> rusqlite::Result<()> {
+    db.execute_batch(
+        "PRAGMA temp_store = MEMORY;
+         CREATE TEMP VIEW jobs AS SELECT *, NULL AS recognition FROM main.jobs",
     )
 }
 

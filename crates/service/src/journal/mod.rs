@@ -14,6 +14,7 @@ mod life;
 mod migrate;
 mod owner;
 mod query;
+mod recognitions;
 mod room;
 mod sources;
 mod texts;

@@ -1,4 +1,4 @@
--- Format 3. Times are milliseconds since 1970, days are UTC, money is whole micro-USD.
+-- Format 4. Times are milliseconds since 1970, days are UTC, money is whole micro-USD.
 
 -- A process that runs jobs. It is alive while it holds the lock on its file in `owners/`.
 CREATE TABLE IF NOT EXISTS owners (
@@ -36,7 +36,8 @@ CREATE TABLE jobs (
     model TEXT,                       -- the provider's id of the model that gave it
     prompt_bytes INTEGER,
     author TEXT,                      -- what a self-hosted server had loaded under that id
-    used INTEGER                      -- when the answer was last reused; `retention` counts from then
+    used INTEGER,                     -- when the answer was last reused; `retention` counts from then
+    recognition BLOB                  -- the key of the document whose pictures OCR has read for it
 ) STRICT;
 
 CREATE UNIQUE INDEX jobs_by_id ON jobs (id, source);
@@ -47,11 +48,12 @@ CREATE INDEX jobs_pending ON jobs (source) WHERE delivery = 'pending';
 CREATE INDEX jobs_parked ON jobs (source) WHERE delivery = 'parked';
 CREATE INDEX jobs_kept ON jobs (ifnull(used, finished)) WHERE erased = 0 AND finished IS NOT NULL;
 CREATE INDEX jobs_by_answer ON jobs (answer) WHERE answer IS NOT NULL;
+CREATE INDEX jobs_by_recognition ON jobs (recognition) WHERE recognition IS NOT NULL;
 CREATE INDEX jobs_erasing ON jobs (number) WHERE erased = 1;
 
 -- In pieces of 32 KiB. The kinds: 0 and 1 a source's content as text and as bytes, 2 the whole result
 -- line, 3 the detail of a failure, 4 the reply or result that was rejected, 5 the reply that a program
--- got, 6 the texts of its handles, as a JSON object.
+-- got, 6 the texts of its handles, as a JSON object, 7 what OCR has found, as lines of JSON.
 CREATE TABLE texts (
     key INTEGER PRIMARY KEY,          -- job << 24 | kind << 20 | piece
     spacer BLOB NOT NULL,             -- zeros; `texts.rs` says why
@@ -87,4 +89,4 @@ CREATE TABLE spend (
 ) STRICT, WITHOUT ROWID;
 
 PRAGMA application_id = 0x53434a4c;
-PRAGMA user_version = 3;
+PRAGMA user_version = 4;

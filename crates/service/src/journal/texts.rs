@@ -22,6 +22,7 @@ pub(super) enum Kind {
     RejectedReply = 4,
     Reply = 5,
     Handles = 6,
+    Recognition = 7,
 }
 
 fn first_key(job: i64, kind: Kind) -> i64 {
@@ -29,10 +30,22 @@ fn first_key(job: i64, kind: Kind) -> i64 {
 }
 
 pub(super) fn put(db: &Connection, job: i64, kind: Kind, bytes: &[u8]) -> rusqlite::Result<()> {
+    insert(db, first_key(job, kind), bytes)
+}
+
+pub(super) fn append(db: &Connection, job: i64, kind: Kind, bytes: &[u8]) -> rusqlite::Result<()> {
+    let first = first_key(job, kind);
+    let mut next = db.prepare_cached(
+        "SELECT ifnull(max(key) + 1, ?1) FROM texts WHERE key >= ?1 AND key < ?2",
+    )?;
+    insert(db, next.query_row([first, first + (1 << PIECE_BITS)], |row| row.get(0))?, bytes)
+}
+
+fn insert(db: &Connection, first: i64, bytes: &[u8]) -> rusqlite::Result<()> {
     let page: i64 = db.prepare_cached("PRAGMA page_size")?.query_row([], |row| row.get(0))?;
     let mut insert = db.prepare_cached("INSERT INTO texts VALUES (?1, zeroblob(?2), ?3)")?;
     let pieces = bytes.chunks(PIECE).chain(bytes.is_empty().then_some(bytes));
-    (first_key(job, kind)..)
+    (first..)
         .zip(pieces)
         .try_for_each(|(key, piece)| insert.execute(params![key, page, piece]).map(drop))
 }

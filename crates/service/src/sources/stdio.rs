@@ -170,8 +170,15 @@ fn read_only(
     content: impl FnOnce() -> Result<Content, JobError>,
 ) -> Result<JobResult, JobError> {
     let limit = calls.config.capabilities[READER].max_content;
-    let read =
-        || calls.engine.read_for(READER, job::within(content()?, limit)?, Detail::Pages, cancel);
+    let read = || {
+        calls.engine.read_for(
+            READER,
+            job::within(content()?, limit)?,
+            Detail::Pages,
+            &engine::memory::Forgetful,
+            cancel,
+        )
+    };
     let document = calls.on_turn(READER, cancel, Some(place), |_| read())??;
     let notes = Notes { read: document.summary(), ..Notes::default() };
     Ok(free(id.into(), Outcome::Ok(Done { notes, ..Done::from(Value::from(document.text)) })))

@@ -188,7 +188,7 @@ impl Project {
         for proxy in ["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"] {
             command.env_remove(proxy);
         }
-        command.env("XDG_CONFIG_HOME", self.path("xdg-config"));
+        command.env_remove("SANDCASTLE_OCR").env("XDG_CONFIG_HOME", self.path("xdg-config"));
         // Without root, Podman keeps its images there.
         if !on_podman() {
             command.env("XDG_DATA_HOME", self.path("xdg-data"));

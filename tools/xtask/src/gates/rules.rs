@@ -19,6 +19,7 @@ const MAY_START: &[&str] = &[
     "crates/box-init/src/init.rs",
     "crates/install/src/containers.rs",
     "crates/install/src/inspect.rs",
+    "crates/install/src/ocr.rs",
     "crates/install/src/places.rs",
     "crates/install/src/setup.rs",
     "crates/sandbox/src/cgroup/delegate.rs",

@@ -46,7 +46,7 @@ impl Batch<'_> {
         for entry in entries.take_while(|_| !stop.is_set()) {
             estimate.jobs += 1;
             let Ok(content) = entry.job.content else { continue };
-            let forecast = engine.forecast(capability, content, stop);
+            let forecast = engine.forecast(capability, content, journal, stop);
             let key = forecast.key;
             let is_stored = |is_current: IsCurrent| {
                 key.and_then(|key| reuse.peek(journal, key, is_current)).is_some()

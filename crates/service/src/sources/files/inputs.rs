@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 use super::lines::{Lines, lines};
 use super::row::{Columns, Entry};
 use super::table::{Parts, Table};
-use super::{Batch, Opener};
+use super::{Batch, FileName, Opener};
 use crate::job::{Job, within};
 
 /// Names are those of the supervisor's inputs, in its order. `-` is stdin.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Inputs {
-    Files(Vec<String>),
+    Files(Vec<FileName>),
     Lines(String, Columns),
     Table(String, Columns, Request),
 }
@@ -27,7 +27,7 @@ pub struct Opened<'a> {
     table: Option<Table>,
 }
 
-/// `total` is known for all but a stream of lines. A mailbox counts as one in it.
+/// `total` is known for all but a stream of lines. A mailbox or an archive counts as one in it.
 pub(crate) struct Entries<'a> {
     pub(crate) total: Option<u64>,
     pub(crate) entries: Box<dyn Iterator<Item = Entry> + Send + 'a>,

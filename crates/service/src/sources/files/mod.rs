@@ -23,7 +23,7 @@ use engine::memory::Key;
 use engine::{Engine, Input, Stop, interrupted};
 use ipc::job::{JobError, JobResult, Outcome, Usage};
 
-pub use self::documents::Opener;
+pub use self::documents::{FileName, Opener};
 pub use self::estimate::Estimate;
 pub use self::inputs::{Inputs, Opened};
 pub(super) use self::lines::lines;
@@ -69,6 +69,9 @@ pub trait Sink {
 
     /// Told a few times a second: what jobs wait for, beside their answers.
     fn waiting(&mut self, cause: Option<&str>);
+
+    /// Told as often: how far OCR is, if any page waits for it.
+    fn recognising(&mut self, progress: Option<String>);
 
     /// Told a few times a second after the stop, while so many paid answers are still to come.
     fn stopping(&mut self, answers: usize);
@@ -333,6 +336,7 @@ impl Files<'_> {
                 let cause = self.scheduler.waits_for(LANE);
                 let for_twin = self.batch.journal.awaits_claim().then_some(SAME_QUESTION);
                 sink.waiting(cause.as_deref().or(for_twin));
+                sink.recognising(self.batch.engine.ocr_progress());
                 let asking = self.batch.engine.jobs_asking();
                 if self.batch.stop.is_set() && asking > 0 {
                     sink.stopping(asking);
