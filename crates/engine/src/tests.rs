@@ -245,7 +245,7 @@ fn a_reply_that_does_not_fit_or_misquotes_fails_and_buys_no_request() {
     for reply in [json!({"total": 12}), json!({"total": "13 EUR"})] {
         let world = World::replying(reply);
         assert_eq!(world.extract(&mut file()).unwrap_err().error.code, Code::ReplyInvalid);
-        assert_eq!((world.requests(), world.last_answer.lock().unwrap()), (1, None));
+        assert_eq!((world.requests(), *world.last_answer.lock().unwrap()), (1, None));
     }
 }
 

@@ -74,7 +74,11 @@ fn binary_content_is_never_text() {
     for header in headers {
         for pixel in [0xff, b'x', 0] {
             let file = [header, &[pixel; 9000]].concat();
-            assert_eq!(fault(file), Some(Fault::Unsupported), "{header:?} {pixel}");
+            let refusal = fault(file);
+            assert!(
+                matches!(refusal, Some(Fault::Unsupported | Fault::NeedsVision)),
+                "{header:?} {pixel}"
+            );
         }
     }
     assert_eq!(fault([&b"P6 9 9 255\n"[..], &[0xff; 243]].concat()), Some(Fault::Unsupported));

@@ -44,7 +44,7 @@ fn a_jpeg_is_reduced_no_further_than_small_print_allows() {
 
 #[test]
 fn what_is_transparent_is_white() {
-    for format in [ImageFormat::Png, ImageFormat::WebP] {
+    for format in [ImageFormat::Png, ImageFormat::WebP, ImageFormat::Gif] {
         let mut bytes = Cursor::new(Vec::new());
         RgbaImage::new(8, 8).write_to(&mut bytes, format).unwrap();
         assert_eq!(pixels(bytes.get_ref())[(4, 4)], Rgb([255; 3]));
@@ -59,4 +59,64 @@ fn refusals_name_their_cause() {
     let frame = photo.windows(2).position(|it| it == b"\xff\xc0").unwrap();
     photo[frame + 5..frame + 9].fill(0x40);
     assert_eq!(sent(&photo, true), Err(Fault::TooLarge));
+}
+
+/// One page of 8 by 2 pixels in a single strip, with these further tags.
+fn tiff(tags: &[(u16, u32)], strip: &[u8]) -> Vec<u8> {
+    let mut tags = [&[(256, 8), (257, 2), (273, 8), (279, strip.len() as u32)], tags].concat();
+    tags.sort();
+    let mut file = [b"II*\0", &(8 + strip.len() as u32).to_le_bytes()[..], strip].concat();
+    file.extend((tags.len() as u16).to_le_bytes());
+    for (tag, value) in tags {
+        // A palette of two colours lies at the offset that is given.
+        let (kind, count): (u16, u32) = match tag {
+            256 | 257 | 273 | 279 | 292 => (4, 1),
+            320 => (3, 6),
+            _ => (3, 1),
+        };
+        file.extend(
+            [
+                &tag.to_le_bytes()[..],
+                &kind.to_le_bytes(),
+                &count.to_le_bytes(),
+                &value.to_le_bytes(),
+            ]
+            .concat(),
+        );
+    }
+    [file, vec![0; 4]].concat()
+}
+
+#[test]
+fn each_coding_of_a_tiff_gives_the_same_pixels() {
+    const COMPRESSION: u16 = 259;
+    const MEANING: u16 = 262;
+    // Each row has four white pixels, and then four black ones.
+    let palette = [0x0f, 0x0f, 255, 255, 0, 0, 255, 255, 0, 0, 255, 255, 0, 0];
+    let codings: [(&[_], &[u8]); 7] = [
+        (&[(MEANING, 0)], &[0x0f, 0x0f]),
+        (&[(MEANING, 1)], &[0xf0, 0xf0]),
+        (&[(MEANING, 3), (320, 10)], &palette),
+        (&[(MEANING, 0), (COMPRESSION, 2)], &[0b1011_0110; 2]),
+        (&[(MEANING, 0), (COMPRESSION, 2), (266, 2)], &[0b0110_1101; 2]),
+        (
+            &[(MEANING, 0), (COMPRESSION, 3)],
+            &[0, 0b0001_1011, 0b0110_0000, 0b0000_0011, 0b0110_1100],
+        ),
+        (&[(MEANING, 0), (COMPRESSION, 4)], &[0b0011_0110, 0b1111_0000]),
+    ];
+    let expected = RgbImage::from_fn(8, 2, |x, _| Rgb([if x < 4 { 255 } else { 0 }; 3]));
+    for (tags, strip) in codings {
+        assert_eq!(first_page(&tiff(tags, strip)), Ok(expected.clone()), "{tags:?}");
+    }
+    let cut = tiff(&[(MEANING, 0), (COMPRESSION, 2)], &[0b1011_0110]);
+    assert_eq!(first_page(&cut), Err(Fault::Damaged));
+}
+
+#[test]
+fn a_bmp_is_a_picture_and_a_text_that_starts_like_one_is_not() {
+    let mut bytes = Cursor::new(Vec::new());
+    RgbImage::new(8, 8).write_to(&mut bytes, ImageFormat::Bmp).unwrap();
+    assert_eq!(crate::tests::fault(bytes.get_ref()), Some(Fault::NeedsVision));
+    assert_eq!(crate::tests::fault("BMW service, 120.00 EUR"), None);
 }

@@ -1,5 +1,4 @@
 use document::Fault;
-use ipc::reader::{ImageLimit, Request};
 
 use super::*;
 use crate::colour::Colour;
@@ -74,9 +73,7 @@ fn pictures_become_files() {
     let entries = [entry(&[]), entry(&atom(0xf01f, 0x7a8, &[&[0; 17], &bitmap[..]].concat()))];
     let group = container(DRAWING_GROUP, 0, &[container(0xf001, 2, &entries)]);
     let pictures = Pictures::new(Record::at(&group, 0).unwrap(), &png);
-    let images = ImageLimit::MOST;
-    let request = Request { vision: true, images, is_text: false, wants_places: true, max_text: 9 };
-    let reading = &mut Reading::new(request);
+    let reading = &mut Reading::new(crate::tests::REQUEST);
     assert_eq!(pictures.get(1).unwrap().file(reading).unwrap(), b"\x89PNG");
     let file = pictures.get(2).unwrap().file(reading).unwrap();
     assert_eq!(file, [&b"BM"[..], &numbers(&[66, 0, 62]), &bitmap].concat());
