@@ -130,7 +130,7 @@ def read(sandcastle: str, path: Path) -> tuple[set[str], str]:
     lines = [json.loads(line) for line in output.splitlines()]
     codes = {line["error"]["code"] for line in lines if line["status"] != "ok"}
     good = [line for line in lines if line["status"] == "ok"]
-    unread = [part for line in good for part in line.get("read", {}).get("unread", [])]
+    unread = [part for line in good for part in (line.get("read") or {}).get("unread", [])]
     codes |= {f"unread:{part['code']}" for part in unread}
     if good:  # One encrypted or empty member does not make an archive so.
         codes = {code if ":" in code else f"member:{code}" for code in codes}

@@ -104,9 +104,10 @@ fn is_zero(count: &u64) -> bool {
 }
 
 impl Document {
-    /// `None` for plain text of which nothing was left out.
+    /// `None` for plain text that carries no file, and of which nothing was left out.
     pub fn summary(&self) -> Option<Summary> {
-        (self.kind != Kind::Text || self.hidden_chars > 0).then(|| Summary {
+        let has_attachments = self.spans.iter().any(|span| !span.attachment.is_empty());
+        (self.kind != Kind::Text || self.hidden_chars > 0 || has_attachments).then(|| Summary {
             kind: self.kind,
             pages: self.pages(),
             images: self.images.len() as u64,

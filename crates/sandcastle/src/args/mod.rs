@@ -86,7 +86,7 @@ Examples:
     Extract(batch::Extract),
     /// Print the text of documents, as a model would get it
     #[command(after_help = "\
-It reads PDF, mail, HTML, docx, xlsx, pptx, odt and text, each in a box. It needs no model.
+It reads PDFs, mails, web pages, office files, archives, scans and text, each in a box. It needs no model.
 
 Examples:
   sandcastle read offer.pdf
