@@ -19,6 +19,8 @@ use crate::reading::Reading;
 const NO_TEXT: Request = Request {
     vision: false,
     images: ImageLimit::MOST,
+    ocr: ipc::reader::Ocr::Never,
+    page_images: false,
     is_text: false,
     wants_places: false,
     max_text: 0,
