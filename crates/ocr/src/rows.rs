@@ -11,7 +11,12 @@ use kurbo::{Affine, Point, Rect};
 use crate::recognise::Line;
 
 /// A font's size, as a share of its strip's height.
-const SIZE: f64 = 0.75;
+const SIZE: f64 = 0.88;
+/// The share of a strip's height that a word's box has.
+const BOX: f64 = 0.75;
+/// In sizes. A till's space is as wide as the first between the inks, and the layout is told the second.
+const WIDEST_SPACE: f64 = 1.0;
+const SPACE: f64 = 0.3;
 /// In sizes: how far the baseline lies below a strip's middle.
 const DROP: f64 = 0.3;
 /// In heights of the lower strip: how far the facing ends of two in a row differ at most.
@@ -88,10 +93,13 @@ pub(crate) fn arrange(lines: &[Line], skew: f64) -> Vec<RecognisedWord> {
 
 fn words_of(placed: &Placed, baseline: f64, size: f64) -> impl Iterator<Item = RecognisedWord> {
     let strip = placed.line.strip;
-    let margin = strip.height * (1.0 - SIZE) / 2.0;
+    let margin = strip.height * (1.0 - BOX) / 2.0;
     // A tenth of a pixel is exact enough, and short in JSON.
     let short = |length: f64| ((length * 10.0).round() / 10.0) as f32;
-    placed.line.words.iter().map(move |word| {
+    let words = &placed.line.words;
+    words.iter().enumerate().map(move |(index, word)| {
+        let next = words.get(index + 1).filter(|next| next.left - word.right < WIDEST_SPACE * size);
+        let right = next.map_or(word.right, |next| word.right.max(next.left - SPACE * size));
         let own = Rect::new(word.left, margin, word.right, strip.height - margin);
         let Rect { x0, y0, x1, y1 } = strip.frame().transform_rect_bbox(own);
         let edge = |along| short((placed.frame * Point::new(along, strip.height / 2.0)).x);
@@ -100,7 +108,7 @@ fn words_of(placed: &Placed, baseline: f64, size: f64) -> impl Iterator<Item = R
             place: [x0, y0, x1, y1].map(short),
             turns: placed.turns,
             left: edge(word.left),
-            right: edge(word.right),
+            right: edge(right),
             baseline: short(baseline),
             size: short(size),
             confidence: (word.confidence * 100.0).round() / 100.0,

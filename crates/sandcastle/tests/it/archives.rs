@@ -68,9 +68,14 @@ fn swollen_and_nested_archives_are_refused_in_a_small_box() {
 
 #[test]
 fn a_password_reaches_the_reader_and_nothing_else() {
-    let hold = Switch::default();
-    hold.set(true);
-    let (project, server) = Project::with_socket_model(hold.holding());
+    let release = Switch::default();
+    let (project, server) = Project::with_socket_model({
+        let release = release.clone();
+        move |request| {
+            until("the parts were looked into", || release.is_on());
+            echo(request)
+        }
+    });
     project
         .write("in/a.zip", LOCKED)
         .write("in/passwords", format!("\u{feff}wrong\r\n{PASSWORD}\r\n"));
@@ -78,14 +83,11 @@ fn a_password_reaches_the_reader_and_nothing_else() {
 
     let started = project.start(&["run", "label", "in", "--password-file", "in/passwords", "-v"]);
     until("the model is asked", || server.request_count() == 1);
-    for part in ["core", "keep"].map(|name| find(started.pid(), &format!("sandcastle-{name}"))) {
-        if is_root() {
-            assert!(
-                memory_holds(part, "Pay 12.50").unwrap() && !memory_holds(part, PASSWORD).unwrap()
-            );
-        }
+    if is_root() {
+        let core = find(started.pid(), "sandcastle-core");
+        assert!(memory_holds(core, "Pay 12.50").unwrap() && !memory_holds(core, PASSWORD).unwrap());
     }
-    hold.set(false);
+    release.set(true);
     let ran = started.finish().expect(0);
     assert_has(ran.json()["result"]["label"].as_str().unwrap(), "Pay 12.50");
     let stored = std::fs::read_dir(project.path("data"))

@@ -39,7 +39,7 @@ fn read_prints_what_a_person_sees_and_needs_no_configuration() {
         lines[0]["read"],
         json!({"type": "pdf", "pages": 1, "hidden_chars": 0, "unread": []})
     );
-    assert_failed(&lines[1], "document_unsupported", "`reader`");
+    assert_failed(&lines[1], "document_unsupported", "this is a program");
     let rich = project.feed(&["read", "--json"], r"{\rtf1 Seen {\v hidden}}").json();
     assert_eq!(rich["text"], "Seen\n");
     assert!(!project.path("xdg-data").exists());

@@ -202,6 +202,6 @@ fn a_journal_of_format_3_opens_whole_and_its_answers_are_reused() {
     assert_eq!(project.feed(&["run", "label", "--estimate"], "first").json()["reused"], 1);
     let format = || journal.query_row("PRAGMA user_version", [], |row| row.get(0));
     assert_eq!(format(), Ok(3));
-    assert_eq!(project.job("label", "first")["result"], first["result"]);
+    assert_eq!(project.feed(&["run", "label"], "first").json()["result"], first["result"]);
     assert_eq!((server.request_count(), format()), (1, Ok(4)));
 }
