@@ -9,7 +9,7 @@ use std::io::{Cursor, Read, Seek, SeekFrom};
 
 use document::{Fault, Kind};
 
-pub(crate) use self::object::{Wrapped, dropped};
+pub(crate) use self::object::{Wrapped, dropped, holds_file};
 use crate::detect::foreign;
 use crate::mail::outlook;
 use crate::office::{doc, encryption, ppt, xls};

@@ -14,6 +14,7 @@ mod html;
 mod image;
 mod layout;
 mod mail;
+mod metafile;
 mod number_format;
 mod numeral;
 mod office;

@@ -76,6 +76,13 @@ impl Compound<'_> {
     }
 }
 
+/// Whether an object is a document or wraps one. One that cannot be opened counts as a file.
+pub(crate) fn holds_file(object: &[u8], reading: &mut Reading) -> bool {
+    Compound::open(object)
+        .ok()
+        .is_none_or(|mut file| file.is_document() || !matches!(file.wrapped(reading), Ok(None)))
+}
+
 /// From what the Object Packager writes: a label, two paths and the file.
 pub(crate) fn dropped(native: &[u8]) -> Option<Wrapped> {
     const STARTS_WITH_LABEL: &[u8] = &[2, 0];

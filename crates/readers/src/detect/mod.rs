@@ -10,7 +10,7 @@ use document::{Fault, Foreign, Kind};
 use memchr::memmem;
 
 use crate::reading::Reading;
-use crate::{archive, compound, html, image, mail, office, pdf, text};
+use crate::{archive, compound, html, image, mail, metafile, office, pdf, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -19,6 +19,8 @@ pub(crate) enum Format {
         start: usize,
     },
     Image,
+    /// EMF or WMF.
+    Metafile,
     /// An office file that is stored as a zip.
     Office,
     /// zip, tar or gzip.
@@ -66,6 +68,7 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
     match detect(bytes) {
         Format::Pdf { start } => pdf::read(&bytes[start..], reading).map(|()| Kind::Pdf),
         Format::Image => image::read(bytes, reading).map(|()| Kind::Image),
+        Format::Metafile => metafile::read_file(bytes, reading).map(|()| Kind::Image),
         Format::Office => office::read(bytes, reading),
         Format::Archive => archive::read(bytes, reading),
         Format::Compound => compound::read(bytes, reading),
@@ -87,6 +90,8 @@ pub(crate) fn detect(bytes: &[u8]) -> Format {
         *format
     } else if bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP") || is_bitmap(bytes) {
         Format::Image
+    } else if metafile::is_metafile(bytes) {
+        Format::Metafile
     } else if archive::zip::is_zip(bytes) {
         zipped::format(bytes)
     } else if archive::is_tar(bytes) {

@@ -18,6 +18,7 @@ mod cells;
 mod columns;
 mod flow;
 mod header;
+mod letter;
 mod lines;
 mod pen;
 mod rows;
@@ -38,6 +39,7 @@ use kurbo::{Affine, Rect, Size};
 
 pub(crate) use self::bidi::is_right_to_left;
 use self::blocks::Block;
+pub(crate) use self::letter::Letter;
 use self::pen::Pen;
 use self::rules::Rules;
 

@@ -139,7 +139,10 @@ impl<'a> Pen<'a> {
         let spot = self.spot(word);
         for piece in text.split_inclusive(TICK_BOXES) {
             let letters = piece.trim_end_matches(TICK_BOXES);
-            self.out.placed(letters, style, spot)?;
+            match spot {
+                Some(spot) => self.out.placed(letters, style, spot)?,
+                None => self.out.exact(letters, style)?,
+            }
             if letters.len() < piece.len() {
                 self.out.tick_box(!piece.ends_with(TICK_BOXES[0]))?;
             }
@@ -152,15 +155,15 @@ impl<'a> Pen<'a> {
         self.out.close_link(link, self.page.links.get(address).map_or("", String::as_str))
     }
 
-    fn spot(&self, word: &Word) -> Spot {
+    fn spot(&self, word: &Word) -> Option<Spot> {
         let place = word.place;
         let sides = self.page.size.map(|Size { width, height }| {
             [place.x0 / width, place.y0 / height, place.x1 / width, place.y1 / height]
                 .map(|side| side as f32)
         });
         match word.confidence {
-            Some(confidence) => Spot::Recognised { sides, confidence },
-            None => Spot::Rectangle(sides.unwrap_or_default(), self.page.origin),
+            Some(confidence) => Some(Spot::Recognised { sides, confidence }),
+            None => sides.map(|sides| Spot::Rectangle(sides, self.page.origin)),
         }
     }
 }

@@ -47,5 +47,5 @@ pub(super) fn read<'a>(
     reading: &mut Reading,
 ) -> Result<(), Fault> {
     let small = files.map(|file| (file, false)).collect();
-    pictures::read(small, None, true, reading, |file, _| Ok(file.to_vec()))
+    pictures::read(small, None, true, reading, |_| false, |file, _| Ok(file.to_vec()))
 }

@@ -24,6 +24,7 @@ pub(crate) mod xml;
 
 use document::{Fault, Kind};
 
+pub(crate) use self::art::bitmap_file;
 use self::package::Package;
 use self::theme::Theme;
 use super::pictures::LARGE as LARGE_PICTURE;

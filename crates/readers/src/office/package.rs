@@ -1,6 +1,6 @@
 //! The zip archive of an office file, and the links between its parts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Cursor, Read, Write};
 use std::mem;
 
@@ -11,9 +11,8 @@ use super::drawing::Swatches;
 use super::encryption::open_document::{self, Lock};
 use super::theme::Theme;
 use super::xml;
-use crate::compound::Compound;
 use crate::reading::Reading;
-use crate::{archive, pictures, text};
+use crate::{archive, compound, pictures, text};
 
 const MAX_PARTS: usize = 50_000;
 const MAX_PART: u64 = 256 << 20;
@@ -216,12 +215,40 @@ impl<'a> Package<'a> {
         reading: &mut Reading,
     ) -> Result<(), Fault> {
         let shown = mem::take(&mut self.pictures);
-        pictures::read(shown, page, has_text, reading, |name, reading| self.bytes(name, reading))?;
+        let names = shown.iter().map(|(name, _)| name);
+        let drawn: HashSet<_> =
+            names.filter(|name| self.may_be_drawn(name, reading)).cloned().collect();
+        let may_be_drawn = |name: &String| drawn.contains(name);
+        pictures::read(shown, page, has_text, reading, may_be_drawn, |name, reading| {
+            self.bytes(name, reading)
+        })?;
         for name in mem::take(&mut self.embedded) {
             self.attachments += 1;
             reading.attach(self.attachments, "", |reading| self.read_embedded(&name, reading))?;
         }
         Ok(())
+    }
+
+    /// It takes no room, since one large photo may stand on every slide.
+    fn may_be_drawn(&mut self, name: &str, reading: &mut Reading) -> bool {
+        let (key, mut head) = (self.key(name), Vec::new());
+        match &mut self.store {
+            _ if self.locks.contains_key(&key) => return key.ends_with("mf"),
+            Store::Zip { zip, parts } => {
+                if let Some(Ok(file)) = parts.get(&key).map(|index| zip.by_index(*index)) {
+                    // Whoever unpacks the whole part reports any damage.
+                    let _ = file.take(pictures::HEAD as u64).read_to_end(&mut head);
+                }
+            }
+            Store::Records(load) => {
+                let room = reading.room;
+                head = load(name, reading).unwrap_or_default();
+                if !pictures::may_be_drawn(&head) {
+                    reading.room = room;
+                }
+            }
+        }
+        pictures::may_be_drawn(&head)
     }
 
     /// OpenDocument keeps an embedded document of its own as a folder.
@@ -241,11 +268,7 @@ impl<'a> Package<'a> {
     /// Whether an object is a document or wraps one, and is not just a drawing, a clip or a formula.
     /// One that cannot be opened counts as a file, so that it is named as missing.
     pub(super) fn holds_file(&mut self, name: &str, reading: &mut Reading) -> bool {
-        let outcome = self.bytes(name, reading).and_then(|bytes| {
-            let mut file = Compound::open(&bytes)?;
-            Ok(file.is_document() || file.wrapped(reading)?.is_some())
-        });
-        outcome.unwrap_or(true)
+        self.bytes(name, reading).ok().is_none_or(|bytes| compound::holds_file(&bytes, reading))
     }
 
     /// A part's name in the whole archive.

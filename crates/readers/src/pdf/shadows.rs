@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::words::Letter;
+use crate::layout::Letter;
 
 /// In font sizes: the furthest that a letter's second print lies from its first.
 const MAX_OFFSET: f64 = 0.15;

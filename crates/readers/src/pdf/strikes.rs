@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use hayro::kurbo::Rect;
 
-use super::words::Letter;
-use crate::layout;
+use crate::layout::{self, Letter};
 
 /// In font sizes above the baseline. Below is an underline, and above is a table's rule.
 const HEIGHT: Range<f64> = 0.15..0.5;
@@ -49,7 +48,7 @@ fn mark_level(letters: &mut [Letter], angle: i32, rules: &[Rect]) {
         let starts = all().any(|letter| letter.left - rule.x0 < MAX_OVERHANG * letter.size);
         let ends = all().any(|letter| rule.x1 - letter.right < MAX_OVERHANG * letter.size);
         for &(_, index) in crossed {
-            letters[index].is_struck = starts && ends;
+            letters[index].is_struck |= starts && ends;
         }
     }
 }

@@ -8,7 +8,7 @@ use hayro::kurbo::Rect;
 use super::scene::{Glyph, Scene, Shape};
 use super::{script, shadows, strikes};
 use crate::colour::Colour;
-use crate::layout::{self, Area, SPACE, Word};
+use crate::layout::{self, Area, Letter, SPACE, Word};
 
 /// In font sizes: letters further apart are not of one run, even in spaced-out type.
 const MAX_GAP: f64 = 0.65;
@@ -29,40 +29,28 @@ const SHIFT: f64 = 0.1;
 const ASCENT: f64 = 0.8;
 /// In points: a narrower shape that is no plain rectangle is a sign, and no cell's shading.
 const MIN_SHADING: f64 = 24.0;
-/// In degrees: the lines of a scan that lay askew by less count as level.
-const ASKEW: f64 = 6.0;
-/// In degrees: other directions are rounded to this.
-const ANGLE_STEP: f64 = 3.0;
-
-/// A glyph on the page turned so that it runs to the right.
-pub(super) struct Letter<'a> {
-    pub(super) text: &'a str,
-    pub(super) angle: i32,
-    pub(super) left: f64,
-    pub(super) right: f64,
-    pub(super) baseline: f64,
-    pub(super) size: f64,
-    pub(super) is_struck: bool,
-    follows_space: bool,
-    link: Option<usize>,
-    tag: Option<i32>,
-}
 
 /// The words that these glyphs of the scene make.
 pub(super) fn of(scene: &Scene, glyphs: &[&Glyph]) -> Vec<Word> {
-    let mut letters = letters(scene, glyphs);
-    shadows::remove(&mut letters);
-    strikes::mark(&mut letters, &scene.rules);
-    let mut words = Vec::new();
-    for run in letters.chunk_by(are_of_one_run) {
-        add_words(run, &mut words);
+    Letter::into_words(letters(scene, glyphs), &scene.rules)
+}
+
+impl Letter<'_> {
+    /// Joins letters that are in the order of drawing. The rules may strike some out.
+    pub(crate) fn into_words(mut letters: Vec<Self>, rules: &[Rect]) -> Vec<Word> {
+        shadows::remove(&mut letters);
+        strikes::mark(&mut letters, rules);
+        let mut words = Vec::new();
+        for run in letters.chunk_by(are_of_one_run) {
+            add_words(run, &mut words);
+        }
+        for word in &mut words {
+            let top = word.baseline - ASCENT * word.size;
+            let place = Rect::new(word.left, top, word.right, top + word.size);
+            word.place = layout::turn(-word.angle).transform_rect_bbox(place);
+        }
+        words
     }
-    for word in &mut words {
-        let top = word.baseline - ASCENT * word.size;
-        let place = Rect::new(word.left, top, word.right, top + word.size);
-        word.place = layout::turn(-word.angle).transform_rect_bbox(place);
-    }
-    words
 }
 
 /// Writes the words as paragraphs and tables, among the scene's rules and shading.
@@ -95,7 +83,7 @@ fn letters<'a>(scene: &'a Scene, glyphs: &[&Glyph]) -> Vec<Letter<'a>> {
     let mut letters: Vec<Letter> = Vec::with_capacity(glyphs.len());
     let mut follows_space = false;
     for run in glyphs.chunk_by(|one, next| one.direction == next.direction) {
-        let angle = angle(run[0]);
+        let angle = Letter::angle_of(run[0].direction);
         let turn = layout::turn(angle);
         for glyph in run {
             let text = scene.text(glyph);
@@ -126,14 +114,6 @@ fn letters<'a>(scene: &'a Scene, glyphs: &[&Glyph]) -> Vec<Letter<'a>> {
         }
     }
     letters
-}
-
-fn angle(glyph: &Glyph) -> i32 {
-    let exact = glyph.direction.atan2().to_degrees();
-    let square = (exact / 90.0).round() * 90.0;
-    let slanted = (exact / ANGLE_STEP).round() * ANGLE_STEP;
-    let angle = if (exact - square).abs() < ASKEW { square } else { slanted };
-    (angle as i32).rem_euclid(360)
 }
 
 fn gap(one: &Letter, next: &Letter) -> f64 {

@@ -10,7 +10,8 @@ mod shape;
 #[cfg(test)]
 pub(in crate::office) mod tests;
 
-pub(super) use self::picture::{Picture, Pictures, bitmap_file};
+pub(crate) use self::picture::bitmap_file;
+pub(super) use self::picture::{Picture, Pictures};
 pub(super) use self::properties::{Properties, property, rgb};
 pub(super) use self::record::{Fields, Record, records, utf16};
 pub(super) use self::shape::{Drawing, Shape};

@@ -93,7 +93,7 @@ impl<'a> Picture<'a> {
 }
 
 /// A bitmap with the header of a file before it, which says where its pixels start.
-pub(in crate::office) fn bitmap_file(bitmap: &[u8]) -> Option<Vec<u8>> {
+pub(crate) fn bitmap_file(bitmap: &[u8]) -> Option<Vec<u8>> {
     const FILE_HEADER: u32 = 14;
     const OLDEST_HEADER: u32 = 12;
     const USUAL_HEADER: u32 = 40;

@@ -83,19 +83,32 @@ impl<'a> Word<'a, '_> {
 
     pub(super) fn add_pictures(&mut self, has_text: bool) -> Result<(), Fault> {
         let shown = mem::take(&mut self.drawings.shown);
-        pictures::read(shown, None, has_text, self.reading, |source, reading| {
-            let picture = match *source {
-                Source::Shared(number) => self.drawings.pictures.get(number),
-                Source::InLine(location) => art_of(self.file.record(location)).and_then(picture_in),
-            };
-            picture.ok_or(Fault::Unsupported)?.file(reading)
+        let picture = |source: &Source| match *source {
+            Source::Shared(number) => self.drawings.pictures.get(number),
+            Source::InLine(location) => art_of(self.file.record(location)).and_then(picture_in),
+        };
+        let may_be_drawn = |source: &Source| picture(source).is_none_or(Picture::is_drawn);
+        pictures::read(shown, None, has_text, self.reading, may_be_drawn, |source, reading| match (
+            picture(source),
+            *source,
+        ) {
+            (Some(picture), _) => picture.file(reading),
+            (None, Source::InLine(location)) => {
+                let file = after_header(self.file.record(location));
+                spend(file.len(), reading).map(|()| file.into())
+            }
+            (None, Source::Shared(_)) => Err(Fault::Unsupported),
         })
     }
 }
 
+fn after_header(record: &[u8]) -> &[u8] {
+    record.after(record.u16_at(HEADER_SIZE_AT).into())
+}
+
 /// The OfficeArt records of a picture in a line.
 fn art_of(record: &[u8]) -> Option<&[u8]> {
-    let rest = record.after(record.u16_at(HEADER_SIZE_AT).into());
+    let rest = after_header(record);
     match record.u16_at(KIND_AT) {
         SHAPE => Some(rest),
         NAMED_SHAPE => Some(rest.after(1 + usize::from(rest.u8_at(0)))),

@@ -22,9 +22,10 @@ const FIXED_ONE: f32 = 65_536.0;
 impl Word<'_, '_> {
     /// What a `w:pict` or a `w:object` holds.
     pub(super) fn vml(&mut self, parent: &Node, line: &mut Line) -> Result<(), Fault> {
+        let earlier = self.package.pictures.len();
         for node in parent.elements() {
             match node.name {
-                "OLEObject" | "objectEmbed" => self.embed(node, line.context),
+                "OLEObject" | "objectEmbed" => self.object(node, line.context, earlier),
                 "drawing" => self.drawings(node, line)?,
                 "shapetype" | "control" => {}
                 _ => {
@@ -36,6 +37,17 @@ impl Word<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// An object is read either as a file or by its preview, which follows the `earlier` pictures.
+    fn object(&mut self, node: &Node, context: Context, earlier: usize) {
+        let Some(part) = context.links.by_id(node.link()) else { return };
+        let previews = self.package.pictures.len().saturating_sub(earlier);
+        if previews == 0 || self.package.holds_file(part, self.reading) {
+            self.package.pictures.truncate(earlier);
+            self.reading.out.leave_out_pictures(previews as u64);
+            self.embed(node, context);
+        }
     }
 
     /// `size` is nothing for the members of a group, whose units are the group's own.

@@ -96,8 +96,7 @@ impl<'a> Scene<'a> {
             let paint = paint.map_or(Paint::Shades(Shades::UNKNOWN), Paint::Picture);
             self.add_layer(frame, painted, Some(paint), presence);
             if let Some(part) = part.filter(|_| !presence.is_backdrop) {
-                let area = frame.map_or(0.0, |frame| frame.size[0] * frame.size[1]);
-                let is_large = f64::from(area / POINTS_IN_CM.powi(2)) > LARGE_PICTURE;
+                let is_large = is_large(frame);
                 self.add_piece(Content::Picture { part, is_large }, frame, presence);
             }
         }
@@ -147,4 +146,10 @@ impl<'a> Scene<'a> {
             self.add_layer(Some(frame), outline, Some(Paint::Shades(line.shades)), figure.presence);
         }
     }
+}
+
+/// Whether a picture in this frame may be a scan.
+pub(super) fn is_large(frame: Option<Frame>) -> bool {
+    let area = frame.map_or(0.0, |frame| frame.size[0] * frame.size[1]);
+    f64::from(area / POINTS_IN_CM.powi(2)) > LARGE_PICTURE
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::figure::is_large;
 use super::geometry::{Frame, Rect};
 use super::identity;
 use super::outline::Outline;
@@ -50,6 +51,12 @@ pub(super) enum Content<'a> {
     Chart(&'a str, Context<'a>),
     Diagram(&'a str, Context<'a>),
     Embedded(&'a str),
+    /// An embedded object, with the picture that shows it in case it is no file.
+    Object {
+        part: &'a str,
+        preview: &'a str,
+        is_large: bool,
+    },
     Picture {
         part: &'a str,
         is_large: bool,
@@ -168,7 +175,11 @@ impl<'a> Scene<'a> {
                 links.by_id(node.get("dm")).map(|part| Content::Diagram(part, around.context))
             }
             "oleObj" if !around.presence.is_backdrop => {
-                links.by_id(node.link()).map(Content::Embedded)
+                let preview = node.find("blip").and_then(|blip| links.by_id(blip.get("embed")));
+                links.by_id(node.link()).map(|part| match preview {
+                    Some(preview) => Content::Object { part, preview, is_large: is_large(frame) },
+                    None => Content::Embedded(part),
+                })
             }
             _ => None,
         });

@@ -108,7 +108,16 @@ impl Piece<'_> {
             Content::Picture { part, is_large } if pen.is_in_view() => {
                 pen.package.pictures.push(((*part).into(), *is_large));
             }
-            Content::Embedded(_) | Content::Picture { .. } => pen.reading.out.leave_out_pictures(1),
+            Content::Object { part, preview, is_large } if pen.is_in_view() => {
+                if pen.package.holds_file(part, pen.reading) {
+                    pen.package.embedded.push((*part).into());
+                } else {
+                    pen.package.pictures.push(((*preview).into(), *is_large));
+                }
+            }
+            Content::Embedded(_) | Content::Object { .. } | Content::Picture { .. } => {
+                pen.reading.out.leave_out_pictures(1)
+            }
             Content::Hidden(node) => hide(node, pen.reading),
         }
         Ok(())

@@ -114,7 +114,9 @@ impl<'a> Text<'a, '_> {
             let xml = self.package.optional(name.as_deref(), self.reading)?;
             let root = xml::parse(&xml)?;
             shape.blocks = self.object(object.elements().next().unwrap_or(&root))?;
-        } else if let Some(part) = part("object-ole") {
+        } else if let Some(part) = part("object-ole")
+            && (frame.child("image").is_none() || self.package.holds_file(&part, self.reading))
+        {
             self.package.embedded.push(part);
         } else if let Some(image) = frame.child("image") {
             shape.blocks = self.shape_text(image, style, true)?;

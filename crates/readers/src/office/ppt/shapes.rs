@@ -117,7 +117,7 @@ impl<'a> Painter<'_, 'a, '_> {
                 return Ok(());
             }
             let preview = properties.get(property::PICTURE).and_then(|at| deck.pictures.get(at));
-            if preview.is_none_or(|preview| preview.is_drawn()) {
+            if preview.is_none() {
                 figure.image = Some(Image { part: None, paint: None });
                 self.reading.out.leave_out_pictures((!presence.is_backdrop).into());
             }

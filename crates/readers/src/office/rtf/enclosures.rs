@@ -5,8 +5,9 @@ use document::Fault;
 use super::group::Group;
 use super::{Rtf, State};
 use crate::compound::{self, Wrapped};
+use crate::detect::{self, Format};
+use crate::pictures;
 use crate::reading::Reading;
-use crate::{detect, pictures};
 
 /// An object starts with a version, and then says so if it holds its file (MS-OLEDS 2.2.4).
 const EMBEDDED: u32 = 2;
@@ -29,7 +30,8 @@ enum File {
 impl Enclosures {
     pub(crate) fn read_pictures(&self, has_text: bool, reading: &mut Reading) -> Result<(), Fault> {
         let shown = self.pictures.iter().map(|(file, is_large)| (file, *is_large)).collect();
-        pictures::read(shown, None, has_text, reading, |file, _| Ok(file.to_vec()))
+        let may_be_drawn = |file: &&Vec<u8>| pictures::may_be_drawn(file);
+        pictures::read(shown, None, has_text, reading, may_be_drawn, |file, _| Ok(file.to_vec()))
     }
 
     /// They are numbered after so many other attachments.
@@ -47,18 +49,33 @@ impl Enclosures {
 }
 
 impl<'a> Rtf<'a> {
-    /// The page shows an `\object` by its result, which is mostly a picture.
+    /// An `\object` is read either as a file or by the picture in its result.
     pub(super) fn object(&mut self, object: Group<'a>, state: State) -> Result<(), Fault> {
+        let earlier = self.enclosures.pictures.len();
+        self.walk(object.child("result").unwrap_or_default(), state)?;
+        let previews = self.enclosures.pictures.len().saturating_sub(earlier);
         let is_control = object.has("objocx") || object.has("objhtml");
-        if let Some(data) =
-            object.child("objdata").filter(|_| !is_control && !self.is_unseen(&state))
-        {
-            self.enclosures.files.extend(file(&data.data()).unwrap_or(Some(File::Damaged)));
+        let data = object.child("objdata").filter(|_| !is_control && !self.is_unseen(&state));
+        match data.and_then(|data| file(&data.data()).unwrap_or(Some(File::Damaged))) {
+            None => {}
+            Some(File::Native(bytes)) if previews > 0 && !is_file(&bytes, self.reading) => {}
+            Some(_) if self.enclosures.files.len() == MAX_FILES => return Err(Fault::TooLarge),
+            Some(File::Damaged) => self.enclosures.files.push(File::Damaged),
+            Some(file) => {
+                self.enclosures.files.push(file);
+                self.enclosures.pictures.truncate(earlier);
+                self.reading.out.leave_out_pictures(previews as u64);
+            }
         }
-        if self.enclosures.files.len() > MAX_FILES {
-            return Err(Fault::TooLarge);
-        }
-        self.walk(object.child("result").unwrap_or_default(), state)
+        Ok(())
+    }
+}
+
+/// It is not, if only the object's own program can show it, as with a drawing or a formula.
+fn is_file(native: &[u8], reading: &mut Reading) -> bool {
+    match detect::detect(native) {
+        Format::Compound => compound::holds_file(native, reading),
+        format => format != Format::Unsupported,
     }
 }
 

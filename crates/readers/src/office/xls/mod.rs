@@ -105,7 +105,8 @@ fn write(
         shown.extend(holdings.pictures);
         objects.extend(holdings.embedded);
     }
-    pictures::read(shown, None, true, reading, load)?;
+    let is_drawn = |number: &u32| store.get(*number).is_some_and(art::Picture::is_drawn);
+    pictures::read(shown, None, true, reading, is_drawn, load)?;
     Ok(objects)
 }
 

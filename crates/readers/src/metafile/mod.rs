@@ -1,0 +1,127 @@
+//! A Windows metafile: the recorded calls that draw a picture, such as a pasted table or clip art.
+//!
+//! `emf` and `wmf` play the records on a `device`, which notes the marks that they leave. `sight`
+//! finds the letters that show, and `bitmap` joins the strips of a picture.
+
+mod bitmap;
+mod device;
+mod emf;
+mod mapping;
+mod record;
+mod sight;
+#[cfg(test)]
+mod tests;
+mod text;
+mod wmf;
+
+use document::{Builder, Fault, Origin};
+use kurbo::{Affine, Rect};
+
+use self::device::Marks;
+use self::text::Glyph;
+use crate::colour::Colour;
+use crate::layout::{self, Area, Letter};
+use crate::pictures;
+use crate::reading::Reading;
+
+/// In points: the layout is told that the usual text has this size.
+const USUAL_SIZE: f64 = 10.0;
+/// In points: a thinner shape is a rule.
+const THIN: f64 = 3.0;
+/// Of the frame: a bitmap that covers more is what the picture shows.
+const MOST: f64 = 0.5;
+
+pub(crate) fn is_metafile(bytes: &[u8]) -> bool {
+    emf::is_one(bytes) || wmf::is_one(bytes)
+}
+
+/// Reads a file or an attachment that is a metafile.
+pub(crate) fn read_file(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
+    let (page, before) = (reading.out.next_page()?, reading.out.written());
+    match read(bytes, Some(page), true, reading) {
+        Err(fault) if fault != Fault::TooLong && reading.out.written() > before => {
+            reading.out.skip(Some(page), fault);
+            Ok(())
+        }
+        outcome => outcome,
+    }
+}
+
+/// Adds what can be read. Only of a large picture is the rest missing, and the fault then says why.
+pub(crate) fn read(
+    bytes: &[u8],
+    page: Option<u32>,
+    is_large: bool,
+    reading: &mut Reading,
+) -> Result<(), Fault> {
+    let mut marks = if emf::is_one(bytes) { emf::play(bytes) } else { wmf::play(bytes) };
+    let frame = marks.frame();
+    let shown = sight::shown(&marks, frame, &mut reading.out);
+    let mut missing = marks.missing.or(shown.as_ref().err().copied());
+    let shown = shown.unwrap_or_default();
+    write(&shown, &marks, &mut reading.out)?;
+    let has_text = !shown.is_empty();
+
+    marks.pieces.retain(|piece| piece.place.overlaps(frame));
+    let bitmaps = bitmap::joined(marks.pieces);
+    if bitmaps.is_empty() && (!has_text || missing.is_some()) {
+        reading.out.leave_out_pictures(1);
+    }
+    for bitmap in bitmaps {
+        let is_scan = is_large && bitmap.place.intersect(frame).area() > MOST * frame.area();
+        match pictures::read_pixels(page, is_scan, reading, &mut |_| bitmap.pixels()) {
+            Err(Fault::TooLong) => return Err(Fault::TooLong),
+            outcome => missing = missing.or(outcome.err()),
+        }
+    }
+    missing.filter(|_| is_large).map_or(Ok(()), Err)
+}
+
+/// Writes the glyphs as paragraphs and tables, among the picture's rules and shading.
+fn write(glyphs: &[&Glyph], marks: &Marks, out: &mut Builder) -> Result<(), Fault> {
+    let mut sizes = Vec::from_iter(glyphs.iter().map(|glyph| glyph.size));
+    sizes.sort_by(f64::total_cmp);
+    let Some(usual) = sizes.get(sizes.len() / 2) else { return Ok(()) };
+    let scale = USUAL_SIZE / usual;
+    let on_page = |bounds: Rect| Affine::scale(scale).transform_rect_bbox(bounds);
+
+    let is_thin = |bounds: &Rect| bounds.size().min_side() < THIN;
+    let is_rule = |bounds: &Rect| is_thin(bounds) && bounds.size().max_side() > 2.0 * THIN;
+    let inked = marks.shapes.iter().filter(|shape| shape.colour != Some(Colour::WHITE));
+    let drawn = inked.map(|shape| shape.bounds).chain(marks.lines.iter().copied());
+    let rules = Vec::from_iter(drawn.map(on_page).filter(is_rule));
+    let areas = marks.shapes.iter().filter(|shape| shape.is_solid).filter_map(|shape| {
+        let Colour([red, green, blue, _]) = shape.colour?;
+        let colour = [red, green, blue].map(|part| (part * 255.0).round() as u8);
+        Some(Area { bounds: on_page(shape.bounds), colour }).filter(|area| !is_thin(&area.bounds))
+    });
+
+    let letters = glyphs.iter().map(|glyph| {
+        let angle = Letter::angle_of(glyph.direction);
+        let start = layout::turn(angle) * Affine::scale(scale) * glyph.origin;
+        Letter {
+            text: marks.text(glyph),
+            angle,
+            left: start.x,
+            right: start.x + glyph.width * scale,
+            baseline: start.y,
+            size: glyph.size * scale,
+            is_struck: glyph.is_struck,
+            follows_space: glyph.follows_space,
+            link: None,
+            tag: None,
+        }
+    });
+    let page = layout::Page {
+        size: None,
+        words: Letter::into_words(letters.collect(), &rules),
+        rules: &rules,
+        areas: areas.collect(),
+        links: &[],
+        origin: Origin::Text,
+    };
+    out.end_paragraph();
+    layout::write(&page, out)?;
+    out.end_paragraph();
+    Ok(())
+}
