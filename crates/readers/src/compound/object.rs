@@ -1,6 +1,6 @@
 //! An embedded object (MS-OLEDS), which may be a document itself or wrap a file of any format.
 
-use document::{Fault, Kind};
+use document::{Fault, Foreign, Kind};
 
 use super::{Compound, read_document};
 use crate::detect::{self, Format};
@@ -30,6 +30,11 @@ pub(crate) struct Wrapped {
 }
 
 impl Wrapped {
+    /// Whether it is a sound or a clip, of which a page shows only an icon.
+    pub(crate) fn is_played(&self) -> bool {
+        matches!(detect::detect(&self.bytes), Format::Foreign(Foreign::Audio | Foreign::Video))
+    }
+
     /// A wrapper inside it is not opened, since that could go on without end.
     pub(crate) fn read(&self, reading: &mut Reading) -> Result<Kind, Fault> {
         match detect::detect(&self.bytes) {
@@ -66,7 +71,7 @@ impl Compound<'_> {
         } else if let Some(stream) = FILES.iter().find(|stream| self.has(stream)) {
             Some(unnamed(self.stream(stream, reading)?))
         } else if self.has(NATIVE) {
-            dropped(&self.stream(NATIVE, reading)?)
+            dropped(&self.stream(NATIVE, reading)?).filter(|file| !file.is_played())
         } else if self.has(CONTENTS) {
             let is_pdf = |bytes: &Vec<u8>| matches!(detect::detect(bytes), Format::Pdf { .. });
             Some(self.stream(CONTENTS, reading)?).filter(is_pdf).map(unnamed)

@@ -190,3 +190,22 @@ fn limits_hold_and_damage_is_named_and_never_panics() {
             .for_each(|bytes| drop(crate::read(&bytes, Request { vision: true, ..REQUEST })));
     }
 }
+
+#[test]
+fn an_object_is_read_as_its_file_or_else_by_its_preview() {
+    let hex = |bytes: &[u8]| String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")));
+    let read = |class: &[u8], native: &[u8]| {
+        let [named, held] =
+            [class, native].map(|part| [&longs(&[part.len() as i32]), part].concat());
+        let data = hex(&[longs(&[0, 2]), named, longs(&[0, 0]), held].concat());
+        let preview = hex(&picture(&[at(10, 10, "preview")]));
+        let result = format!(r"{{\result{{\pict\emfblip {preview}}}}}");
+        document(format!(r"{{\rtf1 a{{\object{{\*\objdata {data}}}{result}}}}}")).text
+    };
+    let dropped = |file: &[u8]| {
+        [&b"\x02\0\0\0\0\0\x03\0"[..], &longs(&[0, file.len() as i32]), file].concat()
+    };
+    assert_eq!(read(b"Package", &dropped(b"file")), "a\n\n[attachment 1]\nfile");
+    assert_eq!(read(b"Package", &dropped(b"RIFF\0\0\0\0WAVE")), "a\n\npreview\n");
+    assert_eq!(read(b"Equation", b"\0\0\0\x01"), "a\n\npreview\n");
+}

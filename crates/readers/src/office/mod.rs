@@ -70,8 +70,17 @@ fn read_open_document(package: &mut Package, reading: &mut Reading) -> Result<Ki
     let content = package.xml("content.xml", reading)?;
     let shared = package.optional(Some("styles.xml"), reading)?;
     let (content, shared) = (&xml::parse(&content)?, &xml::parse(&shared)?);
+    // A document in another does not say its type.
+    if content.at(&["body", "spreadsheet"]).is_some() {
+        return ods::read(package, reading).map(|()| Kind::Ods);
+    }
     if content.at(&["body", "presentation"]).is_some() {
         return odp::read(content, shared, package, reading).map(|()| Kind::Odp);
     }
     odt::read(content, shared, package, reading).map(|()| Kind::Odt)
+}
+
+/// Whether the content of an embedded object is a document, and no chart, formula or drawing.
+fn is_open_document(content: &xml::Node) -> bool {
+    ["text", "spreadsheet", "presentation"].iter().any(|kind| content.at(&["body", kind]).is_some())
 }

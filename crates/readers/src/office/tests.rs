@@ -83,3 +83,11 @@ fn encrypted_damaged_and_old_files_have_their_codes() {
     assert_eq!(fault(&docx("", "")[..200]), Some(Fault::Damaged));
     assert_eq!(fault(docx("<w:p>", "")), Some(Fault::Damaged));
 }
+
+#[test]
+fn a_document_in_an_open_document_is_an_attachment() {
+    let content = |text: &str| format!("<a><body><text><p>{text}</p></text></body></a>");
+    let outer = content("a<frame><object href='./Object 1'/></frame>");
+    let file = zip(&[("content.xml", &outer), ("Object 1/content.xml", &content("b"))]);
+    assert_eq!(crate::tests::document(file).text, "a\n\n[attachment 1]\nb\n");
+}

@@ -5,6 +5,7 @@ use document::{Cell, Fault};
 use super::styles::Looks;
 use super::table::Table;
 use super::text;
+use crate::office::is_open_document;
 use crate::office::odt::styles::length;
 use crate::office::odt::{Declarations, is_drawing, is_shown_as_it_is};
 use crate::office::package::Package;
@@ -145,7 +146,12 @@ impl Layer<'_, '_, '_> {
         if let Some(folder) = part("object") {
             let xml =
                 self.package.optional(Some(&format!("{folder}/content.xml")), self.reading)?;
-            self.add_object(&xml::parse(&xml)?, &mut shape);
+            let root = xml::parse(&xml)?;
+            if is_open_document(&root) {
+                (shape.fill, shape.embedded) = (Fill::Unknown, Some(folder));
+            } else {
+                self.add_object(&root, &mut shape);
+            }
         } else if let Some(part) = part("object-ole").filter(|part| self.package.has(part))
             && self.package.holds_file(&part, self.reading)
         {

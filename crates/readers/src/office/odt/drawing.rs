@@ -12,6 +12,7 @@ use crate::office::flow::{
     Align, Anchor, Block, Cell, Drawing, Group, Inline, Look, Offset, Origin, Paragraph, Run,
     Shape, Size,
 };
+use crate::office::is_open_document;
 use crate::office::theme::Fill;
 use crate::office::xml::{self, Node};
 
@@ -113,7 +114,11 @@ impl<'a> Text<'a, '_> {
             let name = part("object").map(|folder| format!("{folder}/content.xml"));
             let xml = self.package.optional(name.as_deref(), self.reading)?;
             let root = xml::parse(&xml)?;
-            shape.blocks = self.object(object.elements().next().unwrap_or(&root))?;
+            if is_open_document(&root) {
+                self.package.embedded.extend(part("object"));
+            } else {
+                shape.blocks = self.object(object.elements().next().unwrap_or(&root))?;
+            }
         } else if let Some(part) = part("object-ole")
             && (frame.child("image").is_none() || self.package.holds_file(&part, self.reading))
         {

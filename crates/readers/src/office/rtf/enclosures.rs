@@ -79,7 +79,7 @@ fn is_file(native: &[u8], reading: &mut Reading) -> bool {
     }
 }
 
-/// Nothing if it is damaged. A link has no file, and a bitmap none beside its result.
+/// Nothing if it is damaged. A link has no file, and a bitmap or a sound none beside its result.
 fn file(data: &[u8]) -> Option<Option<File>> {
     let mut rest = data.get(4..)?;
     if number(&mut rest)? != EMBEDDED {
@@ -89,6 +89,7 @@ fn file(data: &[u8]) -> Option<Option<File>> {
     let with_length = rest;
     let native = counted(&mut rest)?;
     Some(match compound::dropped(with_length).filter(|_| class.starts_with(b"Package")) {
+        Some(file) if file.is_played() => None,
         Some(file) => Some(File::Dropped(file)),
         None if native.starts_with(b"BM") => None,
         None => Some(File::Native(native.into())),
