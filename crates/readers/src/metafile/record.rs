@@ -66,8 +66,8 @@ impl<'a> Record<'a> {
     }
 
     pub(super) fn points(self, at: usize, count: usize, is_short: bool) -> Option<Vec<Point>> {
-        let (step, read): (usize, fn(Self, usize) -> Option<Point>) =
-            if is_short { (4, Self::short_point) } else { (8, Self::point) };
+        let step = if is_short { 4 } else { 8 };
+        let read = if is_short { Self::short_point } else { Self::point };
         let all = self.bytes(at, count.checked_mul(step)?)?;
         all.chunks(step).map(|point| read(Record(point), 0)).collect()
     }
