@@ -2,8 +2,8 @@
 
 use document::Fault;
 
-use super::charge;
 use super::slide::Slide;
+use super::{charge, path};
 use crate::office::art::{Properties, property};
 use crate::office::drawing::{
     Body, Caption, Figure, Format, Frame, Image, Line, Outline, Paint, Picture, Presence, Rect,
@@ -25,7 +25,6 @@ const CONTRAST: u16 = 0x108;
 const BRIGHTNESS: u16 = 0x109;
 const IS_GREY: u16 = 0x13d;
 const IS_BLACK_AND_WHITE: u16 = 0x13e;
-const VERTICES: u16 = 0x145;
 const ADJUSTMENT: u16 = 0x147;
 /// Adjustments are in these parts of a side.
 const WHOLE_SIDE: f32 = 21_600.0;
@@ -68,7 +67,7 @@ impl<'a> Slide<'a> {
         };
         Figure {
             frame,
-            outline: outline(form, properties),
+            outline: outline(form, properties, frame),
             has_sharp_edges: properties.flag(HAS_DEPTH) != Some(true),
             fill,
             image: picture.map(|number| self.image(number, properties)),
@@ -160,9 +159,11 @@ pub(super) fn word_art<'a>(
     Ok(Some(Caption { text, body, address: None, rank: None }))
 }
 
-fn outline(form: u16, properties: &Properties) -> Outline {
+fn outline(form: u16, properties: &Properties, frame: Option<Frame>) -> Outline {
+    let is_box = || frame.is_some_and(|frame| path::goes_round(properties, frame.size));
     let name = match form {
-        _ if !properties.data(VERTICES).is_empty() => "",
+        1 | 202 if is_box() => "rect",
+        _ if path::is_stated(properties) => "",
         1 | PICTURE_FRAME | 109 | 202 => "rect",
         2 | 176 => "roundRect",
         3 | 120 => "ellipse",

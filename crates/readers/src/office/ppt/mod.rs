@@ -6,6 +6,7 @@ mod figure;
 mod formats;
 mod graph;
 mod kind;
+mod path;
 mod shapes;
 mod sheet;
 mod slide;

@@ -310,3 +310,20 @@ fn no_change_to_a_file_panics() {
         fault(file(&changed, PLAIN_USER, edit));
     }
 }
+
+#[test]
+fn a_rectangle_with_a_path_covers_only_if_that_goes_round_its_box() {
+    let under = |width: u16| {
+        let (right, bottom) = (0x8000_0000, 0x8000_0001);
+        let vertices = [shorts(&[4, 4, 8]), numbers(&[0, 0, right, 0, right, bottom, 0, bottom])];
+        let segments = shorts(&[4, 4, 2, 0x4000, 0x0003, 0x6001, 0x8000]);
+        let guides = shorts(&[2, 2, 8, 0, width, 0, 0, 0, 7620, 0, 0]);
+        let space = [(0x140, 0), (0x141, 0), (0x142, 0), (0x143, 0)];
+        let rest = [(0xc145, 32), (0x8146, 8), (0xc156, 16), (0x181, 0xff), FILLED];
+        let path =
+            table(&[&space[..], &rest].concat(), &[vertices.concat(), segments, guides].concat());
+        let shapes = [text_box([90, 90, 300, 200], words("Total")), shape(BOX, path, &[], vec![])];
+        Deck::of(&shapes).read().text
+    };
+    assert_eq!((&*under(10_160), &*under(100)), ("", "Total\n"));
+}
