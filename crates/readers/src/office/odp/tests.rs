@@ -29,6 +29,8 @@ fn content(pages: &str) -> String {
         text("white", "color='#ffffff'"),
         text("tiny", "font-size='1pt'"),
         text("faint", "color='#000000' opacity='1%'"),
+        text("clear", "color='#000000' opacity='0%'"),
+        text("automatic", "color='#000000' use-window-font-color='true' opacity='0%'"),
         text("struck", "text-line-through-style='solid'"),
         text("raised", "text-position='super 58%'"),
         graphic("black", "fill='solid' fill-color='#000000'"),
@@ -120,6 +122,7 @@ fn what_cannot_be_seen_is_left_out() {
         white.clone(),
         text_box(BOX, &span("tiny", "no")),
         text_box(BOX, &span("faint", "no")),
+        text_box(BOX, &span("clear", "no")),
         text_box("x='800pt' y='0pt' width='99pt' height='50pt'", "no"),
         text_box("display='none'", "no"),
         text_box("layer='off'", "no"),
@@ -132,6 +135,7 @@ fn what_cannot_be_seen_is_left_out() {
         let read = slide(&shapes);
         assert_eq!((&*read.text, read.hidden_chars), ("", 2), "{shapes}");
     }
+    assert_eq!(slide(&text_box(BOX, &span("automatic", "no"))).text, "no\n");
     assert_eq!(slide(&(cover("black") + &white)).text, "no\n");
     assert_eq!(slide(&(plain.clone() + &cover("veil"))).text, "no\n");
     assert_eq!(

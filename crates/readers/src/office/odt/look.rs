@@ -27,6 +27,7 @@ pub(in crate::office) struct Appearance<'a> {
     script_scale: f32,
     has_shadow: bool,
     has_relief: bool,
+    is_on_slide: bool,
     font: Option<&'a str>,
     transform: Option<&'a str>,
     /// Whether it is that of its paragraph's whole text.
@@ -53,6 +54,7 @@ impl Default for Appearance<'_> {
             script_scale: 1.0,
             has_shadow: false,
             has_relief: false,
+            is_on_slide: false,
             font: None,
             transform: None,
             fills_paragraph: true,
@@ -103,7 +105,11 @@ impl<'a> Appearance<'a> {
 
     /// What the text of a slide starts from.
     pub(in crate::office) fn on_slide() -> Self {
-        Self { look: Look { size: SIZE_ON_SLIDE, ..Look::default() }, ..Self::default() }
+        Self {
+            look: Look { size: SIZE_ON_SLIDE, ..Look::default() },
+            is_on_slide: true,
+            ..Self::default()
+        }
     }
 
     /// On a slide, where the colour stays automatic until a style states one.
@@ -156,7 +162,8 @@ impl<'a> Appearance<'a> {
     fn paint(&mut self, properties: &Node, rank: Rank) {
         let (colour, switch) = (properties.get("color"), properties.get("use-window-font-color"));
         let stated = properties.get("opacity").and_then(share);
-        // LibreOffice writes 0% for the automatic colour, and draws any colour but white in full.
+        // LibreOffice writes 0% for the automatic colour, and draws any colour but white in
+        // full, except on a slide.
         let opacity = stated.filter(|opacity| *opacity > 0.0);
         let faded = |Colour([red, green, blue, _])| {
             Some(Fill::Solid(Colour([red, green, blue, opacity.unwrap_or(1.0).min(1.0)])))
@@ -164,6 +171,9 @@ impl<'a> Appearance<'a> {
         let is_faded = opacity.is_some_and(|opacity| opacity < 1.0);
         self.look.ink = match colour.and_then(Colour::from_hex).filter(|_| !is_true(switch)) {
             Some(Colour::WHITE) | None if stated != opacity => None,
+            Some(Colour([red, green, blue, _])) if self.is_on_slide && stated == Some(0.0) => {
+                Some(Fill::Solid(Colour([red, green, blue, 0.0])))
+            }
             Some(colour) => faded(colour),
             None if is_faded => faded(Colour::BLACK),
             None if is_true(switch) => None,
