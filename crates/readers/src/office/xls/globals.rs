@@ -1,5 +1,6 @@
 //! The first substream: the list of sheets, and all that they share.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use document::Fault;
@@ -13,6 +14,7 @@ use crate::office::workbook::styles::Font;
 use crate::office::workbook::text::Text;
 use crate::office::workbook::{Book, MAX_STRINGS, pay};
 
+const NAME: u16 = 0x018;
 const DATE_1904: u16 = 0x022;
 const FILE_PASS: u16 = 0x02f;
 const CODE_PAGE: u16 = 0x042;
@@ -38,6 +40,8 @@ pub(super) struct Entry {
     pub(super) is_shown: bool,
     /// In the stream.
     pub(super) offset: usize,
+    /// The rows of its filter, if a name gives them.
+    pub(super) filter: Option<RangeInclusive<u32>>,
     kind: u8,
 }
 
@@ -47,6 +51,7 @@ impl Entry {
             name: spelling.short(&mut record.at(6))?,
             is_shown: record.u8(4)? & IS_HIDDEN == 0,
             offset: record.u32(0)? as usize,
+            filter: None,
             kind: record.u8(5)?,
         })
     }
@@ -101,11 +106,16 @@ impl Globals {
 
         let entries = all(SHEET).map(|record| Entry::new(record, spelling));
         let mut sheets: Vec<Entry> = entries.collect::<Option<_>>().ok_or(Fault::Damaged)?;
+        for (index, rows) in all(NAME).filter(|_| version == Version::Biff8).filter_map(filter) {
+            if let Some(entry) = sheets.get_mut(index) {
+                entry.filter = Some(rows);
+            }
+        }
         sheets.retain(|entry| entry.kind != MODULE);
         if content != Some(GLOBALS) {
             // The file is one sheet, which has the styles among its own records.
             let name = "Sheet1".into();
-            sheets = vec![Entry { name, is_shown: true, offset: 0, kind: WORKSHEET }];
+            sheets = vec![Entry { name, is_shown: true, offset: 0, filter: None, kind: WORKSHEET }];
         }
         let mut art = Vec::new();
         all(DRAWING_GROUP).for_each(|record| record.at(0).append_rest(&mut art));
@@ -115,6 +125,15 @@ impl Globals {
         let book = Book { styles, dates };
         Ok(Self { book, spelling, fonts, strings: strings.unwrap_or_default(), sheets, art })
     }
+}
+
+/// The index of a sheet and the rows of its filter, if this is the built-in name for them.
+fn filter(name: Record) -> Option<(usize, RangeInclusive<u32>)> {
+    const IS_BUILT_IN: u16 = 0x20;
+    /// The narrow letter that stands for `_FilterDatabase`, and the token of an area on a sheet.
+    const FILTER_AREA: [u8; 3] = [0, 0x0d, 0x3b];
+    (name.u16(0)? & IS_BUILT_IN != 0 && name.array(14)? == FILTER_AREA).then_some(())?;
+    Some((name.u16(8)?.checked_sub(1)?.into(), name.u16(19)?.into()..=name.u16(21)?.into()))
 }
 
 /// Its counts are often wrong, so all that is there is read. A cell finds out if one is missing.

@@ -1,5 +1,7 @@
 //! A sheet's substream: its cells, and all that bears on how they look.
 
+use std::ops::RangeInclusive;
+
 use document::Fault;
 
 use super::cells::Parser;
@@ -50,7 +52,7 @@ pub(super) fn read(
     if entry.is_chart() {
         tab.shapes = chart::read(records, globals)?;
     } else {
-        let objects = read_cells(records, &mut tab.draft, globals, steps, room)?;
+        let objects = read_cells(records, entry, &mut tab.draft, globals, steps, room)?;
         shapes::add(objects, &mut tab, globals)?;
     }
     Ok(tab)
@@ -59,6 +61,7 @@ pub(super) fn read(
 /// Gives what floats above them.
 fn read_cells<'a>(
     mut records: Records<'a>,
+    entry: &Entry,
     draft: &mut Draft,
     globals: &'a Globals,
     steps: &mut usize,
@@ -87,7 +90,9 @@ fn read_cells<'a>(
     }
     (draft.cells, draft.rules) = (cells.finish(), rules.all);
     draft.hides_zeros = !lines.shows(SHOWS_ZEROS);
-    (draft.rows, draft.columns) = (lines.rows(), lines.columns());
+    // Each table can have a filter of its own.
+    let filter = entry.filter.clone().filter(|_| tables.is_empty()).unwrap_or(0..=ROWS);
+    (draft.rows, draft.columns) = (lines.rows(filter), lines.columns());
     // The style of a table is not in the file, and may paint any of its cells.
     draft.has_other_fills = !tables.is_empty();
     draft.painted = vec![false; draft.cells.all.len()];
@@ -132,7 +137,7 @@ impl<'a> Lines<'a> {
         self.window.is_none_or(|flags| flags & flag != 0)
     }
 
-    fn rows(&self) -> Axis {
+    fn rows(&self, filter: RangeInclusive<u32>) -> Axis {
         const IS_FIXED: u16 = 1;
         const ARE_HIDDEN: u16 = 2;
         let field = |offset| self.default_row?.u16(offset);
@@ -140,7 +145,7 @@ impl<'a> Lines<'a> {
         let stated = field(2).map(|twips| f64::from(twips) / TWIPS_IN_POINT);
         let height = row_height(stated, flags & IS_FIXED != 0);
         let bands = self.rows.iter().filter_map(|record| row(*record, height)).collect();
-        let filtered = Vec::from_iter(self.is_filtered.then_some(0..=ROWS));
+        let filtered = Vec::from_iter(self.is_filtered.then_some(filter));
         let outline = Outline { has_buttons: self.shows(SHOWS_OUTLINE), filtered };
         Axis::new(bands, if flags & ARE_HIDDEN == 0 { height } else { 0.0 }, &outline)
     }

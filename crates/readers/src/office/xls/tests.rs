@@ -273,6 +273,17 @@ fn a_merge_shows_its_first_cell_and_a_closed_group_is_marked() {
 }
 
 #[test]
+fn a_closed_group_is_read_beside_a_filter_but_not_in_it() {
+    let sheet = [row(1, 255, 0x21), plain("A1", "a"), plain("A2", "b"), simple(0x09b, &[])];
+    let filter = |first, last| {
+        let head = words(&[0x21, 0x100, 11, 0, 1, 0, 0]);
+        record(0x018, &[&head, &[0, 0x0d, 0x3b], &words(&[0, first, last, 0, 0])])
+    };
+    assert_eq!(text_with(&filter(4, 9), &sheet), "| a |\n| [collapsed] b |");
+    assert_eq!(text_with(&filter(0, 9), &sheet), "a");
+}
+
+#[test]
 fn a_conditional_format_hides_where_it_holds() {
     let mut font = [0xff; 118];
     font[80..84].copy_from_slice(&numbers(&[WHITE.into()]));
