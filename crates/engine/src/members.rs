@@ -111,6 +111,15 @@ impl Iterator for Members<'_> {
                 };
                 Some(Part { name, content })
             }
+            Ok(Member::Hidden(count)) => {
+                let message = format!(
+                    "the archive's hidden files were left out ({count}); to have one read, unpack it and name that file"
+                );
+                Some(Part {
+                    name: None,
+                    content: Err(JobError::permanent(Code::InvalidJob, message)),
+                })
+            }
             ending => {
                 self.splitter = None;
                 ending.err().map(|error| Part { name: None, content: Err(error) })

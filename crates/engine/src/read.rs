@@ -15,7 +15,7 @@ use crate::memory::Recognitions;
 use crate::model::Model;
 use crate::recognise::Scan;
 use crate::session::{Break, KILLED};
-use crate::{Content, Engine, Stop};
+use crate::{Content, Engine, Stop, lock};
 
 pub const READER_KILLED: &str =
     "the reader was killed, as the kernel does when the machine or its container is out of memory";
@@ -95,11 +95,21 @@ pub(crate) fn read(
             if request.ocr == Ocr::Never {
                 return Err(error(config, Fault::Damaged).into());
             }
-            let scan = Scan { boxes, capability, request, content: content.bytes(), stop };
+            let scan = Scan {
+                boxes,
+                capability,
+                request,
+                content: content.bytes(),
+                stop,
+                death: Default::default(),
+            };
             outcome = match scan.recognise(pictures, stored)? {
                 Ok(found) => read_with(found)?,
                 Err(fault) => Outcome::Read(Err(fault)),
             };
+            if let (Outcome::Read(Err(_)), Some(death)) = (&outcome, lock(&scan.death).take()) {
+                return Err(death);
+            }
         }
         if let Outcome::Read(answer) = outcome { answer } else { Err(Fault::Damaged) }
     } else {
@@ -165,7 +175,7 @@ pub(crate) fn error(config: &config::Capability, fault: Fault) -> JobError {
     let (code, message) = match fault {
         Fault::Encrypted => (
             Code::DocumentEncrypted,
-            "the document has a password that was not given; pass it with --password-file, or save the document without one",
+            "the document has a password, and none that was given opens it; add it to --password-file, or save the document without one",
         ),
         Fault::Damaged => (Code::DocumentDamaged, "the document is damaged"),
         Fault::Unsupported => (

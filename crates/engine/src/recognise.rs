@@ -10,12 +10,14 @@ use std::time::Duration;
 
 use document::Fault;
 use ipc::reader::{PictureId, Recognised, Request, Task};
+use ipc::supervisor::BoxEnd;
 use sha2::{Digest, Sha256};
 
-use crate::boxes::{Boxes, Errand};
+use crate::boxes::{Boxes, Broken, Errand};
 use crate::failure::Failed;
 use crate::memory::{Key, Recognitions};
 use crate::read::died;
+use crate::session::{Break, KILLED};
 use crate::{Capability, Stop, lock};
 
 /// Loading the models takes a box a tenth of a page's time.
@@ -50,6 +52,8 @@ pub(crate) struct Scan<'a> {
     pub(crate) request: Request,
     pub(crate) content: &'a [u8],
     pub(crate) stop: &'a Stop,
+    /// Why a box gave no answer for a picture, which then counts as not read.
+    pub(crate) death: Mutex<Option<Failed>>,
 }
 
 impl Scan<'_> {
@@ -77,7 +81,9 @@ impl Scan<'_> {
         let mut fits = room.takes(found.values(), lines.len());
         if fits && !missing.is_empty() {
             self.in_boxes(&missing, |some| {
-                let line = serde_json::to_string(&some).expect("words have a JSON form") + "\n";
+                // A failure is tried again, since the next run may have more memory.
+                let read = Vec::from_iter(some.iter().filter(|(_, words)| words.is_ok()));
+                let line = serde_json::to_string(&read).expect("words have a JSON form") + "\n";
                 stored.keep_pages(key, &line);
                 fits &= room.takes(some.iter().map(|(_, words)| words), line.len());
                 found.extend(some);
@@ -131,7 +137,7 @@ impl Scan<'_> {
     }
 
     fn in_a_box(&self, pictures: &[PictureId]) -> Result<Vec<Recognised>, Failed> {
-        let Self { boxes, capability, request, content, stop } = *self;
+        let Self { boxes, capability, request, content, stop, .. } = *self;
         let [detector, recogniser] = boxes.ocr_models()?;
         let models = [detector.len() as u64, recogniser.len() as u64];
         let task = Task::Recognise { request, pictures: pictures.into(), models }.line();
@@ -140,9 +146,10 @@ impl Scan<'_> {
             output: OUTPUT_FOR_A_PICTURE * pictures.len() as u64,
             ocr_time: Some(TIME_FOR_A_PICTURE * pictures.len() as u32),
         };
-        let line = boxes.run_reader(capability, errand, stop);
-        let line =
-            line.map_err(|end| died(&capability.config, boxes.reader_memory(capability), end))?;
+        let line = match boxes.run_reader(capability, errand, stop) {
+            Ok(line) => line,
+            Err(end) => return self.after_death(pictures, end),
+        };
         let mut said: HashMap<_, _> = serde_json::from_slice::<Vec<Recognised>>(&line)
             .unwrap_or_default()
             .into_iter()
@@ -151,6 +158,28 @@ impl Scan<'_> {
             .iter()
             .map(|id| (id.clone(), said.remove(id).unwrap_or(Err(Fault::Damaged))))
             .collect())
+    }
+
+    /// A picture that ends its box costs only itself.
+    fn after_death(&self, pictures: &[PictureId], end: Broken) -> Result<Vec<Recognised>, Failed> {
+        let fault = match end.reason {
+            Break::Ended(BoxEnd::OutOfMemory) | Break::Output => Some(Fault::TooLarge),
+            Break::Ended(BoxEnd::Exited(status)) if status != KILLED => Some(Fault::Damaged),
+            _ => None,
+        };
+        let failed = died(&self.capability.config, self.boxes.reader_memory(self.capability), end);
+        match (fault, pictures) {
+            (None, _) => Err(failed),
+            (Some(fault), [only]) => {
+                *lock(&self.death) = Some(failed);
+                Ok(vec![(only.clone(), Err(fault))])
+            }
+            _ => {
+                let each: Result<Vec<_>, _> =
+                    pictures.chunks(1).map(|one| self.in_a_box(one)).collect();
+                Ok(each?.concat())
+            }
+        }
     }
 }
 

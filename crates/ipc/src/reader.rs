@@ -61,6 +61,8 @@ pub enum Member {
         /// In base64. More than `max_bytes` are [`Fault::TooLong`].
         content: Result<String, Fault>,
     },
+    /// So many of an archive's files are left out, as a folder's hidden files are.
+    Hidden(u64),
     End,
 }
 

@@ -15,7 +15,9 @@ const ACROSS: f64 = 1.8;
 /// So many strips are spelt both ways round, each over at most so many times its height.
 const TRIALS: usize = 5;
 const TRIAL_LENGTH: f64 = 8.0;
-/// A trial with this confidence needs no second one.
+/// A trial that reaches less in both directions, as an unknown script does, tells nothing.
+const TELLING: f32 = 0.9;
+/// Two trials with this confidence settle it.
 const PLAIN: f32 = 0.97;
 
 pub(crate) struct Bearing {
@@ -47,7 +49,10 @@ pub(crate) fn find(
         let confidence =
             |trial| Ok(recogniser.line(trial, picture)?.map_or(0.0, |line| line.confidence));
         let upright = confidence(trial)?;
-        lead += upright - confidence(trial.turned(2))?;
+        let inverted = confidence(trial.turned(2))?;
+        if upright.max(inverted) > TELLING {
+            lead += upright - inverted;
+        }
         plain += usize::from(upright > PLAIN);
         if plain >= 2 && lead > 0.3 {
             break;

@@ -28,8 +28,12 @@ pub use self::picture::Picture;
 use self::recognise::{Line, Recogniser};
 use self::strip::Strip;
 
-/// A line with a lower confidence is a smudge or a drawing, or else cannot be read.
-const LEGIBLE: f32 = 0.5;
+/// A line with a lower confidence cannot be read. An unknown script gets up to about this.
+const LEGIBLE: f32 = 0.72;
+/// The same for a line that is shorter than a word, which is then a smudge.
+const LEGIBLE_SIGN: f32 = 0.5;
+/// In heights of a line.
+const A_WORD: f64 = 3.0;
 /// A line with a lower confidence is doubtful.
 const SURE: f32 = 0.88;
 /// A picture is illegible if this share of its lines' length is doubtful.
@@ -75,9 +79,15 @@ impl Ocr {
             lines.extend(readings.into_iter().max_by(|a, b| a.confidence.total_cmp(&b.confidence)));
         }
         let is_illegible = is_illegible(&lines);
-        // Beside legible writing, the rest is marked as a PDF's unknown glyphs are.
         let has_writing = lines.iter().any(|line| line.confidence >= SURE);
-        lines.retain_mut(|line| line.confidence >= LEGIBLE || has_writing && line.blot());
+        lines.retain_mut(|line| {
+            let is_long = line.extent() > A_WORD;
+            let is_legible = line.confidence >= if is_long { LEGIBLE } else { LEGIBLE_SIGN };
+            if !is_legible {
+                line.blot();
+            }
+            is_legible || is_long && has_writing
+        });
         Ok(Recognition {
             size: [picture.width as u32, picture.height as u32],
             skew: bearing.skew.to_degrees() as f32,
@@ -129,7 +139,6 @@ fn is_known(strip: &Strip, known: &[Rect]) -> bool {
 }
 
 fn is_illegible(lines: &[Line]) -> bool {
-    let extent = |line: &Line| line.strip.length / line.strip.height;
-    let doubtful: f64 = lines.iter().filter(|line| line.confidence < SURE).map(extent).sum();
-    doubtful > A_SENTENCE && doubtful > MOSTLY * lines.iter().map(extent).sum::<f64>()
+    let doubtful: f64 = lines.iter().filter(|line| line.confidence < SURE).map(Line::extent).sum();
+    doubtful > A_SENTENCE && doubtful > MOSTLY * lines.iter().map(Line::extent).sum::<f64>()
 }

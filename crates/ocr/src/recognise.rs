@@ -16,8 +16,6 @@ const STEP: usize = 8;
 const MAX_WIDTH: usize = 6400;
 /// The model was trained on strips that padding follows.
 const PADDING: usize = 16;
-/// In characters.
-const SHORT_WORD: usize = 3;
 
 pub(crate) struct Recogniser {
     model: Model,
@@ -33,20 +31,15 @@ pub(crate) struct Line {
 }
 
 impl Line {
-    /// Makes it one unknown word, if it has the length of one. Else it is a speck.
-    pub(crate) fn blot(&mut self) -> bool {
-        let letters: usize = self.words.iter().map(|word| word.text.chars().count()).sum();
-        let right = self.words.last().map_or(0.0, |last| last.right);
-        self.words.truncate(1);
-        if let Some(word) = self.words.first_mut() {
-            *word = Piece {
-                text: char::REPLACEMENT_CHARACTER.into(),
-                left: word.left,
-                right,
-                confidence: 0.0,
-            };
-        }
-        letters >= SHORT_WORD
+    /// In its own heights.
+    pub(crate) fn extent(&self) -> f64 {
+        self.strip.length / self.strip.height
+    }
+
+    /// Makes it one unknown word, marked as a PDF's unknown glyphs are.
+    pub(crate) fn blot(&mut self) {
+        let text = char::REPLACEMENT_CHARACTER.into();
+        self.words = vec![Piece { text, left: 0.0, right: self.strip.length, confidence: 0.0 }];
     }
 }
 

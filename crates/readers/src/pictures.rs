@@ -8,7 +8,7 @@ use memchr::memmem;
 
 use crate::detect::{self, Format};
 use crate::reading::Reading;
-use crate::recognition::{self, Placing};
+use crate::recognition::{self, Placing, Role};
 use crate::{image, metafile};
 
 /// In square centimetres, a third of a page. A picture as large may be a scan.
@@ -98,10 +98,10 @@ pub(crate) fn read_pixels(
 }
 
 fn scan(page: Option<u32>, reading: &mut Reading, pixels: Pixels) -> Result<(), Fault> {
-    let found = reading.recognise(page, |reading| pixels(reading).map(image::subject));
-    let is_shown = reading.shows_pixels(reading.out.document().images.len() + 1)?;
+    let found = reading.recognise(page, Role::Scan, |reading| pixels(reading).map(image::subject));
+    let is_shown = reading.shows_pixels(1)?;
     if is_shown {
-        image::show(pixels(reading)?, reading.request.images.bytes, reading)?;
+        image::show(pixels(reading)?, reading.image_budget(1), reading)?;
     }
     match found {
         Some(found) => {
@@ -114,10 +114,8 @@ fn scan(page: Option<u32>, reading: &mut Reading, pixels: Pixels) -> Result<(), 
 
 /// A logo or a figure is left out unless it has legible words.
 fn illustration(page: Option<u32>, reading: &mut Reading, pixels: Pixels) -> Result<(), Fault> {
-    let mut found = None;
-    if reading.takes_illustration() {
-        found = reading.recognise(page, |reading| pixels(reading).map(image::subject));
-    }
+    let found =
+        reading.recognise(page, Role::Illustration, |reading| pixels(reading).map(image::subject));
     let legible = found.and_then(Result::ok).filter(|found| !found.is_illegible);
     recognition::write(
         &legible.unwrap_or_default(),

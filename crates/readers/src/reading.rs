@@ -111,6 +111,11 @@ impl Reading {
         self.out.close_attachment(before, outcome)
     }
 
+    /// In bytes: what each of so many more images may take.
+    pub(crate) fn image_budget(&self, count: usize) -> usize {
+        self.request.images.bytes.saturating_sub(self.image_bytes) / count.max(1)
+    }
+
     /// Adds an image that was encoded here, and marks its place in the text.
     pub(crate) fn push_image(&mut self, encoded: &[u8]) -> Result<(), Fault> {
         self.image_bytes += encoded.len();

@@ -26,6 +26,14 @@ pub(crate) struct Subject {
     pub(crate) known: Vec<Rect>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    /// It may be what its page says.
+    Scan,
+    /// It stands beside the text.
+    Illustration,
+}
+
 /// Gives the words of a subject.
 pub(crate) type Engine = Box<dyn FnMut(&Subject) -> Result<Recognition, Fault>>;
 
@@ -62,15 +70,9 @@ impl Reading {
         self.pictures.engine.is_some() && !self.pictures.wanted.iter().any(is_here)
     }
 
-    /// Whether one more picture that stands beside text may be read.
-    pub(crate) fn takes_illustration(&mut self) -> bool {
-        self.pictures.illustrations += 1;
-        self.has_ocr() && self.pictures.illustrations <= MAX_ILLUSTRATIONS
-    }
-
-    /// Whether so many scanned pages go to the model as pixels. If they are too many, OCR must do.
+    /// Whether so many more scanned pages go to the model as pixels. If they are too many, OCR must do.
     pub(crate) fn shows_pixels(&self, pages: usize) -> Result<bool, Fault> {
-        let fits = pages <= self.request.images.count;
+        let fits = self.out.document().images.len() + pages <= self.request.images.count;
         if self.request.vision && !fits && (self.request.page_images || !self.has_ocr()) {
             return Err(Fault::TooLarge);
         }
@@ -78,10 +80,11 @@ impl Reading {
     }
 
     /// What the next picture of this page says. It says nothing until a box has recognised it, and
-    /// only that box calls `subject`. `None` without OCR.
+    /// only that box calls `subject`. `None` without OCR, and for too many illustrations.
     pub(crate) fn recognise(
         &mut self,
         page: Option<u32>,
+        role: Role,
         subject: impl FnOnce(&mut Self) -> Result<Subject, Fault>,
     ) -> Option<Result<Recognition, Fault>> {
         if !self.has_ocr() {
@@ -92,7 +95,10 @@ impl Reading {
         *count += 1;
         let id = PictureId { attachment, page, number: *count };
         if self.pictures.engine.is_none() {
-            if let Some(found) = self.pictures.found.remove(&id) {
+            self.pictures.illustrations += usize::from(role == Role::Illustration);
+            if role == Role::Illustration && self.pictures.illustrations > MAX_ILLUSTRATIONS {
+                return None;
+            } else if let Some(found) = self.pictures.found.remove(&id) {
                 return Some(found);
             } else if self.pictures.wanted.len() <= MAX_PICTURES {
                 self.pictures.wanted.push(id);
@@ -233,6 +239,16 @@ mod tests {
             assert_eq!(read(bytes, Ok(Recognition::default())).err(), Some(Fault::NeedsVision));
             assert_eq!(read(bytes, Err(Fault::TooLarge)).err(), Some(Fault::TooLarge));
         }
+    }
+
+    #[test]
+    fn a_picture_has_its_number_however_many_illustrations_were_met() {
+        let mut reading = Reading::new(Request { ocr: Ocr::Auto, ..REQUEST });
+        for role in [Role::Illustration; 60].into_iter().chain([Role::Scan]) {
+            reading.recognise(None, role, |_| Err(Fault::Damaged));
+        }
+        assert_eq!(reading.pictures.wanted.len(), MAX_ILLUSTRATIONS + 1);
+        assert_eq!(reading.pictures.wanted[MAX_ILLUSTRATIONS].number, 61);
     }
 
     #[test]

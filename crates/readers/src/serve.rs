@@ -89,11 +89,19 @@ fn members(mut file: impl BufRead, max_bytes: u64, passwords: &[String]) -> io::
     if !archive::is_archive(&bytes) {
         return say_member(None, Ok(bytes));
     }
-    let mut count = 0;
+    let (mut count, mut hidden) = (0, 0);
     let whole = archive::members(&bytes, max_bytes, passwords, |name, content| {
         count += 1;
+        if name.split(['/', '\\']).any(|step| step.starts_with('.') && !matches!(step, "." | ".."))
+        {
+            hidden += 1;
+            return Ok(());
+        }
         say_member(Some(name), content)
     })?;
+    if hidden > 0 {
+        say(&Member::Hidden(hidden))?;
+    }
     match whole {
         Err(fault) => say_member(None, Err(fault)),
         // It then fails as an empty file does.

@@ -203,8 +203,10 @@ fn shown_name(path: &str) -> Option<String> {
     let file = steps.last().copied().unwrap_or_default();
     let is_passed_over = path.ends_with(['/', '\\'])
         || steps.contains(&"__MACOSX")
-        || file.starts_with("._")
-        || [".DS_Store", "Thumbs.db"].iter().any(|name| name.eq_ignore_ascii_case(file));
+        || ["._", "~$"].iter().any(|start| file.starts_with(start))
+        || [".DS_Store", "Thumbs.db", "desktop.ini"]
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(file));
     // macOS stores an accent apart from its letter.
     (!is_passed_over).then(|| steps.join("/").nfc().collect())
 }

@@ -13,7 +13,7 @@ use image::imageops::{self, FilterType};
 
 use self::tiff::Tiff;
 use crate::reading::Reading;
-use crate::recognition::{self, Placing, Subject};
+use crate::recognition::{self, Placing, Role, Subject};
 
 /// Models scale anything larger down themselves.
 pub(crate) const MAX_SIDE: u32 = 1568;
@@ -53,11 +53,12 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
     }
     let pages = Pages::of(bytes)?;
     let shows = reading.shows_pixels(pages.count())?;
-    let budget = reading.request.images.bytes / pages.count();
+    let budget = reading.image_budget(pages.count());
+    let mut failures = 0;
     for index in 0..pages.count() {
         let number = reading.out.next_page()?;
         let pixels = || pages.pixels(index);
-        let found = reading.recognise(Some(number), |_| pixels().map(subject));
+        let found = reading.recognise(Some(number), Role::Scan, |_| pixels().map(subject));
         let mut outcome = Ok(());
         if shows {
             outcome = pixels().and_then(|pixels| show(pixels, budget, reading));
@@ -69,7 +70,8 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
             outcome = outcome.and(written);
         }
         match outcome {
-            Err(fault) if pages.count() > 1 && fault != Fault::TooLong => {
+            Err(fault) if failures + 1 < pages.count() && fault != Fault::TooLong => {
+                failures += 1;
                 reading.out.skip(Some(number), fault);
             }
             _ => outcome?,

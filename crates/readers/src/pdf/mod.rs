@@ -81,6 +81,7 @@ fn read_pages(pdf: &Pdf, reading: &mut Reading) -> Result<Option<Fault>, Fault> 
     }
     drop(viewer);
     let shows = reading.shows_pixels(pictured)?;
+    let budget = reading.image_budget(pictured);
     let (mut is_empty, mut failure) = (length == 0, None);
     for (page, content) in pdf.pages().iter().zip(contents) {
         let number = reading.out.next_page()?;
@@ -90,7 +91,7 @@ fn read_pages(pdf: &Pdf, reading: &mut Reading) -> Result<Option<Fault>, Fault> 
         }
         let mut lacks = content.lacks;
         if shows && (content.needs_pixels || shows_all) {
-            let image = for_model(page, reading.request.images.bytes / pictured);
+            let image = for_model(page, budget);
             lacks = image.as_ref().err().copied();
             if let Ok(image) = image {
                 is_empty = false;

@@ -9,7 +9,7 @@ use super::render;
 use super::scene::Scene;
 use crate::layout::Word;
 use crate::reading::Reading;
-use crate::recognition::{self, Subject};
+use crate::recognition::{self, Role, Subject};
 
 /// Pixels to a point: 240 dots an inch. A page that is far from a sheet's size gets between the two
 /// numbers of pixels instead, since scanners often call a pixel a point, or a photo a stamp.
@@ -23,6 +23,8 @@ const MIN_SIDE: f64 = 6.0;
 const NEAR: f64 = 12.0;
 /// A page with more groups of pictures is read as a whole.
 const MAX_GROUPS: usize = 6;
+/// Fewer words beside a picture of half the page may be a footer that was typed on a scan.
+const FOOTER: usize = 150;
 /// A word that OCR finds is one that is known, if known words cover this share of it.
 const KNOWN: f64 = 0.3;
 
@@ -31,7 +33,8 @@ const KNOWN: f64 = 0.3;
 pub(super) struct Found {
     pub(super) words: Vec<Word>,
     pub(super) rules: Vec<Rect>,
-    pub(super) is_illegible: bool,
+    /// Why these are not all.
+    pub(super) lacks: Option<Fault>,
 }
 
 pub(super) struct Scanner<'a, 'w> {
@@ -50,7 +53,7 @@ impl<'a, 'w> Scanner<'a, 'w> {
 
     /// `None` without OCR.
     pub(super) fn whole(&mut self, reading: &mut Reading) -> Option<Result<Found, Fault>> {
-        self.read(self.bounds, reading)
+        self.read(self.bounds, Role::Scan, reading)
     }
 
     /// What the pictures beside the text say, such as a letterhead. One without legible words is left out.
@@ -59,25 +62,36 @@ impl<'a, 'w> Scanner<'a, 'w> {
         let mut left_out = scene.pictures();
         let groups = if reading.has_ocr() { groups(scene) } else { Vec::new() };
         for group in groups {
-            let found = if reading.takes_illustration() { self.read(group, reading) } else { None };
-            if let Some(Ok(found)) = found
-                && !found.is_illegible
-                && !found.words.is_empty()
-            {
-                left_out = left_out.saturating_sub(1);
-                all.words.extend(found.words);
-                all.rules.extend(found.rules);
+            let is_scan = group.area() > self.bounds.area() / 2.0 && self.known.len() < FOOTER;
+            let role = if is_scan { Role::Scan } else { Role::Illustration };
+            match self.read(group, role, reading) {
+                Some(Ok(found))
+                    if !found.words.is_empty() && (is_scan || found.lacks.is_none()) =>
+                {
+                    left_out = left_out.saturating_sub(1);
+                    all.words.extend(found.words);
+                    all.rules.extend(found.rules);
+                    all.lacks = all.lacks.or(found.lacks);
+                }
+                Some(Ok(found)) if is_scan => all.lacks = all.lacks.or(found.lacks),
+                Some(Err(fault)) if is_scan => all.lacks = Some(fault),
+                _ => {}
             }
         }
         reading.out.leave_out_pictures(left_out);
         all
     }
 
-    fn read(&mut self, area: Rect, reading: &mut Reading) -> Option<Result<Found, Fault>> {
+    fn read(
+        &mut self,
+        area: Rect,
+        role: Role,
+        reading: &mut Reading,
+    ) -> Option<Result<Found, Fault>> {
         let scale = self.scale();
         let cut = area.scale_from_origin(scale).round();
         let to_page = Affine::scale(1.0 / scale) * Affine::translate(cut.origin().to_vec2());
-        let found = reading.recognise(Some(self.number), |_| {
+        let found = reading.recognise(Some(self.number), role, |_| {
             let whole =
                 self.rendered.get_or_insert_with(|| render::pixels(self.page, scale as f32));
             let [left, top, width, height] =
@@ -103,7 +117,11 @@ impl<'a, 'w> Scanner<'a, 'w> {
             let covered = self.known.iter().map(|known| known.place.intersect(word.place).area());
             covered.sum::<f64>() <= KNOWN * word.place.area()
         });
-        Found { words, rules: recognition::rules(found, to_page), is_illegible: found.is_illegible }
+        Found {
+            words,
+            rules: recognition::rules(found, to_page),
+            lacks: found.is_illegible.then_some(Fault::NeedsVision),
+        }
     }
 
     fn scale(&self) -> f64 {

@@ -78,23 +78,28 @@ pub(super) fn read<'a>(
 
     let mut drawn = judgement.words(&view);
     let distrusts = judgement.is_garbled || reading.request.ocr == Ocr::Always;
-    let mut scanner = Scanner::new(page, number, &view.scene, if distrusts { &[] } else { &drawn });
+    // A field's value is not in the rendering if it is left to the viewer to draw.
+    let stand_ins = view.scene.glyphs.iter().filter(|glyph| distrusts && glyph.is_stand_in);
+    let stand_ins = words::of(&view.scene, &stand_ins.collect::<Vec<_>>());
+    let mut scanner =
+        Scanner::new(page, number, &view.scene, if distrusts { &stand_ins } else { &drawn });
     let mut found = Found::default();
     if needs_pixels || distrusts {
         match scanner.whole(reading) {
             // OCR knows fewer scripts than the program that may have made the scan's layer.
-            Some(Ok(whole)) if whole.is_illegible && view.is_scan && !reading.request.vision => {
+            Some(Ok(whole)) if whole.lacks.is_some() && view.is_scan && !reading.request.vision => {
                 view = viewer.view(page, true)?;
                 drawn = Judgement::of(&view).words(&view);
                 (takes_layer, needs_pixels, lacks) = (true, false, None);
             }
             Some(Ok(mut whole)) => {
                 // A font that is missing draws nothing for OCR to see either.
-                lacks = (whole.is_illegible || view.lacks_font).then_some(Fault::NeedsVision);
-                if distrusts && whole.is_illegible && !judgement.is_noise && !drawn.is_empty() {
+                let is_unseen = view.lacks_font || view.is_scan && whole.words.is_empty();
+                lacks = whole.lacks.or(is_unseen.then_some(Fault::NeedsVision));
+                if distrusts && whole.lacks.is_some() && !judgement.is_noise && !drawn.is_empty() {
                     whole.words.clear();
                 } else if distrusts {
-                    drawn.clear();
+                    drawn = stand_ins;
                 }
                 if whole.words.is_empty() && !reading.request.vision {
                     reading.out.leave_out_pictures(view.scene.pictures());
@@ -106,6 +111,7 @@ pub(super) fn read<'a>(
         }
     } else if !view.is_scan {
         found = scanner.pictures(&view.scene, reading);
+        (lacks, needs_pixels) = (found.lacks, found.lacks.is_some());
     }
 
     reading.out.hide(&view.scene.unshown);

@@ -223,6 +223,7 @@ impl<'a> Device<'a> for Recorder<'_, 'a> {
                 clip: self.frame.clip,
                 depth: self.scene.shapes.len(),
                 is_painted: look == Look::Painted,
+                is_stand_in: false,
                 mcid,
                 link: None,
             };

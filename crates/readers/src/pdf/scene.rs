@@ -48,6 +48,8 @@ pub(super) struct Glyph {
     pub(super) depth: usize,
     /// Whether a probe can paint it. It cannot if the glyph brings its own colours.
     pub(super) is_painted: bool,
+    /// Whether it comes from [`Scene::stand_in`], and no font of the page draws it.
+    pub(super) is_stand_in: bool,
     /// The innermost marked-content id of the page's own stream, by which its tags name it.
     pub(super) mcid: Option<i32>,
     /// Into [`Scene::links`].
@@ -171,6 +173,7 @@ impl Scene {
             clip: Clip { bounds: self.page, is_rectangle: true },
             depth: self.shapes.len(),
             is_painted: false,
+            is_stand_in: true,
             mcid: None,
             link: None,
         }

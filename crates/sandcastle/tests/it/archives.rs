@@ -46,6 +46,11 @@ fn an_archive_is_a_folder_if_the_command_line_names_it_and_else_one_document() {
     );
     assert_has(lines[4]["text"].as_str().unwrap(), "[attachment 1.2.1] note.txt\nInner");
 
+    project.write("own.zip", zip(&[(".env", b"KEY=1"), ("./a.txt", b"Shown")]));
+    let ran = project.call(&["read", "own.zip"]).expect(3);
+    assert!(ran.stdout.contains("Shown") && !ran.stdout.contains("KEY"), "{ran:?}");
+    assert_has(ran.stderr, "hidden files were left out (1)");
+
     let cut = project.write("cut.zip", &archive[..200]).call(&["read", "--json", "cut.zip"]);
     assert_failed(&cut.expect(3).json(), "document_damaged", "damaged");
 }

@@ -165,3 +165,21 @@ fn page_images_go_beside_the_text_and_only_to_a_model_with_vision() {
     let body = server.requests()[0].json().to_string();
     assert!(body.contains("image/jpeg") && body.contains("Example Office Supplies"));
 }
+
+#[test]
+#[ignore = "needs the OCR models"]
+fn an_unknown_script_and_a_picture_that_ends_its_box_cost_only_themselves() {
+    let project = Project::empty();
+    let Some(()) = install(&project) else { return };
+    project.write(
+        "mail",
+        mail(
+            "both",
+            &[include_bytes!("../fixtures/huge.png"), include_bytes!("../fixtures/scripts.png")],
+        ),
+    );
+    let line = project.call(&["read", "mail", "--json"]).expect(0).json();
+    assert_eq!(line["read"]["unread"][0], json!({"attachment": [1], "code": "document_too_large"}));
+    assert_has(line["text"].as_str().unwrap(), "Invoice 4711 total 120.00\n");
+    assert_eq!(line["text"].as_str().unwrap().matches('\u{fffd}').count(), 2, "{line}");
+}
