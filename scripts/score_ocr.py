@@ -62,7 +62,9 @@ def resident_mib(pid: int) -> float:
     except OSError:
         return 0
     children = " ".join(lists).split()
-    return pages * resource.getpagesize() / 2**20 + sum(resident_mib(int(child)) for child in children)
+    return pages * resource.getpagesize() / 2**20 + sum(
+        resident_mib(int(child)) for child in children
+    )
 
 
 def children_cpu() -> float:

@@ -12,8 +12,15 @@ const MAX_TEXT: u64 = 1 << 20;
 /// Reads the bytes as a file, and checks what comes of it.
 pub fn read(bytes: &[u8], vision: bool) {
     let images = ImageLimit::MOST;
-    let request =
-        Request { vision, images, ocr: ipc::reader::Ocr::Never, page_images: false, is_text: false, wants_places: true, max_text: MAX_TEXT };
+    let request = Request {
+        vision,
+        images,
+        ocr: ipc::reader::Ocr::Never,
+        page_images: false,
+        is_text: false,
+        wants_places: true,
+        max_text: MAX_TEXT,
+    };
     let document = match readers::read(bytes, request) {
         Ok(document) => document,
         Err(fault) => return assert!(!vision || fault != Fault::NeedsVision),
