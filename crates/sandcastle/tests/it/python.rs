@@ -25,5 +25,5 @@ fn node_extracts_with_a_zod_schema() {
     let Some(mut node) = project.client("examples/node/extract.mjs") else { return };
     let lines = Ran::of(node.args(["a.pdf", "b"]), b"").expect(0).lines();
     assert_eq!(lines[0], json!({"file": "a.pdf", "invoice": invoice}));
-    assert_has(lines[1]["error"].as_str().unwrap(), "this is not PDF");
+    assert_has(lines[1]["error"].as_str().unwrap(), "this is not a PDF");
 }
