@@ -173,7 +173,8 @@ fn a_result_stands_although_the_input_is_unread_and_podman_is_slow() {
         let (sleep, podman) = (find(monitor, "sleep"), find(run.pid(), "podman"));
         signal(podman, Signal::STOP);
         signal(sleep, Signal::TERM);
-        until("the container to end", || {
+        // If Podman was stopped while it held a lock, the container cannot end before it goes on.
+        within(std::time::Duration::from_secs(10), || {
             !is_alive(monitor) || status_of(monitor, "Name") != "conmon"
         });
         signal(podman, Signal::CONT);
