@@ -252,7 +252,7 @@ fn a_reply_that_does_not_fit_or_misquotes_fails_and_buys_no_request() {
 /// Promise D1.
 #[test]
 fn a_reader_that_gives_no_document_is_named_for_its_cause_and_nothing_is_asked() {
-    let encrypted = serde_json::to_vec(&Err::<(), _>(Fault::Encrypted)).unwrap();
+    let encrypted = serde_json::to_vec(&Outcome::Read(Err(Fault::Encrypted))).unwrap();
     for (reader, memory, code, cause) in [
         (Ok(encrypted), 512, Code::DocumentEncrypted, "password"),
         (Ok(b"{}".into()), 512, Code::DocumentDamaged, "damaged"),
