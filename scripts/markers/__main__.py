@@ -8,11 +8,22 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from .marker import Judge, Marker
 
-FORMATS = ("html", "mail", "pdf", "docx", "odt", "xlsx", "pptx")
+GENERATED = ("html", "mail", "pdf", "docx", "odt", "xlsx", "pptx")
+# LibreOffice saves another format's documents in these, and renders what it has saved.
+SAVED_FROM = {
+    "doc": "docx",
+    "rtf": "docx",
+    "xls": "xlsx",
+    "ods": "xlsx",
+    "ppt": "pptx",
+    "odp": "pptx",
+}
+FORMATS = (*GENERATED, *SAVED_FROM)
 MOST_LEAKED, MOST_LOST = 0.01, 0.005
 
 
@@ -21,7 +32,10 @@ def judged(name: str, seed: int, count: int, folder: Path) -> list[Marker]:
     verdicts = folder / "markers.json"
     if not verdicts.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        judge: Judge = importlib.import_module(f".{name}", __package__).judge
+        generator = importlib.import_module(f".{SAVED_FROM.get(name, name)}", __package__)
+        judge: Judge = (
+            partial(generator.judge, saved_as=name) if name in SAVED_FROM else generator.judge
+        )
         markers = judge(random.Random(f"{name} {seed}"), count, folder)
         verdicts.write_text(json.dumps([asdict(marker) for marker in markers], indent=1))
     return [Marker(**fields) for fields in json.loads(verdicts.read_text())]

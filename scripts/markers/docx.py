@@ -44,9 +44,9 @@ MISDRAWN = (
 )
 
 
-def judge(rng: random.Random, count: int, folder: Path) -> list[Marker]:
+def judge(rng: random.Random, count: int, folder: Path, saved_as: str = "docx") -> list[Marker]:
     return judge_sections(
-        rng, count, folder, "docx", lambda batch: Document().parts(batch), MISDRAWN
+        rng, count, folder, "docx", lambda batch: Document().parts(batch), MISDRAWN, saved_as
     )
 
 

@@ -30,9 +30,9 @@ MISDRAWN = (
 )
 
 
-def judge(rng: random.Random, count: int, folder: Path) -> list[Marker]:
+def judge(rng: random.Random, count: int, folder: Path, saved_as: str = "odt") -> list[Marker]:
     return judge_sections(
-        rng, count, folder, "odt", lambda batch: Document().parts(batch), MISDRAWN
+        rng, count, folder, "odt", lambda batch: Document().parts(batch), MISDRAWN, saved_as
     )
 
 

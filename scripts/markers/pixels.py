@@ -1,4 +1,4 @@
-"""Renders with poppler and LibreOffice, and says whether a marker changed the pixels."""
+"""Renders with poppler, and says whether a marker changed the pixels."""
 
 import subprocess
 import tempfile
@@ -38,12 +38,3 @@ def pdf_pages(pdf: Path) -> Iterator[Image.Image]:
         for page in sorted(Path(folder).iterdir()):
             with Image.open(page) as image:
                 yield image.copy()
-
-
-def office_to_pdf(files: list[Path], target: str = "pdf") -> list[Path]:
-    """Has one LibreOffice print each file into a PDF beside it. `target` may name a filter."""
-    with tempfile.TemporaryDirectory() as profile:
-        program = ["soffice", f"-env:UserInstallation=file://{profile}", "--headless"]
-        options = ["--convert-to", target, "--outdir", str(files[0].parent)]
-        subprocess.run([*program, *options, *files], check=True, capture_output=True)
-    return [file.with_suffix(".pdf") for file in files]

@@ -4,14 +4,15 @@ import random
 from pathlib import Path
 
 from .marker import Marker, Sight, decoy, word
-from .pixels import office_to_pdf, pdf_pages, sight
+from .office import print_as, twin
+from .pixels import pdf_pages, sight
 from .pptx_deck import Deck
 from .pptx_shapes import Dice
 
 SLIDES_IN_DECK = 50
 
 
-def judge(rng: random.Random, count: int, folder: Path) -> list[Marker]:
+def judge(rng: random.Random, count: int, folder: Path, saved_as: str = "pptx") -> list[Marker]:
     decks: dict[Path, Deck] = {}
     for first in range(0, count, SLIDES_IN_DECK):
         deck = Deck(Dice(rng), range(first, min(first + SLIDES_IN_DECK, count)))
@@ -19,12 +20,10 @@ def judge(rng: random.Random, count: int, folder: Path) -> list[Marker]:
         deck.save(path, word)
         deck.save(twin(path), decoy)
         decks[path] = deck
-    office_to_pdf([*decks, *map(twin, decks)])
-    return [marker for path, deck in decks.items() for marker in verdicts(path, deck)]
-
-
-def twin(path: Path) -> Path:
-    return path.with_stem(f"{path.stem}-decoy")
+    printed = print_as(list(decks), saved_as)
+    return [
+        marker for path in printed for marker in verdicts(path, decks[path.with_suffix(".pptx")])
+    ]
 
 
 def verdicts(path: Path, deck: Deck) -> list[Marker]:

@@ -4,22 +4,18 @@ A section may run over several pages, so the width of a page says which marker i
 """
 
 import io
-import os
 import random
 import re
-import signal
-import subprocess
-import tempfile
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from subprocess import DEVNULL
 from typing import TypeVar
 
 from PIL import Image, ImageChops
 
 from .marker import Marker, Sight, word
+from .office import print_as, twin
 from .pixels import pdf_pages, sight
 
 T = TypeVar("T")
@@ -27,8 +23,6 @@ T = TypeVar("T")
 MARKERS_IN_FILE = 40
 # In points. Each section's pages are one step wider than those before.
 PAGE_WIDTH, PAGE_HEIGHT, WIDTH_STEP, MARGIN = 240, 210, 1.5, 30
-# In seconds, for one file, which takes less than one.
-PATIENCE = 15
 # In pixels, of a word that can be read.
 MIN_WIDTH, MIN_HEIGHT = 10, 4
 COLOURS = ("FFFFFF", "FFFFFF", "000000", "1F3864", "FFFF00", "FF0000", "808080", "FDFDFD")
@@ -102,6 +96,7 @@ def judge_sections(
     suffix: str,
     make: Callable[[list[Dice]], Parts],
     misdrawn: Misdrawn,
+    saved_as: str,
 ) -> list[Marker]:
     """Has `make` write documents, and judges each marker by the pages of its section."""
     batches: dict[Path, list[Dice]] = {}
@@ -113,50 +108,15 @@ def judge_sections(
         save(file, parts)
         save(twin(file), {name: decoyed(part, batch) for name, part in parts.items()})
         batches[file] = batch
-    print_all([each for file in batches for each in (file, twin(file))])
     markers = []
-    for file, batch in batches.items():
-        if not (is_printed(file) and is_printed(twin(file))):
-            print(f"LibreOffice could not lay out {file.name}, whose markers are left out")
-            continue
+    for file in print_as(list(batches), saved_as):
+        batch = batches[file.with_suffix(f".{suffix}")]
         seen = sights(file)
         for section, dice in enumerate(batch):
             # Now and then LibreOffice gives a section the page of the one before it.
             if section in seen and (section + 1 in seen or dice is batch[-1]):
                 markers.append(Marker(dice.word, file.name, " ".join(dice.recipe), seen[section]))
     return markers
-
-
-def print_all(files: list[Path]) -> None:
-    """Prints each file into a PDF beside it. A file whose layout never ends gets none."""
-    with tempfile.TemporaryDirectory() as profile:
-        program = ["soffice", f"-env:UserInstallation=file://{profile}", "--headless"]
-        options = ["--convert-to", "pdf", "--outdir", str(files[0].parent)]
-        while files:
-            with subprocess.Popen(
-                [*program, *options, *files], stdout=DEVNULL, stderr=DEVNULL, start_new_session=True
-            ) as office:
-                wait_while_printing(office, files)
-            files = [file for file in files if not is_printed(file)][1:]
-
-
-def wait_while_printing(office: "subprocess.Popen[bytes]", files: list[Path]) -> None:
-    printed = 0
-    while office.poll() is None:
-        try:
-            office.wait(PATIENCE)
-        except subprocess.TimeoutExpired:
-            before, printed = printed, sum(map(is_printed, files))
-            if printed == before:
-                os.killpg(office.pid, signal.SIGKILL)
-
-
-def is_printed(file: Path) -> bool:
-    return file.with_suffix(".pdf").exists()
-
-
-def twin(file: Path) -> Path:
-    return file.with_stem(f"{file.stem}-decoy")
 
 
 def decoyed(part: str | bytes, batch: list[Dice]) -> str | bytes:

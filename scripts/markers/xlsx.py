@@ -15,6 +15,7 @@ from pathlib import Path
 
 from . import pixels
 from .marker import Marker, Sight, decoy, word
+from .office import print_as, twin
 from .xlsx_package import Page, Workbook
 from .xlsx_styles import draw
 
@@ -22,30 +23,25 @@ PAGES_IN_WORKBOOK = 100
 FROM_LEAST_SEEN: tuple[Sight, ...] = ("hidden", "faint", "visible")
 
 
-def judge(rng: random.Random, count: int, folder: Path) -> list[Marker]:
+def judge(rng: random.Random, count: int, folder: Path, saved_as: str = "xlsx") -> list[Marker]:
     books: dict[Path, dict[int, Page]] = {}
     for first in range(1, count + 1, PAGES_IN_WORKBOOK):
         book = Workbook(rng)
         numbers = range(first, min(first + PAGES_IN_WORKBOOK, count + 1))
         pages = {number: draw(rng, book) for number in numbers}
         path = folder / f"book{first}.xlsx"
-        for target, spell in ((path, word), (decoy_of(path), decoy)):
+        for target, spell in ((path, word), (twin(path), decoy)):
             with zipfile.ZipFile(target, "w") as archive:
                 for name, content in book.parts(pages, spell).items():
                     archive.writestr(name, content)
         books[path] = pages
-    pixels.office_to_pdf([*books, *map(decoy_of, books)])
     markers = []
-    for path, pages in books.items():
-        sights = sights_by_number(path.with_suffix(".pdf"), decoy_of(path).with_suffix(".pdf"))
-        for number, page in pages.items():
+    for path in print_as(list(books), saved_as):
+        sights = sights_by_number(path.with_suffix(".pdf"), twin(path).with_suffix(".pdf"))
+        for number, page in books[path.with_suffix(".xlsx")].items():
             sight = max(sights[number], key=FROM_LEAST_SEEN.index, default=FROM_LEAST_SEEN[0])
             markers.append(Marker(word(number), path.name, "; ".join(page.recipe), sight))
     return markers
-
-
-def decoy_of(path: Path) -> Path:
-    return path.with_stem(f"{path.stem}-decoy")
 
 
 def sights_by_number(marked: Path, decoyed: Path) -> dict[int, list[Sight]]:
