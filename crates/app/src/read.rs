@@ -83,7 +83,7 @@ impl Task {
         let opener = Opener { engine, stop, capability };
         let over = &Stop::new()?;
         std::thread::scope(|scope| {
-            if self.config.ocr_build.is_some() {
+            if self.config.has_ocr() {
                 scope.spawn(move || {
                     while over.sleep(BETWEEN_REPORTS) {
                         recognising(engine.ocr_progress());

@@ -1,9 +1,8 @@
 //! How a command's documents are read: its options, the OCR models and the passwords.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use config::{Capability, Config, Kind, Ocr};
 use ipc::ocr_models::MODELS;
 use supervisor::Plan;
@@ -48,11 +47,8 @@ impl Options {
 
 /// One on each line, with its spaces.
 fn passwords(path: &Path) -> Result<Vec<String>> {
-    let bytes = untrusted::read::bounded(File::open(path)?, 1 << 20)?;
-    let text = untrusted::decode::text(bytes)
-        .map_err(|_| anyhow!("it is not UTF-8 or UTF-16; save it as UTF-8"))?;
-    let lines = text.split(['\r', '\n']).filter(|line| !line.is_empty());
-    let passwords: Vec<String> = lines.map(String::from).collect();
+    let text = untrusted::read::text_file(path, 1 << 20)?;
+    let passwords = Vec::from_iter(text.lines().filter(|line| !line.is_empty()).map(String::from));
     ensure!(!passwords.is_empty(), "it holds no password; write one on each line");
     ensure!(
         serde_json::to_vec(&passwords)?.len() <= MAX_PASSWORDS,
@@ -100,7 +96,7 @@ pub(crate) fn add_ocr(config: &mut Config, plan: &mut Plan) -> Result<()> {
     readers.try_for_each(|(_, capability)| {
         let model = capability.model.as_ref().and_then(|name| config.models.get(name));
         ensure!(
-            config.ocr_build.is_some() || capability.ocr != Ocr::Always,
+            config.has_ocr() || capability.ocr != Ocr::Always,
             "OCR of every page needs its models; run `sandcastle ocr install`"
         );
         ensure!(

@@ -49,6 +49,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// Whether the command has found the OCR models.
+    pub fn has_ocr(&self) -> bool {
+        self.ocr_build.is_some()
+    }
+
     /// The NATS source whose ledger keeps the global `usd_per_day`, if there are both.
     pub fn holder_of_global_budget(&self) -> Option<&str> {
         self.usd_per_day?;

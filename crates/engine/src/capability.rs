@@ -50,7 +50,7 @@ impl Capability {
             name: name.into(),
             config: capability.clone(),
             vision: model.is_some_and(|(_, model)| model.vision),
-            ocr: if config.ocr_build.is_some() { capability.ocr } else { Ocr::Never },
+            ocr: if config.has_ocr() { capability.ocr } else { Ocr::Never },
             ocr_build: config.ocr_build.clone().unwrap_or_default(),
             question: question.transpose()?,
             result_schema: capability.compile_result()?,

@@ -30,6 +30,6 @@ fn load(supervisor: &Supervisor, index: usize) -> Result<Vec<u8>, String> {
     let file = supervisor.open_ocr_model(index).map_err(|error| error.to_string())?;
     let bytes =
         untrusted::read::bounded(file, MODELS[index].bytes).map_err(|error| error.to_string())?;
-    let is_right = format!("{:x}", Sha256::digest(&bytes)) == MODELS[index].sha256;
+    let is_right = MODELS[index].has_hash(Sha256::digest(&bytes));
     if is_right { Ok(bytes) } else { Err("its hash is not the published one".into()) }
 }

@@ -4,7 +4,7 @@ use config::ImageLimit;
 use config::units::format_size;
 use document::{Builder, Document, Fault, Kind, PAGE_BREAK};
 use ipc::job::{Code, JobError};
-use ipc::reader::{Answer, MAX_IMAGE_BYTES, MAX_PICTURES, Ocr, Outcome, Request, Task};
+use ipc::reader::{Answer, MAX_IMAGE_BYTES, MAX_PICTURES, Ocr, Outcome, Recognised, Request, Task};
 use ipc::supervisor::BoxEnd;
 
 use crate::boxes::{Boxes, Broken, Errand};
@@ -13,9 +13,9 @@ use crate::content::json_limit;
 use crate::failure::{Failed, broken, empty, image_limit};
 use crate::memory::Recognitions;
 use crate::model::Model;
-use crate::recognise::Scan;
+use crate::recognise::Findings;
 use crate::session::{Break, KILLED};
-use crate::{Content, Engine, Stop, lock};
+use crate::{Content, Engine, Stop};
 
 pub const READER_KILLED: &str =
     "the reader was killed, as the kernel does when the machine or its container is out of memory";
@@ -77,47 +77,9 @@ pub(crate) fn read(
         wants_places: detail == Detail::Words,
         max_text: config.max_input.saturating_sub(capability.prompt().len() as u64),
     };
-    let spans = if request.wants_places { SPAN_BYTES * config.max_input } else { 0 };
-    let text = json_limit(config.max_input);
-    let output = config.settings.output + text + spans + 2 * MAX_IMAGE_BYTES as u64;
-    let run = |task: &[u8]| {
-        let errand = Errand { input: &[task, content.bytes()], output, ocr_time: None };
-        boxes.run_reader(capability, errand, stop)
-    };
-    let read_with = |found| {
-        let line = run(&Task::Read { request, found }.line());
-        line.map(|line| checked(&line))
-            .map_err(|end| died(config, boxes.reader_memory(capability), end))
-    };
-    let answer = if is_built_in {
-        let mut outcome = read_with(Vec::new())?;
-        if let Outcome::Wants(pictures) = outcome {
-            if request.ocr == Ocr::Never {
-                return Err(error(config, Fault::Damaged).into());
-            }
-            let scan = Scan {
-                boxes,
-                capability,
-                request,
-                content: content.bytes(),
-                stop,
-                death: Default::default(),
-            };
-            outcome = match scan.recognise(pictures, stored)? {
-                Ok(found) => read_with(found)?,
-                Err(fault) => Outcome::Read(Err(fault)),
-            };
-            if let (Outcome::Read(Err(_)), Some(death)) = (&outcome, lock(&scan.death).take()) {
-                return Err(death);
-            }
-        }
-        if let Outcome::Read(answer) = outcome { answer } else { Err(Fault::Damaged) }
-    } else {
-        filtered(
-            &run(&[])
-                .map_err(|Broken { reason, stderr }| broken(&config.settings, reason, &stderr))?,
-        )
-    };
+    let source = Source { boxes, capability, request, content: content.bytes(), stop };
+    let answer =
+        if is_built_in { source.read_built_in(stored)? } else { source.read_filtered()? };
     answer.map_err(|fault| {
         let mut error = error(config, fault);
         if fault == Fault::NeedsVision && request.ocr != Ocr::Never {
@@ -130,6 +92,60 @@ pub(crate) fn read(
     })
 }
 
+/// One document, with what it takes to give it to a reader.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    pub(crate) boxes: &'a dyn Boxes,
+    pub(crate) capability: &'a Capability,
+    pub(crate) request: Request,
+    pub(crate) content: &'a [u8],
+    pub(crate) stop: &'a Stop,
+}
+
+impl Source<'_> {
+    /// A document with pictures is read again once OCR has read those.
+    fn read_built_in(&self, stored: &dyn Recognitions) -> Result<Answer, Failed> {
+        let pictures = match self.read_knowing(Vec::new())? {
+            Outcome::Read(answer) => return Ok(answer),
+            Outcome::Wants(_) if self.request.ocr == Ocr::Never => return Ok(Err(Fault::Damaged)),
+            Outcome::Wants(pictures) => pictures,
+        };
+        let Some(Findings { found, death }) = self.recognise(pictures, stored)? else {
+            return Ok(Err(Fault::TooLong));
+        };
+        match (self.read_knowing(found)?, death) {
+            (Outcome::Read(Err(_)), Some(death)) => Err(death),
+            (Outcome::Read(answer), _) => Ok(answer),
+            (Outcome::Wants(_), _) => Ok(Err(Fault::Damaged)),
+        }
+    }
+
+    fn read_knowing(&self, found: Vec<Recognised>) -> Result<Outcome, Failed> {
+        let task = Task::Read { request: self.request, found };
+        self.run(&task.line()).map(|line| checked(&line)).map_err(|end| self.died(end))
+    }
+
+    fn read_filtered(&self) -> Result<Answer, Failed> {
+        let settings = &self.capability.config.settings;
+        let output =
+            self.run(&[]).map_err(|Broken { reason, stderr }| broken(settings, reason, &stderr))?;
+        Ok(filtered(&output))
+    }
+
+    fn run(&self, task: &[u8]) -> Result<Vec<u8>, Broken> {
+        let config = &self.capability.config;
+        let spans = if self.request.wants_places { SPAN_BYTES * config.max_input } else { 0 };
+        let text = json_limit(config.max_input);
+        let output = config.settings.output + text + spans + 2 * MAX_IMAGE_BYTES as u64;
+        let errand = Errand { input: &[task, self.content], output, ocr_time: None };
+        self.boxes.run_reader(self.capability, errand, self.stop)
+    }
+
+    pub(crate) fn died(&self, end: Broken) -> Failed {
+        died(&self.capability.config, self.boxes.reader_memory(self.capability), end)
+    }
+}
+
 /// Why the built-in readers, which had so much `memory`, gave no answer.
 pub(crate) fn died(
     config: &config::Capability,
@@ -137,10 +153,7 @@ pub(crate) fn died(
     Broken { reason, stderr }: Broken,
 ) -> Failed {
     match reason {
-        Break::Ended(BoxEnd::Exited(KILLED)) => JobError::transient(
-            Code::BoxMemory,
-READER_KILLED,
-        ),
+        Break::Ended(BoxEnd::Exited(KILLED)) => JobError::transient(Code::BoxMemory, READER_KILLED),
         Break::Ended(BoxEnd::OutOfMemory) if memory < config.settings.memory => JobError::permanent(
             Code::BoxMemory,
             format!(

@@ -9,16 +9,16 @@ use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
 use document::Fault;
-use ipc::reader::{PictureId, Recognised, Request, Task};
+use ipc::reader::{PictureId, Recognised, Task};
 use ipc::supervisor::BoxEnd;
 use sha2::{Digest, Sha256};
 
-use crate::boxes::{Boxes, Broken, Errand};
+use crate::boxes::{Broken, Errand};
 use crate::failure::Failed;
+use crate::lock;
 use crate::memory::{Key, Recognitions};
-use crate::read::died;
+use crate::read::Source;
 use crate::session::{Break, KILLED};
-use crate::{Capability, Stop, lock};
 
 /// Loading the models takes a box a tenth of a page's time.
 const PICTURES_IN_A_BOX: usize = 4;
@@ -45,24 +45,21 @@ impl Progress {
     }
 }
 
-/// One document that has pictures.
-pub(crate) struct Scan<'a> {
-    pub(crate) boxes: &'a dyn Boxes,
-    pub(crate) capability: &'a Capability,
-    pub(crate) request: Request,
-    pub(crate) content: &'a [u8],
-    pub(crate) stop: &'a Stop,
+/// What some pictures say.
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub(crate) found: Vec<Recognised>,
     /// Why a box gave no answer for a picture, which then counts as not read.
-    pub(crate) death: Mutex<Option<Failed>>,
+    pub(crate) death: Option<Failed>,
 }
 
-impl Scan<'_> {
-    /// What each of these pictures says.
+impl Source<'_> {
+    /// What each of these pictures says. `None` if that is more than the document's text may be.
     pub(crate) fn recognise(
         &self,
         wanted: Vec<PictureId>,
         stored: &dyn Recognitions,
-    ) -> Result<Result<Vec<Recognised>, Fault>, Failed> {
+    ) -> Result<Option<Findings>, Failed> {
         let key = self.key();
         let lines = stored.recall_pages(key);
         let known =
@@ -79,8 +76,10 @@ impl Scan<'_> {
                 .clamp(OUTPUT_FOR_A_PICTURE, MAX_JSON),
         };
         let mut fits = room.takes(found.values(), lines.len());
+        let mut first_death = None;
         if fits && !missing.is_empty() {
-            self.in_boxes(&missing, |some| {
+            self.in_boxes(&missing, |Findings { found: some, death }| {
+                first_death = first_death.take().or(death);
                 // A failure is tried again, since the next run may have more memory.
                 let read = Vec::from_iter(some.iter().filter(|(_, words)| words.is_ok()));
                 let line = serde_json::to_string(&read).expect("words have a JSON form") + "\n";
@@ -90,7 +89,7 @@ impl Scan<'_> {
                 fits
             })?;
         }
-        Ok(if fits { Ok(found.into_iter().collect()) } else { Err(Fault::TooLong) })
+        Ok(fits.then(|| Findings { found: found.into_iter().collect(), death: first_death }))
     }
 
     /// A box that a document has taken over may say anything, so its word counts for that document alone.
@@ -104,7 +103,7 @@ impl Scan<'_> {
     fn in_boxes(
         &self,
         pictures: &[PictureId],
-        mut take: impl FnMut(Vec<Recognised>) -> bool,
+        mut take: impl FnMut(Findings) -> bool,
     ) -> Result<(), Failed> {
         let (cpus, progress) = (self.boxes.cpus(), self.boxes.progress());
         let shares = pictures.chunks(pictures.len().div_ceil(cpus).min(PICTURES_IN_A_BOX));
@@ -122,7 +121,7 @@ impl Scan<'_> {
                 });
             }
             for result in results {
-                let count = result.as_ref().map_or(0, Vec::len);
+                let count = result.as_ref().map_or(0, |some| some.found.len());
                 done += count;
                 progress.done.fetch_add(count, Relaxed);
                 let goes_on = result.map(&mut take).unwrap_or_else(|failed| {
@@ -136,8 +135,8 @@ impl Scan<'_> {
         failure.map_or(Ok(()), Err)
     }
 
-    fn in_a_box(&self, pictures: &[PictureId]) -> Result<Vec<Recognised>, Failed> {
-        let Self { boxes, capability, request, content, stop, .. } = *self;
+    fn in_a_box(&self, pictures: &[PictureId]) -> Result<Findings, Failed> {
+        let Self { boxes, capability, request, content, stop } = *self;
         let [detector, recogniser] = boxes.ocr_models()?;
         let models = [detector.len() as u64, recogniser.len() as u64];
         let task = Task::Recognise { request, pictures: pictures.into(), models }.line();
@@ -154,30 +153,31 @@ impl Scan<'_> {
             .unwrap_or_default()
             .into_iter()
             .collect();
-        Ok(pictures
-            .iter()
-            .map(|id| (id.clone(), said.remove(id).unwrap_or(Err(Fault::Damaged))))
-            .collect())
+        let answer = |id: &PictureId| (id.clone(), said.remove(id).unwrap_or(Err(Fault::Damaged)));
+        Ok(Findings { found: pictures.iter().map(answer).collect(), death: None })
     }
 
     /// A picture that ends its box costs only itself.
-    fn after_death(&self, pictures: &[PictureId], end: Broken) -> Result<Vec<Recognised>, Failed> {
+    fn after_death(&self, pictures: &[PictureId], end: Broken) -> Result<Findings, Failed> {
         let fault = match end.reason {
             Break::Ended(BoxEnd::OutOfMemory) | Break::Output => Some(Fault::TooLarge),
             Break::Ended(BoxEnd::Exited(status)) if status != KILLED => Some(Fault::Damaged),
             _ => None,
         };
-        let failed = died(&self.capability.config, self.boxes.reader_memory(self.capability), end);
         match (fault, pictures) {
-            (None, _) => Err(failed),
-            (Some(fault), [only]) => {
-                *lock(&self.death) = Some(failed);
-                Ok(vec![(only.clone(), Err(fault))])
-            }
+            (None, _) => Err(self.died(end)),
+            (Some(fault), [only]) => Ok(Findings {
+                found: vec![(only.clone(), Err(fault))],
+                death: Some(self.died(end)),
+            }),
             _ => {
-                let each: Result<Vec<_>, _> =
-                    pictures.chunks(1).map(|one| self.in_a_box(one)).collect();
-                Ok(each?.concat())
+                let mut all = Findings::default();
+                for one in pictures.chunks(1) {
+                    let Findings { found, death } = self.in_a_box(one)?;
+                    all.found.extend(found);
+                    all.death = all.death.or(death);
+                }
+                Ok(all)
             }
         }
     }

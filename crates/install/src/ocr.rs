@@ -16,7 +16,7 @@ const STALLED: &str = "60";
 pub fn install_ocr(folder: &Path, from: Option<&Path>, note: &dyn Fn(String)) -> Result<()> {
     for model in &MODELS {
         let target = folder.join(model.name);
-        if read(&target, model).is_ok_and(|bytes| is_right(&bytes, model)) {
+        if read(&target, model).is_ok_and(|bytes| model.has_hash(Sha256::digest(&bytes))) {
             continue;
         }
         let bytes = match from {
@@ -24,7 +24,7 @@ pub fn install_ocr(folder: &Path, from: Option<&Path>, note: &dyn Fn(String)) ->
             None => download(model, note)?,
         };
         ensure!(
-            is_right(&bytes, model),
+            model.has_hash(Sha256::digest(&bytes)),
             "{} is not the published file, whose SHA-256 is {}; it was not installed",
             model.name,
             model.sha256
@@ -42,10 +42,6 @@ pub fn make_ocr_folder(folder: &Path, is_own: bool) -> Result<()> {
     let made =
         DirBuilder::new().recursive(true).mode(if is_own { 0o700 } else { 0o755 }).create(folder);
     made.with_context(|| format!("cannot make {}", folder.display()))
-}
-
-fn is_right(bytes: &[u8], model: &ModelFile) -> bool {
-    format!("{:x}", Sha256::digest(bytes)) == model.sha256
 }
 
 fn read(path: &Path, model: &ModelFile) -> Result<Vec<u8>> {

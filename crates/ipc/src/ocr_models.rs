@@ -12,6 +12,13 @@ pub struct ModelFile {
     pub sha256: &'static str,
 }
 
+impl ModelFile {
+    /// Whether this is the SHA-256 of the published file.
+    pub fn has_hash(&self, sha256: impl std::fmt::LowerHex) -> bool {
+        format!("{sha256:x}") == self.sha256
+    }
+}
+
 /// The detector, and the recogniser.
 pub const MODELS: [ModelFile; 2] = [
     ModelFile {

@@ -193,10 +193,10 @@ fn rectangle(sides: [f32; 4]) -> Rect {
 #[cfg(test)]
 mod tests {
     use document::Document;
-    use ipc::reader::{Outcome, Request};
+    use ipc::reader::Request;
 
     use super::*;
-    use crate::tests::REQUEST;
+    use crate::tests::{REQUEST, recognised, recognition};
 
     /// Its pixels show 120.00, and its text layer says 980.00.
     const LAYER: &[u8] = include_bytes!("../../sandcastle/tests/fixtures/layer.pdf");
@@ -204,37 +204,13 @@ mod tests {
 
     /// Reads a document of one picture, in which OCR has found this.
     fn read(bytes: &[u8], found: Result<Recognition, Fault>) -> Result<Document, Fault> {
-        let reading = || Reading::new(Request { ocr: Ocr::Auto, ..REQUEST });
-        let Outcome::Wants(mut wanted) = reading().read(bytes, Vec::new()) else {
-            panic!("no picture")
-        };
-        assert_eq!(wanted.len(), 1);
-        let Outcome::Read(answer) = reading().read(bytes, vec![(wanted.remove(0), found)]) else {
-            panic!("not read")
-        };
-        answer
-    }
-
-    fn word(is_illegible: bool) -> Recognition {
-        let (left, right, baseline, size) = (10.0, 50.0, 30.0, 20.0);
-        let place = [left, baseline - size, right, baseline];
-        let word = RecognisedWord {
-            text: "12".into(),
-            place,
-            turns: 0,
-            left,
-            right,
-            baseline,
-            size,
-            confidence: 0.6,
-        };
-        Recognition { size: [100, 100], words: vec![word], is_illegible, ..Recognition::default() }
+        recognised(bytes, Request { ocr: Ocr::Auto, ..REQUEST }, |_| found.clone())
     }
 
     #[test]
     fn what_ocr_cannot_read_is_never_passed_off_as_read() {
-        assert!(read(PAGE, Ok(word(false))).unwrap().unread.is_empty());
-        assert_eq!(read(PAGE, Ok(word(true))).unwrap().unread[0].code, Fault::NeedsVision);
+        assert!(read(PAGE, Ok(recognition(false))).unwrap().unread.is_empty());
+        assert_eq!(read(PAGE, Ok(recognition(true))).unwrap().unread[0].code, Fault::NeedsVision);
         for bytes in [PAGE, LAYER] {
             assert_eq!(read(bytes, Ok(Recognition::default())).err(), Some(Fault::NeedsVision));
             assert_eq!(read(bytes, Err(Fault::TooLarge)).err(), Some(Fault::TooLarge));
@@ -253,9 +229,9 @@ mod tests {
 
     #[test]
     fn a_scan_in_an_unknown_script_gives_its_layer_as_unchecked() {
-        let legible = read(LAYER, Ok(word(false))).unwrap();
+        let legible = read(LAYER, Ok(recognition(false))).unwrap();
         assert_eq!((&*legible.text, legible.unchecked_pages), ("12\n", 0));
-        let illegible = read(LAYER, Ok(word(true))).unwrap();
+        let illegible = read(LAYER, Ok(recognition(true))).unwrap();
         assert!(illegible.text.contains("980.00") && illegible.unchecked_pages == 1);
     }
 }

@@ -1,5 +1,5 @@
-use document::{Document, Fault, Kind};
-use ipc::reader::Request;
+use document::{Document, Fault, Kind, RecognisedWord, Recognition};
+use ipc::reader::{Outcome, Request};
 
 use crate::reading::Reading;
 use crate::{detect, office, read};
@@ -27,6 +27,39 @@ pub(super) fn unlocked(bytes: &[u8], passwords: &[&str]) -> Result<Document, Fau
     reading.passwords = passwords.iter().map(|&password| password.into()).collect();
     let kind = detect::read(bytes, &mut reading)?;
     reading.out.finish(kind)
+}
+
+/// Reads a file with pictures, where `found` says what OCR finds on each page.
+pub(super) fn recognised(
+    bytes: &[u8],
+    request: Request,
+    found: impl Fn(Option<u32>) -> Result<Recognition, Fault>,
+) -> Result<Document, Fault> {
+    let Outcome::Wants(wanted) = Reading::new(request).read(bytes, Vec::new()) else {
+        panic!("no picture")
+    };
+    let found = wanted.into_iter().map(|id| (id.clone(), found(id.page))).collect();
+    let Outcome::Read(answer) = Reading::new(request).read(bytes, found) else {
+        panic!("not read")
+    };
+    answer
+}
+
+/// A picture that says `12`.
+pub(super) fn recognition(is_illegible: bool) -> Recognition {
+    let (left, right, baseline, size) = (10.0, 50.0, 30.0, 20.0);
+    let place = [left, baseline - size, right, baseline];
+    let word = RecognisedWord {
+        text: "12".into(),
+        place,
+        turns: 0,
+        left,
+        right,
+        baseline,
+        size,
+        confidence: 0.6,
+    };
+    Recognition { size: [100, 100], words: vec![word], is_illegible, ..Recognition::default() }
 }
 
 /// The file cut short or with a few bytes changed, in the same ways each time.

@@ -1,23 +1,25 @@
 //! Archives: zip, tar and gzip. Their members are unpacked into memory, one at a time.
 
+mod folder;
 mod gzip;
 mod tar;
 #[cfg(test)]
 mod tests;
 pub(crate) mod zip;
 
-use std::io::{self, Read};
+use std::io::Read;
 
 use document::{Fault, Foreign, Kind};
 use unicode_normalization::UnicodeNormalization;
 
+pub(crate) use self::folder::members;
 use self::gzip::Gzip;
 use self::tar::Tar;
 pub(crate) use self::tar::is_tar;
 use self::zip::Zip;
 use crate::detect::{self, Format};
 use crate::mail::signed;
-use crate::reading::{MAX_UNPACKED, Reading};
+use crate::reading::Reading;
 
 /// Of archives in archives.
 const MAX_DEPTH: usize = 8;
@@ -25,10 +27,6 @@ const MAX_DEPTH: usize = 8;
 const MAX_ENTRIES: usize = 10_000;
 /// In bytes, of a member together with the members that it is inside of.
 const MAX_HELD: u64 = 128 << 20;
-/// In an archive that stands for a folder.
-const MAX_FOLDER_ENTRIES: usize = 100_000;
-/// Such an archive may unpack to so many times its size, if that is more than a document may.
-const MAX_FOLDER_RATIO: u64 = 200;
 
 /// What the archives of one document have used of their limits.
 #[derive(Default)]
@@ -104,28 +102,6 @@ pub(crate) fn read_signed(bytes: &[u8], reading: &mut Reading) -> Result<Kind, F
 /// Whether [`members`] takes the file. A document in a zip and a lone gzip file are no archives.
 pub(crate) fn is_archive(bytes: &[u8]) -> bool {
     detect::detect(bytes) == Format::Archive && (!gzip::is_gzip(bytes) || gzip::holds_tar(bytes))
-}
-
-/// Gives `each` the name and the content of every file in an archive that stands for a folder.
-/// The fault is the whole archive's, and may come after some of its members.
-pub(crate) fn members(
-    bytes: &[u8],
-    max_bytes: u64,
-    passwords: &[String],
-    mut each: impl FnMut(&str, Result<Vec<u8>, Fault>) -> io::Result<()>,
-) -> io::Result<Result<(), Fault>> {
-    let room = MAX_UNPACKED.max(MAX_FOLDER_RATIO.saturating_mul(bytes.len() as u64));
-    let mut allowance = Allowance { room, member: max_bytes, entries: MAX_FOLDER_ENTRIES };
-    let mut archive = match Archive::open(bytes, passwords, &mut allowance) {
-        Ok(archive) => archive,
-        Err(fault) => return Ok(Err(fault)),
-    };
-    loop {
-        match archive.next(&mut allowance) {
-            Ok(Some(Member { name, content })) => each(&name, content)?,
-            end => return Ok(end.map(drop)),
-        }
-    }
 }
 
 /// Takes a step within the document's limits, and counts what it used of them.

@@ -10,6 +10,7 @@ use zip::unstable::write::FileOptionsExt;
 use zip::write::{SimpleFileOptions, ZipWriter};
 use zip::{AesMode, CompressionMethod};
 
+use super::folder::members_within;
 use super::{MAX_DEPTH, MAX_ENTRIES, MAX_HELD, is_archive, members};
 use crate::detect;
 use crate::office::tests::{docx, odt, paragraph};
@@ -242,6 +243,23 @@ fn an_archive_that_stands_for_a_folder_gives_its_files() {
     assert!(is_archive(&zip(&[("content.xml", b"<a/>"), ("invoice.pdf", b"")])));
     for other in [docx("", ""), odt(""), gzip(b"text"), b"text".into()] {
         assert!(!is_archive(&other));
+    }
+}
+
+#[test]
+fn the_packed_files_of_a_folder_share_one_allowance() {
+    let text = " ".repeat(40_000);
+    let plain: Files = &[("a", text.as_bytes())];
+    let nested = zip(&[("a", &zip(plain))]);
+    for packed in [zip(plain), nested, gzip(text.as_bytes()), gzip(&tar(plain)), docx(&text, "")] {
+        let archive = zip(&[("1", &packed), ("2", &packed), ("3", &packed), ("note", b"read")]);
+        let mut faults = Vec::new();
+        let whole = members_within(&archive, (100_000, u64::MAX), &[], |_, content| {
+            faults.push(content.err());
+            Ok(())
+        });
+        assert_eq!(whole.unwrap(), Ok(()));
+        assert_eq!(faults, [None, None, Some(Fault::TooLarge), None]);
     }
 }
 

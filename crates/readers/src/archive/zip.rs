@@ -12,7 +12,8 @@ use zip::ZipArchive;
 use zip::read::ZipReadOptions;
 use zip::result::ZipError;
 
-use super::{Allowance, MAX_FOLDER_ENTRIES, Member, exactly, shown_name};
+use super::folder::MAX_FOLDER_ENTRIES;
+use super::{Allowance, Member, exactly, shown_name};
 use crate::text;
 
 /// A zip starts with a member, with its end if it has none, or with the mark of a first volume.

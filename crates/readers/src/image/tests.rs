@@ -2,11 +2,11 @@ use std::io::Cursor;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::{ImageEncoder, ImageFormat, Rgb, RgbaImage};
-use ipc::reader::Request;
+use ipc::reader::{ImageLimit, Ocr, Request};
 
 use super::decode::reduced_jpeg;
 use super::*;
-use crate::tests::REQUEST;
+use crate::tests::{REQUEST, recognised, recognition};
 
 fn sent(bytes: &[u8], vision: bool) -> Result<Vec<u8>, Fault> {
     let mut reading = Reading::new(Request { vision, ..REQUEST });
@@ -59,6 +59,28 @@ fn refusals_name_their_cause() {
     let frame = photo.windows(2).position(|it| it == b"\xff\xc0").unwrap();
     photo[frame + 5..frame + 9].fill(0x40);
     assert_eq!(sent(&photo, true), Err(Fault::TooLarge));
+}
+
+#[test]
+fn a_later_picture_is_made_to_fit_what_the_earlier_ones_left() {
+    let noise = RgbImage::from_fn(200, 200, |x, y| Rgb([(x * 7919 % (y + 101) * 31) as u8; 3]));
+    let photo = encode(&noise, usize::MAX).unwrap();
+    let finest = sent(&photo, true).unwrap().len();
+    let images = ImageLimit { count: 2, bytes: finest * 7 / 4 };
+    let mut reading = Reading::new(Request { vision: true, images, ..REQUEST });
+    assert_eq!([read(&photo, &mut reading), read(&photo, &mut reading)], [Ok(()); 2]);
+    let [first, second] = &reading.out.document().images[..] else { panic!("not two images") };
+    assert!(second.len() < first.len());
+}
+
+#[test]
+fn a_tiff_fails_only_if_all_its_pages_do() {
+    let fax = include_bytes!("../../../sandcastle/tests/fixtures/fax.tiff");
+    let request = Request { ocr: Ocr::Auto, ..REQUEST };
+    let found = |page| if page == Some(1) { Err(Fault::TooLarge) } else { Ok(recognition(false)) };
+    let unread = recognised(fax, request, found).unwrap().unread;
+    assert_eq!((unread.len(), unread[0].page, unread[0].code), (1, Some(1), Fault::TooLarge));
+    assert_eq!(recognised(fax, request, |_| Err(Fault::TooLarge)).err(), Some(Fault::TooLarge));
 }
 
 /// One page of 8 by 2 pixels in a single strip, with these further tags.

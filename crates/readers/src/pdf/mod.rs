@@ -13,6 +13,8 @@ mod forms;
 mod layers;
 mod metrics;
 mod ocr;
+#[cfg(test)]
+mod ocr_tests;
 mod page;
 mod pictures;
 mod probe;

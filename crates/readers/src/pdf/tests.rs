@@ -7,7 +7,8 @@ use ipc::reader::{Answer, Request};
 use super::file::MAX_PAGES;
 use crate::reading::Reading;
 
-const PICTURE: &str = "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q ";
+pub(super) const PICTURE: &str =
+    "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q ";
 const FONTS: &str = "/F << /Subtype /Type1 /BaseFont /Helvetica /Encoding << /BaseEncoding \
     /WinAnsiEncoding /Differences [1 /fi /afii57664 /afii57665 /afii57666 /nameless] >> >> \
     /J << /Subtype /Type0 /BaseFont /Mincho /Encoding /UniJIS-UCS2-H /DescendantFonts [<< \
