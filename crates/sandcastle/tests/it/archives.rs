@@ -9,8 +9,8 @@ use zip::write::SimpleFileOptions;
 use crate::documents::{PDF, mail};
 
 /// Its one member, `a.txt`, says "Pay 12.50", under [`PASSWORD`].
-const LOCKED: &[u8] = include_bytes!("../fixtures/locked.zip");
-const PASSWORD: &str = "open sesame 7 ";
+pub const LOCKED: &[u8] = include_bytes!("../fixtures/locked.zip");
+pub const PASSWORD: &str = "open sesame 7 ";
 
 fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));

@@ -13,12 +13,12 @@ const PAGE: &[u8] = include_bytes!("../fixtures/page.png");
 /// In Group 3 with two dimensions. Its pages lie askew, on their side, and upside down.
 const FAX: &[u8] = include_bytes!("../fixtures/fax.tiff");
 /// Its pixels show 120.00, and its text layer says 980.00.
-const LAYER: &[u8] = include_bytes!("../fixtures/layer.pdf");
+pub const LAYER: &[u8] = include_bytes!("../fixtures/layer.pdf");
 /// The IBAN is a picture above the text.
 const LETTERHEAD: &[u8] = include_bytes!("../fixtures/letterhead.pdf");
 const DETECTOR: &str = "PP-OCRv6_det_small.onnx";
 
-fn models() -> Option<PathBuf> {
+pub fn models() -> Option<PathBuf> {
     let folder = cached("ocr/complete").map(|stamp| stamp.with_file_name(""));
     if folder.is_none() {
         cannot_run("scripts/check fetches the OCR models");

@@ -117,6 +117,17 @@ impl Image {
         assert_eq!(ran.expect(0).stdout, "box\n");
     }
 
+    fn reads_a_scan_with_mounted_models(&self, options: &[&str]) {
+        let Some(models) = crate::ocr::models() else { return };
+        self.project.write("scan.pdf", crate::ocr::LAYER);
+        let mount = format!("--volume={}:/ocr:ro", models.display());
+        let options = [options, &[&mount, "--env=SANDCASTLE_OCR=/ocr"]].concat();
+        assert_has(
+            self.run(&options, &["sandcastle", "read", "scan.pdf"]).expect(0).stdout,
+            "120.00",
+        );
+    }
+
     fn outlives_its_uploads(&self, options: &[&str]) {
         let small = [options, &["--memory=512m", "--memory-swap=512m"]].concat();
         let ran = self.run(&small, &["python3", "-c", UPLOADS]).expect(0);
@@ -135,5 +146,6 @@ fn the_wheel_works_in_an_ordinary_container_with_nothing_weakened() {
     image.extracts_and_holds_its_promises(&["--user=0"]);
     image.tells_what_it_cannot_do(&restricted);
     image.runs_programs_under_its_own_profile();
+    image.reads_a_scan_with_mounted_models(&restricted);
     image.outlives_its_uploads(&restricted);
 }

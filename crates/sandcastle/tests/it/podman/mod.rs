@@ -8,6 +8,9 @@ use std::process::Command;
 use rustix::process::Signal;
 use testkit::*;
 
+use crate::archives::{LOCKED, PASSWORD};
+use crate::ocr::LAYER;
+
 /// Podman without systemd, in a scratch folder.
 struct Store(Project);
 
@@ -155,6 +158,18 @@ fn a_capability_runs_in_its_own_pinned_image() {
         Ran::of(store.with(project.program("sh").args(["-ec", build])), b"").expect(0).stdout;
     project.append(&format!("[capabilities.own]\nimage = '{}'\ncommand = ['dash', '-c', 'test ! -e /usr/bin/env && read -r line < /answer && echo $line']\n", image.trim()));
     assert_eq!(store.call(&project, &["run", "own"]).json()["result"], "own image");
+}
+
+#[test]
+#[ignore = "needs root, Podman and the OCR models"]
+fn a_reader_on_podman_gets_its_passwords_and_the_ocr_models() {
+    let Some(store) = Store::new() else { return };
+    let project = Project::new("[box]\nbackend = 'podman'\n");
+    let Some(()) = crate::ocr::install(&project) else { return };
+    project.write("in/a.zip", LOCKED).write("in/scan.pdf", LAYER).write("passwords", PASSWORD);
+    let text =
+        store.call(&project, &["read", "in", "--password-file", "passwords"]).expect(0).stdout;
+    assert!(text.contains("Pay 12.50") && text.contains("120.00"), "{text}");
 }
 
 /// Podman is held still while the program ends, so that it finds the output and the end at once.

@@ -1,4 +1,4 @@
-//! The odt reader.
+//! The readers of odt, ods and odp.
 
 #![no_main]
 

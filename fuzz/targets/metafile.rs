@@ -1,0 +1,7 @@
+//! The reader of EMF and WMF.
+
+#![no_main]
+
+use sandcastle_fuzz::readers;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| readers::read(bytes, false));

@@ -1,0 +1,7 @@
+//! The readers of doc, xls, ppt and RTF.
+
+#![no_main]
+
+use sandcastle_fuzz::readers;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| readers::read(bytes, false));
