@@ -5,6 +5,7 @@ use std::io::Cursor;
 use document::Fault;
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, Limits, RgbImage};
+use kurbo::Rect;
 
 /// No more are kept: a sheet of paper has as many at 360 dots an inch.
 const KEPT_PIXELS: f64 = 13e6;
@@ -17,7 +18,8 @@ const MAX_BYTES: u64 = 640 << 20;
 /// A JPEG with more pixels would crowd a default box, so it is decoded at a fraction of its size.
 const MANY_PIXELS: u64 = 30_000_000;
 
-pub(super) fn upright(bytes: &[u8]) -> Result<RgbImage, Fault> {
+/// `part` is in shares of the pixels as they are stored.
+pub(super) fn upright(bytes: &[u8], part: Rect) -> Result<RgbImage, Fault> {
     if is_cut_jpeg(bytes) {
         return Err(Fault::Damaged);
     }
@@ -38,7 +40,7 @@ pub(super) fn upright(bytes: &[u8]) -> Result<RgbImage, Fault> {
         Some(reduced) => reduced.into(),
         None => DynamicImage::from_decoder(decoder).map_err(fault)?,
     };
-    let mut image = DynamicImage::from(within_bounds(decoded)?);
+    let mut image = super::cropped(within_bounds(decoded)?.into(), part);
     image.apply_orientation(orientation);
     Ok(image.into_rgb8())
 }

@@ -1,17 +1,21 @@
 //! A photo, a scan or a screenshot: its words by OCR, and its pixels for a model that takes them.
 
 mod decode;
+mod density;
 mod fax;
 #[cfg(test)]
 mod tests;
 mod tiff;
 
 use document::Fault;
-use image::RgbImage;
 use image::codecs::jpeg::JpegEncoder;
 use image::imageops::{self, FilterType};
+use image::{DynamicImage, RgbImage};
+use kurbo::Rect;
 
+pub(crate) use self::density::natural_size;
 use self::tiff::Tiff;
+use crate::pictures::WHOLE;
 use crate::reading::Reading;
 use crate::recognition::{self, Placing, Role, Subject};
 
@@ -38,10 +42,10 @@ impl<'a> Pages<'a> {
         }
     }
 
-    fn pixels(&self, index: usize) -> Result<RgbImage, Fault> {
+    fn pixels(&self, index: usize, part: Rect) -> Result<RgbImage, Fault> {
         match self {
-            Self::One(bytes) => decode::upright(bytes),
-            Self::Tiff(tiff) => tiff.page(index),
+            Self::One(bytes) => decode::upright(bytes, part),
+            Self::Tiff(tiff) => tiff.page(index, part),
         }
     }
 }
@@ -57,7 +61,7 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
     let mut failures = 0;
     for index in 0..pages.count() {
         let number = reading.out.next_page()?;
-        let pixels = || pages.pixels(index);
+        let pixels = || pages.pixels(index, WHOLE);
         let found = reading.recognise(Some(number), Role::Scan, |_| pixels().map(subject));
         let mut outcome = Ok(());
         if shows {
@@ -80,9 +84,21 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
     Ok(())
 }
 
-/// The first page of a picture that stands in a document.
-pub(crate) fn first_page(bytes: &[u8]) -> Result<RgbImage, Fault> {
-    Pages::of(bytes)?.pixels(0)
+/// The first page of a picture that stands in a document. Office programs crop the pixels as they
+/// are stored, so `part` is in shares of those, before they are turned upright.
+pub(crate) fn first_page(bytes: &[u8], part: Rect) -> Result<RgbImage, Fault> {
+    Pages::of(bytes)?.pixels(0, part)
+}
+
+/// `part` is in shares. At least one pixel is left.
+pub(crate) fn cropped(image: DynamicImage, part: Rect) -> DynamicImage {
+    let stretch = |start: f64, end: f64, side: u32| {
+        let [start, end] = [start, end].map(|share| (share * f64::from(side)).round() as u32);
+        (start.min(side.saturating_sub(1)), end.saturating_sub(start).max(1))
+    };
+    let (x, width) = stretch(part.x0, part.x1, image.width());
+    let (y, height) = stretch(part.y0, part.y1, image.height());
+    if part == WHOLE { image } else { image.crop_imm(x, y, width, height) }
 }
 
 pub(crate) fn subject(pixels: RgbImage) -> Subject {
@@ -112,7 +128,7 @@ pub(crate) fn encode(image: &RgbImage, budget: usize) -> Result<Vec<u8>, Fault> 
 }
 
 /// It is never enlarged.
-fn scaled(image: RgbImage, scale: f64) -> RgbImage {
+pub(crate) fn scaled(image: RgbImage, scale: f64) -> RgbImage {
     let fit = |side: u32| (f64::from(side) * scale - 1e-6).ceil().max(1.0) as u32;
     if scale >= 1.0 {
         image

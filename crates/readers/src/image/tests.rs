@@ -129,10 +129,10 @@ fn each_coding_of_a_tiff_gives_the_same_pixels() {
     ];
     let expected = RgbImage::from_fn(8, 2, |x, _| Rgb([if x < 4 { 255 } else { 0 }; 3]));
     for (tags, strip) in codings {
-        assert_eq!(first_page(&tiff(tags, strip)), Ok(expected.clone()), "{tags:?}");
+        assert_eq!(first_page(&tiff(tags, strip), WHOLE), Ok(expected.clone()), "{tags:?}");
     }
     let cut = tiff(&[(MEANING, 0), (COMPRESSION, 2)], &[0b1011_0110]);
-    assert_eq!(first_page(&cut), Err(Fault::Damaged));
+    assert_eq!(first_page(&cut, WHOLE), Err(Fault::Damaged));
 }
 
 #[test]

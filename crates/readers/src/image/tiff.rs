@@ -7,12 +7,14 @@ use document::Fault;
 use image::imageops::{self, FilterType};
 use image::metadata::Orientation;
 use image::{DynamicImage, GrayImage, RgbImage};
+use kurbo::Rect;
 use tiff::decoder::ifd::Value;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 use tiff::{ColorType, TiffError};
 
 use super::decode;
+use super::density::CENTIMETRES_IN_INCH;
 use super::fax::Coding;
 
 const MAX_PAGES: usize = 10_000;
@@ -22,6 +24,9 @@ const T4_OPTIONS: Tag = Tag::Unknown(292);
 /// The values of `PhotometricInterpretation` that the library leaves to its caller.
 const BLACK_IS_ZERO: u32 = 1;
 const PALETTE: u32 = 3;
+/// The values of `ResolutionUnit`.
+const INCH: u32 = 2;
+const CENTIMETRE: u32 = 3;
 
 pub(super) fn is_tiff(bytes: &[u8]) -> bool {
     [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"].iter().any(|start| bytes.starts_with(*start))
@@ -58,7 +63,20 @@ impl<'a> Tiff<'a> {
         self.directories.len()
     }
 
-    pub(super) fn page(&self, index: usize) -> Result<RgbImage, Fault> {
+    /// The pixels of the first page each way, and how many of them are in an inch.
+    pub(super) fn measures(bytes: &'a [u8]) -> Option<((u32, u32), Option<[f64; 2]>)> {
+        let mut page = Page::first(bytes.into()).ok()?;
+        let units_in_inch = match page.number(Tag::ResolutionUnit, INCH) {
+            INCH => Some(1.0),
+            CENTIMETRE => Some(CENTIMETRES_IN_INCH),
+            _ => None,
+        };
+        let dots = [Tag::XResolution, Tag::YResolution].map(|tag| page.resolution(tag));
+        Some((page.0.dimensions().ok()?, units_in_inch.map(|units| dots.map(|dots| dots * units))))
+    }
+
+    /// `part` is in shares of the pixels as they are stored.
+    pub(super) fn page(&self, index: usize, part: Rect) -> Result<RgbImage, Fault> {
         let directory = self.directories[index];
         let mut page = Page::at(self.bytes.into(), directory)?;
         let (width, height) = page.0.dimensions().map_err(fault)?;
@@ -83,6 +101,7 @@ impl<'a> Tiff<'a> {
             image = imageops::resize(&image.to_rgb8(), image.width(), height, FilterType::Triangle)
                 .into();
         }
+        image = super::cropped(image, part);
         let orientation = Orientation::from_exif(page.number(Tag::Orientation, 1) as u8);
         image.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));
         Ok(image.into_rgb8())

@@ -46,6 +46,6 @@ pub(super) fn read<'a>(
     files: impl Iterator<Item = &'a [u8]>,
     reading: &mut Reading,
 ) -> Result<(), Fault> {
-    let small = files.map(|file| (file, false)).collect();
+    let small = files.map(|file| (file, pictures::View::default())).collect();
     pictures::read(small, None, true, reading, |_| false, |file, _| Ok(file.to_vec()))
 }

@@ -5,7 +5,7 @@ use document::Fault;
 use kurbo::{Affine, Point, Rect, Vec2};
 
 use super::record::Record;
-use crate::{image, office};
+use crate::{image, office, pictures};
 
 /// In a bitmap's header.
 const OLDEST_HEADER: u32 = 12;
@@ -105,14 +105,8 @@ impl<'a> Piece<'a> {
 
     /// As they are shown.
     fn pixels(&self) -> Result<RgbImage, Fault> {
-        let mut pixels = image::first_page(&self.file().ok_or(Fault::Damaged)?)?;
-        if self.source.size() != self.size.to_size() {
-            // A very large bitmap comes scaled down.
-            let part = self.source.scale_from_origin(f64::from(pixels.width()) / self.size.x);
-            let [x, y, width, height] =
-                [part.x0, part.y0, part.width(), part.height()].map(|length| length as u32);
-            pixels = imageops::crop_imm(&pixels, x, y, width, height).to_image();
-        }
+        let part = pictures::shares(self.source, self.size.to_size().to_rect());
+        let mut pixels = image::first_page(&self.file().ok_or(Fault::Damaged)?, part)?;
         let [mut across, mut down] = self.axes;
         if self.is_turned() {
             (pixels, across, down) = (imageops::rotate90(&pixels), -down, across);

@@ -143,6 +143,7 @@ impl Marks<'_> {
     pub(super) fn frame(&self) -> Rect {
         let shapes = self.shapes.iter().map(|shape| shape.bounds).filter(|own| *own != EVERYWHERE);
         let drawn = shapes.chain(self.runs.iter().map(|run| run.bounds));
+        let drawn = drawn.chain(self.pieces.iter().map(|piece| piece.place));
         let stated = self.stated_frame.filter(|frame| frame.area().is_normal());
         stated.or_else(|| drawn.reduce(|all, next| all.union(next))).unwrap_or_default()
     }

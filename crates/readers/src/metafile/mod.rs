@@ -15,13 +15,14 @@ mod text;
 mod wmf;
 
 use document::{Builder, Fault, Origin};
-use kurbo::{Affine, Rect};
+use kurbo::{Affine, Rect, Size};
 
 use self::device::Marks;
 use self::text::Glyph;
 use crate::colour::Colour;
+use crate::image;
 use crate::layout::{self, Area, Letter};
-use crate::pictures;
+use crate::pictures::{self, View};
 use crate::reading::Reading;
 
 /// In points: the layout is told that the usual text has this size.
@@ -35,10 +36,15 @@ pub(crate) fn is_metafile(bytes: &[u8]) -> bool {
     emf::is_one(bytes) || wmf::is_one(bytes)
 }
 
+/// In points, if it is a metafile that states its size.
+pub(crate) fn natural_size(bytes: &[u8]) -> Option<Size> {
+    if emf::is_one(bytes) { emf::natural_size(bytes) } else { wmf::natural_size(bytes) }
+}
+
 /// Reads a file or an attachment that is a metafile.
 pub(crate) fn read_file(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
     let (page, before) = (reading.out.next_page()?, reading.out.written());
-    match read(bytes, Some(page), true, reading) {
+    match read(bytes, Some(page), View::default(), true, reading) {
         Err(fault) if fault != Fault::TooLong && reading.out.written() > before => {
             reading.out.skip(Some(page), fault);
             Ok(())
@@ -47,16 +53,18 @@ pub(crate) fn read_file(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault
     }
 }
 
-/// Adds what can be read. Only of a large picture is the rest missing, and the fault then says why.
+/// Adds what can be read. Only if the picture `matters` is the rest missing, and the fault then says why.
 pub(crate) fn read(
     bytes: &[u8],
     page: Option<u32>,
-    is_large: bool,
+    view: View,
+    matters: bool,
     reading: &mut Reading,
 ) -> Result<(), Fault> {
     let mut marks = if emf::is_one(bytes) { emf::play(bytes) } else { wmf::play(bytes) };
-    let frame = marks.frame();
-    let shown = sight::shown(&marks, frame, &mut reading.out);
+    let whole = marks.frame();
+    let frame = view.window(whole);
+    let shown = sight::shown(&marks, frame, view.least_text_size(frame.size()), &mut reading.out);
     let mut missing = marks.missing.or(shown.as_ref().err().copied());
     let shown = shown.unwrap_or_default();
     write(&shown, &marks, &mut reading.out)?;
@@ -68,13 +76,16 @@ pub(crate) fn read(
         reading.out.leave_out_pictures(1);
     }
     for bitmap in bitmaps {
-        let is_scan = is_large && bitmap.place.intersect(frame).area() > MOST * frame.area();
-        match pictures::read_pixels(page, is_scan, reading, &mut |_| bitmap.pixels()) {
+        let is_scan = matters && bitmap.place.intersect(frame).area() > MOST * frame.area();
+        let view = view.of_inner(bitmap.place, whole);
+        let mut pixels =
+            |part, _: &mut Reading| Ok(image::cropped(bitmap.pixels()?.into(), part).into_rgb8());
+        match pictures::read_pixels(page, view, is_scan, reading, &mut pixels) {
             Err(Fault::TooLong) => return Err(Fault::TooLong),
             outcome => missing = missing.or(outcome.err()),
         }
     }
-    missing.filter(|_| is_large).map_or(Ok(()), Err)
+    missing.filter(|_| matters).map_or(Ok(()), Err)
 }
 
 /// Writes the glyphs as paragraphs and tables, among the picture's rules and shading.

@@ -12,10 +12,11 @@ const TINY: f64 = 1.0 / 500.0;
 /// How often text may be compared with a shape.
 const MAX_STEPS: usize = 100_000_000;
 
-/// The others are counted as hidden.
+/// The others are counted as hidden. The page makes a glyph under `least_size` too small to read.
 pub(super) fn shown<'m>(
     marks: &'m Marks,
     frame: Rect,
+    least_size: f64,
     out: &mut Builder,
 ) -> Result<Vec<&'m Glyph>, Fault> {
     let mut steps = MAX_STEPS;
@@ -37,7 +38,7 @@ pub(super) fn shown<'m>(
         for glyph in &run.glyphs {
             let body = glyph.body();
             let middle = body.inflate(-body.width() / 4.0, -body.height() / 4.0);
-            let is_shown = glyph.size >= least
+            let is_shown = glyph.size >= least.max(least_size)
                 && window.size().min_side() >= least
                 && window.overlaps(middle)
                 && !over.iter().any(|shape| shape.is_solid && shape.bounds.contains_rect(body))

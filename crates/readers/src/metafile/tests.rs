@@ -3,6 +3,7 @@ use ipc::reader::{Ocr, Outcome, Request};
 
 use super::emf::kind;
 use super::{bitmap, emf, wmf};
+use crate::pictures::tests::recognised;
 use crate::reading::Reading;
 use crate::tests::{REQUEST, document, fault, mutations};
 
@@ -170,13 +171,45 @@ fn only_a_large_picture_whose_words_cannot_be_read_is_missing() {
     };
     let (indices, left_out) =
         (picture(&[spaced(10, 10, "ab", 0x10, &[])]), ("a\n".into(), 1, None));
-    assert_eq!(outcome(900, &picture(&[at(10, 10, "b")])), ("a\n\nb\n".into(), 0, None));
+    assert_eq!(outcome(3000, &picture(&[at(10, 10, "b")])), ("a\n\nb\n".into(), 0, None));
     assert_eq!(outcome(9000, &picture(&[filled(NAVY, [0, 0, 99, 99])])), left_out);
     assert_eq!(outcome(9000, b"<svg/>"), left_out);
     assert_eq!(outcome(900, &indices), left_out);
     assert_eq!(outcome(9000, &indices).2, Some(Fault::Unsupported));
     let plus = with_tail(kind::COMMENT, &[16], &[&b"EMF+"[..], &longs(&[0x401c, 12, 0])].concat());
     assert_eq!(outcome(9000, &picture(&[plus])).2, Some(Fault::Unsupported));
+}
+
+/// Promise D2.
+#[test]
+fn a_page_crops_and_shrinks_its_text_and_its_bitmaps() {
+    let shown = |format: &str, picture: &[u8]| {
+        let file = String::from_utf8(in_rtf("a", 4000, picture)).unwrap();
+        file.replace(r"\emfblip", &format!(r"\emfblip{format}"))
+    };
+    let words = picture(&[at(10, 10, "top"), font(-40, 0, false), at(10, 900, "bottom")]);
+    for (format, text, hidden) in [
+        (r"\piccropb2000", "a\n\ntop\n", 6),
+        (r"\piccropt2000", "a\n\nbottom\n", 3),
+        (r"\picscalex40\picscaley40", "a\n\nbottom\n", 3),
+    ] {
+        let read = document(shown(format, &words));
+        assert_eq!((&*read.text, read.hidden_chars), (text, hidden), "{format}");
+    }
+    let halves = picture(&[strip(10, [0, 0, 500, 500]), strip(200, [0, 500, 500, 500])]);
+    let (subjects, _) = recognised(shown(r"\piccropt1000\piccropr1000", &halves).as_bytes());
+    let [pixels] = &subjects[..] else { panic!("not one picture") };
+    assert_eq!((pixels.dimensions(), pixels[(0, 3)][0], pixels[(0, 4)][0]), ((16, 12), 10, 200));
+    assert!(recognised(shown(r"\piccropl3000", &halves).as_bytes()).0.is_empty());
+}
+
+#[test]
+fn a_metafile_states_its_natural_size() {
+    let in_points = |file: &[u8]| super::natural_size(file).map(|size| size.round().into());
+    assert_eq!(in_points(&picture(&[])), Some((709.0, 709.0)));
+    let placeable = b"\xd7\xcd\xc6\x9a\0\0\0\0\0\0\xc8\0\x64\0\x64\0\0\0\0\0\0\0";
+    assert_eq!(in_points(&[placeable, &old_picture(0, b"")[..]].concat()), Some((144.0, 72.0)));
+    assert_eq!(in_points(&old_picture(0, b"")), None);
 }
 
 #[test]

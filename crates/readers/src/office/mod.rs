@@ -27,7 +27,6 @@ use document::{Fault, Kind};
 pub(crate) use self::art::bitmap_file;
 use self::package::Package;
 use self::theme::Theme;
-use super::pictures::LARGE as LARGE_PICTURE;
 use super::reading::Reading;
 
 /// The part that holds an OpenDocument file which is encrypted as a whole.

@@ -5,12 +5,14 @@ use std::io::{self, Cursor, Read, Write};
 use std::mem;
 
 use document::Fault;
+use kurbo::Size;
 use zip::ZipArchive;
 
 use super::drawing::Swatches;
 use super::encryption::open_document::{self, Lock};
 use super::theme::Theme;
 use super::xml;
+use crate::pictures::View;
 use crate::reading::Reading;
 use crate::{archive, compound, pictures, text};
 
@@ -25,8 +27,10 @@ pub(super) struct Package<'a> {
     root: String,
     /// Of the parts that are encrypted, by [`key`].
     locks: HashMap<String, Lock>,
-    /// The parts that the page at hand shows as pictures, and whether each may be a scan.
-    pub(super) pictures: Vec<(String, bool)>,
+    /// The parts that the page at hand shows as pictures.
+    pub(super) pictures: Vec<(String, View)>,
+    /// Of the pictures that were measured so far, by [`key`].
+    natural_sizes: HashMap<String, Option<Size>>,
     /// The files that it embeds.
     pub(super) embedded: Vec<String>,
     attachments: u32,
@@ -100,6 +104,7 @@ impl<'a> Package<'a> {
             root: String::new(),
             locks: HashMap::new(),
             pictures: Vec::new(),
+            natural_sizes: HashMap::new(),
             embedded: Vec::new(),
             attachments: 0,
             theme: Theme::default(),
@@ -227,6 +232,18 @@ impl<'a> Package<'a> {
             reading.attach(self.attachments, "", |reading| self.read_embedded(&name, reading))?;
         }
         Ok(())
+    }
+
+    /// In points: how large the picture in a part says that it is.
+    pub(super) fn natural_size(&mut self, name: &str, reading: &mut Reading) -> Option<Size> {
+        let key = self.key(name);
+        if let Some(size) = self.natural_sizes.get(&key) {
+            return *size;
+        }
+        let file = self.bytes(name, reading).ok();
+        let size = file.and_then(|file| pictures::natural_size(file, reading));
+        self.natural_sizes.insert(key, size);
+        size
     }
 
     /// It takes no room, since one large photo may stand on every slide.

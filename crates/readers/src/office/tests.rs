@@ -7,10 +7,14 @@ use crate::compound::tests::compound;
 use crate::tests::fault;
 
 pub(crate) fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
+    zip_of_bytes(&Vec::from_iter(parts.iter().map(|(name, text)| (*name, text.as_bytes()))))
+}
+
+pub(crate) fn zip_of_bytes(parts: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in parts {
         zip.start_file(*name, SimpleFileOptions::default()).unwrap();
-        zip.write_all(content.as_bytes()).unwrap();
+        zip.write_all(content).unwrap();
     }
     zip.finish().unwrap().into_inner()
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use document::Fault;
-use kurbo::{Affine, Rect, Vec2};
+use kurbo::{Affine, Rect, Size, Vec2};
 
 use super::device::{Brush, Clip, Device, Marks, Object};
 use super::mapping::Side;
@@ -18,6 +18,9 @@ use crate::colour::Colour;
 
 /// A record starts with its type and its size.
 const BODY: usize = 8;
+const FRAME_AT: usize = 24;
+/// The frame is in hundredths of a millimetre.
+const POINTS_IN_FRAME_UNIT: f64 = 72.0 / 2540.0;
 const SIGNATURE_AT: usize = 40;
 /// Marks an object that needs no record to make it.
 const STOCK: u32 = 0x8000_0000;
@@ -29,6 +32,11 @@ struct Player<'a> {
     objects: HashMap<u32, Object>,
     /// Whether the records of EMF+ are repeated as plain ones.
     is_dual: bool,
+}
+
+/// In points.
+pub(super) fn natural_size(bytes: &[u8]) -> Option<Size> {
+    Some(Record(bytes).rectangle(FRAME_AT)?.size() * POINTS_IN_FRAME_UNIT)
 }
 
 pub(super) fn is_one(bytes: &[u8]) -> bool {
@@ -129,7 +137,7 @@ impl<'a> Player<'a> {
 
     fn header(&mut self, record: Record) -> Option<()> {
         let (frame, pixels, millimetres) =
-            (record.rectangle(24)?, record.point(72)?, record.point(80)?);
+            (record.rectangle(FRAME_AT)?, record.point(72)?, record.point(80)?);
         let density = Vec2::new(pixels.x / millimetres.x, pixels.y / millimetres.y);
         if density.is_finite() && density.x > 0.0 && density.y > 0.0 {
             self.device.state.mapping.pixels_in_millimetre = density;

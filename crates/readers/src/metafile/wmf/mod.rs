@@ -7,7 +7,7 @@ use std::iter;
 use std::rc::Rc;
 
 use document::Fault;
-use kurbo::{Point, Rect};
+use kurbo::{Point, Rect, Size};
 
 use super::bitmap::Piece;
 use super::device::{Brush, Clip, Device, Marks, Object, bounds};
@@ -19,6 +19,8 @@ use crate::code_page::CodePage;
 /// A file may start with a header that gives its frame.
 const PLACEABLE: &[u8] = b"\xd7\xcd\xc6\x9a";
 const PLACEABLE_HEADER: usize = 22;
+const UNITS_IN_INCH_AT: usize = 14;
+const POINTS_IN_INCH: f64 = 72.0;
 const HEADER: usize = 18;
 /// A record starts with its size in words and its type.
 const RECORD_HEADER: usize = 6;
@@ -37,6 +39,19 @@ struct Player<'a> {
 
 pub(super) fn is_one(bytes: &[u8]) -> bool {
     matches!(unplaced(bytes), [1 | 2, 0, 9, 0, 0, 1 | 3, ..])
+}
+
+/// In points. Only a header for placing it gives that.
+pub(super) fn natural_size(bytes: &[u8]) -> Option<Size> {
+    let units_in_inch = Record(bytes).u16(UNITS_IN_INCH_AT).filter(|units| *units > 0)?;
+    let (from, to) = placed(bytes)?;
+    Some(Rect::from_points(from, to).size() * POINTS_IN_INCH / f64::from(units_in_inch))
+}
+
+/// The corners in that header.
+fn placed(bytes: &[u8]) -> Option<(Point, Point)> {
+    let file = Record(bytes);
+    file.short_point(6).zip(file.short_point(10)).filter(|_| bytes.starts_with(PLACEABLE))
 }
 
 fn unplaced(bytes: &[u8]) -> &[u8] {
@@ -79,13 +94,12 @@ pub(super) fn play(bytes: &[u8]) -> Marks<'_> {
 
 /// The window that the picture starts with. Whoever plays it fits the window to the frame.
 fn window(bytes: &[u8]) -> Option<Rect> {
-    let file = Record(bytes);
-    let corners = file.short_point(6).zip(file.short_point(10));
-    let placed = corners.filter(|_| bytes.starts_with(PLACEABLE));
     let extents = records(bytes).filter(|(kind, _)| *kind == kind::WINDOW_EXTENT);
     let set = extents.filter_map(|(_, record)| Some((Point::ZERO, reversed(record, 0)?)));
-    let mut all =
-        placed.into_iter().chain(set).map(|(from, to)| Rect::new(from.x, from.y, to.x, to.y));
+    let mut all = placed(bytes)
+        .into_iter()
+        .chain(set)
+        .map(|(from, to)| Rect::new(from.x, from.y, to.x, to.y));
     all.find(|window| window.abs().size().min_side() > 1.0)
 }
 

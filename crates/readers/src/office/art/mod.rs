@@ -14,7 +14,7 @@ pub(crate) use self::picture::bitmap_file;
 pub(super) use self::picture::{Picture, Pictures};
 pub(super) use self::properties::{Properties, property, rgb};
 pub(super) use self::record::{Fields, Record, records, utf16};
-pub(super) use self::shape::{Drawing, Shape};
+pub(super) use self::shape::{Drawing, Shape, member_size};
 
 pub(super) const DRAWING_GROUP: u16 = 0xf000;
 pub(super) const DRAWING: u16 = 0xf002;

@@ -1,8 +1,11 @@
 //! The tables of properties that say how a shape looks.
 
+use kurbo::Rect;
+
 use super::record::{Fields, Record, utf16};
 use crate::colour::Colour;
 use crate::office::theme::Fill;
+use crate::pictures;
 
 /// The numbers of properties. Those that are true or false count down from the last of their group.
 pub(in crate::office) mod property {
@@ -11,6 +14,8 @@ pub(in crate::office) mod property {
     /// The words of WordArt.
     pub(in crate::office) const ART_TEXT: u16 = 0x0c0;
     pub(in crate::office) const IS_ART_STRUCK: u16 = 0x0ff;
+    /// The shares of a picture that are cropped away at the left, top, right and bottom.
+    pub(in crate::office) const CROPS: [u16; 4] = [0x102, 0x100, 0x103, 0x101];
     /// The number of the picture that a shape shows, from 1.
     pub(in crate::office) const PICTURE: u16 = 0x104;
     pub(in crate::office) const FILL_TYPE: u16 = 0x180;
@@ -93,6 +98,11 @@ impl<'a> Properties<'a> {
     /// A property that has 16 binary places.
     pub(in crate::office) fn fraction(&self, number: u16) -> Option<f32> {
         self.get(number).map(|value| value as i32 as f32 / ONE)
+    }
+
+    /// What is left of a shape's picture, in shares.
+    pub(in crate::office) fn crop(&self) -> Rect {
+        pictures::crop(property::CROPS.map(|side| self.fraction(side).unwrap_or(0.0)), [1.0; 2])
     }
 
     pub(in crate::office) fn flag(&self, number: u16) -> Option<bool> {

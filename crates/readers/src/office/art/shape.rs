@@ -1,9 +1,11 @@
 //! The tree of shapes in a drawing.
 
 use document::Fault;
+use kurbo::Size;
 
 use super::properties::{Properties, property};
 use super::record::Record;
+use crate::pictures;
 
 const GROUP: u16 = 0xf003;
 const SHAPE: u16 = 0xf004;
@@ -125,4 +127,12 @@ impl<'a> Shape<'a> {
     pub(in crate::office) fn client_data(&self) -> Option<Record<'a>> {
         self.record.child(CLIENT_DATA)
     }
+}
+
+/// The size of a member, from its box and that of a group which is shown at this `size`.
+pub(in crate::office) fn member_size(part: [i32; 4], whole: [i32; 4], size: Size) -> Option<Size> {
+    let extent = |[left, top, right, bottom]: [i32; 4]| {
+        Size::new(left.abs_diff(right).into(), top.abs_diff(bottom).into())
+    };
+    pictures::member_size(extent(part), extent(whole), size)
 }

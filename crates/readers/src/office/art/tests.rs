@@ -3,6 +3,7 @@ use document::Fault;
 use super::*;
 use crate::colour::Colour;
 use crate::office::theme::Fill;
+use crate::pictures::tests::gradient;
 use crate::reading::Reading;
 
 pub(in crate::office) fn atom(kind: u16, instance: u16, body: &[u8]) -> Vec<u8> {
@@ -25,6 +26,19 @@ pub(in crate::office) fn table(properties: &[(u16, u32)], data: &[u8]) -> Vec<u8
     let entry = |(id, value): &(u16, u32)| [&id.to_le_bytes()[..], &value.to_le_bytes()].concat();
     let entries = properties.iter().flat_map(entry).chain(data.iter().copied());
     atom(0xf00b, properties.len() as u16, &Vec::from_iter(entries))
+}
+
+/// The properties that show the first picture with the margins of [`crate::pictures::tests::PART`].
+pub(in crate::office) const CROPPED: [(u16, u32); 5] =
+    [(0x100, 13_107), (0x101, 26_214), (0x102, 6554), (0x103, 19_661), (0x104, 1)];
+
+pub(in crate::office) fn gradient_record() -> Vec<u8> {
+    atom(0xf01e, 0x6e0, &[&[0; 17], &gradient()[..]].concat())
+}
+
+/// A drawing group that holds that picture.
+pub(in crate::office) fn gradient_store() -> Vec<u8> {
+    container(DRAWING_GROUP, 0, &[container(0xf001, 1, &[gradient_record()])])
 }
 
 fn shape(id: u32, flags: u32, table: Vec<u8>) -> Vec<u8> {

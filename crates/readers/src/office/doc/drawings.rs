@@ -17,6 +17,7 @@ use crate::office::flow::{
     Shape, Size,
 };
 use crate::office::theme::Fill;
+use crate::pictures::View;
 
 /// An anchor has its shape's id, the four sides of its box, and these flags.
 const ANCHOR: usize = 26;
@@ -57,8 +58,8 @@ pub(super) struct Drawings<'a> {
     has_lost_shape: bool,
     pub(super) pictures: art::Pictures<'a>,
     pub(super) fills: flow::Pictures,
-    /// The pictures so far, and whether each may be a scan.
-    pub(super) shown: Vec<(Source, bool)>,
+    /// The pictures so far.
+    pub(super) shown: Vec<(Source, View)>,
 }
 
 impl<'a> Drawings<'a> {
@@ -128,7 +129,7 @@ impl Word<'_, '_> {
         let is_set = |number: &u16| shape.properties.get(*number).is_some_and(|value| value != 0);
         let is_exact = !(is_set(&property::ROTATION) || SHARES.iter().any(is_set));
         let mut shapes = Vec::new();
-        self.shapes(&shape, stated_size, is_in_header, &mut shapes)?;
+        self.shapes(&shape, Some(stated_size.into()), is_in_header, &mut shapes)?;
         if !is_exact || !shape.members.is_empty() {
             shapes.iter_mut().for_each(|shape| (shape.is_rectangle, shape.clips) = (false, false));
         }
@@ -140,17 +141,16 @@ impl Word<'_, '_> {
     fn shapes(
         &mut self,
         shape: &art::Shape,
-        size: Size,
+        size: Option<kurbo::Size>,
         is_in_header: bool,
         shapes: &mut Vec<Shape>,
     ) -> Result<(), Fault> {
         if shape.is_hidden() {
             return Ok(());
         } else if !shape.members.is_empty() {
-            let whole = shape.group_box();
             return shape.members.iter().try_for_each(|member| {
-                let boxes = member.member_box().zip(whole);
-                let size = boxes.map_or(size, |(part, whole)| scaled(size, part, whole));
+                let boxes = member.member_box().zip(shape.group_box());
+                let size = boxes.map_or(size, |(part, whole)| art::member_size(part, whole, size?));
                 self.shapes(member, size, is_in_header, shapes)
             });
         }
@@ -179,7 +179,7 @@ impl Word<'_, '_> {
             if self.drawings.pictures.get(number).is_some() {
                 self.show(
                     Source::Shared(number),
-                    Some(size),
+                    View::new(properties.crop(), size),
                     self.objects.count() > objects_before,
                 );
             }
@@ -225,13 +225,6 @@ fn fill(shape: &art::Shape) -> Fill {
         return Fill::None;
     }
     shape.properties.fill(shape.form != PICTURE_FRAME, &[])
-}
-
-/// The size of a group's member, from its box and the group's in the group's own units.
-fn scaled(group: Size, part: [i32; 4], whole: [i32; 4]) -> Size {
-    let length = |sides: [i32; 4], axis: usize| sides[axis].abs_diff(sides[axis + 2]) as f32;
-    let share = |axis| (length(part, axis) / length(whole, axis).max(1.0)).min(1.0);
-    Size { width: group.width * share(0), height: group.height * share(1) }
 }
 
 fn anchor(shape: &art::Shape, flags: u16, corner: [f32; 2], rank: i64) -> Anchor {

@@ -11,19 +11,21 @@ use super::{Word, points, spend};
 use crate::office::art::{self, Picture, property};
 use crate::office::flow::{Drawing, Inline, Shape, Size};
 use crate::office::theme::Fill;
-use crate::pictures;
+use crate::pictures::{self, View, WHOLE};
 
 /// In the header of a picture in a line.
 const KIND_AT: usize = 6;
 const SIZE_AT: usize = 28;
 const SCALE_AT: usize = 32;
+/// Left, top, right and bottom. Newer versions of Word leave it to the shape.
+const CROP_AT: usize = 36;
 /// Any other kind is a metafile or a bitmap of Word 6.
 const SHAPE: u16 = 0x64;
 const NAMED_SHAPE: u16 = 0x66;
 /// A picture in a line follows its shape, and perhaps that shape's fill.
 const MAX_RECORDS: usize = 4;
-/// What crops a picture, lets a colour through, or changes its contrast or its brightness.
-const EFFECTS: [u16; 7] = [0x100, 0x101, 0x102, 0x103, 0x107, 0x108, 0x109];
+/// What lets a colour of a picture through, or changes its contrast or its brightness.
+const EFFECTS: [u16; 3] = [0x107, 0x108, 0x109];
 
 /// Where a picture is kept.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,20 +42,25 @@ impl<'a> Word<'a, '_> {
         let is_preview = self.embed(characters)? || self.is_in_object;
         let location = characters.location.filter(|_| !characters.is_object);
         let record = location.map(|location| self.file.record(location)).unwrap_or_default();
+        let whole = [0, 1].map(|axis| points(record.i16_at(SIZE_AT + axis * 2)).abs());
+        let margins = [0, 1, 2, 3].map(|side| points(record.i16_at(CROP_AT + side * 2)));
+        let mut crop = pictures::crop(margins, whole);
         let side = |axis: usize| {
             let thousandths = f32::from(record.u16_at(SCALE_AT + axis * 2));
-            points(record.i16_at(SIZE_AT + axis * 2)).abs() * thousandths / 1000.0
+            (whole[axis] - margins[axis] - margins[axis + 2]).abs() * thousandths / 1000.0
         };
         let size = Size { width: side(0), height: side(1) };
         let (mut shape, mut has_picture) = (Shape::filled(Fill::Unknown), !record.is_empty());
         if let Some(records) = art_of(record) {
             let own = art::Record::at(records, 0).unwrap_or_default();
             spend(own.size(), self.reading)?;
-            shape.blocks.extend(self.word_art(&art::Shape::parse(own))?);
+            let own = art::Shape::parse(own);
+            shape.blocks.extend(self.word_art(&own)?);
+            crop = Some(own.properties.crop()).filter(|own| *own != WHOLE).unwrap_or(crop);
             has_picture = shape.blocks.is_empty() && picture_in(records).is_some();
         }
         if let Some(location) = location.filter(|_| has_picture) {
-            self.show(Source::InLine(location), Some(size), is_preview);
+            self.show(Source::InLine(location), View::new(crop, Some(size.into())), is_preview);
         }
         Ok(Inline::Drawing(Box::new(Drawing {
             anchor: None,
@@ -63,19 +70,19 @@ impl<'a> Word<'a, '_> {
     }
 
     /// Notes a picture that a page shows. That of an object which is read says nothing more.
-    pub(super) fn show(&mut self, source: Source, size: Option<Size>, is_preview: bool) {
+    pub(super) fn show(&mut self, source: Source, view: View, is_preview: bool) {
         if is_preview {
             self.reading.out.leave_out_pictures(1);
         } else {
-            let is_large = size.is_some_and(|size| size.square_centimetres() > pictures::LARGE);
-            self.drawings.shown.push((source, is_large));
+            self.drawings.shown.push((source, view));
         }
     }
 
     /// The colours of a floating picture, unless an effect changes them.
     pub(super) fn picture_fill(&mut self, shape: &art::Shape) -> Option<Fill> {
         let number = shape.properties.get(property::PICTURE)?;
-        let is_plain = EFFECTS.iter().all(|effect| shape.properties.get(*effect).is_none());
+        let is_plain = shape.properties.crop() == WHOLE
+            && EFFECTS.iter().all(|effect| shape.properties.get(*effect).is_none());
         let picture = self.drawings.pictures.get(number);
         let picture = picture.filter(|picture| is_plain && !picture.is_drawn())?;
         Some(self.drawings.fills.fill_of(&number.to_string(), || picture.file(self.reading).ok()))

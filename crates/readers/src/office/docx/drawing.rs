@@ -5,7 +5,7 @@ use document::Fault;
 use super::run::Line;
 use super::styles::Style;
 use super::{Context, Word, choice};
-use crate::office::drawing::Drawing;
+use crate::office::drawing::{Drawing, Scale};
 use crate::office::flow::{self, Align, Anchor, Inline, Offset, Origin, Shape, Size};
 use crate::office::theme::Fill;
 use crate::office::word::RunFormat;
@@ -24,13 +24,14 @@ impl Word<'_, '_> {
                 continue;
             }
             let mut shapes = Vec::new();
-            self.shapes(node, line.context, &mut shapes)?;
+            let mut size = node.child("extent").and_then(size);
+            let scale = size.map_or(Scale::PLAIN, |size| Scale::Anchor(size.into()));
+            self.shapes(node, scale, line.context, &mut shapes)?;
             let data = node.at(&["graphic", "graphicData"]);
             let is_group =
                 data.is_none_or(|data| data.child("wsp").or(data.child("pic")).is_none());
             let turn =
                 data.and_then(|data| data.elements().next()?.at(&["spPr", "xfrm"])?.number("rot"));
-            let mut size = node.child("extent").and_then(size);
             let is_relative = |axis| {
                 node.child(axis).is_some_and(|share| !matches!(share.text().trim(), "" | "0"))
             };
@@ -58,6 +59,7 @@ impl Word<'_, '_> {
     fn shapes(
         &mut self,
         node: &Node,
+        scale: Scale,
         context: Context,
         shapes: &mut Vec<Shape>,
     ) -> Result<(), Fault> {
@@ -67,7 +69,9 @@ impl Word<'_, '_> {
         }
         match node.name {
             "wsp" => shapes.push(self.shape(node, context)?),
-            "pic" | "chart" | "relIds" | "txBody" => shapes.push(self.figure(node, context)?),
+            "pic" | "chart" | "relIds" | "txBody" => {
+                shapes.push(self.figure(node, scale, context)?)
+            }
             "bg" => shapes.extend(self.theme.fill(node).map(Shape::filled)),
             "txbxContent" => {
                 shapes.push(Shape {
@@ -76,9 +80,13 @@ impl Word<'_, '_> {
                 });
             }
             "AlternateContent" => {
-                choice(node).map_or(Ok(()), |form| self.shapes(form, context, shapes))?
+                choice(node).map_or(Ok(()), |form| self.shapes(form, scale, context, shapes))?
             }
-            _ => node.elements().try_for_each(|child| self.shapes(child, context, shapes))?,
+            _ => {
+                let around = if node.name == "wpc" { Scale::PLAIN } else { scale };
+                let scale = node.child("grpSpPr").map_or(around, |group| around.inside(group));
+                node.elements().try_for_each(|child| self.shapes(child, scale, context, shapes))?
+            }
         }
         Ok(())
     }
@@ -127,10 +135,10 @@ impl Word<'_, '_> {
         Some(self.pictures.fill(part, self.package, self.reading))
     }
 
-    fn figure(&mut self, node: &Node, context: Context) -> Result<Shape, Fault> {
+    fn figure(&mut self, node: &Node, scale: Scale, context: Context) -> Result<Shape, Fault> {
         let around = self.reading.out.suspend();
         Drawing { links: context.links, package: self.package, reading: self.reading }
-            .read(node)?;
+            .read_on(node, None, scale)?;
         Ok(Shape { figure: self.reading.out.resume(around), ..Shape::filled(Fill::Unknown) })
     }
 }

@@ -6,18 +6,21 @@ use super::drawing::alignment;
 use super::run::Line;
 use super::{Context, Word, paint};
 use crate::colour::Colour;
-use crate::office::LARGE_PICTURE;
 use crate::office::flow::{
     self, Anchor, Block, Drawing, Inline, Look, Offset, Origin, Paragraph, Run, Shape, Size,
 };
 use crate::office::theme::Fill;
 use crate::office::xml::Node;
+use crate::pictures::{self, View};
 
 const POINTS_IN_PIXEL: f32 = 0.75;
 /// Word writes the order of a shape behind the text as its `relativeHeight` less this.
 const BEHIND_INDEX: i64 = 503_316_480;
-/// An opacity that ends in `f` is in these parts.
+/// A share that ends in `f` is in these parts.
 const FIXED_ONE: f32 = 65_536.0;
+/// The width and the height of a group in the units of its members, unless it states them.
+const USUAL_UNITS: &str = "1000,1000";
+const CROPS: [&str; 4] = ["cropleft", "croptop", "cropright", "cropbottom"];
 
 impl Word<'_, '_> {
     /// What a `w:pict` or a `w:object` holds.
@@ -30,7 +33,8 @@ impl Word<'_, '_> {
                 "shapetype" | "control" => {}
                 _ => {
                     let mut shapes = Vec::new();
-                    self.vml_shapes(node, size(node), line.context, &mut shapes)?;
+                    let frame = stated_size(node, POINTS_IN_PIXEL).map(Size::into);
+                    self.vml_shapes(node, size(node), frame, line.context, &mut shapes)?;
                     let drawing = Drawing { anchor: anchor(node), size: size(node), shapes };
                     line.inlines.push(Inline::Drawing(Box::new(drawing)));
                 }
@@ -50,11 +54,13 @@ impl Word<'_, '_> {
         }
     }
 
-    /// `size` is nothing for the members of a group, whose units are the group's own.
+    /// `size` is nothing for the members of a group, whose units are the group's own. `frame` is
+    /// the size at which a picture in it is drawn, be it turned or a member.
     fn vml_shapes(
         &mut self,
         node: &Node,
         size: Option<Size>,
+        frame: Option<kurbo::Size>,
         context: Context,
         shapes: &mut Vec<Shape>,
     ) -> Result<(), Fault> {
@@ -66,7 +72,10 @@ impl Word<'_, '_> {
             let mut members = node
                 .elements()
                 .filter(|member| member.name != "shapetype" && member.get("style").is_some());
-            return members.try_for_each(|member| self.vml_shapes(member, None, context, shapes));
+            return members.try_for_each(|member| {
+                let frame = frame.and_then(|frame| member_frame(member, node, frame));
+                self.vml_shapes(member, None, frame, context, shapes)
+            });
         }
         let is_box = node.name == "rect" || node.get("type") == Some("#_x0000_t202");
         let mut shape =
@@ -74,11 +83,11 @@ impl Word<'_, '_> {
         for part in node.elements() {
             match part.name {
                 "imagedata" => {
-                    let is_large =
-                        size.is_some_and(|size| size.square_centimetres() > LARGE_PICTURE);
+                    let margins = CROPS.map(|side| part.get(side).and_then(share).unwrap_or(0.0));
+                    let view = View::new(pictures::crop(margins, [1.0; 2]), frame);
                     let picture = context.links.by_id(part.link());
                     shape.fill = picture.map_or(shape.fill, |_| Fill::Unknown);
-                    self.package.pictures.extend(picture.map(|picture| (picture.into(), is_large)));
+                    self.package.pictures.extend(picture.map(|picture| (picture.into(), view)));
                 }
                 // The fill of such a shape is the ink of its words.
                 "textpath" => {
@@ -123,7 +132,28 @@ fn size(node: &Node) -> Option<Size> {
     if ["rotation", "mso-width-percent", "mso-height-percent"].into_iter().any(is_set) {
         return None;
     }
-    Some(Size { width: length(node, "width")?, height: length(node, "height")? })
+    stated_size(node, POINTS_IN_PIXEL)
+}
+
+/// `unit` is that of a bare number.
+fn stated_size(node: &Node, unit: f32) -> Option<Size> {
+    let side = |name| flow::length(property(node, name)?, unit);
+    Some(Size { width: side("width")?, height: side("height")? })
+}
+
+/// The size of a member, in a group that is shown at this `size`.
+fn member_frame(member: &Node, group: &Node, size: kurbo::Size) -> Option<kurbo::Size> {
+    let (width, height) = group.get("coordsize").unwrap_or(USUAL_UNITS).split_once(',')?;
+    let whole = Size { width: flow::length(width, 1.0)?, height: flow::length(height, 1.0)? };
+    pictures::member_size(stated_size(member, 1.0)?.into(), whole.into(), size)
+}
+
+/// Written as `0.5`, `50%` or `32768f`.
+fn share(text: &str) -> Option<f32> {
+    let in_parts = |(sign, parts)| Some((text.strip_suffix(sign)?, parts));
+    let parts = [('f', FIXED_ONE), ('%', 100.0)].into_iter().find_map(in_parts);
+    let (number, parts) = parts.unwrap_or((text, 1.0));
+    Some(number.parse::<f32>().ok()? / parts)
 }
 
 fn anchor(node: &Node) -> Option<Anchor> {
@@ -169,10 +199,7 @@ fn fill(node: &Node) -> Fill {
     }
     let name = detail("color").or(node.get("fillcolor")).unwrap_or("white");
     let colour = name.split_whitespace().next().and_then(paint::named);
-    let opacity = detail("opacity").map_or(Some(1.0), |opacity| match opacity.strip_suffix('f') {
-        Some(parts) => Some(parts.parse::<f32>().ok()? / FIXED_ONE),
-        None => opacity.parse().ok(),
-    });
+    let opacity = detail("opacity").map_or(Some(1.0), share);
     match (colour, opacity.filter(|opacity| (0.0..=1.0).contains(opacity))) {
         (Some(Colour([red, green, blue, _])), Some(opacity))
             if detail("type").is_none_or(|kind| kind == "solid") =>

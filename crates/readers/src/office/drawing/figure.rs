@@ -9,9 +9,8 @@ use super::scene::{Content, Presence, Rank, Scene};
 use super::shades::Shades;
 use super::stack::Paint;
 use super::text::Text;
-use crate::office::LARGE_PICTURE;
+use crate::pictures::View;
 
-const POINTS_IN_CM: f32 = 72.0 / 2.54;
 /// In points. No text can be read against a thinner line.
 const THICK_LINE: f32 = 4.0;
 /// A fill so opaque looks the same if it is painted twice.
@@ -31,12 +30,13 @@ pub(in crate::office) struct Figure<'a> {
 }
 
 /// The picture that a shape is for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(in crate::office) struct Image<'a> {
     /// Nothing if it is not in the file.
     pub(in crate::office) part: Option<&'a str>,
     /// Nothing if that is not known.
     pub(in crate::office) paint: Option<Picture<'a>>,
+    pub(in crate::office) view: View,
 }
 
 /// The line around a shape.
@@ -92,12 +92,11 @@ impl<'a> Scene<'a> {
         let Figure { frame, presence, .. } = *figure;
         let painted = if figure.has_sharp_edges { figure.outline } else { Outline::Open };
         self.add_layer(frame, painted, figure.fill, presence);
-        if let Some(Image { part, paint }) = figure.image {
+        if let Some(Image { part, paint, view }) = figure.image {
             let paint = paint.map_or(Paint::Shades(Shades::UNKNOWN), Paint::Picture);
             self.add_layer(frame, painted, Some(paint), presence);
             if let Some(part) = part.filter(|_| !presence.is_backdrop) {
-                let is_large = is_large(frame);
-                self.add_piece(Content::Picture { part, is_large }, frame, presence);
+                self.add_piece(Content::Picture { part, view }, frame, presence);
             }
         }
         self.add_thick_line(figure);
@@ -146,10 +145,4 @@ impl<'a> Scene<'a> {
             self.add_layer(Some(frame), outline, Some(Paint::Shades(line.shades)), figure.presence);
         }
     }
-}
-
-/// Whether a picture in this frame may be a scan.
-pub(super) fn is_large(frame: Option<Frame>) -> bool {
-    let area = frame.map_or(0.0, |frame| frame.size[0] * frame.size[1]);
-    f64::from(area / POINTS_IN_CM.powi(2)) > LARGE_PICTURE
 }

@@ -84,6 +84,18 @@ impl Rect {
     }
 }
 
+impl From<kurbo::Rect> for Rect {
+    fn from(kurbo::Rect { x0, y0, x1, y1 }: kurbo::Rect) -> Self {
+        Self { left: x0 as f32, top: y0 as f32, right: x1 as f32, bottom: y1 as f32 }
+    }
+}
+
+impl From<Rect> for kurbo::Rect {
+    fn from(Rect { left, top, right, bottom }: Rect) -> Self {
+        Self::new(left.into(), top.into(), right.into(), bottom.into())
+    }
+}
+
 /// A shape's box, which is flipped and then turned about its centre.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::office) struct Frame {
@@ -116,6 +128,10 @@ impl Frame {
         let (sin, cos) = self.turn.sin_cos();
         let upright = [x * cos + y * sin, y * cos - x * sin];
         [0, 1].map(|axis| upright[axis] * self.flip[axis] / self.size[axis] + 0.5)
+    }
+
+    pub(in crate::office) fn extent(self) -> kurbo::Size {
+        kurbo::Size::new(self.size[0].into(), self.size[1].into())
     }
 
     /// The box, measured from its own top left.

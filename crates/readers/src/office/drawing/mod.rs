@@ -18,6 +18,7 @@ mod outline;
 mod pen;
 mod picture;
 mod plot;
+mod scale;
 mod scene;
 mod series;
 mod shades;
@@ -39,6 +40,7 @@ pub(super) use self::look::{Bullet, Format, Look, Spacing};
 pub(super) use self::outline::Outline;
 pub(super) use self::picture::{Picture, Swatches};
 pub(super) use self::plot::Plot;
+pub(super) use self::scale::Scale;
 pub(super) use self::scene::{Presence, Rank, Scene};
 pub(super) use self::series::plotted;
 pub(super) use self::shades::Shades;
@@ -65,17 +67,24 @@ pub(super) struct Drawing<'a, 'p> {
 impl Drawing<'_, '_> {
     /// Reads the shapes at and below a node, on a ground that is not known.
     pub(super) fn read(&mut self, node: &Node) -> Result<(), Fault> {
-        self.read_on(node, None)
+        self.read_on(node, None, Scale::PLAIN)
     }
 
     /// `ground` is the colour of all that lies under the shapes, if it has but one.
-    pub(super) fn read_on(&mut self, node: &Node, ground: Option<Colour>) -> Result<(), Fault> {
+    pub(super) fn read_on(
+        &mut self,
+        node: &Node,
+        ground: Option<Colour>,
+        scale: Scale,
+    ) -> Result<(), Fault> {
         let theme = self.package.theme.clone();
         let context = Context { links: self.links, theme: &theme, slide_number: None };
         let (templates, animated) = (Templates::default(), Animated::default());
         let mut scene = Scene::default();
         scene.stack.paper = ground;
-        scene.add(node, Surroundings::new(context, &templates, Some(&animated)));
+        let mut around = Surroundings::new(context, &templates, Some(&animated));
+        around.scale = Some(scale);
+        scene.add(node, around);
         scene.write(self.package, self.reading).map(drop)
     }
 }

@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::io::Cursor;
 
 use image::{DynamicImage, GenericImageView, ImageDecoder, ImageReader};
+use kurbo::Size;
 
 use super::geometry::Rect;
 use super::shades::Shades;
 use crate::colour::Colour;
 use crate::office::package::{Links, Package};
 use crate::office::xml::Node;
+use crate::pictures::View;
 use crate::reading::Reading;
 
 /// A picture is summed up in so many tiles each way.
@@ -47,16 +49,8 @@ impl<'a> Picture<'a> {
             }
         }
         if fill.child("tile").is_none() {
-            let (source, target) =
-                (inset(fill.child("srcRect")), inset(fill.child("stretch")?.child("fillRect")));
-            let across = |x| source.left + (x - target.left) / target.width() * source.width();
-            let down = |y| source.top + (y - target.top) / target.height() * source.height();
-            picture.crop = Some(Rect {
-                left: across(0.0),
-                top: down(0.0),
-                right: across(1.0),
-                bottom: down(1.0),
-            });
+            fill.child("stretch")?;
+            picture.crop = Some(crop(fill));
         }
         Some(picture)
     }
@@ -78,6 +72,19 @@ impl<'a> Picture<'a> {
         let shades = package.swatches.by_part[&key].within(source).faded(self.opacity);
         if self.is_recoloured { shades.recoloured() } else { shades }
     }
+}
+
+/// How a `blipFill` shows its picture in a frame of this size.
+pub(super) fn view(fill: &Node, frame: Option<Size>) -> View {
+    View::new(crop(fill).into(), frame).within(inset(fill.child("srcRect")).into())
+}
+
+/// The shares of the picture that lie at the edges of the shape's box.
+fn crop(fill: &Node) -> Rect {
+    let (source, target) = (inset(fill.child("srcRect")), inset(fill.at(&["stretch", "fillRect"])));
+    let across = |x| source.left + (x - target.left) / target.width() * source.width();
+    let down = |y| source.top + (y - target.top) / target.height() * source.height();
+    Rect { left: across(0.0), top: down(0.0), right: across(1.0), bottom: down(1.0) }
 }
 
 /// What is left of a whole by the margins that an element such as `srcRect` states.

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::figure::is_large;
 use super::geometry::{Frame, Rect};
 use super::identity;
 use super::outline::Outline;
@@ -15,6 +14,7 @@ use super::template::Placeholder;
 use super::text::{Context, Text};
 use crate::colour::Colour;
 use crate::office::xml::{Node, is_true};
+use crate::pictures::View;
 
 /// In points, the shortest side that a slide may have.
 const MIN_SIDE: f32 = 72.0;
@@ -55,11 +55,11 @@ pub(super) enum Content<'a> {
     Object {
         part: &'a str,
         preview: &'a str,
-        is_large: bool,
+        view: View,
     },
     Picture {
         part: &'a str,
-        is_large: bool,
+        view: View,
     },
     Hidden(&'a Node<'a>),
 }
@@ -177,7 +177,9 @@ impl<'a> Scene<'a> {
             "oleObj" if !around.presence.is_backdrop => {
                 let preview = node.find("blip").and_then(|blip| links.by_id(blip.get("embed")));
                 links.by_id(node.link()).map(|part| match preview {
-                    Some(preview) => Content::Object { part, preview, is_large: is_large(frame) },
+                    Some(preview) => {
+                        Content::Object { part, preview, view: around.view(graphic, frame) }
+                    }
                     None => Content::Embedded(part),
                 })
             }

@@ -2,7 +2,7 @@
 
 use super::body::Body;
 use super::figure::{Caption, Figure, Image, Line};
-use super::geometry::length;
+use super::geometry::{Frame, length};
 use super::identity;
 use super::look::halo;
 use super::outline::Outline;
@@ -24,12 +24,13 @@ impl<'a> Scene<'a> {
         let usual = if inherits || node.name == "pic" { Outline::Rectangle } else { Outline::Open };
         // A placeholder that was never filled is drawn only while the slide is edited.
         around.presence.is_fleeting |= inherits && node.name == "sp" && node.find("t").is_none();
+        let frame = around.frame(&lineage);
         let figure = Figure {
-            frame: around.frame(&lineage),
+            frame,
             outline: outline.unwrap_or(usual),
             has_sharp_edges: has_sharp_edges(node),
             fill: self.fill(&lineage, &around),
-            image: (node.name == "pic").then(|| image(node, around.context)),
+            image: (node.name == "pic").then(|| image(node, frame, &around)),
             line: line(node, around.context),
             presence: around.presence,
         };
@@ -71,10 +72,12 @@ fn caption<'a>(
     }
 }
 
-fn image<'a>(shape: &Node, Context { links, .. }: Context<'a>) -> Image<'a> {
+fn image<'a>(shape: &Node, frame: Option<Frame>, around: &Surroundings<'a>) -> Image<'a> {
+    let links = around.context.links;
     Image {
         part: links.by_id(shape.find("blip").and_then(Node::link)),
         paint: shape.child("blipFill").and_then(|fill| Picture::parse(fill, links)),
+        view: around.view(shape, frame),
     }
 }
 

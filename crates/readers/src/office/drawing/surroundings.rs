@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 
 use super::geometry::{Frame, Mapping};
-use super::picture::Picture;
+use super::picture::{self, Picture};
+use super::scale::Scale;
 use super::scene::Presence;
 use super::shades::Shades;
 use super::stack::Paint;
 use super::template::Templates;
 use super::text::Context;
 use crate::office::xml::Node;
+use crate::pictures::View;
 
 /// The ids of the shapes that a slide animates.
 #[derive(Default)]
@@ -45,6 +47,8 @@ pub(in crate::office) struct Surroundings<'a> {
     /// Nothing for a layout or a master, whose own shapes are only a backdrop.
     animated: Option<&'a Animated<'a>>,
     mapping: Option<Mapping>,
+    /// Nothing on a slide, where a shape is as large as its frame.
+    pub(super) scale: Option<Scale>,
     group_paint: Paint<'a>,
     pub(super) presence: Presence,
 }
@@ -61,6 +65,7 @@ impl<'a> Surroundings<'a> {
             templates,
             animated,
             mapping: None,
+            scale: None,
             group_paint,
             presence: Presence { is_backdrop: animated.is_none(), ..Presence::default() },
         }
@@ -78,6 +83,7 @@ impl<'a> Surroundings<'a> {
     pub(super) fn enter_group(&mut self, properties: &Node) {
         let mapping = properties.child("xfrm").and_then(|own| Mapping::parse(own, self.mapping));
         self.mapping = mapping.or(self.mapping);
+        self.scale = self.scale.map(|scale| scale.inside(properties));
         self.group_paint = match self.paint(properties) {
             Some(Paint::Picture(_)) => Paint::Shades(Shades::UNKNOWN),
             paint => paint.unwrap_or(self.group_paint),
@@ -94,6 +100,15 @@ impl<'a> Surroundings<'a> {
         picture
             .map(Paint::Picture)
             .or_else(|| Some(Paint::Shades(self.context.theme.fill(properties)?.into())))
+    }
+
+    /// How a shape in this frame shows the picture in it.
+    pub(super) fn view(&self, shape: &Node, frame: Option<Frame>) -> View {
+        let size = match self.scale {
+            Some(scale) => scale.size(shape.child("spPr").unwrap_or(shape)),
+            None => frame.map(Frame::extent),
+        };
+        picture::view(shape.find("blipFill").unwrap_or(shape), size)
     }
 
     /// Where the first of these shapes that has a place stands on the slide.

@@ -105,14 +105,14 @@ impl Piece<'_> {
             Content::Embedded(part) if pen.is_in_view() => {
                 pen.package.embedded.push((*part).into())
             }
-            Content::Picture { part, is_large } if pen.is_in_view() => {
-                pen.package.pictures.push(((*part).into(), *is_large));
+            Content::Picture { part, view } if pen.is_in_view() => {
+                pen.package.pictures.push(((*part).into(), *view));
             }
-            Content::Object { part, preview, is_large } if pen.is_in_view() => {
+            Content::Object { part, preview, view } if pen.is_in_view() => {
                 if pen.package.holds_file(part, pen.reading) {
                     pen.package.embedded.push((*part).into());
                 } else {
-                    pen.package.pictures.push(((*preview).into(), *is_large));
+                    pen.package.pictures.push(((*preview).into(), *view));
                 }
             }
             Content::Embedded(_) | Content::Object { .. } | Content::Picture { .. } => {

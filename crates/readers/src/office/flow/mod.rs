@@ -297,9 +297,9 @@ pub(super) struct Size {
     pub(super) height: f32,
 }
 
-impl Size {
-    pub(super) fn square_centimetres(self) -> f64 {
-        f64::from(self.width * self.height) * (2.54_f64 / 72.0).powi(2)
+impl From<Size> for kurbo::Size {
+    fn from(size: Size) -> Self {
+        Self::new(size.width.into(), size.height.into())
     }
 }
 

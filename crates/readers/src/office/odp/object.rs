@@ -42,7 +42,7 @@ impl<'a> Painter<'_, 'a, '_> {
             }
             _ => self.reading.out.leave_out_pictures((!presence.is_backdrop).into()),
         }
-        figure.image = Some(Image { part: None, paint: None });
+        figure.image = Some(Image::default());
         Ok(false)
     }
 }

@@ -5,11 +5,12 @@ use document::Fault;
 use super::figure;
 use super::text::Setting;
 use super::{MARGINS, Slide, is_undisplayed};
-use crate::office::drawing::{Body, Caption, Figure, Image, Outline, Presence, Rank, Scene};
-use crate::office::odt::is_drawing;
+use crate::office::drawing::{Body, Caption, Figure, Frame, Image, Outline, Presence, Rank, Scene};
 use crate::office::odt::styles::{Style, Styles};
+use crate::office::odt::{crop, is_drawing};
 use crate::office::package::Package;
 use crate::office::xml::{self, Node, is_true};
+use crate::pictures::{View, WHOLE};
 use crate::reading::Reading;
 
 pub(super) struct Painter<'s, 'a, 'p> {
@@ -80,7 +81,7 @@ impl<'a> Painter<'_, 'a, '_> {
             return Ok(());
         }
         if figure.image.is_none() {
-            figure.image = self.image(node, &style);
+            figure.image = self.image(node, &style, figure.frame);
         }
         let holder = node.child("text-box").or(node.child("image")).unwrap_or(node);
         let setting = Setting::of_shape(node, &style, self.styles);
@@ -137,11 +138,17 @@ impl<'a> Painter<'_, 'a, '_> {
     }
 
     /// A frame may hold its picture in several formats, of which the last has pixels.
-    fn image(&self, frame: &Node, style: &Style<'a>) -> Option<Image<'a>> {
+    fn image(
+        &mut self,
+        frame: &Node,
+        style: &Style<'a>,
+        place: Option<Frame>,
+    ) -> Option<Image<'a>> {
         let image = frame.all("image").last()?;
         let part = self.slide.deck.target(image).filter(|part| self.package.has(part));
         let is_alone = frame.all("image").count() == 1;
         let paint = part.filter(|_| is_alone).and_then(|part| figure::picture(part, style));
-        Some(Image { part, paint })
+        let crop = part.map_or(WHOLE, |part| crop(style, part, self.package, self.reading));
+        Some(Image { part, paint, view: View::new(crop, place.map(Frame::extent)) })
     }
 }

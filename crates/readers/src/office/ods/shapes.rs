@@ -7,7 +7,7 @@ use super::table::Table;
 use super::text;
 use crate::office::is_open_document;
 use crate::office::odt::styles::length;
-use crate::office::odt::{Declarations, is_drawing, is_shown_as_it_is};
+use crate::office::odt::{Declarations, crop, is_drawing, is_shown_as_it_is};
 use crate::office::package::Package;
 use crate::office::theme::Fill;
 use crate::office::workbook::area::{Area, COLUMNS, ROWS};
@@ -158,6 +158,9 @@ impl Layer<'_, '_, '_> {
             shape.embedded = Some(part);
         } else {
             shape.picture = part("image").filter(|part| self.package.has(part));
+            if let Some(part) = &shape.picture {
+                shape.crop = crop(&style, part, self.package, self.reading);
+            }
         }
         self.tab.shapes.push(shape);
         Ok(())

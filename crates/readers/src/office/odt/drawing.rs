@@ -4,10 +4,9 @@ use std::mem;
 
 use document::Fault;
 
-use super::Text;
 use super::look::Appearance;
 use super::styles::{Style, length};
-use crate::office::LARGE_PICTURE;
+use super::{Text, crop};
 use crate::office::flow::{
     Align, Anchor, Block, Cell, Drawing, Group, Inline, Look, Offset, Origin, Paragraph, Run,
     Shape, Size,
@@ -15,6 +14,7 @@ use crate::office::flow::{
 use crate::office::is_open_document;
 use crate::office::theme::Fill;
 use crate::office::xml::{self, Node};
+use crate::pictures::View;
 
 /// In points. A narrower shape is no ground for text.
 const MIN_GROUND: f32 = 2.0;
@@ -125,8 +125,6 @@ impl<'a> Text<'a, '_> {
             self.package.embedded.push(part);
         } else if let Some(image) = frame.child("image") {
             shape.blocks = self.shape_text(image, style, true)?;
-            let is_large =
-                size(frame).is_some_and(|size| size.square_centimetres() > LARGE_PICTURE);
             let picture = part("image").filter(|part| self.package.has(part));
             shape.fill = match &picture {
                 Some(part)
@@ -136,7 +134,10 @@ impl<'a> Text<'a, '_> {
                 }
                 _ => Fill::Unknown,
             };
-            self.package.pictures.extend(picture.map(|picture| (picture, is_large)));
+            if let Some(part) = picture {
+                let crop = crop(style, &part, self.package, self.reading);
+                self.package.pictures.push((part, View::new(crop, size(frame).map(Size::into))));
+            }
         } else {
             shape.blocks = self.story(frame)?;
         }

@@ -1,5 +1,6 @@
 //! An OpenDocument text with its changes accepted.
 
+mod clip;
 mod drawing;
 mod fields;
 mod lists;
@@ -13,6 +14,7 @@ mod tests;
 
 use document::Fault;
 
+pub(super) use self::clip::crop;
 pub(super) use self::drawing::{is_drawing, is_shown_as_it_is};
 pub(super) use self::fields::Declarations;
 use self::fields::is_hidden_by_condition;

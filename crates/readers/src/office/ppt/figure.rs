@@ -9,11 +9,11 @@ use crate::office::drawing::{
     Body, Caption, Figure, Format, Frame, Image, Line, Outline, Paint, Picture, Presence, Rect,
     Scene, Shades, Text, UNITS_IN_POINT,
 };
+use crate::pictures::View;
 use crate::reading::Reading;
 
 /// Left, top, right and bottom.
 const INSETS: [u16; 4] = [0x081, 0x082, 0x083, 0x084];
-const CROPS: [u16; 4] = [0x102, 0x100, 0x103, 0x101];
 const WRAPPING: u16 = 0x085;
 const NO_WRAPPING: u32 = 2;
 const ANCHOR: u16 = 0x087;
@@ -70,7 +70,7 @@ impl<'a> Slide<'a> {
             outline: outline(form, properties, frame),
             has_sharp_edges: properties.flag(HAS_DEPTH) != Some(true),
             fill,
-            image: picture.map(|number| self.image(number, properties)),
+            image: picture.map(|number| self.image(number, properties, frame)),
             line: self.line(properties),
             presence,
         }
@@ -92,16 +92,20 @@ impl<'a> Slide<'a> {
         }
     }
 
-    fn image(&self, number: u32, properties: &Properties) -> Image<'a> {
+    fn image(&self, number: u32, properties: &Properties, frame: Option<Frame>) -> Image<'a> {
         let part = self.deck.picture_part(number);
-        let [left, top, right, bottom] = CROPS.map(|side| properties.fraction(side).unwrap_or(0.0));
+        let crop = properties.crop();
         let paint = |part| Picture {
             part,
-            crop: Some(Rect { left, top, right: 1.0 - right, bottom: 1.0 - bottom }),
+            crop: Some(crop.into()),
             opacity: 1.0,
             is_recoloured: is_recoloured(properties),
         };
-        Image { part, paint: part.filter(|_| properties.get(CLEAR_COLOUR).is_none()).map(paint) }
+        Image {
+            part,
+            paint: part.filter(|_| properties.get(CLEAR_COLOUR).is_none()).map(paint),
+            view: View::new(crop, frame.map(Frame::extent)),
+        }
     }
 
     fn line(&self, properties: &Properties) -> Option<Line> {

@@ -118,7 +118,7 @@ impl<'a> Painter<'_, 'a, '_> {
             }
             let preview = properties.get(property::PICTURE).and_then(|at| deck.pictures.get(at));
             if preview.is_none() {
-                figure.image = Some(Image { part: None, paint: None });
+                figure.image = Some(Image::default());
                 self.reading.out.leave_out_pictures((!presence.is_backdrop).into());
             }
         }

@@ -262,6 +262,20 @@ fn a_table_keeps_its_rows_and_its_empty_cells() {
     assert_eq!(Deck::of(&[group]).read().text, "| Item | EUR |\n| | 3.89 |\n");
 }
 
+/// Promise D2.
+#[test]
+fn a_picture_is_cropped_and_shrunk() {
+    use crate::office::art::tests::{CROPPED, gradient_store};
+    use crate::pictures::tests::{PART, seen};
+
+    let deck = Deck {
+        in_document: vec![container(DRAWING_GROUP, 0, &[gradient_store()])],
+        ..Deck::of(&[shape([10, 10, 16, 14], table(&CROPPED, &[]), &[], Vec::new())])
+    };
+    let (stream, edit) = deck.stream();
+    assert_eq!(seen(file(&stream, PLAIN_USER, edit)), (vec![PART], 19));
+}
+
 #[test]
 fn an_object_is_an_attachment_a_chart_or_a_picture() {
     let file =

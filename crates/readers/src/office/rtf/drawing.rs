@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 
 use document::Fault;
+use kurbo::Rect;
 
 use super::group::Group;
 use super::head::Head;
 use super::{Rtf, State};
-use crate::office::LARGE_PICTURE;
 use crate::office::art::{self, property};
 use crate::office::flow::{
     Align, Anchor, Block, Drawing, Inline, Look, Offset, Origin, Paragraph, Run, Shape, Size,
 };
 use crate::office::theme::Fill;
+use crate::pictures::{self, View, WHOLE};
 
 /// The values of `shapeType`.
 const RECTANGLE: i32 = 1;
@@ -24,6 +25,11 @@ const NO_WRAP: i32 = 3;
 const POINTS_IN_PIXEL: f32 = 0.75;
 /// The size of a metafile is in hundredths of a millimetre.
 const POINTS_IN_METAFILE_UNIT: f32 = 72.0 / 2540.0;
+/// Each of these four goes from the left to the top, the right and the bottom.
+const PICTURE_CROPS: [&str; 4] = ["piccropl", "piccropt", "piccropr", "piccropb"];
+const SHAPE_CROPS: [&str; 4] = ["cropFromLeft", "cropFromTop", "cropFromRight", "cropFromBottom"];
+const GROUP_BOX: [&str; 4] = ["groupLeft", "groupTop", "groupRight", "groupBottom"];
+const MEMBER_BOX: [&str; 4] = ["relLeft", "relTop", "relRight", "relBottom"];
 const FILL_PROPERTIES: [(&str, u16); 5] = [
     ("fillType", property::FILL_TYPE),
     ("fillColor", property::FILL_COLOUR),
@@ -66,6 +72,23 @@ impl<'a> Settings<'a> {
             .fill(is_filled, &[])
     }
 
+    /// What is left of its `\pict`, in shares.
+    fn crop(&self, picture: Group) -> Rect {
+        let stated = |(name, number)| Some((number, self.number(name)? as u32));
+        let sides = SHAPE_CROPS.into_iter().zip(property::CROPS).filter_map(stated);
+        let own = art::Properties::numbers(sides).crop();
+        if own == WHOLE { measures(picture).map_or(WHOLE, |(_, crop)| crop) } else { own }
+    }
+
+    /// The size of a member of this group, which is shown at this `size`.
+    fn member_size(&self, member: &Self, size: kurbo::Size) -> Option<kurbo::Size> {
+        let sides = |shape: &Self, names: [&str; 4]| {
+            let [left, top, right, bottom] = names.map(|name| shape.number(name));
+            Some([left.unwrap_or(0), top.unwrap_or(0), right?, bottom?])
+        };
+        art::member_size(sides(member, MEMBER_BOX)?, sides(self, GROUP_BOX)?, size)
+    }
+
     /// `axis` is `x` or `y`, and `letter` is `h` or `v`.
     fn offset(&self, shape: Group, [axis, letter]: [char; 2], side: &str) -> Offset {
         let is_from = |origin| shape.has(&format!("shpb{axis}{origin}"));
@@ -93,28 +116,19 @@ impl<'a> Settings<'a> {
 impl<'a> Rtf<'a> {
     /// A `\pict` that stands in its line.
     pub(super) fn picture(&mut self, picture: Group, state: &State) {
-        let is_drawn = picture.has("wmetafile") || picture.has("emfblip");
-        let unit = if is_drawn { POINTS_IN_METAFILE_UNIT } else { POINTS_IN_PIXEL };
-        let side = |wanted, own, scale| {
-            let wanted = picture.points(wanted).filter(|length| *length > 0.0);
-            let length = wanted.or_else(|| Some(picture.number(own)? as f32 * unit))?;
-            Some((length * picture.number(scale).unwrap_or(100) as f32 / 100.0).abs())
-        };
-        let sides =
-            side("picwgoal", "picw", "picscalex").zip(side("pichgoal", "pich", "picscaley"));
-        let size = sides.map(|(width, height)| Size { width, height });
-        self.keep_picture(picture, size, state);
+        let size = measures(picture).map(|(size, _)| size);
+        let settings = Settings::new(picture.child("picprop").unwrap_or_default(), self.head);
+        self.keep_picture(picture, View::new(settings.crop(picture), size.map(Size::into)), state);
         let shapes = vec![Shape::filled(Fill::Unknown)];
         self.put(Inline::Drawing(Box::new(Drawing { anchor: None, size, shapes })), state);
     }
 
-    fn keep_picture(&mut self, picture: Group, size: Option<Size>, state: &State) {
+    fn keep_picture(&mut self, picture: Group, view: View, state: &State) {
         if !self.is_unseen(state) {
             let data = picture.data();
             let is_bare = picture.words().any(|word| word.name == "dibitmap");
             let file = is_bare.then(|| art::bitmap_file(&data)).flatten().unwrap_or(data);
-            let is_large = size.is_some_and(|size| size.square_centimetres() > LARGE_PICTURE);
-            self.enclosures.pictures.push((file, is_large));
+            self.enclosures.pictures.push((file, view));
         }
     }
 
@@ -139,16 +153,18 @@ impl<'a> Rtf<'a> {
             size: size.filter(|_| !is_unsure),
             shapes: Vec::new(),
         };
-        self.add_shapes(outer, drawing.size, state, &mut drawing.shapes)?;
+        self.add_shapes(outer, drawing.size, size.map(Size::into), state, &mut drawing.shapes)?;
         self.put(Inline::Drawing(Box::new(drawing)), &state);
         Ok(())
     }
 
-    /// `size` is nothing for the members of a group, whose units are the group's own.
+    /// `size` is nothing for the members of a group, whose units are the group's own. `frame` is
+    /// the size at which a picture in it is drawn, be it turned or a member.
     fn add_shapes(
         &mut self,
         outer: Group<'a>,
         size: Option<Size>,
+        frame: Option<kurbo::Size>,
         mut state: State,
         shapes: &mut Vec<Shape>,
     ) -> Result<(), Fault> {
@@ -158,13 +174,17 @@ impl<'a> Rtf<'a> {
         let mut members =
             own.groups().filter(|one| matches!(one.name(), "shp" | "shpgrp")).peekable();
         if members.peek().is_some() {
-            return members.try_for_each(|member| self.add_shapes(member, None, state, shapes));
+            return members.try_for_each(|member| {
+                let own = Settings::new(member.child("shpinst").unwrap_or(member), self.head);
+                let frame = frame.and_then(|frame| settings.member_size(&own, frame));
+                self.add_shapes(member, None, frame, state, shapes)
+            });
         }
         let is_box = matches!(settings.number("shapeType"), Some(RECTANGLE | TEXT_BOX));
         let mut shape =
             Shape { is_rectangle: is_box && size.is_some(), ..Shape::filled(settings.fill()) };
         if let Some(picture) = settings.values.get("pib").and_then(|value| value.find("pict", 2)) {
-            self.keep_picture(picture, size, &state);
+            self.keep_picture(picture, View::new(settings.crop(picture), frame), &state);
             shape.fill = Fill::Unknown;
         }
         // The fill of such a shape is the ink of its words.
@@ -206,4 +226,22 @@ impl<'a> Rtf<'a> {
         self.put(Inline::Drawing(Box::new(drawing)), &state);
         Ok(())
     }
+}
+
+/// The size at which a `\pict` is shown, and what is left of it, in shares.
+fn measures(picture: Group) -> Option<(Size, Rect)> {
+    let is_drawn = picture.has("wmetafile") || picture.has("emfblip");
+    let unit = if is_drawn { POINTS_IN_METAFILE_UNIT } else { POINTS_IN_PIXEL };
+    let length = |wanted, own| {
+        let wanted = picture.points(wanted).filter(|length| *length > 0.0);
+        wanted.or_else(|| Some((picture.number(own)? as f32 * unit).abs()))
+    };
+    let whole = [length("picwgoal", "picw")?, length("pichgoal", "pich")?];
+    let margins = PICTURE_CROPS.map(|side| picture.points(side).unwrap_or(0.0));
+    let side = |axis: usize, scale| {
+        let left = whole[axis] - margins[axis] - margins[axis + 2];
+        (left * picture.number(scale).unwrap_or(100) as f32 / 100.0).abs()
+    };
+    let size = Size { width: side(0, "picscalex"), height: side(1, "picscaley") };
+    Some((size, pictures::crop(margins, whole)))
 }

@@ -6,7 +6,7 @@ use super::group::Group;
 use super::{Rtf, State};
 use crate::compound::{self, Wrapped};
 use crate::detect::{self, Format};
-use crate::pictures;
+use crate::pictures::{self, View};
 use crate::reading::Reading;
 
 /// An object starts with a version, and then says so if it holds its file (MS-OLEDS 2.2.4).
@@ -15,8 +15,7 @@ const MAX_FILES: usize = 10_000;
 
 #[derive(Default)]
 pub(crate) struct Enclosures {
-    /// Each with whether it is large.
-    pub(super) pictures: Vec<(Vec<u8>, bool)>,
+    pub(super) pictures: Vec<(Vec<u8>, View)>,
     files: Vec<File>,
 }
 
@@ -29,7 +28,7 @@ enum File {
 
 impl Enclosures {
     pub(crate) fn read_pictures(&self, has_text: bool, reading: &mut Reading) -> Result<(), Fault> {
-        let shown = self.pictures.iter().map(|(file, is_large)| (file, *is_large)).collect();
+        let shown = self.pictures.iter().map(|(file, view)| (file, *view)).collect();
         let may_be_drawn = |file: &&Vec<u8>| pictures::may_be_drawn(file);
         pictures::read(shown, None, has_text, reading, may_be_drawn, |file, _| Ok(file.to_vec()))
     }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use kurbo::Size;
+
 /// In points, how much of an edge a cover may leave free. Text keeps as far from its box.
 const MARGIN: f64 = 1.5;
 /// The share of its size that a shape is trusted to cover when only that size is given. Rows and
@@ -17,6 +19,10 @@ pub(in crate::office) struct Bounds {
 impl Bounds {
     pub(in crate::office) fn is_empty(&self) -> bool {
         self.across.is_empty() || self.down.is_empty()
+    }
+
+    pub(in crate::office) fn size(&self) -> Size {
+        Size::new(length(&self.across), length(&self.down))
     }
 
     /// What a shape lies over for certain, if it is placed by a corner and a size.

@@ -4,21 +4,21 @@ use std::io::Cursor;
 
 use document::{Aside, Builder, Fault, Row, Style};
 use image::{DynamicImage, GenericImageView, ImageDecoder, ImageReader};
+use kurbo::Rect;
 
 use super::MAX_NEIGHBOURS;
-use super::bounds::{Bounds, length};
+use super::bounds::Bounds;
 use super::sheet::Sheet;
 use super::sight::{MIN_SIZE, stands_out};
 use super::text::{Run, Text};
 use crate::colour::Colour;
-use crate::office::LARGE_PICTURE;
 use crate::office::theme::Fill;
+use crate::pictures::{View, WHOLE};
 use crate::reading::Reading;
 use crate::symbols;
 
 /// Those of a screenshot in 4K. A larger picture with a channel for opacity is not looked into.
 const MAX_PIXELS: u64 = 9_000_000;
-const POINTS_IN_CENTIMETRE: f64 = 72.0 / 2.54;
 
 /// Gives the file of a picture.
 pub(in crate::office) type Load<'a, Key> =
@@ -38,6 +38,8 @@ pub(in crate::office) struct Shape<Key> {
     /// The values of a chart: rows of columns and their words.
     pub(in crate::office) table: Vec<Vec<(usize, String)>>,
     pub(in crate::office) picture: Option<Key>,
+    /// What of the picture fills its bounds, in shares.
+    pub(in crate::office) crop: Rect,
     pub(in crate::office) embedded: Option<Key>,
 }
 
@@ -53,6 +55,7 @@ impl<Key> Default for Shape<Key> {
             address: String::new(),
             table: Vec::new(),
             picture: None,
+            crop: WHOLE,
             embedded: None,
         }
     }
@@ -60,8 +63,7 @@ impl<Key> Default for Shape<Key> {
 
 /// What the shapes that are in view hold.
 pub(in crate::office) struct Holdings<Key> {
-    /// Each with whether it is large enough to be a scan.
-    pub(in crate::office) pictures: Vec<(Key, bool)>,
+    pub(in crate::office) pictures: Vec<(Key, View)>,
     pub(in crate::office) embedded: Vec<Key>,
 }
 
@@ -119,9 +121,8 @@ pub(super) fn write<Key>(
         } else {
             out.insert(&text);
         }
-        let size = shape.bounds.map_or(0.0, |own| length(&own.across) * length(&own.down));
-        let is_large = size / POINTS_IN_CENTIMETRE.powi(2) > LARGE_PICTURE;
-        holdings.pictures.extend(shape.picture.map(|key| (key, is_large)));
+        let view = View::new(shape.crop, shape.bounds.as_ref().map(Bounds::size));
+        holdings.pictures.extend(shape.picture.map(|key| (key, view)));
         holdings.embedded.extend(shape.embedded);
     }
     Ok(holdings)

@@ -154,6 +154,7 @@ impl<'a> Layer<'a> {
             address: hyperlink::address(Cursor::over(properties.data(HYPERLINK)))
                 .unwrap_or_default(),
             picture: properties.get(property::PICTURE),
+            crop: properties.crop(),
             ..Shape::default()
         };
         self.add(object, shape, &place)

@@ -326,6 +326,17 @@ fn text_boxes_cover_cells_and_may_be_hidden_themselves() {
     assert_eq!(text(&[drawing(&stacked, [1, 1])]), "over");
 }
 
+/// Promise D2.
+#[test]
+fn a_picture_is_cropped_and_as_low_as_its_row() {
+    use crate::office::art::tests::{CROPPED, gradient_store};
+    use crate::pictures::tests::{PART, seen};
+
+    let sheet = [row(0, 80, 0x40), drawing(&[(0x08, &CROPPED, &[], Vec::new())], [1, 1])].concat();
+    let file = workbook(&record(0x0eb, &[&gradient_store()]), &[(b'S', 0, &sheet)]);
+    assert_eq!(seen(file), (vec![PART], 19));
+}
+
 fn with_objects() -> Vec<u8> {
     let tick = words(&[0x12, 8, 1, 0, 0, 0]);
     let source = words(&[0x09, 6, 0, 0xab, 0]);

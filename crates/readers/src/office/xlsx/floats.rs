@@ -5,7 +5,7 @@ use document::{Aside, Fault};
 use super::Source;
 use super::anchor::Anchor;
 use crate::colour::Colour;
-use crate::office::drawing::{self, Drawing};
+use crate::office::drawing::{self, Drawing, Scale};
 use crate::office::package::Links;
 use crate::office::workbook::MAX_NEIGHBOURS;
 use crate::office::workbook::sheet::Sheet;
@@ -58,10 +58,14 @@ impl Floats {
                 continue;
             }
             let is_on_paper = sheet.is_on_paper(&bounds[..=index], source.steps);
+            let scale = own.map_or(Scale::PLAIN, |own| Scale::Anchor(own.bounds.size()));
             let Source { package, reading, .. } = source;
             let around = reading.out.suspend();
-            Drawing { links: &self.links, package, reading }
-                .read_on(node, is_on_paper.then_some(Colour::WHITE))?;
+            Drawing { links: &self.links, package, reading }.read_on(
+                node,
+                is_on_paper.then_some(Colour::WHITE),
+                scale,
+            )?;
             let text = reading.out.resume(around);
             // Excel folds it away with its rows, and LibreOffice draws it all the same.
             if own.is_some_and(Anchor::is_squeezed) {

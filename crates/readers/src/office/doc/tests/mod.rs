@@ -218,6 +218,30 @@ fn a_text_box_is_read_where_it_shows() {
     boxed(1000, &[(0x3bf, 0x2_0002)], &[]).shows("yes", 3);
 }
 
+/// Promise D2.
+#[test]
+fn a_picture_is_cropped_by_its_header_or_its_shape() {
+    use crate::office::art::tests::{CROPPED, gradient_record, gradient_store};
+    use crate::pictures::tests::{PART, gradient, seen};
+
+    let in_line = |kind, measures: &[u16], content: &[u8]| {
+        (doc().with("\x01", &[change(character::LOCATION, &[0; 4])]))
+            .stream("/Data", record(&[&[kind][..], &[0; 10], measures].concat(), content))
+    };
+    let shape = container(0xf004, 0, &[atom(0xf00a, 75, &numbers(&[7, 0])), table(&CROPPED, &[])]);
+    let root = container(0xf003, 0, &[container(0xf004, 0, &[]), shape.clone()]);
+    let floating = (doc().text("\x08\r"))
+        .table(Table::Art, [gradient_store(), vec![0], container(0xf002, 0, &[root])].concat())
+        .table(Table::Anchors, numbers(&[0, 1, 7, 0, 0, 120, 80, 0, 0])[..34].into());
+    for file in [
+        in_line(0x63, &[2000, 2000, 100, 100, 200, 400, 600, 800], &gradient()),
+        in_line(0x64, &[2000, 2000, 60, 40], &[shape, gradient_record()].concat()),
+        floating,
+    ] {
+        assert_eq!(seen(file.file()), (vec![PART], 19));
+    }
+}
+
 #[test]
 fn a_large_picture_is_a_scan() {
     let pictured = |twips| {

@@ -1,49 +1,58 @@
 //! The pictures that stand in an office file or a mail, which may be what it says.
 
+#[cfg(test)]
+pub(crate) mod tests;
+mod view;
+
 use std::io::Read;
 
-use document::Fault;
+use document::{Builder, Fault, Recognition};
 use flate2::bufread::GzDecoder;
+use kurbo::{Rect, Size};
 use memchr::memmem;
 
+pub(crate) use self::view::{View, WHOLE, crop, member_size, shares};
 use crate::detect::{self, Format};
 use crate::reading::Reading;
 use crate::recognition::{self, Placing, Role};
 use crate::{image, metafile};
 
-/// In square centimetres, a third of a page. A picture as large may be a scan.
-pub(crate) const LARGE: f64 = 200.0;
 /// In bytes: so much of a file tells its format.
 pub(crate) const HEAD: usize = 1024;
 /// In bytes, of a metafile that is packed on its own.
 const MAX_UNPACKED: u64 = 256 << 20;
+/// A model gets no more pixels for each point of the page, so tiny words stay specks.
+const MAX_PIXELS_IN_POINT: f64 = 3.0;
 
-/// Adds what the pictures of a page say. Each comes with whether it is [`LARGE`], and `load` gives its file.
+/// Adds what the pictures of a page say. `load` gives the file of each.
 /// Those that `may_be_drawn` are loaded at once, and the others only when their pixels are needed.
 pub(crate) fn read<T: PartialEq>(
-    mut pictures: Vec<(T, bool)>,
+    mut pictures: Vec<(T, View)>,
     page: Option<u32>,
     has_text: bool,
     reading: &mut Reading,
     may_be_drawn: impl Fn(&T) -> bool,
     mut load: impl FnMut(&T, &mut Reading) -> Result<Vec<u8>, Fault>,
 ) -> Result<(), Fault> {
-    pictures.dedup();
+    pictures.dedup_by(|(picture, view), (earlier, kept)| {
+        let both = kept.joined(*view).filter(|_| picture == earlier);
+        both.map(|both| *kept = both).is_some()
+    });
     let mut missing = None;
-    for (picture, is_large) in pictures {
-        let matters = is_large || !has_text;
+    for (picture, view) in pictures {
+        let matters = view.is_large() || !has_text;
         let file = may_be_drawn(&picture).then(|| unpacked(load(&picture, reading)?, reading));
         let outcome = match &file {
             Some(Ok(file)) if metafile::is_metafile(file) => {
-                metafile::read(file, page, matters, reading)
+                metafile::read(file, page, view, matters, reading)
             }
             Some(Ok(file)) if has_text && is_other_drawing(file) => {
                 reading.out.leave_out_pictures(1);
                 Ok(())
             }
-            _ => read_pixels(page, matters, reading, &mut |reading| match &file {
-                Some(file) => image::first_page(file.as_ref().map_err(|fault| *fault)?),
-                None => image::first_page(&load(&picture, reading)?),
+            _ => read_pixels(page, view, matters, reading, &mut |part, reading| match &file {
+                Some(file) => image::first_page(file.as_ref().map_err(|fault| *fault)?, part),
+                None => image::first_page(&load(&picture, reading)?, part),
             }),
         };
         match outcome {
@@ -60,6 +69,12 @@ pub(crate) fn read<T: PartialEq>(
 /// Whether a file that starts so is anything but pixels.
 pub(crate) fn may_be_drawn(file: &[u8]) -> bool {
     detect::detect(file.get(..HEAD).unwrap_or(file)) != Format::Image
+}
+
+/// In points: how large a picture's file says that it is.
+pub(crate) fn natural_size(file: Vec<u8>, reading: &mut Reading) -> Option<Size> {
+    let file = unpacked(file, reading).ok()?;
+    metafile::natural_size(&file).or_else(|| image::natural_size(&file))
 }
 
 /// Office keeps some metafiles in gzip, as `.emz` and `.wmz`.
@@ -85,43 +100,46 @@ fn is_other_drawing(file: &[u8]) -> bool {
     may_be_drawn(file) && (is_pict(10) || is_pict(522) || is_svg || file.starts_with(b"VCLMTF"))
 }
 
-type Pixels<'a> = &'a mut dyn FnMut(&mut Reading) -> Result<::image::RgbImage, Fault>;
+/// Gives a part of a picture, which is stated in shares.
+type Pixels<'a> = &'a mut dyn FnMut(Rect, &mut Reading) -> Result<::image::RgbImage, Fault>;
 
-/// Adds what one picture says.
+/// Adds what one picture says. One that is no scan is left out unless it has legible words.
 pub(crate) fn read_pixels(
     page: Option<u32>,
+    view: View,
     is_scan: bool,
     reading: &mut Reading,
     pixels: Pixels,
 ) -> Result<(), Fault> {
-    if is_scan { scan(page, reading, pixels) } else { illustration(page, reading, pixels) }
-}
-
-fn scan(page: Option<u32>, reading: &mut Reading, pixels: Pixels) -> Result<(), Fault> {
-    let found = reading.recognise(page, Role::Scan, |reading| pixels(reading).map(image::subject));
-    let is_shown = reading.shows_pixels(1)?;
+    let mut pixels = |reading: &mut Reading| pixels(view.window(WHOLE), reading);
+    let role = if is_scan { Role::Scan } else { Role::Illustration };
+    let found = reading.recognise(page, role, |reading| pixels(reading).map(image::subject));
+    let is_shown = is_scan && reading.shows_pixels(1)?;
     if is_shown {
-        image::show(pixels(reading)?, reading.image_budget(1), reading)?;
+        let pixels = pixels(reading)?;
+        let scale = view.scale(extent([pixels.width(), pixels.height()]));
+        let pixels = image::scaled(pixels, scale.map_or(1.0, |scale| scale * MAX_PIXELS_IN_POINT));
+        image::show(pixels, reading.image_budget(1), reading)?;
     }
-    match found {
-        Some(found) => {
-            recognition::write(&found?, Placing::Unknown, page, is_shown, &mut reading.out)
+    let mut found = match found {
+        _ if !is_scan => {
+            found.and_then(Result::ok).filter(|found| !found.is_illegible).unwrap_or_default()
         }
-        None if is_shown => Ok(()),
-        None => Err(Fault::NeedsVision),
+        Some(found) => found?,
+        None if is_shown => return Ok(()),
+        None => return Err(Fault::NeedsVision),
+    };
+    hide_tiny_words(&mut found, view, &mut reading.out);
+    recognition::write(&found, Placing::Unknown, page, is_shown, &mut reading.out)
+}
+
+fn hide_tiny_words(found: &mut Recognition, view: View, out: &mut Builder) {
+    let least = view.least_text_size(extent(found.size));
+    for tiny in found.words.extract_if(.., |word| f64::from(word.size) < least) {
+        out.hide(&tiny.text);
     }
 }
 
-/// A logo or a figure is left out unless it has legible words.
-fn illustration(page: Option<u32>, reading: &mut Reading, pixels: Pixels) -> Result<(), Fault> {
-    let found =
-        reading.recognise(page, Role::Illustration, |reading| pixels(reading).map(image::subject));
-    let legible = found.and_then(Result::ok).filter(|found| !found.is_illegible);
-    recognition::write(
-        &legible.unwrap_or_default(),
-        Placing::Unknown,
-        page,
-        false,
-        &mut reading.out,
-    )
+fn extent([width, height]: [u32; 2]) -> Size {
+    Size::new(width.into(), height.into())
 }
