@@ -52,20 +52,27 @@ impl Context {
     }
 }
 
-pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
-    read_as(Medium::Page, bytes, reading)
+/// An `<img>` in a mail's body.
+pub(crate) struct Image {
+    pub(crate) address: String,
+    /// In pixels, the most that it measures each way, where the page says. One that is hidden has no room.
+    pub(crate) size: [Option<f32>; 2],
 }
 
-pub(super) fn read_body(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
+pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
+    read_as(Medium::Page, bytes, reading).map(drop)
+}
+
+pub(super) fn read_body(bytes: &[u8], reading: &mut Reading) -> Result<Vec<Image>, Fault> {
     read_as(Medium::Mail, bytes, reading)
 }
 
-fn read_as(medium: Medium, bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
+fn read_as(medium: Medium, bytes: &[u8], reading: &mut Reading) -> Result<Vec<Image>, Fault> {
     let text = text::decode(bytes, declared_encoding(bytes));
     render(&text, Context { medium, frames: 0 }, &mut reading.out)
 }
 
-fn render(text: &str, context: Context, out: &mut Builder) -> Result<(), Fault> {
+fn render(text: &str, context: Context, out: &mut Builder) -> Result<Vec<Image>, Fault> {
     walk::walk(&parse::parse(text, context.medium)?, context, out)
 }
 

@@ -3,8 +3,8 @@ use document::{Document, Fault, Kind};
 use crate::reading::Reading;
 use crate::tests::REQUEST;
 
-fn read_with(
-    read: fn(&[u8], &mut Reading) -> Result<(), Fault>,
+fn read_with<T>(
+    read: fn(&[u8], &mut Reading) -> Result<T, Fault>,
     page: &str,
 ) -> Result<Document, Fault> {
     let mut reading = Reading::new(REQUEST);

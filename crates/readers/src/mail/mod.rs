@@ -133,25 +133,21 @@ impl<'r> Mail<'r> {
         }
         let mut leaves = Leaves::default();
         leaves.collect(message, 0, depth)?;
+        let mut references = References::default();
         for body in &leaves.bodies {
             self.reading.out.end_part()?;
             leaves.is_cut |= body.shown.is_encoding_problem;
-            match self.body(message, body) {
+            match self.body(message, body, &mut references) {
                 Err(Fault::Damaged) => leaves.is_cut = true,
                 outcome => outcome?,
             }
         }
-        let mut references = References::default();
-        let pages = leaves.bodies.iter().filter(|body| body.shown.is_text_html());
-        pages.for_each(|body| references.add(body.shown.contents()));
-        let is_logo = |part: &MessagePart| {
-            part::is_inline(part, &references) && inline::is_small_picture(part.contents())
-        };
-        let logos = leaves.attachments.iter().filter(|part| is_logo(part));
-        inline::read(logos.map(|part| part.contents()), self.reading)?;
-        for part in leaves.attachments {
+        let logos = leaves.attachments.iter().map(|part| part::logo(part, &references));
+        let logos = Vec::from_iter(logos);
+        inline::read(logos.iter().flatten().copied(), self.reading)?;
+        for (part, logo) in leaves.attachments.into_iter().zip(logos) {
             leaves.is_cut |= part.is_encoding_problem;
-            if is_logo(part) || signed::is_detached(part.contents()) {
+            if logo.is_some() || signed::is_detached(part.contents()) {
                 // It keeps its number, so that a position is the same whatever is made of it.
                 self.attachments += 1;
                 continue;
@@ -172,13 +168,18 @@ impl<'r> Mail<'r> {
 
     /// Where the HTML shows no word, a person turns to the plain text. Otherwise, the words that
     /// only an alternative has are hidden.
-    fn body(&mut self, message: &Message, body: &Body) -> Result<(), Fault> {
-        let shown = self.written(message, body.shown)?;
+    fn body(
+        &mut self,
+        message: &Message,
+        body: &Body,
+        references: &mut References,
+    ) -> Result<(), Fault> {
+        let shown = self.written(message, body.shown, references)?;
         self.reading.out.insert(&shown);
         let known = Words::of(&shown);
         for alternative in &body.alternatives {
             if known.is_empty() && !alternative.is_text_html() {
-                let plain = self.written(message, alternative)?;
+                let plain = self.written(message, alternative, references)?;
                 self.reading.out.aside(Aside::PlainText, &plain);
             } else {
                 let text = alternative.text_contents().unwrap_or_default();
@@ -188,13 +189,18 @@ impl<'r> Mail<'r> {
         Ok(())
     }
 
-    fn written(&mut self, message: &Message, body: &MessagePart) -> Result<Fragment, Fault> {
+    fn written(
+        &mut self,
+        message: &Message,
+        body: &MessagePart,
+        references: &mut References,
+    ) -> Result<Fragment, Fault> {
         let bytes = part::content(message, body)?;
         if detect::is_binary(&bytes) {
             return Err(Fault::Damaged);
         }
         if has_type(body, "text", "html") {
-            return self.apart(|reading| html::read_body(&bytes, reading));
+            return self.apart(|reading| references.read_body(&bytes, reading));
         }
         let mut text = text::decode(&bytes, None).replace("\r\n", "\n");
         if has_parameter(body, "format", "flowed") {

@@ -8,7 +8,7 @@ use mail_parser::decoders::base64::base64_decode;
 use mail_parser::parsers::MessageStream;
 use mail_parser::{Message, MessagePart, MimeHeaders};
 
-use super::inline::References;
+use super::inline::{Logo, References};
 use crate::detect::{Format, detect};
 use crate::text;
 
@@ -22,11 +22,14 @@ pub(super) fn mime_type(part: &MessagePart) -> String {
     named.map(|(main, sub)| format!("{main}/{sub}")).unwrap_or_default()
 }
 
-/// Whether the body shows it. Some mailers give every attachment a content id.
-pub(super) fn is_inline(part: &MessagePart, references: &References) -> bool {
+/// Nothing unless the body shows it. Some mailers give every attachment a content id.
+pub(super) fn logo<'a>(part: &'a MessagePart, references: &References) -> Option<Logo<'a>> {
     let id = part.content_id();
-    part.content_disposition().map_or(id.is_some(), |place| place.is_inline())
-        || id.is_some_and(|id| references.has(id))
+    let is_listed = !part.content_disposition().map_or(id.is_some(), |place| place.is_inline());
+    if is_listed && !id.is_some_and(|id| references.has(id)) {
+        return None;
+    }
+    references.logo(part.contents(), id.unwrap_or_default(), is_listed)
 }
 
 /// Whether its type has this parameter, such as `format=flowed`.

@@ -5,6 +5,7 @@ use document::{Fault, Unread};
 
 use super::mailbox::Messages;
 use crate::office;
+use crate::pictures::tests::{gradient, recognised};
 use crate::tests::{document, fault};
 
 /// With these types and contents, in base64.
@@ -196,6 +197,35 @@ fn a_small_picture_in_the_body_is_no_attachment_but_keeps_its_number() {
         assert_eq!(with(fields, &picture(600, 201)).unread[0].code, Fault::NeedsVision);
     }
     assert_eq!(with(&format!("{attached}<a>"), &picture(9, 9)).unread[0].code, Fault::NeedsVision);
+}
+
+/// Promise D2.
+#[test]
+fn a_picture_in_the_body_is_as_large_as_the_html_makes_it() {
+    let with = |page: &str, fields: &str, picture: &[u8]| {
+        let (page, kind) = (page.replace("img", "img src='cid:a'"), format!("image/png\n{fields}"));
+        mail("related", &[("text/html", page.as_bytes()), (&kind, picture)])
+    };
+    let hidden_letters = |page| recognised(with(page, "Content-ID: <a>", &gradient()).as_bytes());
+    for (page, hidden) in [
+        ("<img>", 2),
+        ("<img width=10>", 26),
+        ("<img style='max-height:10px'>", 26),
+        ("<div style='width:10px'><img style='width:100%'></div>", 26),
+        ("<img width=10><img hidden>", 26),
+        ("<img width=10><img>", 2),
+        ("<div hidden><img></div>", 50),
+        ("<img style='opacity:0'>", 50),
+    ] {
+        assert_eq!(hidden_letters(page).1.hidden_chars, hidden, "{page}");
+    }
+    let is_attachment = |page, fields| {
+        !document(with(&format!("<p>body{page}"), fields, &picture(900, 900))).unread.is_empty()
+    };
+    assert!(is_attachment("<img width=300>", "Content-ID: <a>"));
+    assert!(!is_attachment("<img width=30>", "Content-ID: <a>"));
+    assert!(!is_attachment("<img hidden>", "Content-ID: <a>"));
+    assert!(is_attachment("<img hidden>", "Content-ID: <a>\nContent-Disposition: attachment"));
 }
 
 #[test]

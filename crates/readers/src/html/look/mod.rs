@@ -149,6 +149,17 @@ impl Look {
             && self.place.is_in_window()
     }
 
+    /// In pixels, the most that an `<img>` in this parent measures each way, where its styles say.
+    pub(super) fn picture_size(&self, node: NodeRef, parent: &Self) -> [Option<f32>; 2] {
+        if !self.is_in_sight() {
+            return [Some(0.0); 2];
+        }
+        let layout = Layout { display: Display::InlineBox, ..self.layout };
+        let own = Styles { node, declared: &self.declared, layout, units: self.font.units };
+        let stated = size::of_picture(&own, parent.place.room_for(layout));
+        stated.map(|side| Some(side? * self.transform.most()))
+    }
+
     /// Whether its text could be read in the right colours.
     pub(super) fn is_legible(&self) -> bool {
         let size = self.font.drawn_size();

@@ -86,6 +86,14 @@ impl Size {
     }
 }
 
+/// The most that a picture measures each way, where its styles say.
+pub(super) fn of_picture(own: &Styles, room: Room) -> [Option<f32>; 2] {
+    [
+        extent(own, [Width, MinWidth, MaxWidth], Some(room.width), 0.0),
+        extent(own, [Height, MinHeight, MaxHeight], room.height, 0.0),
+    ]
+}
+
 /// The most that a box measures in one direction, from its size, its least and its greatest.
 fn extent(
     own: &Styles,

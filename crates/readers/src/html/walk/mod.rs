@@ -22,7 +22,7 @@ use super::steps::{Slot, Step, Steps, steps};
 use super::styler::Styler;
 use super::table::Grid;
 use super::tree::{Id, NodeRef, Tree};
-use super::{Context, layers};
+use super::{Context, Image, layers};
 
 /// In pixels. A picture with no height of its own may have any.
 const PICTURE_HEIGHT: f32 = 1000.0;
@@ -94,9 +94,10 @@ struct Walk<'a> {
     rise: f32,
     /// The element that was written as the page's title.
     title: Option<Id>,
+    images: Vec<Image>,
 }
 
-pub(super) fn walk(tree: &Tree, context: Context, out: &mut Builder) -> Result<(), Fault> {
+pub(super) fn walk(tree: &Tree, context: Context, out: &mut Builder) -> Result<Vec<Image>, Fault> {
     let mut walk = Walk {
         context,
         styler: Styler::new(Cascade::new(tree, context.medium)?),
@@ -108,13 +109,14 @@ pub(super) fn walk(tree: &Tree, context: Context, out: &mut Builder) -> Result<(
         is_first_line: true,
         rise: 0.0,
         title: None,
+        images: Vec::new(),
     };
     walk.write_title(tree)?;
     loop {
         walk.styler.cascade.effort.check()?;
         match walk.inner.steps.next() {
             Some(step) => walk.take(step)?,
-            None if walk.outer.is_empty() => return walk.write_grid(),
+            None if walk.outer.is_empty() => return walk.write_grid().map(|()| walk.images),
             None => walk.close()?,
         }
     }
@@ -146,7 +148,7 @@ impl<'a> Walk<'a> {
             Step::Fold(summary) => return self.fold(summary),
             Step::Frame(page) if self.inner.look.is_legible() => {
                 self.styler.cascade.effort.spend(FRAME_COST);
-                return super::render(page, self.context.framed()?, self.pen.out);
+                return super::render(page, self.context.framed()?, self.pen.out).map(drop);
             }
             Step::Frame(page) => self.pen.out.hide(page),
         }
@@ -175,6 +177,9 @@ impl<'a> Walk<'a> {
         if look.is_gone {
             self.hide(node);
             return self.stand_in(node, &look);
+        }
+        if node.name() == "img" {
+            self.note_image(node, look.picture_size(node, &self.inner.look));
         }
         if layers::fills_drawing(node, &look) {
             self.inner.look.ink.stand_on(&look.ink);

@@ -5,12 +5,12 @@ use std::iter;
 use document::{Fault, Style};
 
 use super::Walk;
-use crate::html::Medium;
 use crate::html::controls;
 use crate::html::layers;
 use crate::html::look::{Arrangement, Display, Look};
 use crate::html::pen::Gap;
 use crate::html::tree::{Content, NodeRef, Tree};
+use crate::html::{Image, Medium};
 
 /// In pixels. A space in a smaller font parts nothing.
 const MIN_SPACE_SIZE: f32 = 1.5;
@@ -47,7 +47,15 @@ impl<'a> Walk<'a> {
             if !is_code && Some(inner.id) != self.title {
                 self.pen.out.hide(text.unwrap_or_default());
             }
+            if inner.name() == "img" {
+                self.note_image(inner, [Some(0.0); 2]);
+            }
         }
+    }
+
+    pub(super) fn note_image(&mut self, node: NodeRef, size: [Option<f32>; 2]) {
+        let address = node.get("src").filter(|_| self.context.medium == Medium::Mail);
+        self.images.extend(address.map(|address| Image { address: address.trim().into(), size }));
     }
 
     /// Writes what takes the place of an element that is gone.

@@ -4,10 +4,10 @@ use document::{Aside, Fault, Style};
 
 use super::properties::id;
 use super::{Item, compressed};
+use crate::code_page;
 use crate::mail::inline::References;
 use crate::mail::{Mail, Words};
 use crate::office::rtf::{self, Enclosures, Original};
-use crate::{code_page, html};
 
 /// The values of `NATIVE_BODY`.
 const NATIVE_PLAIN: u64 = 1;
@@ -34,10 +34,7 @@ impl Mail<'_> {
         let (mut references, mut enclosures) = (References::default(), Enclosures::default());
         let is_plain_shown = body.is_none() && item.properties.bytes(id::RTF_BODY).is_none();
         let shown = self.apart(|reading| match &body {
-            Some(Body::Html(page)) => {
-                references.add(page);
-                html::read_body(page, reading)
-            }
+            Some(Body::Html(page)) => references.read_body(page, reading),
             Some(Body::Rtf(bytes)) => rtf::read_body(bytes, reading).map(|held| enclosures = held),
             Some(Body::Plain(text)) => reading.out.exact(text, Style::PLAIN),
             None if is_plain_shown => reading.out.exact(&plain, Style::PLAIN),

@@ -22,7 +22,7 @@ use mail_parser::MessageParser;
 pub(crate) use self::msg::is_msg;
 use self::properties::{Properties, id};
 pub(crate) use self::tnef::SIGNATURE as TNEF_SIGNATURE;
-use super::inline::{self, References};
+use super::inline::{self, Logo, References};
 use super::{Mail, read_file, signed};
 use crate::code_page;
 use crate::compound::Compound;
@@ -126,13 +126,15 @@ impl Attachment {
         self.properties.text(id::MIME_TYPE, None).unwrap_or_default().to_ascii_lowercase()
     }
 
-    fn logo(&self, references: &References) -> Option<&[u8]> {
+    fn logo(&self, references: &References) -> Option<Logo<'_>> {
         let properties = &self.properties;
-        let is_inline = properties.number(id::ATTACH_FLAGS).unwrap_or(0) & IS_IN_HTML != 0
+        let name = properties.text(id::CONTENT_ID, None);
+        let is_in_html = properties.number(id::ATTACH_FLAGS).unwrap_or(0) & IS_IN_HTML != 0;
+        let is_inline = is_in_html
             || properties.number(id::ATTACH_METHOD) == Some(EMBEDDED_OBJECT)
             || properties.is_on(id::IS_CONTACT_PHOTO)
-            || properties.text(id::CONTENT_ID, None).is_some_and(|name| references.has(&name));
-        self.file().filter(|bytes| is_inline && inline::is_small_picture(bytes))
+            || name.as_ref().is_some_and(|name| references.has(name));
+        references.logo(self.file().filter(|_| is_inline)?, &name.unwrap_or_default(), !is_in_html)
     }
 
     fn read(
