@@ -9,7 +9,7 @@ use kurbo::Size;
 use super::tiff::{self, Tiff};
 
 /// Dots in an inch, across and down.
-type Density = [f64; 2];
+pub(super) type Density = [f64; 2];
 
 /// That of a picture which states none.
 const SCREEN: Density = [96.0; 2];

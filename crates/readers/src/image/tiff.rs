@@ -14,7 +14,7 @@ use tiff::tags::Tag;
 use tiff::{ColorType, TiffError};
 
 use super::decode;
-use super::density::CENTIMETRES_IN_INCH;
+use super::density::{CENTIMETRES_IN_INCH, Density};
 use super::fax::Coding;
 
 const MAX_PAGES: usize = 10_000;
@@ -64,7 +64,7 @@ impl<'a> Tiff<'a> {
     }
 
     /// The pixels of the first page each way, and how many of them are in an inch.
-    pub(super) fn measures(bytes: &'a [u8]) -> Option<((u32, u32), Option<[f64; 2]>)> {
+    pub(super) fn measures(bytes: &'a [u8]) -> Option<((u32, u32), Option<Density>)> {
         let mut page = Page::first(bytes.into()).ok()?;
         let units_in_inch = match page.number(Tag::ResolutionUnit, INCH) {
             INCH => Some(1.0),

@@ -7,6 +7,9 @@ use document::{Document, RecognisedWord, Recognition};
 use image::codecs::jpeg::{JpegEncoder, PixelDensity};
 use image::{ImageEncoder, ImageFormat, Rgb, RgbImage};
 use ipc::reader::{Ocr, Outcome, Request};
+use tiff::encoder::colortype::RGB8;
+use tiff::encoder::{Rational, TiffEncoder};
+use tiff::tags::ResolutionUnit;
 
 use crate::office::tests::zip_of_bytes;
 use crate::reading::Reading;
@@ -240,6 +243,13 @@ fn the_natural_size_follows_the_density_that_a_file_states() {
     encoder.set_pixel_density(PixelDensity::dpi(300));
     encoder.encode_image(&pixels()).unwrap();
     assert_eq!(in_points(&jpeg), Some((24.0, 24.0)));
+
+    let mut fax = Cursor::new(Vec::new());
+    let mut encoder = TiffEncoder::new(&mut fax).unwrap();
+    let mut page = encoder.new_image::<RGB8>(100, 100).unwrap();
+    page.resolution(ResolutionUnit::Centimeter, Rational { n: 100, d: 1 });
+    page.write_data(&pixels()).unwrap();
+    assert_eq!(in_points(fax.get_ref()), Some((28.0, 28.0)));
 
     let chunk = [&b"pHYs"[..], &7874_u32.to_be_bytes(), &3937_u32.to_be_bytes(), &[1]].concat();
     let (checksum, plain) = (crc32fast::hash(&chunk).to_be_bytes(), gradient());
