@@ -13,18 +13,16 @@ use super::{Word, points, spend};
 use crate::colour::Colour;
 use crate::office::art::{self, Record, property};
 use crate::office::flow::{
-    self, Align, Anchor, Block, Drawing, Group, Inline, Look, Offset, Origin, Paragraph, Run,
-    Shape, Size,
+    self, Anchor, Block, Drawing, Group, Inline, Look, Paragraph, Run, Shape, Size,
 };
 use crate::office::theme::Fill;
+use crate::office::word::shape::{Placement, insets, origin};
 use crate::pictures::View;
 
 /// An anchor has its shape's id, the four sides of its box, and these flags.
 const ANCHOR: usize = 26;
 const FLAGS_AT: usize = 20;
 const IS_BEHIND_TEXT: u16 = 0x4000;
-/// How text goes round a shape: not at all, or closely. Lower numbers keep it off the whole box.
-const NO_WRAP: u16 = 3;
 const BOX: usize = 22;
 /// Whether a box's text is left over from a deleted one.
 const IS_SPARE_AT: usize = 8;
@@ -36,9 +34,9 @@ const NEXT_BOX: u16 = 0x08a;
 const GROWS_WITH_TEXT: u16 = 0x0be;
 /// The same for the picture of an object, whose text is the field that embeds it.
 const OBJECT_TEXT: u16 = 0x10b;
-/// Each of these two is followed by what it is relative to.
-const ALIGNMENTS: [u16; 2] = [0x38f, 0x391];
 const IS_BEHIND: u16 = 0x3ba;
+/// Whether it stands in its line, where an empty picture after its anchor keeps its room.
+const IS_IN_LINE: u16 = 0x53f;
 /// A width, a height, and a place on both axes, as shares of something.
 const SHARES: [u16; 4] = [0x7c0, 0x7c1, 0x7c2, 0x7c3];
 const RECTANGLES: [u16; 2] = [1, 202];
@@ -56,6 +54,8 @@ pub(super) struct Drawings<'a> {
     background: Option<Fill>,
     /// Whether an anchor named a shape that is not there.
     has_lost_shape: bool,
+    /// The position of the picture that keeps the room of the last shape in a line.
+    stand_in: Option<usize>,
     pub(super) pictures: art::Pictures<'a>,
     pub(super) fills: flow::Pictures,
     /// The pictures so far.
@@ -103,10 +103,18 @@ impl<'a> Drawings<'a> {
             boxes,
             background,
             has_lost_shape: false,
+            stand_in: None,
             pictures: art::Pictures::new(group, file.main),
             fills: flow::Pictures::default(),
             shown: Vec::new(),
         })
+    }
+
+    /// A picture that only keeps the room of a shape paints nothing.
+    pub(super) fn clear_stand_in(&self, position: usize, picture: &mut Inline) {
+        if let (Inline::Drawing(drawing), true) = (picture, self.stand_in == Some(position)) {
+            drawing.shapes.iter_mut().for_each(|shape| shape.fill = Fill::None);
+        }
     }
 
     pub(super) fn paper(&self) -> Option<Fill> {
@@ -133,9 +141,13 @@ impl Word<'_, '_> {
         if !is_exact || !shape.members.is_empty() {
             shapes.iter_mut().for_each(|shape| (shape.is_rectangle, shape.clips) = (false, false));
         }
-        let anchor = Some(anchor(&shape, stated.u16_at(FLAGS_AT), [left, top], rank));
+        let mut anchor = anchor(&shape, stated.u16_at(FLAGS_AT), [left, top], rank);
+        if shape.properties.flag(IS_IN_LINE) == Some(true) {
+            (anchor.order, anchor.is_avoided) = (0, true);
+            self.drawings.stand_in = Some(position + 1);
+        }
         let size = is_exact.then_some(stated_size);
-        Ok(Some(Inline::Drawing(Box::new(Drawing { anchor, size, shapes }))))
+        Ok(Some(Inline::Drawing(Box::new(Drawing { anchor: Some(anchor), size, shapes }))))
     }
 
     fn shapes(
@@ -161,12 +173,13 @@ impl Word<'_, '_> {
         let objects_before = self.objects.count();
         let mut own = Shape {
             is_rectangle: RECTANGLES.contains(&shape.form),
-            blocks: range.map_or(Ok(Vec::new()), |range| self.story(range))?,
+            blocks: range.map_or(Ok(Vec::new()), |range| self.guarded_story(range))?,
             clips: text & 0xffff == 0
                 && properties.flag(GROWS_WITH_TEXT) != Some(true)
                 && [NEXT_BOX, TEXT_FLOW]
                     .iter()
                     .all(|number| properties.get(*number).unwrap_or(0) == 0),
+            insets: insets(properties),
             ..Shape::filled(fill(shape))
         };
         if let Some(words) = self.word_art(shape)? {
@@ -228,30 +241,12 @@ fn fill(shape: &art::Shape) -> Fill {
 }
 
 fn anchor(shape: &art::Shape, flags: u16, corner: [f32; 2], rank: i64) -> Anchor {
-    let offset = |axis: usize| {
-        let stated = shape.properties.get(ALIGNMENTS[axis] + 1);
-        let from = match stated.unwrap_or((flags >> (1 + axis * 2) & 3).into()) {
-            0 => Origin::Body,
-            1 => Origin::Page,
-            2 => Origin::Paragraph,
-            _ => Origin::Unknown,
-        };
-        let align = match shape.properties.get(ALIGNMENTS[axis]).unwrap_or(0) {
-            0 => return Offset { from, align: Align::Start, by: corner[axis] },
-            1 => Align::Start,
-            2 => Align::Centre,
-            3 => Align::End,
-            _ => Align::Unknown,
-        };
-        Offset { from, align, by: 0.0 }
+    let placement = Placement {
+        corner,
+        origins: [1, 3].map(|shift| origin((flags >> shift & 3).into())),
+        wrap: (flags >> 5 & 0xf).into(),
+        is_behind: flags & IS_BEHIND_TEXT != 0 || shape.properties.flag(IS_BEHIND) == Some(true),
+        rank,
     };
-    let wrap = flags >> 5 & 0xf;
-    let is_behind = flags & IS_BEHIND_TEXT != 0 || shape.properties.flag(IS_BEHIND) == Some(true);
-    Anchor {
-        across: offset(0),
-        down: offset(1),
-        order: Anchor::order(is_behind, rank),
-        is_avoided: wrap < NO_WRAP || wrap > NO_WRAP && !is_behind,
-        is_on_any_page: false,
-    }
+    placement.anchor(&shape.properties)
 }

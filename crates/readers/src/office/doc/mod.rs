@@ -38,6 +38,7 @@ use self::lists::Lists;
 use self::notes::Notes;
 use self::objects::Objects;
 use self::old_lists::OldLists;
+use self::paragraph::PARAGRAPH_MARK;
 use self::styles::Styles;
 use self::text::{FIELD_END, FIELD_RESULT, FIELD_START, Text};
 use crate::compound::Compound;
@@ -104,6 +105,12 @@ impl Word<'_, '_> {
         let blocks = self.blocks(range);
         self.fields = fields;
         blocks
+    }
+
+    /// Those of a header or a text box, which a further mark parts from the next (MS-DOC 2.3.3).
+    fn guarded_story(&mut self, range: Range<usize>) -> Result<Vec<Block>, Fault> {
+        let has_guard = self.text.units(range.clone()).ends_with(&[PARAGRAPH_MARK; 2]);
+        self.story(range.start..range.end - usize::from(has_guard))
     }
 
     /// Counts a stretch as hidden, less the instructions of its fields.

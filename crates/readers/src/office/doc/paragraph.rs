@@ -16,7 +16,7 @@ use crate::office::word::{OUTLINE_LEVELS, RunFormat};
 
 const CELL_MARK: u16 = 0x07;
 const SECTION_MARK: u16 = 0x0c;
-const PARAGRAPH_MARK: u16 = 0x0d;
+pub(super) const PARAGRAPH_MARK: u16 = 0x0d;
 /// A list of changes in the data stream may point to a further one.
 const MAX_FURTHER_LISTS: usize = 4;
 

@@ -11,6 +11,7 @@ use super::{Word, points, spend};
 use crate::office::art::{self, Picture, property};
 use crate::office::flow::{Drawing, Inline, Shape, Size};
 use crate::office::theme::Fill;
+use crate::office::word::shape::has_effect;
 use crate::pictures::{self, View, WHOLE};
 
 /// In the header of a picture in a line.
@@ -24,8 +25,6 @@ const SHAPE: u16 = 0x64;
 const NAMED_SHAPE: u16 = 0x66;
 /// A picture in a line follows its shape, and perhaps that shape's fill.
 const MAX_RECORDS: usize = 4;
-/// What lets a colour of a picture through, or changes its contrast or its brightness.
-const EFFECTS: [u16; 3] = [0x107, 0x108, 0x109];
 
 /// Where a picture is kept.
 #[derive(Clone, Copy, PartialEq)]
@@ -81,8 +80,7 @@ impl<'a> Word<'a, '_> {
     /// The colours of a floating picture, unless an effect changes them.
     pub(super) fn picture_fill(&mut self, shape: &art::Shape) -> Option<Fill> {
         let number = shape.properties.get(property::PICTURE)?;
-        let is_plain = shape.properties.crop() == WHOLE
-            && EFFECTS.iter().all(|effect| shape.properties.get(*effect).is_none());
+        let is_plain = shape.properties.crop() == WHOLE && !has_effect(&shape.properties);
         let picture = self.drawings.pictures.get(number);
         let picture = picture.filter(|picture| is_plain && !picture.is_drawn())?;
         Some(self.drawings.fills.fill_of(&number.to_string(), || picture.file(self.reading).ok()))

@@ -121,7 +121,11 @@ impl<'a> Word<'a, '_> {
             PICTURE if characters.is_data => self.form_value(characters)?,
             FIXED_HYPHEN => self.run("-", characters),
             _ if !is_shown => None,
-            PICTURE => Some(self.inline_picture(characters)?),
+            PICTURE => {
+                let mut picture = self.inline_picture(characters)?;
+                self.drawings.clear_stand_in(position, &mut picture);
+                Some(picture)
+            }
             SHAPE => self.floating(position)?,
             LINE_BREAK | LINE_FEED | COLUMN_BREAK => Some(Inline::LineBreak),
             PAGE_BREAK => Some(Inline::PageBreak),

@@ -53,7 +53,7 @@ impl Word<'_, '_> {
                 let Some((story, _)) = story.filter(|(story, _)| !story.is_empty()) else {
                     continue;
                 };
-                let blocks = self.story(file.within(Subdocument::Headers, story))?;
+                let blocks = self.guarded_story(file.within(Subdocument::Headers, story))?;
                 margins[usize::from(is_footer)][slot] = Some(flow.margins.len());
                 flow.margins.push(Margin::new(is_footer, blocks));
             }

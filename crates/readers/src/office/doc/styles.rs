@@ -28,8 +28,26 @@ const USUAL_SIZE: f32 = 10.0;
 pub(super) struct Style<'a> {
     pub(super) heading: Option<usize>,
     pub(super) run: RunFormat<'a>,
+    /// What it makes of the switches that a paragraph's style has turned on.
+    switched: RunFormat<'a>,
     pub(super) paragraph: ParagraphFormat<'a>,
     is_of_characters: bool,
+}
+
+impl<'a> Style<'a> {
+    /// A character style on top of a paragraph's. Only a switch that says "the opposite" toggles.
+    fn over(&self, paragraph: RunFormat<'a>) -> RunFormat<'a> {
+        let switch = |of: fn(&RunFormat) -> Option<bool>| match of(&paragraph) {
+            Some(true) => of(&self.switched),
+            off => of(&self.run).or(off),
+        };
+        RunFormat {
+            vanishes: switch(|format| format.vanishes),
+            is_struck: switch(|format| format.is_struck),
+            has_capitals: switch(|format| format.has_capitals),
+            ..self.run.or(paragraph)
+        }
+    }
 }
 
 pub(super) struct Styles<'a> {
@@ -90,7 +108,12 @@ impl<'a> Styles<'a> {
             changes.for_each(|change| style.paragraph.change(change));
         }
         if kind == OF_PARAGRAPHS || kind == OF_CHARACTERS {
-            style.run = self.changed(style.run, Changes::new(next_list(), is_old));
+            let changes = Changes::new(next_list(), is_old);
+            let on = Some(true);
+            let all_on =
+                RunFormat { vanishes: on, is_struck: on, has_capitals: on, ..RunFormat::default() };
+            style.run = self.changed(style.run, changes);
+            style.switched = self.changed(style.switched.or(all_on), changes);
         }
         let builtin = record.u16_at(0) & NUMBER;
         style.heading = HEADINGS.contains(&builtin).then_some(builtin.into());
@@ -123,8 +146,8 @@ impl<'a> Styles<'a> {
         for change in changes.into_iter().flatten() {
             if matches!(change.code, character::STYLE | character::PLAIN) {
                 let named = self.get(change.operand.u16_at(0), true);
-                let own = named.filter(|_| change.code == character::STYLE).map(|style| style.run);
-                styled = own.unwrap_or_default().toggling(around).or(self.defaults);
+                let own = named.filter(|_| change.code == character::STYLE);
+                styled = own.map_or(around, |style| style.over(around)).or(self.defaults);
                 characters.format = RunFormat { highlight: characters.format.highlight, ..styled };
             } else {
                 characters.change(change, &styled, self.fonts);

@@ -8,7 +8,7 @@ use super::points;
 use super::row::Row;
 use crate::office::flow::{self, Block, Cell, Group};
 use crate::office::theme::Fill;
-use crate::office::word::Story;
+use crate::office::word::{Story, table_indent};
 
 /// Of tables in tables.
 const MAX_DEPTH: usize = 32;
@@ -103,7 +103,8 @@ impl Table {
         }
         if !cells.is_empty() {
             self.rows.push(cells);
-            self.indent.get_or_insert(if row.is_aligned { 0.0 } else { points(row.left) });
+            self.indent =
+                table_indent(self.indent, if row.is_aligned { 0.0 } else { points(row.left) });
         }
         self.is_moved |= row.is_moved;
         self.is_merged_down = row.cells.iter().any(|cell| cell.is_merged_down());

@@ -174,6 +174,7 @@ fn anchor(node: &Node) -> Anchor {
         down: offset("positionV"),
         order: Anchor::order(is_behind, height.map_or(0, i64::from)),
         is_avoided: is_avoided || is_hugged && !is_behind,
+        is_kept_on_page: false,
         is_on_any_page: false,
     }
 }

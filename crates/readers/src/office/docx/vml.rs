@@ -185,6 +185,7 @@ fn anchor(node: &Node) -> Option<Anchor> {
         down: offset("vertical", "top"),
         order: Anchor::order(index < 0, index.rem_euclid(BEHIND_INDEX)),
         is_avoided,
+        is_kept_on_page: false,
         is_on_any_page: false,
     })
 }

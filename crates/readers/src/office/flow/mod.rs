@@ -311,6 +311,8 @@ pub(super) struct Anchor {
     pub(super) order: i64,
     /// Whether the text goes round it.
     pub(super) is_avoided: bool,
+    /// Whether it is moved back if it is past an edge of the page.
+    pub(super) is_kept_on_page: bool,
     /// Whether it belongs to a page by that page's number, and not to the text around its anchor.
     pub(super) is_on_any_page: bool,
 }
@@ -341,7 +343,18 @@ pub(super) enum Origin {
     Body,
     /// The paragraph that holds the anchor.
     Paragraph,
+    /// The anchor's own place in its line.
+    Letter,
     Unknown,
+}
+
+/// What a shape is known to keep free of text, inside each of its sides.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Insets {
+    pub(super) left: f32,
+    pub(super) top: f32,
+    pub(super) right: f32,
+    pub(super) bottom: f32,
 }
 
 pub(super) struct Shape {
@@ -354,6 +367,7 @@ pub(super) struct Shape {
     pub(super) clips: bool,
     /// Whether text that does not fit may stand outside it, and so off its fill.
     pub(super) spills: bool,
+    pub(super) insets: Insets,
     pub(super) blocks: Vec<Block>,
     /// What a chart or a diagram says.
     pub(super) figure: Fragment,
@@ -367,6 +381,7 @@ impl Shape {
             may_show_paper: false,
             clips: false,
             spills: false,
+            insets: Insets::default(),
             blocks: Vec::new(),
             figure: Fragment::default(),
         }

@@ -47,6 +47,11 @@ impl Pictures {
         self.fills.get(name).copied().unwrap_or(Fill::Unknown)
     }
 
+    /// That of a picture which only one shape can show.
+    pub(in crate::office) fn fill_of_unnamed(&mut self, load: impl FnOnce() -> Vec<u8>) -> Fill {
+        self.fill_of(&self.fills.len().to_string(), || Some(load()))
+    }
+
     fn measure(&mut self, bytes: &[u8]) -> Option<Fill> {
         let decoder =
             ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok()?.into_decoder().ok()?;

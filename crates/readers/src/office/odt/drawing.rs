@@ -225,6 +225,7 @@ fn anchor(node: &Node, style: &Style) -> Option<Anchor> {
         down: offset("vertical", "y"),
         order: Anchor::order(is_behind, node.number("z-index").unwrap_or(0).max(0)),
         is_avoided,
+        is_kept_on_page: true,
         is_on_any_page: is_on_page
             && node.number("anchor-page-number").is_some_and(|page| page != 1),
     })

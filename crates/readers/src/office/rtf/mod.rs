@@ -12,6 +12,7 @@ mod lists;
 mod original;
 mod paragraph;
 mod sections;
+mod settings;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -20,7 +21,6 @@ mod walk;
 
 use document::Fault;
 
-use self::drawing::Settings;
 pub(crate) use self::enclosures::Enclosures;
 use self::formats::{Letters, ParagraphFormat};
 use self::group::Group;
@@ -29,8 +29,9 @@ use self::lists::{Definitions, Lists};
 pub(crate) use self::original::{Original, original};
 use self::paragraph::Label;
 use self::sections::Sections;
+use self::settings::Settings;
 use self::table::Blocks;
-use crate::office::flow::{Flow, Inline, Page, Program, in_places, over};
+use crate::office::flow::{Flow, Inline, Page, Pictures, Program, in_places, over};
 use crate::office::theme::Fill;
 use crate::office::word::Fields;
 use crate::reading::Reading;
@@ -70,6 +71,7 @@ fn write(
         sections: Sections::new(Page { width, height, left, right, paper, ..Page::default() }),
         text: Box::default(),
         enclosures: Enclosures::default(),
+        fills: Pictures::default(),
         author: String::new(),
         stories: 0,
         depth: 0,
@@ -101,6 +103,7 @@ struct Rtf<'a> {
     sections: Sections,
     text: Box<Text>,
     enclosures: Enclosures,
+    fills: Pictures,
     /// That of the next comment.
     author: String,
     /// How many notes, headers and text boxes the text is in.

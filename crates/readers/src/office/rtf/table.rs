@@ -8,7 +8,7 @@ use super::head::Head;
 use super::tree::Word;
 use crate::office::flow::{Block, Cell, Group, in_places};
 use crate::office::theme::Fill;
-use crate::office::word::Story;
+use crate::office::word::{Story, table_indent};
 
 /// In points. Edges that are closer are one.
 const EDGE_TOLERANCE: f32 = 3.0;
@@ -21,6 +21,8 @@ pub(super) struct RowFormat {
     padding: f32,
     shading: Shading,
     is_moved: bool,
+    /// Whether it is in the middle or at the right, wherever its left edge is said to be.
+    is_aligned: bool,
     cells: Vec<CellFormat>,
     /// What is said of the cell whose edge is still to come.
     next: CellFormat,
@@ -43,6 +45,7 @@ impl RowFormat {
         match word.name {
             "trowd" => *self = Self::default(),
             "trleft" => self.left = length,
+            "trqc" | "trqr" => self.is_aligned = true,
             "trrh" => self.exact_height = (length < 0.0).then_some(-length),
             "trpaddt" | "trpaddb" | "trspdt" | "trspdb" => self.padding += length,
             "rtlrow" | "tphpg" | "tphmrg" | "tphcol" | "tpvpg" | "tpvmrg" | "tpvpara" | "tposx"
@@ -78,6 +81,7 @@ struct Table {
     /// Each cell with its left edge.
     rows: Vec<Vec<(f32, Cell)>>,
     is_moved: bool,
+    indent: Option<f32>,
     /// Those of the row at hand that have ended.
     cells: Vec<Vec<Block>>,
     cell: Story,
@@ -157,7 +161,10 @@ impl Table {
             cells.push((left, cell));
             left = format.right.unwrap_or(left);
         }
-        self.rows.extend((!cells.is_empty()).then_some(cells));
+        if !cells.is_empty() {
+            self.indent = table_indent(self.indent, if row.is_aligned { 0.0 } else { row.left });
+            self.rows.push(cells);
+        }
     }
 
     /// Where rows differ in their number of cells, the edges tell which column a cell starts in.
@@ -177,6 +184,7 @@ impl Table {
         }
         let rows = self.rows.into_iter().map(|row| row.into_iter().map(|(_, cell)| cell).collect());
         let table = Block::Table(rows.collect());
-        Block::Group(Group { is_adrift: self.is_moved, ..Group::plain(vec![table]) })
+        let indent = self.indent.filter(|_| !self.is_moved).unwrap_or(0.0);
+        Block::Group(Group { indent, is_adrift: self.is_moved, ..Group::plain(vec![table]) })
     }
 }

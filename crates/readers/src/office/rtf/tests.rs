@@ -90,7 +90,10 @@ fn hidden_text_is_left_out_and_counted() {
         r"{\trowd\clcbpat2\cellx900\intbl\cf2 no\cell\row}",
         r"{\trowd\trrh-10\cellx900\intbl no\cell\row}",
         r"{\trowd\cellx900\clmrg\cellx1800\intbl\cell no\cell\row}",
+        r"{\trowd\trleft-20000\cellx-19000\intbl no\cell\row}",
         &shape(far, &[], "no"),
+        &shape(r"\shpleft0\shpright5000\shptop0\shpbottom160", &[], "no"),
+        &shape(near, &[("dyTextTop", 600_000)], "no"),
         &shape(near, &[("fHidden", 1)], r"\plain no"),
         &shape(near, &[("fillColor", 0)], r"\cf2 no"),
     ] {
@@ -100,6 +103,47 @@ fn hidden_text_is_left_out_and_counted() {
     let cover = shape(r"\shpleft0\shpright12000\shptop0\shpbottom9000", &[("shapeType", 1)], "yes");
     assert_eq!(text(&format!("{cover}no")), "yes\n");
     assert_eq!(text(r"1{\deleted 9\par}2{\*\new no}{\nonshppict no}}no{"), "12\n");
+}
+
+#[test]
+fn what_word_has_on_the_page_stays() {
+    let far = shape(r"\shpleft90000\shpright95000\shptop0\shpbottom900", &[], "yes");
+    let low = r"\shpleft0\shpright5000\shptop0\shpbottom160";
+    assert_eq!(text(&far.replace("shpwr3", "shpwr2")), "yes\n");
+    assert_eq!(text(&shape(low, &[("dyTextTop", 0), ("dyTextBottom", 0)], "yes")), "yes\n");
+    let off = r"\trowd\trleft-20000\cellx-19000\intbl\cell\row";
+    for row in [r"\trowd\trqc\trleft-20000\cellx-19000", &format!(r"{off}\trowd\cellx900")] {
+        assert!(text(&format!(r"{row}\intbl yes\cell\row")).contains("yes"), "{row}");
+    }
+}
+
+#[test]
+fn a_shape_may_count_from_its_anchor() {
+    let place = r"\shpleft-200\shpright3000\shptop-200\shpbottom900";
+    let cover = shape(place, &[("shapeType", 1), ("posrelh", 3), ("posrelv", 3)], "");
+    assert_eq!(text(&format!(r"yes\par{cover}no")), "yes\n");
+    let link = format!(r#"{{\field{{\*\fldinst HYPERLINK "a"}}{{\fldrslt {cover}no}}}}"#);
+    assert_eq!(text(&format!(r"yes\par{link}")), "yes\n");
+    assert_eq!(text(&format!("yes {cover}maybe")), "yes maybe\n");
+    assert_eq!(text(&format!(r"\qr{cover}maybe")), "maybe\n");
+}
+
+#[test]
+fn a_picture_covers_text_or_is_its_ground() {
+    let under = |opacity: u8, more: &str, words: &str| {
+        let mut png = std::io::Cursor::new(Vec::new());
+        let pixels = image::RgbaImage::from_pixel(2, 2, image::Rgba([0, 0, 0, opacity]));
+        pixels.write_to(&mut png, image::ImageFormat::Png).unwrap();
+        let picture = format!(r"{{\sp{{\sn pib}}{{\sv{{\pict\pngblip {}}}}}}}", hex(png.get_ref()));
+        let place = format!(r"\shpleft0\shpright12000\shptop0\shpbottom3000{picture}{more}");
+        let frame = shape(&place, &[("shapeType", 75)], "");
+        document(rtf(&format!("{frame}{words}"))).hidden_chars
+    };
+    assert_eq!(under(255, "", "no"), 2);
+    assert_eq!(under(0, "", "yes"), 0);
+    assert_eq!(under(255, r"{\sp{\sn pictureTransparent}{\sv 0}}", "yes"), 0);
+    assert_eq!(under(255, r"\shpfblwtxt1", r"\cf2 no"), 2);
+    assert_eq!(under(255, r"\shpfblwtxt1", r"\cf1 yes"), 0);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod fields;
 mod lists;
 mod run;
 mod sections;
+pub(super) mod shape;
 mod story;
 
 pub(super) use self::fields::{Fields, address};
@@ -18,6 +19,11 @@ pub(super) const TWIPS_IN_POINT: f32 = 20.0;
 pub(super) const OUTLINE_LEVELS: usize = 9;
 /// A footnote may have a comment. Any deeper note is none that Word shows.
 pub(super) const MAX_NOTE_DEPTH: usize = 2;
+
+/// A table's indent, with one more row. Each row has its own, and the least leaves most on the page.
+pub(super) fn table_indent(so_far: Option<f32>, row: f32) -> Option<f32> {
+    so_far.filter(|least| least.abs() < row.abs()).or(Some(row))
+}
 
 /// Declares properties that each level of formatting may state or leave as they are.
 macro_rules! properties {

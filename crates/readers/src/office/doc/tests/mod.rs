@@ -1,8 +1,10 @@
 mod made;
+mod shapes;
 
 use document::{Fault, Foreign, Kind, Unread};
 
 use self::made::*;
+use self::shapes::{Anchored, THROUGH, drawn};
 use super::changes::{character, paragraph, row, section};
 use super::file::{Subdocument, Table};
 use crate::compound::tests::{compound, dropped};
@@ -24,15 +26,9 @@ fn styles(styles: &[(u16, u16, Vec<u8>)]) -> Vec<u8> {
 
 /// A body whose first character anchors a text box of two inches, with the word `box`.
 fn boxed(left: i32, properties: &[(u16, u32)], format: &[Vec<u8>]) -> Doc {
-    let properties = table(&[&[(0x80, 1 << 16)], properties].concat(), &[]);
-    let shape = container(0xf004, 0, &[atom(0xf00a, 202, &numbers(&[7, 0])), properties]);
-    let root = container(0xf003, 0, &[container(0xf004, 0, &[]), shape]);
-    let art = [container(0xf000, 0, &[]), vec![0], container(0xf002, 0, &[root])].concat();
-    let anchor = numbers(&[0, 1, 7, left as u32, 4000, (left + 2880) as u32, 6880]);
-    (doc().text("\x08yes\r").inside(Subdocument::Boxes, "box\r", format))
-        .table(Table::Art, art)
-        .table(Table::Anchors, [anchor, words(&[0x6a, 0, 0])].concat())
-        .table(Table::Boxes, [numbers(&[0, 4]), vec![0; 22]].concat())
+    let properties = [&[(0x80, 1 << 16)], properties].concat();
+    let shape = Anchored { sides: [left, 4000, left + 2880, 6880], flags: THROUGH, properties };
+    drawn("\x08yes\r", &[shape], "box\r", format)
 }
 
 /// A record of the data stream, with a header of 68 bytes.
@@ -113,6 +109,16 @@ fn hidden_text_is_left_out() {
             .table(Table::Styles, sheet.clone())
             .shows("yes", 2);
     }
+}
+
+#[test]
+fn a_character_style_toggles_only_where_it_says_so() {
+    let (vanish, toggle) = (on(character::VANISHES), change(character::VANISHES, &[0x81]));
+    let sheet = styles(&[(1, 0xfff, vanish.clone()), (2, 0xfff, vanish), (2, 0xfff, toggle)]);
+    let styled = |style: u8| [change(character::STYLE, &[style, 0])];
+    (doc().with("yes\r", &styled(2)).with("no\r", &styled(1)))
+        .table(Table::Styles, sheet)
+        .shows("yes", 2);
 }
 
 #[test]
@@ -215,6 +221,7 @@ fn a_text_box_is_read_where_it_shows() {
     boxed(1000, &[(0x181, 0)], &white).shows("yes\n\nbox", 0);
     boxed(1000, &[], &white).shows("yes", 3);
     boxed(-9000, &[], &[]).shows("yes", 3);
+    boxed(1000, &[(0x82, 900_000), (0x84, 920_000)], &[]).shows("yes", 3);
     boxed(1000, &[(0x3bf, 0x2_0002)], &[]).shows("yes", 3);
 }
 

@@ -15,6 +15,8 @@ const MIN_BOX_WIDTH: f32 = 2.0;
 
 /// The line that holds a drawing or its anchor.
 pub(super) struct LinePlace {
+    /// Where in the line that is, if it is known.
+    pub(super) left: Option<f32>,
     pub(super) top: Estimate,
     pub(super) bottom: Estimate,
 }
@@ -49,14 +51,16 @@ impl<'f> Layout<'f> {
         let mut under = if drawing.anchor.is_none() { around.fill } else { Fill::None };
         for shape in &mut drawing.shapes {
             let is_squeezed = shape.clips && is_narrow;
+            let insets = shape.insets;
+            let (top, foot) = (area.top + insets.top, area.top + (size.height - insets.bottom));
             let frame = Frame {
-                left: area.left,
-                right: area.right,
+                left: area.left + insets.left.min(size.width / 2.0),
+                right: area.right - insets.right.min(size.width / 2.0),
                 width: Estimate { tight: size.width, loose: size.width - BOX_PADDING },
                 is_exact: false,
                 basis: if is_on_any_page { Basis::Unknown } else { area.basis },
                 anchor: Some(area),
-                clip: shape.clips.then(|| area.top + size.height),
+                clip: shape.clips.then_some(foot),
                 fill: over(if is_narrow { in_places(shape.fill) } else { shape.fill }, under),
                 fill_top: area.top.tight,
                 fill_reach: 0.0,
@@ -65,7 +69,7 @@ impl<'f> Layout<'f> {
                 may_show_paper: shape.may_show_paper,
                 is_unseen: around.is_unseen || is_off_page || is_squeezed,
             };
-            self.y = area.top;
+            self.y = top;
             let first_writing = self.scene.writings.len();
             self.blocks(&mut shape.blocks, frame);
             // The text may be set in the middle of its box, or at the foot.
@@ -74,7 +78,10 @@ impl<'f> Layout<'f> {
                     if shape.spills && !writing.area.bottom.is_surely_at_most(area.bottom) {
                         writing.fill = in_places(writing.fill);
                     }
-                    writing.area.bottom = writing.area.bottom.max(area.bottom);
+                    writing.area.bottom = writing.area.bottom.max(area.bottom + -insets.bottom);
+                    if shape.clips && writing.order == order {
+                        writing.area.bottom = writing.area.bottom.with(area.bottom, f32::min);
+                    }
                 }
             }
             let bottom = if shape.clips { area.bottom } else { area.bottom.max(self.y) };
@@ -119,24 +126,29 @@ impl<'f> Layout<'f> {
             Origin::Body | Origin::Paragraph => {
                 start(anchor.across, around.left..around.right, size.width)
             }
+            Origin::Letter => line.left.zip(forward(anchor.across)).map(|(left, by)| left + by),
             Origin::Unknown => None,
         };
         let down = match anchor.down.from {
             Origin::Paragraph => start(anchor.down, 0.0..size.height, size.height),
+            Origin::Letter => forward(anchor.down),
             _ if !around.is_exact => None,
             Origin::Page => start(anchor.down, 0.0..page.height, size.height),
             Origin::Body => start(anchor.down, page.top..page.height - page.bottom, size.height),
             Origin::Unknown => None,
         };
-        let may_leave_page = self.program == Program::Word;
+        let may_leave_page = !anchor.is_kept_on_page;
         let kept_on = |start: f32, length: f32, room: f32| {
             if may_leave_page { start } else { start.min(room - length).max(0.0) }
         };
         let left = across.map(|left| kept_on(left, size.width, page.width));
         (area.left, area.right) = left.map_or((0.0, page.width), |left| (left, left + size.width));
         match down {
-            Some(offset) if anchor.down.from == Origin::Paragraph => {
-                area.top = self.y + Estimate::up_to(format.before.max(0.0)) + offset;
+            Some(offset) if matches!(anchor.down.from, Origin::Paragraph | Origin::Letter) => {
+                area.top = match anchor.down.from {
+                    Origin::Letter => line.top + offset,
+                    _ => self.y + Estimate::up_to(format.before.max(0.0)) + offset,
+                };
                 if area.is_on_first_page {
                     area.top =
                         area.top.with(area.top, |top, _| kept_on(top, size.height, page.height));
@@ -167,6 +179,11 @@ impl<'f> Layout<'f> {
         };
         area.right < 0.0 || area.left > self.page.width || bottom < 0.0 || top > height
     }
+}
+
+/// How far something starts from a point, unless it is aligned otherwise.
+fn forward(offset: Offset) -> Option<f32> {
+    (offset.align == Align::Start).then_some(offset.by)
 }
 
 /// Where something of this length starts.

@@ -90,11 +90,16 @@ impl<'f> Layout<'f> {
         let earliest_start =
             earliest_start(paragraph, &frame).filter(|start| is_plain && *start > self.page.width);
 
+        let is_flush = format.align == Align::Start && paragraph.depth.is_none();
+        // Where the next thing stands is only known before the first that takes room.
+        let mut left = is_flush.then_some(frame.left + format.left + format.first);
+
         if let Some(label) = &mut paragraph.label {
             let area = self.area(&frame, pen.top, pen.line_bottom());
             self.place(label, area, &format, &frame);
         }
         for inline in &mut paragraph.inlines {
+            let here = left.take();
             match inline {
                 Inline::Run(run) => {
                     let (top, start) = (pen.line_top(), pen.advance);
@@ -131,12 +136,14 @@ impl<'f> Layout<'f> {
                 Inline::Note(blocks) => self.note(blocks, &frame),
                 Inline::Comment { blocks, .. } => self.comment(blocks),
                 Inline::Drawing(drawing) => {
-                    let line = LinePlace { top: pen.line_top(), bottom: pen.line_bottom() };
+                    let line =
+                        LinePlace { left: here, top: pen.line_top(), bottom: pen.line_bottom() };
+                    left = here.filter(|_| drawing.anchor.is_some_and(|anchor| !anchor.is_avoided));
                     let room = self.drawing(drawing, &line, &format, frame);
                     pen.drawings.tight = pen.drawings.tight.max(room.tight);
                     pen.drawings.loose += room.loose;
                 }
-                Inline::LinkStart | Inline::LinkEnd(_) => {}
+                Inline::LinkStart | Inline::LinkEnd(_) => left = here,
             }
         }
         // The space between two paragraphs may be the larger of theirs, or none.
