@@ -17,6 +17,7 @@ A box above the page is left out because LibreOffice never finishes laying it ou
 import random
 from pathlib import Path
 
+from .docx_saved import MISDRAWN_ONCE_SAVED
 from .marker import Marker
 from .writer import COLOURS, MARGIN, PAGE_HEIGHT, Dice, Parts, judge_sections, picture
 
@@ -45,8 +46,9 @@ MISDRAWN = (
 
 
 def judge(rng: random.Random, count: int, folder: Path, saved_as: str = "docx") -> list[Marker]:
+    misdrawn = (*MISDRAWN, *MISDRAWN_ONCE_SAVED.get(saved_as, ()))
     return judge_sections(
-        rng, count, folder, "docx", lambda batch: Document().parts(batch), MISDRAWN, saved_as
+        rng, count, folder, "docx", lambda batch: Document().parts(batch), misdrawn, saved_as
     )
 
 
@@ -168,7 +170,8 @@ class Document:
     def run(self, dice: Dice) -> str:
         look, name = run_format(dice, "run", 1), ""
         for place in ("base character style", "character style")[dice.pick(0, 1, 2, 2, 2, 2) :]:
-            name = self.style("character", run_format(dice, place, 0.6), name)
+            if dice.allows(place, ""):
+                name = self.style("character", run_format(dice, place, 0.6), name)
         if name:
             look = look.replace("<w:rPr>", f'<w:rPr><w:rStyle w:val="{name}"/>')
         run = f"<w:r>{look}<w:t>{dice.word}</w:t></w:r>"
@@ -188,8 +191,9 @@ class Document:
     def paragraph(self, dice: Dice, drawing: str = "", frame: str = "") -> str:
         name = ""
         for place in ("base paragraph style", "paragraph style")[dice.pick(0, 1, 2, 2, 2, 2) :]:
-            own = f"<w:pPr>{paragraph_format(dice, place, 0.7)}</w:pPr>"
-            name = self.style("paragraph", own + run_format(dice, place, 0.6), name)
+            if dice.allows(place, ""):
+                own = f"<w:pPr>{paragraph_format(dice, place, 0.7)}</w:pPr>"
+                name = self.style("paragraph", own + run_format(dice, place, 0.6), name)
         style = f'<w:pStyle w:val="{name}"/>' if name else ""
         own = style + frame + paragraph_format(dice, "paragraph", 1)
         lead = dice.some("after", [(0.2, '<w:r><w:t xml:space="preserve">Sum </w:t></w:r>')])
@@ -301,9 +305,9 @@ class Document:
     def section(self, dice: Dice) -> tuple[str, str]:
         """Its blocks, and its properties."""
         kinds = ["body"] * 9 + ["table"] * 5 + ["box"] * 4 + ["frame", "footnote", "margin"]
-        kind = dice.note("in", dice.pick(*kinds))
+        kind = dice.well_drawn(lambda dice: dice.note("in", dice.pick(*kinds)))
         has_neighbour = kind in ("body", "table", "box") and dice.chance(0.3)
-        neighbour = self.neighbour(dice) if has_neighbour else ""
+        neighbour = dice.well_drawn(self.neighbour) if has_neighbour else ""
         dice.note("then", "text" if has_neighbour else "")
         margins = {(side, "default"): "<w:p/>" for side in ("header", "footer")}
         title_page = ""
@@ -316,7 +320,7 @@ class Document:
             elif kind == "table":
                 blocks += self.table(dice)
             elif kind == "box":
-                blocks += f"<w:p>{self.text_box(dice)}</w:p>"
+                blocks += f"<w:p>{dice.well_drawn(self.text_box)}</w:p>"
             elif kind == "frame":
                 frame = (
                     f'<w:framePr w:w="2400" w:h="{dice.pick(20, 600)}" '

@@ -70,6 +70,15 @@ class Dice:
                 taken.append(style)
         return self.note(place, " ".join(taken))
 
+    def well_drawn(self, draw: Callable[["Dice"], T]) -> T:
+        """Draws again until the styles make no misdrawn combination."""
+        before = len(self.recipe)
+        while True:
+            drawn = draw(self)
+            if self.allows("", ""):
+                return drawn
+            del self.recipe[before:]
+
     def allows(self, place: str, style: str) -> bool:
         recipe = " ".join([*self.recipe, f"{place}({style})"])
         return not any(all(re.search(part, recipe) for part in parts) for parts in self.misdrawn)
