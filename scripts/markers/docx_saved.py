@@ -16,14 +16,23 @@ RTF: Misdrawn = (
     # The text has to repeat what its style inherits, and it saves that only in the style sheet.
     (r"base \w+ style\(",),
     # It drops what the text repeats from a style, and then does not always apply that style:
-    # not its shading, not in a footnote, and not a paragraph's colour over a character style's.
+    # not its shading, not if it is raised or lowered, and not in a footnote.
     (r"(character|paragraph) style\([^)]*<w:shd ",),
+    (r"paragraph style\([^)]*<w:(vertAlign|position) ",),
     (r"in\(footnote\)", r"paragraph style\("),
+    # So a character style's colour wins over a run's own, if that is also the paragraph's.
+    (r"character style\([^)]*<w:color ", r'run\([^)]*<w:color w:val="auto"'),
     (
-        r"(defaults|paragraph style)\([^)]*<w:color ",
         r"character style\([^)]*<w:color ",
         r"run\([^)]*<w:color ",
+        r"(defaults|paragraph style)\([^)]*<w:color ",
     ),
+    # It pads a cell whose padding is 0, so that two words wrap out of a row of one line.
+    (r'row\([^)]*"280" w:hRule="exact"', r"after\("),
+    # It saves that a shape counts from its anchor's letter, and counts from the column.
+    (r"in\(body\)", r"then\(text\)", r"<w:(jc|ind) "),
+    # It does not save that a box has no fill, which makes it white, and draws it clear.
+    (r"paper\(", r"in\(box\)", r"<a:noFill/>"),
     # It saves a frame as a text box whose fill is 0xFEFFFFFF, which is no colour that is defined.
     (r"in\(frame\)",),
     # Of a picture, it saves neither the order among shapes nor that it counts from the page.
