@@ -105,7 +105,7 @@ fn test(condition: &str) -> (Test, Vec<Formula>) {
 }
 
 /// From `Sheet1.A1:Sheet1.B2 'Sheet 1'.D4`.
-fn areas(addresses: &str) -> Vec<Area> {
+pub(super) fn areas(addresses: &str) -> Vec<Area> {
     let unquoted: String = addresses.split('\'').step_by(2).collect();
     let area = |address: &str| {
         let corners = address.split(':').filter_map(|corner| corner.rsplit('.').next());

@@ -1,10 +1,12 @@
 //! The frames, shapes and controls of a table, with the text, pictures and charts in them.
 
+use std::ops::Range;
+
 use document::{Cell, Fault};
 
 use super::styles::Looks;
 use super::table::Table;
-use super::text;
+use super::{conditions, text};
 use crate::office::is_open_document;
 use crate::office::odt::styles::length;
 use crate::office::odt::{Declarations, crop, is_drawing, is_shown_as_it_is};
@@ -99,6 +101,21 @@ impl Layer<'_, '_, '_> {
         })
     }
 
+    /// What a shape lies over for certain. One that names the cell it ends in sizes with its cells.
+    fn cover(&self, node: &Node, anchor: Option<Cell>, bounds: &Bounds) -> Bounds {
+        let end = conditions::areas(&node.label("end-cell-address")).pop();
+        let Some(end) = end.filter(|_| anchor.is_some()) else { return bounds.trusted() };
+        let last = self.origin(Some(end.last));
+        let side = |own: &Range<f64>, line: Range<f64>, offset| {
+            let offset = f64::from(node.get(offset).and_then(length).unwrap_or(0.0));
+            own.start..(line.start + offset).min(line.end)
+        };
+        Bounds {
+            across: side(&bounds.across, last.across, "end-x"),
+            down: side(&bounds.down, last.down, "end-y"),
+        }
+    }
+
     fn add_control(&mut self, node: &Node, place: Place) {
         let Bounds { across, down } =
             self.bounds(node, place.anchor).unwrap_or(self.origin(place.anchor));
@@ -131,7 +148,10 @@ impl Layer<'_, '_, '_> {
         let covers = is_rectangle && !is_squeezed && !is_behind && is_shown_as_it_is(&style);
         let is_line = matches!(node.name, "line" | "polyline" | "connector" | "measure");
         let mut shape = Shape {
-            cover: bounds.as_ref().filter(|_| covers).map(Bounds::trusted),
+            cover: bounds
+                .as_ref()
+                .filter(|_| covers)
+                .map(|own| self.cover(node, place.anchor, own)),
             bounds,
             fill: if is_line { Fill::None } else { style.fill().unwrap_or(Fill::Unknown) },
             is_hidden: place.is_hidden,

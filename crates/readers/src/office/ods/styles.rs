@@ -118,6 +118,7 @@ impl<'a> Looks<'a> {
             fill: style.fill(),
             format: formats::of_style(&style, self.styles).map(|code| NumberFormat::new(&code)),
             is_struck: states("text-line-through-style").then_some(font.style.is_struck),
+            size: states("font-size").then_some(font.size),
         }
     }
 }

@@ -17,6 +17,7 @@ const STYLES: &str = "
 <style name='black' family='table-cell'><table-cell-properties background-color='#000000'/></style>
 <style name='white on black' family='table-cell' parent-style-name='black'><text-properties color='#ffffff'/></style>
 <style name='tiny' family='table-cell'><text-properties font-size='1pt'/></style>
+<style name='large' family='table-cell'><text-properties font-size='9pt'/></style>
 <style name='secret' family='table-cell'><table-cell-properties cell-protect='hidden-and-protected'/></style>
 <style name='mapped' family='table-cell'><map condition='cell-content()&gt;4' apply-style-name='white'/></style>
 <style name='struck' family='text'><text-properties text-line-through-style='solid'/></style>
@@ -170,6 +171,38 @@ fn a_conditional_format_hides_only_where_it_is_known_to_hold() {
         );
         assert_eq!(text(&(row("", &plain("4")) + &row("", &plain("5")) + &rules)), shown);
     }
+}
+
+#[test]
+fn a_conditional_format_changes_the_size_of_text() {
+    for (own, applied, condition, shown) in [
+        ("tiny", "large", "=4", "4"),
+        ("tiny", "large", "=5", ""),
+        ("tiny", "large", "formula-is(TODAY()&gt;0)", "4"),
+        ("tiny", "black", "=4", ""),
+        ("large", "tiny", "=4", ""),
+        ("large", "tiny", "formula-is(TODAY()&gt;0)", "4"),
+    ] {
+        let rules = format!(
+            "<conditional-formats><conditional-format target-range-address='S.A1'>\
+            <condition apply-style-name='{applied}' value='{condition}'/>\
+            </conditional-format></conditional-formats>"
+        );
+        assert_eq!(text(&(row("", &cell(own, "4")) + &rules)), shown, "{applied} {condition}");
+    }
+}
+
+#[test]
+fn a_shape_covers_up_to_the_cell_that_it_ends_in() {
+    let under = |end: &str| {
+        let shape = format!("<rect style-name='opaque' width='64pt' height='15pt' {end}/>");
+        let first = format!("<table-cell value-type='float' value='4'>{shape}</table-cell>");
+        text(&row("", &(first + &plain("5"))))
+    };
+    assert_eq!(under(""), "| 4 | 5 |");
+    assert_eq!(under("end-cell-address='S.A1' end-x='64pt' end-y='15pt'"), "5");
+    assert_eq!(under("end-cell-address='S.A1' end-x='900pt' end-y='15pt'"), "5");
+    assert_eq!(under("end-cell-address='S.C2'"), "");
 }
 
 fn with_shapes(attributes: &str) -> String {

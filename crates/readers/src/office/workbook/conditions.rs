@@ -21,6 +21,9 @@ pub(super) struct Effect {
     fill: Option<Rc<Overlay>>,
     format: Option<Rc<Overlay>>,
     pub(super) is_struck: Option<bool>,
+    size: Option<f64>,
+    /// The largest size that a rule which was not evaluated may give the font.
+    possible_size: f64,
     /// Whether a bar or an icon stands in the place of the number.
     pub(super) is_replaced: bool,
     /// Whether a rule that was not evaluated may change its colours.
@@ -52,6 +55,11 @@ impl Effect {
         self.format.as_ref()?.format.as_ref()
     }
 
+    /// In points, the largest that it may make of the size of the cell's font.
+    pub(super) fn size(&self, own: f64) -> f64 {
+        self.size.unwrap_or(own).max(self.possible_size)
+    }
+
     fn apply(&mut self, rule: &Rule, holds: Option<bool>) {
         if self.progress == Progress::Stopped || holds == Some(false) {
             return;
@@ -66,11 +74,15 @@ impl Effect {
             lay(&mut self.fill, overlay.fill.is_some());
             lay(&mut self.format, overlay.format.is_some());
             self.is_struck = self.is_struck.or(overlay.is_struck);
+            self.size = self.size.or(overlay.size);
             self.is_replaced |= rule.replaces_value;
         } else {
             self.has_unknown_colours |= self.ink.is_none() && overlay.ink.is_some()
                 || self.fill.is_none() && overlay.fill.is_some();
             self.has_unknown_format |= self.format.is_none() && overlay.format.is_some();
+            if let (None, Some(size)) = (self.size, overlay.size) {
+                self.possible_size = self.possible_size.max(size);
+            }
         }
         if rule.stops {
             self.progress = if is_certain { Progress::Stopped } else { Progress::MaybeStopped };
@@ -85,7 +97,9 @@ pub(super) fn effects(rules: &[Rule], cells: &Cells, steps: &mut usize) -> Vec<E
     }
     let mut effects = vec![Effect::default(); cells.all.len()];
     if rules.iter().try_for_each(|rule| rule.apply(cells, &mut effects, steps)).is_none() {
+        let largest = rules.iter().filter_map(|rule| rule.overlay.size).fold(0.0, f64::max);
         for effect in &mut effects {
+            effect.possible_size = largest;
             (effect.has_unknown_colours, effect.has_unknown_format) = (true, true);
         }
     }

@@ -57,11 +57,10 @@ impl<'a> Stage<'a> {
         let cell = &sheet.cells.all[index];
         let style = sheet.book.styles.of_cell(cell.style);
         let area = sheet.area(cell.place);
+        let drawn = |font: Option<&Font>| drawn_size(font.unwrap_or(&style.font), style, effect);
         let size = match &cell.value {
-            Value::Text(text) => {
-                text.runs().map(|run| run.font.unwrap_or(&style.font).size).fold(0.0, f64::max)
-            }
-            _ => style.font.size,
+            Value::Text(text) => text.runs().map(|run| drawn(run.font)).fold(0.0, f64::max),
+            _ => drawn(None),
         };
         Self {
             sheet,
@@ -90,7 +89,7 @@ impl<'a> Stage<'a> {
         let alignment = &self.style.alignment;
         let shrinks = alignment.overflow == Overflow::Shrinks && !alignment.is_turned;
         let scale = if shrinks { fitting.min(1.0) } else { 1.0 };
-        font.size * scale >= MIN_SIZE
+        drawn_size(font, self.style, self.effect) * scale >= MIN_SIZE
     }
 
     /// Whether ink of this colour shows, in the cell or where its text runs on.
@@ -196,6 +195,11 @@ impl<'a> Stage<'a> {
             down: if self.has_line_break { own.down.clone() } else { clipped(line, &own.down) },
         }
     }
+}
+
+/// In points. A rule changes the size of the runs that have their cell's.
+fn drawn_size(font: &Font, style: &CellStyle, effect: &Effect) -> f64 {
+    if font.size == style.font.size { effect.size(font.size) } else { font.size }
 }
 
 /// Whether ink shows on a fill. What lies under that is white paper, or else not known.

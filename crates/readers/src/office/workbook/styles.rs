@@ -71,6 +71,8 @@ pub(in crate::office) struct Overlay {
     pub(in crate::office) fill: Option<Fill>,
     pub(in crate::office) format: Option<NumberFormat>,
     pub(in crate::office) is_struck: Option<bool>,
+    /// In points, of the font. Excel's rules cannot change it.
+    pub(in crate::office) size: Option<f64>,
 }
 
 impl Overlay {

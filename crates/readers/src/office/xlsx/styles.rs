@@ -48,6 +48,7 @@ pub(super) fn overlay(dxf: &Node, colours: &Colours) -> Overlay {
         fill: dxf.child("fill").and_then(|fill| colours.conditional_fill(fill)),
         format: dxf.child("numFmt").map(|format| NumberFormat::new(&format.label("formatCode"))),
         is_struck: dxf.child("font").and_then(is_struck),
+        size: None,
     }
 }
 
