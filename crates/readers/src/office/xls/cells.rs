@@ -110,7 +110,8 @@ impl<'a> Parser<'a> {
     }
 
     fn label(&self, record: Record) -> Option<Value> {
-        let (spelling, mut cursor) = (self.globals.spelling, record.at(VALUE_AT));
+        let spelling = self.globals.spelling_in(record.u16(STYLE_AT)?.into());
+        let mut cursor = record.at(VALUE_AT);
         let (letters, mut runs) = spelling.long(&mut cursor)?;
         if record.kind == RICH_LABEL {
             let mut next = || match spelling.version {
@@ -152,7 +153,8 @@ impl<'a> Parser<'a> {
 
     fn add_formula_text(&mut self, record: Record) -> Result<(), Fault> {
         let Some((place, style)) = self.waiting.take() else { return Ok(()) };
-        let (letters, _) = self.globals.spelling.long(&mut record.at(0)).ok_or(Fault::Damaged)?;
+        let spelling = self.globals.spelling_in(style);
+        let (letters, _) = spelling.long(&mut record.at(0)).ok_or(Fault::Damaged)?;
         self.push(place, style, Value::Text(plain(&letters.text())))
     }
 
@@ -202,6 +204,7 @@ fn error(code: u8) -> Value {
         0x17 => "#REF!",
         0x1d => "#NAME?",
         0x24 => "#NUM!",
+        0x2b => "#GETTING_DATA",
         _ => "#N/A",
     }))
 }

@@ -8,7 +8,7 @@ use ssfmt::DateSystem;
 
 use super::record::{Record, Records, Version};
 use super::strings::Spelling;
-use super::styles;
+use super::{code_pages, styles};
 use crate::code_page::CodePage;
 use crate::office::workbook::styles::Font;
 use crate::office::workbook::text::Text;
@@ -17,7 +17,6 @@ use crate::office::workbook::{Book, MAX_STRINGS, pay};
 const NAME: u16 = 0x018;
 const DATE_1904: u16 = 0x022;
 const FILE_PASS: u16 = 0x02f;
-const CODE_PAGE: u16 = 0x042;
 const SHEET: u16 = 0x085;
 const DRAWING_GROUP: u16 = 0x0eb;
 const SHARED_STRINGS: u16 = 0x0fc;
@@ -30,9 +29,6 @@ const WORKSHEET: u8 = 0;
 const CHART: u8 = 2;
 const MODULE: u8 = 6;
 const IS_HIDDEN: u8 = 0x03;
-/// Excel's own numbers for the Mac's and for Windows' western code page.
-const MAC_ROMAN: u16 = 0x8000;
-const WESTERN: u16 = 0x8001;
 
 /// A sheet in the list.
 pub(super) struct Entry {
@@ -68,6 +64,8 @@ impl Entry {
 pub(super) struct Globals {
     pub(super) book: Book,
     pub(super) spelling: Spelling,
+    /// By style, where its font has one of its own.
+    code_pages: Vec<Option<CodePage>>,
     /// By their numbers.
     pub(super) fonts: Vec<Rc<Font>>,
     pub(super) strings: Vec<Rc<Text>>,
@@ -83,25 +81,16 @@ impl Globals {
         let content = records.next().and_then(|first| first.u16(2));
         let records = records.rest_of_substream()?;
         let all = |kind| records.clone().filter(move |record| record.kind == kind);
-        let number = |kind| all(kind).next()?.u16(0);
         if all(FILE_PASS).next().is_some() {
             return Err(Fault::Encrypted);
         } else if content == Some(WORKSPACE) {
             return Err(Fault::Unsupported);
         }
 
-        let stated = number(CODE_PAGE).and_then(|number| match number {
-            MAC_ROMAN => Some(CodePage::Known(encoding_rs::MACINTOSH)),
-            WESTERN => Some(CodePage::default()),
-            _ => CodePage::numbered(number.into()),
-        });
-        // Many programs state the western one, and leave the truth to their fonts.
-        let code_page = stated.filter(|stated| *stated != CodePage::default());
-        let code_page =
-            code_page.or_else(|| styles::code_page(records.clone())).unwrap_or_default();
-        let spelling = Spelling { version, code_page };
+        let spelling = Spelling { version, code_page: code_pages::of_book(&records) };
+        let code_pages = code_pages::of_styles(&records, version);
         let (styles, fonts) = styles::read(records.clone(), spelling);
-        let is_1904 = number(DATE_1904) == Some(1);
+        let is_1904 = all(DATE_1904).next().and_then(|record| record.u16(0)) == Some(1);
         let dates = if is_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
 
         let entries = all(SHEET).map(|record| Entry::new(record, spelling));
@@ -123,7 +112,14 @@ impl Globals {
         let strings =
             table.map(|table| shared_strings(table, spelling, &fonts, room)).transpose()?;
         let book = Book { styles, dates };
-        Ok(Self { book, spelling, fonts, strings: strings.unwrap_or_default(), sheets, art })
+        let strings = strings.unwrap_or_default();
+        Ok(Self { book, spelling, code_pages, fonts, strings, sheets, art })
+    }
+
+    /// That of the cells in a style.
+    pub(super) fn spelling_in(&self, style: u32) -> Spelling {
+        let own = self.code_pages.get(style as usize).copied().flatten();
+        Spelling { code_page: own.unwrap_or(self.spelling.code_page), ..self.spelling }
     }
 }
 

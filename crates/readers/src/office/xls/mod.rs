@@ -4,6 +4,7 @@
 
 mod cells;
 mod chart;
+mod code_pages;
 mod conditions;
 mod extensions;
 mod formula;

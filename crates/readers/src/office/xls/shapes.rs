@@ -29,11 +29,14 @@ const RECTANGLE: u16 = 1;
 const PICTURE_FRAME: u16 = 75;
 const TEXT_BOX: u16 = 202;
 const HYPERLINK: u16 = 0x382;
+const GROWS_WITH_TEXT: u16 = 0x0be;
 /// The colour of a picture that is not drawn.
 const CLEAR_COLOUR: u16 = 0x107;
 
 /// An anchor's offsets are in so many parts of a column and of a row.
 const PARTS: [f64; 2] = [1024.0, 256.0];
+/// In bytes, a line and an offset.
+const EDGE: usize = 4;
 const KEEPS_ITS_SIZE: u16 = 0x02;
 
 pub(super) fn add(objects: Objects, tab: &mut Tab<u32>, globals: &Globals) -> Result<(), Fault> {
@@ -75,6 +78,8 @@ struct Anchor {
     area: Area,
     bounds: Bounds,
     sizes_with_cells: bool,
+    /// Whether two opposite edges are the same, so that opening no row or column gives it room.
+    is_flat: bool,
 }
 
 /// Where a shape stands, and what the groups around it make of it.
@@ -110,7 +115,10 @@ impl<'a> Layer<'a> {
             Some((Cell { row: row.into(), column: column.min(COLUMNS - 1) }, across, down))
         };
         let ((first, left, top), (last, right, bottom)) = (corner()?, corner()?);
+        let [left_edge, top_edge, right_edge, bottom_edge] =
+            bytes.get(size_of_val(&flags)..)?.as_chunks::<EDGE>().0.first_chunk()?;
         Some(Anchor {
+            is_flat: left_edge == right_edge || top_edge == bottom_edge,
             area: Area { first, last },
             bounds: Bounds { across: left..right, down: top..bottom },
             sizes_with_cells: flags & KEEPS_ITS_SIZE == 0,
@@ -142,6 +150,10 @@ impl<'a> Layer<'a> {
                 self.add_drawn(member, Place { anchor, is_upright, ..place })
             });
         }
+        // A box in this format cuts off the text that does not fit in it.
+        place.is_hidden |= !object.text.whole.is_empty()
+            && place.anchor.as_ref().is_some_and(|own| own.is_flat && !own.sizes_with_cells)
+            && properties.flag(GROWS_WITH_TEXT) != Some(true);
         if object.text.whole.is_empty() {
             object.text = Text::plain(tidy(properties.text(property::ART_TEXT)));
         }

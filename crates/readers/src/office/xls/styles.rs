@@ -8,7 +8,6 @@ use document::{Baseline, Style};
 use super::extensions;
 use super::record::{Record, Records, Version};
 use super::strings::Spelling;
-use crate::code_page::CodePage;
 use crate::colour::Colour;
 use crate::number_format::NumberFormat;
 use crate::office::theme::Fill;
@@ -17,7 +16,7 @@ use crate::office::workbook::palette::{Palette, WINDOW, WINDOW_TEXT};
 use crate::office::workbook::styles::{CellStyle, Font, MAX_STYLES, Styles};
 
 const PALETTE: u16 = 0x092;
-const FONT: u16 = 0x031;
+pub(super) const FONT: u16 = 0x031;
 const FONT_3: u16 = 0x231;
 const FORMAT: u16 = 0x41e;
 const FORMAT_3: u16 = 0x01e;
@@ -48,10 +47,7 @@ pub(super) fn read(records: Records, spelling: Spelling) -> (Styles, Vec<Rc<Font
     let palette = Palette::new(FIRST_OWN_COLOUR, own);
 
     let fonts = all(&[FONT, FONT_3]).map(|record| font(record, spelling, &palette));
-    let mut fonts = Vec::from_iter(fonts.map(|font| Rc::new(font.unwrap_or_default())));
-    if fonts.len() >= SKIPPED_FONT {
-        fonts.insert(SKIPPED_FONT, fonts[0].clone());
-    }
+    let fonts = by_font_number(fonts.map(|font| Rc::new(font.unwrap_or_default())));
     let formats = (0..=u16::MAX).zip(all(&[FORMAT, FORMAT_3]));
     let formats = formats.filter_map(|(position, record)| format(record, position, spelling));
     let mut formats: HashMap<u16, Rc<NumberFormat>> = formats.collect();
@@ -73,14 +69,13 @@ pub(super) fn read(records: Records, spelling: Spelling) -> (Styles, Vec<Rc<Font
     (styles, fonts)
 }
 
-/// That of the first font that is not a western one.
-pub(super) fn code_page(records: Records) -> Option<CodePage> {
-    const CHARSET_AT: usize = 12;
-    const OF_COUNTRIES: std::ops::Range<u8> = 128..254;
-    let charsets =
-        records.filter(|record| record.kind == FONT).filter_map(|font| font.u8(CHARSET_AT));
-    let mut foreign = charsets.filter(|charset| OF_COUNTRIES.contains(charset));
-    foreign.find_map(|charset| CodePage::of_charset(charset.into()))
+/// What each font's record gives, at the index that is the font's number.
+pub(super) fn by_font_number<T: Clone>(in_order: impl Iterator<Item = T>) -> Vec<T> {
+    let mut all = Vec::from_iter(in_order);
+    if all.len() >= SKIPPED_FONT {
+        all.insert(SKIPPED_FONT, all[0].clone());
+    }
+    all
 }
 
 pub(super) fn colour([red, green, blue, _]: [u8; 4]) -> Colour {
@@ -137,7 +132,7 @@ fn format(record: Record, position: u16, spelling: Spelling) -> Option<(u16, Rc<
 
 /// The fields of a style, wherever a version has them.
 pub(super) struct Xf {
-    font: u16,
+    pub(super) font: u16,
     format: u16,
     across: u8,
     down: u8,
