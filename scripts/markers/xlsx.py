@@ -4,6 +4,13 @@ Left out is what is one click away: closed groups, comments, and numbers that sh
 what LibreOffice ignores and Excel does not: the styles of tables, wallpaper, a width or a height
 of exactly 0, and a thin default height. LibreOffice also ignores the number format and the
 merges of turned or lowered text, so those are not combined.
+
+Two more are left out of an xls. LibreOffice saves a rule on what a text contains as a `CF` record
+of type 0, which MS-XLS does not have. And where a rule holds, it gives the text the default
+font's size and colour, although the rule's `DXFN` says that the cell's own are kept.
+
+In an xls, turned text has a row of a fixed height. LibreOffice does not fit an automatic row to
+it, and then prints it over the rows above, although it cuts it off on the screen.
 """
 
 import random
@@ -28,7 +35,7 @@ def judge(rng: random.Random, count: int, folder: Path, saved_as: str = "xlsx") 
     for first in range(1, count + 1, PAGES_IN_WORKBOOK):
         book = Workbook(rng)
         numbers = range(first, min(first + PAGES_IN_WORKBOOK, count + 1))
-        pages = {number: draw(rng, book) for number in numbers}
+        pages = {number: draw(rng, book, saved_as) for number in numbers}
         path = folder / f"book{first}.xlsx"
         for target, spell in ((path, word), (twin(path), decoy)):
             with zipfile.ZipFile(target, "w") as archive:

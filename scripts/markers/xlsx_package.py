@@ -20,6 +20,11 @@ PICTURES = {"opaque": 255, "veil": 90, "clear": 0}
 MARKER = "{marker}"
 # The last row of a page is tall, so that no shape reaches the next page.
 ROWS_IN_PAGE = 6
+FILTERED_AREA = "$C$2:$C$4"
+FILTER = (
+    f'<autoFilter ref="{FILTERED_AREA.replace("$", "")}"><filterColumn colId="0">'
+    '<filters><filter val="none"/></filters></filterColumn></autoFilter>'
+)
 
 
 @dataclass
@@ -48,9 +53,11 @@ class Page:
     rows: dict[int, str] = field(default_factory=dict)
     # The other cells of the marker's row, by their column's letter.
     neighbours: dict[str, str] = field(default_factory=dict)
-    filter: str = ""
+    is_filtered: bool = False
     merge: str = ""
     rules: list[str] = field(default_factory=list)
+    # What each of the rules lays over the cell.
+    overlays: list[str] = field(default_factory=list)
     anchors: list[str] = field(default_factory=list)
 
 
@@ -96,7 +103,8 @@ class Sheet:
         return (
             f"<worksheet {SPACES}><sheetFormatPr {self.first.defaults}/>{listed('cols', columns)}"
             f"<sheetData>{''.join(self.rows)}</sheetData>"
-            f"{self.first.filter}{listed('mergeCells', self.merges)}{self.rules}"
+            f"{FILTER if self.first.is_filtered else ''}"
+            f"{listed('mergeCells', self.merges)}{self.rules}"
             '<pageMargins left="0.1" right="0.1" top="0.1" bottom="0.1" header="0" footer="0"/>'
             '<pageSetup paperSize="70" orientation="landscape" pageOrder="overThenDown"/>'
             f'{listed("rowBreaks", breaks)}<drawing r:id="drawing"/></worksheet>'
@@ -143,7 +151,7 @@ class Workbook:
             else:
                 cell += f' t="inlineStr"><is>{text}</is></c>'
             # A sheet has one filter only.
-            settings = str((page.state, page.defaults, page.columns, page.filter and number))
+            settings = str((page.state, page.defaults, page.columns, page.is_filtered and number))
             anchors = "".join(page.anchors).replace(MARKER, marker)
             by_settings.setdefault(settings, Sheet(page)).add(page, f"Page{number}", cell, anchors)
 
@@ -160,10 +168,18 @@ class Workbook:
         # LibreOffice shows the active sheet even if it is hidden.
         active = [sheet.first.state for sheet in sheets.values()].index("visible")
         view = f'<bookViews><workbookView activeTab="{active}"/></bookViews>'
+        # LibreOffice drops a filter that lacks this name, which Excel always writes.
+        names = "".join(
+            f'<definedName name="_xlnm._FilterDatabase" localSheetId="{number - 1}" hidden="1">'
+            f"Sheet{number}!{FILTERED_AREA}</definedName>"
+            for number, sheet in sheets.items()
+            if sheet.first.is_filtered
+        )
+        lists = listed("sheets", entries) + listed("definedNames", names)
         return parts | {
             "[Content_Types].xml": content_types(),
             "_rels/.rels": links({"xl/workbook.xml": "officeDocument"}),
-            "xl/workbook.xml": f"<workbook {SPACES}>{view}<sheets>{entries}</sheets></workbook>",
+            "xl/workbook.xml": f"<workbook {SPACES}>{view}{lists}</workbook>",
             "xl/_rels/workbook.xml.rels": links({f"{name}.xml": kinds[name] for name in kinds}),
             "xl/styles.xml": self.styles(looks),
             "xl/theme.xml": self.theme(),

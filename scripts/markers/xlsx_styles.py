@@ -9,18 +9,33 @@ from .xlsx_package import COLOURS, MARKER, PICTURES, Look, Page, Workbook, eleme
 # Changes a page, and says how.
 Style = Callable[[random.Random, Workbook, Page], str]
 UNITS_IN_POINT = 12_700
+TINY_SIZES = ("1", "1.5")
 
 
-def draw(rng: random.Random, book: Workbook) -> Page:
+def draw(rng: random.Random, book: Workbook, saved_as: str) -> Page:
     page = Page(is_number=rng.random() < 0.25, is_shared=rng.random() < 0.5)
     if page.is_number:
         page.look.code = MARKER
         page.recipe.append("number")
     for style in dict.fromkeys(rng.choices(STYLES, k=rng.randint(1, 4))):
         page.recipe.append(f"{style.__name__} {style(rng, book, page)}".replace('"', "'"))
+    own_row = page.rows.get(3, "")
+    if saved_as == "xls" and "textRotation" in page.look.alignment and "ht=" not in own_row:
+        page.rows[3] = f'{own_row} ht="15" customHeight="1"'
+    return draw(rng, book, saved_as) if is_misdrawn(page, saved_as) else page
+
+
+def is_misdrawn(page: Page, saved_as: str) -> bool:
+    """Whether LibreOffice draws a page against its format's standard."""
     is_drawn_apart = "vertAlign" in page.look.font or "textRotation" in page.look.alignment
     is_formatted = page.look.code not in ("General", MARKER) or "numFmt" in " ".join(page.recipe)
-    return draw(rng, book) if is_drawn_apart and (is_formatted or page.merge) else page
+    if is_drawn_apart and (is_formatted or page.merge):
+        return True
+    if saved_as != "xls" or not page.rules:
+        return False
+    is_tiny = page.look.font.get("sz") in [f'val="{size}"' for size in TINY_SIZES]
+    keeps_ink = "color" in page.look.font and any("<font>" not in own for own in page.overlays)
+    return is_tiny or keeps_ink or "notContainsText" in "".join(page.rules)
 
 
 def colour(rng: random.Random, book: Workbook) -> str:
@@ -62,7 +77,7 @@ def fill(rng: random.Random, book: Workbook, page: Page) -> str:
 
 
 def font(rng: random.Random, book: Workbook, page: Page) -> str:
-    sizes = [("sz", size) for size in ("1", "1.5", "6", "8", "14")]
+    sizes = [("sz", size) for size in (*TINY_SIZES, "6", "8", "14")]
     name, value = rng.choice([*sizes, ("b", "1"), ("strike", "1"), ("vertAlign", "subscript")])
     page.look.font[name] = f'val="{value}"'
     return f"{name} {value}"
@@ -166,8 +181,7 @@ def merge(rng: random.Random, book: Workbook, page: Page) -> str:
 
 
 def filtered(rng: random.Random, book: Workbook, page: Page) -> str:
-    criteria = '<filterColumn colId="0"><filters><filter val="none"/></filters></filterColumn>'
-    page.filter = f'<autoFilter ref="C2:C4">{criteria}</autoFilter>'
+    page.is_filtered = True
     page.rows[3] = rng.choice(('hidden="1"', 'hidden="1" outlineLevel="1"'))
     return page.rows[3]
 
@@ -199,6 +213,7 @@ def rules(rng: random.Random, book: Workbook, page: Page) -> str:
             f'<cfRule {test} dxfId="{book.overlay(overlay)}" priority="{priority}" stopIfTrue="1">'
             f"<formula>{escape(formula)}</formula></cfRule>"
         )
+        page.overlays.append(overlay)
         page.recipe.append(overlay)
     group = f'<conditionalFormatting sqref="{area}">{"".join(said)}</conditionalFormatting>'
     page.rules.append(group)
