@@ -47,15 +47,20 @@ impl Brush {
 pub(super) enum Object {
     Font(Rc<Font>),
     Brush(Brush),
-    Pen { is_seen: bool },
+    Pen(Brush),
     Region,
     Other,
 }
 
 impl Object {
-    pub(super) fn pen(style: u32) -> Self {
+    pub(super) fn pen(style: u32, colour: Option<Colour>) -> Self {
+        const UNBROKEN: u32 = 0;
         const NO_LINE: u32 = 5;
-        Self::Pen { is_seen: style & 0xf != NO_LINE }
+        Self::Pen(match (style & 0xf, colour) {
+            (NO_LINE, _) => Brush::Hollow,
+            (UNBROKEN, Some(colour)) => Brush::Plain(colour),
+            _ => Brush::Mixed,
+        })
     }
 }
 
@@ -92,7 +97,7 @@ pub(super) struct State {
     pub(super) is_opaque: bool,
     pub(super) mix: u32,
     pub(super) brush: Brush,
-    has_pen: bool,
+    pen: Brush,
 }
 
 impl Default for State {
@@ -109,7 +114,7 @@ impl Default for State {
             is_opaque: true,
             mix: MIX_COPY,
             brush: Brush::Plain(Colour::WHITE),
-            has_pen: true,
+            pen: Brush::Plain(Colour::BLACK),
         }
     }
 }
@@ -130,6 +135,10 @@ pub(super) struct Marks<'a> {
     pub(super) shapes: Vec<Shape>,
     pub(super) lines: Vec<Rect>,
     pub(super) pieces: Vec<Piece<'a>>,
+    /// Of all lines and dots, whether they are kept or not.
+    pub(super) pen_colours: Vec<Colour>,
+    /// Whether anything may be drawn in a colour that is not noted.
+    pub(super) has_other_paint: bool,
     /// Why something that is drawn is not here.
     pub(super) missing: Option<Fault>,
 }
@@ -194,7 +203,7 @@ impl<'a> Device<'a> {
         match object {
             Object::Font(font) => self.state.font = Rc::clone(font),
             Object::Brush(brush) => self.state.brush = *brush,
-            Object::Pen { is_seen } => self.state.has_pen = *is_seen,
+            Object::Pen(pen) => self.state.pen = *pen,
             Object::Region => self.state.clip = Clip::UNKNOWN,
             Object::Other => {}
         }
@@ -244,6 +253,22 @@ impl<'a> Device<'a> {
     /// A shape of which only the bounds are followed, such as an ellipse.
     pub(super) fn figure(&mut self, bounds: Rect) {
         self.fill(Clip { is_rectangle: false, ..self.place(bounds) });
+        self.use_pen();
+    }
+
+    pub(super) fn use_pen(&mut self) {
+        self.note(self.state.pen);
+    }
+
+    /// Notes the colour of a line or a dot.
+    pub(super) fn note(&mut self, pen: Brush) {
+        let colours = &mut self.marks.pen_colours;
+        match (pen, self.state.mix) {
+            (Brush::Hollow, _) => {}
+            (Brush::Plain(colour), MIX_COPY) if colours.last() == Some(&colour) => {}
+            (Brush::Plain(colour), MIX_COPY) => colours.push(colour),
+            _ => self.marks.has_other_paint = true,
+        }
     }
 
     pub(super) fn rectangle(&mut self, Rect { x0, y0, x1, y1 }: Rect) {
@@ -252,11 +277,7 @@ impl<'a> Device<'a> {
 
     pub(super) fn polygon(&mut self, points: &[Point]) {
         let (Some(bounds), [first, .., last]) = (bounds(points), points) else { return };
-        let corners = points.strip_suffix(&[*first]).unwrap_or(points);
-        let is_rectangle = matches!(corners, [a, b, c, d]
-            if a.y == b.y && b.x == c.x && c.y == d.y && d.x == a.x
-                || a.x == b.x && b.y == c.y && c.x == d.x && d.y == a.y);
-        if is_rectangle {
+        if goes_round(points, bounds) {
             self.fill(self.place(bounds))
         } else {
             self.figure(bounds)
@@ -284,7 +305,9 @@ impl<'a> Device<'a> {
     pub(super) fn stroke(&mut self, edge: Rect) {
         let is_straight = edge.size().min_side() * 50.0 < edge.size().max_side();
         let clip = self.clip().bounds;
-        if self.state.has_pen && is_straight && edge.is_finite() && edge.overlaps(clip) {
+        self.use_pen();
+        if self.state.pen != Brush::Hollow && is_straight && edge.is_finite() && edge.overlaps(clip)
+        {
             self.marks.lines.push(edge.intersect(clip));
         }
     }
@@ -310,6 +333,17 @@ impl<'a> Device<'a> {
             self.marks.pieces.push(piece.placed(self.state.mapping.transform()));
         }
     }
+}
+
+/// Whether a polygon goes once round its bounds, from wherever on them it starts.
+fn goes_round(points: &[Point], bounds: Rect) -> bool {
+    let mut edges = points.iter().zip(points.iter().cycle().skip(1));
+    let area: f64 = edges.clone().map(|(from, to)| (to.x - from.x) * (from.y - bounds.y0)).sum();
+    area.abs() == bounds.area()
+        && edges.all(|(from, to)| {
+            from.x == to.x && [bounds.x0, bounds.x1].contains(&from.x)
+                || from.y == to.y && [bounds.y0, bounds.y1].contains(&from.y)
+        })
 }
 
 pub(super) fn bounds(points: &[Point]) -> Option<Rect> {

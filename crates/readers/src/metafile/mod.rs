@@ -1,9 +1,10 @@
 //! A Windows metafile: the recorded calls that draw a picture, such as a pasted table or clip art.
 //!
 //! `emf` and `wmf` play the records on a `device`, which notes the marks that they leave. `sight`
-//! finds the letters that show, and `bitmap` joins the strips of a picture.
+//! finds the letters that show, `bitmap` joins the strips of a picture, and `coat` sums up its paint.
 
 mod bitmap;
+mod coat;
 mod device;
 mod emf;
 mod mapping;
@@ -17,6 +18,7 @@ mod wmf;
 use document::{Builder, Fault, Origin};
 use kurbo::{Affine, Rect, Size};
 
+pub(crate) use self::coat::Coat;
 use self::device::Marks;
 use self::text::Glyph;
 use crate::colour::Colour;
@@ -41,6 +43,10 @@ pub(crate) fn natural_size(bytes: &[u8]) -> Option<Size> {
     if emf::is_one(bytes) { emf::natural_size(bytes) } else { wmf::natural_size(bytes) }
 }
 
+fn play(bytes: &[u8]) -> Marks<'_> {
+    if emf::is_one(bytes) { emf::play(bytes) } else { wmf::play(bytes) }
+}
+
 /// Reads a file or an attachment that is a metafile.
 pub(crate) fn read_file(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
     let (page, before) = (reading.out.next_page()?, reading.out.written());
@@ -61,7 +67,7 @@ pub(crate) fn read(
     matters: bool,
     reading: &mut Reading,
 ) -> Result<(), Fault> {
-    let mut marks = if emf::is_one(bytes) { emf::play(bytes) } else { wmf::play(bytes) };
+    let mut marks = play(bytes);
     let whole = marks.frame();
     let frame = view.window(whole);
     let shown = sight::shown(&marks, frame, view.least_text_size(frame.size()), &mut reading.out);

@@ -2,7 +2,8 @@ use document::{Document, Fault, Origin};
 use ipc::reader::{Ocr, Outcome, Request};
 
 use super::emf::kind;
-use super::{bitmap, emf, wmf};
+use super::{Coat, bitmap, emf, wmf};
+use crate::colour::Colour;
 use crate::pictures::tests::recognised;
 use crate::reading::Reading;
 use crate::tests::{REQUEST, document, fault, mutations};
@@ -241,4 +242,20 @@ fn an_object_is_read_as_its_file_or_else_by_its_preview() {
     assert_eq!(read(b"Package", &dropped(b"file")), "a\n\n[attachment 1]\nfile");
     assert_eq!(read(b"Package", &dropped(b"RIFF\0\0\0\0WAVE")), "a\n\npreview\n");
     assert_eq!(read(b"Equation", b"\0\0\0\x01"), "a\n\npreview\n");
+}
+
+#[test]
+fn a_coat_has_the_colours_of_fills_and_lines_and_is_closed_if_it_fills_the_frame() {
+    let coat = |records: &[Vec<u8>]| Coat::of(&picture(records)).unwrap();
+    let (whole, part) = (filled(WHITE, [0, 0, 1000, 1000]), filled(WHITE, [0, 0, 900, 1000]));
+    let colours = Some(vec![Colour::WHITE, Colour::BLACK]);
+    assert_eq!(coat(&[part]), Coat { colours: colours.clone(), is_closed: false });
+    let from_the_middle = [0, 0, 0, 0, 1, 5, 5, 500, 0, 1000, 0, 1000, 1000, 0, 1000, 0, 0];
+    assert_eq!(
+        coat(&[record(kind::POLYGONS, &from_the_middle)]),
+        Coat { colours, is_closed: true }
+    );
+    assert!(!coat(&[record(kind::POLYGON, &[0, 0, 0, 0, 3, 0, 0, 1000, 0, 0, 1000])]).is_closed);
+    let flood = record(53, &[5, 5, 0, 0]);
+    assert_eq!(coat(&[whole, flood]), Coat { colours: None, is_closed: true });
 }

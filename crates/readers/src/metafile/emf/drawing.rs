@@ -53,7 +53,9 @@ impl<'a> Player<'a> {
             kind::SKEWED_BLOCK | kind::BYTE_TEXTS | kind::WIDE_TEXTS => {
                 device.miss(Fault::Unsupported);
             }
-            _ => {}
+            kind::DOT => device.note(record.colour(16).map_or(Brush::Mixed, Brush::Plain)),
+            kind::FILL_MODE | kind::STRETCH_MODE => {}
+            _ => device.marks.has_other_paint = true,
         }
         Some(())
     }
@@ -67,6 +69,7 @@ impl<'a> Player<'a> {
         };
         match kind {
             kind::POLYGON => device.polygon(&points),
+            kind::POLYGONS if count == 1 => device.polygon(&points),
             kind::POLYLINE => device.polyline(&points),
             kind::POLYLINE_TO => device.line_to(&points),
             kind::POLYLINES => {
@@ -78,7 +81,7 @@ impl<'a> Player<'a> {
             _ if kind == kind::POLYGONS || device.is_in_path => {
                 bounds(&points).into_iter().for_each(|bounds| device.figure(bounds));
             }
-            _ => {}
+            _ => device.use_pen(),
         }
         if let (kind::CURVE_TO, Some(last)) = (kind, points.last()) {
             device.state.position = *last;

@@ -15,7 +15,9 @@ pub(crate) const SET_WORLD: u32 = 35;
 pub(crate) const MODIFY_WORLD: u32 = 36;
 
 pub(crate) const BACKGROUND_MODE: u32 = 18;
+pub(crate) const FILL_MODE: u32 = 19;
 pub(crate) const MIX: u32 = 20;
+pub(crate) const STRETCH_MODE: u32 = 21;
 pub(crate) const TEXT_ALIGNMENT: u32 = 22;
 pub(crate) const TEXT_COLOUR: u32 = 24;
 pub(crate) const BACKGROUND_COLOUR: u32 = 25;
@@ -49,6 +51,7 @@ pub(crate) const POLYGONS: u32 = 8;
 pub(crate) const SHORT_CURVE: u32 = 85;
 pub(crate) const SHORT_POLYGONS: u32 = 91;
 
+pub(crate) const DOT: u32 = 15;
 pub(crate) const MOVE_TO: u32 = 27;
 pub(crate) const ELLIPSE: u32 = 42;
 pub(crate) const RECTANGLE: u32 = 43;

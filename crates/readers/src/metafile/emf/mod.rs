@@ -114,8 +114,8 @@ impl<'a> Player<'a> {
                 self.device.select(&object.unwrap_or_else(|| stock(number)));
             }
             kind::DELETE => drop(self.objects.remove(&record.u32(BODY)?)),
-            kind::PEN => self.create(record, Object::pen(record.u32(12)?))?,
-            kind::EXTENDED_PEN => self.create(record, Object::pen(record.u32(28)?))?,
+            kind::PEN => self.create(record, Object::pen(record.u32(12)?, record.colour(24)))?,
+            kind::EXTENDED_PEN => self.create(record, Object::pen(record.u32(28)?, None))?,
             kind::BRUSH => {
                 let brush = Brush::new(record.u32(12)?, record.colour(16));
                 self.create(record, Object::Brush(brush))?;
@@ -160,7 +160,7 @@ impl<'a> Player<'a> {
                 Some(kind) if PLUS_CONTENT.contains(&kind) && !self.is_dual => {
                     self.device.miss(Fault::Unsupported);
                 }
-                _ => {}
+                _ => self.device.marks.has_other_paint |= !self.is_dual,
             }
             rest = inner.size(4).and_then(|size| inner.after(size.max(PLUS_BODY)));
         }
@@ -213,7 +213,10 @@ fn stock(number: u32) -> Object {
             Object::Brush(Brush::Plain(Colour([grey, grey, grey, 1.0])))
         }
         5 => Object::Brush(Brush::Hollow),
-        index @ 6..=8 => Object::Pen { is_seen: index != 8 },
+        6 => Object::Pen(Brush::Plain(Colour::WHITE)),
+        7 => Object::Pen(Brush::Plain(Colour::BLACK)),
+        8 => Object::Pen(Brush::Hollow),
+        19 => Object::Pen(Brush::Mixed),
         10..=14 | 16 | 17 => Object::Font(Rc::default()),
         18 => Object::Brush(Brush::Mixed),
         _ => Object::Other,

@@ -1,6 +1,7 @@
 //! The types of the records that matter to text, to its ground and to bitmaps.
 
 pub(crate) const END: u16 = 0x0000;
+pub(crate) const ESCAPE: u16 = 0x0626;
 
 pub(crate) const MAP_MODE: u16 = 0x0103;
 pub(crate) const WINDOW_ORIGIN: u16 = 0x020b;
@@ -11,6 +12,8 @@ pub(crate) const SCALE_WINDOW: u16 = 0x0410;
 pub(crate) const SAVE: u16 = 0x001e;
 pub(crate) const BACKGROUND_MODE: u16 = 0x0102;
 pub(crate) const MIX: u16 = 0x0104;
+pub(crate) const FILL_MODE: u16 = 0x0106;
+pub(crate) const STRETCH_MODE: u16 = 0x0107;
 pub(crate) const RESTORE: u16 = 0x0127;
 pub(crate) const TEXT_ALIGNMENT: u16 = 0x012e;
 pub(crate) const BACKGROUND_COLOUR: u16 = 0x0201;

@@ -150,7 +150,7 @@ impl<'a> Player<'a> {
                 let place = usize::from(record.u16(0)?);
                 self.freed.extend(Some(place).filter(|place| *place < self.objects.len()));
             }
-            kind::PEN => self.create(Object::pen(record.u16(0)?.into())),
+            kind::PEN => self.create(Object::pen(record.u16(0)?.into(), record.colour(6))),
             kind::BRUSH => {
                 self.create(Object::Brush(Brush::new(record.u16(0)?.into(), record.colour(2))));
             }
@@ -181,6 +181,9 @@ impl<'a> Player<'a> {
             kind::LINE_TO => device.line_to(&[reversed(record, 0)?]),
             kind::POLYLINE => device.polyline(&points()?),
             kind::POLYGON => device.polygon(&points()?),
+            kind::POLYGONS if record.u16(0)? == 1 => {
+                device.polygon(&record.points(4, record.u16(2)?.into(), true)?);
+            }
             kind::POLYGONS => {
                 let at = 2 + 2 * usize::from(record.u16(0)?);
                 let points = record.points(at, record.after(at)?.len() / 4, true)?;
@@ -205,7 +208,8 @@ impl<'a> Player<'a> {
                 let piece = Piece::new(record.after(18)?, &[], at, size)?;
                 device.bitmap(piece.band(rows.x - from.y, rows.y), COPY_BITMAP);
             }
-            _ => {}
+            kind::MAP_MODE | kind::FILL_MODE | kind::STRETCH_MODE | kind::ESCAPE => {}
+            _ => device.marks.has_other_paint = true,
         }
         Some(())
     }

@@ -9,7 +9,9 @@ use kurbo::Size;
 use super::geometry::Rect;
 use super::shades::Shades;
 use crate::colour::Colour;
+use crate::metafile::Coat;
 use crate::office::package::{Links, Package};
+use crate::office::theme::Fill;
 use crate::office::xml::Node;
 use crate::pictures::View;
 use crate::reading::Reading;
@@ -107,6 +109,14 @@ pub(in crate::office) struct Swatches {
 
 impl Swatches {
     fn sample(&mut self, bytes: &[u8]) -> Option<Swatch> {
+        if let Some(Coat { colours, is_closed }) = Coat::of(bytes) {
+            let shades = colours.map_or(Shades::UNKNOWN, |colours| Fill::spanning(colours).into());
+            return Some(Swatch::Even(if is_closed {
+                shades.opaque()
+            } else {
+                shades.in_places()
+            }));
+        }
         let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok()?;
         let decoder = reader.into_decoder().ok()?;
         let (width, height) = decoder.dimensions();

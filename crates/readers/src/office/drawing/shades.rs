@@ -46,6 +46,12 @@ impl Shades {
         self
     }
 
+    /// The same colours, through which nothing shows.
+    pub(super) fn opaque(mut self) -> Self {
+        (self.least.0[3], self.most.0[3]) = (1.0, 1.0);
+        self
+    }
+
     /// Any colour, with this opacity.
     pub(super) fn recoloured(self) -> Self {
         Self {
