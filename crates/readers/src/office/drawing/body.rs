@@ -12,6 +12,8 @@ use crate::office::xml::{Node, is_true};
 /// As shares of the size, the rim of a run in which nothing legible stands.
 const FRINGE_ACROSS: f32 = 0.5;
 const FRINGE_DOWN: f32 = 0.15;
+/// The sine of a turn that is as good as none.
+const LEVEL: f32 = 0.01;
 
 #[derive(Clone, Copy)]
 pub(in crate::office) struct Body {
@@ -157,7 +159,8 @@ impl Body {
             let area = frame.bounds_of(without_fringe(place, run.look.size));
             run.area = Some(if may_be_anywhere { area.union(shape.bounds()) } else { area });
         }
-        fits
+        // Text that is turned against its shape may fit a box that the shape does not fill.
+        fits && self.turn.sin().abs() < LEVEL
     }
 
     /// For each run, the rectangle around its places in both fonts and both rooms.

@@ -7,6 +7,8 @@ use crate::office::xml::Node;
 
 /// As a share of the box, what rounding may put a point outside a shape that it touches.
 const SLACK: f32 = 0.002;
+/// As a share of the box, how far the corner of a path may lie from that of the box.
+const CORNER_SLACK: f32 = 0.01;
 /// Of a rounded rectangle that does not say, as a share of its shorter side.
 const USUAL_RADIUS: f32 = 1.0 / 6.0;
 /// As a share of the box, how far the other presets keep their text from its sides.
@@ -67,14 +69,30 @@ pub(in crate::office) enum Outline {
 impl Outline {
     /// The outline that a shape's properties state.
     pub(super) fn parse(properties: &Node) -> Option<Self> {
-        if let Some(custom) = properties.child("custGeom") {
-            return Some(if is_rectangle(custom) { Self::Rectangle } else { Self::Open });
+        if let Some(geometry) = properties.child("custGeom") {
+            return Some(custom(geometry).unwrap_or(Self::Open));
         }
         let preset = properties.child("prstGeom")?;
         let adjustments = preset.below().filter_map(|guide| {
             Some(guide.get("fmla")?.strip_prefix("val ")?.parse::<i32>().ok()? as f32 / 1e5)
         });
         Some(Self::preset(preset.get("prst")?, adjustments.reduce(f32::max)))
+    }
+
+    /// Of a polygon with these corners, in whose coordinates the shape's box is `space`.
+    pub(in crate::office) fn through(corners: &[Point], space: Rect) -> Self {
+        let side = |at: f32, near: f32, far: f32| {
+            let is_at = |edge: f32| (at - edge).abs() < CORNER_SLACK * (far - near);
+            (is_at(near) || is_at(far)).then(|| is_at(far))
+        };
+        let corner = |&[x, y]: &Point| {
+            Some([side(x, space.left, space.right)?, side(y, space.top, space.bottom)?])
+        };
+        let corners: Option<Vec<[bool; 2]>> = corners.iter().map(corner).collect();
+        let is_opposite = |one: [bool; 2], other: [bool; 2]| one == other.map(|is_far| !is_far);
+        let goes_round = matches!(corners.as_deref(), Some(&([a, b, c, d] | [a, b, c, d, _]))
+            if is_opposite(a, c) && is_opposite(b, d) && a != b && a != d);
+        if goes_round { Self::Rectangle } else { Self::Open }
     }
 
     /// By DrawingML's name for it, and the share that adjusts it.
@@ -184,23 +202,15 @@ impl Outline {
 }
 
 /// Design programs export every plain box as a path.
-fn is_rectangle(custom: &Node) -> bool {
-    let Some(paths) = custom.child("pathLst") else { return false };
-    let [path] = paths.elements().collect::<Vec<_>>()[..] else { return false };
+fn custom(geometry: &Node) -> Option<Outline> {
+    let [path] = geometry.child("pathLst")?.elements().collect::<Vec<_>>()[..] else { return None };
+    let pair = |node: &Node, x, y| Some([node.number(x)? as f32, node.number(y)? as f32]);
     let corner = |step: &Node| {
-        let point = step.child("pt").filter(|_| matches!(step.name, "moveTo" | "lnTo"))?;
-        let side = |along, size| match point.number(along)? {
-            0 => Some(false),
-            far => (Some(far) == path.number(size)).then_some(true),
-        };
-        Some([side("x", "w")?, side("y", "h")?])
+        pair(step.child("pt").filter(|_| matches!(step.name, "moveTo" | "lnTo"))?, "x", "y")
     };
-    let corners: Option<Vec<[bool; 2]>> =
-        path.elements().filter(|step| step.name != "close").map(corner).collect();
-    let goes_round = |corners: Vec<[bool; 2]>| {
-        let is_opposite = |one: [bool; 2], other: [bool; 2]| one == other.map(|is_far| !is_far);
-        matches!(corners[..], [a, b, c, d] | [a, b, c, d, _]
-            if is_opposite(a, c) && is_opposite(b, d) && a != b && a != d)
-    };
-    path.get("fill") != Some("none") && corners.is_some_and(goes_round)
+    let steps = path.elements().filter(|step| step.name != "close");
+    let corners: Vec<Point> = steps.map(corner).collect::<Option<_>>()?;
+    let [width, height] = pair(path, "w", "h")?;
+    (path.get("fill") != Some("none"))
+        .then(|| Outline::through(&corners, Rect::sized(width, height)))
 }

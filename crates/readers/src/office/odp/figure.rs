@@ -2,10 +2,10 @@
 
 use kurbo::{Affine, Point};
 
-use super::Deck;
+use super::{Deck, outline};
 use crate::colour::Colour;
 use crate::office::drawing::{
-    Body, Figure, Frame, Line, Outline, Paint, Picture, Presence, Rect, Shades,
+    Body, Figure, Frame, Line, Outline, Paint, Picture, Presence, Rect, Scene, Shades,
 };
 use crate::office::odt::styles::{Style, length, share};
 use crate::office::theme::Fill;
@@ -26,6 +26,7 @@ impl<'a> Deck<'a> {
         shape: &Node,
         style: &Style<'a>,
         presence: Presence,
+        scene: &Scene<'a>,
     ) -> Figure<'a> {
         let get = |name| property(style, GRAPHIC, name);
         let (frame, is_sheared) = frame(shape).unzip();
@@ -34,16 +35,26 @@ impl<'a> Deck<'a> {
         let is_unbroken = get("stroke") == Some("solid");
         let line = |width| {
             let colour = get("stroke-color").and_then(Colour::from_hex);
-            let is_opaque = get("stroke-opacity").is_none_or(|opacity| opacity == "100%");
-            let shades = colour.filter(|_| is_opaque).map_or(Shades::UNKNOWN, Shades::from);
+            let opacity = get("stroke-opacity")
+                .map_or(Some(1.0), |stated| share(stated).or(stated.parse().ok()));
+            let shades = colour.zip(opacity).map_or(Shades::UNKNOWN, |(colour, opacity)| {
+                Shades::from(colour).faded(opacity.clamp(0.0, 1.0))
+            });
             Line { width, shades, is_unbroken }
         };
         let width = get("stroke-width").and_then(length).unwrap_or(0.0);
+        let shows_background =
+            get("fill") == Some("none") && is_true(get("fill-use-slide-background"));
+        let fill = if shows_background {
+            Some(scene.background_fill())
+        } else {
+            self.paint(style, GRAPHIC)
+        };
         Figure {
             frame,
-            outline: if is_sheared == Some(true) { Outline::Open } else { outline(shape) },
+            outline: if is_sheared == Some(true) { Outline::Open } else { outline::of(shape) },
             has_sharp_edges: get("softedge-radius").and_then(length).is_none_or(|blur| blur == 0.0),
-            fill: self.paint(style, GRAPHIC).or(unstated).filter(|_| !is_line),
+            fill: fill.or(unstated).filter(|_| !is_line),
             image: None,
             line: (get("stroke") != Some("none")).then(|| line(width)),
             presence,
@@ -57,15 +68,21 @@ impl<'a> Deck<'a> {
         let is_graded = get("opacity-name").is_some_and(|name| !name.is_empty());
         let opacity = get("opacity").and_then(share).unwrap_or(1.0).clamp(0.0, 1.0);
         let known = match get("fill") {
-            Some("none") if is_true(get("fill-use-slide-background")) => {
-                Some(Paint::Shades(Shades::OPAQUE))
-            }
             Some("none") => Some(Paint::Shades(Shades::CLEAR)),
             Some("gradient") if !is_graded => {
                 defined("gradient", "fill-gradient-name").map(|gradient| {
                     Paint::Shades(Shades::from(gradient_fill(gradient)).faded(opacity))
                 })
             }
+            Some("hatch") if !is_graded => defined("hatch", "fill-hatch-name").and_then(|hatch| {
+                let lines = Shades::from(Colour::from_hex(hatch.get("color")?)?);
+                let shades = if is_true(get("fill-hatch-solid")) {
+                    lines.or(Colour::from_hex(get("fill-color")?)?.into())
+                } else {
+                    lines.in_places()
+                };
+                Some(Paint::Shades(shades.faded(opacity)))
+            }),
             Some("bitmap") if !is_graded && get("repeat") != Some("no-repeat") => {
                 let part =
                     defined("fill-image", "fill-image-name").and_then(|image| self.target(image));
@@ -121,61 +138,52 @@ pub(super) fn body(shape: &Node, style: &Style, figure: &Figure) -> Body {
     let get = |name| property(style, GRAPHIC, name);
     let sides = ["padding-left", "padding-top", "padding-right", "padding-bottom"];
     let (across, down) = (get("textarea-horizontal-align"), get("textarea-vertical-align"));
-    let geometry = shape.child("enhanced-geometry");
-    let is_turned = [GRAPHIC, "paragraph-properties"].iter().any(|group| {
-        property(style, group, "writing-mode").is_some_and(|mode| mode.starts_with(['t', 'b']))
-    }) || geometry.is_some_and(|geometry| {
-        is_true(geometry.get("mirror-vertical"))
-            || geometry.get("text-rotate-angle").is_some_and(|angle| angle != "0")
-    });
+    let angle = shape.child("enhanced-geometry").and_then(|form| form.get("text-rotate-angle"));
+    let degrees =
+        angle.map_or(Some(0.0), |angle| angle.trim_end_matches("deg").parse::<f32>().ok());
     let columns =
         style.levels(GRAPHIC).find_map(|(_, group)| group.child("columns")?.number("column-count"));
     let is_text_box = shape.child("text-box").is_some();
     Body {
         insets: sides.map(|side| get(side).or(get("padding")).and_then(length).unwrap_or(0.0)),
-        anchor: match down {
-            Some("middle") => 0.5,
-            Some("bottom") => 1.0,
-            _ => 0.0,
-        },
+        anchor: anchor(down),
         is_centred: across == Some("center"),
         wraps: get("wrap-option") != Some("no-wrap") || is_text_box && across != Some("center"),
         columns: columns.unwrap_or(1).clamp(1, u8::MAX.into()) as f32,
         shrinks: is_true(get("shrink-to-fit")) || get("fit-to-size") == Some("shrink-to-fit"),
         // The letters of a shape without a fill cast its shadow.
         has_relief: get("shadow") == Some("visible") && (!figure.is_filled() || is_word_art(shape)),
-        may_be_anywhere: is_turned
-            || !matches!(figure.outline, Outline::Rectangle | Outline::Rounded(_))
+        may_be_anywhere: is_vertical(style)
+            || degrees.is_none()
+            || !outline::places_text(shape, figure.outline)
             || across == Some("right")
             || down.is_none() && !is_text_box
             || is_true(get("fit-to-size"))
             || is_word_art(shape),
+        turn: -degrees.unwrap_or(0.0).to_radians(),
         ..Body::USUAL
     }
+}
+
+/// The share of the spare height that lies above a text with this vertical alignment.
+pub(super) fn anchor(alignment: Option<&str>) -> f32 {
+    match alignment {
+        Some("middle") => 0.5,
+        Some("bottom") => 1.0,
+        _ => 0.0,
+    }
+}
+
+/// Whether its lines run down or up.
+pub(super) fn is_vertical(style: &Style) -> bool {
+    [GRAPHIC, "paragraph-properties", "table-cell-properties"].iter().any(|group| {
+        property(style, group, "writing-mode").is_some_and(|mode| mode.starts_with(['t', 'b']))
+    })
 }
 
 /// Whether its text is bent along its form, and takes its paint.
 pub(super) fn is_word_art(shape: &Node) -> bool {
     shape.child("enhanced-geometry").is_some_and(|geometry| is_true(geometry.get("text-path")))
-}
-
-fn outline(shape: &Node) -> Outline {
-    let form = shape.child("enhanced-geometry").and_then(|geometry| geometry.get("type"));
-    let is_round = shape.get("corner-radius").and_then(length).is_some_and(|radius| radius > 0.0);
-    match (shape.name, form.unwrap_or_default()) {
-        ("frame" | "rect", _) if is_round => Outline::Rounded(0.5),
-        ("frame" | "rect", _)
-        | (_, "rectangle" | "mso-spt202" | "ooxml-rect" | "flowchart-process") => {
-            Outline::Rectangle
-        }
-        ("ellipse" | "circle", _) if shape.get("kind").is_none_or(|kind| kind == "full") => {
-            Outline::Ellipse
-        }
-        (_, "ellipse" | "ooxml-ellipse") => Outline::Ellipse,
-        (_, "round-rectangle" | "ooxml-roundRect") => Outline::preset("roundRect", None),
-        (_, "diamond" | "ooxml-diamond") => Outline::Diamond,
-        _ => Outline::Open,
-    }
 }
 
 /// A shape's box, and whether it is sheared, so that the box only lies around it.
@@ -198,7 +206,11 @@ fn frame(shape: &Node) -> Option<(Frame, bool)> {
     let size = [across.length() as f32, down.length() as f32];
     let turn =
         if size[0] > 0.0 { across.angle() } else { down.angle() - std::f64::consts::FRAC_PI_2 };
-    Some((Frame { size, turn: turn as f32, ..around }, transform.determinant() < 0.0))
+    let geometry = shape.child("enhanced-geometry");
+    let is_mirrored = |name| geometry.is_some_and(|geometry| is_true(geometry.get(name)));
+    let flip = ["mirror-horizontal", "mirror-vertical"]
+        .map(|name| if is_mirrored(name) { -1.0 } else { 1.0 });
+    Some((Frame { size, turn: turn as f32, flip, ..around }, transform.determinant() < 0.0))
 }
 
 /// Its steps apply from the first to the last, and its angles go against the clock.

@@ -2,6 +2,7 @@
 
 mod figure;
 mod object;
+mod outline;
 mod shapes;
 mod table;
 #[cfg(test)]

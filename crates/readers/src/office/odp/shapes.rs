@@ -71,7 +71,7 @@ impl<'a> Painter<'_, 'a, '_> {
         let is_unfilled = is_true(node.get("placeholder")) && !is_margin;
         presence.is_fleeting |= is_unfilled;
         presence.is_hidden |= is_unfilled && node.child("text-box").is_none();
-        let mut figure = deck.figure(node, &style, presence);
+        let mut figure = deck.figure(node, &style, presence, self.scene);
         if let Some(table) = node.child("table") {
             let table = self.table(table)?;
             self.scene.add_table(table, figure.frame, presence);

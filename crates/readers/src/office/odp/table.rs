@@ -2,7 +2,7 @@
 
 use document::Fault;
 
-use super::figure::{GRAPHIC, property};
+use super::figure::{GRAPHIC, anchor, is_vertical, property};
 use super::shapes::Painter;
 use super::text::Setting;
 use crate::office::drawing::{Body, Cell, Paint, Shades, Table, Text, charge};
@@ -46,7 +46,7 @@ impl<'a> Painter<'_, 'a, '_> {
                 None if !has_template => Shades::CLEAR,
                 _ => Shades::UNKNOWN,
             };
-            let (body, setting) = (body(&style), Setting::of_cell(style));
+            let (body, setting) = (body(&style, has_template), Setting::of_cell(style));
             let spans =
                 ["number-columns-spanned", "number-rows-spanned"].map(|name| times(node, name));
             for column in first..column {
@@ -69,11 +69,15 @@ impl<'a> Painter<'_, 'a, '_> {
     }
 }
 
-fn body(style: &Style) -> Body {
+fn body(style: &Style, has_template: bool) -> Body {
     let get = |name| style.get(name).or(property(style, GRAPHIC, name));
     let sides = ["padding-left", "padding-top", "padding-right", "padding-bottom"];
     let insets = sides.map(|side| get(side).or(get("padding")).and_then(length).unwrap_or(0.0));
-    Body { insets, may_be_anywhere: true, ..Body::USUAL }
+    let down = get("textarea-vertical-align").or(get("vertical-align"));
+    let is_turned = is_vertical(style) || get("rotation-angle").is_some_and(|angle| angle != "0");
+    // A template may align the text of a cell that does not say.
+    let may_be_anywhere = is_turned || down.is_none() && has_template;
+    Body { insets, anchor: anchor(down), may_be_anywhere, ..Body::USUAL }
 }
 
 /// The rows or the columns of a table, which may stand in groups.

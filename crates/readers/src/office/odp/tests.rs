@@ -8,6 +8,7 @@ const SHARED: &str = "<a><styles>\
     <default-style family='graphic'><text-properties color='#000000'/></default-style>\
     <style name='m-outline1' family='presentation'/>\
     <style name='m-outline2' family='presentation'><text-properties font-size='1pt'/></style>\
+    <hatch name='pale' color='#fefefe'/><hatch name='dark' color='#000000'/>\
     </styles><automatic-styles><page-layout name='l'>\
     <page-layout-properties page-width='720pt' page-height='540pt'/></page-layout></automatic-styles>\
     <master-styles><layer-set><layer name='off' display='none'/></layer-set>\
@@ -35,6 +36,22 @@ fn content(pages: &str) -> String {
         text("raised", "text-position='super 58%'"),
         graphic("black", "fill='solid' fill-color='#000000'"),
         graphic("veil", "fill='solid' fill-color='#ff0000' opacity='50%'"),
+        graphic("bare", "fill='none' textarea-vertical-align='top'"),
+        graphic("white", "fill='solid' fill-color='#ffffff' textarea-vertical-align='top'"),
+        graphic(
+            "rim",
+            "fill='none' stroke='solid' stroke-width='90pt' stroke-color='#000000' stroke-opacity='1%'",
+        ),
+        graphic("window", "fill='none' fill-use-slide-background='true'"),
+        graphic(
+            "pale",
+            "fill='hatch' fill-hatch-name='pale' fill-color='#ffffff' fill-hatch-solid='true'",
+        ),
+        graphic("lined", "fill='hatch' fill-hatch-name='dark' fill-color='#ffffff'"),
+        style("wide", "table-column", "table-column", "column-width='288pt'"),
+        style("high", "table-row", "table-row", "row-height='216pt'"),
+        style("low", "table-cell", "graphic", "textarea-vertical-align='bottom'"),
+        text("large", "font-size='600pt'"),
         page("hidden", "visibility='hidden'"),
         page("dark", "fill='solid' fill-color='#000000'"),
         page("numbered", "display-page-number='true'"),
@@ -142,6 +159,97 @@ fn what_cannot_be_seen_is_left_out() {
         document(deck(&(page("dark", &white) + &page("dark", &plain)), &[])).text,
         "no\n\u{c}"
     );
+}
+
+fn custom(style: &str, geometry: &str, text: &str) -> String {
+    format!(
+        "<custom-shape style-name='{style}' {BOX}><p>{text}</p><enhanced-geometry {geometry}/></custom-shape>"
+    )
+}
+
+fn is_shown(shapes: &[&str]) -> bool {
+    slide(&shapes.concat()).text.contains("word")
+}
+
+#[test]
+fn a_shape_covers_what_its_preset_or_its_path_fills() {
+    let in_corner = text_box("x='80pt' y='56pt' width='60pt' height='30pt'", "word");
+    let under = |geometry: &str| is_shown(&[&in_corner, &custom("black", geometry, "")]);
+    let path = "enhanced-path='M 0 0 L 9 0 9 9 0 9 Z N'";
+    assert!(!under(&format!("viewBox='0 0 900 900' sub-view-size='9 9' {path}")));
+    assert!(under(&format!("viewBox='0 0 900 900' {path}")));
+    assert!(under("viewBox='0 0 9 9' enhanced-path='M 0 0 L 9 0 9 9 0 9 Z F N'"));
+    assert!(under("type='ooxml-triangle' modifiers='0'"));
+    assert!(!under("type='ooxml-triangle' modifiers='0' mirror-vertical='true'"));
+    let polygon =
+        format!("<polygon style-name='black' {BOX} viewBox='0 0 5 5' points='0,0 5,0 5,5 0,5'/>");
+    assert!(!is_shown(&[&in_corner, &polygon]));
+}
+
+#[test]
+fn text_stands_where_its_shape_or_its_cell_puts_it() {
+    let top = "<rect style-name='black' x='0pt' y='0pt' width='720pt' height='150pt'/>";
+    let in_form = |geometry| is_shown(&[&custom("bare", geometry, "word"), top]);
+    assert!(!in_form("type='ooxml-ellipse'"));
+    assert!(in_form("type='ooxml-triangle'"));
+    assert!(in_form("type='ooxml-rect' mirror-vertical='true'"));
+    assert!(in_form("type='ooxml-rect' text-rotate-angle='90'"));
+    assert!(!in_form("type='ooxml-rect' text-rotate-angle='-90'"));
+    let in_cell = |style| {
+        let cell = format!("<table-cell style-name='{style}'><p>word</p></table-cell>");
+        let rows = format!(
+            "<table-column style-name='wide'/><table-row style-name='high'>{cell}</table-row>"
+        );
+        is_shown(&[&format!("<frame {BOX}><table>{rows}</table></frame>"), top])
+    };
+    assert_eq!((in_cell(""), in_cell("low")), (false, true));
+}
+
+#[test]
+fn turned_text_that_leaves_its_shape_stands_on_the_slide() {
+    let turned =
+        custom("white", "type='rectangle' text-rotate-angle='-90'", &span("white", "word"));
+    assert_eq!(document(deck(&page("dark", &turned), &[])).text, "word\n");
+}
+
+#[test]
+fn an_empty_line_is_as_high_as_its_span() {
+    let after = |start: String| is_shown(&[&text_box(BOX, &(start + "word"))]);
+    assert!(!after(span("large", "<line-break/>")));
+    assert!(!after(span("large", "") + "</p><p>"));
+    assert!(after(span("tiny", "<line-break/>")));
+}
+
+#[test]
+fn hatches_lines_and_the_slide_s_background_have_their_colours() {
+    let (white, black) = (text_box(BOX, &span("white", "word")), text_box(BOX, "word"));
+    let panel = |style| format!("<rect style-name='{style}' {BOX}/>");
+    assert!(!is_shown(&[&panel("pale"), &white]) && !is_shown(&[&black, &panel("pale")]));
+    assert!(is_shown(&[&panel("lined"), &white]) && is_shown(&[&black, &panel("lined")]));
+    assert!(!is_shown(&[&panel("black"), &panel("window"), &white]));
+    assert!(!is_shown(&[&panel("rim"), &white]));
+}
+
+#[test]
+fn a_metafile_covers_text_if_it_fills_its_frame() {
+    let shapes =
+        text_box(BOX, "word") + &format!("<frame {BOX}><image href='Pictures/p.wmf'/></frame>");
+    let under = |width: char| {
+        let header = format!("\x01\0\x09\0\0\x03{}", "\0".repeat(12));
+        let window = "\x05\0\0\0\x0c\x02\x64\0\x64\0";
+        let rectangle = format!("\x07\0\0\0\x1b\x04\x64\0{width}\0\0\0\0\0");
+        let picture = format!("{header}{window}{rectangle}\x03\0\0\0\0\0");
+        document(deck(&page("", &shapes), &[("Pictures/p.wmf", &picture)])).text
+    };
+    assert_eq!([under('\x64'), under('\x01')], ["", "word\n"]);
+}
+
+#[test]
+fn a_link_keeps_only_a_colour_that_is_its_alone() {
+    let link = "<a href='https://a.example/'>word</a>";
+    assert!(!is_shown(&[&text_box(BOX, &span("white", link))]));
+    assert!(is_shown(&[&text_box(BOX, &span("white", &format!("no {link}")))]));
+    assert!(is_shown(&[&text_box(&format!("style-name='black' {BOX}"), link)]));
 }
 
 #[test]

@@ -11,6 +11,7 @@ use crate::office::drawing::{Bullet, Format, Look, Run, Shades, Spacing, Text, c
 use crate::office::odt::look::Appearance;
 use crate::office::odt::styles::{Style, Styles, length, share};
 use crate::office::xml::Node;
+use crate::symbols;
 
 const LEVELS: usize = 10;
 /// A `text:s` gives no more.
@@ -67,6 +68,14 @@ struct List<'a> {
 
 type Paragraphs<'a> = Vec<(usize, Format<'a>, Vec<Vec<Run<'a>>>)>;
 
+/// The link that a run is in.
+#[derive(Clone, Copy, Default)]
+struct Link<'a> {
+    address: Option<&'a str>,
+    /// Whether a span around it alone states a colour. Any other link has one of the program's choosing.
+    keeps_colour: bool,
+}
+
 /// The lines of a paragraph so far.
 #[derive(Default)]
 struct Lines<'a> {
@@ -74,6 +83,8 @@ struct Lines<'a> {
     last: Vec<Run<'a>>,
     /// Whether white space in the file would now be a space on the slide.
     takes_space: bool,
+    /// The colour of the last run.
+    ink: Option<Shades>,
 }
 
 impl<'a> Painter<'_, 'a, '_> {
@@ -105,7 +116,7 @@ impl<'a> Painter<'_, 'a, '_> {
                         styles.iter().fold(Appearance::on_slide(), Appearance::in_shape);
                     let mut lines = Lines::default();
                     charge(Text::COST_OF_RUN, self.reading)?;
-                    self.inlines(node, appearance, None, &mut lines)?;
+                    self.inlines(node, appearance, Link::default(), &mut lines)?;
                     lines.done.push(lines.last);
                     let mut format = format(&styles, self.look(&appearance));
                     indent(&mut format, list, depth);
@@ -135,7 +146,7 @@ impl<'a> Painter<'_, 'a, '_> {
         &mut self,
         parent: &'a Node<'a>,
         appearance: Appearance<'a>,
-        address: Option<&'a str>,
+        link: Link<'a>,
         lines: &mut Lines<'a>,
     ) -> Result<(), Fault> {
         for node in &parent.children {
@@ -145,12 +156,28 @@ impl<'a> Painter<'_, 'a, '_> {
                 "tab" => "\t".into(),
                 "line-break" => {
                     charge(Text::COST_OF_RUN, self.reading)?;
+                    self.keep_height(&appearance, lines);
                     lines.done.push(mem::take(&mut lines.last));
                     continue;
                 }
+                "span" if node.children.is_empty() && parent.children.len() == 1 => {
+                    let style = self.styles.of(node, "text").direct();
+                    self.keep_height(&appearance.in_shape(&style), lines);
+                    continue;
+                }
                 "span" | "a" => {
-                    let inner = appearance.in_shape(&self.styles.of(node, "text").direct());
-                    self.inlines(node, inner, self.slide.deck.target(node).or(address), lines)?;
+                    let style = self.styles.of(node, "text").direct();
+                    let inner = appearance.in_shape(&style);
+                    let link = match self.slide.deck.target(node) {
+                        address @ Some(_) => Link { address, ..link },
+                        None => {
+                            let keeps_colour = matches!(&node.children[..], [only] if only.name == "a")
+                                && style.get("color").is_some()
+                                && lines.ink != Some(self.look(&inner).fill);
+                            Link { keeps_colour, ..link }
+                        }
+                    };
+                    self.inlines(node, inner, link, lines)?;
                     continue;
                 }
                 name if is_shown_as_stored(name) => collapsed(&node.text(), true),
@@ -165,22 +192,33 @@ impl<'a> Painter<'_, 'a, '_> {
             lines.takes_space = !(node.name.is_empty() && words.ends_with(' '));
             charge(Text::COST_OF_RUN + words.len(), self.reading)?;
             let mut look = self.look(&appearance);
-            // A link has a colour of the program's choosing.
-            if address.is_some() {
+            lines.ink = Some(look.fill);
+            if link.address.is_some() && !link.keeps_colour {
                 look.fill = Shades::OPAQUE;
             }
-            lines.last.push(Run::new(appearance.run(&words, self.styles).text, look, address));
+            lines.last.push(Run::new(appearance.run(&words, self.styles).text, look, link.address));
         }
         Ok(())
     }
 
-    fn look(&self, appearance: &Appearance) -> Look<'a> {
+    /// An empty line is as high as the letters of the span that it is in.
+    fn keep_height(&self, appearance: &Appearance<'a>, lines: &mut Lines<'a>) {
+        if lines.last.is_empty() {
+            lines.last.push(Run::new("", self.look(appearance), None));
+        }
+    }
+
+    fn look(&self, appearance: &Appearance<'a>) -> Look<'a> {
+        let font = appearance.font(self.styles).trim_matches('\'');
         let stated = appearance.look();
         let ink = stated.ink.map_or(Shades::OPAQUE, Shades::from);
         let mut look = Look {
             size: stated.size,
             tracking: stated.spacing,
+            is_bold: appearance.is_bold,
             style: stated.style,
+            // The signs of a symbol font are already in Unicode.
+            font: if symbols::has_signs(font) { "" } else { font },
             fill: if stated.is_outlined { ink.or(Colour::WHITE.into()) } else { ink },
             halo: if stated.has_relief { Shades::OPAQUE } else { Shades::CLEAR },
             highlight: stated.shading.into(),

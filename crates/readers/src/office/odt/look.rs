@@ -27,6 +27,7 @@ pub(in crate::office) struct Appearance<'a> {
     script_scale: f32,
     has_shadow: bool,
     has_relief: bool,
+    pub(in crate::office) is_bold: bool,
     is_on_slide: bool,
     font: Option<&'a str>,
     transform: Option<&'a str>,
@@ -54,6 +55,7 @@ impl Default for Appearance<'_> {
             script_scale: 1.0,
             has_shadow: false,
             has_relief: false,
+            is_bold: false,
             is_on_slide: false,
             font: None,
             transform: None,
@@ -150,6 +152,9 @@ impl<'a> Appearance<'a> {
                 }
                 "text-outline" => self.look.is_outlined = is_true(Some(value)),
                 "text-shadow" => self.has_shadow = value != "none",
+                "font-weight" => {
+                    self.is_bold = !matches!(value, "normal" | "100" | "200" | "300" | "400")
+                }
                 "font-relief" => self.has_relief = value != "none",
                 "text-transform" => self.transform = Some(value),
                 "font-name" | "font-family" => self.font = Some(value),
@@ -213,7 +218,10 @@ impl<'a> Appearance<'a> {
         look
     }
 
-    pub(in crate::office) fn font<'n>(&'n self, styles: &'n Styles) -> &'n str {
+    pub(in crate::office) fn font<'n>(&self, styles: &'n Styles) -> &'n str
+    where
+        'a: 'n,
+    {
         styles.font_family(self.font.unwrap_or_default())
     }
 

@@ -1,6 +1,7 @@
 //! The path that a shape draws in the place of its preset form.
 
 use crate::office::art::{Fields, Properties};
+use crate::office::drawing::{Outline, Rect};
 
 const LEFT_AND_TOP: [u16; 2] = [0x140, 0x141];
 const RIGHT_AND_BOTTOM: [u16; 2] = [0x142, 0x143];
@@ -14,8 +15,6 @@ const IS_GUIDE: u32 = 0x8000;
 /// The formula of a guide that adds two constants and takes away a third.
 const SUM: u16 = 0;
 const POINTS_IN_UNIT: f32 = 72.0 / 2540.0;
-/// In points, what rounding makes of a side.
-const SLACK: f32 = 0.5;
 
 pub(super) fn is_stated(properties: &Properties) -> bool {
     !properties.data(VERTICES).is_empty()
@@ -26,17 +25,14 @@ pub(super) fn is_stated(properties: &Properties) -> bool {
 pub(super) fn goes_round(properties: &Properties, [width, height]: [f32; 2]) -> bool {
     let mut sides = LEFT_AND_TOP.into_iter().chain(RIGHT_AND_BOTTOM);
     let segments = properties.array(SEGMENTS).map(|mut segment| segment.u16());
-    let mut vertices = properties.array(VERTICES);
-    let is_next = |corner: [f32; 2]| {
-        vertices.next().is_some_and(|mut vertex| {
-            corner.into_iter().all(|wanted| {
-                coordinate(&mut vertex, properties).is_some_and(|at| (at - wanted).abs() <= SLACK)
-            })
-        })
+    let corner = |mut vertex: Fields| {
+        Some([coordinate(&mut vertex, properties)?, coordinate(&mut vertex, properties)?])
     };
+    let corners: Option<Vec<_>> = properties.array(VERTICES).take(4).map(corner).collect();
     sides.all(|side| properties.get(side) == Some(0))
         && segments.eq(FOUR_SIDES.map(Some))
-        && [[0.0, 0.0], [width, 0.0], [width, height], [0.0, height]].into_iter().all(is_next)
+        && Outline::through(&corners.unwrap_or_default(), Rect::sized(width, height))
+            == Outline::Rectangle
 }
 
 /// In points. Nothing if it takes more than a sum to work out.
