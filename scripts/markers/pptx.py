@@ -1,4 +1,8 @@
-"""Markers on slides, judged by LibreOffice. Each has a small slide of its own."""
+"""Markers on slides, judged by LibreOffice. Each has a small slide of its own.
+
+In a ppt, all shapes are rectangles. LibreOffice saves every other form that came from a pptx with
+the type 0xFFF, which [MS-ODRAW] does not have, and then draws neither its fill nor its line.
+"""
 
 import random
 from pathlib import Path
@@ -15,7 +19,9 @@ SLIDES_IN_DECK = 50
 def judge(rng: random.Random, count: int, folder: Path, saved_as: str = "pptx") -> list[Marker]:
     decks: dict[Path, Deck] = {}
     for first in range(0, count, SLIDES_IN_DECK):
-        deck = Deck(Dice(rng), range(first, min(first + SLIDES_IN_DECK, count)))
+        deck = Deck(
+            Dice(rng, has_forms=saved_as != "ppt"), range(first, min(first + SLIDES_IN_DECK, count))
+        )
         path = folder / f"deck{first:05}.pptx"
         deck.save(path, word)
         deck.save(twin(path), decoy)

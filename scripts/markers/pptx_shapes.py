@@ -89,8 +89,10 @@ PAGE = Box(0, 0, WIDTH, HEIGHT)
 class Dice:
     """Draws the parts of a slide, and notes what was drawn."""
 
-    def __init__(self, rng: random.Random) -> None:
+    def __init__(self, rng: random.Random, has_forms: bool) -> None:
         self.rng = rng
+        # Whether a shape may be anything but a plain rectangle.
+        self.has_forms = has_forms
         self.notes: list[str] = []
         self.last_id = 1
 
@@ -235,12 +237,12 @@ class Dice:
         return f'<p:cNvPr id="{self.last_id}" name="Shape"{hidden}/>'
 
     def shape(self, box: Box, body: str = "", filled: float = 1.0) -> str:
-        preset = self.pick(PRESETS) if self.chance(0.6, "preset") else "rect"
+        preset = self.pick(PRESETS) if self.has_forms and self.chance(0.6, "preset") else "rect"
         geometry = f'<a:prstGeom prst="{preset}"><a:avLst/></a:prstGeom>'
         fill = self.fill() if self.chance(filled * 0.85, "fill") else ""
         if self.chance(0.04, "group's fill"):
             fill = "<a:grpFill/>"
-        if self.chance(0.05, "path"):
+        if self.has_forms and self.chance(0.05, "path"):
             geometry = PATH
         if self.chance(0.04, "thick line"):
             fill += f'<a:ln w="{emu(30)}">{self.solid()}</a:ln>'
