@@ -7,7 +7,7 @@ the type 0xFFF, which [MS-ODRAW] does not have, and then draws neither its fill 
 import random
 from pathlib import Path
 
-from .marker import Marker, Sight, decoy, word
+from .marker import Marker, Sight, word
 from .office import print_as, twin
 from .pixels import pdf_pages, sight
 from .pptx_deck import Deck
@@ -24,7 +24,7 @@ def judge(rng: random.Random, count: int, folder: Path, saved_as: str = "pptx") 
         )
         path = folder / f"deck{first:05}.pptx"
         deck.save(path, word)
-        deck.save(twin(path), decoy)
+        deck.save(twin(path), deck.decoy)
         decks[path] = deck
     printed = print_as(list(decks), saved_as)
     return [

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from .marker import decoy, word
 from .pptx_shapes import HEIGHT, HOME, PICTURES, SCHEME, WIDTH, Dice, emu
 
 OFFICE = "http://schemas.openxmlformats.org"
@@ -123,6 +124,8 @@ class Deck:
         self.layouts: dict[str, str] = {}
         # What the master and each layout hand down, by the part's name and the kind of heir.
         self.legacies: dict[tuple[str, str], str] = {}
+        # The numbers of the markers that have a highlight.
+        self.highlighted: set[int] = set()
         self.add("theme", "theme", theme(), {})
         self.add("tableStyles", "tableStyles", self.table_styles(), {})
         master = self.master()
@@ -233,6 +236,8 @@ class Deck:
             text = unturned(dice.placeholder(kind, own, dice.body(marker)))
         text = without_stale_changes(text, inherited)
         shapes = dice.panels(0.3, "BELOW") + as_rendered(text) + dice.panels(0.25, "ABOVE")
+        if "<a:highlight>" in shapes + self.parts[f"ppt/{layout}.xml"]:
+            self.highlighted.add(number)
         is_in_show = not dice.chance(0.02, "not in the show")
         flags = "" if is_in_show else ' show="0"'
         is_alone = dice.chance(0.15, "without layout")
@@ -248,6 +253,15 @@ class Deck:
         self.add(f"slide{number}", "slide", xml, {layout: "slideLayout"})
         recipe = f"{dice.recipe()} LAYOUT {self.layouts[layout]} {self.recipe}"
         return Slide(number, recipe, is_in_show)
+
+    def decoy(self, number: int) -> str:
+        """Under a highlight, each letter of a decoy is as wide as the marker's in its place.
+
+        A word that breaks between lines would else change its highlight, even if no letter shows.
+        """
+        if number not in self.highlighted:
+            return decoy(number)
+        return word(number).translate(str.maketrans("KX0123456789", "XK7456789023"))
 
     def save(self, path: Path, spell: Callable[[int], str]) -> None:
         """Writes the deck with these words in the markers' places."""
