@@ -58,7 +58,8 @@ def convert(files: list[Path], target: str, out: Path) -> None:
 
 def pdf_text(path: Path) -> str:
     """A line at the edge of half the pages or more, page numbers aside, is kept once."""
-    text = subprocess.check_output(["pdftotext", "-layout", path, "-"]).decode(errors="replace")
+    # In the order of drawing. By position, it cuts turned and overlapping words into pieces.
+    text = subprocess.check_output(["pdftotext", "-raw", path, "-"]).decode(errors="replace")
     pages = [[*filter(str.strip, page.splitlines())] for page in text.split("\f")[:-1]]
     edges = [
         {re.sub(r"[\d\s]+", "#", f" {line} "): line for line in page[:3] + page[-3:]}

@@ -13,6 +13,7 @@ mod detect;
 mod html;
 mod image;
 mod layout;
+mod little_endian;
 mod mail;
 mod metafile;
 mod number_format;

@@ -133,13 +133,11 @@ pub(crate) fn write(
     if found.is_illegible && !is_shown {
         out.skip(page, Fault::NeedsVision);
     }
-    let mut sizes: Vec<f32> = found.words.iter().map(|word| word.size).collect();
-    sizes.sort_by(f32::total_cmp);
-    let Some(&usual) = sizes.get(sizes.len() / 2) else {
+    let Some(usual) = layout::median(found.words.iter().map(|word| word.size.into())) else {
         out.leave_out_pictures((!is_shown).into());
         return Ok(());
     };
-    let scale = USUAL_SIZE / f64::from(usual.max(1.0));
+    let scale = USUAL_SIZE / usual.max(1.0);
     let [width, height] = found.size.map(|side| f64::from(side) * scale);
     let to_page = Affine::scale(scale);
     let page = layout::Page {

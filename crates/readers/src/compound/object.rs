@@ -4,6 +4,7 @@ use document::{Fault, Foreign, Kind};
 
 use super::{Compound, read_document};
 use crate::detect::{self, Format};
+use crate::little_endian::Fields;
 use crate::reading::Reading;
 use crate::text;
 
@@ -94,11 +95,8 @@ pub(crate) fn dropped(native: &[u8]) -> Option<Wrapped> {
     const IS_EMBEDDED: &[u8] = &[0, 0, 3, 0];
     let mut parts = native.get(4..)?.strip_prefix(STARTS_WITH_LABEL)?.splitn(3, |byte| *byte == 0);
     let label = parts.next()?;
-    let mut rest = parts.nth(1)?.strip_prefix(IS_EMBEDDED)?;
-    let mut counted = || {
-        let length = u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?) as usize;
-        rest.split_off(..length.min(rest.len()))
-    };
-    let (_path, bytes) = (counted()?, counted()?);
+    let mut rest = Fields(parts.nth(1)?.strip_prefix(IS_EMBEDDED)?);
+    let (_path, length) = (rest.counted()?, rest.size()?);
+    let bytes = rest.0.get(..length).unwrap_or(rest.0);
     Some(Wrapped { name: text::decode(label, None).into(), bytes: bytes.into() })
 }

@@ -141,3 +141,10 @@ pub(crate) fn write(page: &Page, out: &mut Builder) -> Result<(), Fault> {
     }
     Ok(())
 }
+
+/// The middle one of these sizes or distances.
+pub(crate) fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied()
+}

@@ -50,9 +50,7 @@ pub(super) fn of<'a>(lines: &[TableLine<'a, '_>], columns: &Columns) -> Vec<Row<
 fn row_pitch(lines: &[TableLine]) -> f64 {
     let is_start = |pair: &&[TableLine]| pair[1].has_stub() && pair[1].cells.len() > 1;
     let pitch = |pair: &[TableLine]| pair[0].line.pitch(pair[1].line);
-    let mut pitches: Vec<f64> = lines.windows(2).filter(is_start).map(pitch).collect();
-    pitches.sort_by(f64::total_cmp);
-    pitches.get(pitches.len() / 2).copied().unwrap_or(0.0)
+    super::median(lines.windows(2).filter(is_start).map(pitch)).unwrap_or(0.0)
 }
 
 fn at<'r, 'a>(row: &'r Row<'a>, column: usize) -> Option<&'r Cell<'a>> {

@@ -5,6 +5,7 @@ use document::Fault;
 use kurbo::{Affine, Point, Rect, Vec2};
 
 use super::record::Record;
+use crate::little_endian::AtOffset;
 use crate::{image, office, pictures};
 
 /// In a bitmap's header.

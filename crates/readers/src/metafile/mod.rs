@@ -96,9 +96,7 @@ pub(crate) fn read(
 
 /// Writes the glyphs as paragraphs and tables, among the picture's rules and shading.
 fn write(glyphs: &[&Glyph], marks: &Marks, out: &mut Builder) -> Result<(), Fault> {
-    let mut sizes = Vec::from_iter(glyphs.iter().map(|glyph| glyph.size));
-    sizes.sort_by(f64::total_cmp);
-    let Some(usual) = sizes.get(sizes.len() / 2) else { return Ok(()) };
+    let Some(usual) = layout::median(glyphs.iter().map(|glyph| glyph.size)) else { return Ok(()) };
     let scale = USUAL_SIZE / usual;
     let on_page = |bounds: Rect| Affine::scale(scale).transform_rect_bbox(bounds);
 

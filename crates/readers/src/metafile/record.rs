@@ -1,11 +1,18 @@
-//! The little-endian fields of a record, by their offsets.
+//! The points, rectangles and colours of a record, by their offsets.
 
 use kurbo::{Point, Rect};
 
 use crate::colour::Colour;
+use crate::little_endian::AtOffset;
 
 #[derive(Clone, Copy)]
 pub(super) struct Record<'a>(pub(super) &'a [u8]);
+
+impl<'a> AtOffset<'a> for Record<'a> {
+    fn body(self) -> &'a [u8] {
+        self.0
+    }
+}
 
 impl<'a> Record<'a> {
     pub(super) fn after(self, at: usize) -> Option<&'a [u8]> {
@@ -16,37 +23,8 @@ impl<'a> Record<'a> {
         self.after(at)?.get(..count)
     }
 
-    fn array<const N: usize>(self, at: usize) -> Option<[u8; N]> {
-        self.after(at)?.first_chunk().copied()
-    }
-
-    pub(super) fn u8(self, at: usize) -> Option<u8> {
-        self.0.get(at).copied()
-    }
-
-    pub(super) fn u16(self, at: usize) -> Option<u16> {
-        self.array(at).map(u16::from_le_bytes)
-    }
-
-    pub(super) fn i16(self, at: usize) -> Option<i16> {
-        self.array(at).map(i16::from_le_bytes)
-    }
-
-    pub(super) fn u32(self, at: usize) -> Option<u32> {
-        self.array(at).map(u32::from_le_bytes)
-    }
-
-    pub(super) fn i32(self, at: usize) -> Option<i32> {
-        self.array(at).map(i32::from_le_bytes)
-    }
-
     pub(super) fn f32(self, at: usize) -> Option<f32> {
         self.array(at).map(f32::from_le_bytes).filter(|number| number.is_finite())
-    }
-
-    /// A count or an offset of 32 bits.
-    pub(super) fn size(self, at: usize) -> Option<usize> {
-        self.u32(at).map(|size| size as usize)
     }
 
     pub(super) fn point(self, at: usize) -> Option<Point> {

@@ -2,7 +2,7 @@
 
 use document::Fault;
 
-use super::cursor::Cursor;
+use crate::little_endian::Fields;
 
 const COMPRESSED: &[u8] = b"LZFu";
 const STORED: &[u8] = b"MELA";
@@ -18,17 +18,17 @@ const PRESET: &[u8] =
 
 /// The RTF, whose size is taken from `room`.
 pub(super) fn unpack(bytes: &[u8], room: &mut u64) -> Result<Vec<u8>, Fault> {
-    let mut rest = Cursor(bytes);
-    let (size, _unpacked_size, method) = (rest.long(), rest.long(), rest.take(4));
-    let (size, checksum) = size.zip(rest.long()).ok_or(Fault::Damaged)?;
+    let mut rest = Fields(bytes);
+    let (size, _unpacked_size, method) = (rest.size(), rest.size(), rest.bytes(4));
+    let (size, checksum) = size.zip(rest.size()).ok_or(Fault::Damaged)?;
     let rtf = match method {
         Some(STORED) => rest.0.into(),
         Some(COMPRESSED) => {
-            let packed = rest.take(size.saturating_sub(REST_OF_HEADER)).ok_or(Fault::Damaged)?;
+            let packed = rest.bytes(size.saturating_sub(REST_OF_HEADER)).ok_or(Fault::Damaged)?;
             if crc(packed) as usize != checksum {
                 return Err(Fault::Damaged);
             }
-            expand(Cursor(packed), *room)?
+            expand(Fields(packed), *room)?
         }
         _ => return Err(Fault::Damaged),
     };
@@ -43,18 +43,18 @@ pub(super) fn crc(bytes: &[u8]) -> u32 {
     !hasher.finalize()
 }
 
-fn expand(mut packed: Cursor, room: u64) -> Result<Vec<u8>, Fault> {
+fn expand(mut packed: Fields, room: u64) -> Result<Vec<u8>, Fault> {
     let mut text = PRESET.to_vec();
-    'runs: while let Some(control) = packed.byte() {
+    'runs: while let Some(control) = packed.u8() {
         if text.len().saturating_sub(PRESET.len()) as u64 > room {
             return Err(Fault::TooLarge);
         }
         for bit in 0..8 {
             if control >> bit & 1 == 0 {
-                text.extend(packed.byte());
+                text.extend(packed.u8());
                 continue;
             }
-            let Some(reference) = packed.short().map(u16::swap_bytes) else { break 'runs };
+            let Some(reference) = packed.u16().map(u16::swap_bytes) else { break 'runs };
             let distance = (text.len() + WINDOW - usize::from(reference >> 4)) % WINDOW;
             if distance == 0 {
                 break 'runs;

@@ -6,8 +6,8 @@ use encoding_rs::UTF_16LE;
 use mail_parser::{Address, DateTime, HeaderName, Message, MessageParser, MessagePart};
 
 use super::Item;
-use super::cursor::Cursor;
 use super::properties::{Properties, id};
+use crate::little_endian::Fields;
 use crate::mail::name_and_address;
 use crate::text;
 
@@ -87,7 +87,7 @@ pub(super) fn fields(item: &Item) -> Vec<(&'static str, String)> {
     );
     fields.extend([("Date", head.date(&transport)), ("Subject", item.text(id::SUBJECT))]);
     let members = item.properties.list(id::MEMBERS).iter();
-    fields.push(("Members", joined(members.filter_map(|entry| head.one_off(Cursor(entry))))));
+    fields.push(("Members", joined(members.filter_map(|entry| head.one_off(Fields(entry))))));
     let class = item.class();
     let forms = FORMS.iter().filter(|(starts, _)| starts.iter().any(|one| class.starts_with(one)));
     fields.extend(forms.flat_map(|(_, fields)| *fields).map(|&(name, id)| {
@@ -127,16 +127,16 @@ impl Head<'_> {
     fn reply_to(&self, transport: &Message) -> Option<String> {
         let entries = self.item.properties.bytes(id::REPLY_ENTRIES);
         // A count and a size stand before them.
-        let mut rest = Cursor(entries.and_then(|list| list.get(8..)).unwrap_or_default());
-        let entries = std::iter::from_fn(|| rest.long().and_then(|size| rest.padded(size)));
-        joined(entries.filter_map(|entry| self.one_off(Cursor(entry))))
+        let mut rest = Fields(entries.and_then(|list| list.get(8..)).unwrap_or_default());
+        let entries = std::iter::from_fn(|| rest.size().and_then(|size| rest.padded(size)));
+        joined(entries.filter_map(|entry| self.one_off(Fields(entry))))
             .or_else(|| listed(transport.reply_to()?))
             .or_else(|| self.item.text(id::REPLY_NAMES))
     }
 
-    fn one_off(&self, mut entry: Cursor) -> Option<String> {
-        let (_flags, provider) = (entry.long()?, entry.take(ONE_OFF.len())?);
-        let (_version, form) = (entry.short()?, entry.short().filter(|_| provider == ONE_OFF)?);
+    fn one_off(&self, mut entry: Fields) -> Option<String> {
+        let (_flags, provider) = (entry.size()?, entry.bytes(ONE_OFF.len())?);
+        let (_version, form) = (entry.u16()?, entry.u16().filter(|_| provider == ONE_OFF)?);
         let text = match form & IS_UNICODE {
             0 => text::decode(entry.0, self.item.code_page),
             _ => UTF_16LE.decode_without_bom_handling(entry.0).0,

@@ -5,7 +5,6 @@
 
 mod body;
 mod compressed;
-mod cursor;
 mod fields;
 mod msg;
 mod properties;

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use document::Fault;
 
-use super::cursor::Cursor;
 use super::properties::{FIRST_NAMED, Properties, id, kind};
 use super::{Attachment, Content, EMBEDDED_MESSAGE, Item, MAX_NESTING};
 use crate::compound::Compound;
+use crate::little_endian::Fields;
 use crate::mail::MAX_PARTS;
 use crate::reading::Reading;
 
@@ -37,8 +37,8 @@ pub(super) fn item(file: &mut Compound, reading: &mut Reading) -> Result<Item, F
 
 /// A property's id in this file, and the number that names it.
 fn named_entry(entry: &[u8]) -> Option<(u16, u16)> {
-    let mut entry = Cursor(entry);
-    let (name, set, index) = (u16::try_from(entry.long()?).ok()?, entry.short()?, entry.short()?);
+    let mut entry = Fields(entry);
+    let (name, set, index) = (u16::try_from(entry.size()?).ok()?, entry.u16()?, entry.u16()?);
     let is_number = set & 1 == 0;
     (is_number && name >= FIRST_NAMED).then_some((FIRST_NAMED.checked_add(index)?, name))
 }

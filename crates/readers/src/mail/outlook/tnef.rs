@@ -2,10 +2,10 @@
 
 use document::Fault;
 
-use super::cursor::Cursor;
 use super::properties::{FIRST_NAMED, Properties, id, kind};
 use super::{Attachment, Content, Item, MAX_NESTING};
 use crate::compound::Compound;
+use crate::little_endian::Fields;
 use crate::mail::MAX_PARTS;
 use crate::reading::Reading;
 
@@ -38,7 +38,7 @@ pub(super) fn item(bytes: &[u8], depth: usize, reading: &mut Reading) -> Result<
     }
     // Each level of attached messages is a copy.
     reading.room = reading.room.checked_sub(bytes.len() as u64).ok_or(Fault::TooLarge)?;
-    let mut rest = Cursor(bytes.get(HEADER..).ok_or(Fault::Damaged)?);
+    let mut rest = Fields(bytes.get(HEADER..).ok_or(Fault::Damaged)?);
     let mut tnef = Tnef::default();
     // Mailers leave a line break or some zeros at the end.
     while rest.0.len() >= FRAME && rest.0.iter().any(|&byte| byte != 0) {
@@ -70,10 +70,10 @@ pub(super) fn item(bytes: &[u8], depth: usize, reading: &mut Reading) -> Result<
     Ok(item)
 }
 
-fn attribute<'a>(rest: &mut Cursor<'a>) -> Option<(u16, &'a [u8])> {
-    rest.byte().filter(|level| matches!(level, 1 | 2))?;
-    let (name, _kind, length) = (rest.short()?, rest.short()?, rest.long()?);
-    let (data, _checksum) = (rest.take(length)?, rest.short()?);
+fn attribute<'a>(rest: &mut Fields<'a>) -> Option<(u16, &'a [u8])> {
+    rest.u8().filter(|level| matches!(level, 1 | 2))?;
+    let (name, _kind, length) = (rest.u16()?, rest.u16()?, rest.size()?);
+    let (data, _checksum) = (rest.bytes(length)?, rest.u16()?);
     Some((name, data))
 }
 
@@ -96,7 +96,7 @@ struct Part<'a> {
 impl<'a> Tnef<'a> {
     /// Nothing if the attribute is damaged.
     fn add(&mut self, name: u16, data: &'a [u8]) -> Option<()> {
-        let mut rest = Cursor(data);
+        let mut rest = Fields(data);
         match name {
             SUBJECT => self.attributes.set(id::SUBJECT, kind::NARROW_TEXT, data.into()),
             CLASS => self.attributes.set(id::CLASS, kind::NARROW_TEXT, data.into()),
@@ -104,15 +104,15 @@ impl<'a> Tnef<'a> {
             CODE_PAGE => self.attributes.set(id::CODE_PAGE, kind::LONG, data.into()),
             DATE_SENT => self.item.local_date = date(rest),
             FROM => {
-                let [_kind, _size, name, address] = [(); 4].map(|()| rest.short());
-                let (name, address) = (rest.take(name?.into())?, rest.take(address?.into())?);
+                let [_kind, _size, name, address] = [(); 4].map(|()| rest.u16());
+                let (name, address) = (rest.bytes(name?.into())?, rest.bytes(address?.into())?);
                 let address = address.splitn(2, |&byte| byte == b':').last()?;
                 self.attributes.set(id::SENDER_NAME, kind::NARROW_TEXT, name.into());
                 self.attributes.set(id::SENDER_ADDRESS, kind::NARROW_TEXT, address.into());
             }
             MESSAGE_PROPERTIES => list(&mut rest, &mut self.item.properties, &mut None)?,
             RECIPIENTS => {
-                for _ in 0..rest.long()?.min(MAX_PARTS + 1) {
+                for _ in 0..rest.size()?.min(MAX_PARTS + 1) {
                     let mut recipient = Properties::default();
                     list(&mut rest, &mut recipient, &mut None)?;
                     self.item.recipients.push(recipient);
@@ -137,25 +137,25 @@ impl<'a> Tnef<'a> {
 }
 
 /// It has no time zone.
-fn date(mut fields: Cursor) -> Option<String> {
-    let [year, month, day, hour, minute, second] = [(); 6].map(|()| fields.short());
+fn date(mut fields: Fields) -> Option<String> {
+    let [year, month, day, hour, minute, second] = [(); 6].map(|()| fields.u16());
     let (year, month, day) = (year?, month?, day.filter(|day| *day > 0)?);
     Some(format!("{year}-{month:02}-{day:02} {:02}:{:02}:{:02}", hour?, minute?, second?))
 }
 
 /// Reads a list of properties.
 fn list<'a>(
-    rest: &mut Cursor<'a>,
+    rest: &mut Fields<'a>,
     properties: &mut Properties,
     object: &mut Option<&'a [u8]>,
 ) -> Option<()> {
-    for _ in 0..rest.long()? {
-        let (kind, stored) = (rest.short()?, rest.short()?);
+    for _ in 0..rest.size()? {
+        let (kind, stored) = (rest.u16()?, rest.u16()?);
         let id = if stored < FIRST_NAMED { Some(stored) } else { name(rest)? };
         let size = fixed_size(kind & !MULTIPLE);
-        let count = if size.is_none() || kind & MULTIPLE != 0 { rest.long()? } else { 1 };
+        let count = if size.is_none() || kind & MULTIPLE != 0 { rest.size()? } else { 1 };
         for _ in 0..count {
-            let size = size.or_else(|| rest.long())?;
+            let size = size.or_else(|| rest.size())?;
             let value = rest.padded(size)?;
             match id {
                 // The id of an interface stands before it.
@@ -169,8 +169,8 @@ fn list<'a>(
 }
 
 /// Passes a property's name, and gives it if it is a number.
-fn name(rest: &mut Cursor) -> Option<Option<u16>> {
-    let (_set, is_text, number) = (rest.take(GUID_SIZE)?, rest.long()? != 0, rest.long()?);
+fn name(rest: &mut Fields) -> Option<Option<u16>> {
+    let (_set, is_text, number) = (rest.bytes(GUID_SIZE)?, rest.size()? != 0, rest.size()?);
     if is_text {
         return rest.padded(number).map(|_| None);
     }

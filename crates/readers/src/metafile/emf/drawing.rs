@@ -6,6 +6,7 @@ use document::Fault;
 use kurbo::Rect;
 
 use super::{BODY, Player, kind, units};
+use crate::little_endian::AtOffset;
 use crate::metafile::bitmap::Piece;
 use crate::metafile::device::{Brush, Clip, bounds};
 use crate::metafile::record::Record;

@@ -15,6 +15,7 @@ use super::record::Record;
 use super::text::Font;
 use crate::code_page::CodePage;
 use crate::colour::Colour;
+use crate::little_endian::AtOffset;
 
 /// A record starts with its type and its size.
 const BODY: usize = 8;

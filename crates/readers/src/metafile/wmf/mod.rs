@@ -15,6 +15,7 @@ use super::mapping::{ANISOTROPIC, Side};
 use super::record::Record;
 use super::text::{CLIPPED, Codes, Font, OPAQUE, STEPS_IN_PAIRS, Text};
 use crate::code_page::CodePage;
+use crate::little_endian::AtOffset;
 
 /// A file may start with a header that gives its frame.
 const PLACEABLE: &[u8] = b"\xd7\xcd\xc6\x9a";

@@ -13,7 +13,7 @@ pub(in crate::office) mod tests;
 pub(crate) use self::picture::bitmap_file;
 pub(super) use self::picture::{Picture, Pictures};
 pub(super) use self::properties::{Properties, property, rgb};
-pub(super) use self::record::{Fields, Record, records, utf16};
+pub(super) use self::record::{Record, records, utf16};
 pub(super) use self::shape::{Drawing, Shape, member_size};
 
 pub(super) const DRAWING_GROUP: u16 = 0xf000;

@@ -5,7 +5,8 @@ use std::io::Read;
 use document::Fault;
 use flate2::read::ZlibDecoder;
 
-use super::record::{Fields, Record};
+use super::record::Record;
+use crate::little_endian::Fields;
 use crate::reading::Reading;
 
 const STORE: u16 = 0xf001;

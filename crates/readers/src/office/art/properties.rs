@@ -2,8 +2,9 @@
 
 use kurbo::Rect;
 
-use super::record::{Fields, Record, utf16};
+use super::record::{Record, utf16};
 use crate::colour::Colour;
+use crate::little_endian::Fields;
 use crate::office::theme::Fill;
 use crate::pictures;
 

@@ -1,5 +1,7 @@
 //! The records of OfficeArt, whose header PowerPoint's own records share.
 
+use crate::little_endian::Fields;
+
 const HEADER: usize = 8;
 const CONTAINER: u8 = 0xf;
 
@@ -56,40 +58,6 @@ impl<'a> Record<'a> {
     /// Its body from an offset on.
     pub(in crate::office) fn fields(self, offset: usize) -> Fields<'a> {
         Fields(self.body.get(offset..).unwrap_or_default())
-    }
-}
-
-/// Little-endian numbers, which are taken one after the other.
-#[derive(Clone, Copy)]
-pub(in crate::office) struct Fields<'a>(pub(in crate::office) &'a [u8]);
-
-impl<'a> Fields<'a> {
-    pub(in crate::office) fn bytes(&mut self, count: usize) -> Option<&'a [u8]> {
-        self.0.split_off(..count)
-    }
-
-    pub(in crate::office) fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
-        self.bytes(N)?.try_into().ok()
-    }
-
-    pub(in crate::office) fn u8(&mut self) -> Option<u8> {
-        self.array().map(u8::from_le_bytes)
-    }
-
-    pub(in crate::office) fn u16(&mut self) -> Option<u16> {
-        self.array().map(u16::from_le_bytes)
-    }
-
-    pub(in crate::office) fn i16(&mut self) -> Option<i16> {
-        self.array().map(i16::from_le_bytes)
-    }
-
-    pub(in crate::office) fn u32(&mut self) -> Option<u32> {
-        self.array().map(u32::from_le_bytes)
-    }
-
-    pub(in crate::office) fn i32(&mut self) -> Option<i32> {
-        self.array().map(i32::from_le_bytes)
     }
 }
 

@@ -5,7 +5,7 @@ use document::Fault;
 use super::run::Line;
 use super::styles::Style;
 use super::{Context, Word, choice};
-use crate::office::drawing::{Drawing, Scale};
+use crate::office::drawing::{Drawing, Scale, plain_picture};
 use crate::office::flow::{self, Align, Anchor, Inline, Offset, Origin, Shape, Size};
 use crate::office::theme::Fill;
 use crate::office::word::RunFormat;
@@ -125,13 +125,7 @@ impl Word<'_, '_> {
 
     /// Nothing if an effect changes its pixels, or if it may not fill its box.
     fn picture_fill(&mut self, picture: &Node, context: Context) -> Option<Fill> {
-        let fill = picture.child("blipFill")?;
-        let blip = fill
-            .child("blip")
-            .filter(|blip| blip.elements().all(|effect| effect.name == "extLst"))?;
-        let has_margins = fill.child("srcRect").is_some_and(|crop| crop.raw.contains('-'))
-            || fill.find("fillRect").is_some_and(|inset| inset.attributes().next().is_some());
-        let part = context.links.by_id(blip.link()).filter(|_| !has_margins)?;
+        let part = plain_picture(picture.child("blipFill")?, context.links)?;
         Some(self.pictures.fill(part, self.package, self.reading))
     }
 

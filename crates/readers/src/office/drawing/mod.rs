@@ -38,7 +38,7 @@ pub(super) use self::figure::{Caption, Figure, Image, Line};
 pub(super) use self::geometry::{Frame, Mapping, Rect, UNITS_IN_POINT, length};
 pub(super) use self::look::{Bullet, Format, Look, Spacing};
 pub(super) use self::outline::Outline;
-pub(super) use self::picture::{Picture, Swatches};
+pub(super) use self::picture::{Picture, Swatches, plain_picture};
 pub(super) use self::plot::Plot;
 pub(super) use self::scale::Scale;
 pub(super) use self::scene::{Presence, Rank, Scene};

@@ -33,6 +33,14 @@ pub(in crate::office) struct Picture<'a> {
     pub(in crate::office) is_recoloured: bool,
 }
 
+/// The part that a `blipFill` shows. Nothing if an effect changes its pixels, or if it leaves a margin.
+pub(in crate::office) fn plain_picture<'a>(fill: &Node, links: &'a Links) -> Option<&'a str> {
+    let blip = fill.child("blip").filter(|blip| blip.elements().all(|own| own.name == "extLst"))?;
+    let has_margins = fill.child("srcRect").is_some_and(|crop| crop.raw.contains('-'))
+        || fill.find("fillRect").is_some_and(|inset| inset.attributes().next().is_some());
+    links.by_id(blip.link()).filter(|_| !has_margins)
+}
+
 impl<'a> Picture<'a> {
     /// From a `blipFill`. Nothing if it may leave holes that its pixels do not have.
     pub(super) fn parse(fill: &Node, links: &'a Links) -> Option<Self> {

@@ -3,8 +3,9 @@
 use document::Fault;
 
 use super::rc4::Key;
-use super::{set, u16_at};
+use super::set;
 use crate::compound::Compound;
+use crate::little_endian::AtOffset;
 use crate::reading::Reading;
 
 const MAIN: &str = "/WordDocument";
@@ -17,7 +18,7 @@ const BLOCK: usize = 512;
 
 pub(super) fn decrypt(file: &mut Compound, reading: &mut Reading) -> Result<(), Fault> {
     let mut start = file.peek(MAIN, 0, PLAIN_START);
-    let Some(flags) = u16_at(&start, FLAGS_AT).filter(|flags| flags & IS_ENCRYPTED != 0) else {
+    let Some(flags) = start.u16(FLAGS_AT).filter(|flags| flags & IS_ENCRYPTED != 0) else {
         return Ok(());
     };
     let table = if flags & HAS_SECOND_TABLE == 0 { "/0Table" } else { "/1Table" };

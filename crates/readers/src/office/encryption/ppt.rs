@@ -6,8 +6,9 @@ use std::ops::RangeInclusive;
 use document::Fault;
 
 use super::rc4::Key;
-use super::{set, u16_at, u32_at};
+use super::set;
 use crate::compound::Compound;
+use crate::little_endian::AtOffset;
 use crate::office::ppt::{STREAM as MAIN, edits};
 use crate::reading::Reading;
 
@@ -33,8 +34,8 @@ const METAFILES: RangeInclusive<u16> = 0xf01a..=0xf01c;
 const HAS_SECOND_ID: u16 = 0x10;
 
 pub(super) fn decrypt(file: &mut Compound, reading: &mut Reading) -> Result<(), Fault> {
-    let Some(edit_at) = u32_at(&file.peek(USER, EDIT_AT, 4), 0) else { return Ok(()) };
-    let size = u32_at(&file.peek(MAIN, edit_at as usize, HEADER), SIZE_AT);
+    let Some(edit_at) = file.peek(USER, EDIT_AT, 4).u32(0) else { return Ok(()) };
+    let size = file.peek(MAIN, edit_at as usize, HEADER).u32(SIZE_AT);
     if size.is_none_or(|size| size <= PLAIN_EDIT) {
         return Ok(());
     }
@@ -70,7 +71,7 @@ fn decrypt_object(key: &Key, id: u32, main: &mut [u8], at: usize) -> Option<usiz
     let object = main.get_mut(at..)?;
     let mut header: [u8; HEADER] = *object.first_chunk()?;
     key.decrypt_block(id, &mut header);
-    let size = HEADER + u32_at(&header, SIZE_AT)? as usize;
+    let size = HEADER + header.size(SIZE_AT)?;
     key.decrypt_block(id, object.get_mut(..size)?);
     Some(size)
 }
@@ -79,9 +80,9 @@ fn decrypt_object(key: &Key, id: u32, main: &mut [u8], at: usize) -> Option<usiz
 fn decrypt_picture(key: &Key, pictures: &mut [u8]) -> Option<usize> {
     let (header, rest) = pictures.split_at_mut_checked(HEADER)?;
     key.decrypt_block(0, header);
-    let kind = u16_at(header, TYPE_AT).filter(|kind| BLIPS.contains(kind))?;
-    let size = u32_at(header, SIZE_AT)? as usize;
-    let second_id = if u16_at(header, 0)? & HAS_SECOND_ID == 0 { 0 } else { 16 };
+    let kind = header.u16(TYPE_AT).filter(|kind| BLIPS.contains(kind))?;
+    let size = header.size(SIZE_AT)?;
+    let second_id = if header.u16(0)? & HAS_SECOND_ID == 0 { 0 } else { 16 };
     let mut body = rest.get_mut(..size)?;
     for length in [16, second_id, if METAFILES.contains(&kind) { 34 } else { 1 }] {
         key.decrypt_block(0, body.split_off_mut(..length)?);

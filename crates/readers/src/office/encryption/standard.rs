@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::ciphers::{Hash, aes_ecb};
-use super::{u16_at, u32_at};
+use crate::little_endian::AtOffset;
 
 pub(super) const ROUNDS: u32 = 50_000;
 const MINOR_VERSION: u16 = 2;
@@ -28,15 +28,15 @@ pub(super) struct Header<'a> {
 
 impl<'a> Header<'a> {
     pub(super) fn parse(info: &'a [u8]) -> Option<Self> {
-        u16_at(info, 2).filter(|&minor| minor == MINOR_VERSION)?;
-        let size = u32_at(info, HEADER_SIZE_AT)? as usize;
+        info.u16(2).filter(|&minor| minor == MINOR_VERSION)?;
+        let size = info.size(HEADER_SIZE_AT)?;
         let (header, rest) = info.get(HEADER_AT..)?.split_at_checked(size)?;
         // The salt and the hash each follow their size.
         let (salt, rest) = rest.get(4..)?.split_at_checked(16)?;
         let (random, rest) = rest.split_at_checked(16)?;
         Some(Self {
-            algorithm: u32_at(header, ALGORITHM_AT)?,
-            key_bits: u32_at(header, KEY_BITS_AT)? as usize,
+            algorithm: header.u32(ALGORITHM_AT)?,
+            key_bits: header.size(KEY_BITS_AT)?,
             salt,
             verifier: random.iter().chain(rest.iter().skip(4).take(32)).copied().collect(),
         })

@@ -6,8 +6,9 @@ use std::ops::Range;
 use document::Fault;
 
 use super::rc4::Key;
-use super::{EXCEL_PASSWORD, set, u16_at};
+use super::{EXCEL_PASSWORD, set};
 use crate::compound::Compound;
+use crate::little_endian::AtOffset;
 use crate::reading::Reading;
 
 const WORKBOOK: &str = "/Workbook";
@@ -53,6 +54,6 @@ fn records(stream: &[u8]) -> impl Iterator<Item = (u16, Range<usize>)> {
 
 /// The type and the body of the record here, if it is whole.
 fn record(stream: &[u8], at: usize) -> Option<(u16, Range<usize>)> {
-    let body = at + HEADER..at + HEADER + usize::from(u16_at(stream, at + 2)?);
-    (body.end <= stream.len()).then_some((u16_at(stream, at)?, body))
+    let body = at + HEADER..at + HEADER + usize::from(stream.u16(at + 2)?);
+    (body.end <= stream.len()).then_some((stream.u16(at)?, body))
 }

@@ -2,7 +2,8 @@
 
 use super::deck::UNITS;
 use super::slide::Slide;
-use crate::office::art::{self, Fields, Record};
+use crate::little_endian::Fields;
+use crate::office::art::{self, Record};
 use crate::office::drawing::{Bullet, Format, Look, Shades, Spacing};
 
 pub(super) const LEVELS: usize = 5;

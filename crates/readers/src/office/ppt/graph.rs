@@ -7,8 +7,9 @@ use ssfmt::DateSystem;
 
 use super::charge;
 use crate::compound::Compound;
+use crate::little_endian::Fields;
 use crate::number_format::NumberFormat;
-use crate::office::art::{Fields, utf16};
+use crate::office::art::utf16;
 use crate::office::drawing::{Plot, plotted};
 use crate::reading::Reading;
 

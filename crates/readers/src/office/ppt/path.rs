@@ -1,6 +1,7 @@
 //! The path that a shape draws in the place of its preset form.
 
-use crate::office::art::{Fields, Properties};
+use crate::little_endian::Fields;
+use crate::office::art::Properties;
 use crate::office::drawing::{Outline, Rect};
 
 const LEFT_AND_TOP: [u16; 2] = [0x140, 0x141];

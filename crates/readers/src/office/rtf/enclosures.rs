@@ -6,6 +6,7 @@ use super::group::Group;
 use super::{Rtf, State};
 use crate::compound::{self, Wrapped};
 use crate::detect::{self, Format};
+use crate::little_endian::Fields;
 use crate::pictures::{self, View};
 use crate::reading::Reading;
 
@@ -80,26 +81,17 @@ fn is_file(native: &[u8], reading: &mut Reading) -> bool {
 
 /// Nothing if it is damaged. A link has no file, and a bitmap or a sound none beside its result.
 fn file(data: &[u8]) -> Option<Option<File>> {
-    let mut rest = data.get(4..)?;
-    if number(&mut rest)? != EMBEDDED {
+    let mut rest = Fields(data.get(4..)?);
+    if rest.u32()? != EMBEDDED {
         return Some(None);
     }
-    let (class, _topic, _item) = (counted(&mut rest)?, counted(&mut rest)?, counted(&mut rest)?);
-    let with_length = rest;
-    let native = counted(&mut rest)?;
+    let (class, _topic, _item) = (rest.counted()?, rest.counted()?, rest.counted()?);
+    let with_length = rest.0;
+    let native = rest.counted()?;
     Some(match compound::dropped(with_length).filter(|_| class.starts_with(b"Package")) {
         Some(file) if file.is_played() => None,
         Some(file) => Some(File::Dropped(file)),
         None if native.starts_with(b"BM") => None,
         None => Some(File::Native(native.into())),
     })
-}
-
-fn number(rest: &mut &[u8]) -> Option<u32> {
-    Some(u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?))
-}
-
-fn counted<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let length = number(rest)? as usize;
-    rest.split_off(..length)
 }

@@ -8,6 +8,7 @@ use document::{Cell, Fault};
 use super::formula;
 use super::globals::Globals;
 use super::record::{Record, Version};
+use crate::little_endian::AtOffset;
 use crate::office::workbook::cells::{Cells, Stored, Value};
 use crate::office::workbook::pay;
 use crate::office::workbook::text::Text;

@@ -9,6 +9,7 @@ use super::globals::Globals;
 use super::objects::Objects;
 use super::record::{Record, Records};
 use super::shapes;
+use crate::little_endian::AtOffset;
 use crate::office::workbook::Tab;
 use crate::office::workbook::shapes::Shape;
 use crate::office::workbook::sheet::Draft;

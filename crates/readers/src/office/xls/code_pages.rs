@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::record::{Record, Records, Version};
 use super::styles::{FONT, XF, Xf, by_font_number};
 use crate::code_page::CodePage;
+use crate::little_endian::AtOffset;
 use crate::office::workbook::styles::MAX_STYLES;
 
 const CODE_PAGE: u16 = 0x042;

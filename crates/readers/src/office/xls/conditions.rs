@@ -7,6 +7,7 @@ use super::formula;
 use super::globals::Globals;
 use super::record::{Cursor, Record};
 use super::styles::{SOLID, fill, pattern_colours};
+use crate::little_endian::AtOffset;
 use crate::number_format::NumberFormat;
 use crate::office::theme::Fill;
 use crate::office::workbook::area::Area;

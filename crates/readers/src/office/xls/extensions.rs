@@ -3,6 +3,7 @@
 use super::record::{Cursor, Record, Records, Version};
 use super::styles::{XF, Xf, colour, fill};
 use crate::colour::Colour;
+use crate::little_endian::AtOffset;
 use crate::office::theme::{Fill, tinted};
 use crate::office::workbook::palette::Palette;
 use crate::office::workbook::styles::{MAX_STYLES, Styles};

@@ -10,6 +10,7 @@ use super::record::{Record, Records, Version};
 use super::strings::Spelling;
 use super::{code_pages, styles};
 use crate::code_page::CodePage;
+use crate::little_endian::AtOffset;
 use crate::office::workbook::styles::Font;
 use crate::office::workbook::text::Text;
 use crate::office::workbook::{Book, MAX_STRINGS, pay};

@@ -6,6 +6,7 @@ use super::globals::Globals;
 use super::record::{Cursor, Record, Records, Version};
 use super::strings::{Letters, Runs};
 use super::styles::fill;
+use crate::little_endian::AtOffset;
 use crate::office::theme::Fill;
 use crate::office::workbook::text::Text;
 

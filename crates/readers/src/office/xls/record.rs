@@ -2,6 +2,7 @@
 
 use document::{Cell, Fault};
 
+use crate::little_endian::AtOffset;
 use crate::office::workbook::area::{Area, COLUMNS};
 
 const HEADER: usize = 4;
@@ -42,6 +43,12 @@ pub(super) struct Record<'a> {
     continued: &'a [u8],
 }
 
+impl<'a> AtOffset<'a> for Record<'a> {
+    fn body(self) -> &'a [u8] {
+        self.body
+    }
+}
+
 impl<'a> Record<'a> {
     pub(super) fn starts_substream(self) -> bool {
         matches!(self.kind, BOF | BOF_3 | BOF_4)
@@ -50,22 +57,6 @@ impl<'a> Record<'a> {
     /// Its content from an offset on.
     pub(super) fn at(self, offset: usize) -> Cursor<'a> {
         Cursor { piece: self.body.get(offset..).unwrap_or_default(), continued: self.continued }
-    }
-
-    pub(super) fn u8(self, offset: usize) -> Option<u8> {
-        self.body.get(offset).copied()
-    }
-
-    pub(super) fn u16(self, offset: usize) -> Option<u16> {
-        self.array(offset).map(u16::from_le_bytes)
-    }
-
-    pub(super) fn u32(self, offset: usize) -> Option<u32> {
-        self.array(offset).map(u32::from_le_bytes)
-    }
-
-    pub(super) fn array<const N: usize>(self, offset: usize) -> Option<[u8; N]> {
-        self.body.get(offset..)?.first_chunk().copied()
     }
 
     /// The cell that it starts with.

@@ -11,6 +11,7 @@ use super::objects::Objects;
 use super::record::{Record, Records};
 use super::styles::TWIPS_IN_POINT;
 use super::{chart, hyperlink, shapes};
+use crate::little_endian::AtOffset;
 use crate::office::workbook::area::{Area, ROWS};
 use crate::office::workbook::axis::{
     Axis, Band, COLUMN_PADDING, DEFAULT_DIGITS, DIGIT_WIDTH, Outline, row_height,

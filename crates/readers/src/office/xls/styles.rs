@@ -9,6 +9,7 @@ use super::extensions;
 use super::record::{Record, Records, Version};
 use super::strings::Spelling;
 use crate::colour::Colour;
+use crate::little_endian::AtOffset;
 use crate::number_format::NumberFormat;
 use crate::office::theme::Fill;
 use crate::office::workbook::alignment::{Alignment, INDENT_STEP, Overflow, Side};

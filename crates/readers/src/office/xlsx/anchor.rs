@@ -1,6 +1,7 @@
 //! Where a shape, a picture or a chart lies on its sheet, and whether anything shows through it.
 
 use super::Source;
+use crate::office::drawing::plain_picture;
 use crate::office::package::Links;
 use crate::office::workbook::axis::Axis;
 use crate::office::workbook::bounds::Bounds;
@@ -75,13 +76,8 @@ fn edge(axis: &Axis, corner: &Node, line: &str, offset: &str) -> Option<f64> {
 
 /// `None` if it is no picture, or that is not known.
 fn is_opaque_picture(shape: &Node, links: &Links, source: &mut Source) -> Option<bool> {
-    let fill = shape.find("blipFill")?;
-    // An effect may make it translucent, and a negative crop leaves a margin.
-    let blip = fill.child("blip").filter(|blip| blip.elements().all(|own| own.name == "extLst"))?;
-    if fill.child("srcRect").is_some_and(|crop| crop.raw.contains('-')) {
-        return None;
-    }
+    let part = plain_picture(shape.find("blipFill")?, links)?;
     let mut bytes = Vec::new();
-    source.package.unpack(links.by_id(blip.link())?, &mut bytes, source.reading).ok()?;
+    source.package.unpack(part, &mut bytes, source.reading).ok()?;
     is_opaque_image(&bytes, source.steps)
 }
