@@ -131,6 +131,12 @@ impl Builder {
         self.exact(&format!("[^{number}]"), Style::PLAIN)
     }
 
+    /// Says that the attachment at `position`, from 1, is shown here.
+    pub fn refer_to_attachment(&mut self, position: u32) -> Result<(), Fault> {
+        let path = [&self.attachment[..], &[position]].concat();
+        self.exact(&format!("[see attachment {}]", dotted(&path)), Style::PLAIN)
+    }
+
     /// Marks the rest of a line, a row or a column as one click away.
     pub fn mark(&mut self, aside: Aside) -> Result<(), Fault> {
         self.words(&format!(" {aside} "), Style::PLAIN)

@@ -67,6 +67,8 @@ pub enum Aside<'a> {
     Collapsed,
     /// The plain part of a mail whose HTML shows no word.
     PlainText,
+    /// The words of a picture that do not stand at its place in the text.
+    Picture,
 }
 
 impl Aside<'_> {
@@ -76,6 +78,7 @@ impl Aside<'_> {
             Self::Notes => "notes",
             Self::Collapsed => "collapsed",
             Self::PlainText => "plain text",
+            Self::Picture => "picture",
         }
     }
 }

@@ -30,6 +30,7 @@ mod tags;
 #[cfg(test)]
 mod tests;
 mod text;
+mod units;
 
 pub use self::reading::read;
 pub use self::serve::main;

@@ -1,7 +1,7 @@
 //! An archive that stands for a folder: each of its files becomes a document of its own.
 //!
 //! Each such document has limits of its own. So that an archive of many packed files cannot multiply
-//! them, all that is packed inside its files shares one allowance.
+//! them, its archives, gzip files and zipped office files share one allowance.
 
 use std::io;
 
@@ -78,8 +78,9 @@ fn weigh(
         weigh_member(gzip::file(file, allowance)?, allowance)
     } else if zip::is_zip(file) {
         // An office file, whose parts are read only as far as they state.
-        let stated = zip::directory(file)?.decompressed_size().unwrap_or_default();
-        allowance.spend(stated.min(MAX_UNPACKED.into()) as u64)
+        let entries = zip::directory(file)?.metadata();
+        let sizes = (0..entries.len()).filter_map(|index| Some(entries.entry(index).ok()?.size()));
+        allowance.spend(sizes.fold(0, u64::saturating_add).min(MAX_UNPACKED))
     } else {
         Ok(())
     }

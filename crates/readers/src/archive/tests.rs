@@ -251,7 +251,18 @@ fn the_packed_files_of_a_folder_share_one_allowance() {
     let text = " ".repeat(40_000);
     let plain: Files = &[("a", text.as_bytes())];
     let nested = zip(&[("a", &zip(plain))]);
-    for packed in [zip(plain), nested, gzip(text.as_bytes()), gzip(&tar(plain)), docx(&text, "")] {
+    let mut streamed = ZipWriter::new_stream(Vec::new());
+    for (name, content) in
+        [("mimetype", "application/vnd.oasis.opendocument.text"), ("content.xml", &text)]
+    {
+        streamed.start_file(name, SimpleFileOptions::default()).unwrap();
+        streamed.write_all(content.as_bytes()).unwrap();
+    }
+    let streamed = streamed.finish().unwrap().into_inner();
+    assert!(!is_archive(&streamed));
+    for packed in
+        [streamed, zip(plain), nested, gzip(text.as_bytes()), gzip(&tar(plain)), docx(&text, "")]
+    {
         let archive = zip(&[("1", &packed), ("2", &packed), ("3", &packed), ("note", b"read")]);
         let mut faults = Vec::new();
         let whole = members_within(&archive, (100_000, u64::MAX), &[], |_, content| {

@@ -19,7 +19,9 @@ mod tests;
 mod tree;
 mod walk;
 
-use document::{Builder, Fault};
+use std::collections::HashMap;
+
+use document::{Builder, Fault, Fragment};
 use encoding_rs::Encoding;
 
 use crate::reading::Reading;
@@ -54,26 +56,44 @@ impl Context {
 
 /// An `<img>` in a mail's body.
 pub(crate) struct Image {
-    pub(crate) address: String,
+    /// The content id of the part that it shows.
+    pub(crate) id: String,
     /// In pixels, the most that it measures each way, where the page says. One that is hidden has no room.
     pub(crate) size: [Option<f32>; 2],
 }
 
+/// What is written in place of a mail's pictures, by their content ids. Each is taken once it is written.
+pub(crate) type Inserts = HashMap<String, Fragment>;
+
 pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
-    read_as(Medium::Page, bytes, reading).map(drop)
+    read_as(Medium::Page, bytes, &mut Inserts::new(), &mut reading.out).map(drop)
 }
 
-pub(super) fn read_body(bytes: &[u8], reading: &mut Reading) -> Result<Vec<Image>, Fault> {
-    read_as(Medium::Mail, bytes, reading)
+pub(super) fn read_body(
+    bytes: &[u8],
+    inserts: &mut Inserts,
+    out: &mut Builder,
+) -> Result<Vec<Image>, Fault> {
+    read_as(Medium::Mail, bytes, inserts, out)
 }
 
-fn read_as(medium: Medium, bytes: &[u8], reading: &mut Reading) -> Result<Vec<Image>, Fault> {
+fn read_as(
+    medium: Medium,
+    bytes: &[u8],
+    inserts: &mut Inserts,
+    out: &mut Builder,
+) -> Result<Vec<Image>, Fault> {
     let text = text::decode(bytes, declared_encoding(bytes));
-    render(&text, Context { medium, frames: 0 }, &mut reading.out)
+    render(&text, Context { medium, frames: 0 }, inserts, out)
 }
 
-fn render(text: &str, context: Context, out: &mut Builder) -> Result<Vec<Image>, Fault> {
-    walk::walk(&parse::parse(text, context.medium)?, context, out)
+fn render(
+    text: &str,
+    context: Context,
+    inserts: &mut Inserts,
+    out: &mut Builder,
+) -> Result<Vec<Image>, Fault> {
+    walk::walk(&parse::parse(text, context.medium)?, context, inserts, out)
 }
 
 fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {

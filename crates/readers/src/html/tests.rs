@@ -362,7 +362,10 @@ fn a_panel_that_nobody_can_open_is_hidden() {
 #[test]
 fn a_mails_body_has_no_title_and_runs_no_script() {
     let body = format!("<title>no</title>{TAB}<noscript>c</noscript>");
-    assert_eq!(read_with(super::read_body, &body).unwrap().text, "a c\n");
+    let read = |bytes: &[u8], reading: &mut Reading| {
+        super::read_body(bytes, &mut super::Inserts::new(), &mut reading.out)
+    };
+    assert_eq!(read_with(read, &body).unwrap().text, "a c\n");
 }
 
 #[test]

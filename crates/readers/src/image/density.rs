@@ -8,6 +8,8 @@ use kurbo::Size;
 
 use super::tiff::{self, Tiff};
 
+use crate::little_endian::AtOffset;
+
 /// Dots in an inch, across and down.
 pub(super) type Density = [f64; 2];
 
@@ -66,8 +68,7 @@ fn of_bmp(bytes: &[u8]) -> Option<Density> {
     const HEADER_SIZE_AT: usize = 14;
     const USUAL_HEADER: i32 = 40;
     const DENSITY_AT: usize = 38;
-    let number = |at| Some(i32::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
-    let dots = [number(DENSITY_AT)?, number(DENSITY_AT + 4)?];
-    (number(HEADER_SIZE_AT)? >= USUAL_HEADER)
+    let dots = [bytes.i32(DENSITY_AT)?, bytes.i32(DENSITY_AT + 4)?];
+    (bytes.i32(HEADER_SIZE_AT)? >= USUAL_HEADER)
         .then(|| dots.map(|dots| f64::from(dots) * METRES_IN_INCH))
 }

@@ -17,8 +17,9 @@ use mail_parser::{
     Addr, Address, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType,
 };
 
-use self::inline::References;
+use self::inline::{Enclosed, Pictures, References};
 use self::part::{has_parameter, has_type, is_body, is_encrypted};
+use crate::html::Inserts;
 use crate::reading::Reading;
 use crate::{detect, html, text};
 
@@ -134,18 +135,28 @@ impl<'r> Mail<'r> {
         let mut leaves = Leaves::default();
         leaves.collect(message, 0, depth)?;
         let mut references = References::default();
+        for body in leaves.bodies.iter().filter(|body| has_type(body.shown, "text", "html")) {
+            references.add(&part::content(message, body.shown).unwrap_or_default(), self.reading);
+        }
+        // The parts inside a signature take numbers too.
+        let numbered = leaves.attachments.iter().take_while(|part| !part::is_smime(part)).count();
+        let enclosed =
+            Vec::from_iter(leaves.attachments.iter().enumerate().map(|(index, part)| Enclosed {
+                content_id: part.content_id().map(String::from),
+                logo: part::logo(part, &references),
+                position: (index < numbered).then_some(self.attachments + 1 + index as u32),
+            }));
+        let mut pictures = Pictures::read(&enclosed, &references, self.reading)?;
         for body in &leaves.bodies {
             self.reading.out.end_part()?;
             leaves.is_cut |= body.shown.is_encoding_problem;
-            match self.body(message, body, &mut references) {
+            match self.body(message, body, &mut pictures.inserts) {
                 Err(Fault::Damaged) => leaves.is_cut = true,
                 outcome => outcome?,
             }
         }
-        let logos = leaves.attachments.iter().map(|part| part::logo(part, &references));
-        let logos = Vec::from_iter(logos);
-        inline::read(logos.iter().flatten().copied(), self.reading)?;
-        for (part, logo) in leaves.attachments.into_iter().zip(logos) {
+        pictures.write_rest(&mut self.reading.out);
+        for (part, Enclosed { logo, .. }) in leaves.attachments.into_iter().zip(enclosed) {
             leaves.is_cut |= part.is_encoding_problem;
             if logo.is_some() || signed::is_detached(part.contents()) {
                 // It keeps its number, so that a position is the same whatever is made of it.
@@ -168,18 +179,13 @@ impl<'r> Mail<'r> {
 
     /// Where the HTML shows no word, a person turns to the plain text. Otherwise, the words that
     /// only an alternative has are hidden.
-    fn body(
-        &mut self,
-        message: &Message,
-        body: &Body,
-        references: &mut References,
-    ) -> Result<(), Fault> {
-        let shown = self.written(message, body.shown, references)?;
+    fn body(&mut self, message: &Message, body: &Body, inserts: &mut Inserts) -> Result<(), Fault> {
+        let shown = self.written(message, body.shown, inserts)?;
         self.reading.out.insert(&shown);
         let known = Words::of(&shown);
         for alternative in &body.alternatives {
             if known.is_empty() && !alternative.is_text_html() {
-                let plain = self.written(message, alternative, references)?;
+                let plain = self.written(message, alternative, inserts)?;
                 self.reading.out.aside(Aside::PlainText, &plain);
             } else {
                 let text = alternative.text_contents().unwrap_or_default();
@@ -193,14 +199,15 @@ impl<'r> Mail<'r> {
         &mut self,
         message: &Message,
         body: &MessagePart,
-        references: &mut References,
+        inserts: &mut Inserts,
     ) -> Result<Fragment, Fault> {
         let bytes = part::content(message, body)?;
         if detect::is_binary(&bytes) {
             return Err(Fault::Damaged);
         }
         if has_type(body, "text", "html") {
-            return self.apart(|reading| references.read_body(&bytes, reading));
+            return self
+                .apart(|reading| html::read_body(&bytes, inserts, &mut reading.out).map(drop));
         }
         let mut text = text::decode(&bytes, None).replace("\r\n", "\n");
         if has_parameter(body, "format", "flowed") {

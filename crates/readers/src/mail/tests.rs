@@ -5,7 +5,7 @@ use document::{Fault, Unread};
 
 use super::mailbox::Messages;
 use crate::office;
-use crate::pictures::tests::{gradient, recognised};
+use crate::pictures::tests::{gradient, recognised, with_widths};
 use crate::tests::{document, fault};
 
 /// With these types and contents, in base64.
@@ -226,6 +226,33 @@ fn a_picture_in_the_body_is_as_large_as_the_html_makes_it() {
     assert!(!is_attachment("<img width=30>", "Content-ID: <a>"));
     assert!(!is_attachment("<img hidden>", "Content-ID: <a>"));
     assert!(is_attachment("<img hidden>", "Content-ID: <a>\nContent-Disposition: attachment"));
+    assert!(is_attachment("<a href='cid:a'><img width=30></a>", "Content-ID: <a>"));
+}
+
+#[test]
+fn the_bodys_pictures_stand_where_it_shows_them() {
+    let page = b"<p>Pay <img src='cid:b'> and not <img src='CID:a'> or <img src='cid:c'> Bye";
+    let kind = |id| format!("image/png\nContent-ID: <{id}>");
+    let parts = [
+        ('a', picture(20, 20)),
+        ('b', picture(30, 30)),
+        ('c', picture(900, 900)),
+        ('d', picture(40, 40)),
+    ];
+    let parts = parts.map(|(id, file)| (kind(id), file));
+    let parts = parts.iter().map(|(kind, file)| (&**kind, &file[..]));
+    let mail =
+        mail("related", &Vec::from_iter([("text/html", &page[..])].into_iter().chain(parts)));
+    let expected = "Pay 30 and not 20 or [see attachment 3] Bye [picture] 40 [attachment 3] 900";
+    assert!(with_widths(mail.as_bytes()).ends_with(expected), "{}", with_widths(mail.as_bytes()));
+}
+
+#[test]
+fn a_body_that_is_only_a_picture_still_gives_way_to_the_plain_part() {
+    let (page, photo) = (b"<a href='https://a.example'><img src='cid:a'></a>", picture(900, 900));
+    let parts: [(_, &[u8]); 3] =
+        [("text/plain", b"Total 9"), ("text/html", page), ("image/png\nContent-ID: <a>", &photo)];
+    assert!(document(mail("alternative", &parts)).text.contains("[plain text] Total 9"));
 }
 
 #[test]

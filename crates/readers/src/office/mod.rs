@@ -76,6 +76,10 @@ fn read_open_document(package: &mut Package, reading: &mut Reading) -> Result<Ki
     if content.at(&["body", "presentation"]).is_some() {
         return odp::read(content, shared, package, reading).map(|()| Kind::Odp);
     }
+    // LibreOffice embeds its charts so in the old formats.
+    if let Some(plot) = odp::plot(content) {
+        return plot.write_at(None, &mut reading.out).map(|()| Kind::Odt);
+    }
     odt::read(content, shared, package, reading).map(|()| Kind::Odt)
 }
 

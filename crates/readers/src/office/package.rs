@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Cursor, Read, Write};
 use std::mem;
 
-use document::Fault;
+use document::{Fault, Fragment};
 use kurbo::Size;
 use zip::ZipArchive;
 
@@ -219,14 +219,29 @@ impl<'a> Package<'a> {
         has_text: bool,
         reading: &mut Reading,
     ) -> Result<(), Fault> {
+        let words = self.read_pictures(page, has_text, reading)?;
+        pictures::append(words, has_text, &mut reading.out);
+        self.attach_embedded(reading)
+    }
+
+    /// What each picture says that was met since the last call.
+    pub(super) fn read_pictures(
+        &mut self,
+        page: Option<u32>,
+        has_text: bool,
+        reading: &mut Reading,
+    ) -> Result<Vec<Fragment>, Fault> {
         let shown = mem::take(&mut self.pictures);
-        let names = shown.iter().map(|(name, _)| name);
+        let names = shown.iter().filter(|(_, view)| !view.is_preview).map(|(name, _)| name);
         let drawn: HashSet<_> =
             names.filter(|name| self.may_be_drawn(name, reading)).cloned().collect();
         let may_be_drawn = |name: &String| drawn.contains(name);
-        pictures::read(shown, page, has_text, reading, may_be_drawn, |name, reading| {
+        pictures::read(&shown, page, has_text, reading, may_be_drawn, |name, reading| {
             self.bytes(name, reading)
-        })?;
+        })
+    }
+
+    pub(super) fn attach_embedded(&mut self, reading: &mut Reading) -> Result<(), Fault> {
         for name in mem::take(&mut self.embedded) {
             self.attachments += 1;
             reading.attach(self.attachments, "", |reading| self.read_embedded(&name, reading))?;

@@ -95,3 +95,14 @@ fn a_document_in_an_open_document_is_an_attachment() {
     let file = zip(&[("content.xml", &outer), ("Object 1/content.xml", &content("b"))]);
     assert_eq!(crate::tests::document(file).text, "a\n\n[attachment 1]\nb\n");
 }
+
+#[test]
+fn an_embedded_chart_of_its_own_gives_its_values() {
+    let row = "<table-row><table-cell><p>Jan</p></table-cell><table-cell><p>830</p></table-cell></table-row>";
+    let chart = format!(
+        "<a><body><chart><chart><title><p>Spend</p></title><table>{row}</table></chart></chart></body></a>"
+    );
+    let file =
+        zip(&[("mimetype", "application/vnd.oasis.opendocument.chart"), ("content.xml", &chart)]);
+    assert_eq!(crate::tests::document(file).text, "Spend\n\n| Jan | 830 |\n");
+}

@@ -10,9 +10,8 @@ use super::pictures::{Need, Pictures};
 use super::samples::Sample;
 use super::scene::{Figure, Glyph, Ink, Scene, Shape};
 use crate::colour::Colour;
+use crate::units::MIN_TEXT_SIZE;
 
-/// In points. Less on a page that is itself tiny.
-const MIN_SIZE: f64 = 2.0;
 /// Shapes are looked up by strips of the page.
 const STRIPS: usize = 64;
 /// In points. A strip also lists the shapes that come so near to it.
@@ -196,7 +195,7 @@ pub(super) struct Glances {
 impl Glances {
     pub(super) fn at(around: &Surroundings, pictures: &Pictures) -> Self {
         let scene = around.scene;
-        let min_size = MIN_SIZE.min(scene.page.size().max_side() / 300.0);
+        let min_size = f64::from(MIN_TEXT_SIZE).min(scene.page.size().max_side() / 300.0);
         let mut doubtful = Vec::new();
         let judge = |(number, glyph): (usize, &Glyph)| {
             let body = glyph.body();

@@ -6,7 +6,7 @@ mod view;
 
 use std::io::Read;
 
-use document::{Builder, Fault, Recognition};
+use document::{Aside, Builder, Fault, Fragment, Recognition};
 use flate2::bufread::GzDecoder;
 use kurbo::{Rect, Size};
 use memchr::memmem;
@@ -24,46 +24,83 @@ const MAX_UNPACKED: u64 = 256 << 20;
 /// A model gets no more pixels for each point of the page, so tiny words stay specks.
 const MAX_PIXELS_IN_POINT: f64 = 3.0;
 
-/// Adds what the pictures of a page say. `load` gives the file of each.
+/// What each of a page's pictures says. `load` gives the file of each.
 /// Those that `may_be_drawn` are loaded at once, and the others only when their pixels are needed.
 pub(crate) fn read<T: PartialEq>(
-    mut pictures: Vec<(T, View)>,
+    pictures: &[(T, View)],
     page: Option<u32>,
     has_text: bool,
     reading: &mut Reading,
     may_be_drawn: impl Fn(&T) -> bool,
     mut load: impl FnMut(&T, &mut Reading) -> Result<Vec<u8>, Fault>,
-) -> Result<(), Fault> {
-    pictures.dedup_by(|(picture, view), (earlier, kept)| {
-        let both = kept.joined(*view).filter(|_| picture == earlier);
-        both.map(|both| *kept = both).is_some()
-    });
-    let mut missing = None;
-    for (picture, view) in pictures {
-        let matters = view.is_large() || !has_text;
-        let file = may_be_drawn(&picture).then(|| unpacked(load(&picture, reading)?, reading));
-        let outcome = match &file {
-            Some(Ok(file)) if metafile::is_metafile(file) => {
-                metafile::read(file, page, view, matters, reading)
-            }
-            Some(Ok(file)) if has_text && is_other_drawing(file) => {
-                reading.out.leave_out_pictures(1);
-                Ok(())
-            }
-            _ => read_pixels(page, view, matters, reading, &mut |part, reading| match &file {
-                Some(file) => image::first_page(file.as_ref().map_err(|fault| *fault)?, part),
-                None => image::first_page(&load(&picture, reading)?, part),
-            }),
-        };
+) -> Result<Vec<Fragment>, Fault> {
+    let (mut all, mut missing) = (Vec::new(), None);
+    let is_repeat = |(one, view): &(T, View), (next, next_view): &(T, View)| {
+        one == next && view.has_crop_of(*next_view)
+    };
+    for repeats in pictures.chunk_by(is_repeat) {
+        let (picture, first) = &repeats[0];
+        let largest = repeats.iter().map(|(_, view)| *view).fold(*first, View::larger);
+        let around = reading.out.suspend();
+        let outcome =
+            read_one(page, largest, has_text, reading, may_be_drawn(picture), |reading| {
+                load(picture, reading)
+            });
+        let words = reading.out.resume(around);
         match outcome {
-            Err(Fault::TooLong) => return outcome,
+            Err(Fault::TooLong) => return Err(Fault::TooLong),
             _ => missing = missing.or(outcome.err()),
         }
+        let copies = repeats.iter().filter(|(_, view)| *view == largest).count();
+        reading.out.spend(copies.saturating_sub(1).saturating_mul(words.text().len()))?;
+        let copy = |(_, view): &(T, View)| {
+            if *view == largest { words.clone() } else { Fragment::default() }
+        };
+        all.extend(repeats.iter().map(copy));
     }
     if let Some(fault) = missing {
         reading.out.skip(page, fault);
     }
-    Ok(())
+    Ok(all)
+}
+
+/// Adds the words of pictures that have no place in the text. Beside text they are marked, so
+/// that they do not seem to belong to its last words.
+pub(crate) fn append(mut pictures: Vec<Fragment>, has_text: bool, out: &mut Builder) {
+    pictures.dedup_by(|words, earlier| words.text() == earlier.text());
+    for words in &pictures {
+        if has_text {
+            out.aside(Aside::Picture, words);
+        } else {
+            out.insert(words);
+        }
+    }
+}
+
+fn read_one(
+    page: Option<u32>,
+    view: View,
+    has_text: bool,
+    reading: &mut Reading,
+    may_be_drawn: bool,
+    mut load: impl FnMut(&mut Reading) -> Result<Vec<u8>, Fault>,
+) -> Result<(), Fault> {
+    let matters = view.is_large() || !has_text;
+    let file = (may_be_drawn && !view.is_preview).then(|| unpacked(load(reading)?, reading));
+    let is_unreadable = matches!(&file, Some(Ok(file)) if has_text && is_other_drawing(file));
+    match &file {
+        Some(Ok(file)) if metafile::is_metafile(file) => {
+            metafile::read(file, page, view, matters, reading)
+        }
+        _ if view.is_preview || is_unreadable => {
+            reading.out.leave_out_pictures(1);
+            Ok(())
+        }
+        _ => read_pixels(page, view, matters, reading, &mut |part, reading| match &file {
+            Some(file) => image::first_page(file.as_ref().map_err(|fault| *fault)?, part),
+            None => image::first_page(&load(reading)?, part),
+        }),
+    }
 }
 
 /// Whether a file that starts so is anything but pixels.

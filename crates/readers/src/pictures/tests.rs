@@ -34,6 +34,21 @@ pub(crate) fn gradient() -> Vec<u8> {
 /// The pixels that OCR is given, and the document if OCR finds in each picture a letter of each
 /// size from 1.5 to 50.5 pixels.
 pub(crate) fn recognised(file: &[u8]) -> (Vec<RgbImage>, Document) {
+    recognised_as(file, |_| (1..=50).map(|size| letter(size as f32 + 0.5)).collect())
+}
+
+/// The words of the document on one line, if each picture says its own width in pixels.
+pub(crate) fn with_widths(file: &[u8]) -> String {
+    let width = |pixels: &RgbImage| {
+        vec![RecognisedWord { text: pixels.width().to_string(), ..letter(9.0) }]
+    };
+    Vec::from_iter(recognised_as(file, width).1.text.split_whitespace()).join(" ")
+}
+
+fn recognised_as(
+    file: &[u8],
+    words: fn(&RgbImage) -> Vec<RecognisedWord>,
+) -> (Vec<RgbImage>, Document) {
     let reading = || Reading::new(Request { ocr: Ocr::Auto, ..REQUEST });
     let wanted = match reading().read(file, Vec::new()) {
         Outcome::Wants(wanted) => wanted,
@@ -43,8 +58,11 @@ pub(crate) fn recognised(file: &[u8]) -> (Vec<RgbImage>, Document) {
     let record = Rc::clone(&subjects);
     let engine = move |Subject { pixels, .. }: &Subject| {
         record.borrow_mut().push(pixels.clone());
-        let words = (1..=50).map(|size| letter(size as f32 + 0.5)).collect();
-        Ok(Recognition { size: pixels.dimensions().into(), words, ..Recognition::default() })
+        Ok(Recognition {
+            size: pixels.dimensions().into(),
+            words: words(pixels),
+            ..Recognition::default()
+        })
     };
     let found = reading().recognise_only(file, wanted, Box::new(engine));
     let Outcome::Read(answer) = reading().read(file, found) else { panic!("not read") };
@@ -157,6 +175,36 @@ fn a_crop_may_leave_a_rim_or_be_made_by_the_fill() {
     let (subjects, document) =
         recognised(&docx(&("<t>a</t>".to_owned() + &in_line([9, 9], &nothing))));
     assert_eq!((subjects, document.unread), (vec![RgbImage::default()], vec![]));
+}
+
+#[test]
+fn a_pictures_words_stand_at_its_place_on_a_page_and_are_marked_on_a_slide() {
+    let shown = |fill| in_line([100, 100], &picture(fill, [100, 100]));
+    let cell = |run: &str| format!("<tc><p><r>{run}</r></p></tc>");
+    let table = format!("<tbl><tr>{}{}</tr></tbl>", cell("<t>Due</t>"), cell(&shown(SOURCE)));
+    let body = format!("{table}<p><r><t>Paid</t>{}<t>Bye</t></r></p>", shown(""));
+    let docx = package(&format!("<document><body>{body}</body></document>"), &[]);
+    assert_eq!(with_widths(&docx), "| Due | 60 | Paid 100 Bye");
+
+    let hex = String::from_iter(gradient().iter().map(|byte| format!("{byte:02x}")));
+    let rtf = format!(r"{{\rtf1 Paid {{\pict\pngblip\picwgoal2000\pichgoal2000 {hex}}} Bye}}");
+    assert_eq!(with_widths(rtf.as_bytes()), "Paid 100 Bye");
+
+    let frame =
+        "<frame anchor-type='as-char' width='99pt' height='99pt'><image href='image'/></frame>";
+    let content = format!("<a><body><text><p>Paid {frame} Bye</p></text></body></a>");
+    let odt = [
+        ("content.xml", content.as_bytes()),
+        ("mimetype", b"application/vnd.oasis.opendocument"),
+        ("image", &gradient()),
+    ];
+    assert_eq!(with_widths(&zip_of_bytes(&odt)), "Paid 100 Bye");
+
+    let text = "<sp><txBody><p><r><t>Paid</t></r></p></txBody></sp>";
+    let slide =
+        format!("<sld><cSld><spTree>{}{text}</spTree></cSld></sld>", picture("", [100, 100]));
+    let main = "<presentation><sldIdLst><sldId r:id='slide'/></sldIdLst></presentation>";
+    assert_eq!(with_widths(&package(main, &[("slide", &slide)])), "Paid [picture] 100");
 }
 
 #[test]

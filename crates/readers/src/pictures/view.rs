@@ -2,13 +2,13 @@
 
 use kurbo::{Rect, Size};
 
+use crate::units::MIN_TEXT_SIZE;
+
 /// All of a picture, in shares of its sides.
 pub(crate) const WHOLE: Rect = Rect::new(0.0, 0.0, 1.0, 1.0);
 /// In square centimetres, a third of a page. A picture as large may be a scan.
 const LARGE: f64 = 200.0;
 const POINTS_IN_CENTIMETRE: f64 = 72.0 / 2.54;
-/// In points. Smaller text is a speck.
-const MIN_TEXT_SIZE: f64 = 2.0;
 
 /// A picture as it is shown.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,11 +17,13 @@ pub(crate) struct View {
     part: Rect,
     /// That of the part, in points.
     size: Option<Size>,
+    /// Whether it stands for an object that is read itself.
+    pub(crate) is_preview: bool,
 }
 
 impl Default for View {
     fn default() -> Self {
-        Self { part: WHOLE, size: None }
+        Self { part: WHOLE, size: None, is_preview: false }
     }
 }
 
@@ -30,14 +32,14 @@ impl View {
     pub(crate) fn new(crop: Rect, frame: Option<Size>) -> Self {
         let part = if crop.is_finite() { crop.abs() } else { WHOLE };
         let size = frame.map(|frame| Size::new(frame.width.abs(), frame.height.abs()));
-        Self { part, size: size.filter(|size| size.is_finite()) }.within(WHOLE)
+        Self { part, size: size.filter(|size| size.is_finite()), is_preview: false }.within(WHOLE)
     }
 
     /// Less all that lies outside these shares of the picture.
     pub(crate) fn within(self, bounds: Rect) -> Self {
         let part = self.part.intersect(bounds.abs());
         let shrunk = |size| member_size(part.size(), self.part.size(), size).unwrap_or_default();
-        Self { part, size: self.size.map(shrunk) }
+        Self { part, size: self.size.map(shrunk), ..self }
     }
 
     /// How a picture in this one is shown. `frame` is this one's in the units of `place`.
@@ -64,14 +66,17 @@ impl View {
 
     /// The size of the smallest text that can be read, in the units of that `extent`.
     pub(crate) fn least_text_size(self, extent: Size) -> f64 {
-        self.scale(extent).map_or(0.0, |scale| MIN_TEXT_SIZE / scale)
+        self.scale(extent).map_or(0.0, |scale| f64::from(MIN_TEXT_SIZE) / scale)
     }
 
-    /// One view that says all that both do, if they have the same crop.
-    pub(super) fn joined(self, other: Self) -> Option<Self> {
+    pub(super) fn has_crop_of(self, other: Self) -> bool {
+        self.part == other.part && self.is_preview == other.is_preview
+    }
+
+    /// Of two with one crop, the view that says all that both do.
+    pub(super) fn larger(self, other: Self) -> Self {
         let side = |view: Self| view.size.map_or(f64::INFINITY, Size::min_side);
-        let is_other_better = (other.is_large(), side(other)) > (self.is_large(), side(self));
-        (self.part == other.part).then_some(if is_other_better { other } else { self })
+        if (other.is_large(), side(other)) > (self.is_large(), side(self)) { other } else { self }
     }
 }
 

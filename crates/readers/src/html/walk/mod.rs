@@ -22,7 +22,7 @@ use super::steps::{Slot, Step, Steps, steps};
 use super::styler::Styler;
 use super::table::Grid;
 use super::tree::{Id, NodeRef, Tree};
-use super::{Context, Image, layers};
+use super::{Context, Image, Inserts, layers};
 
 /// In pixels. A picture with no height of its own may have any.
 const PICTURE_HEIGHT: f32 = 1000.0;
@@ -95,9 +95,15 @@ struct Walk<'a> {
     /// The element that was written as the page's title.
     title: Option<Id>,
     images: Vec<Image>,
+    inserts: &'a mut Inserts,
 }
 
-pub(super) fn walk(tree: &Tree, context: Context, out: &mut Builder) -> Result<Vec<Image>, Fault> {
+pub(super) fn walk(
+    tree: &Tree,
+    context: Context,
+    inserts: &mut Inserts,
+    out: &mut Builder,
+) -> Result<Vec<Image>, Fault> {
     let mut walk = Walk {
         context,
         styler: Styler::new(Cascade::new(tree, context.medium)?),
@@ -110,6 +116,7 @@ pub(super) fn walk(tree: &Tree, context: Context, out: &mut Builder) -> Result<V
         rise: 0.0,
         title: None,
         images: Vec::new(),
+        inserts,
     };
     walk.write_title(tree)?;
     loop {
@@ -148,7 +155,8 @@ impl<'a> Walk<'a> {
             Step::Fold(summary) => return self.fold(summary),
             Step::Frame(page) if self.inner.look.is_legible() => {
                 self.styler.cascade.effort.spend(FRAME_COST);
-                return super::render(page, self.context.framed()?, self.pen.out).map(drop);
+                return super::render(page, self.context.framed()?, self.inserts, self.pen.out)
+                    .map(drop);
             }
             Step::Frame(page) => self.pen.out.hide(page),
         }
@@ -188,6 +196,9 @@ impl<'a> Walk<'a> {
         self.open(Open::new(node, look), is_opened)?;
         self.arrange_items();
         self.begin_role()?;
+        if node.name() == "img" {
+            self.write_insert(node);
+        }
         if node.name() == "a" && node.has("href") {
             self.inner.link = Some(self.pen.out.open_link());
         }

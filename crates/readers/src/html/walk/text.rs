@@ -54,8 +54,20 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn note_image(&mut self, node: NodeRef, size: [Option<f32>; 2]) {
-        let address = node.get("src").filter(|_| self.context.medium == Medium::Mail);
-        self.images.extend(address.map(|address| Image { address: address.trim().into(), size }));
+        self.images.extend(self.content_id(node).map(|id| Image { id, size }));
+    }
+
+    pub(super) fn write_insert(&mut self, picture: NodeRef) {
+        if let Some(words) = self.content_id(picture).and_then(|id| self.inserts.remove(&id)) {
+            self.pen.out.insert(&words);
+        }
+    }
+
+    /// The part of a mail that it shows.
+    fn content_id(&self, picture: NodeRef) -> Option<String> {
+        let address = picture.get("src").filter(|_| self.context.medium == Medium::Mail)?;
+        let (scheme, rest) = address.trim().split_once(':')?;
+        scheme.eq_ignore_ascii_case("cid").then(|| rest.into())
     }
 
     /// Writes what takes the place of an element that is gone.

@@ -4,10 +4,10 @@ use document::{Aside, Fault, Style};
 
 use super::properties::id;
 use super::{Item, compressed};
-use crate::code_page;
-use crate::mail::inline::References;
+use crate::mail::inline::{Enclosed, Pictures, References};
 use crate::mail::{Mail, Words};
 use crate::office::rtf::{self, Enclosures, Original};
+use crate::{code_page, html};
 
 /// The values of `NATIVE_BODY`.
 const NATIVE_PLAIN: u64 = 1;
@@ -20,8 +20,8 @@ enum Body {
 }
 
 impl Mail<'_> {
-    /// Gives the pictures that the body names, and what it holds itself.
-    pub(super) fn item_body(&mut self, item: &Item) -> Result<(References, Enclosures), Fault> {
+    /// Gives which attachments are logos, and the files that the body holds itself.
+    pub(super) fn item_body(&mut self, item: &Item) -> Result<(Vec<bool>, Enclosures), Fault> {
         let plain = item.text(id::PLAIN_BODY).or_else(|| item.text(id::REPORT_TEXT));
         let plain = plain.unwrap_or_default().replace("\r\n", "\n");
         let body = match rich_body(item, !plain.is_empty(), &mut self.reading.room) {
@@ -32,9 +32,24 @@ impl Mail<'_> {
             body => body?,
         };
         let (mut references, mut enclosures) = (References::default(), Enclosures::default());
+        if let Some(Body::Html(page)) = &body {
+            references.add(page, self.reading);
+        }
+        let positions = self.attachments + 1..;
+        let enclosed =
+            Vec::from_iter(item.attachments.iter().zip(positions).map(|(one, position)| {
+                Enclosed {
+                    content_id: one.properties.text(id::CONTENT_ID, None),
+                    logo: one.logo(&references),
+                    position: Some(position),
+                }
+            }));
+        let mut pictures = Pictures::read(&enclosed, &references, self.reading)?;
         let is_plain_shown = body.is_none() && item.properties.bytes(id::RTF_BODY).is_none();
         let shown = self.apart(|reading| match &body {
-            Some(Body::Html(page)) => references.read_body(page, reading),
+            Some(Body::Html(page)) => {
+                html::read_body(page, &mut pictures.inserts, &mut reading.out).map(drop)
+            }
             Some(Body::Rtf(bytes)) => rtf::read_body(bytes, reading).map(|held| enclosures = held),
             Some(Body::Plain(text)) => reading.out.exact(text, Style::PLAIN),
             None if is_plain_shown => reading.out.exact(&plain, Style::PLAIN),
@@ -49,7 +64,8 @@ impl Mail<'_> {
         } else {
             known.hide_others(&plain, &mut self.reading.out);
         }
-        Ok((references, enclosures))
+        pictures.write_rest(&mut self.reading.out);
+        Ok((enclosed.iter().map(|one| one.logo.is_some()).collect(), enclosures))
     }
 }
 

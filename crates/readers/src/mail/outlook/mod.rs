@@ -21,7 +21,7 @@ use mail_parser::MessageParser;
 pub(crate) use self::msg::is_msg;
 use self::properties::{Properties, id};
 pub(crate) use self::tnef::SIGNATURE as TNEF_SIGNATURE;
-use super::inline::{self, Logo, References};
+use super::inline::{Logo, References};
 use super::{Mail, read_file, signed};
 use crate::code_page;
 use crate::compound::Compound;
@@ -172,11 +172,7 @@ impl Mail<'_> {
         if let Some(entity) = item.signed_entity()? {
             return self.parts(&MessageParser::new().parse(&*entity).ok_or(Fault::Damaged)?, 0);
         }
-        let (references, enclosures) = self.item_body(&item)?;
-        let logos = Vec::from_iter(item.attachments.iter().map(|one| one.logo(&references)));
-        inline::read(logos.iter().flatten().copied(), self.reading)?;
-        enclosures.read_pictures(true, self.reading)?;
-        let are_logos = Vec::from_iter(logos.iter().map(Option::is_some));
+        let (are_logos, enclosures) = self.item_body(&item)?;
         for (attachment, is_logo) in item.attachments.into_iter().zip(are_logos) {
             self.attachments += 1;
             if is_logo || attachment.file().is_some_and(signed::is_detached) {

@@ -16,12 +16,11 @@ use super::text::Font;
 use crate::code_page::CodePage;
 use crate::colour::Colour;
 use crate::little_endian::AtOffset;
+use crate::units::POINTS_IN_HIMETRIC;
 
 /// A record starts with its type and its size.
 const BODY: usize = 8;
 const FRAME_AT: usize = 24;
-/// The frame is in hundredths of a millimetre.
-const POINTS_IN_FRAME_UNIT: f64 = 72.0 / 2540.0;
 const SIGNATURE_AT: usize = 40;
 /// Marks an object that needs no record to make it.
 const STOCK: u32 = 0x8000_0000;
@@ -37,7 +36,7 @@ struct Player<'a> {
 
 /// In points.
 pub(super) fn natural_size(bytes: &[u8]) -> Option<Size> {
-    Some(Record(bytes).rectangle(FRAME_AT)?.size() * POINTS_IN_FRAME_UNIT)
+    Some(Record(bytes).rectangle(FRAME_AT)?.size() * f64::from(POINTS_IN_HIMETRIC))
 }
 
 pub(super) fn is_one(bytes: &[u8]) -> bool {

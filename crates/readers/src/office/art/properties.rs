@@ -12,6 +12,9 @@ use crate::pictures;
 pub(in crate::office) mod property {
     /// Clockwise, in degrees.
     pub(in crate::office) const ROTATION: u16 = 0x004;
+    /// What is kept free of text at the left, top, right and bottom.
+    pub(in crate::office) const INSETS: [u16; 4] = [0x081, 0x082, 0x083, 0x084];
+    pub(in crate::office) const GROWS_WITH_TEXT: u16 = 0x0be;
     /// The words of WordArt.
     pub(in crate::office) const ART_TEXT: u16 = 0x0c0;
     pub(in crate::office) const IS_ART_STRUCK: u16 = 0x0ff;

@@ -31,7 +31,6 @@ const IS_SPARE_AT: usize = 8;
 const TEXT: u16 = 0x080;
 const TEXT_FLOW: u16 = 0x088;
 const NEXT_BOX: u16 = 0x08a;
-const GROWS_WITH_TEXT: u16 = 0x0be;
 /// The same for the picture of an object, whose text is the field that embeds it.
 const OBJECT_TEXT: u16 = 0x10b;
 const IS_BEHIND: u16 = 0x3ba;
@@ -136,7 +135,7 @@ impl Word<'_, '_> {
         let stated_size = Size { width: (right - left).abs(), height: (bottom - top).abs() };
         let is_set = |number: &u16| shape.properties.get(*number).is_some_and(|value| value != 0);
         let is_exact = !(is_set(&property::ROTATION) || SHARES.iter().any(is_set));
-        let mut shapes = Vec::new();
+        let (mut shapes, earlier) = (Vec::new(), self.drawings.shown.len());
         self.shapes(&shape, Some(stated_size.into()), is_in_header, &mut shapes)?;
         if !is_exact || !shape.members.is_empty() {
             shapes.iter_mut().for_each(|shape| (shape.is_rectangle, shape.clips) = (false, false));
@@ -147,7 +146,13 @@ impl Word<'_, '_> {
             self.drawings.stand_in = Some(position + 1);
         }
         let size = is_exact.then_some(stated_size);
-        Ok(Some(Inline::Drawing(Box::new(Drawing { anchor: Some(anchor), size, shapes }))))
+        let pictures = earlier..self.drawings.shown.len();
+        Ok(Some(Inline::Drawing(Box::new(Drawing {
+            anchor: Some(anchor),
+            size,
+            shapes,
+            pictures,
+        }))))
     }
 
     fn shapes(
@@ -160,8 +165,9 @@ impl Word<'_, '_> {
         if shape.is_hidden() {
             return Ok(());
         } else if !shape.members.is_empty() {
+            let group_box = shape.group_box();
             return shape.members.iter().try_for_each(|member| {
-                let boxes = member.member_box().zip(shape.group_box());
+                let boxes = member.member_box().zip(group_box);
                 let size = boxes.map_or(size, |(part, whole)| art::member_size(part, whole, size?));
                 self.shapes(member, size, is_in_header, shapes)
             });
@@ -175,7 +181,7 @@ impl Word<'_, '_> {
             is_rectangle: RECTANGLES.contains(&shape.form),
             blocks: range.map_or(Ok(Vec::new()), |range| self.guarded_story(range))?,
             clips: text & 0xffff == 0
-                && properties.flag(GROWS_WITH_TEXT) != Some(true)
+                && properties.flag(property::GROWS_WITH_TEXT) != Some(true)
                 && [NEXT_BOX, TEXT_FLOW]
                     .iter()
                     .all(|number| properties.get(*number).unwrap_or(0) == 0),

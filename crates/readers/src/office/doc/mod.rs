@@ -73,8 +73,8 @@ pub(crate) fn read(compound: &mut Compound, reading: &mut Reading) -> Result<(),
         word.hide(note)?;
     }
     word.hide_loose_boxes()?;
-    let has_text = flow.write(word.reading)?;
-    word.add_pictures(has_text)?;
+    let judged = flow.judge();
+    judged.write(word.read_pictures(judged.has_text())?, &mut word.reading.out)?;
     word.attach_objects()
 }
 

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use document::Fault;
+use document::{Fault, Fragment};
 
 use super::bytes::Bytes;
 use super::formats::Characters;
@@ -58,6 +58,7 @@ impl<'a> Word<'a, '_> {
             crop = Some(own.properties.crop()).filter(|own| *own != WHOLE).unwrap_or(crop);
             has_picture = shape.blocks.is_empty() && picture_in(records).is_some();
         }
+        let earlier = self.drawings.shown.len();
         if let Some(location) = location.filter(|_| has_picture) {
             self.show(Source::InLine(location), View::new(crop, Some(size.into())), is_preview);
         }
@@ -65,16 +66,14 @@ impl<'a> Word<'a, '_> {
             anchor: None,
             size: Some(size),
             shapes: vec![shape],
+            pictures: earlier..self.drawings.shown.len(),
         })))
     }
 
     /// Notes a picture that a page shows. That of an object which is read says nothing more.
-    pub(super) fn show(&mut self, source: Source, view: View, is_preview: bool) {
-        if is_preview {
-            self.reading.out.leave_out_pictures(1);
-        } else {
-            self.drawings.shown.push((source, view));
-        }
+    pub(super) fn show(&mut self, source: Source, mut view: View, is_preview: bool) {
+        view.is_preview = is_preview;
+        self.drawings.shown.push((source, view));
     }
 
     /// The colours of a floating picture, unless an effect changes them.
@@ -86,24 +85,28 @@ impl<'a> Word<'a, '_> {
         Some(self.drawings.fills.fill_of(&number.to_string(), || picture.file(self.reading).ok()))
     }
 
-    pub(super) fn add_pictures(&mut self, has_text: bool) -> Result<(), Fault> {
+    pub(super) fn read_pictures(&mut self, has_text: bool) -> Result<Vec<Fragment>, Fault> {
         let shown = mem::take(&mut self.drawings.shown);
         let picture = |source: &Source| match *source {
             Source::Shared(number) => self.drawings.pictures.get(number),
             Source::InLine(location) => art_of(self.file.record(location)).and_then(picture_in),
         };
         let may_be_drawn = |source: &Source| picture(source).is_none_or(Picture::is_drawn);
-        pictures::read(shown, None, has_text, self.reading, may_be_drawn, |source, reading| match (
-            picture(source),
-            *source,
-        ) {
-            (Some(picture), _) => picture.file(reading),
-            (None, Source::InLine(location)) => {
-                let file = after_header(self.file.record(location));
-                spend(file.len(), reading).map(|()| file.into())
-            }
-            (None, Source::Shared(_)) => Err(Fault::Unsupported),
-        })
+        pictures::read(
+            &shown,
+            None,
+            has_text,
+            self.reading,
+            may_be_drawn,
+            |source, reading| match (picture(source), *source) {
+                (Some(picture), _) => picture.file(reading),
+                (None, Source::InLine(location)) => {
+                    let file = after_header(self.file.record(location));
+                    spend(file.len(), reading).map(|()| file.into())
+                }
+                (None, Source::Shared(_)) => Err(Fault::Unsupported),
+            },
+        )
     }
 }
 

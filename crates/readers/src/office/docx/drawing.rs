@@ -5,13 +5,12 @@ use document::Fault;
 use super::run::Line;
 use super::styles::Style;
 use super::{Context, Word, choice};
-use crate::office::drawing::{Drawing, Scale, plain_picture};
+use crate::office::drawing::{Drawing, Scale, UNITS_IN_POINT, plain_picture};
 use crate::office::flow::{self, Align, Anchor, Inline, Offset, Origin, Shape, Size};
 use crate::office::theme::Fill;
 use crate::office::word::RunFormat;
 use crate::office::xml::{Node, is_true};
 
-const UNITS_IN_POINT: f32 = 12_700.0;
 /// In points. Text fits on a line that is wider.
 const THICK_LINE: f32 = 6.0;
 
@@ -23,7 +22,7 @@ impl Word<'_, '_> {
                 self.hide(node);
                 continue;
             }
-            let mut shapes = Vec::new();
+            let (mut shapes, earlier) = (Vec::new(), self.package.pictures.len());
             let mut size = node.child("extent").and_then(size);
             let scale = size.map_or(Scale::PLAIN, |size| Scale::Anchor(size.into()));
             self.shapes(node, scale, line.context, &mut shapes)?;
@@ -51,7 +50,9 @@ impl Word<'_, '_> {
                 shape.is_rectangle = size.is_some() && is_rectangle(picture);
             }
             let anchor = (node.name == "anchor").then(|| anchor(node));
-            line.inlines.push(Inline::Drawing(Box::new(flow::Drawing { anchor, size, shapes })));
+            let pictures = earlier..self.package.pictures.len();
+            let drawing = flow::Drawing { anchor, size, shapes, pictures };
+            line.inlines.push(Inline::Drawing(Box::new(drawing)));
         }
         Ok(())
     }
@@ -152,9 +153,8 @@ fn size(extent: &Node) -> Option<Size> {
 fn anchor(node: &Node) -> Anchor {
     let height = node.get("relativeHeight").and_then(|height| height.parse::<u32>().ok());
     let is_behind = is_true(node.get("behindDoc"));
-    let is_avoided = node.child("wrapSquare").or(node.child("wrapTopAndBottom")).is_some();
-    // Text may come close to such a shape, or go through its holes.
-    let is_hugged = node.child("wrapTight").or(node.child("wrapThrough")).is_some();
+    let wraps = ["wrapSquare", "wrapTopAndBottom", "wrapTight", "wrapThrough"];
+    let is_avoided = wraps.iter().any(|wrap| node.child(wrap).is_some());
     let offset = |name| {
         let position = node
             .children
@@ -167,7 +167,7 @@ fn anchor(node: &Node) -> Anchor {
         across: offset("positionH"),
         down: offset("positionV"),
         order: Anchor::order(is_behind, height.map_or(0, i64::from)),
-        is_avoided: is_avoided || is_hugged && !is_behind,
+        is_avoided,
         is_kept_on_page: false,
         is_on_any_page: false,
     }

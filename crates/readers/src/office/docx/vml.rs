@@ -12,8 +12,8 @@ use crate::office::flow::{
 use crate::office::theme::Fill;
 use crate::office::xml::Node;
 use crate::pictures::{self, View};
+use crate::units::POINTS_IN_PIXEL;
 
-const POINTS_IN_PIXEL: f32 = 0.75;
 /// Word writes the order of a shape behind the text as its `relativeHeight` less this.
 const BEHIND_INDEX: i64 = 503_316_480;
 /// A share that ends in `f` is in these parts.
@@ -32,10 +32,12 @@ impl Word<'_, '_> {
                 "drawing" => self.drawings(node, line)?,
                 "shapetype" | "control" => {}
                 _ => {
-                    let mut shapes = Vec::new();
+                    let (mut shapes, first) = (Vec::new(), self.package.pictures.len());
                     let frame = stated_size(node, POINTS_IN_PIXEL).map(Size::into);
                     self.vml_shapes(node, size(node), frame, line.context, &mut shapes)?;
-                    let drawing = Drawing { anchor: anchor(node), size: size(node), shapes };
+                    let pictures = first..self.package.pictures.len();
+                    let drawing =
+                        Drawing { anchor: anchor(node), size: size(node), shapes, pictures };
                     line.inlines.push(Inline::Drawing(Box::new(drawing)));
                 }
             }
@@ -46,10 +48,12 @@ impl Word<'_, '_> {
     /// An object is read either as a file or by its preview, which follows the `earlier` pictures.
     fn object(&mut self, node: &Node, context: Context, earlier: usize) {
         let Some(part) = context.links.by_id(node.link()) else { return };
-        let previews = self.package.pictures.len().saturating_sub(earlier);
-        if previews == 0 || self.package.holds_file(part, self.reading) {
-            self.package.pictures.truncate(earlier);
-            self.reading.out.leave_out_pictures(previews as u64);
+        if self.package.pictures.len() == earlier || self.package.holds_file(part, self.reading) {
+            self.package
+                .pictures
+                .iter_mut()
+                .skip(earlier)
+                .for_each(|(_, view)| view.is_preview = true);
             self.embed(node, context);
         }
     }
@@ -72,8 +76,11 @@ impl Word<'_, '_> {
             let mut members = node
                 .elements()
                 .filter(|member| member.name != "shapetype" && member.get("style").is_some());
+            let units = group_units(node);
             return members.try_for_each(|member| {
-                let frame = frame.and_then(|frame| member_frame(member, node, frame));
+                let frame = frame.and_then(|frame| {
+                    pictures::member_size(stated_size(member, 1.0)?.into(), units?.into(), frame)
+                });
                 self.vml_shapes(member, None, frame, context, shapes)
             });
         }
@@ -141,11 +148,10 @@ fn stated_size(node: &Node, unit: f32) -> Option<Size> {
     Some(Size { width: side("width")?, height: side("height")? })
 }
 
-/// The size of a member, in a group that is shown at this `size`.
-fn member_frame(member: &Node, group: &Node, size: kurbo::Size) -> Option<kurbo::Size> {
+/// A group's size in the units of its members.
+fn group_units(group: &Node) -> Option<Size> {
     let (width, height) = group.get("coordsize").unwrap_or(USUAL_UNITS).split_once(',')?;
-    let whole = Size { width: flow::length(width, 1.0)?, height: flow::length(height, 1.0)? };
-    pictures::member_size(stated_size(member, 1.0)?.into(), whole.into(), size)
+    Some(Size { width: flow::length(width, 1.0)?, height: flow::length(height, 1.0)? })
 }
 
 /// Written as `0.5`, `50%` or `32768f`.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use document::{Fault, Fragment, Origin, Role, Spot, Style};
+use document::{Builder, Fault, Fragment, Origin, Role, Spot, Style};
 
 use super::geometry::Rect;
 use super::list::Label;
@@ -12,9 +12,7 @@ use super::stack::{Ink, Sight, Stack};
 use super::text::{Paragraph, Run, Text};
 use crate::office::package::Package;
 use crate::reading::Reading;
-
-/// In points. Smaller text is a speck.
-const MIN_SIZE: f32 = 2.0;
+use crate::units::MIN_TEXT_SIZE;
 
 /// Writes one piece of a scene.
 pub(super) struct Pen<'a, 's, 'p> {
@@ -28,6 +26,18 @@ pub(super) struct Pen<'a, 's, 'p> {
     pub(super) presence: Presence,
     /// The best sight of anything so far.
     pub(super) sight: Sight,
+}
+
+pub(super) fn put(
+    words: &str,
+    style: Style,
+    spot: Option<Spot>,
+    out: &mut Builder,
+) -> Result<(), Fault> {
+    match spot {
+        Some(spot) => out.placed(words, style, spot),
+        None => out.exact(words, style),
+    }
 }
 
 impl Pen<'_, '_, '_> {
@@ -50,14 +60,17 @@ impl Pen<'_, '_, '_> {
 
     /// Adds words that are known to be shown.
     pub(super) fn put(&mut self, words: &str, style: Style) -> Result<(), Fault> {
-        match self.stack.slide.zip(self.bounds) {
-            Some((slide, Rect { left, top, right, bottom })) => {
-                let (width, height) = (slide.width(), slide.height());
-                let shares = [left / width, top / height, right / width, bottom / height];
-                self.reading.out.placed(words, style, Spot::Rectangle(shares, Origin::Text))
-            }
-            None => self.reading.out.exact(words, style),
-        }
+        put(words, style, self.spot(), &mut self.reading.out)
+    }
+
+    /// Where the piece stands on its slide.
+    pub(super) fn spot(&self) -> Option<Spot> {
+        let (slide, Rect { left, top, right, bottom }) = self.stack.slide.zip(self.bounds)?;
+        let (width, height) = (slide.width(), slide.height());
+        Some(Spot::Rectangle(
+            [left / width, top / height, right / width, bottom / height],
+            Origin::Text,
+        ))
     }
 
     /// Adds a text with a line for each of its own.
@@ -122,7 +135,7 @@ impl Pen<'_, '_, '_> {
                 } else {
                     self.reading.out.hide(&run.text);
                     // What takes up room keeps its neighbours apart.
-                    if run.look.size >= MIN_SIZE {
+                    if run.look.size >= MIN_TEXT_SIZE {
                         self.reading.out.space();
                     }
                 }
@@ -151,7 +164,7 @@ impl Pen<'_, '_, '_> {
         let halo = look.halo.faded(look.fill.or(look.outline).most.0[3]);
         let backing = [backing, &[look.highlight]].concat();
         let mut shows_in = |area| self.shows(&[look.fill, look.outline, halo], &backing, area);
-        look.size >= MIN_SIZE
+        look.size >= MIN_TEXT_SIZE
             && (shows_in(run.area) || run.shrunk_area.is_some_and(|area| shows_in(Some(area))))
     }
 

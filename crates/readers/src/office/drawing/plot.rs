@@ -1,8 +1,8 @@
 //! A chart whose titles and values are at hand as words.
 
-use document::{Fault, Row, Style};
+use document::{Builder, Fault, Row, Spot, Style};
 
-use super::pen::Pen;
+use super::pen::{Pen, put};
 
 #[derive(Default)]
 pub(in crate::office) struct Plot {
@@ -18,18 +18,28 @@ impl Plot {
             self.titles.iter().chain(values).for_each(|words| pen.reading.out.hide(words));
             return Ok(());
         }
+        self.write_at(pen.spot(), &mut pen.reading.out)
+    }
+
+    pub(in crate::office) fn write_at(
+        &self,
+        spot: Option<Spot>,
+        out: &mut Builder,
+    ) -> Result<(), Fault> {
         for title in &self.titles {
-            pen.put(title, Style::PLAIN)?;
-            pen.reading.out.end_line();
+            put(title, Style::PLAIN, spot, out)?;
+            out.end_line();
         }
         let mut rows = Vec::new();
         for values in &self.rows {
             let mut row = Row::new();
             for (column, value) in values {
-                row.push((*column, pen.apart(|pen| pen.put(value, Style::PLAIN))?));
+                let around = out.suspend();
+                put(value, Style::PLAIN, spot, out)?;
+                row.push((*column, out.resume(around)));
             }
             rows.push(row);
         }
-        pen.reading.out.table(rows)
+        out.table(rows)
     }
 }

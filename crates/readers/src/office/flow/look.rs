@@ -4,9 +4,8 @@ use document::Style;
 
 use crate::colour::Colour;
 use crate::office::theme::Fill;
+use crate::units::MIN_TEXT_SIZE;
 
-/// Smaller text cannot be read.
-const MIN_SIZE: f32 = 2.0;
 /// A size times a horizontal scale. Narrower letters are a row of hairs.
 const MIN_WIDTH: f32 = 1.0;
 /// No length is taken to be longer, so that sums of lengths stay finite.
@@ -55,7 +54,7 @@ impl Default for Look {
 
 impl Look {
     pub(super) fn is_too_small(&self) -> bool {
-        self.size < MIN_SIZE || self.size * self.scale < MIN_WIDTH
+        self.size < MIN_TEXT_SIZE || self.size * self.scale < MIN_WIDTH
     }
 
     /// The text as capitals show it. `µ` and `ß` are drawn as they are.

@@ -11,6 +11,8 @@ mod picture;
 mod sight;
 mod write;
 
+use std::ops::Range;
+
 use document::{Fault, Fragment};
 
 pub(super) use self::look::{Look, length};
@@ -46,18 +48,21 @@ impl Flow {
         Self { program, sections: Vec::new(), margins: Vec::new() }
     }
 
-    /// Adds what the pages show: headers, body, footers, notes, and then scans and embedded files.
+    /// Adds what the pages show: headers, body, footers, notes, and then embedded files.
     pub(super) fn read(self, package: &mut Package, reading: &mut Reading) -> Result<(), Fault> {
-        let has_text = self.write(reading)?;
-        package.finish_page(None, has_text, reading)
+        let judged = self.judge();
+        judged.write(package.read_pictures(None, judged.has_text(), reading)?, &mut reading.out)?;
+        package.attach_embedded(reading)
     }
 
-    /// Adds the text alone, and gives whether there was any.
-    pub(super) fn write(mut self, reading: &mut Reading) -> Result<bool, Fault> {
+    pub(super) fn judge(mut self) -> Judged {
         layout::judge(&mut self);
-        write::write(&self, &mut reading.out)
+        Judged(self)
     }
 }
+
+/// A flow of which it is known what a person sees.
+pub(super) struct Judged(Flow);
 
 /// Blocks that start on a new page, and whose pages are all alike.
 #[derive(Default)]
@@ -289,6 +294,8 @@ pub(super) struct Drawing {
     pub(super) size: Option<Size>,
     /// From back to front. Each is taken to fill the drawing's box.
     pub(super) shapes: Vec<Shape>,
+    /// Those in it, among all of the document.
+    pub(super) pictures: Range<usize>,
 }
 
 #[derive(Clone, Copy)]

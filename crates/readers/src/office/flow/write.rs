@@ -1,35 +1,73 @@
 //! Tells the builder what a judged flow shows, and what it hides.
 
 use std::collections::HashSet;
+use std::mem;
 
 use document::{Aside, Baseline, Builder, Fault, Fragment, Link, Role, Row, Style};
 
-use super::{Block, Cell, Drawing, Flow, Inline, Paragraph, Run};
-use crate::symbols;
+use super::{Block, Cell, Drawing, Flow, Inline, Judged, Paragraph, Run};
+use crate::{pictures, symbols};
 
 /// Text that is moved up or down by this share of its size no longer reads as part of its line.
 const MIN_SHIFT: f32 = 0.18;
 
-/// Gives whether there was any text.
-pub(super) fn write(flow: &Flow, out: &mut Builder) -> Result<bool, Fault> {
-    let mut writer = Writer { out, notes: Vec::new(), has_text: false };
-    writer.margins(flow, false)?;
-    for (index, section) in flow.sections.iter().enumerate() {
-        if index > 0 {
-            writer.out.break_page()?;
-        }
-        writer.blocks(&section.blocks)?;
+impl Judged {
+    /// Whether it shows any words, apart from those in pictures.
+    pub(in crate::office) fn has_text(&self) -> bool {
+        let Self(Flow { sections, margins, .. }) = self;
+        let mut shown = margins.iter().filter(|margin| margin.is_shown);
+        sections.iter().any(|section| has_text(&section.blocks))
+            || shown.any(|margin| has_text(&margin.blocks))
     }
-    writer.margins(flow, true)?;
-    writer.notes()?;
-    Ok(writer.has_text)
+
+    /// `pictures` are the words of each picture, which go where its drawing stands.
+    pub(in crate::office) fn write(
+        &self,
+        pictures: Vec<Fragment>,
+        out: &mut Builder,
+    ) -> Result<(), Fault> {
+        let Self(flow) = self;
+        let mut writer = Writer { out, notes: Vec::new(), pictures };
+        writer.margins(flow, false)?;
+        for (index, section) in flow.sections.iter().enumerate() {
+            if index > 0 {
+                writer.out.break_page()?;
+            }
+            writer.blocks(&section.blocks)?;
+        }
+        writer.margins(flow, true)?;
+        writer.notes()?;
+        pictures::append(writer.pictures, self.has_text(), out);
+        Ok(())
+    }
+}
+
+fn has_text(blocks: &[Block]) -> bool {
+    let is_shown = |run: &Run| !run.is_hidden && !run.text.trim().is_empty();
+    let says_something = |inline: &Inline| match inline {
+        Inline::Run(run) => is_shown(run),
+        Inline::Note(blocks) | Inline::Comment { blocks, .. } => has_text(blocks),
+        Inline::Drawing(drawing) => {
+            drawing.shapes.iter().any(|shape| !shape.figure.is_empty() || has_text(&shape.blocks))
+        }
+        _ => false,
+    };
+    blocks.iter().any(|block| match block {
+        Block::Paragraph(paragraph) => {
+            paragraph.label.as_deref().is_some_and(is_shown)
+                || paragraph.inlines.iter().any(says_something)
+        }
+        Block::Table(rows) => rows.iter().flatten().any(|cell| has_text(&cell.content.blocks)),
+        Block::Group(group) => has_text(&group.blocks),
+    })
 }
 
 struct Writer<'f, 'o> {
     out: &'o mut Builder,
     /// Those that were referred to so far.
     notes: Vec<Note<'f>>,
-    has_text: bool,
+    /// Each is emptied once it is written.
+    pictures: Vec<Fragment>,
 }
 
 #[derive(Clone, Copy)]
@@ -166,7 +204,6 @@ impl<'f> Writer<'f, '_> {
             }
             return Ok(());
         }
-        self.has_text |= !run.text.trim().is_empty();
         let shift = (run.look.rise - level_rise) / run.look.size;
         let baseline = match run.look.style.baseline {
             Baseline::Level if shift >= MIN_SHIFT => Baseline::Raised,
@@ -197,7 +234,9 @@ impl<'f> Writer<'f, '_> {
             let text = self.apart(&shape.blocks)?;
             self.out.insert(&text);
             self.out.insert(&shape.figure);
-            self.has_text |= !shape.figure.is_empty();
+        }
+        for words in self.pictures.get_mut(drawing.pictures.clone()).unwrap_or_default() {
+            self.out.insert(&mem::take(words));
         }
         Ok(())
     }

@@ -13,6 +13,7 @@ use std::collections::{HashMap, HashSet};
 
 use document::{Aside, Fault};
 
+pub(super) use self::object::plot;
 use self::shapes::Painter;
 use crate::office::drawing::{self, Paint, Presence, Rect, Scene, Shades, charge};
 use crate::office::odt::styles::{Style, Styles, length};

@@ -48,7 +48,7 @@ impl<'a> Painter<'_, 'a, '_> {
 }
 
 /// A formula as its author typed it, or the titles and the values of a chart.
-fn plot(root: &Node) -> Option<Plot> {
+pub(in crate::office) fn plot(root: &Node) -> Option<Plot> {
     let words = |node: &Node| node.all("p").map(Node::text).collect::<Vec<_>>().join(" ");
     if root.name == "math" {
         let formula = root.find("annotation").unwrap_or(root).text().trim().into();

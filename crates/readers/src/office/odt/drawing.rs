@@ -27,7 +27,7 @@ pub(in crate::office) fn is_drawing(name: &str) -> bool {
 impl<'a> Text<'a, '_> {
     pub(super) fn drawing(&mut self, node: &Node) -> Result<Inline, Fault> {
         let style = self.styles.of(node, "graphic");
-        let mut shapes = Vec::new();
+        let (mut shapes, earlier) = (Vec::new(), self.package.pictures.len());
         self.shapes(node, &mut shapes)?;
         let size = size(node).filter(|_| node.get("transform").is_none());
         if size.is_none() {
@@ -35,7 +35,8 @@ impl<'a> Text<'a, '_> {
                 (shape.is_rectangle, shape.clips) = (false, false);
             }
         }
-        let drawing = Drawing { anchor: anchor(node, &style), size, shapes };
+        let pictures = earlier..self.package.pictures.len();
+        let drawing = Drawing { anchor: anchor(node, &style), size, shapes, pictures };
         Ok(Inline::Drawing(Box::new(drawing)))
     }
 

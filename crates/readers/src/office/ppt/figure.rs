@@ -12,8 +12,6 @@ use crate::office::drawing::{
 use crate::pictures::View;
 use crate::reading::Reading;
 
-/// Left, top, right and bottom.
-const INSETS: [u16; 4] = [0x081, 0x082, 0x083, 0x084];
 const WRAPPING: u16 = 0x085;
 const NO_WRAPPING: u32 = 2;
 const ANCHOR: u16 = 0x087;
@@ -124,7 +122,9 @@ impl<'a> Slide<'a> {
 pub(super) fn body(properties: &Properties, figure: &Figure) -> Body {
     let anchor = properties.get(ANCHOR).unwrap_or(0);
     let is_turned = [FLOW, FONT_TURN].iter().any(|way| properties.get(*way).unwrap_or(0) != 0);
-    let inset = |side: usize| length(properties, INSETS[side]).unwrap_or(Body::USUAL.insets[side]);
+    let inset = |side: usize| {
+        length(properties, property::INSETS[side]).unwrap_or(Body::USUAL.insets[side])
+    };
     Body {
         insets: std::array::from_fn(inset),
         anchor: match anchor {

@@ -3,6 +3,7 @@
 use crate::little_endian::Fields;
 use crate::office::art::Properties;
 use crate::office::drawing::{Outline, Rect};
+use crate::units::POINTS_IN_HIMETRIC;
 
 const LEFT_AND_TOP: [u16; 2] = [0x140, 0x141];
 const RIGHT_AND_BOTTOM: [u16; 2] = [0x142, 0x143];
@@ -15,7 +16,6 @@ const FOUR_SIDES: [u16; 4] = [0x4000, 0x0003, 0x6001, 0x8000];
 const IS_GUIDE: u32 = 0x8000;
 /// The formula of a guide that adds two constants and takes away a third.
 const SUM: u16 = 0;
-const POINTS_IN_UNIT: f32 = 72.0 / 2540.0;
 
 pub(super) fn is_stated(properties: &Properties) -> bool {
     !properties.data(VERTICES).is_empty()
@@ -40,10 +40,10 @@ pub(super) fn goes_round(properties: &Properties, [width, height]: [f32; 2]) -> 
 fn coordinate(vertex: &mut Fields, properties: &Properties) -> Option<f32> {
     let stated = vertex.u32()?;
     if stated >> 16 != IS_GUIDE {
-        return Some(stated as i32 as f32 * POINTS_IN_UNIT);
+        return Some(stated as i32 as f32 * POINTS_IN_HIMETRIC);
     }
     let mut guide = properties.array(GUIDES).nth(usize::from(stated as u16))?;
     guide.u16().filter(|formula| *formula == SUM)?;
     let mut term = || guide.u16().map(f32::from);
-    Some((term()? + term()? - term()?) * POINTS_IN_UNIT)
+    Some((term()? + term()? - term()?) * POINTS_IN_HIMETRIC)
 }

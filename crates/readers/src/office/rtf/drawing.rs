@@ -13,10 +13,8 @@ use crate::office::flow::{
 use crate::office::theme::Fill;
 use crate::office::word::shape::insets;
 use crate::pictures::{self, View};
+use crate::units::{POINTS_IN_HIMETRIC, POINTS_IN_PIXEL};
 
-const POINTS_IN_PIXEL: f32 = 0.75;
-/// The size of a metafile is in hundredths of a millimetre.
-const POINTS_IN_METAFILE_UNIT: f32 = 72.0 / 2540.0;
 /// Left, top, right and bottom.
 const PICTURE_CROPS: [&str; 4] = ["piccropl", "piccropt", "piccropr", "piccropb"];
 
@@ -25,9 +23,14 @@ impl<'a> Rtf<'a> {
     pub(super) fn picture(&mut self, picture: Group, state: &State) {
         let size = measures(picture).map(|(size, _)| size);
         let settings = Settings::new(picture.child("picprop").unwrap_or_default(), self.head);
+        let earlier = self.enclosures.pictures.len();
         self.keep_picture(picture, View::new(settings.crop(picture), size.map(Size::into)), state);
-        let shapes = vec![Shape::filled(Fill::Unknown)];
-        self.put(Inline::Drawing(Box::new(Drawing { anchor: None, size, shapes })), state);
+        let (shapes, pictures) =
+            (vec![Shape::filled(Fill::Unknown)], earlier..self.enclosures.pictures.len());
+        self.put(
+            Inline::Drawing(Box::new(Drawing { anchor: None, size, shapes, pictures })),
+            state,
+        );
     }
 
     fn keep_picture(&mut self, picture: Group, view: View, state: &State) {
@@ -47,12 +50,12 @@ impl<'a> Rtf<'a> {
         let size = side("shpleft", "shpright").zip(side("shptop", "shpbottom"));
         let size = size.map(|(width, height)| Size { width, height });
         let is_unsure = ["rotation", "pctHoriz", "pctVert"].iter().any(|name| settings.is_on(name));
-        let mut drawing = Drawing {
-            anchor: (!settings.is_on("fPseudoInline")).then(|| settings.anchor(shape)),
-            size: size.filter(|_| !is_unsure),
-            shapes: Vec::new(),
-        };
-        self.add_shapes(outer, drawing.size, size.map(Size::into), state, &mut drawing.shapes)?;
+        let anchor = (!settings.is_on("fPseudoInline")).then(|| settings.anchor(shape));
+        let (frame, size) = (size.map(Size::into), size.filter(|_| !is_unsure));
+        let (mut shapes, earlier) = (Vec::new(), self.enclosures.pictures.len());
+        self.add_shapes(outer, size, frame, state, &mut shapes)?;
+        let drawing =
+            Drawing { anchor, size, shapes, pictures: earlier..self.enclosures.pictures.len() };
         self.put(Inline::Drawing(Box::new(drawing)), &state);
         Ok(())
     }
@@ -73,9 +76,11 @@ impl<'a> Rtf<'a> {
         let mut members =
             own.groups().filter(|one| matches!(one.name(), "shp" | "shpgrp")).peekable();
         if members.peek().is_some() {
+            let group_box = settings.group_box();
             return members.try_for_each(|member| {
                 let own = Settings::new(member.child("shpinst").unwrap_or(member), self.head);
-                let frame = frame.and_then(|frame| settings.member_size(&own, frame));
+                let frame =
+                    frame.and_then(|frame| art::member_size(own.member_box()?, group_box?, frame));
                 self.add_shapes(member, None, frame, state, shapes)
             });
         }
@@ -128,7 +133,7 @@ impl<'a> Rtf<'a> {
             is_kept_on_page: false,
             is_on_any_page: false,
         });
-        let drawing = Drawing { anchor, size: None, shapes: vec![shape] };
+        let drawing = Drawing { anchor, size: None, shapes: vec![shape], pictures: 0..0 };
         self.put(Inline::Drawing(Box::new(drawing)), &state);
         Ok(())
     }
@@ -137,7 +142,7 @@ impl<'a> Rtf<'a> {
 /// The size at which a `\pict` is shown, and what is left of it, in shares.
 pub(super) fn measures(picture: Group) -> Option<(Size, Rect)> {
     let is_drawn = picture.has("wmetafile") || picture.has("emfblip");
-    let unit = if is_drawn { POINTS_IN_METAFILE_UNIT } else { POINTS_IN_PIXEL };
+    let unit = if is_drawn { POINTS_IN_HIMETRIC } else { POINTS_IN_PIXEL };
     let length = |wanted, own| {
         let wanted = picture.points(wanted).filter(|length| *length > 0.0);
         wanted.or_else(|| Some((picture.number(own)? as f32 * unit).abs()))

@@ -1,6 +1,6 @@
 //! The pictures and the embedded files in the text, which are read after it.
 
-use document::Fault;
+use document::{Fault, Fragment};
 
 use super::group::Group;
 use super::{Rtf, State};
@@ -28,10 +28,15 @@ enum File {
 }
 
 impl Enclosures {
-    pub(crate) fn read_pictures(&self, has_text: bool, reading: &mut Reading) -> Result<(), Fault> {
-        let shown = self.pictures.iter().map(|(file, view)| (file, *view)).collect();
-        let may_be_drawn = |file: &&Vec<u8>| pictures::may_be_drawn(file);
-        pictures::read(shown, None, has_text, reading, may_be_drawn, |file, _| Ok(file.to_vec()))
+    pub(super) fn read_pictures(
+        &self,
+        has_text: bool,
+        reading: &mut Reading,
+    ) -> Result<Vec<Fragment>, Fault> {
+        let may_be_drawn = |file: &Vec<u8>| pictures::may_be_drawn(file);
+        pictures::read(&self.pictures, None, has_text, reading, may_be_drawn, |file, _| {
+            Ok(file.clone())
+        })
     }
 
     /// They are numbered after so many other attachments.
@@ -63,8 +68,8 @@ impl<'a> Rtf<'a> {
             Some(File::Damaged) => self.enclosures.files.push(File::Damaged),
             Some(file) => {
                 self.enclosures.files.push(file);
-                self.enclosures.pictures.truncate(earlier);
-                self.reading.out.leave_out_pictures(previews as u64);
+                let previews = self.enclosures.pictures.iter_mut().skip(earlier);
+                previews.for_each(|(_, view)| view.is_preview = true);
             }
         }
         Ok(())

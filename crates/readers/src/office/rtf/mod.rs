@@ -31,7 +31,7 @@ use self::paragraph::Label;
 use self::sections::Sections;
 use self::settings::Settings;
 use self::table::Blocks;
-use crate::office::flow::{Flow, Inline, Page, Pictures, Program, in_places, over};
+use crate::office::flow::{Flow, Inline, Judged, Page, Pictures, Program, in_places, over};
 use crate::office::theme::Fill;
 use crate::office::word::Fields;
 use crate::reading::Reading;
@@ -42,22 +42,23 @@ const WINDOW: [f32; 2] = [960.0, 792.0];
 const SIDE_MARGIN: f32 = 90.0;
 
 pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
-    let (enclosures, has_text) = write(bytes, LETTER, reading)?;
-    enclosures.read_pictures(has_text, reading)?;
+    let (judged, enclosures) = judge(bytes, LETTER, reading)?;
+    judged.write(enclosures.read_pictures(judged.has_text(), reading)?, &mut reading.out)?;
     enclosures.read_files(0, reading)
 }
 
-/// Adds the text of a mail's body, and leaves what that encloses to the mail.
+/// Adds a mail's body, and leaves the files that it encloses to the mail.
 pub(crate) fn read_body(bytes: &[u8], reading: &mut Reading) -> Result<Enclosures, Fault> {
-    write(bytes, WINDOW, reading).map(|(enclosures, _)| enclosures)
+    let (judged, enclosures) = judge(bytes, WINDOW, reading)?;
+    judged.write(enclosures.read_pictures(true, reading)?, &mut reading.out)?;
+    Ok(enclosures)
 }
 
-/// Also gives whether there was any text.
-fn write(
+fn judge(
     bytes: &[u8],
     [width, height]: [f32; 2],
     reading: &mut Reading,
-) -> Result<(Enclosures, bool), Fault> {
+) -> Result<(Judged, Enclosures), Fault> {
     let tree = tree::parse(bytes)?;
     let root = Group(&tree.nodes);
     let head = &Head::new(root);
@@ -83,7 +84,7 @@ fn write(
     if tree.is_cut {
         reading.out.skip(None, Fault::Damaged);
     }
-    Ok((enclosures, flow.write(reading)?))
+    Ok((flow.judge(), enclosures))
 }
 
 /// Programs differ in whether they paint a background that is not switched on.

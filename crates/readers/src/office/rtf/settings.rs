@@ -10,9 +10,7 @@ use super::head::Head;
 use crate::office::art::{self, property};
 use crate::office::flow::{Anchor, Origin};
 use crate::office::theme::Fill;
-use crate::office::word::shape::{
-    ALIGNMENTS, EFFECTS, INSETS, NO_WRAP, ORIGINS, Placement, has_effect,
-};
+use crate::office::word::shape::{ALIGNMENTS, EFFECTS, NO_WRAP, ORIGINS, Placement, has_effect};
 use crate::pictures::WHOLE;
 
 /// The values of `shapeType`.
@@ -25,10 +23,10 @@ const SHAPE_CROPS: [&str; 4] = ["cropFromLeft", "cropFromTop", "cropFromRight", 
 const GROUP_BOX: [&str; 4] = ["groupLeft", "groupTop", "groupRight", "groupBottom"];
 const MEMBER_BOX: [&str; 4] = ["relLeft", "relTop", "relRight", "relBottom"];
 const PROPERTIES: [(&str, u16); 16] = [
-    ("dxTextLeft", INSETS[0]),
-    ("dyTextTop", INSETS[1]),
-    ("dxTextRight", INSETS[2]),
-    ("dyTextBottom", INSETS[3]),
+    ("dxTextLeft", property::INSETS[0]),
+    ("dyTextTop", property::INSETS[1]),
+    ("dxTextRight", property::INSETS[2]),
+    ("dyTextBottom", property::INSETS[3]),
     ("posh", ALIGNMENTS[0]),
     ("posv", ALIGNMENTS[1]),
     ("posrelh", ORIGINS[0]),
@@ -83,13 +81,19 @@ impl<'a> Settings<'a> {
         if own == WHOLE { measures(picture).map_or(WHOLE, |(_, crop)| crop) } else { own }
     }
 
-    /// The size of a member of this group, which is shown at this `size`.
-    pub(super) fn member_size(&self, member: &Self, size: kurbo::Size) -> Option<kurbo::Size> {
-        let sides = |shape: &Self, names: [&str; 4]| {
-            let [left, top, right, bottom] = names.map(|name| shape.number(name));
-            Some([left.unwrap_or(0), top.unwrap_or(0), right?, bottom?])
-        };
-        art::member_size(sides(member, MEMBER_BOX)?, sides(self, GROUP_BOX)?, size)
+    /// A group's sides in the units of its members.
+    pub(super) fn group_box(&self) -> Option<[i32; 4]> {
+        self.sides(GROUP_BOX)
+    }
+
+    /// A member's sides in the units of its group.
+    pub(super) fn member_box(&self) -> Option<[i32; 4]> {
+        self.sides(MEMBER_BOX)
+    }
+
+    fn sides(&self, names: [&str; 4]) -> Option<[i32; 4]> {
+        let [left, top, right, bottom] = names.map(|name| self.number(name));
+        Some([left.unwrap_or(0), top.unwrap_or(0), right?, bottom?])
     }
 
     pub(super) fn properties(&self) -> art::Properties<'static> {

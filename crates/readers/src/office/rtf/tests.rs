@@ -110,6 +110,10 @@ fn what_word_has_on_the_page_stays() {
     let far = shape(r"\shpleft90000\shpright95000\shptop0\shpbottom900", &[], "yes");
     let low = r"\shpleft0\shpright5000\shptop0\shpbottom160";
     assert_eq!(text(&far.replace("shpwr3", "shpwr2")), "yes\n");
+    let black = [("shapeType", 1), ("fillColor", 0), ("fBehindDocument", 1)];
+    let banner = shape(r"\shpleft0\shpright12000\shptop0\shpbottom9000", &black, "");
+    assert_eq!(text(&format!("{banner}under")), "");
+    assert_eq!(text(&format!("{}below", banner.replace("shpwr3", "shpwr4"))), "below\n");
     assert_eq!(text(&shape(low, &[("dyTextTop", 0), ("dyTextBottom", 0)], "yes")), "yes\n");
     let off = r"\trowd\trleft-20000\cellx-19000\intbl\cell\row";
     for row in [r"\trowd\trqc\trleft-20000\cellx-19000", &format!(r"{off}\trowd\cellx900")] {

@@ -20,7 +20,7 @@ pub(super) const OUTLINE_LEVELS: usize = 9;
 /// A footnote may have a comment. Any deeper note is none that Word shows.
 pub(super) const MAX_NOTE_DEPTH: usize = 2;
 
-/// A table's indent, with one more row. Each row has its own, and the least leaves most on the page.
+/// A table's indent, with one more row. Each row has its own, and the one nearest to 0 is kept.
 pub(super) fn table_indent(so_far: Option<f32>, row: f32) -> Option<f32> {
     so_far.filter(|least| least.abs() < row.abs()).or(Some(row))
 }

@@ -1,20 +1,18 @@
 //! Where a shape stands and what room it gives its text, by the properties that doc and RTF share.
 
-use crate::office::art::Properties;
+use crate::office::art::{Properties, property};
+use crate::office::drawing::UNITS_IN_POINT;
 use crate::office::flow::{Align, Anchor, Insets, Offset, Origin};
 
-/// Left, top, right and bottom.
-pub(in crate::office) const INSETS: [u16; 4] = [0x081, 0x082, 0x083, 0x084];
 /// These two are across and down.
 pub(in crate::office) const ALIGNMENTS: [u16; 2] = [0x38f, 0x391];
 pub(in crate::office) const ORIGINS: [u16; 2] = [0x390, 0x392];
 /// What lets a colour of a picture through, or changes its contrast or its brightness.
 pub(in crate::office) const EFFECTS: [u16; 3] = [0x107, 0x108, 0x109];
-/// Text runs through such a shape. Lower numbers keep it off the whole box, and higher ones off its outline.
+/// Text runs through such a shape. It goes round any other, even one that is behind it.
 pub(in crate::office) const NO_WRAP: i32 = 3;
 /// Across and down, in points.
 const USUAL_INSETS: [f32; 2] = [7.2, 3.6];
-const UNITS_IN_POINT: f32 = 12_700.0;
 
 /// What the text says of a shape at its anchor.
 pub(in crate::office) struct Placement {
@@ -30,7 +28,7 @@ pub(in crate::office) struct Placement {
 
 impl Placement {
     pub(in crate::office) fn anchor(&self, properties: &Properties) -> Anchor {
-        let is_avoided = self.wrap < NO_WRAP || self.wrap > NO_WRAP && !self.is_behind;
+        let is_avoided = self.wrap != NO_WRAP;
         Anchor {
             across: self.offset(properties, 0),
             down: self.offset(properties, 1),
@@ -66,7 +64,9 @@ pub(in crate::office) fn origin(number: u32) -> Origin {
 
 pub(in crate::office) fn insets(properties: &Properties) -> Insets {
     let [left, top, right, bottom] = std::array::from_fn(|side| {
-        let stated = properties.get(INSETS[side]).map(|units| units as i32 as f32 / UNITS_IN_POINT);
+        let stated = properties
+            .get(property::INSETS[side])
+            .map(|units| units as i32 as f32 / UNITS_IN_POINT);
         stated.unwrap_or(USUAL_INSETS[side % 2]).max(0.0)
     });
     Insets { left, top, right, bottom }

@@ -9,13 +9,14 @@ use kurbo::Rect;
 use super::MAX_NEIGHBOURS;
 use super::bounds::Bounds;
 use super::sheet::Sheet;
-use super::sight::{MIN_SIZE, stands_out};
+use super::sight::stands_out;
 use super::text::{Run, Text};
 use crate::colour::Colour;
 use crate::office::theme::Fill;
 use crate::pictures::{View, WHOLE};
 use crate::reading::Reading;
 use crate::symbols;
+use crate::units::MIN_TEXT_SIZE;
 
 /// Those of a screenshot in 4K. A larger picture with a channel for opacity is not looked into.
 const MAX_PIXELS: u64 = 9_000_000;
@@ -157,7 +158,9 @@ pub(super) fn write_text(
     out: &mut Builder,
 ) -> Result<(), Fault> {
     for Run { words, font, address } in text.runs() {
-        if font.is_some_and(|font| font.size < MIN_SIZE || !font.colour.is_none_or(&shows)) {
+        if font.is_some_and(|font| {
+            font.size < f64::from(MIN_TEXT_SIZE) || !font.colour.is_none_or(&shows)
+        }) {
             out.hide(words);
             out.space();
             continue;

@@ -13,9 +13,8 @@ use super::sheet::Sheet;
 use super::styles::{CellStyle, Font};
 use crate::colour::Colour;
 use crate::office::theme::Fill;
+use crate::units::MIN_TEXT_SIZE;
 
-/// In points. Smaller text cannot be read.
-pub(super) const MIN_SIZE: f64 = 2.0;
 /// In points. A narrower column holds little but its own margins.
 const MIN_WIDTH: f64 = 3.0;
 /// In points. A lower row shows only the space under a line of ordinary size.
@@ -89,7 +88,7 @@ impl<'a> Stage<'a> {
         let alignment = &self.style.alignment;
         let shrinks = alignment.overflow == Overflow::Shrinks && !alignment.is_turned;
         let scale = if shrinks { fitting.min(1.0) } else { 1.0 };
-        drawn_size(font, self.style, self.effect) * scale >= MIN_SIZE
+        drawn_size(font, self.style, self.effect) * scale >= f64::from(MIN_TEXT_SIZE)
     }
 
     /// Whether ink of this colour shows, in the cell or where its text runs on.

@@ -107,7 +107,8 @@ fn write(
         objects.extend(holdings.embedded);
     }
     let is_drawn = |number: &u32| store.get(*number).is_some_and(art::Picture::is_drawn);
-    pictures::read(shown, None, true, reading, is_drawn, load)?;
+    let words = pictures::read(&shown, None, true, reading, is_drawn, load)?;
+    pictures::append(words, true, &mut reading.out);
     Ok(objects)
 }
 

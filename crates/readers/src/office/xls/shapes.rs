@@ -29,7 +29,6 @@ const RECTANGLE: u16 = 1;
 const PICTURE_FRAME: u16 = 75;
 const TEXT_BOX: u16 = 202;
 const HYPERLINK: u16 = 0x382;
-const GROWS_WITH_TEXT: u16 = 0x0be;
 /// The colour of a picture that is not drawn.
 const CLEAR_COLOUR: u16 = 0x107;
 
@@ -152,8 +151,9 @@ impl<'a> Layer<'a> {
         }
         // A box in this format cuts off the text that does not fit in it.
         place.is_hidden |= !object.text.whole.is_empty()
+            && matches!(drawn.form, RECTANGLE | TEXT_BOX)
             && place.anchor.as_ref().is_some_and(|own| own.is_flat && !own.sizes_with_cells)
-            && properties.flag(GROWS_WITH_TEXT) != Some(true);
+            && properties.flag(property::GROWS_WITH_TEXT) != Some(true);
         if object.text.whole.is_empty() {
             object.text = Text::plain(tidy(properties.text(property::ART_TEXT)));
         }

@@ -3,18 +3,21 @@ use crate::compound::tests::{compound, dropped};
 use crate::office::art::tests::{atom, container, numbers, table};
 use crate::tests::document;
 
+const LINE: u16 = 20;
+const TEXT_BOX: u16 = 202;
+
 /// Its kind, its shape's properties, more parts of its record, and the records after that.
 type Object<'a> = (u16, &'a [(u16, u32)], &'a [u8], Vec<u8>);
 
 /// Objects that each lie over the cells from A1 to `corner`.
 fn drawing(shapes: &[Object], corner: [u16; 2]) -> Vec<u8> {
-    anchored(shapes, [0, 0, 0, 0, 0, corner[0], 0, corner[1], 0])
+    anchored(shapes, TEXT_BOX, [0, 0, 0, 0, 0, corner[0], 0, corner[1], 0])
 }
 
-fn anchored(shapes: &[Object], anchor: [u16; 9]) -> Vec<u8> {
+fn anchored(shapes: &[Object], form: u16, anchor: [u16; 9]) -> Vec<u8> {
     let parts = Vec::from_iter(shapes.iter().map(|(_, properties, ..)| {
         let anchor = atom(0xf010, 0, &words(&anchor));
-        let identity = atom(0xf00a, 202, &numbers(&[2, 0]));
+        let identity = atom(0xf00a, form, &numbers(&[2, 0]));
         container(0xf004, 0, &[identity, table(properties, &[]), anchor, atom(0xf011, 0, &[])])
     }));
     let root = container(0xf004, 0, &[atom(0xf00a, 0, &numbers(&[1, 5]))]);
@@ -58,7 +61,7 @@ fn text_boxes_cover_cells_and_may_be_hidden_themselves() {
 #[test]
 fn a_box_without_height_or_width_shows_no_text() {
     let sheet = |properties, anchor| {
-        text(&[anchored(&[(6, properties, &[], object_text("box", 0))], anchor)])
+        text(&[anchored(&[(6, properties, &[], object_text("box", 0))], TEXT_BOX, anchor)])
     };
     let (level, plumb) = ([3, 0, 0, 5, 0, 2, 0, 5, 0], [3, 1, 9, 0, 0, 1, 9, 5, 0]);
     assert_eq!(sheet(&[], level), "");
@@ -66,6 +69,7 @@ fn a_box_without_height_or_width_shows_no_text() {
     assert_eq!(sheet(&[], [3, 0, 0, 5, 0, 0, 1000, 5, 250]), "box");
     let grows = &[(0x0bf, 0x0002_0002)][..];
     assert_eq!(sheet(grows, level), "box");
+    assert_eq!(text(&[anchored(&[(1, &[], &[], object_text("label", 0))], LINE, level)]), "label");
 }
 
 /// Promise D2.
