@@ -21,6 +21,9 @@ struct Scratch(PathBuf);
 impl Scratch {
     fn copy_of(root: &Path) -> Result<Self> {
         let scratch = Self(root.join("target/sabotage"));
+        if scratch.0.is_dir() {
+            remove_deleted(&scratch.0, root)?;
+        }
         let files = git(root, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
         for file in fields(&files, 0).map(String::from_utf8_lossy) {
             // Writing only what differs keeps the next build short.
@@ -61,6 +64,22 @@ impl Scratch {
         fs::write(&file, whole)?;
         Ok(promises?.first().and_then(noticed_by))
     }
+}
+
+/// Takes out of an earlier copy what the original no longer has. Its build is kept.
+fn remove_deleted(copy: &Path, original: &Path) -> Result<()> {
+    for entry in fs::read_dir(copy)? {
+        let entry = entry?;
+        let (path, original) = (entry.path(), original.join(entry.file_name()));
+        match (entry.file_type()?.is_dir(), original.exists()) {
+            _ if entry.file_name() == "target" => {}
+            (true, true) => remove_deleted(&path, &original)?,
+            (true, false) => fs::remove_dir_all(path)?,
+            (false, true) => {}
+            (false, false) => fs::remove_file(path)?,
+        }
+    }
+    Ok(())
 }
 
 fn removed(source: &str, &[_, what, file, from, to]: &Removal) -> Result<String> {
