@@ -1,5 +1,5 @@
 use document::{Document, Fault, Kind, RecognisedWord, Recognition};
-use ipc::reader::{Outcome, Request};
+use ipc::reader::{Outcome, Recognised, Request};
 
 use crate::reading::Reading;
 use crate::{detect, office, read};
@@ -39,26 +39,44 @@ pub(super) fn recognised(
         panic!("no picture")
     };
     let found = wanted.into_iter().map(|id| (id.clone(), found(id.page))).collect();
+    read_knowing(bytes, request, found)
+}
+
+/// The last reading of a file, once OCR has `found` what all its pictures say.
+pub(super) fn read_knowing(
+    bytes: &[u8],
+    request: Request,
+    found: Vec<Recognised>,
+) -> Result<Document, Fault> {
     let Outcome::Read(answer) = Reading::new(request).read(bytes, found) else {
         panic!("not read")
     };
     answer
 }
 
-/// A picture that says `12`.
-pub(super) fn recognition(is_illegible: bool) -> Recognition {
-    let (left, right, baseline, size) = (10.0, 50.0, 30.0, 20.0);
+/// A level word that is as high as its letters.
+pub(super) fn word(
+    text: &str,
+    [left, right]: [f32; 2],
+    baseline: f32,
+    size: f32,
+) -> RecognisedWord {
     let place = [left, baseline - size, right, baseline];
-    let word = RecognisedWord {
-        text: "12".into(),
+    RecognisedWord {
+        text: text.into(),
         place,
         turns: 0,
         left,
         right,
         baseline,
         size,
-        confidence: 0.6,
-    };
+        confidence: 1.0,
+    }
+}
+
+/// A picture that says `12`.
+pub(super) fn recognition(is_illegible: bool) -> Recognition {
+    let word = RecognisedWord { confidence: 0.6, ..word("12", [10.0, 50.0], 30.0, 20.0) };
     Recognition { size: [100, 100], words: vec![word], is_illegible, ..Recognition::default() }
 }
 

@@ -41,11 +41,7 @@ pub(super) fn members_within(
     loop {
         match archive.next(&mut outer) {
             Ok(Some(Member { name, content })) => {
-                let weighed = |file: Vec<u8>| match weigh(&file, 0, passwords, &mut inner) {
-                    Err(Fault::TooLarge) => Err(Fault::TooLarge),
-                    // Its own reading names any other fault.
-                    _ => Ok(file),
-                };
+                let weighed = |file: Vec<u8>| weigh(&file, 0, passwords, &mut inner).map(|()| file);
                 each(&name, content.and_then(weighed))?;
             }
             end => return Ok(end.map(drop)),
@@ -53,8 +49,21 @@ pub(super) fn members_within(
     }
 }
 
-/// Spends what reading this file would unpack, and keeps nothing.
+/// Spends what reading this file would unpack, and keeps nothing. It fails only if that is too
+/// much, since the file's own reading names any other fault.
 fn weigh(
+    file: &[u8],
+    depth: usize,
+    passwords: &[String],
+    allowance: &mut Allowance,
+) -> Result<(), Fault> {
+    match unpack(file, depth, passwords, allowance) {
+        Err(Fault::TooLarge) => Err(Fault::TooLarge),
+        _ => Ok(()),
+    }
+}
+
+fn unpack(
     file: &[u8],
     depth: usize,
     passwords: &[String],
@@ -64,7 +73,7 @@ fn weigh(
         allowance.member -= content.len() as u64;
         let outcome = weigh(&content, depth + 1, passwords, allowance);
         allowance.member += content.len() as u64;
-        if outcome == Err(Fault::TooLarge) { outcome } else { Ok(()) }
+        outcome
     };
     if depth == MAX_DEPTH {
         Ok(())

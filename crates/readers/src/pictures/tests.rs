@@ -14,7 +14,7 @@ use tiff::tags::ResolutionUnit;
 use crate::office::tests::zip_of_bytes;
 use crate::reading::Reading;
 use crate::recognition::Subject;
-use crate::tests::REQUEST;
+use crate::tests::{REQUEST, read_knowing, word};
 
 /// What the margins of 10%, 20%, 30% and 40% leave of [`gradient`].
 pub(crate) const PART: [u8; 4] = [10, 20, 70, 60];
@@ -49,8 +49,8 @@ fn recognised_as(
     file: &[u8],
     words: fn(&RgbImage) -> Vec<RecognisedWord>,
 ) -> (Vec<RgbImage>, Document) {
-    let reading = || Reading::new(Request { ocr: Ocr::Auto, ..REQUEST });
-    let wanted = match reading().read(file, Vec::new()) {
+    let request = Request { ocr: Ocr::Auto, ..REQUEST };
+    let wanted = match Reading::new(request).read(file, Vec::new()) {
         Outcome::Wants(wanted) => wanted,
         Outcome::Read(answer) => return (Vec::new(), answer.unwrap()),
     };
@@ -64,24 +64,12 @@ fn recognised_as(
             ..Recognition::default()
         })
     };
-    let found = reading().recognise_only(file, wanted, Box::new(engine));
-    let Outcome::Read(answer) = reading().read(file, found) else { panic!("not read") };
-    (subjects.take(), answer.unwrap())
+    let found = Reading::new(request).recognise_only(file, wanted, Box::new(engine));
+    (subjects.take(), read_knowing(file, request, found).unwrap())
 }
 
 fn letter(size: f32) -> RecognisedWord {
-    let (left, right, baseline) = (0.0, size, size * size);
-    let place = [left, baseline - size, right, baseline];
-    RecognisedWord {
-        text: "x".into(),
-        place,
-        turns: 0,
-        left,
-        right,
-        baseline,
-        size,
-        confidence: 1.0,
-    }
+    word("x", [0.0, size], size * size, size)
 }
 
 /// The left, top, right and bottom of each part of [`gradient`] that is read, and how many letters

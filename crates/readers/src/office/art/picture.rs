@@ -6,7 +6,7 @@ use document::Fault;
 use flate2::read::ZlibDecoder;
 
 use super::record::Record;
-use crate::little_endian::Fields;
+use crate::little_endian::{AtOffset, Fields};
 use crate::reading::Reading;
 
 const STORE: u16 = 0xf001;

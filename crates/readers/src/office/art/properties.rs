@@ -4,7 +4,7 @@ use kurbo::Rect;
 
 use super::record::{Record, utf16};
 use crate::colour::Colour;
-use crate::little_endian::Fields;
+use crate::little_endian::{AtOffset, Fields};
 use crate::office::theme::Fill;
 use crate::pictures;
 

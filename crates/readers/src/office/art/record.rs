@@ -1,6 +1,6 @@
 //! The records of OfficeArt, whose header PowerPoint's own records share.
 
-use crate::little_endian::Fields;
+use crate::little_endian::{AtOffset, Fields};
 
 const HEADER: usize = 8;
 const CONTAINER: u8 = 0xf;
@@ -54,10 +54,11 @@ impl<'a> Record<'a> {
     pub(in crate::office) fn child(self, kind: u16) -> Option<Self> {
         self.all(kind).next()
     }
+}
 
-    /// Its body from an offset on.
-    pub(in crate::office) fn fields(self, offset: usize) -> Fields<'a> {
-        Fields(self.body.get(offset..).unwrap_or_default())
+impl<'a> AtOffset<'a> for Record<'a> {
+    fn body(self) -> &'a [u8] {
+        self.body
     }
 }
 

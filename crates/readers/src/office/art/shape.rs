@@ -5,6 +5,7 @@ use kurbo::Size;
 
 use super::properties::{Properties, property};
 use super::record::Record;
+use crate::little_endian::AtOffset;
 use crate::pictures;
 
 const GROUP: u16 = 0xf003;

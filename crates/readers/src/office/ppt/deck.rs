@@ -8,6 +8,7 @@ use flate2::read::ZlibDecoder;
 
 use super::edits::Directory;
 use super::{extension, kind, numbered, string};
+use crate::little_endian::AtOffset;
 use crate::office::art::{self, Pictures, Record, utf16};
 use crate::office::drawing::Rect;
 use crate::reading::Reading;

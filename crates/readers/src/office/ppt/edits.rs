@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use document::Fault;
 
 use super::kind;
+use crate::little_endian::AtOffset;
 use crate::office::art::Record;
 
 /// In the record of the current user.

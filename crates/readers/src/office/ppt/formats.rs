@@ -2,7 +2,7 @@
 
 use super::deck::UNITS;
 use super::slide::Slide;
-use crate::little_endian::Fields;
+use crate::little_endian::{AtOffset, Fields};
 use crate::office::art::{self, Record};
 use crate::office::drawing::{Bullet, Format, Look, Shades, Spacing};
 

@@ -6,6 +6,7 @@ use super::deck::{Object, UNITS};
 use super::sheet::Sheet;
 use super::slide::Slide;
 use super::{figure, graph, kind, strikes};
+use crate::little_endian::AtOffset;
 use crate::office::art::{Properties, Record, Shape, property};
 use crate::office::drawing::{Caption, Frame, Image, Mapping, Presence, Rank, Rect, Scene};
 use crate::office::package::Package;

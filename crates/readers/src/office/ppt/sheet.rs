@@ -7,6 +7,7 @@ use document::Fault;
 use super::deck::{Deck, Entry};
 use super::{charge, extension, kind, numbered, string};
 use crate::colour::Colour;
+use crate::little_endian::AtOffset;
 use crate::office::art::{self, Drawing, Record};
 use crate::reading::Reading;
 

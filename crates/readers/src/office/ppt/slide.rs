@@ -9,6 +9,7 @@ use super::shapes::{Painter, Role};
 use super::sheet::{MASTER_BACKGROUND, MASTER_SCHEME, MASTER_SHAPES, Sheet};
 use super::{charge, kind, numbered, string};
 use crate::colour::Colour;
+use crate::little_endian::AtOffset;
 use crate::office::art::{Record, Shape};
 use crate::office::drawing::{Presence, Scene};
 use crate::office::package::Package;

@@ -10,7 +10,7 @@ use super::shapes::Painter;
 use super::slide::Slide;
 use super::strikes::Strikes;
 use super::{charge, extension, kind};
-use crate::little_endian::Fields;
+use crate::little_endian::{AtOffset, Fields};
 use crate::office::art::{Record, Shape};
 use crate::office::drawing::{Run, Text};
 use crate::reading::Reading;

@@ -75,9 +75,7 @@ impl<'a> Settings<'a> {
 
     /// What is left of its `\pict`, in shares.
     pub(super) fn crop(&self, picture: Group) -> Rect {
-        let stated = |(name, number)| Some((number, self.number(name)? as u32));
-        let sides = SHAPE_CROPS.into_iter().zip(property::CROPS).filter_map(stated);
-        let own = art::Properties::numbers(sides).crop();
+        let own = self.numbered(SHAPE_CROPS.into_iter().zip(property::CROPS)).crop();
         if own == WHOLE { measures(picture).map_or(WHOLE, |(_, crop)| crop) } else { own }
     }
 
@@ -97,8 +95,16 @@ impl<'a> Settings<'a> {
     }
 
     pub(super) fn properties(&self) -> art::Properties<'static> {
+        self.numbered(PROPERTIES.into_iter())
+    }
+
+    /// Those that it states, each under the number that is paired with its name.
+    fn numbered(
+        &self,
+        names: impl Iterator<Item = (&'static str, u16)>,
+    ) -> art::Properties<'static> {
         let stated = |(name, number)| Some((number, self.number(name)? as u32));
-        art::Properties::numbers(PROPERTIES.into_iter().filter_map(stated))
+        art::Properties::numbers(names.filter_map(stated))
     }
 
     pub(super) fn anchor(&self, shape: Group) -> Anchor {
