@@ -16,6 +16,7 @@ pub mod job;
 pub mod keep;
 pub mod nats;
 pub mod ocr_models;
+pub mod pixels;
 pub mod reader;
 pub mod sealed;
 pub mod supervisor;

@@ -3,6 +3,8 @@
 use document::{Document, Fault, Recognition};
 use serde::{Deserialize, Serialize};
 
+use crate::pixels::{Area, Claim};
+
 pub const MAILBOX_START: &[u8] = b"From ";
 /// In bytes: so much of a file's start tells whether it is worth a box that looks for members in it.
 pub const START: usize = 262;
@@ -39,6 +41,11 @@ pub enum Task {
     Read { request: Request, found: Vec<Recognised> },
     /// The box says a list of [`Recognised`]. The two OCR models, of these sizes, come before the file.
     Recognise { request: Request, pictures: Vec<PictureId>, models: [u64; 2] },
+    /// The box says a list with a [`crate::pixels::Verdict`] for each claim. OCR's recogniser, of this
+    /// size, comes before the file.
+    Look { request: Request, claims: Vec<Claim>, recogniser: u64 },
+    /// The box says a list with a [`crate::pixels::Crop`] or null for each area.
+    Crop { request: Request, areas: Vec<Area> },
     /// The box says a [`Member`] for each message of a mailbox, or each file of an archive.
     Members { max_bytes: u64 },
     /// The box says a [`crate::table::Line`] for each row.
