@@ -5,6 +5,9 @@
 //! 3. `recognise` has the second model spell each strip, and `words` cuts that at its gaps.
 //! 4. `rows` puts the strips of a row on one baseline, and `rules` finds the drawn lines.
 //!
+//! Words whose place is known need no detector: `print` takes their ink, `speller` spells it, and
+//! `shapes` remembers what it has spelt.
+//!
 //! It is a crate of its own so that even a debug build optimises it.
 
 #![forbid(unsafe_code)]
@@ -12,10 +15,13 @@
 mod bearing;
 mod detect;
 mod picture;
+mod print;
 mod recognise;
 mod regions;
 mod rows;
 mod rules;
+mod shapes;
+mod speller;
 mod strip;
 mod words;
 
@@ -25,7 +31,10 @@ use rten::{Model, ModelOptions, op_registry};
 
 use self::detect::Detector;
 pub use self::picture::Picture;
+pub use self::print::{MARGIN, Print};
 use self::recognise::{Line, Recogniser};
+pub use self::shapes::Shapes;
+pub use self::speller::{Speller, Spelt};
 use self::strip::Strip;
 
 /// A line with a lower confidence cannot be read. An unknown script gets up to about this.
@@ -53,9 +62,6 @@ pub struct Ocr {
 impl Ocr {
     /// Takes the two ONNX files.
     pub fn new(detector: Vec<u8>, recogniser: Vec<u8>) -> Result<Self, String> {
-        // A box has no threads. This fails only where it was done before.
-        let _ =
-            rayon_core::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
         Ok(Self {
             detector: Detector(load(detector)?),
             recogniser: Recogniser::new(load(recogniser)?)?,
@@ -100,6 +106,8 @@ impl Ocr {
 
 /// Only the operators of these models are linked.
 fn load(file: Vec<u8>) -> Result<Model, String> {
+    // A box has no threads. This fails only where it was done before.
+    let _ = rayon_core::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
     let operators = op_registry!(
         Add,
         AveragePool,

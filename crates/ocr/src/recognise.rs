@@ -10,7 +10,7 @@ use crate::strip::Strip;
 use crate::words::{self, Ink, Letter, Piece};
 
 /// Of the model's input, in pixels.
-const HEIGHT: usize = 48;
+pub(crate) const HEIGHT: usize = 48;
 const STEP: usize = 8;
 /// A longer strip is squeezed.
 const MAX_WIDTH: usize = 6400;
@@ -58,7 +58,15 @@ impl Recogniser {
         let source = strip.frame() * Affine::scale_non_uniform(pixel, strip.height / HEIGHT as f64);
         let planes = picture.planes(width, HEIGHT, source);
         let Some(ink) = Ink::of(&planes, width, HEIGHT) else { return Ok(None) };
+        let letters = self.spell(&planes, width)?;
+        let inked = || letters.iter().filter(|letter| letter.text != " ");
+        let confidence =
+            inked().map(|letter| letter.confidence).sum::<f32>() / inked().count().max(1) as f32;
+        Ok(Some(Line { strip, words: words::cut(&letters, &ink, pixel), confidence }))
+    }
 
+    /// `planes` are as [`Picture::planes`] gives them, [`HEIGHT`] high.
+    pub(crate) fn spell(&self, planes: &[f32], width: usize) -> Result<Vec<Letter<'_>>, Fault> {
         let padded = (width + PADDING).next_multiple_of(STEP);
         let mut input = NdTensor::<f32, 4>::zeros([1, 3, HEIGHT, padded]);
         let rows = input.data_mut().ok_or(Fault::Damaged)?.chunks_exact_mut(padded);
@@ -67,12 +75,7 @@ impl Recogniser {
         }
         let output = self.model.run_one(input.into(), None).map_err(|_| Fault::Damaged)?;
         let chances = NdTensor::<f32, 3>::try_from(output).map_err(|_| Fault::Damaged)?.into_data();
-
-        let letters = self.letters(&chances);
-        let inked = || letters.iter().filter(|letter| letter.text != " ");
-        let confidence =
-            inked().map(|letter| letter.confidence).sum::<f32>() / inked().count().max(1) as f32;
-        Ok(Some(Line { strip, words: words::cut(&letters, &ink, pixel), confidence }))
+        Ok(self.letters(&chances))
     }
 
     /// The likeliest class of each step. Steps in a row with the same class are one character.

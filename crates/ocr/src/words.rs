@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// On the scale from -1 to 1: less contrast than 5% is hidden text, as in the other readers.
-const FAINT: f32 = 0.1;
+pub(crate) const FAINT: f32 = 0.1;
 /// A column has ink if its contrast is this share of the strip's.
 const INKED: f32 = 0.35;
 /// In heights of the strip: a wider gap parts two words, even if the model spelt no space.

@@ -21,6 +21,7 @@ mod numeral;
 mod office;
 mod pdf;
 mod pictures;
+mod pixels;
 mod reading;
 mod recognition;
 mod serve;

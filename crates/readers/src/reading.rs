@@ -5,6 +5,7 @@ use document::{Builder, Fault, Kind};
 use ipc::reader::{Answer, MAX_PICTURES, Outcome, PictureId, Recognised, Request};
 
 use crate::office::encryption::MAX_KEY_ROUNDS;
+use crate::pixels::Visit;
 use crate::recognition::{Engine, Pictures};
 use crate::{archive, detect};
 
@@ -29,6 +30,8 @@ pub(crate) struct Reading {
     pub(crate) key_rounds: u64,
     pub(crate) archives: archive::Usage,
     pub(crate) pictures: Pictures,
+    /// If the reading is for some pages' pixels, and not for the text.
+    pub(crate) visit: Option<Visit>,
     image_bytes: usize,
 }
 
@@ -44,6 +47,7 @@ impl Reading {
             key_rounds: MAX_KEY_ROUNDS,
             archives,
             pictures: Pictures::default(),
+            visit: None,
             image_bytes: 0,
         }
     }

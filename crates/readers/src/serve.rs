@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufWriter, Read, Write};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use document::{Fault, Recognition};
 use ipc::reader::{MAX_ARCHIVE, Member, START, Task, may_be_archive};
-use ocr::{Ocr, Picture};
+use ocr::{Ocr, Picture, Speller};
 use serde::Serialize;
 
 use crate::mail::mailbox::Messages;
@@ -42,6 +42,14 @@ fn task(passwords: Vec<String>) -> io::Result<()> {
                 pictures,
                 engine,
             ))
+        }
+        Task::Look { request, claims, recogniser } => {
+            let recogniser = all_of(stdin.by_ref().take(recogniser))?;
+            let speller = Speller::new(recogniser).map_err(io::Error::other)?;
+            say(&Reading::new(request).with(passwords).look(&all_of(stdin)?, &claims, speller))
+        }
+        Task::Crop { request, areas } => {
+            say(&Reading::new(request).with(passwords).crop(&all_of(stdin)?, &areas))
         }
         Task::Members { max_bytes } => {
             members(stdin, max_bytes, &passwords)?;

@@ -65,7 +65,11 @@ const MAX_PADDING: usize = 4096;
 /// Reads a file or an attachment with the reader of its format.
 pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
     let bytes = &*text::unmarked(bytes);
-    match detect(bytes) {
+    let format = detect(bytes);
+    if let Some(visit) = &mut reading.visit {
+        visit.meet(reading.out.attachment(), matches!(format, Format::Pdf { .. }));
+    }
+    match format {
         Format::Pdf { start } => pdf::read(&bytes[start..], reading).map(|()| Kind::Pdf),
         Format::Image => image::read(bytes, reading).map(|()| Kind::Image),
         Format::Metafile => metafile::read_file(bytes, reading).map(|()| Kind::Image),

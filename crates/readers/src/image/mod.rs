@@ -10,7 +10,7 @@ mod tiff;
 use document::Fault;
 use image::codecs::jpeg::JpegEncoder;
 use image::imageops::{self, FilterType};
-use image::{DynamicImage, RgbImage};
+use image::{DynamicImage, GenericImageView, PixelWithColorType, RgbImage};
 use kurbo::Rect;
 
 pub(crate) use self::density::natural_size;
@@ -62,6 +62,10 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
     for index in 0..pages.count() {
         let number = reading.out.next_page()?;
         let pixels = || pages.pixels(index, WHOLE);
+        if let Some(visit) = &mut reading.visit {
+            visit.picture(reading.out.attachment(), number, pixels);
+            continue;
+        }
         let found = reading.recognise(Some(number), Role::Scan, |_| pixels().map(subject));
         let mut outcome = Ok(());
         if shows {
@@ -114,7 +118,10 @@ pub(crate) fn show(pixels: RgbImage, budget: usize, reading: &mut Reading) -> Re
 }
 
 /// As JPEG, and coarser where that is needed to stay within `budget` bytes.
-pub(crate) fn encode(image: &RgbImage, budget: usize) -> Result<Vec<u8>, Fault> {
+pub(crate) fn encode(
+    image: &impl GenericImageView<Pixel: PixelWithColorType>,
+    budget: usize,
+) -> Result<Vec<u8>, Fault> {
     let mut encoded = Vec::new();
     for quality in [85, 60, 40, 20] {
         encoded.clear();

@@ -25,6 +25,7 @@ mod scan;
 mod scene;
 mod script;
 mod shadows;
+mod sheet;
 mod sight;
 #[cfg(test)]
 mod sight_tests;
@@ -43,6 +44,7 @@ use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::page::Page;
 
 use self::page::Content;
+pub(crate) use self::sheet::Sheet;
 use self::viewer::Viewer;
 use super::image::{MAX_SIDE, encode};
 use super::reading::Reading;
@@ -55,6 +57,7 @@ pub(super) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
             xfa::write(&form, &mut reading.out)?;
             None
         }
+        None if reading.visit.is_some() => sheet::visit_all(&pdf, reading).map(|()| None)?,
         None => read_pages(&pdf, reading)?,
     };
     let has_files = embedded::read(&pdf, reading)?;

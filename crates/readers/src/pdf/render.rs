@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use document::Fault;
+use hayro::hayro_interpret::TransformExt;
 use hayro::hayro_syntax::page::Page;
+use hayro::kurbo::{Affine, Rect};
 use hayro::vello_cpu::color::palette::css::WHITE;
+use hayro::vello_cpu::{Pixmap, RasterizerSettings, RenderContext, Resources, TargetInit};
 use hayro::{PixmapSettings, RenderCache, RenderSettings};
 use image::RgbImage;
 
@@ -24,9 +27,34 @@ pub(super) fn pixels<'a>(page: &'a Page<'a>, scale: f32) -> Result<RgbImage, Fau
         &RenderSettings::default(),
         &size,
     );
+    finished(&pixmap, &warned)
+}
+
+/// Of a part, in points from the top left. No glyph is moved to suit the pixels, so each looks the
+/// same wherever it stands.
+pub(super) fn part<'a>(page: &'a Page<'a>, part: Rect, scale: f64) -> Result<RgbImage, Fault> {
+    let [width, height] = [part.width(), part.height()].map(|side| ((side * scale) as u16).max(1));
+    let transform = Affine::scale(scale)
+        * Affine::translate(-part.origin().to_vec2())
+        * page.initial_transform(true).to_kurbo();
+    let exact =
+        RenderSettings { hinting: false, glyph_caching: false, ..RenderSettings::default() };
+    let (warned, mut context) = (Arc::<Warned>::default(), RenderContext::new(width, height));
+    let (cache, settings) = (RenderCache::new(), warned.settings());
+    hayro::render_into(page, &cache, &settings, &exact, &mut context, transform);
+    context.flush();
+    let mut pixmap = Pixmap::new(width, height);
+    let on_white =
+        RasterizerSettings { target_init: TargetInit::Clear(WHITE), ..Default::default() };
+    context.render_with(&mut pixmap, &mut Resources::default(), on_white);
+    finished(&pixmap, &warned)
+}
+
+fn finished(pixmap: &Pixmap, warned: &Warned) -> Result<RgbImage, Fault> {
     if warned.lacks_image() {
         return Err(Fault::Damaged);
     }
-    let pixels = pixmap.data().iter().flat_map(|pixel| [pixel.r, pixel.g, pixel.b]).collect();
+    let pixels: Vec<_> = pixmap.data().iter().map(|pixel| [pixel.r, pixel.g, pixel.b]).collect();
+    let pixels = pixels.into_flattened();
     RgbImage::from_raw(pixmap.width().into(), pixmap.height().into(), pixels).ok_or(Fault::Damaged)
 }

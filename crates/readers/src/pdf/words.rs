@@ -45,12 +45,21 @@ impl Letter<'_> {
             add_words(run, &mut words);
         }
         for word in &mut words {
-            let top = word.baseline - ASCENT * word.size;
-            let place = Rect::new(word.left, top, word.right, top + word.size);
+            let place = body(word.left, word.right, word.baseline, word.size);
             word.place = layout::turn(-word.angle).transform_rect_bbox(place);
         }
         words
     }
+
+    /// Its share of its word's box, before that is turned back.
+    pub(crate) fn body(&self) -> Rect {
+        body(self.left, self.right, self.baseline, self.size)
+    }
+}
+
+fn body(left: f64, right: f64, baseline: f64, size: f64) -> Rect {
+    let top = baseline - ASCENT * size;
+    Rect::new(left, top, right, top + size)
 }
 
 /// Writes the words as paragraphs and tables, among the scene's rules and shading.
@@ -79,7 +88,7 @@ pub(super) fn write(
 }
 
 /// The glyphs that have ink, in the order of drawing.
-fn letters<'a>(scene: &'a Scene, glyphs: &[&Glyph]) -> Vec<Letter<'a>> {
+pub(super) fn letters<'a>(scene: &'a Scene, glyphs: &[&Glyph]) -> Vec<Letter<'a>> {
     let mut letters: Vec<Letter> = Vec::with_capacity(glyphs.len());
     let mut follows_space = false;
     for run in glyphs.chunk_by(|one, next| one.direction == next.direction) {
