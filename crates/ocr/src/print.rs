@@ -75,6 +75,18 @@ impl Print {
         runs(self.columns.iter().map(|column| column.iter().any(|&ink| ink > INKED)))
     }
 
+    /// With what leans to the right by `slant` set upright.
+    pub(crate) fn straightened(&self, slant: f64) -> Self {
+        let column = |column: usize| {
+            std::array::from_fn(|row| {
+                let rise = (HEIGHT / 2) as f64 - row as f64;
+                between(&self.columns, column as f64 + slant * rise, row)
+            })
+        };
+        let columns = (0..self.columns.len()).map(column).collect();
+        Self { columns, words: self.words.clone(), ..*self }
+    }
+
     /// What fills a column from the top of the box to its bottom is a rule, or another cell's shade.
     fn clear_upright_rules(&mut self) {
         for column in &mut self.columns {
@@ -92,6 +104,15 @@ impl Print {
             }
         }
     }
+}
+
+/// The ink in a row, blended from the two nearest columns. There is none outside of them.
+pub(crate) fn between(columns: &[[f32; HEIGHT]], column: f64, row: usize) -> f32 {
+    let ink = |column: f64| {
+        columns.get(column as usize).filter(|_| column >= 0.0).map_or(0.0, |inks| inks[row])
+    };
+    let (before, share) = (column.floor(), (column - column.floor()) as f32);
+    ink(before) * (1.0 - share) + ink(before + 1.0) * share
 }
 
 /// How far each pixel is from the usual colour of the words' box, which is their ground.

@@ -4,9 +4,9 @@
 
 use std::ops::Range;
 
-use crate::print::{EM, Print};
+use crate::print::{EM, Print, between};
 use crate::recognise::HEIGHT;
-use crate::speller::{Spelt, between};
+use crate::speller::Spelt;
 
 const MAX_SHAPES: usize = 256;
 /// A letter with a lower confidence is not kept.
@@ -17,6 +17,8 @@ const TOLERANCE: f32 = 0.25;
 const SLACK: f64 = 5.0;
 /// In columns: ink that starts further from the words' box is no part of them.
 const NEAR: usize = EM * 4 / 5;
+/// Italic letters share columns until they are set upright.
+const SLANTS: [f64; 2] = [0.0, 0.23];
 
 #[derive(Default)]
 pub struct Shapes(Vec<(Shape, Spelt)>);
@@ -24,12 +26,13 @@ pub struct Shapes(Vec<(Shape, Spelt)>);
 impl Shapes {
     /// What the print says, if it is made of known shapes only.
     pub fn recall(&self, print: &Print) -> Option<Vec<Spelt>> {
+        let (print, slant) = &upright(print);
         let is_near = |piece: &Range<usize>| {
             piece.end + NEAR > print.words.start && piece.start < print.words.end + NEAR
         };
         let recalled = |piece: Range<usize>| {
             let place = print.place((piece.start + piece.end) as f64 / 2.0);
-            Some(Spelt { place, ..*self.find(&Shape::of(print, piece)?)? })
+            Some(Spelt { place, ..*self.find(&Shape::of(print, piece, *slant)?)? })
         };
         print.pieces().into_iter().filter(is_near).map(recalled).collect()
     }
@@ -37,6 +40,7 @@ impl Shapes {
     /// Keeps the pieces that plainly are one letter each. Beside a piece with none or with two, a
     /// letter may belong to other ink than it stands on.
     pub fn learn(&mut self, print: &Print, spelt: &[Spelt]) {
+        let (print, slant) = &upright(print);
         let pieces = print.pieces();
         let mut letters = vec![Vec::new(); pieces.len()];
         for letter in spelt {
@@ -57,7 +61,7 @@ impl Shapes {
                 && letter.confidence >= SURE
                 && around.iter().all(|on_piece| on_piece.len() == 1)
                 && self.0.len() < MAX_SHAPES
-                && let Some(shape) = Shape::of(print, piece)
+                && let Some(shape) = Shape::of(print, piece, *slant)
                 && self.find(&shape).is_none()
             {
                 self.0.push((shape, letter.clone()));
@@ -70,15 +74,23 @@ impl Shapes {
     }
 }
 
+/// The print without the slant that its letters have, and that slant.
+fn upright(print: &Print) -> (Print, f64) {
+    let [plain, italic] = SLANTS.map(|slant| (print.straightened(slant), slant));
+    let inked = |print: &Print| print.pieces().iter().map(Range::len).sum::<usize>();
+    if inked(&italic.0) < inked(&plain.0) { italic } else { plain }
+}
+
 /// A piece's ink around its centre of gravity, a little blurred since its place among the pixels varies.
 struct Shape {
     inks: Vec<f32>,
     width: usize,
+    slant: f64,
 }
 
 impl Shape {
     /// `None` if it is wider than a letter.
-    fn of(print: &Print, piece: Range<usize>) -> Option<Self> {
+    fn of(print: &Print, piece: Range<usize>, slant: f64) -> Option<Self> {
         let width = Some(piece.len()).filter(|&width| width <= EM)?;
         let columns =
             &print.columns[piece.start.saturating_sub(1)..print.columns.len().min(piece.end + 1)];
@@ -91,11 +103,12 @@ impl Shape {
             let ink = move |aside: f64, row| between(columns, centre + offset + aside, row);
             (0..HEIGHT).map(move |row| (ink(0.0, row) + ink(1.0, row)) / 2.0)
         });
-        Some(Self { inks: inks.collect(), width })
+        Some(Self { inks: inks.collect(), width, slant })
     }
 
     fn is_like(&self, other: &Self) -> bool {
-        self.width.abs_diff(other.width) <= 2
+        self.slant == other.slant
+            && self.width.abs_diff(other.width) <= 2
             && self.inks.iter().zip(&other.inks).all(|(a, b)| (a - b).abs() <= TOLERANCE)
     }
 }
@@ -129,6 +142,16 @@ mod tests {
         assert_eq!(recalled(&taught, &[seven(30), one(50)]).unwrap(), "71");
         assert_eq!(recalled(&taught, &[seven(50), vec![[50, 20, 64, 23]]]), None);
         assert_eq!(recalled(&taught, &[one(50), vec![[80, 30, 83, 33]]]), None);
+    }
+
+    #[test]
+    fn italic_letters_that_share_columns_are_parted() {
+        let stroke = |left: usize| {
+            (11..33)
+                .map(move |row| [left + (33 - row) / 4, row, left + (33 - row) / 4 + 3, row + 1])
+        };
+        let italic = print(&Vec::from_iter(stroke(60).chain(stroke(67))), 0, 255).unwrap();
+        assert_eq!((italic.pieces().len(), upright(&italic).0.pieces().len()), (1, 2));
     }
 
     #[test]

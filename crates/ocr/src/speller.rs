@@ -2,7 +2,7 @@
 
 use document::Fault;
 
-use crate::print::Print;
+use crate::print::{Print, between};
 use crate::recognise::{HEIGHT, Recogniser};
 
 /// In columns: so much blank is left before the first ink and after the last.
@@ -52,13 +52,4 @@ impl Speller {
         });
         Ok(spelt.collect())
     }
-}
-
-/// The ink in a row, blended from the two nearest columns. There is none outside of them.
-pub(crate) fn between(columns: &[[f32; HEIGHT]], column: f64, row: usize) -> f32 {
-    let ink = |column: f64| {
-        columns.get(column as usize).filter(|_| column >= 0.0).map_or(0.0, |inks| inks[row])
-    };
-    let (before, share) = (column.floor(), (column - column.floor()) as f32);
-    ink(before) * (1.0 - share) + ink(before + 1.0) * share
 }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::content::TypedIter;
 use hayro::hayro_syntax::content::ops::TypedInstruction;
 use hayro::hayro_syntax::object::{self, Array, Dict, Name, Object};
@@ -21,17 +20,6 @@ const SIZE: f64 = 10.0;
 pub(super) enum Value {
     Tick(bool),
     Text(String),
-}
-
-/// Whether the document's form has a font that may draw anything, and not only a viewer's letters.
-pub(super) fn brings_fonts(pdf: &Pdf) -> bool {
-    let resources =
-        file::catalog(pdf).get::<Dict>("AcroForm").and_then(|form| form.get::<Dict>("DR"));
-    let fonts = resources.and_then(|resources| resources.get::<Dict>("Font")).unwrap_or_default();
-    fonts.keys().filter_map(|name| fonts.get::<Dict>(name)).any(|font| {
-        !matches!(file::name(&font, "Subtype").as_str(), "Type1" | "TrueType")
-            || super::fonts::has_program(&font.get("FontDescriptor").unwrap_or_default())
-    })
 }
 
 /// A field's widget, or a box of free text.

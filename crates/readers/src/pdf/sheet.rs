@@ -8,30 +8,25 @@ use image::RgbImage;
 
 use super::scene::Scene;
 use super::viewer::Viewer;
-use super::{forms, render, words};
+use super::{render, words};
 use crate::layout::Letter;
 use crate::reading::Reading;
 
 pub(crate) struct Sheet<'s, 'a> {
     page: &'a Page<'a>,
     viewer: &'s mut Viewer<'a>,
-    has_own_field_fonts: bool,
 }
 
 /// The glyphs that a page shows.
-pub(crate) struct Writing {
-    scene: Scene,
-    has_own_field_fonts: bool,
-}
+pub(crate) struct Writing(Scene);
 
 /// Hands each page to the reading's visit.
 pub(super) fn visit_all(pdf: &Pdf, reading: &mut Reading) -> Result<(), Fault> {
-    let (mut viewer, has_own_field_fonts) = (Viewer::new(pdf), forms::brings_fonts(pdf));
+    let mut viewer = Viewer::new(pdf);
     for page in pdf.pages().iter() {
         let number = reading.out.next_page()?;
         if let Some(visit) = &mut reading.visit {
-            let sheet = Sheet { page, viewer: &mut viewer, has_own_field_fonts };
-            visit.sheet(reading.out.attachment(), number, sheet);
+            visit.sheet(reading.out.attachment(), number, Sheet { page, viewer: &mut viewer });
         }
     }
     Ok(())
@@ -54,24 +49,14 @@ impl Sheet<'_, '_> {
     }
 
     pub(crate) fn writing(&mut self) -> Result<Writing, Fault> {
-        let scene = self.viewer.view(self.page, false)?.scene;
-        Ok(Writing { scene, has_own_field_fonts: self.has_own_field_fonts })
+        Ok(Writing(self.viewer.view(self.page, false)?.scene))
     }
 }
 
 impl Writing {
-    /// Those that the page's pixels hold.
-    pub(crate) fn drawn(&self) -> Vec<Letter<'_>> {
-        self.letters(false)
-    }
-
-    /// The fields' values that a viewer draws itself, if no font of the file can have a part in that.
-    pub(crate) fn plain_values(&self) -> Vec<Letter<'_>> {
-        if self.has_own_field_fonts { Vec::new() } else { self.letters(true) }
-    }
-
-    fn letters(&self, are_stand_ins: bool) -> Vec<Letter<'_>> {
-        let glyphs = self.scene.glyphs.iter().filter(|glyph| glyph.is_stand_in == are_stand_ins);
-        words::letters(&self.scene, &glyphs.collect::<Vec<_>>())
+    /// Without the fields' values that are left to a viewer to draw, since no pixels hold those.
+    pub(crate) fn letters(&self) -> Vec<Letter<'_>> {
+        let glyphs = self.0.glyphs.iter().filter(|glyph| !glyph.is_stand_in);
+        words::letters(&self.0, &glyphs.collect::<Vec<_>>())
     }
 }

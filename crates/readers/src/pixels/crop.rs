@@ -31,23 +31,30 @@ const GREY_STEP: u8 = 51;
 const BAND_BYTES: usize = 8 << 10;
 const PAGE_BYTES: usize = 80 << 10;
 const MAX_BYTES: usize = 8 << 20;
+/// Of all pictures of a document. Blank ones take time and next to no bytes.
+const MAX_CUT_PIXELS: u32 = 100_000_000;
 
 pub(super) struct Crops {
     pub(super) made: Vec<Option<Crop>>,
     bytes: usize,
+    pixels: u32,
 }
 
 impl Crops {
     pub(super) fn new(count: usize) -> Self {
-        Self { made: vec![None; count], bytes: 0 }
+        Self { made: vec![None; count], bytes: 0, pixels: 0 }
     }
 
     pub(super) fn cut(&mut self, asked: &[Asked], page: Result<RgbImage, Fault>) {
         let Ok(page) = page.map(|page| imageops::grayscale(&page)) else { return };
         for &(index, area) in asked {
-            if self.bytes < MAX_BYTES {
-                self.made[index] = crop(&page, area);
-                self.bytes += self.made[index].as_ref().map_or(0, |crop| crop.base64.len());
+            if self.bytes < MAX_BYTES
+                && self.pixels < MAX_CUT_PIXELS
+                && let Some(crop) = crop(&page, area)
+            {
+                self.bytes += crop.base64.len();
+                self.pixels += crop.size[0] * crop.size[1];
+                self.made[index] = Some(crop);
             }
         }
     }

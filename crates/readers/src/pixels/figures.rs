@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 const MAX_LENGTH: usize = 300;
 /// What a person takes for these digits, or these digits for.
 const ZEROS: &str = "OoОоΟο〇";
-const ONES: &str = "lIi|ІاוןΙ";
+const ONES: &str = "lIiІاוןΙ";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sign {
@@ -25,7 +25,7 @@ impl Sign {
     fn of(letter: char) -> Self {
         match letter {
             '.' | ',' | '·' | '。' | '、' | '٫' | '‚' => Self::Mark,
-            '-' | '\u{2010}'..='\u{2015}' | '−' => Self::Minus,
+            '-' | '\u{2010}'..='\u{2015}' | '−' | '一' | 'ー' => Self::Minus,
             '(' | ')' => Self::Bracket,
             _ if letter.is_numeric() => Self::Digit(letter),
             _ => Self::Other(letter),
@@ -52,15 +52,17 @@ impl Sign {
     }
 }
 
-/// Whether OCR's `seen` is no news where the file names `named`.
+/// Whether OCR's `seen` is no news where the file names `named` beside a claim. Which digit stands
+/// there is another claim's matter.
 pub(super) fn is_alike(named: &str, seen: char) -> bool {
     signs(&seen.to_string()).into_iter().all(|seen| {
-        matches!(seen, Sign::Other(_)) || signs(named).iter().any(|sign| sign.passes_for(seen))
+        let is_like = |sign: &Sign| sign.passes_for(seen) || sign.is_digit() && seen.is_digit();
+        matches!(seen, Sign::Other(_)) || signs(named).iter().any(is_like)
     })
 }
 
 pub(super) fn agree(named: &str, seen: &str) -> bool {
-    let (named, seen) = (weighed(named), weighed(seen));
+    let (named, seen) = (weighed(named, false), weighed(seen, true));
     if named.len().max(seen.len()) > MAX_LENGTH {
         return false;
     }
@@ -83,6 +85,8 @@ pub(super) fn agree(named: &str, seen: &str) -> bool {
 
 /// Without spaces, the marks that group thousands from above, and those that the readers add.
 fn signs(text: &str) -> Vec<Sign> {
+    // OCR drops a leader of dots.
+    let text = text.strip_prefix("...").map_or(text, |rest| rest.trim_start_matches('.'));
     let is_idle = |letter: &char| letter.is_whitespace() || "'’‘`\"^_\\|".contains(*letter);
     let mut signs: Vec<Sign> =
         text.nfkc().filter(|letter| !is_idle(letter)).map(Sign::of).collect();
@@ -91,8 +95,8 @@ fn signs(text: &str) -> Vec<Sign> {
     signs
 }
 
-/// The signs, each with whether a figure changes without it.
-fn weighed(text: &str) -> Vec<(Sign, bool)> {
+/// The signs, each with whether the other text must have its like.
+fn weighed(text: &str, is_seen: bool) -> Vec<(Sign, bool)> {
     let signs = signs(text);
     let weigh = |(index, &sign): (usize, &Sign)| {
         let before = index.checked_sub(1).map(|index| signs[index]);
@@ -105,6 +109,8 @@ fn weighed(text: &str) -> Vec<(Sign, bool)> {
             Sign::Mark => digit_after && !letter_before,
             Sign::Minus => !(letter_before && letter_after),
             Sign::Bracket => digit_before || digit_after,
+            // It may be a digit that OCR has misread.
+            Sign::Other('A'..='Z' | 'a'..='z') if is_seen => digit_before || digit_after,
             Sign::Other(_) => digit_before && digit_after,
         };
         (sign, matters)
@@ -120,13 +126,14 @@ mod tests {
     fn slips_in_letters_spaces_and_look_alikes_are_no_difference() {
         for (named, seen) in [
             ("1.234,50 €", "1,234.50C"),
+            ("......12", "12"),
             ("1'234.50", "1 234.5O"),
             ("Total:120.00", "Tota1120.00"),
             ("DE89 3704 0044", "DE8937040044"),
             ("−12^50", "-1250"),
             ("１２０円", "120"),
             ("Kunden-Nr.12.", "KundenNr 12"),
-            ("......12", "...12"),
+            ("Tax......12", "Tax..12"),
         ] {
             assert!(agree(named, seen), "{named}");
         }
@@ -150,5 +157,6 @@ mod tests {
         ] {
             assert!(!agree(one, other) && !agree(other, one), "{one} {other}");
         }
+        assert!(!agree("120.00", "l120.00"));
     }
 }

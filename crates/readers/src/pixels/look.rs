@@ -15,11 +15,11 @@ const WORD_HEIGHT: f64 = 32.0;
 const MAX_PIXELS: f64 = 12e6;
 const MAX_SIDE: f64 = 16_000.0;
 /// So many claims go to the recogniser even if their shapes are known.
-const ALWAYS_SPELT: usize = 24;
+const ALWAYS_SPELT: usize = 36;
 /// The recogniser sees a print so many times as wide as it is. It gets a second try after a slip.
 const STRETCHES: [f64; 2] = [1.25, 0.95];
 /// In columns: what the recogniser may be given for a document.
-const MAX_WORK: usize = 150_000;
+const MAX_WORK: usize = 100_000;
 /// In heights of their words: the length of all claims of a document.
 const MAX_LENGTH: f64 = 40_000.0;
 
@@ -46,18 +46,10 @@ impl Looks {
 
     pub(super) fn judge(&mut self, asked: &[Asked], sheet: &mut Sheet) {
         let Ok(writing) = sheet.writing() else { return };
-        let (drawn, left_to_viewer) =
-            (Letters::new(writing.drawn()), Letters::new(writing.plain_values()));
-        let mut sites = Vec::new();
-        for &(index, shares) in asked {
-            let area = on_page(shares, sheet.size());
-            if let Some(site) = drawn.site(area) {
-                sites.push((index, site));
-            } else if left_to_viewer.site(area).is_some() {
-                self.verdicts[index] = Verdict::NoPixels;
-            }
-        }
-        let Some((part, scale)) = framing(&sites, sheet.size().to_rect()) else { return };
+        let (letters, page) = (Letters::new(writing.letters()), sheet.size());
+        let site = |&(index, shares): &Asked| Some((index, letters.site(on_page(shares, page))?));
+        let sites: Vec<_> = asked.iter().filter_map(site).collect();
+        let Some((part, scale)) = framing(&sites, page.to_rect()) else { return };
         let Ok(pixels) = sheet.part(part, scale) else { return };
         let Some(picture) = Picture::new(pixels.width(), pixels.height(), &pixels) else { return };
         let to_picture = Affine::scale(scale) * Affine::translate(-part.origin().to_vec2());

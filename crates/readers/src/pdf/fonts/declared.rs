@@ -147,7 +147,7 @@ impl<'a> Declarations<'a> {
     fn collection(&mut self, font: &Dict) -> Option<Collection> {
         let descendant = font.get::<Array>("DescendantFonts")?.iter::<Dict>().next()?;
         let descriptor = descendant.get::<Dict>("FontDescriptor").unwrap_or_default();
-        if has_program(&descriptor) {
+        if ["FontFile", "FontFile2", "FontFile3"].iter().any(|key| descriptor.contains_key(key)) {
             return None;
         }
         let ordering: object::String = descendant.get::<Dict>("CIDSystemInfo")?.get("Ordering")?;
@@ -161,9 +161,4 @@ impl<'a> Declarations<'a> {
         let parse = || CMap::parse(load_embedded(name)?, load_embedded).map(Rc::new);
         self.maps.entry(name.to_bytes().into()).or_insert_with(parse).clone()
     }
-}
-
-/// Whether the font that this describes is embedded.
-pub(crate) fn has_program(descriptor: &Dict) -> bool {
-    ["FontFile", "FontFile2", "FontFile3"].iter().any(|key| descriptor.contains_key(key))
 }

@@ -15,7 +15,6 @@ use hayro::hayro_syntax::page::Resources;
 use hayro_font::GlyphId;
 use rustc_hash::FxHashMap;
 
-pub(super) use self::declared::has_program;
 use self::declared::{Declarations, Declared};
 use self::likeness::Models;
 use self::program::Program;
