@@ -32,12 +32,13 @@ fn a_band_of_a_packed_pdf_shows_the_amount_with_its_label() {
     let packed = zip(&[("note.txt", "Hello"), ("bill.pdf", str::from_utf8(&pdf).unwrap())]);
     let read = document(&packed);
     let (label, amount) = (area_of("Total", &read), area_of("120.00", &read));
-    let elsewhere = [
+    let areas = [
+        amount.clone(),
         Area { page: Some(3), ..amount.clone() },
         Area { attachment: vec![9], ..amount.clone() },
         Area { rectangle: [2.0, 0.5, 3.0, 0.6], ..amount.clone() },
     ];
-    let crops = Reading::new(REQUEST).crop(&packed, &[&[amount.clone()], &elsewhere[..]].concat());
+    let crops = Reading::new(REQUEST).crop(&packed, &areas);
     assert_eq!(crops[1..], [None, None, None]);
 
     let band = crops[0].as_ref().unwrap();
