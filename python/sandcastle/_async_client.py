@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, overload
 
 from ._base import AnyPath, Base, Box, completed, stdin_of
-from ._jobs import READ, M, Model, Question, Schema
+from ._jobs import READ, Asking, M, Model, Question, Schema
 from ._message import Line
 from ._values import Content, Result
 from .errors import JobError
@@ -59,8 +59,8 @@ class AsyncSandcastle(Base):
         content: Content,
         shape: type[M],
         *,
-        prompt: str | None = None,
         detailed: Literal[False] = False,
+        **asking: "Unpack[Asking]",
     ) -> M: ...
     @overload
     async def extract(
@@ -68,8 +68,8 @@ class AsyncSandcastle(Base):
         content: Content,
         shape: type[M],
         *,
-        prompt: str | None = None,
         detailed: Literal[True],
+        **asking: "Unpack[Asking]",
     ) -> Result[M]: ...
     @overload
     async def extract(
@@ -77,8 +77,8 @@ class AsyncSandcastle(Base):
         content: Content,
         shape: Schema | str,
         *,
-        prompt: str | None = None,
         detailed: Literal[False] = False,
+        **asking: "Unpack[Asking]",
     ) -> Any: ...
     @overload
     async def extract(
@@ -86,19 +86,19 @@ class AsyncSandcastle(Base):
         content: Content,
         shape: Schema | str,
         *,
-        prompt: str | None = None,
         detailed: Literal[True],
+        **asking: "Unpack[Asking]",
     ) -> Result[Any]: ...
     async def extract(
         self,
         content: Content,
         shape: type[Model] | Schema | str,
         *,
-        prompt: str | None = None,
         detailed: bool = False,
+        **asking: "Unpack[Asking]",
     ) -> Any:
         """Fills a pydantic model, a JSON Schema, or fields such as "vendor, total:number"."""
-        return await self._ask(Question.of_shape(shape, prompt), content, detailed)
+        return await self._ask(Question.of_shape(shape, **asking), content, detailed)
 
     @overload
     async def read(self, content: Content, *, detailed: Literal[False] = False) -> str: ...
@@ -114,8 +114,8 @@ class AsyncSandcastle(Base):
         what: type[M],
         contents: Iterable[Content],
         *,
-        prompt: str | None = None,
         detailed: Literal[False] = False,
+        **asking: "Unpack[Asking]",
     ) -> AsyncResults[M | JobError]: ...
     @overload
     def map(
@@ -123,8 +123,8 @@ class AsyncSandcastle(Base):
         what: type[M],
         contents: Iterable[Content],
         *,
-        prompt: str | None = None,
         detailed: Literal[True],
+        **asking: "Unpack[Asking]",
     ) -> AsyncResults[Result[M] | JobError]: ...
     @overload
     def map(
@@ -132,8 +132,8 @@ class AsyncSandcastle(Base):
         what: Schema | str,
         contents: Iterable[Content],
         *,
-        prompt: str | None = None,
         detailed: Literal[False] = False,
+        **asking: "Unpack[Asking]",
     ) -> AsyncResults[Any]: ...
     @overload
     def map(
@@ -141,22 +141,22 @@ class AsyncSandcastle(Base):
         what: Schema | str,
         contents: Iterable[Content],
         *,
-        prompt: str | None = None,
         detailed: Literal[True],
+        **asking: "Unpack[Asking]",
     ) -> AsyncResults[Result[Any] | JobError]: ...
     def map(
         self,
         what: type[Model] | Schema | str,
         contents: Iterable[Content],
         *,
-        prompt: str | None = None,
         detailed: bool = False,
+        **asking: "Unpack[Asking]",
     ) -> AsyncResults[Any]:
         """Many jobs side by side, for a capability's name or a shape. The results come in order,
         and a failure's `JobError` stands in its place, so that it loses no other."""
         if isinstance(contents, str | bytes):
             raise TypeError("contents is a list of contents, not one")
-        return AsyncResults(self._each(Question.of_either(what, prompt), contents, detailed))
+        return AsyncResults(self._each(Question.of_either(what, **asking), contents, detailed))
 
     async def exec(
         self, argv: Sequence[AnyPath], input: Content = b"", **box: "Unpack[Box]"

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from ._base import AnyPath, Base, Box, completed, stdin_of
-from ._jobs import READ, M, Model, Question, Schema
+from ._jobs import READ, Asking, M, Model, Question, Schema
 from ._message import Line
 from ._values import Content, Result
 from .errors import JobError
@@ -35,8 +35,8 @@ class Sandcastle(Base):
         content: Content,
         shape: type[M],
         *,
-        prompt: str | None = None,
         detailed: Literal[False] = False,
+        **asking: "Unpack[Asking]",
     ) -> M: ...
     @overload
     def extract(
@@ -44,8 +44,8 @@ class Sandcastle(Base):
         content: Content,
         shape: type[M],
         *,
-        prompt: str | None = None,
         detailed: Literal[True],
+        **asking: "Unpack[Asking]",
     ) -> Result[M]: ...
     @overload
     def extract(
@@ -53,8 +53,8 @@ class Sandcastle(Base):
         content: Content,
         shape: Schema | str,
         *,
-        prompt: str | None = None,
         detailed: Literal[False] = False,
+        **asking: "Unpack[Asking]",
     ) -> Any: ...
     @overload
     def extract(
@@ -62,19 +62,19 @@ class Sandcastle(Base):
         content: Content,
         shape: Schema | str,
         *,
-        prompt: str | None = None,
         detailed: Literal[True],
+        **asking: "Unpack[Asking]",
     ) -> Result[Any]: ...
     def extract(
         self,
         content: Content,
         shape: type[Model] | Schema | str,
         *,
-        prompt: str | None = None,
         detailed: bool = False,
+        **asking: "Unpack[Asking]",
     ) -> Any:
         """Fills a pydantic model, a JSON Schema, or fields such as "vendor, total:number"."""
-        return self._ask(Question.of_shape(shape, prompt), content, detailed)
+        return self._ask(Question.of_shape(shape, **asking), content, detailed)
 
     @overload
     def read(self, content: Content, *, detailed: Literal[False] = False) -> str: ...
@@ -90,8 +90,8 @@ class Sandcastle(Base):
         what: type[M],
         contents: Iterable[Content],
         *,
-        prompt: str | None = None,
         detailed: Literal[False] = False,
+        **asking: "Unpack[Asking]",
     ) -> Generator[M | JobError, None, None]: ...
     @overload
     def map(
@@ -99,8 +99,8 @@ class Sandcastle(Base):
         what: type[M],
         contents: Iterable[Content],
         *,
-        prompt: str | None = None,
         detailed: Literal[True],
+        **asking: "Unpack[Asking]",
     ) -> Generator[Result[M] | JobError, None, None]: ...
     @overload
     def map(
@@ -108,8 +108,8 @@ class Sandcastle(Base):
         what: Schema | str,
         contents: Iterable[Content],
         *,
-        prompt: str | None = None,
         detailed: Literal[False] = False,
+        **asking: "Unpack[Asking]",
     ) -> Generator[Any, None, None]: ...
     @overload
     def map(
@@ -117,22 +117,22 @@ class Sandcastle(Base):
         what: Schema | str,
         contents: Iterable[Content],
         *,
-        prompt: str | None = None,
         detailed: Literal[True],
+        **asking: "Unpack[Asking]",
     ) -> Generator[Result[Any] | JobError, None, None]: ...
     def map(
         self,
         what: type[Model] | Schema | str,
         contents: Iterable[Content],
         *,
-        prompt: str | None = None,
         detailed: bool = False,
+        **asking: "Unpack[Asking]",
     ) -> Generator[Any, None, None]:
         """Many jobs side by side, for a capability's name or a shape. The results come in order,
         and a failure's `JobError` stands in its place, so that it loses no other."""
         if isinstance(contents, str | bytes):
             raise TypeError("contents is a list of contents, not one")
-        return self._each(Question.of_either(what, prompt), contents, detailed)
+        return self._each(Question.of_either(what, **asking), contents, detailed)
 
     def exec(
         self, argv: Sequence[AnyPath], input: Content = b"", **box: "Unpack[Box]"

@@ -23,6 +23,9 @@ class _Mark:
 Quote = Annotated[str, _Mark("quote")]
 """As a field's type: a passage that must stand in the text."""
 
+Derived = Annotated[T, _Mark("derived")]
+"""As in `Derived[str]`: a value that the model judges or computes, so no evidence is looked for."""
+
 
 class Handle(str):
     """Stands for a text in the journal. It can be a field's type, and a job's content."""
@@ -61,6 +64,28 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """Where a value stands. `box` is left, top, right and bottom, as shares of the upright page."""
+
+    start: int
+    end: int
+    page: int | None = None
+    box: tuple[float, float, float, float] | None = None
+    attachment: tuple[int, ...] = ()
+    sheet: int | None = None
+    cell: str | None = None
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A reason for a person to look. `field` is a JSON pointer, and `check` counts from 1."""
+
+    reason: str
+    field: str | None = None
+    check: int | None = None
+
+
+@dataclass(frozen=True)
 class Result(Generic[T]):
     """A value, with all that sandcastle says beside it."""
 
@@ -70,3 +95,5 @@ class Result(Generic[T]):
     quotes: Mapping[str, Place] = field(default_factory=dict)
     read: Mapping[str, Any] = field(default_factory=dict)
     partly_read: bool = False
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)
+    review: tuple[Doubt, ...] = ()

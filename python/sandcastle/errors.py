@@ -17,6 +17,10 @@ class PartlyReadWarning(UserWarning):
     """A page or an attachment of the document could not be read."""
 
 
+class ReviewWarning(UserWarning):
+    """A person should look at the result. `detailed=True` gives the reasons instead."""
+
+
 class JobError(SandcastleError):
     """A job failed. `sandcastle jobs show ID` has the whole cause."""
 

@@ -11,10 +11,14 @@ from conftest import until
 from pydantic import BaseModel, field_validator
 from sandcastle import (
     AsyncSandcastle,
+    Derived,
+    Doubt,
+    Evidence,
     Handle,
     PartlyReadWarning,
     Place,
     Quote,
+    ReviewWarning,
     Sandcastle,
     StartError,
     errors,
@@ -80,6 +84,21 @@ def test_usage_quotes_and_handles_are_at_hand(castle, model):
     assert (result.usage.usd, result.quotes) == (0.000525, {"/quote": Place(11, 15, 1)})
     assert result.value.note.startswith("sc:")
     assert castle.run("label", result.value.note) == {"label": "secret"}
+
+
+def test_evidence_is_at_hand_and_a_doubt_is_not_passed_over_in_silence(castle):
+    class Bill(BaseModel):
+        total: Decimal
+        tone: Derived[str]
+
+    text = '{"total": "4.50", "tone": "calm"}'
+    result = castle.extract(text.encode(), Bill, checks=["total > 5"], detailed=True)
+    assert result.evidence == {"/total": Evidence(11, 15)}
+    assert result.review == (Doubt("check_failed", "/total", 1),)
+    assert castle.extract(text, Bill, detailed=True).evidence == {}
+    assert castle.extract(text, Bill, evidence=True, detailed=True).evidence == result.evidence
+    with pytest.warns(ReviewWarning, match="check_failed at '/total'"):
+        castle.extract(text, Bill, checks=["total > 5"])
 
 
 def test_each_failure_has_its_type_and_its_code(castle):

@@ -1,17 +1,29 @@
-//! `--out`: a batch's rows become a file. Only a run that is whole replaces an older one.
+//! `--out` and `--report`: a batch's rows become files. Only a run that is whole replaces an older one.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
+use config::Capability;
 use ipc::job::{Code, Outcome};
 use ipc::supervisor::Older;
-use report::{Field, Format, Output};
+use report::{Format, Layout, Output, Page};
+use serde::{Deserialize, Serialize};
 use service::journal::FULL_DISK_ADVICE;
 use service::sources::files::{Batch, Opened, Row, Sink};
 
-use crate::run::{Ended, run_batch};
+use crate::layout;
+use crate::run::{Ended, Task, run_batch};
+
+/// The files that a run writes. Without `out`, its results are printed.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Outputs {
+    out: Option<(PathBuf, Format)>,
+    /// The list whose items get a row each.
+    rows: Option<String>,
+    report: Option<PathBuf>,
+}
 
 /// Where a command's file went.
 pub struct Written {
@@ -34,55 +46,111 @@ impl fmt::Display for Written {
     }
 }
 
-/// With a `shortfall`, an older file is kept.
+/// `index` counts the command's outputs. With a `shortfall`, an older file is kept.
 pub(crate) fn publish(
     batch: &Batch,
     file: &File,
+    index: usize,
     named: &Path,
     shortfall: Option<&'static str>,
 ) -> io::Result<Written> {
     let older = if shortfall.is_some() { Older::Kept } else { Older::Replaced };
-    let other_name = batch.engine.supervisor.publish_output(file, older)?;
+    let other_name = batch.engine.supervisor.publish_output(index, file, older)?;
     let beside = other_name.map(|name| named.with_file_name(name)).zip(shortfall);
     Ok(Written { named: named.into(), beside })
 }
 
-/// `lacks_input` says that the command line names something that is missing or holds no file.
-pub(crate) fn write(
-    batch: Batch,
-    opened: &Opened,
-    (path, format): (&Path, Format),
-    lacks_input: bool,
-    sink: &mut dyn Sink,
-) -> Result<Option<Ended>> {
-    let draft = Draft(&batch.config.data_dir);
-    let output = Output::new(format, draft.0, fields(&batch), batch.input_table(opened))?;
-    let mut writing = Writing { output, draft, tally: Tally::default(), is_broken: false, sink };
-    let Some(mut ended) = run_batch(batch, opened, &mut writing) else { return Ok(None) };
-    let Writing { output, tally, is_broken, .. } = writing;
-    if tally.rows == 0 && !ended.is_early() {
-        ended.fault = Some(anyhow!("the input holds no job, so nothing was written"));
-    }
-    if tally.rows == 0 || is_broken {
-        return Ok(Some(ended));
+impl Outputs {
+    pub fn new(
+        out: Option<PathBuf>,
+        rows: Option<String>,
+        report: Option<PathBuf>,
+    ) -> Result<Self> {
+        let format = |path: &PathBuf| {
+            Format::of(path).context("--out must end in .csv, .tsv, .xlsx or .jsonl")
+        };
+        let format = out.as_ref().map(format).transpose()?;
+        ensure!(
+            rows.is_none() || format.is_some_and(|format| format != Format::Lines),
+            "--rows shapes a table; pass --out with a .csv, .tsv or .xlsx file"
+        );
+        // Else a forgotten name would have the page replace the first document.
+        let is_html = |path: &PathBuf| {
+            path.extension().is_some_and(|end| {
+                end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm")
+            })
+        };
+        ensure!(report.as_ref().is_none_or(is_html), "--report must end in .html");
+        Ok(Self { out: out.zip(format), rows, report })
     }
 
-    let shortfall = (lacks_input.then_some("an input is missing or empty"))
-        .or(tally.shortfall(&batch))
-        .or(ended.is_early().then_some("this run ended early"));
-    let file = output.finish().map_err(|error| draft.explain(error));
-    match file.and_then(|file| publish(&batch, &file, path, shortfall)) {
-        Ok(written) => ended.written = Some(written),
-        Err(error) => ended.fault = Some(error.into()),
+    pub fn prints(&self) -> bool {
+        self.out.is_none()
     }
-    Ok(Some(ended))
-}
 
-fn fields(batch: &Batch) -> Vec<Field> {
-    let capability = batch.engine.capability(batch.capability).expect("the batch's is configured");
-    let schema = &capability.result_schema;
-    let field = |path: Vec<String>| Field { is_numeric_text: schema.is_numeric_text(&path), path };
-    schema.columns().into_iter().map(field).collect()
+    pub(crate) fn has_report(&self) -> bool {
+        self.report.is_some()
+    }
+
+    pub(crate) fn paths(&self) -> Vec<&Path> {
+        self.out.iter().map(|(path, _)| path).chain(&self.report).map(PathBuf::as_path).collect()
+    }
+
+    /// The path of the list that `rows` names.
+    pub(crate) fn list(&self, capability: &Capability) -> Result<Option<Vec<String>>> {
+        self.rows
+            .as_ref()
+            .map(|name| layout::find_list(&capability.compile_result()?, name))
+            .transpose()
+    }
+
+    fn layout(&self, batch: &Batch, has_evidence: bool) -> Result<Layout> {
+        let engine::Capability { config, result_schema, .. } =
+            batch.engine.capability(batch.capability).expect("the batch's is configured");
+        let list = self.list(config)?;
+        let fields = layout::fields(result_schema, list.as_deref());
+        Ok(Layout { fields, list, is_reviewed: has_evidence || !config.checks.is_empty() })
+    }
+
+    pub(crate) fn write(
+        &self,
+        batch: Batch,
+        opened: &Opened,
+        task: &Task,
+        sink: &mut dyn Sink,
+    ) -> Result<Option<Ended>> {
+        let (draft, layout) =
+            (Draft(&batch.config.data_dir), self.layout(&batch, task.work.looks_for_evidence())?);
+        let output = self
+            .out
+            .as_ref()
+            .map(|(_, format)| Output::new(*format, draft.0, layout, batch.input_table(opened)));
+        let rules = &batch.config.capabilities[batch.capability].checks;
+        let page = self.report.as_ref().map(|_| Page::new(draft.0, rules.clone()));
+        let (output, page, tally) = (output.transpose()?, page.transpose()?, Tally::default());
+        let mut writing = Writing { output, page, draft, tally, is_broken: false, sink };
+        let Some(mut ended) = run_batch(batch, opened, &mut writing) else { return Ok(None) };
+        let Writing { output, page, tally, is_broken, .. } = writing;
+        if tally.rows == 0 && !ended.is_early() {
+            ended.fault = Some(anyhow!("the input holds no job, so nothing was written"));
+        }
+        if tally.rows == 0 || is_broken {
+            return Ok(Some(ended));
+        }
+
+        let shortfall = (task.lacks_input.then_some("an input is missing or empty"))
+            .or(tally.shortfall(&batch))
+            .or(ended.is_early().then_some("this run ended early"));
+        let files = output.map(Output::finish).into_iter().chain(page.map(Page::finish));
+        for (index, (file, path)) in files.zip(self.paths()).enumerate() {
+            let file = file.map_err(|error| draft.explain(error));
+            match file.and_then(|file| publish(&batch, &file, index, path, shortfall)) {
+                Ok(written) => ended.written.push(written),
+                Err(error) => ended.fault = Some(error.into()),
+            }
+        }
+        Ok(Some(ended))
+    }
 }
 
 /// The folder in which the output is put together.
@@ -136,9 +204,10 @@ impl Tally {
     }
 }
 
-/// Writes each row to the output, and shows it to another sink.
+/// Writes each row to the outputs, and shows it to another sink.
 struct Writing<'a> {
-    output: Output,
+    output: Option<Output>,
+    page: Option<Page>,
     draft: Draft<'a>,
     tally: Tally,
     /// Whether a row could not be written.
@@ -152,12 +221,16 @@ impl Sink for Writing<'_> {
     }
 
     fn is_table(&self) -> bool {
-        self.output.is_table()
+        self.output.as_ref().is_some_and(Output::is_table)
     }
 
     fn row(&mut self, row: &Row) -> io::Result<()> {
         self.tally.note(row);
-        if let Err(error) = self.output.add(row.result.as_ref(), &row.carried) {
+        let result = row.result.as_ref();
+        let added = self.output.as_mut().map_or(Ok(()), |output| output.add(result, &row.carried));
+        let shown =
+            self.page.as_mut().zip(result).map_or(Ok(()), |(page, result)| page.add(result));
+        if let Err(error) = added.and(shown) {
             self.is_broken = true;
             return Err(self.draft.explain(error));
         }
@@ -177,6 +250,6 @@ impl Sink for Writing<'_> {
     }
 
     fn is_closed(&self) -> bool {
-        false
+        self.output.is_none() && self.sink.is_closed()
     }
 }

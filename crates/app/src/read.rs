@@ -57,7 +57,7 @@ pub fn prepare(
     options.apply(&mut capability)?;
     plan.add_box(NAME, engine::read::reader_box(NAME), &capability)?;
     options.add_passwords(&mut plan)?;
-    let names = crate::run::add_files(&mut plan, files, None, console)?;
+    let names = crate::input::add_files(&mut plan, files, &[], console)?;
     config.capabilities = [(NAME.into(), capability)].into();
     reading::add_ocr(&mut config, &mut plan)?;
     launch::start_reader_first(&mut plan, &config, NAME);

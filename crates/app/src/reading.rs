@@ -70,7 +70,7 @@ pub fn install_ocr(from: Option<&Path>, note: &dyn Fn(String)) -> Result<()> {
 }
 
 /// The folder of the OCR models, if they are installed. One that is named must have them.
-pub(crate) fn ocr_folder() -> Result<Option<PathBuf>> {
+pub fn ocr_folder() -> Result<Option<PathBuf>> {
     let has_models =
         |folder: &PathBuf| MODELS.iter().all(|model| folder.join(model.name).is_file());
     let Some(named) = named_ocr_folder() else {

@@ -1,21 +1,21 @@
 //! `sandcastle run`: the supervisor's plan for it, and the core's half.
 
-use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use config::{Config, MicroUsd, Price};
+use config::{Config, Evidence, MicroUsd, Price};
 use engine::{Engine, Stop};
 use ipc::job::JobError;
-use report::Format;
 use serde::{Deserialize, Serialize};
 use service::journal::{self, Journal};
-use service::sources::files::{self, Batch, Columns, Estimate, FileName, Inputs, Opened, Sink};
+use service::sources::files::{self, Batch, Estimate, Inputs, Opened, Sink};
 use supervisor::Plan;
 
-pub use crate::out::Written;
-use crate::{Console, Launch, Links, launch, reading};
+pub use crate::input::Input;
+pub use crate::out::{Outputs, Written};
+use crate::{Console, Launch, Links, launch, reading, review};
 
 /// After a stop, the output is still written.
 const OUTPUT_GRACE: Duration = Duration::from_secs(120);
@@ -28,6 +28,7 @@ pub struct Options {
     pub model: ModelChoice,
     pub input: Input,
     pub reading: reading::Options,
+    pub review: review::Options,
     pub limit: Option<u64>,
     pub fresh: bool,
     pub jobs: Option<u16>,
@@ -44,22 +45,12 @@ pub struct ModelChoice {
     pub vision: bool,
 }
 
-#[derive(Default)]
-pub struct Input {
-    pub files: Vec<PathBuf>,
-    pub jsonl: Option<PathBuf>,
-    pub table: Option<PathBuf>,
-    pub sheet: Option<String>,
-    pub encoding: Option<String>,
-    pub columns: Columns,
-}
-
 /// All that the core needs to run batches.
 #[derive(Serialize, Deserialize)]
 pub struct Work {
     pub config: Config,
     pub(crate) capabilities: Vec<String>,
-    inputs: Inputs,
+    pub(crate) inputs: Inputs,
     limit: Option<u64>,
     fresh: bool,
     max_usd: Option<MicroUsd>,
@@ -69,14 +60,15 @@ pub struct Work {
 pub struct Task {
     pub work: Work,
     pub goal: Goal,
+    /// Whether a result that needs review counts as a failure in the exit status.
+    pub fails_on_review: bool,
     /// Whether the command line names something that is missing or holds no file.
-    lacks_input: bool,
+    pub(crate) lacks_input: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Goal {
-    Print,
-    Write(PathBuf, Format),
+    Results(Outputs),
     Estimate,
 }
 
@@ -91,7 +83,7 @@ pub struct Ended {
     pub fault: Option<anyhow::Error>,
     /// These billed more than their worst case.
     pub overbilling_models: Vec<String>,
-    pub written: Option<Written>,
+    pub written: Vec<Written>,
 }
 
 impl Ended {
@@ -100,53 +92,50 @@ impl Ended {
     }
 }
 
-impl Goal {
-    pub fn new(out: Option<PathBuf>, estimate: bool) -> Result<Self> {
-        Ok(match out {
-            _ if estimate => Self::Estimate,
-            None => Self::Print,
-            Some(path) => {
-                let format =
-                    Format::of(&path).context("--out must end in .csv, .tsv, .xlsx or .jsonl")?;
-                Self::Write(path, format)
-            }
-        })
-    }
-}
-
 pub fn prepare(
     config: Config,
     options: Options,
     goal: Goal,
+    fails_on_review: bool,
     console: &dyn Console,
 ) -> Result<Launch<Box<Task>>> {
-    let out = if let Goal::Write(path, _) = &goal { Some(&**path) } else { None };
-    let sends = !matches!(goal, Goal::Estimate);
-    let Launch { host, plan, task: work } = prepare_work(config, options, out, sends, console)?;
+    let (paths, sends) = match &goal {
+        Goal::Results(outputs) => {
+            outputs.list(find(&config, &options.capabilities[0])?)?;
+            (outputs.paths(), true)
+        }
+        Goal::Estimate => (Vec::new(), false),
+    };
+    let Launch { host, plan, task: work } = prepare_work(config, options, &paths, sends, console)?;
+    if matches!(&goal, Goal::Results(outputs) if outputs.has_report()) && !work.looks_for_evidence()
+    {
+        console
+            .warn("the review page will show no places; pass --evidence to have them looked for");
+    }
     let lacks_input = plan.lacks_input;
-    Ok(Launch { host, plan, task: Task { work, goal, lacks_input }.into() })
+    Ok(Launch { host, plan, task: Task { work, goal, fails_on_review, lacks_input }.into() })
 }
 
 /// Without `sends`, the core can reach no model and needs no key.
 pub(crate) fn prepare_work(
     mut config: Config,
     options: Options,
-    out: Option<&Path>,
+    outputs: &[&Path],
     sends: bool,
     console: &dyn Console,
 ) -> Result<Launch<Work>> {
     let mut plan = Plan {
         log: options.verbose,
         private: config.private_paths(),
-        grace: Some(if out.is_some() { OUTPUT_GRACE } else { launch::STOP_GRACE }),
+        grace: Some(if outputs.is_empty() { launch::STOP_GRACE } else { OUTPUT_GRACE }),
         ..Plan::default()
     };
     for name in &options.capabilities {
         choose_model(&mut config, name, &options.model)?;
-        config
-            .capabilities
-            .get_mut(name)
-            .map_or(Ok(()), |capability| options.reading.apply(capability))?;
+        if let Some(capability) = config.capabilities.get_mut(name) {
+            options.reading.apply(capability)?;
+            options.review.apply(capability)?;
+        }
         let capability = &config.capabilities[name];
         plan.add_box(name, engine::read::reader_box(name), capability)?;
         if sends {
@@ -160,8 +149,8 @@ pub(crate) fn prepare_work(
     }
     reading::add_ocr(&mut config, &mut plan)?;
     options.reading.add_passwords(&mut plan)?;
-    let inputs = options.input.add_to(&mut plan, out, console)?;
-    out.map_or(Ok(()), |path| plan.set_output(path))?;
+    let inputs = options.input.add_to(&mut plan, outputs, console)?;
+    outputs.iter().try_for_each(|path| plan.add_output(path))?;
     if matches!(inputs, Inputs::Files(_)) {
         launch::start_reader_first(&mut plan, &config, &options.capabilities[0]);
     }
@@ -206,65 +195,15 @@ pub(crate) fn choose_model(config: &mut Config, name: &str, options: &ModelChoic
     Ok(())
 }
 
-impl Input {
-    fn add_to(self, plan: &mut Plan, out: Option<&Path>, console: &dyn Console) -> Result<Inputs> {
-        let Self { files, jsonl, table, sheet, encoding, columns } = self;
-        let (is_lines, is_table) = (jsonl.is_some(), table.is_some());
-        let is_sheet = |file: &&PathBuf| Format::of(file).is_some_and(|it| it != Format::Lines);
-        if let Some(file) = files.iter().find(is_sheet) {
-            let file = file.display();
-            console.warn(&format!(
-                "{file} is one job. For a job per row, pass --table {file} --column NAME"
-            ));
-        }
-        plan.inputs = table.into_iter().chain(jsonl).collect();
-        let mut names = add_files(plan, files, out, console)?;
-        if names.iter().any(|file| file.name == "-") && io::stdin().is_terminal() {
-            console.note("sandcastle: reading from the terminal; end with Ctrl-D");
-        }
-        Ok(if is_table {
-            let wanted = columns.content.iter().chain(&columns.id).chain(&columns.labels);
-            let request =
-                ipc::table::Request { columns: wanted.cloned().collect(), sheet, encoding };
-            plan.boxes.insert(files::TABLE_BOX.into(), supervisor::table_reader());
-            Inputs::Table(names.remove(0).name, columns, request)
-        } else if is_lines {
-            Inputs::Lines(names.remove(0).name, columns)
-        } else {
-            Inputs::Files(names)
-        })
-    }
-}
-
-/// The names of all of the plan's inputs. With none, that is stdin.
-pub(crate) fn add_files(
-    plan: &mut Plan,
-    files: Vec<PathBuf>,
-    out: Option<&Path>,
-    console: &dyn Console,
-) -> Result<Vec<FileName>> {
-    if plan.inputs.is_empty() && files.is_empty() {
-        plan.inputs.push("-".into());
-    }
-    for path in files {
-        let (before, shown) = (plan.inputs.len(), untrusted::line(&path.to_string_lossy()));
-        plan.lacks_input |= path != Path::new("-") && !path.exists();
-        if let Some(left_out) = plan.add_input(path, out)?.describe() {
-            console.note(&format!("sandcastle: {left_out}"));
-        }
-        if plan.inputs.len() == before {
-            plan.lacks_input = true;
-            console.warn(&format!("the folder {shown} holds no file to read"));
-        }
-    }
-    let name = |(index, path): (usize, &PathBuf)| FileName {
-        name: path.to_string_lossy().into(),
-        is_named: path != Path::new("-") && !plan.folders.contains_key(&index),
-    };
-    Ok(plan.inputs.iter().enumerate().map(name).collect())
-}
-
 impl Work {
+    /// Whether the first capability does, in all of the inputs.
+    pub(crate) fn looks_for_evidence(&self) -> bool {
+        match self.config.capabilities[&self.capabilities[0]].evidence {
+            Evidence::InFiles => matches!(self.inputs, Inputs::Files(_)),
+            other => other == Evidence::Always,
+        }
+    }
+
     /// Gives `work` the first capability's batch, and erases afterwards what has expired. Without
     /// `sends`, the journal is only read.
     pub(crate) fn with_batch<T>(
@@ -320,7 +259,7 @@ pub(crate) fn run_batch(batch: Batch, opened: &Opened, sink: &mut dyn Sink) -> O
         given_up,
         fault: error.map(Into::into),
         overbilling_models: batch.engine.overbilling_models().cloned().collect(),
-        written: None,
+        written: Vec::new(),
     })
 }
 
@@ -335,10 +274,10 @@ impl Task {
             bail!("there is no file to read, so nothing was done");
         }
         self.work.with_batch(links, true, |batch, opened| match &self.goal {
-            Goal::Write(path, format) => {
-                crate::out::write(batch, opened, (path, *format), self.lacks_input, sink)
+            Goal::Results(outputs) if !outputs.paths().is_empty() => {
+                outputs.write(batch, opened, self, sink)
             }
-            Goal::Print | Goal::Estimate => Ok(run_batch(batch, opened, sink)),
+            Goal::Results(_) | Goal::Estimate => Ok(run_batch(batch, opened, sink)),
         })
     }
 }

@@ -1,12 +1,16 @@
 //! How many bits a job's content can choose in what its caller receives.
 
+use std::cell::LazyCell;
+
+use evidence::Rule;
+use ipc::review::Reason;
 use schema::{Hiding, Schema};
 
-use crate::Capability;
+use crate::{Capability, Evidence};
 
 pub struct Bound {
     pub result: schema::Bound,
-    /// With the failures, and whether the document was read whole. Infinite if it is unbounded.
+    /// With the failures, and the reasons for review. Infinite if it is unbounded.
     pub bits: f64,
 }
 
@@ -18,9 +22,26 @@ impl Capability {
     /// `schema` is that of its result. `more` counts the failures that its caller's door adds.
     pub fn bound(&self, schema: &Schema, more: usize) -> Bound {
         let result = schema.bound(self.hiding());
-        let successes = result.bits + f64::from(!self.kind.is_program());
+        let successes = result.bits + self.reasons(schema).len() as f64;
         let failures = (ipc::sealed::failures(&self.errors) + more) as f64;
         Bound { bits: successes + (1.0 + failures / successes.exp2()).log2(), result }
+    }
+
+    /// The reasons for which a result with this schema can come to review.
+    pub fn reasons(&self, schema: &Schema) -> Vec<Reason> {
+        let mut reasons = Vec::new();
+        if self.evidence != Evidence::Never && schema.has_copied() {
+            reasons.extend(Reason::OF_EVIDENCE);
+        }
+        reasons.extend((!self.checks.is_empty()).then_some(Reason::CheckFailed));
+        reasons.extend((!self.kind.is_program()).then_some(Reason::PartlyRead));
+        reasons
+    }
+
+    /// Its `checks`, for results with this schema.
+    pub fn rules(&self, schema: &Schema) -> Result<Vec<Rule>, String> {
+        let result = LazyCell::new(|| schema.value_type());
+        self.checks.iter().map(|rule| Rule::parse(rule, &result)).collect()
     }
 
     /// Without a schema, a result is any JSON.

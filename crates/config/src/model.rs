@@ -293,6 +293,11 @@ pub struct Capability {
     pub max_bits: Option<f64>,
     /// Whether all open text in a result becomes handles.
     pub hides_text: bool,
+    pub evidence: Evidence,
+    /// Rules between the result's fields.
+    pub checks: Vec<String>,
+    /// Whether its jobs make the lines and pictures of a review page.
+    pub shows_places: bool,
     /// Which pages and pictures OCR reads, if it is installed.
     pub ocr: Ocr,
     /// Whether the model gets every page of a PDF as pixels too.
@@ -304,6 +309,22 @@ pub struct Capability {
     /// `None` leaves it to the model: see [`Config::max_output_tokens`].
     pub max_output_tokens: Option<u32>,
     pub settings: BoxSettings,
+}
+
+/// In which contents a result's values are looked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Evidence {
+    #[default]
+    Never,
+    /// Not in a string, such as a table's cell.
+    InFiles,
+    Always,
+}
+
+impl From<bool> for Evidence {
+    fn from(is_wanted: bool) -> Self {
+        if is_wanted { Self::Always } else { Self::Never }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use crate::fragment::{Fragment, Spot};
 use crate::missing::{Fault, Unread, dotted};
-use crate::span::{Origin, Span};
+use crate::span::{Origin, STEPS, Span};
 use crate::writer::{Aside, Role, Row, Style, Writer, one_line};
 use crate::{Document, Kind, PAGE_BREAK};
 
@@ -410,5 +410,5 @@ impl Builder {
 
 /// A share of the page, to a ten-thousandth.
 fn share(side: f32) -> f32 {
-    if side.is_nan() { 0.0 } else { (side.clamp(0.0, 1.0) * 1e4).round() / 1e4 }
+    if side.is_nan() { 0.0 } else { (side.clamp(0.0, 1.0) * STEPS).round() / STEPS }
 }

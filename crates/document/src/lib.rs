@@ -9,6 +9,7 @@
 mod builder;
 mod fragment;
 mod missing;
+mod packed;
 mod recognition;
 mod span;
 #[cfg(test)]
@@ -19,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::builder::{Attachment, Builder, Link, Suspended};
 pub use self::fragment::{Fragment, Spot};
-pub use self::missing::{Fault, Foreign, Unread, describe};
+pub use self::missing::{Fault, Foreign, Unread, describe, dotted};
 pub use self::recognition::{RecognisedWord, Recognition};
 pub use self::span::{Cell, Origin, Span};
 pub use self::writer::{Aside, Baseline, Role, Row, Style};
@@ -33,6 +34,7 @@ pub struct Document {
     pub kind: Kind,
     pub text: String,
     /// In the order of the text, with offsets in bytes. Every letter and digit is in one.
+    #[serde(with = "packed")]
     pub spans: Vec<Span>,
     /// JPEG or PNG, in base64.
     pub images: Vec<String>,

@@ -178,6 +178,6 @@ pub fn describe(unread: &[Unread]) -> Option<String> {
 }
 
 /// An attachment's position as people read it, such as `2.1`.
-pub(crate) fn dotted(attachment: &[u32]) -> String {
+pub fn dotted(attachment: &[u32]) -> String {
     Vec::from_iter(attachment.iter().map(u32::to_string)).join(".")
 }

@@ -165,3 +165,26 @@ fn text_past_the_limit_is_refused_also_while_it_is_held_apart() {
     let _around = builder.suspend();
     assert_eq!(builder.words("abc def", PLAIN), Err(Fault::TooLong));
 }
+
+#[test]
+fn spans_come_out_of_a_box_as_they_went_in() {
+    let word = |start: usize| Span { start, end: start + 1, ..Default::default() };
+    let sides = |left: u16| Some([f32::from(left) / 1e4, 0.0, 0.4321, 1.0]);
+    let mut spans = Vec::from_iter((0..10_000).map(|at| Span {
+        rectangle: sides(at),
+        page: Some(3),
+        ..word(at.into())
+    }));
+    spans.push(Span {
+        confidence: Some(0.5901),
+        origin: Origin::Ocr,
+        attachment: vec![2, 1],
+        ..word(10_000)
+    });
+    for (start, cell) in [(10_001, "A1"), (10_002, "XFD1048576")] {
+        spans.push(Span { sheet: Some(2), cell: Cell::parse(cell), ..word(start) });
+    }
+    let sent =
+        serde_json::to_string(&Document { spans: spans.clone(), ..Default::default() }).unwrap();
+    assert!(serde_json::from_str::<Document>(&sent).unwrap().spans == spans);
+}

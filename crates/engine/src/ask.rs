@@ -10,6 +10,7 @@ use crate::Stop;
 use crate::failure::{Failed, check_prompt};
 use crate::job::Job;
 use crate::memory::{Answer, Key};
+use crate::release::with_quotes;
 
 /// What fits the capability's `schema`.
 pub(crate) struct Reply {
@@ -43,7 +44,7 @@ impl Job<'_> {
         self.has_asked.set(true);
         let asked = model.ask(self.keep, &question.format, &prompt, self.context);
         let (reply, schema) = (asked.reply?, &question.schema);
-        let checked = schema.check(&reply).and_then(|()| schema.quote(reply, prompt.user));
+        let checked = schema.check(&reply).and_then(|()| with_quotes(schema, reply, prompt.user));
         let (value, _) = checked.map_err(|cause| {
             JobError::transient(Code::ReplyInvalid, format!("the reply {cause}"))
                 .rejecting(asked.text)

@@ -46,8 +46,9 @@ pub(crate) struct Errand<'a> {
     pub(crate) input: &'a [&'a [u8]],
     /// How many bytes it may write.
     pub(crate) output: u64,
-    /// If it does OCR: the time that it gets beside the capability's.
-    pub(crate) ocr_time: Option<Duration>,
+    /// What it gets beside the capability's time.
+    pub(crate) more_time: Duration,
+    pub(crate) reads_scans: bool,
 }
 
 /// Why a box gave no answer, with its last words.
@@ -133,10 +134,10 @@ impl Boxes for Supervised<'_> {
         errand: Errand,
         stop: &Stop,
     ) -> Result<Vec<u8>, Broken> {
-        let _ocr_turn = match errand.ocr_time {
-            Some(_) => Some(self.readers.ocr_turns.wait(0, stop).ok_or(Break::Stopped)?),
-            None => None,
-        };
+        let _ocr_turn = errand
+            .reads_scans
+            .then(|| self.readers.ocr_turns.wait(0, stop).ok_or(Break::Stopped))
+            .transpose()?;
         let _turn;
         let started = if capability.config.kind == Kind::BuiltIn {
             let memory = self.reader_memory(capability);
@@ -147,7 +148,7 @@ impl Boxes for Supervised<'_> {
         };
         let mut session = started.map_err(Break::from)?;
         session.output_left = errand.output;
-        session.time_left += errand.ocr_time.unwrap_or_default();
+        session.time_left += errand.more_time;
         session
             .filter(errand.input.concat(), stop)
             .map_err(|reason| Broken { reason, stderr: session.stderr() })

@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 
 use config::{Config, Kind, MicroUsd, Ocr};
+use evidence::Rule;
 use providers::Format;
 use schema::{Refused, Schema};
-use serde_json::Value;
 
 use crate::Content;
 use crate::memory::Key;
@@ -20,6 +20,7 @@ pub struct Capability {
     pub(crate) ocr_build: String,
     pub(crate) question: Option<Question>,
     pub result_schema: Schema,
+    pub(crate) rules: Vec<Rule>,
     /// The worst case of a prompt of `max_input`.
     pub(crate) dearest: OnceLock<MicroUsd>,
 }
@@ -40,12 +41,13 @@ impl Capability {
     ) -> Result<Self, Refused> {
         let model = capability.model.as_ref().and_then(|model| config.models.get_key_value(model));
         let question = model.zip(capability.schema.as_ref()).map(|((name, model), schema)| {
-            let key = Key::of_question(config, model, schema);
             let schema = Schema::compile(schema)?;
+            let key = Key::of_question(config, model, &schema.without_derived());
             let format = Format::json(model, &schema.for_model());
             let max_output_tokens = config.max_output_tokens(capability);
             Ok(Question { model: name.clone(), key, format, schema, max_output_tokens })
         });
+        let result_schema = capability.compile_result()?;
         Ok(Self {
             name: name.into(),
             config: capability.clone(),
@@ -53,16 +55,15 @@ impl Capability {
             ocr: if config.has_ocr() { capability.ocr } else { Ocr::Never },
             ocr_build: config.ocr_build.clone().unwrap_or_default(),
             question: question.transpose()?,
-            result_schema: capability.compile_result()?,
+            rules: capability.rules(&result_schema).map_err(Refused::new)?,
+            result_schema,
             dearest: OnceLock::new(),
         })
     }
 
-    /// This built-in capability, with another prompt and schema.
-    pub fn derive(&self, config: &Config, prompt: String, schema: Value) -> Result<Self, Refused> {
-        let (prompt, result_schema, schema) = (Some(prompt), Some(schema.clone()), Some(schema));
-        let own = config::Capability { prompt, schema, result_schema, ..self.config.clone() };
-        Self::new(config, &self.name, &own)
+    /// This built-in capability, with a question of its caller's.
+    pub fn derive(&self, config: &Config, own: &config::Capability) -> Result<Self, Refused> {
+        Self::new(config, &self.name, own)
     }
 
     /// Whether this content goes to a reader. A string needs the built-in ones only if it hides text.

@@ -3,6 +3,7 @@
 use std::io::BufRead;
 
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use ipc::job::JobError;
 
 pub const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -25,10 +26,13 @@ impl Content {
         untrusted::decode::text(bytes).map_or_else(Self::Bytes, Self::Text)
     }
 
-    /// Whether it is blank text, in UTF-8 or in UTF-16 with a BOM.
-    pub(crate) fn is_blank(&self) -> bool {
+    /// Refuses blank text, in UTF-8 or in UTF-16 with a BOM. A reader of the operator's would only fail
+    /// on it, in its own words.
+    pub(crate) fn refuse_blank(&self) -> Result<(), JobError> {
         let lines = untrusted::decode::stream(self.bytes()).map(BufRead::lines);
-        lines.is_ok_and(|mut lines| lines.all(|line| line.is_ok_and(|line| is_blank(&line))))
+        let is_empty =
+            lines.is_ok_and(|mut lines| lines.all(|line| line.is_ok_and(|line| is_blank(&line))));
+        if is_empty { Err(crate::failure::empty()) } else { Ok(()) }
     }
 
     pub fn bytes(&self) -> &[u8] {

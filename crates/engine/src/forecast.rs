@@ -28,14 +28,17 @@ impl Capability {
         let Self { config, question, .. } = self;
         let question = question.as_ref().filter(|_| config.kind == Kind::BuiltIn)?;
         // Stored answers have this very list in their keys.
-        let setting = json!([config.result_schema, config.prompt, config.is_sealed, null]);
+        let setting =
+            json!([self.result_schema.without_derived(), config.prompt, config.is_sealed, null]);
         Some(images.iter().fold(question.key.and(setting.to_string()).and(text), Key::and))
     }
 
-    /// The key of plain text. A document has one only once it is read.
+    /// The key of plain text. A document has one only once it is read, and a result that is to be
+    /// reviewed must go the whole way.
     pub fn key_of_content(&self, content: &Content) -> Option<Key> {
+        let is_reviewed = self.wants_evidence(content) || !self.rules.is_empty();
         match content {
-            Content::Text(text) if !self.reads(content) => self.key(text, &[]),
+            Content::Text(text) if !self.reads(content) && !is_reviewed => self.key(text, &[]),
             _ => None,
         }
     }

@@ -1,10 +1,12 @@
-//! One job's life: its document is read in a box, the model is asked once, and only a checked result comes out.
+//! One job's life: its document is read in a box, the model is asked once, and a checked result comes out
+//! with its evidence.
 
 use std::cell::Cell;
 use std::sync::atomic::AtomicUsize;
 
 use document::Document;
 use ipc::job::{Done, Notes};
+use ipc::reader::Request;
 use providers::Prompt;
 
 use crate::boxes::Boxes;
@@ -12,8 +14,9 @@ use crate::capability::Capability;
 use crate::failure::Failed;
 use crate::memory::{Key, Memory};
 use crate::model::{Context, Model};
-use crate::read::{self, Detail};
-use crate::{Content, Engine, Keep};
+use crate::read::{Detail, Source};
+use crate::review::Basis;
+use crate::{Content, Engine, Keep, Stop};
 
 /// What a job works on. It outlasts a turn, so a document is read once however often it is refused.
 pub struct Input {
@@ -24,7 +27,14 @@ pub struct Input {
 
 enum Form {
     Content(Content),
-    Read(Document),
+    Read(Box<Read>),
+}
+
+struct Read {
+    document: Document,
+    wants_evidence: bool,
+    /// What it was read from, and how, if its pages are to be looked at or shown.
+    file: Option<(Content, Request)>,
 }
 
 impl Input {
@@ -77,49 +87,96 @@ impl Engine {
 impl Job<'_> {
     /// The way of a document.
     pub(crate) fn extract(&self, input: &mut Input) -> Result<Done, Failed> {
-        let (document, key) = self.read(input)?;
-        let read = document.summary();
-        if let Some(stored) = key.and_then(|key| self.recall(key)) {
-            return Ok(Done { notes: Notes { read, reused: true, ..stored.notes }, ..stored });
+        let (Read { document, wants_evidence, file }, key) = self.read(input)?;
+        let stored = key.and_then(|key| self.recall(key));
+        let is_stored = stored.is_some();
+        let done = match stored {
+            Some(stored) => stored.reused(),
+            None => self.answer(document, key)?,
+        };
+        // What was paid for is reviewed even after a stop.
+        let source = file
+            .as_ref()
+            .map(|(content, request)| self.source(content, *request, self.context.abort));
+        let mut done =
+            self.review(done, Basis { document, wants_evidence: *wants_evidence, source });
+        done.notes.read = document.summary();
+        if is_stored {
+            // The journal has the texts of a stored result's handles already.
+            done.hidden.clear();
         }
+        Ok(done)
+    }
+
+    fn answer(&self, document: &Document, key: Option<Key>) -> Result<Done, Failed> {
         let reply = self.ask(self.prompt(document), key)?;
         let checked = self.capability.check(reply.value)?;
-        let located = self.capability.locate(checked, document)?;
-        let notes = Notes { read, reused: reply.is_reused, ..Notes::default() };
-        Ok(self.capability.release(located, notes)?)
+        let quoted = self.capability.quote(checked, document)?;
+        let notes = Notes { reused: reply.is_reused, ..Notes::default() };
+        Ok(self.capability.release(quoted, notes)?)
     }
 
     /// The way of content that a program of the operator's works on.
     fn run_program(&self, content: &Content) -> Result<Done, Failed> {
         let talk = self.converse(content)?;
         let checked = self.capability.check(talk.result)?;
-        let located = self.capability.locate(checked, &Document::plain(talk.text))?;
+        let document = &Document::plain(talk.text);
+        let quoted = self.capability.quote(checked, document)?;
         let notes = Notes { reused: talk.is_reused, ..Notes::default() };
-        Ok(self.capability.release(located, notes)?)
+        let done = self.capability.release(quoted, notes)?;
+        let wants_evidence = self.capability.wants_evidence(content);
+        Ok(self.review(done, Basis { document, wants_evidence, source: None }))
     }
 
     /// A reader's box has ended before the model is asked. Plain text needs none.
-    fn read<'i>(&self, input: &'i mut Input) -> Result<(&'i Document, Option<Key>), Failed> {
-        let Self { capability, model, boxes, context, .. } = *self;
+    fn read<'i>(&self, input: &'i mut Input) -> Result<(&'i Read, Option<Key>), Failed> {
+        let capability = self.capability;
         if let Form::Content(content) = &mut input.form {
-            let is_plain = !capability.reads(content);
-            let document = match content {
-                Content::Text(text) if is_plain => Document::plain(std::mem::take(text)),
-                _ => read::read(
-                    boxes,
-                    capability,
-                    model,
-                    content,
-                    Detail::Pages,
-                    self.memory,
-                    context.stop,
-                )?,
+            let (is_plain, wants_evidence) =
+                (!capability.reads(content), capability.wants_evidence(content));
+            let (document, file) = match content {
+                Content::Text(text) if is_plain => (Document::plain(std::mem::take(text)), None),
+                _ => self.read_file(content, wants_evidence)?,
             };
             input.key = input.key.or_else(|| capability.key(&document.text, &document.images));
-            input.form = Form::Read(document);
+            input.form = Form::Read(Read { document, wants_evidence, file }.into());
         }
-        let Form::Read(document) = &input.form else { unreachable!("it has just been read") };
-        Ok((document, input.key))
+        let Form::Read(read) = &input.form else { unreachable!("it has just been read") };
+        Ok((read, input.key))
+    }
+
+    /// Takes the content if its pixels are needed later.
+    fn read_file(
+        &self,
+        content: &mut Content,
+        wants_evidence: bool,
+    ) -> Result<(Document, Option<(Content, Request)>), Failed> {
+        let capability = self.capability;
+        content.refuse_blank()?;
+        let has_values = wants_evidence && capability.result_schema.has_copied();
+        let detail = if has_values { Detail::Words } else { Detail::Pages };
+        let request = capability.request(self.model, content, detail);
+        let source = self.source(content, request, self.context.stop);
+        let document = source.read(self.memory)?;
+        let has_pages = document.spans.iter().any(|span| span.rectangle.is_some());
+        if has_pages && source.has_ocr() {
+            // Damaged models fail the job before it is paid for.
+            self.boxes.ocr_models()?;
+        }
+        let is_needed = has_pages && (source.has_ocr() || capability.config.shows_places);
+        let file =
+            is_needed.then(|| (std::mem::replace(content, Content::Bytes(Vec::new())), request));
+        Ok((document, file))
+    }
+
+    fn source<'s>(&'s self, content: &'s Content, request: Request, stop: &'s Stop) -> Source<'s> {
+        Source {
+            boxes: self.boxes,
+            capability: self.capability,
+            request,
+            content: content.bytes(),
+            stop,
+        }
     }
 
     fn prompt<'p>(&'p self, document: &'p Document) -> Prompt<'p> {

@@ -23,7 +23,7 @@ const EXIT_GRACE: Duration = Duration::from_secs(1);
 pub(crate) struct Talk {
     /// Not yet checked.
     pub(crate) result: Value,
-    /// What the result's quotes are looked for in: what the program asked about, or else its content.
+    /// What the result's quotes and values are looked for in: what the program asked about, or else its content.
     pub(crate) text: String,
     /// Whether its question got a stored reply.
     pub(crate) is_reused: bool,
@@ -44,8 +44,10 @@ impl Job<'_> {
             Content::Bytes(bytes) => ToBox::ContentBase64(BASE64.encode(bytes).into()),
         });
 
+        let is_searched =
+            capability.result_schema.has_quotes() || capability.wants_evidence(content);
         let mut text = match content {
-            Content::Text(text) if capability.result_schema.has_quotes() => text.clone(),
+            Content::Text(text) if is_searched => text.clone(),
             _ => String::new(),
         };
         let (mut may_ask, mut is_reused) = (capability.question.is_some(), false);

@@ -1,16 +1,18 @@
 //! A document becomes text in a box: by the built-in readers, or by a filter of the operator's.
 
+use std::time::Duration;
+
 use config::ImageLimit;
 use config::units::format_size;
 use document::{Builder, Document, Fault, Kind, PAGE_BREAK};
 use ipc::job::{Code, JobError};
-use ipc::reader::{Answer, MAX_IMAGE_BYTES, MAX_PICTURES, Ocr, Outcome, Recognised, Request, Task};
+use ipc::reader::{Answer, MAX_IMAGE_BYTES, MAX_PICTURES, Outcome, Recognised, Request, Task};
 use ipc::supervisor::BoxEnd;
 
 use crate::boxes::{Boxes, Broken, Errand};
 use crate::capability::Capability;
 use crate::content::json_limit;
-use crate::failure::{Failed, broken, empty, image_limit};
+use crate::failure::{Failed, broken, image_limit};
 use crate::memory::Recognitions;
 use crate::model::Model;
 use crate::recognise::Findings;
@@ -20,8 +22,8 @@ use crate::{Content, Engine, Stop};
 pub const READER_KILLED: &str =
     "the reader was killed, as the kernel does when the machine or its container is out of memory";
 const ILLEGIBLE: &str = "the document is pictures in which OCR can read no text; pass --vision to a model that takes images";
-/// In bytes of JSON: the most that a word's span takes, for each byte of text.
-const SPAN_BYTES: u64 = 128;
+/// In bytes of JSON: the most that spans take, for each byte of text.
+const SPAN_BYTES: u64 = 64;
 
 /// How finely a document's spans place its text.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,49 +49,32 @@ impl Engine {
     ) -> Result<Document, JobError> {
         let capability = &self.capabilities[name];
         let model = self.model_of(capability);
-        read(&self.boxes(), capability, model, &content, detail, stored, stop)
-            .map_err(|failed| failed.error)
+        let request = capability.request(model, &content, detail);
+        let source =
+            Source { boxes: &self.boxes(), capability, request, content: content.bytes(), stop };
+        content.refuse_blank()?;
+        source.read(stored).map_err(|failed| failed.error)
     }
 }
 
-pub(crate) fn read(
-    boxes: &dyn Boxes,
-    capability: &Capability,
-    model: Option<&Model>,
-    content: &Content,
-    detail: Detail,
-    stored: &dyn Recognitions,
-    stop: &Stop,
-) -> Result<Document, Failed> {
-    // A reader of the operator's would only fail on it, in its own words.
-    if content.is_blank() {
-        return Err(empty().into());
+impl Capability {
+    pub(crate) fn request(
+        &self,
+        model: Option<&Model>,
+        content: &Content,
+        detail: Detail,
+    ) -> Request {
+        let config = &self.config;
+        Request {
+            vision: self.vision || config.page_images,
+            images: model.map_or(ImageLimit::MOST, |model| model.config().quirks.images),
+            ocr: self.ocr,
+            page_images: config.page_images,
+            is_text: matches!(content, Content::Text(_)),
+            wants_places: detail == Detail::Words,
+            max_text: config.max_input.saturating_sub(self.prompt().len() as u64),
+        }
     }
-    let config = &capability.config;
-    let is_built_in = config.kind == config::Kind::BuiltIn;
-    let images = model.map_or(ImageLimit::MOST, |model| model.config().quirks.images);
-    let request = Request {
-        vision: capability.vision || config.page_images,
-        images,
-        ocr: capability.ocr,
-        page_images: config.page_images,
-        is_text: matches!(content, Content::Text(_)),
-        wants_places: detail == Detail::Words,
-        max_text: config.max_input.saturating_sub(capability.prompt().len() as u64),
-    };
-    let source = Source { boxes, capability, request, content: content.bytes(), stop };
-    let answer =
-        if is_built_in { source.read_built_in(stored)? } else { source.read_filtered()? };
-    answer.map_err(|fault| {
-        let mut error = error(config, fault);
-        if fault == Fault::NeedsVision && request.ocr != Ocr::Never {
-            error.message = ILLEGIBLE.into();
-        }
-        if fault == Fault::TooLarge && capability.vision {
-            error.message += &format!(" ({})", image_limit(images));
-        }
-        error.into()
-    })
 }
 
 /// One document, with what it takes to give it to a reader.
@@ -103,11 +88,27 @@ pub(crate) struct Source<'a> {
 }
 
 impl Source<'_> {
+    pub(crate) fn read(&self, stored: &dyn Recognitions) -> Result<Document, Failed> {
+        let Self { capability, request, .. } = *self;
+        let is_built_in = capability.config.kind == config::Kind::BuiltIn;
+        let answer = if is_built_in { self.read_built_in(stored)? } else { self.read_filtered()? };
+        answer.map_err(|fault| {
+            let mut error = error(&capability.config, fault);
+            if fault == Fault::NeedsVision && self.has_ocr() {
+                error.message = ILLEGIBLE.into();
+            }
+            if fault == Fault::TooLarge && capability.vision {
+                error.message += &format!(" ({})", image_limit(request.images));
+            }
+            error.into()
+        })
+    }
+
     /// A document with pictures is read again once OCR has read those.
     fn read_built_in(&self, stored: &dyn Recognitions) -> Result<Answer, Failed> {
         let pictures = match self.read_knowing(Vec::new())? {
             Outcome::Read(answer) => return Ok(answer),
-            Outcome::Wants(_) if self.request.ocr == Ocr::Never => return Ok(Err(Fault::Damaged)),
+            Outcome::Wants(_) if !self.has_ocr() => return Ok(Err(Fault::Damaged)),
             Outcome::Wants(pictures) => pictures,
         };
         let Some(Findings { found, death }) = self.recognise(pictures, stored)? else {
@@ -137,7 +138,12 @@ impl Source<'_> {
         let spans = if self.request.wants_places { SPAN_BYTES * config.max_input } else { 0 };
         let text = json_limit(config.max_input);
         let output = config.settings.output + text + spans + 2 * MAX_IMAGE_BYTES as u64;
-        let errand = Errand { input: &[task, self.content], output, ocr_time: None };
+        let errand = Errand {
+            input: &[task, self.content],
+            output,
+            more_time: Duration::ZERO,
+            reads_scans: false,
+        };
         self.boxes.run_reader(self.capability, errand, self.stop)
     }
 

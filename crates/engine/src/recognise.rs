@@ -94,7 +94,7 @@ impl Source<'_> {
 
     /// A box that a document has taken over may say anything, so its word counts for that document alone.
     /// Another build may number the pictures otherwise.
-    fn key(&self) -> Key {
+    pub(crate) fn key(&self) -> Key {
         let setting = format!("{} {:?}", self.capability.ocr_build, self.request.ocr);
         Key(Sha256::digest(self.content).into()).and(setting)
     }
@@ -143,7 +143,8 @@ impl Source<'_> {
         let errand = Errand {
             input: &[&task, detector, recogniser, content],
             output: OUTPUT_FOR_A_PICTURE * pictures.len() as u64,
-            ocr_time: Some(TIME_FOR_A_PICTURE * pictures.len() as u32),
+            more_time: TIME_FOR_A_PICTURE * pictures.len() as u32,
+            reads_scans: true,
         };
         let line = match boxes.run_reader(capability, errand, stop) {
             Ok(line) => line,

@@ -1,9 +1,10 @@
-//! The last steps of a job: its result is checked and located, and its caller hears what it may.
+//! The last steps of a job: its result is checked and quoted, and its caller hears what it may.
 
 use std::ops::Range;
 
 use document::Document;
 use ipc::job::{Code, Done, HANDLE, JobError, Notes, Place, Quotes};
+use schema::{Misfit, Schema};
 use serde_json::Value;
 use untrusted::Untrusted;
 
@@ -13,7 +14,7 @@ use crate::Capability;
 pub(crate) struct Checked(Value);
 
 /// A checked result whose quotes are the document's own words.
-pub(crate) struct Located {
+pub(crate) struct Quoted {
     result: Value,
     quotes: Quotes,
 }
@@ -29,32 +30,32 @@ impl Capability {
         Ok(Checked(result))
     }
 
-    pub(crate) fn locate(
+    pub(crate) fn quote(
         &self,
         Checked(given): Checked,
         document: &Document,
-    ) -> Result<Located, JobError> {
-        let quoted = self.result_schema.quote(given.clone(), &document.text);
+    ) -> Result<Quoted, JobError> {
+        let quoted = with_quotes(&self.result_schema, given.clone(), &document.text);
         let (result, ranges) = quoted.map_err(|cause| invalid(&given, cause))?;
         let places = ranges.into_iter().map(|(pointer, range)| (pointer, place(document, range)));
-        Ok(Located { result, quotes: places.collect() })
+        Ok(Quoted { result, quotes: places.collect() })
     }
 
     /// Hides the result's handles, and gives it its one spelling.
-    pub(crate) fn release(&self, located: Located, mut notes: Notes) -> Result<Done, JobError> {
+    pub(crate) fn release(&self, quoted: Quoted, mut notes: Notes) -> Result<Done, JobError> {
         let mut hidden = Vec::new();
         let hide = &mut |text| {
             let handle = new_handle();
             hidden.push((handle.clone(), Untrusted::new(text)));
             handle
         };
-        let released = self.result_schema.release(&located.result, self.config.hiding(), hide);
-        let result = released.map_err(|cause| invalid(&located.result, cause))?;
+        let released = self.result_schema.release(&quoted.result, self.config.hiding(), hide);
+        let result = released.map_err(|cause| invalid(&quoted.result, cause))?;
         // Where a quote is hidden, so is its place, which the content chooses.
         if self.result_schema.has_quotes() && !self.config.hides_text {
-            notes.quotes = Some(located.quotes);
+            notes.quotes = Some(quoted.quotes);
         }
-        Ok(Done { result, notes, hidden })
+        Ok(Done { result, notes, hidden, exhibits: None })
     }
 
     /// Under a bound, takes out all that it does not count.
@@ -63,8 +64,19 @@ impl Capability {
             return outcome;
         }
         let failure = |error| ipc::sealed::failure(error, &self.config.errors);
-        outcome.map(ipc::sealed::success).map_err(failure)
+        let counted = self.config.reasons(&self.result_schema);
+        outcome.map(|done| ipc::sealed::success(done, &counted)).map_err(failure)
     }
+}
+
+/// A checked value with the text's own characters for each of its quotes, and where those stand.
+pub(crate) fn with_quotes(
+    schema: &Schema,
+    value: Value,
+    text: &str,
+) -> Result<(Value, schema::Quotes), Misfit> {
+    let source = evidence::QuotedText::new(text);
+    schema.quote(value, text, |quote| source.find(quote))
 }
 
 /// Where these bytes of the text stand, in characters.

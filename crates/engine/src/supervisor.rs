@@ -43,9 +43,14 @@ impl Supervisor {
         self.publish(&Request::PublishMetrics, file)
     }
 
-    /// Returns the file's name if that is not the one that the operator gave.
-    pub fn publish_output(&self, file: &File, older: Older) -> io::Result<Option<String>> {
-        self.publish(&Request::PublishOutput(older), file)
+    /// `index` counts the plan's outputs. Returns the file's name if that is not the one that the operator gave.
+    pub fn publish_output(
+        &self,
+        index: usize,
+        file: &File,
+        older: Older,
+    ) -> io::Result<Option<String>> {
+        self.publish(&Request::PublishOutput(index, older), file)
     }
 
     fn publish<T: DeserializeOwned>(&self, request: &Request, file: &File) -> io::Result<T> {

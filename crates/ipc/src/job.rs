@@ -1,12 +1,15 @@
 //! A job's result, as its source or the operator receives it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Not;
+use std::sync::Arc;
 
 use document::Summary;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use untrusted::Untrusted;
+
+use crate::review::{Doubt, Evidence, Exhibits, Reason};
 
 /// Whether `id` matches `[A-Za-z0-9_-]{1,128}`, and so is safe as a segment of a URL.
 pub fn is_source_id(id: &str) -> bool {
@@ -28,6 +31,7 @@ pub struct JobResult {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "status", rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "most jobs end in the large one")]
 pub enum Outcome {
     Ok(Done),
     Failed { error: JobError },
@@ -41,11 +45,19 @@ pub struct Done {
     /// The text of each handle in the result, for the journal alone.
     #[serde(skip)]
     pub hidden: Vec<(String, Untrusted)>,
+    /// For the review page alone.
+    #[serde(skip)]
+    pub exhibits: Option<Arc<Exhibits>>,
 }
 
 /// What sandcastle says beside a result.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Notes {
+    /// `None` where none was looked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub review: Vec<Doubt>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub read: Option<Summary>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -55,6 +67,12 @@ pub struct Notes {
     /// Stands for `read` under a bound.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub partly_read: bool,
+}
+
+impl Notes {
+    pub fn reasons(&self) -> BTreeSet<Reason> {
+        self.review.iter().map(|doubt| doubt.reason).collect()
+    }
 }
 
 /// The place of each quote in a result, by its JSON pointer.

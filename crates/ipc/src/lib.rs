@@ -18,6 +18,7 @@ pub mod nats;
 pub mod ocr_models;
 pub mod pixels;
 pub mod reader;
+pub mod review;
 pub mod sealed;
 pub mod supervisor;
 pub mod system_files;

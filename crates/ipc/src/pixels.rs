@@ -1,5 +1,6 @@
 //! What the readers' box is asked about a page's pixels, once a result's values have their places.
 
+use document::Span;
 use serde::{Deserialize, Serialize};
 
 /// A rectangle on a page, as a document's spans give it.
@@ -9,6 +10,33 @@ pub struct Area {
     pub page: Option<u32>,
     /// Left, top, right and bottom, as shares of the upright page.
     pub rectangle: [f32; 4],
+}
+
+impl Area {
+    /// `None` for a span without a rectangle.
+    pub fn of(span: &Span) -> Option<Self> {
+        let rectangle = span.rectangle?;
+        Some(Self { attachment: span.attachment.clone(), page: span.page, rectangle })
+    }
+
+    fn shares_page(&self, other: &Self) -> bool {
+        (&self.attachment, self.page) == (&other.attachment, other.page)
+    }
+
+    /// Whether the other's middle lies between this one's top and bottom.
+    pub fn is_level_with(&self, other: &Self) -> bool {
+        let middle = (other.rectangle[1] + other.rectangle[3]) / 2.0;
+        self.shares_page(other) && (self.rectangle[1]..=self.rectangle[3]).contains(&middle)
+    }
+
+    /// Grows around the other, if that is on the same page.
+    pub fn join(&mut self, other: &Self) {
+        if self.shares_page(other) {
+            let ([left, top, right, bottom], more) = (self.rectangle, other.rectangle);
+            self.rectangle =
+                [left.min(more[0]), top.min(more[1]), right.max(more[2]), bottom.max(more[3])];
+        }
+    }
 }
 
 /// Whole words of one line that hold digits, and where the file says that it draws them.
@@ -38,4 +66,12 @@ pub struct Crop {
     pub size: [u32; 2],
     /// The part of the page that it shows, in the form of [`Area::rectangle`].
     pub covers: [f32; 4],
+}
+
+impl Crop {
+    /// By its first bytes. `None` if it is neither kind.
+    pub fn media_type(&self) -> Option<&'static str> {
+        let kinds = [("iVBORw0KGg", "image/png"), ("/9j/", "image/jpeg")];
+        kinds.into_iter().find(|(start, _)| self.base64.starts_with(start)).map(|(_, name)| name)
+    }
 }

@@ -1,7 +1,8 @@
 //! What a caller hears beside the result under a bound: one of a fixed list of failures, and
-//! whether the document was read whole. Messages and counts would say more, and the content chooses them.
+//! which reasons for review there are. Messages, counts and places would say more, and the content chooses them.
 
 use crate::job::{Code, Done, JobError};
+use crate::review::Reason;
 
 const FAILURES: &[(Code, bool, &str)] = &[
     (Code::BoxFailed, false, "the box gave no result"),
@@ -57,9 +58,13 @@ pub fn failure(error: JobError, listed: &[String]) -> JobError {
     JobError { code, retryable, message: message.into(), ..error }.because(cause)
 }
 
-pub fn success(mut done: Done) -> Done {
+/// `counted` are the reasons for review that the bound has room for.
+pub fn success(mut done: Done, counted: &[Reason]) -> Done {
     done.notes.partly_read = done.notes.partly_read
         || done.notes.read.as_ref().is_some_and(|read| !read.unread.is_empty());
-    done.notes.read = None;
+    let reasons = done.notes.reasons();
+    done.notes.review =
+        counted.iter().copied().filter(|reason| reasons.contains(reason)).map(Into::into).collect();
+    (done.notes.read, done.notes.evidence, done.exhibits) = (None, None, None);
     done
 }

@@ -20,7 +20,7 @@ pub enum Request {
     /// Replaces `metrics_file`. Carries a file with the text, and a door for the answer.
     PublishMetrics,
     /// Writes the command's output file, in the same way.
-    PublishOutput(Older),
+    PublishOutput(usize, Older),
     /// Answers that were paid for are still on their way, so the core cannot stop yet.
     MoreTime,
     /// Carries a door, on which a supervisor that lives answers at once.

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 
 use ipc::table::{Cell, without_formula};
 
+use crate::rows::Row;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Dialect {
     pub(crate) delimiter: u8,
@@ -23,7 +25,7 @@ impl Dialect {
 }
 
 pub(crate) fn write(
-    rows: impl Iterator<Item = io::Result<Vec<Cell>>>,
+    rows: impl Iterator<Item = io::Result<Row>>,
     mut file: &File,
     dialect: Dialect,
 ) -> io::Result<()> {
@@ -33,7 +35,7 @@ pub(crate) fn write(
     let mut writer =
         writer.delimiter(dialect.delimiter).terminator(csv::Terminator::CRLF).from_writer(file);
     for row in rows {
-        writer.write_record(row?.iter().map(|cell| dialect.spell(cell)))?;
+        writer.write_record(row?.cells.iter().map(|cell| dialect.spell(cell)))?;
     }
     writer.flush()
 }

@@ -1,8 +1,11 @@
-//! `--out`: every row of the input with its result, as a file that is handed over once it is whole.
+//! `--out` and `--report`: every row of the input with its result, as a file that is handed over once it is whole.
 
 #![forbid(unsafe_code)]
 
 mod delimited;
+mod doubts;
+mod page;
+mod rows;
 mod sheet;
 mod spool;
 mod table;
@@ -16,9 +19,12 @@ use ipc::table::Carried;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub use self::doubts::{column_and_items, is_about, pointer};
+pub use self::page::Page;
+pub use self::rows::{Field, Layout, field};
 pub use self::spool::Spool;
+pub use self::table::InputTable;
 use self::table::Table;
-pub use self::table::{Field, InputTable, field};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Format {
@@ -68,12 +74,12 @@ impl Output {
     pub fn new(
         format: Format,
         folder: &Path,
-        fields: Vec<Field>,
+        layout: Layout,
         input: Option<InputTable>,
     ) -> io::Result<Self> {
         Ok(match format {
             Format::Lines => Self::Lines(BufWriter::new(tempfile::tempfile_in(folder)?)),
-            _ => Self::Table(Table::new(format, folder, fields, input)?.into()),
+            _ => Self::Table(Table::new(format, folder, layout, input)?.into()),
         })
     }
 

@@ -11,6 +11,10 @@ use rust_xlsxwriter::{
     DocProperties, ExcelDateTime, Format, Formula, Workbook, Worksheet, XlsxError,
 };
 
+use crate::rows::Row;
+
+/// Behind a cell that a person should look at.
+const MARK: &str = "#FFD966";
 /// Excel's limits. The header takes a row.
 const MAX_ROWS: u64 = 1_048_575;
 const MAX_CELL: usize = 32_767;
@@ -18,6 +22,13 @@ const MAX_DIGITS: usize = 15;
 /// Far more than Excel keeps, and far fewer than their ids can number.
 const MAX_FORMATS: usize = 10_000;
 const ERRORS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Look {
+    Plain,
+    Header,
+    Marked,
+}
 
 pub(crate) fn check_fit(rows: u64, longest_cell: usize) -> io::Result<()> {
     let what = match () {
@@ -29,7 +40,7 @@ pub(crate) fn check_fit(rows: u64, longest_cell: usize) -> io::Result<()> {
 }
 
 pub(crate) fn xlsx(
-    rows: impl Iterator<Item = io::Result<Vec<Cell>>>,
+    rows: impl Iterator<Item = io::Result<Row>>,
     name: Option<&str>,
     file: &File,
     folder: &Path,
@@ -48,15 +59,22 @@ pub(crate) fn xlsx(
     }
     let mut formats = HashMap::new();
     for (y, row) in (0..).zip(rows) {
-        for (x, cell) in (0..=u16::MAX).zip(row?) {
+        let Row { cells, marked } = row?;
+        for (x, cell) in (0..=u16::MAX).zip(cells) {
             check_fit(y.into(), cell.text().encode_utf16().count())?;
             if formats.len() > MAX_FORMATS {
                 return Err(io::Error::other("there are too many number formats; write a .csv"));
             }
-            let is_header = y == 0;
-            let format = formats.entry((number_format(&cell), is_header));
-            let format = format.or_insert_with_key(|(numbers, _)| style(numbers, is_header));
-            if is_header {
+            let look = match y {
+                0 => Look::Header,
+                _ if marked.contains(&x.into()) => Look::Marked,
+                _ => Look::Plain,
+            };
+            let format = formats.entry((number_format(&cell), look));
+            let format = format.or_insert_with_key(|(numbers, _)| style(numbers, look));
+            if look == Look::Marked && cell.text().is_empty() {
+                sheet.write_blank(y, x, format).map_err(failed)?;
+            } else if look == Look::Header {
                 sheet.set_column_width(x, 20).map_err(failed)?;
             }
             write(sheet, y, x, &cell, format).map_err(failed)?;
@@ -78,8 +96,12 @@ fn number_format(cell: &Cell) -> NumberFormat {
     }
 }
 
-fn style(numbers: &NumberFormat, is_header: bool) -> Format {
-    let format = if is_header { Format::new().set_bold() } else { Format::new() };
+fn style(numbers: &NumberFormat, look: Look) -> Format {
+    let format = match look {
+        Look::Plain => Format::new(),
+        Look::Header => Format::new().set_bold(),
+        Look::Marked => Format::new().set_background_color(MARK),
+    };
     match numbers {
         NumberFormat::General => format,
         NumberFormat::BuiltIn(id) => format.set_num_format_index(*id),

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 use std::path::Path;
 
-use ipc::table::Cell;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 /// A file without a name.
 pub struct Spool(BufWriter<File>);
@@ -14,8 +15,8 @@ impl Spool {
         Ok(Self(BufWriter::new(tempfile::tempfile_in(folder)?)))
     }
 
-    pub fn push(&mut self, cells: &[Cell]) -> io::Result<()> {
-        serde_json::to_writer(&mut self.0, cells)?;
+    pub fn push(&mut self, row: &(impl Serialize + ?Sized)) -> io::Result<()> {
+        serde_json::to_writer(&mut self.0, row)?;
         self.0.write_all(b"\n")
     }
 
@@ -24,7 +25,9 @@ impl Spool {
     }
 
     /// From the start, of what has been flushed.
-    pub fn rows(&self) -> io::Result<impl Iterator<Item = io::Result<Vec<Cell>>> + Send> {
+    pub fn rows<T: DeserializeOwned>(
+        &self,
+    ) -> io::Result<impl Iterator<Item = io::Result<T>> + Send> {
         let mut file = self.0.get_ref();
         file.rewind()?;
         Ok(BufReader::new(file).lines().map(|line| Ok(serde_json::from_str(&line?)?)))

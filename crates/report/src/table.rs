@@ -5,19 +5,12 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ipc::job::{JobResult, Outcome};
+use ipc::job::JobResult;
 use ipc::table::{Carried, Cell, Origin};
-use serde_json::{Value, json};
 
 use crate::delimited::{self, Dialect};
+use crate::rows::{Field, Layout, OWN, Row};
 use crate::{Format, Spool, sheet};
-
-/// A field of the result, which gets a column.
-pub struct Field {
-    pub path: Vec<String>,
-    /// Whether the schema lets it be a date or a time, but never words.
-    pub is_numeric_text: bool,
-}
 
 /// The table that the jobs come from, whose habits the output follows.
 pub struct InputTable {
@@ -36,7 +29,7 @@ pub struct Table {
     dialect: Dialect,
     sheet_name: Option<String>,
     folder: PathBuf,
-    fields: Vec<Field>,
+    layout: Layout,
     input_header: Vec<Cell>,
     /// The input's columns so far, and the place of each name's first, second and further use.
     names: Vec<String>,
@@ -45,27 +38,11 @@ pub struct Table {
     spool: Spool,
 }
 
-const OWN: [&str; 3] = ["status", "error", "usd"];
-
-/// The value at a column's path, or null.
-pub fn field<'a>(result: &'a Value, path: &[String]) -> &'a Value {
-    path.iter().fold(result, |value, name| &value[name])
-}
-
-/// Whether a spreadsheet can hold this as a date or a time of day. It has no place for a time zone.
-fn is_date_or_time(text: &str) -> bool {
-    match &*text.replace(|c: char| c.is_ascii_digit(), "0") {
-        "0000-00-00" => text.parse::<jiff::civil::Date>().is_ok_and(|date| date.year() >= 1900),
-        "00:00" | "00:00:00" => text.parse::<jiff::civil::Time>().is_ok(),
-        _ => false,
-    }
-}
-
 impl Table {
     pub(crate) fn new(
         format: Format,
         folder: &Path,
-        fields: Vec<Field>,
+        layout: Layout,
         input: Option<InputTable>,
     ) -> io::Result<Self> {
         if let (Format::Xlsx, Some(input)) = (format, &input) {
@@ -86,7 +63,7 @@ impl Table {
             dialect,
             sheet_name,
             folder: folder.into(),
-            fields,
+            layout,
             input_header: input.map(|input| input.header).unwrap_or_default(),
             names: Vec::new(),
             places: HashMap::new(),
@@ -95,25 +72,7 @@ impl Table {
     }
 
     pub(crate) fn add(&mut self, job: Option<&JobResult>, carried: &Carried) -> io::Result<()> {
-        let (result, status, error) = match job.map(|job| &job.outcome) {
-            Some(Outcome::Ok(done)) => (&done.result, "ok", done.caveat().unwrap_or_default()),
-            Some(Outcome::Failed { error }) => {
-                (&Value::Null, "failed", format!("{}: {}", error.code, error.message))
-            }
-            None => (&Value::Null, "not_started", String::new()),
-        };
-        let usd = job.map_or(0.0, |job| job.usage.usd);
-        let cell = |own: &Field| match field(result, &own.path) {
-            Value::String(text) if own.is_numeric_text && is_date_or_time(text) => {
-                Cell::Date(text.clone())
-            }
-            value => value.into(),
-        };
-        let mut cells = Vec::from_iter(self.fields.iter().map(cell));
-        cells.extend([json!(status), json!(error)].iter().map(Cell::from));
-        cells.push(Cell::Number(usd.to_string()));
-
-        let (first, mut uses) = (cells.len(), HashMap::new());
+        let (mut input, mut uses) = (Vec::new(), HashMap::new());
         for (name, cell) in carried {
             let count: &mut usize = uses.entry(name).or_default();
             *count += 1;
@@ -121,10 +80,17 @@ impl Table {
                 self.names.push(name.clone());
                 self.names.len() - 1
             });
-            cells.resize(cells.len().max(first + place + 1), Cell::default());
-            cells[first + place] = cell.clone();
+            input.resize(input.len().max(place + 1), Cell::default());
+            input[place] = cell.clone();
         }
-        self.spool.push(&cells)
+        let mut has_doubts = false;
+        for mut row in self.layout.rows(job) {
+            has_doubts |= !row.marked.is_empty();
+            row.cells.extend_from_slice(&input);
+            self.spool.push(&row)?;
+        }
+        self.layout.is_reviewed |= has_doubts;
+        Ok(())
     }
 
     /// A name that is taken gets `result.` in front.
@@ -136,11 +102,12 @@ impl Table {
             }
             name
         };
-        let own = OWN.map(|name| unique(name.into()));
+        let own = &OWN[..OWN.len() - usize::from(!self.layout.is_reviewed)];
+        let own = Vec::from_iter(own.iter().map(|&name| unique(name.into())));
         let dotted = |Field { path, .. }: &Field| {
             if path.is_empty() { "result".into() } else { path.join(".") }
         };
-        let fields = self.fields.iter().map(dotted).map(unique);
+        let fields = self.layout.fields.iter().map(dotted).map(unique);
         let carried = self.names.iter().enumerate().map(|(at, name)| {
             self.input_header.get(at).cloned().unwrap_or_else(|| Cell::Text(name.clone()))
         });
@@ -149,16 +116,17 @@ impl Table {
 
     pub(crate) fn finish(mut self) -> io::Result<File> {
         self.spool.flush()?;
-        let (header, results) = (self.header(), self.fields.len() + OWN.len());
-        let width = header.len();
-        let rows = self.spool.rows()?.map(|cells| {
-            let mut cells = cells?;
-            cells.resize(width, Cell::default());
+        let (header, results) = (self.header(), self.layout.fields.len() + OWN.len());
+        let (width, carried) = (header.len(), self.names.len());
+        let rows = self.spool.rows()?.map(|row| {
+            let Row { mut cells, marked } = row?;
+            cells.resize(results + carried, Cell::default());
             cells.rotate_left(results);
-            Ok(cells)
+            cells.truncate(width);
+            Ok(Row { cells, marked: marked.iter().map(|column| carried + column).collect() })
         });
-        let (rows, file) =
-            (std::iter::once(Ok(header)).chain(rows), tempfile::tempfile_in(&self.folder)?);
+        let rows = std::iter::once(Ok(Row { cells: header, marked: Vec::new() })).chain(rows);
+        let file = tempfile::tempfile_in(&self.folder)?;
         match self.format {
             Format::Xlsx => sheet::xlsx(rows, self.sheet_name.as_deref(), &file, &self.folder)?,
             _ => delimited::write(rows, &file, self.dialect)?,

@@ -16,6 +16,24 @@ pub fn of(graph: &Graph) -> Vec<Vec<String>> {
     columns
 }
 
+pub fn of_items(graph: &Graph, path: &[String]) -> Option<Vec<Vec<String>>> {
+    let under = |nodes: &BTreeSet<usize>, keyword: &'static str| {
+        let all = graph.in_place(nodes.clone()).into_iter();
+        all.flat_map(move |node| graph.nodes[node].under(keyword))
+    };
+    let list = path.iter().fold(BTreeSet::from([0]), |nodes, name| {
+        let named = under(&nodes, "properties")
+            .filter(|edge| matches!(&edge.key, Key::Name(known) if known == name));
+        named.map(|edge| edge.to).collect()
+    });
+    let items = under(&list, "items").chain(under(&list, "prefixItems")).map(|edge| edge.to);
+    let (items, mut columns) = (BTreeSet::from_iter(items), Vec::new());
+    (!items.is_empty()).then(|| {
+        add(graph, items, &mut Vec::new(), &mut columns);
+        columns
+    })
+}
+
 fn add(graph: &Graph, nodes: BTreeSet<usize>, path: &mut Vec<String>, all: &mut Vec<Vec<String>>) {
     let is_record = nodes.iter().all(|&node| is_record(graph, node, 0));
     let mut fields: Vec<(&String, BTreeSet<usize>)> = Vec::new();

@@ -19,7 +19,6 @@ mod graph;
 mod keywords;
 mod lint;
 mod misfit;
-mod quote;
 #[cfg(test)]
 mod tests;
 mod validator;
@@ -32,10 +31,12 @@ use serde_json::Value;
 
 pub use fields::from_fields;
 pub use form::Hiding;
+pub use form::copied::Copied;
 use form::count::Counter;
 pub use form::count::{Bound, Share};
 use form::release::Release;
-use form::{Form, MARK};
+pub use form::types::Type;
+use form::{DERIVED, Form, MARK};
 use graph::Graph;
 use misfit::Breach;
 pub use misfit::Misfit;
@@ -48,6 +49,12 @@ const MAX_DEPTH: usize = 100;
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Refused(String);
+
+impl Refused {
+    pub fn new(why: String) -> Self {
+        Self(untrusted::line(&why))
+    }
+}
 
 impl From<Refused> for String {
     fn from(refused: Refused) -> Self {
@@ -90,6 +97,28 @@ impl Schema {
         columns::of(&self.graph)
     }
 
+    /// The columns of the items of the list at `path`, from the item on. `None` if that is no list.
+    pub fn item_columns(&self, path: &[String]) -> Option<Vec<Vec<String>>> {
+        columns::of_items(&self.graph, path)
+    }
+
+    pub fn value_type(&self) -> Type {
+        form::types::of(&self.graph, &self.form)
+    }
+
+    /// Whether [`Schema::copied`] can give any value.
+    pub fn has_copied(&self) -> bool {
+        form::copied::can_be_in(&self.form)
+    }
+
+    /// What evidence is looked for in a checked value, in its order.
+    pub fn copied<'v>(&self, value: &'v Value) -> Vec<Copied<'v>> {
+        let (root, mut all) =
+            (Copied { pointer: String::new(), value, name: "", item: None }, Vec::new());
+        form::copied::collect(&self.graph, Some(&self.form), root, &mut all);
+        all
+    }
+
     /// Whether a column's strings can only be dates, times or other digits, and never words.
     pub fn is_numeric_text(&self, column: &[String]) -> bool {
         self.form.is_numeric_text(column)
@@ -99,14 +128,20 @@ impl Schema {
         (0..self.graph.nodes.len()).any(|node| self.graph.schema(node)[MARK] == "quote")
     }
 
-    /// A checked value, with the text's own characters in place of each quote.
-    pub fn quote(&self, value: Value, text: &str) -> Result<(Value, Quotes), Misfit> {
+    /// A checked value, with the text's own characters in place of each quote. `find` gives a
+    /// quote's bytes in the text.
+    pub fn quote(
+        &self,
+        value: Value,
+        text: &str,
+        find: impl Fn(&str) -> Option<Range<usize>>,
+    ) -> Result<(Value, Quotes), Misfit> {
         if !self.has_quotes() {
             return Ok((value, Vec::new()));
         }
-        let (source, mut quotes) = (quote::Source::new(text), Vec::new());
+        let mut quotes = Vec::new();
         let quoter = &mut |pointer: &str, quote: &str| {
-            let place = source.find(quote)?;
+            let place = find(quote)?;
             quotes.push((pointer.into(), place.clone()));
             Some(text[place].into())
         };
@@ -125,6 +160,16 @@ impl Schema {
     ) -> Result<Value, Misfit> {
         let mut release = Release { graph: &self.graph, quoter: None, hider: Some((hiding, hide)) };
         release.value(&self.form, value, "").map_err(|breach| breach.named(&self.graph, value))
+    }
+
+    /// What [`Schema::release`] was given. `text_of` gives the text of a handle.
+    pub fn reveal<'t>(
+        &self,
+        mut released: Value,
+        text_of: impl Fn(&str) -> Option<&'t str>,
+    ) -> Value {
+        form::reveal::reveal(&self.graph, Some(&self.form), &mut released, &text_of);
+        released
     }
 
     /// On what [`Schema::release`] returns.
@@ -146,6 +191,19 @@ impl Schema {
                 let own = schema.get("description").and_then(Value::as_str).unwrap_or_default();
                 let words = format!("{own} A passage of the text, copied word for word.");
                 schema.insert("description".into(), words.trim_start().into());
+            }
+        }
+        document
+    }
+
+    /// The schema without its `derived` marks, which change neither the question nor the result.
+    pub fn without_derived(&self) -> Value {
+        let mut document = self.graph.schema(0).clone();
+        for node in &self.graph.nodes {
+            if let Some(Value::Object(schema)) = document.pointer_mut(&node.pointer)
+                && schema.get(MARK).is_some_and(|mark| mark == DERIVED)
+            {
+                schema.shift_remove(MARK);
             }
         }
         document

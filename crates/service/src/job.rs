@@ -64,6 +64,8 @@ pub(crate) struct Fields {
     pub(crate) prompt: Option<String>,
     pub(crate) fields: Option<String>,
     pub(crate) schema: Option<Value>,
+    pub(crate) evidence: Option<bool>,
+    pub(crate) checks: Option<Vec<String>>,
     #[serde(default)]
     pub(crate) read: bool,
     content: Option<String>,

@@ -65,8 +65,8 @@ impl<'a> Boxes<'a> {
                 let published = crate::metrics::publish(&text.into(), path);
                 drop(door.try_send(&published.map_err(|error| error.to_string()), &[]));
             }
-            Request::PublishOutput(older) => {
-                let Some((file, path)) = fds.pop().zip(plan.output.as_ref()) else { return };
+            Request::PublishOutput(index, older) => {
+                let Some((file, path)) = fds.pop().zip(plan.outputs.get(index)) else { return };
                 let published = crate::output::publish(file.into(), path, older);
                 let failed = |error| format!("cannot write {}: {error}", path.display());
                 drop(door.try_send(&published.map_err(failed), &[]));

@@ -64,8 +64,8 @@ impl Found {
 }
 
 impl Plan {
-    /// `out` is the command's output, which may lie in the folder from an earlier run.
-    pub fn add_input(&mut self, path: PathBuf, out: Option<&Path>) -> Result<LeftOut> {
+    /// The command's `outputs` may lie in the folder from an earlier run.
+    pub fn add_input(&mut self, path: PathBuf, outputs: &[&Path]) -> Result<LeftOut> {
         let mut left_out = LeftOut::default();
         let Some(root) =
             path.canonicalize().ok().filter(|real| path != Path::new("-") && real.is_dir())
@@ -73,7 +73,7 @@ impl Plan {
             self.inputs.push(path);
             return Ok(left_out);
         };
-        let out = out.and_then(|out| out.canonicalize().ok());
+        let outputs = Vec::from_iter(outputs.iter().flat_map(|output| output.canonicalize()));
         let mut pending = vec![Found {
             shown: path.clone(),
             real: root.clone(),
@@ -84,7 +84,7 @@ impl Plan {
         }];
         while let Some(found) = pending.pop() {
             let is_private = self.private.iter().any(|(_, private)| found.real == *private);
-            let is_output = out.as_ref().is_some_and(|out| crate::output::is_own(out, &found.real));
+            let is_output = outputs.iter().any(|output| crate::output::is_own(output, &found.real));
             if is_output || found.real != root && is_private {
                 continue;
             } else if found.is_hidden {

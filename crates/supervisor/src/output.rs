@@ -15,7 +15,7 @@ const PARTIAL: &str = ".partial";
 
 impl Plan {
     /// Finds now what would keep the output from being written. The inputs must be in the plan.
-    pub fn set_output(&mut self, path: &Path) -> Result<()> {
+    pub fn add_output(&mut self, path: &Path) -> Result<()> {
         let check = || {
             let place = place(path)?;
             if let Some((name, _)) = self.private.iter().find(|(_, it)| place.starts_with(it)) {
@@ -34,7 +34,8 @@ impl Plan {
             draft(&place)?;
             Ok(place)
         };
-        self.output = Some(check().with_context(|| format!("cannot write {}", path.display()))?);
+        let place = check().with_context(|| format!("cannot write {}", path.display()))?;
+        self.outputs.push(place);
         Ok(())
     }
 }

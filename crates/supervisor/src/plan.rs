@@ -29,8 +29,8 @@ pub struct Plan {
     /// How long the core may take to stop before it is killed. `None` leaves that to a second signal.
     pub grace: Option<Duration>,
     pub egress: Egress,
-    /// The one file that the core may have replaced.
-    pub output: Option<PathBuf>,
+    /// The only files that the core may have replaced.
+    pub outputs: Vec<PathBuf>,
     pub metrics_file: Option<PathBuf>,
     /// Set for a service: its core is started again when it dies, a signal drains it, and SIGHUP
     /// reloads the secrets.

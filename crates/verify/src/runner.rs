@@ -36,6 +36,7 @@ pub struct Stopped(pub i32);
 pub fn run(
     config: &Config,
     scanners: Option<&Path>,
+    ocr_folder: Option<PathBuf>,
     ids: &[String],
     progress: impl Fn(usize, usize),
 ) -> Result<Result<Report, Stopped>> {
@@ -59,6 +60,7 @@ pub fn run(
     let setting = Setting {
         config,
         scanners,
+        ocr_folder,
         scratch: scratch.path(),
         binary: Executable::Front.find()?,
         lab: Executable::Lab.find()?,
@@ -115,6 +117,7 @@ fn backend_name(backend: Backend) -> &'static str {
 struct Setting<'a> {
     config: &'a Config,
     scanners: Option<&'a Path>,
+    ocr_folder: Option<PathBuf>,
     scratch: &'a Path,
     binary: PathBuf,
     lab: PathBuf,
@@ -201,7 +204,12 @@ impl Setting<'_> {
             .into_iter();
         let newest = scanners.rev().find(|scanner| scanner.name == "trustsight");
         let scanner = newest.map(|scanner| (scanner.version, scanner.folder));
-        let brief = Brief { settings: self.config.box_defaults.clone(), missing, scanner };
+        let brief = Brief {
+            settings: self.config.box_defaults.clone(),
+            missing,
+            scanner,
+            ocr_folder: self.ocr_folder.clone(),
+        };
         Ok(Machine { brief, without_programs, without_jobs })
     }
 

@@ -23,6 +23,8 @@ pub(crate) struct Brief {
     pub(crate) missing: BTreeMap<String, String>,
     /// The version and the folder of the newest TrustSight that is installed.
     pub(crate) scanner: Option<(String, PathBuf)>,
+    /// Where the OCR models are installed.
+    pub(crate) ocr_folder: Option<PathBuf>,
 }
 
 pub(crate) struct Stage {

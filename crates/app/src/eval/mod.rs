@@ -1,26 +1,33 @@
-//! `sandcastle eval`: capabilities scored against a table's labels.
+//! `sandcastle eval`: capabilities scored against a table's labels, for its rows or for the files that it names.
 
+mod labels;
 mod page;
+mod reviewed;
 mod score;
+mod spelling;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use config::Config;
 use serde::{Deserialize, Serialize};
-use service::sources::files::{Batch, Row, Sink};
+use service::sources::files::{Batch, Inputs, Row, Sink};
 
+use self::labels::Expected;
 use self::score::Scorer;
 pub use self::score::{Comparison, Field, Score};
 use crate::out::{self, Tally, Written};
 use crate::run::{self, Ended, Options, Work};
 use crate::{Console, Launch, Links};
 
+/// As in the table that `--out` writes.
+const FILE_COLUMN: &str = "file";
+
 #[derive(Serialize, Deserialize)]
 pub struct Task {
     pub(crate) work: Work,
-    /// Each field of the result, with the column of its labels.
+    /// Each field of the result, with the column of its labels. With none, columns have their fields' names.
     expect: Vec<(String, String)>,
     report: Option<PathBuf>,
     pub fail_below: Option<f64>,
@@ -42,34 +49,39 @@ pub fn prepare(
     (report, fail_below): (Option<PathBuf>, Option<f64>),
     console: &dyn Console,
 ) -> Result<Launch<Box<Task>>> {
+    let has_files = !options.input.files.is_empty();
+    if has_files {
+        let columns = &mut options.input.columns;
+        columns.content = vec![columns.id.get_or_insert_with(|| FILE_COLUMN.into()).clone()];
+    }
+    for name in &options.capabilities {
+        expected(&config, name, &expect, has_files)?;
+    }
     let content =
         Vec::from_iter(options.input.columns.content.iter().map(|it| ipc::table::fold(it)));
-    for (field, column) in &expect {
+    for (_, column) in &expect {
         let is_sent = content.contains(&ipc::table::fold(column));
         ensure!(!is_sent, "the model would see its labels: {column} is also a --column");
-        options.capabilities.iter().try_for_each(|name| path(&config, name, field).map(drop))?;
         options.input.columns.labels.push(column.clone());
     }
     let Launch { host, plan, task: work } =
-        run::prepare_work(config, options, report.as_deref(), true, console)?;
+        run::prepare_work(config, options, report.as_deref().as_slice(), true, console)?;
     Ok(Launch { host, plan, task: Task { work, expect, report, fail_below }.into() })
 }
 
-/// Where a capability's result has this field.
-fn path(config: &Config, capability: &str, field: &str) -> Result<Vec<String>> {
-    let schema = run::find(config, capability)?.result_schema.as_ref();
-    let columns = schema.map(schema::Schema::compile).transpose()?.map(|it| it.columns());
-    let wanted = Vec::from_iter(field.split('.').map(String::from));
-    match columns.filter(|columns| !columns[0].is_empty()) {
-        None => Ok(if field == "result" { Vec::new() } else { wanted }),
-        Some(columns) => {
-            let names = Vec::from_iter(columns.iter().map(|path| path.join(".")));
-            let at = names.iter().position(|name| name == field);
-            let missing =
-                || format!("{capability} has no field {field}; it has {}", names.join(", "));
-            Ok(columns[at.with_context(missing)?].clone())
-        }
+fn expected(
+    config: &Config,
+    capability: &str,
+    expect: &[(String, String)],
+    has_files: bool,
+) -> Result<Vec<Expected>> {
+    let schema = &run::find(config, capability)?.compile_result()?;
+    if expect.is_empty() {
+        return Ok(labels::all(schema, has_files));
     }
+    let named =
+        expect.iter().map(|(field, column)| labels::named(schema, has_files, field, column));
+    named.collect::<Result<_>>().map_err(|why| anyhow!("{capability} {why}"))
 }
 
 impl Task {
@@ -77,11 +89,22 @@ impl Task {
     pub fn run(&self, links: Links, sink: &mut dyn Sink) -> Result<Result<Evaluation, Ended>> {
         self.work.with_batch(links, true, |batch, opened| {
             let (mut scores, mut shortfall) = (Vec::new(), None);
+            let has_files = matches!(self.work.inputs, Inputs::Labelled(..));
+            let table = batch.input_table(opened).filter(|_| has_files);
+            let header = table.map(|table| Vec::from_iter(table.header.iter().map(|cell| cell.text().trim().to_owned())));
             for capability in &self.work.capabilities {
-                let fields = self.expect.iter().map(|(field, column)| {
-                    Ok((field.clone(), path(batch.config, capability, field)?, column.clone()))
-                });
-                let scorer = Scorer::new(fields.collect::<Result<_>>()?);
+                let mut fields = expected(batch.config, capability, &self.expect, has_files)?;
+                let mut unscored = Vec::new();
+                if let Some(header) = &header {
+                    (fields, unscored) = fields.into_iter().partition(|field| ipc::table::find(header, &field.column).is_ok());
+                    unscored.retain(|field| !fields.iter().any(|scored| scored.overlaps(field)));
+                    ensure!(
+                        !fields.is_empty(),
+                        "no column has the name of a field of {capability}; pass --expect FIELD=COLUMN, since {}",
+                        ipc::table::listed(header)
+                    );
+                }
+                let scorer = Scorer::new(fields, header.as_ref().map(Vec::len));
                 let mut scoring = Scoring { scorer, tally: Tally::default(), sink };
                 let ended = run::run_batch(Batch { capability, ..batch }, opened, &mut scoring);
                 let ended = ended.unwrap_or_default();
@@ -89,7 +112,9 @@ impl Task {
                     return Ok(Err(ended));
                 }
                 shortfall = shortfall.or(scoring.tally.shortfall(&batch));
-                scores.push(scoring.scorer.finish(capability));
+                let mut score = scoring.scorer.finish(capability);
+ score.unscored.extend(unscored.into_iter().map(|field| field.name));
+ scores.push(score);
             }
             ensure!(scores[0].total > 0, "no row has a label");
             let comparisons = scores[1..].iter().map(|it| Comparison::of(it, &scores[0])).collect();
@@ -97,7 +122,7 @@ impl Task {
             if let Some(path) = &self.report {
                 let mut file = tempfile::tempfile_in(&batch.config.data_dir)?;
                 file.write_all(page::render(&evaluation)?.as_bytes())?;
-                evaluation.report = Some(out::publish(&batch, &file, path, shortfall)?);
+                evaluation.report = Some(out::publish(&batch, &file, 0, path, shortfall)?);
             }
             Ok(Ok(evaluation))
         })

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use config::MicroUsd;
 use ipc::job::{Code, Outcome};
-use ipc::table::{Cell, find};
 use serde::Serialize;
 use serde_json::Value;
 use service::sources::files::Row;
 use stats::{Paired, Rate};
+
+use super::labels::{self, Expected, Pair};
+use super::reviewed::Reviewed;
+use super::spelling::spellings;
 
 pub(super) const MOST_WRONG_ROWS: usize = 1000;
 const MOST_CONFUSIONS: usize = 10;
@@ -23,6 +26,12 @@ pub struct Score {
     pub reused: usize,
     pub accuracy: Rate,
     pub fields: Vec<Field>,
+    /// The fields for which a table of files has no column.
+    #[serde(skip)]
+    pub unscored: Vec<String>,
+    /// `None` if no result was searched for evidence, and none needs review.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub review: Option<Reviewed>,
     /// What this command paid, and what its answers cost when they were asked for.
     pub usd: f64,
     pub answers_usd: f64,
@@ -91,8 +100,11 @@ impl std::fmt::Display for Comparison {
 
 #[derive(Default)]
 pub(super) struct Scorer {
-    /// Each field's name, its path and the column of its labels.
-    fields: Vec<(String, Vec<String>, String)>,
+    fields: Vec<Expected>,
+    /// Where a job has a row for each item of a list: the cells of one row.
+    width: Option<usize>,
+    reviewed: Reviewed,
+    has_review: bool,
     counts: Vec<BTreeMap<(String, String), usize>>,
     rows: Vec<bool>,
     wrong: Vec<Wrong>,
@@ -105,76 +117,55 @@ pub(super) struct Scorer {
     pub(super) is_over_budget: bool,
 }
 
-/// One spelling for a label and an answer that mean the same. The answer's type decides.
-fn spelling(text: &str, answer: &Value) -> String {
-    let text = Vec::from_iter(text.split_whitespace()).join(" ").to_lowercase();
-    match (answer, &*text) {
-        (Value::Bool(_), "yes" | "y" | "1") => "true".into(),
-        (Value::Bool(_), "no" | "n" | "0") => "false".into(),
-        // Longer ones are ids, which a float would round.
-        (Value::Number(answer), _) if text.bytes().filter(u8::is_ascii_digit).count() <= 15 => {
-            let grouped = [(',', '.'), ('.', ','), (' ', ','), (' ', '.')].into_iter();
-            let grouped = grouped.filter(|_| text.contains([',', ' ']));
-            let mut readings = grouped.filter_map(|marks| grouped_number(&text, marks));
-            let number = readings.find(|&it| Some(it) == answer.as_f64()).or(text.parse().ok());
-            number.map_or(text.clone(), |number| number.to_string())
-        }
-        (Value::Array(_) | Value::Object(_), _) => match untrusted::json::parse(text.as_bytes()) {
-            Ok(mut value) => {
-                value.sort_all_objects();
-                value.to_string()
-            }
-            Err(_) => text,
-        },
-        _ => text,
-    }
-}
-
-/// A number as a spreadsheet saves it, such as `1,234.5` or `1.234,5`.
-fn grouped_number(text: &str, (thousands, point): (char, char)) -> Option<f64> {
-    let (whole, fraction) = text.split_once(point).unwrap_or((text, "0"));
-    let is_grouped = whole.split(thousands).skip(1).all(|group| group.len() == 3);
-    format!("{}.{fraction}", whole.replace(thousands, "")).parse().ok().filter(|_| is_grouped)
-}
-
 impl Scorer {
-    pub(super) fn new(fields: Vec<(String, Vec<String>, String)>) -> Self {
-        Self { counts: vec![BTreeMap::new(); fields.len()], fields, ..Self::default() }
+    pub(super) fn new(fields: Vec<Expected>, width: Option<usize>) -> Self {
+        Self { counts: vec![BTreeMap::new(); fields.len()], fields, width, ..Self::default() }
     }
 
     pub(super) fn add(&mut self, row: &Row) {
         let Some(result) = &row.result else { return };
-        let names = Vec::from_iter(row.carried.iter().map(|(name, _)| name));
+        let answers =
+            if let Outcome::Ok(done) = &result.outcome { &done.result } else { &Value::Null };
+        let width = self.width.unwrap_or(row.carried.len());
         let mut verdicts = Vec::new();
-        for ((field, path, column), counts) in self.fields.iter().zip(&mut self.counts) {
-            let label = find(&names, column).ok().map(|at| row.carried[at].1.plain());
-            let Some(label) = label.filter(|label| !label.is_blank()) else { continue };
-            let (expected, got) = match &result.outcome {
+        for Pair { field, label, answer } in
+            labels::pairs(&self.fields, &row.carried, width, answers)
+        {
+            let (pointer, answer) = answer.unzip();
+            let (expected, mut got) = spellings(label, answer);
+            match &result.outcome {
                 Outcome::Ok(done) => {
-                    let answer = report::field(&done.result, path);
-                    (spelling(label.text(), answer), spelling(Cell::from(answer).text(), answer))
+                    self.reviewed.note(&done.notes.review, pointer.as_deref(), expected == got)
                 }
-                // In capitals, so that no label is the same.
-                Outcome::Failed { error } => {
-                    (spelling(label.text(), &Value::Null), format!("FAILED: {}", error.code))
-                }
-            };
+                Outcome::Failed { error } => got = format!("FAILED: {}", error.code),
+            }
             verdicts.push(expected == got);
             if expected != got && self.wrong.len() < MOST_WRONG_ROWS {
-                let cells = row.carried.iter().map(|(_, cell)| cell.text());
+                let cells = row.carried.iter().take(width).map(|(_, cell)| cell.text());
                 let input = untrusted::line(&Vec::from_iter(cells).join(" | "));
                 let (id, expected, got) = (row.id.clone(), expected.clone(), got.clone());
-                self.wrong.push(Wrong { id, field: field.clone(), expected, got, input });
+                self.wrong.push(Wrong {
+                    id,
+                    field: self.fields[field].name.clone(),
+                    expected,
+                    got,
+                    input,
+                });
             }
-            *counts.entry((expected, got)).or_default() += 1;
+            *self.counts[field].entry((expected, got)).or_default() += 1;
         }
         if verdicts.is_empty() {
             return;
         }
-        self.rows.push(verdicts.into_iter().all(|is_right| is_right));
+        let is_correct = !verdicts.contains(&false);
+        self.rows.push(is_correct);
         match &result.outcome {
             Outcome::Ok(done) => {
                 self.reused += usize::from(done.notes.reused);
+                let is_passed = done.notes.review.is_empty();
+                self.has_review |= !is_passed || done.notes.evidence.is_some();
+                self.reviewed.passed += usize::from(is_passed);
+                self.reviewed.passed_correct += usize::from(is_passed && is_correct);
                 self.millis.push(row.effort.millis);
             }
             Outcome::Failed { error } => {
@@ -200,7 +191,9 @@ impl Scorer {
             failed: self.failed,
             reused: self.reused,
             accuracy: Rate::of(correct, total, "labelled rows"),
-            fields: fields.map(|((name, ..), counts)| Field::of(name, counts)).collect(),
+            fields: fields.map(|(field, counts)| Field::of(field.name, counts)).collect(),
+            unscored: Vec::new(),
+            review: self.has_review.then_some(self.reviewed),
             usd: self.usd.usd(),
             answers_usd: self.answers_usd.usd(),
             median_ms,
@@ -225,31 +218,5 @@ impl Field {
         confusions.truncate(MOST_CONFUSIONS);
         let accuracy = Rate::of(correct, total, "labelled rows");
         Self { name, correct, total, accuracy, confusions, counts }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn a_label_that_is_a_number_may_have_a_decimal_comma_or_groups() {
-        let is_right = |label, answer: Value| {
-            spelling(label, &answer) == spelling(&answer.to_string(), &answer)
-        };
-        for label in ["1234.50", "1234,5", "1,234.50", "1.234,50", "1\u{a0}234,5"] {
-            assert!(is_right(label, json!(1234.5)) && !is_right(label, json!(12345)), "{label}");
-        }
-        assert!(is_right("-1,234", json!(-1234)) && !is_right("12,5", json!(125)));
-    }
-
-    #[test]
-    fn a_label_that_is_json_may_be_laid_out_in_any_way() {
-        let answer = json!([{"b": 1, "a": "x"}, 2]);
-        let got = spelling(&answer.to_string(), &answer);
-        assert_eq!(spelling(r#"[ {"a": "X", "b": 1}, 2 ]"#, &answer), got);
-        assert_ne!(spelling(r#"[2, {"a": "x", "b": 1}]"#, &answer), got);
     }
 }

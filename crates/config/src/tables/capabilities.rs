@@ -6,7 +6,7 @@ use super::{CONTENT, box_settings, files, models, without_repeats};
 use crate::paths::show;
 use crate::reader::{Field, Table};
 use crate::units::{KIB, MIB, format_size};
-use crate::{Capability, Config, Error, Kind, Ocr};
+use crate::{Capability, Config, Error, Evidence, Kind, Ocr};
 
 const KEYS: &[&str] = &[
     "command",
@@ -21,6 +21,8 @@ const KEYS: &[&str] = &[
     "result_schema",
     "errors",
     "max_bits",
+    "evidence",
+    "checks",
     "ocr",
     "page_images",
     "max_content",
@@ -68,6 +70,9 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
         is_sealed: table.get("max_bits").is_some(),
         max_bits: None,
         hides_text: false,
+        evidence: table.optional("evidence", Field::boolean)?.unwrap_or(false).into(),
+        checks: Vec::new(),
+        shows_places: false,
         ocr: table.optional("ocr", |field| field.choice(&Ocr::NAMES))?.unwrap_or_default(),
         page_images: table.optional("page_images", Field::boolean)?.unwrap_or(false),
         max_content: size("max_content")?.unwrap_or(MAX_CONTENT),
@@ -79,6 +84,8 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
     if let Some(field) = named.filter(|_| capability.image.is_none()) {
         mount_program(field, &mut capability, config)?;
     }
+    let checks = table.optional("checks", |field| rules(field, &capability))?;
+    capability.checks = checks.unwrap_or_default();
     capability.max_bits = table.optional("max_bits", |field| check_bits(field, &capability))?;
     Ok(capability)
 }
@@ -119,6 +126,14 @@ fn variables(field: &Field) -> Result<Vec<(String, String)>, Error> {
         Ok((name.into(), argument(&value)?))
     };
     field.entries()?.into_iter().map(variable).collect()
+}
+
+fn rules(field: &Field, capability: &Capability) -> Result<Vec<String>, Error> {
+    let result = capability.compile_result().map_err(|why| field.error(why))?.value_type();
+    field.list(|item| {
+        let rule = item.text()?;
+        evidence::Rule::parse(rule, &result).map(|_| rule.into()).map_err(|why| item.error(why))
+    })
 }
 
 fn check_bits(field: &Field, capability: &Capability) -> Result<f64, Error> {
@@ -192,6 +207,7 @@ impl Config {
             prompt: Some(prompt),
             result_schema: Some(schema.clone()),
             schema: Some(schema),
+            evidence: Evidence::InFiles,
             max_content: MAX_CONTENT,
             max_input: MAX_INPUT,
             settings: self.box_defaults.clone(),

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use app::run::{Input, ModelChoice, Options};
-use clap::{Args, ValueHint, value_parser};
-use config::{MicroUsd, Ocr, Price};
+use clap::{ArgGroup, Args, ValueHint, value_parser};
+use config::{Config, MicroUsd, Ocr, Price};
 use service::sources::files::Columns;
 
-use super::Format;
 use super::campaigns::parse_price;
 
 #[derive(Args)]
@@ -30,28 +29,45 @@ pub struct Run {
 #[derive(Args)]
 #[command(after_help = "\
 A field's type is text, number, integer, bool, date, time, quote, handle, a choice such as a|b, or a
-list such as text[]. A field that the content lacks is null.
+list such as text[]. `lines[].amount` is a field of each item of the list `lines`. A field that the
+content lacks is null. Each value is looked for in its file, unless its field ends in `:derived`.
 
 Examples:
   sandcastle extract --fields 'vendor, total:number, due:date' --model anthropic/claude-haiku-5-5 inbox/ --out invoices.xlsx
+  sandcastle extract --fields 'total:number, lines[].item, lines[].amount:number' --check 'total = sum(lines.amount)' --rows lines inbox/ --out lines.xlsx --report review.html
   sandcastle extract --schema contract.schema.json --prompt 'Amounts are in euros.' contract.pdf")]
+#[command(group = ArgGroup::new("needed").args(["fields", "schema"]).required(true))]
 pub struct Extract {
-    /// The fields, such as 'vendor, total:number, kind:invoice|receipt'
-    #[arg(
-        long,
-        value_name = "LIST",
-        required_unless_present = "schema",
-        conflicts_with = "schema"
-    )]
-    pub fields: Option<String>,
-    /// A JSON Schema in their place
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub schema: Option<PathBuf>,
-    /// More for the model to know
-    #[arg(long, value_name = "TEXT")]
-    pub prompt: Option<String>,
+    #[command(flatten)]
+    pub question: Question,
     #[command(flatten)]
     pub batch: Batch,
+}
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Question {
+    /// The fields, such as 'vendor, total:number, kind:invoice|receipt'
+    #[arg(long, value_name = "LIST", group = "question")]
+    pub fields: Option<String>,
+    /// A JSON Schema in their place
+    #[arg(long, value_name = "FILE", group = "question", value_hint = ValueHint::FilePath)]
+    pub schema: Option<PathBuf>,
+    /// More for the model to know
+    #[arg(long, value_name = "TEXT", requires = "question")]
+    pub prompt: Option<String>,
+}
+
+impl Question {
+    /// Gives the capability's name, if there is a question.
+    pub fn add_to(&self, config: &mut Config) -> anyhow::Result<Option<String>> {
+        if self.fields.is_none() && self.schema.is_none() {
+            return Ok(None);
+        }
+        let shape = (self.fields.as_deref(), self.schema.as_deref());
+        app::extract::add_capability(config, shape, self.prompt.as_deref())?;
+        Ok(Some(app::extract::CAPABILITY.into()))
+    }
 }
 
 #[derive(Args)]
@@ -64,6 +80,17 @@ pub struct Batch {
     /// Write every row with its result to this .csv, .tsv, .xlsx or .jsonl file
     #[arg(long, short, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub out: Option<PathBuf>,
+    /// In that table, a row for each item of this list, with the other fields repeated
+    #[arg(long = "rows", value_name = "FIELD")]
+    pub list: Option<String>,
+    /// Write the review page, with each value beside its place, to this HTML file
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub report: Option<PathBuf>,
+    /// Exit with 3 if a result needs review
+    #[arg(long, value_name = "review", value_parser = ["review"], hide_possible_values = true)]
+    pub fail_on: Option<String>,
+    #[command(flatten)]
+    pub review: Review,
     /// Send nothing, and print what the jobs would cost
     #[arg(long)]
     pub estimate: bool,
@@ -71,6 +98,22 @@ pub struct Batch {
     pub reading: Reading,
     #[command(flatten)]
     pub asking: Asking,
+}
+
+#[derive(Args)]
+pub struct Review {
+    /// A rule between fields, such as 'total = sum(lines.amount) + tax'; repeatable
+    #[arg(long, value_name = "RULE", allow_hyphen_values = true)]
+    pub check: Vec<String>,
+    /// Look for each value in the content, also in plain text and a table's cells
+    #[arg(long)]
+    pub evidence: bool,
+}
+
+impl From<Review> for app::review::Options {
+    fn from(Review { check, evidence }: Review) -> Self {
+        Self { evidence, checks: check, shows_places: false }
+    }
 }
 
 #[derive(Args)]
@@ -156,46 +199,19 @@ impl From<Model> for ModelChoice {
     }
 }
 
-#[derive(Args)]
-#[command(after_help = "\
-A row without a label is left out, and a failed job counts as wrong. Stored answers are free.
-
-Examples:
-  sandcastle eval triage --table sample.csv --column message --expect category=label
-  sandcastle eval triage triage-short --table sample.csv --column message --expect category=label --report eval.html")]
-pub struct Eval {
-    /// The later ones are compared with the first
-    #[arg(value_name = "CAPABILITY", required = true, requires = "column")]
-    pub capabilities: Vec<String>,
-    #[command(flatten)]
-    pub rows: Rows,
-    /// A field of the result, and the column with its right values; repeatable
-    #[arg(long, value_name = "FIELD=COLUMN", required = true, value_parser = parse_expectation)]
-    pub expect: Vec<(String, String)>,
-    /// Write the confusion matrix and the wrong rows to this HTML file
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub report: Option<PathBuf>,
-    /// Exit with 3 if a capability's accuracy is lower, such as 0.9 or 90%
-    #[arg(long, value_name = "SHARE", value_parser = parse_share)]
-    pub fail_below: Option<f64>,
-    #[command(flatten)]
-    pub format: Format,
-    #[command(flatten)]
-    pub asking: Asking,
-}
-
 impl Asking {
     pub fn options(self, capabilities: Vec<String>, files: Vec<PathBuf>, rows: Rows) -> Options {
         let Self { limit, fresh, model, jobs, max_usd, verbose } = self;
         let Rows { table, jsonl, column, id_column, sheet, encoding } = rows;
         let columns = Columns { content: column, id: id_column, labels: Vec::new() };
         let input = Input { files, jsonl, table, sheet, encoding, columns };
-        let reading = app::reading::Options::default();
+        let (reading, review) = Default::default();
         Options {
             capabilities,
             model: model.into(),
             input,
             reading,
+            review,
             limit,
             fresh,
             jobs,
@@ -208,19 +224,4 @@ impl Asking {
 fn parse_ocr(text: &str) -> Result<Ocr, &'static str> {
     let named = Ocr::NAMES.into_iter().find(|(name, _)| *name == text);
     named.map(|(_, ocr)| ocr).ok_or("expected auto, always or never")
-}
-
-/// A name alone is both.
-fn parse_expectation(text: &str) -> Result<(String, String), &'static str> {
-    match text.split_once('=').unwrap_or((text, text)) {
-        ("", _) | (_, "") => Err("expected FIELD=COLUMN"),
-        (field, column) => Ok((field.into(), column.into())),
-    }
-}
-
-fn parse_share(text: &str) -> Result<f64, &'static str> {
-    // Dividing would round twice, and put 99.9% above 999 of 1000.
-    let number = text.strip_suffix('%').map_or(text.into(), |percent| format!("{percent}e-2"));
-    let share = number.parse::<f64>().ok();
-    share.filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a share, such as 0.9 or 90%")
 }

@@ -3,6 +3,7 @@
 pub mod batch;
 pub mod calls;
 pub mod campaigns;
+pub mod eval;
 pub mod journal;
 pub mod questions;
 pub mod updates;
@@ -104,7 +105,7 @@ Examples:
     #[command(subcommand)]
     Ocr(OcrCommand),
     /// Score capabilities against the labels in a table
-    Eval(batch::Eval),
+    Eval(eval::Eval),
     /// Run any program in a box
     Exec(Exec),
     /// Show how many bits a job's content can choose in its result, and how to make them fewer

@@ -5,18 +5,33 @@ use app::{Links, Status};
 use config::Config;
 
 use super::progress::Progress;
-use crate::args::batch::Eval;
+use crate::args::eval::Eval;
 use crate::output::{self, Terminal};
 
-pub fn eval(config: Config, arguments: Eval) -> Result<Status> {
-    let Eval { capabilities, rows, expect, report, fail_below, format, asking } = arguments;
+pub fn eval(mut config: Config, arguments: Eval) -> Result<Status> {
+    let Eval {
+        capabilities,
+        question,
+        files,
+        rows,
+        expect,
+        report,
+        fail_below,
+        format,
+        review,
+        reading,
+        asking,
+    } = arguments;
+    let own = question.add_to(&mut config)?.filter(|name| !capabilities.contains(name));
+    let capabilities = Vec::from_iter(own.into_iter().chain(capabilities));
     let is_stream = rows.jsonl.as_ref().is_some_and(|file| !file.is_file());
     ensure!(
         !is_stream || capabilities.len() == 1,
         "--jsonl must be a file, to be read for each capability"
     );
     let style = Style { json: format.json, watched: output::is_watched() && !asking.verbose };
-    let options = asking.options(capabilities, Vec::new(), rows);
+    let options = asking.options(capabilities, files, rows);
+    let options = app::run::Options { reading: reading.into(), review: review.into(), ..options };
     let launch = app::eval::prepare(config, options, expect, (report, fail_below), &Terminal)?;
     supervise(launch, Task::Eval, style, &Terminal)
 }
@@ -38,6 +53,14 @@ pub fn perform(task: &app::eval::Task, style: Style, links: Links) -> Result<Sta
         true => output::print(untrusted::json::line(&evaluation))?,
         false => print(&evaluation)?,
     }
+    for Score { name, unscored, .. } in
+        evaluation.capabilities.iter().filter(|score| !score.unscored.is_empty())
+    {
+        let fields = untrusted::line(&unscored.join(", "));
+        output::note(format!(
+            "sandcastle: warning: these fields of {name} have no column, and were not scored: {fields}"
+        ));
+    }
     if let Some(written) = &evaluation.report {
         output::note(written.to_string());
     }
@@ -55,6 +78,9 @@ fn print(evaluation: &Evaluation) -> std::io::Result<()> {
         output::print(format!(
             "{name}: {accuracy}\n  {failed} failed, {reused} reused; ${usd:.6} paid now, ${answers_usd:.6} in all; {median_ms} ms a job, 95% within {p95_ms} ms"
         ))?;
+        if let Some(review) = &score.review {
+            output::print(format!("  {review}"))?;
+        }
         for field in &score.fields {
             output::print(format!("  {}: {}", field.name, field.accuracy))?;
             for it in field.confusions.iter().take(5) {

@@ -4,6 +4,7 @@ mod bound;
 pub mod campaign;
 mod configuration;
 mod doctor;
+mod doubts;
 mod eval;
 mod jobs;
 mod ocr_progress;
@@ -42,9 +43,8 @@ pub fn dispatch(arguments: Arguments) -> Result<Status> {
         }
         Command::Run(options) => run::run(load()?, options.capability, options.batch),
         Command::Extract(options) => {
-            let (mut config, shape) =
-                (load()?, (options.fields.as_deref(), options.schema.as_deref()));
-            app::extract::add_capability(&mut config, shape, options.prompt.as_deref())?;
+            let mut config = load()?;
+            options.question.add_to(&mut config)?;
             run::run(config, app::extract::CAPABILITY.into(), options.batch)
         }
         Command::Read { files, reading, format } => {

@@ -9,6 +9,7 @@ use indicatif::ProgressBar;
 use ipc::job::{Code, Outcome};
 use service::sources::files::{Row, Sink};
 
+use super::doubts::Doubts;
 use super::ocr_progress::OcrProgress;
 use crate::output;
 
@@ -23,7 +24,9 @@ pub struct Progress {
     /// Whether results go to stdout.
     prints: bool,
     bar: ProgressBar,
+    /// With those that need review.
     ok: u64,
+    pub doubts: Doubts,
     reused: u64,
     failures: BTreeMap<Code, u64>,
     usd: f64,
@@ -44,6 +47,7 @@ impl Progress {
             prints,
             bar,
             ok: 0,
+            doubts: Doubts::default(),
             reused: 0,
             failures,
             usd: 0.0,
@@ -62,7 +66,11 @@ impl Progress {
     fn summary(&self) -> String {
         let reused =
             if self.reused > 0 { format!(" ({} reused)", self.reused) } else { String::new() };
-        format!("{} ok{reused}, {} failed, ${:.6}", self.ok, self.failed(), self.usd)
+        let results = match self.doubts.results {
+            0 => format!("{} ok", self.ok),
+            count => format!("{} ok, {count} to review", self.ok - count),
+        };
+        format!("{results}{reused}, {} failed, ${:.6}", self.failed(), self.usd)
     }
 
     fn redraw(&self) {
@@ -115,9 +123,11 @@ impl Progress {
         } else if ended.never_started > 0
             || !self.prints
             || jobs > 1 && (self.watched || has_failures)
+            || self.doubts.results > 0
         {
             output::note(summary);
         }
+        self.doubts.lines().for_each(output::note);
         // Where the model was given up, its cause has been named.
         let has_advice = (jobs > 1 || !self.prints) && ended.given_up.is_none();
         for (code, count) in self.failures.iter().filter(|_| has_advice) {
@@ -217,6 +227,7 @@ impl Sink for Progress {
         match &result.outcome {
             Outcome::Ok(done) => {
                 (self.ok, self.reused) = (self.ok + 1, self.reused + u64::from(done.notes.reused));
+                self.doubts.note(&done.notes);
                 if let Some(unread) = done.caveat() {
                     let id = untrusted::line(&result.id);
                     self.bar

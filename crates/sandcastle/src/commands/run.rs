@@ -1,6 +1,6 @@
 use anyhow::Result;
 use app::core::{Style, Task, supervise};
-use app::run::Goal;
+use app::run::{Goal, Outputs};
 use app::{Links, Status};
 use config::Config;
 
@@ -9,12 +9,16 @@ use crate::args::batch::Batch;
 use crate::output::{self, Terminal};
 
 pub fn run(config: Config, capability: String, arguments: Batch) -> Result<Status> {
-    let Batch { files, rows, out, estimate, reading, asking } = arguments;
+    let Batch { files, rows, out, list, report, fail_on, review, estimate, reading, asking } =
+        arguments;
     let style = Style { json: true, watched: output::is_watched() && !asking.verbose };
-    let (options, goal) =
-        (asking.options(vec![capability], files, rows), Goal::new(out, estimate)?);
-    let options = app::run::Options { reading: reading.into(), ..options };
-    supervise(app::run::prepare(config, options, goal, &Terminal)?, Task::Run, style, &Terminal)
+    let review = app::review::Options { shows_places: report.is_some(), ..review.into() };
+    let goal =
+        if estimate { Goal::Estimate } else { Goal::Results(Outputs::new(out, list, report)?) };
+    let options = asking.options(vec![capability], files, rows);
+    let options = app::run::Options { reading: reading.into(), review, ..options };
+    let launch = app::run::prepare(config, options, goal, fail_on.is_some(), &Terminal)?;
+    supervise(launch, Task::Run, style, &Terminal)
 }
 
 /// In the core.
@@ -23,18 +27,19 @@ pub fn perform(
     Style { watched, .. }: Style,
     links: Links,
 ) -> Result<Status> {
-    if let Goal::Estimate = task.goal {
+    let Goal::Results(outputs) = &task.goal else {
         output::print(untrusted::json::line(&task.estimate(links)?))?;
         return Ok(Status::DONE);
-    }
-    let mut progress = Progress::new(watched, matches!(task.goal, Goal::Print));
+    };
+    let mut progress = Progress::new(watched, outputs.prints());
     let ended = task.run(links, &mut progress);
     progress.clear();
     let Some(ended) = ended? else { return Ok(Status::CLOSED_PIPE) };
     progress.conclude(&ended);
-    if let Some(written) = &ended.written {
+    for written in &ended.written {
         output::note(written.to_string());
     }
     ended.fault.map_or(Ok(()), Err)?;
-    Ok(if progress.failed() == 0 { Status::DONE } else { Status::FAILED })
+    let is_failure = progress.failed() > 0 || task.fails_on_review && progress.doubts.results > 0;
+    Ok(if is_failure { Status::FAILED } else { Status::DONE })
 }

@@ -21,8 +21,9 @@ pub fn verify(
 ) -> Result<Status> {
     // The bar's thread must not take the signals that the run waits for.
     sys::signal::Signals::stopping()?;
+    let ocr_folder = app::reading::ocr_folder()?.map(std::path::absolute).transpose()?;
     let bar = output::progress(Some(0), "trials");
-    let outcome = verify::run(config, scanners, ids, |ended, all| {
+    let outcome = verify::run(config, scanners, ocr_folder, ids, |ended, all| {
         bar.set_length(all as u64);
         bar.set_position(ended as u64);
     });

@@ -35,7 +35,7 @@ fn under_max_bits_only_the_operator_learns_how_a_document_was_read_or_why_it_fai
     project.append("max_bits = 6\n").write("schema.json", TRIAGE);
     let mut partial = project.job("label", crate::documents::mail("Hi", &[b"\0\x01\xff\0\0\0"]));
     partial["usage"] = Value::Null;
-    let expected = r#"{"id":"stdin","status":"ok","result":{"category":"a","urgency":1},"partly_read":true,"usage":null}"#;
+    let expected = r#"{"id":"stdin","status":"ok","result":{"category":"a","urgency":1},"review":[{"reason":"partly_read"}],"partly_read":true,"usage":null}"#;
     assert_eq!(partial.to_string(), expected);
     let failed = project.job("label", "Hello");
     assert_eq!(failed["error"]["message"], "the model's reply does not fit the schema");

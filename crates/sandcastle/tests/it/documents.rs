@@ -76,7 +76,7 @@ fn extract_turns_a_mixed_folder_into_a_table_and_names_what_it_could_not_read() 
                 "in/a.pdf|true||ok|",
                 "in/b/page|false||ok|",
                 "in/c.mbox#1|true||ok|",
-                "in/c.mbox#2|false||ok|not read: attachment 1 (document_unsupported)",
+                "in/c.mbox#2|false||review|not read: attachment 1 (document_unsupported)",
             ]
         );
         assert!(

@@ -27,13 +27,16 @@ fn the_demo_gets_schema_valid_results_from_a_real_model() {
     let files = [
         "coffee.msg",
         "courier.zip",
+        "forged.pdf",
         "invoice.pdf",
         "order.html",
         "reminder.eml",
         "repair.docx",
         "scan.pdf",
     ];
-    assert_eq!(rows, files.map(|file| format!("inbox/{file} ok")));
+    let status = |file| if file == "forged.pdf" { "review" } else { "ok" };
+    assert_eq!(rows, files.map(|file| format!("inbox/{file} {}", status(file))));
+    assert_has(project.read("demo/review.html"), "<rect ");
     let (results, expected) = (ran.lines(), ["invoice", "links"]);
     assert_eq!(results.len(), expected.len(), "{ran:#?}");
     for (result, capability) in results.iter().zip(expected) {

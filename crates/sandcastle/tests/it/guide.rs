@@ -13,7 +13,8 @@ const PAGES: [(&str, &[&str]); 6] = [
         &[
             "Example Garden Tools",
             "| Total (EUR) | | 150.00 |",
-            "examples/inbox/scan.pdf,Acme,1,2026-03-31,ok",
+            "examples/inbox/scan.pdf,Acme,1,2026-03-31,review",
+            "sent to review: 0 of 0 wrong values",
         ],
     ),
     ("python", &["vendor='Acme' total=1.0", "reminder.eml 1.0", r#""kind":"billing""#]),
@@ -32,6 +33,7 @@ fn fitting(schema: &Value) -> Value {
         }
         (.., Some("string")) if schema["format"] == "date" => json!("2026-03-31"),
         (.., Some("string")) => json!("Acme"),
+        (.., Some("array")) => json!([fitting(&schema["items"])]),
         (.., Some("boolean")) => json!(true),
         _ => json!(1),
     }
@@ -72,7 +74,7 @@ fn each_page_of_the_guide_works_as_written() {
         let ran = Ran::of(shell.args(["-exo", "pipefail", "-c", &script(page)]), b"").expect(0);
         parts.iter().for_each(|part| assert_has(&ran.stdout, part));
     }
-    for file in ["labelled.xlsx", "eval.html", "packed/inbox.tar.gz"] {
+    for file in ["labelled.xlsx", "eval.html", "lines.xlsx", "review.html", "packed/inbox.tar.gz"] {
         assert!(project.path(file).is_file(), "{file}");
     }
 }

@@ -26,7 +26,8 @@ fn a_result_states_its_bound_and_its_handle_can_be_asked_about() {
     );
     assert_eq!(first["result"]["kind"], "invoice");
     assert_eq!(first["bound"]["result_bits"].as_f64(), Some(3.0));
-    assert_eq!(Vec::from_iter(first.as_object().unwrap().keys()), ["result", "bound"]);
+    assert_eq!(Vec::from_iter(first.as_object().unwrap().keys()), ["result", "bound", "review"]);
+    assert_eq!(first["review"], json!([{"reason": "not_found"}]));
     let handle = &first["result"]["vendor"];
     let second = mcp.tool(
         "extract",

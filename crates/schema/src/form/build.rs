@@ -15,6 +15,7 @@ use crate::graph::{Graph, Key};
 use crate::keywords::{DEFINITIONS, has_any, is_in, type_of, words};
 
 pub const MARK: &str = "x-sandcastle";
+pub const DERIVED: &str = "derived";
 const STEPS: usize = 50_000;
 const DEEPEST: usize = 64;
 const FOLLOWED: &str =
@@ -87,7 +88,9 @@ impl<'a> Builder<'a> {
         let mut shapes = Vec::new();
         for choice in all {
             let kinds = self.kinds(&choice, &beside)?;
-            shapes.extend(kinds.into_iter().map(|kind| Shape::new(choice.clone(), kind)));
+            let is_derived = choice.iter().any(|&node| self.graph.schema(node)[MARK] == DERIVED);
+            let shape = |kind| Shape { is_derived, ..Shape::new(choice.clone(), kind) };
+            shapes.extend(kinds.into_iter().map(shape));
         }
         self.open.pop();
         Ok(Form::of(shapes))
@@ -155,9 +158,12 @@ impl<'a> Builder<'a> {
         for &node in choice {
             let mark = match self.graph.schema(node).get(MARK) {
                 None => continue,
+                Some(word) if word == DERIVED => continue,
                 Some(word) if word == "handle" => Mark::Handle,
                 Some(word) if word == "quote" => Mark::Quote,
-                Some(_) => return Err(self.misplaced(node, "is \"handle\" or \"quote\"")),
+                Some(_) => {
+                    return Err(self.misplaced(node, "is \"handle\", \"quote\" or \"derived\""));
+                }
             };
             if types.iter().any(|name| !["string", "null"].contains(name)) {
                 return Err(self.misplaced(node, "belongs beside \"type\": \"string\""));

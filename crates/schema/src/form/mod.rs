@@ -5,18 +5,24 @@
 mod beside;
 mod build;
 mod choices;
+pub mod copied;
 pub mod count;
 mod letters;
 pub mod number;
 pub mod outline;
 pub mod release;
+pub mod reveal;
 mod strings;
 #[cfg(test)]
 mod tests;
+pub mod types;
 
 use serde_json::Value;
 
-pub use self::build::MARK;
+pub use self::build::{DERIVED, MARK};
+use self::release::canonical;
+use crate::graph::Graph;
+use crate::keywords::type_of;
 
 /// A value has one of these shapes.
 #[derive(Default)]
@@ -30,6 +36,8 @@ struct Shape {
     free_letters: usize,
     /// Whether those are more than the result has room for.
     spells: bool,
+    /// Whether the schema says that it is not copied from the document.
+    is_derived: bool,
 }
 
 enum Kind {
@@ -78,23 +86,59 @@ pub enum Hiding {
 }
 
 impl Form {
-    /// Whether the schema confines every string at `path` to a date, a time or other digits.
+    /// Whether the schema confines every string at `path` to a date, a time or other digits. A path
+    /// leads through a list to its items.
     pub fn is_numeric_text(&self, path: &[String]) -> bool {
         self.0.iter().all(|shape| match (&shape.kind, path) {
             (Kind::Object { fields, rest: None }, [name, inner @ ..]) => {
                 let mut named = fields.iter().filter(|field| field.name == *name);
                 named.all(|field| field.form.is_numeric_text(inner))
             }
+            (Kind::Array { prefix, rest, .. }, _) => {
+                prefix.is_empty() && rest.is_numeric_text(path)
+            }
             (Kind::Text(strings, _), []) => strings.is_closed && !strings.has_letters(),
             (Kind::Listed(values), _) => values.iter().all(Value::is_null),
             _ => false,
         })
     }
+
+    fn shape_of(&self, graph: &Graph, value: &Value) -> Option<&Shape> {
+        let has_kind = |shape: &&Shape| match &shape.kind {
+            Kind::Listed(values) if value.is_string() => values.contains(value),
+            Kind::Listed(values) => {
+                values.iter().any(|it| type_of(it) == type_of(value) && *it == canonical(value))
+            }
+            Kind::Number { .. } => value.is_number(),
+            Kind::Text(..) => value.is_string(),
+            Kind::Object { .. } => value.is_object(),
+            Kind::Array { .. } => value.is_array(),
+            Kind::Unknown => true,
+        };
+        let shapes = Vec::from_iter(self.0.iter().filter(has_kind));
+        let passes = |shape: &&Shape| {
+            shape.nodes.iter().all(|&node| graph.passes(node, value) == Some(true))
+        };
+        // The value has passed the schema, so it passes the only shape that it could have.
+        if shapes.len() == 1 { Some(shapes[0]) } else { shapes.into_iter().find(passes) }
+    }
+}
+
+impl Kind {
+    fn of_field(&self, name: &str) -> Option<&Form> {
+        let Self::Object { fields, rest } = self else { return None };
+        fields.iter().find(|field| field.name == name).map(|field| &field.form).or(rest.as_ref())
+    }
+
+    fn of_item(&self, index: usize) -> Option<&Form> {
+        let Self::Array { prefix, rest, .. } = self else { return None };
+        Some(prefix.get(index).unwrap_or(rest))
+    }
 }
 
 impl Shape {
     fn new(nodes: Vec<usize>, kind: Kind) -> Self {
-        Self { nodes, kind, free_letters: 0, spells: false }
+        Self { nodes, kind, free_letters: 0, spells: false, is_derived: false }
     }
 
     fn is_hidden(&self, hiding: Hiding) -> bool {

@@ -3,9 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::strings::DECIMALS;
-use super::{Form, Hiding, Kind, Mark, Shape, inside, number};
+use super::{Form, Hiding, Kind, Mark, inside, number};
 use crate::graph::Graph;
-use crate::keywords::type_of;
 use crate::misfit::Breach;
 
 /// With no schema to follow: keys sorted, and each number in one spelling.
@@ -35,7 +34,7 @@ pub struct Release<'a> {
 
 impl Release<'_> {
     pub fn value(&mut self, form: &Form, value: &Value, pointer: &str) -> Result<Value, Breach> {
-        let shape = self.shape_of(form, value).ok_or_else(outside)?;
+        let shape = form.shape_of(self.graph, value).ok_or_else(outside)?;
         let kind = &shape.kind;
         let Some((hiding, hide)) = self.hider.take_if(|(hiding, _)| shape.is_hidden(*hiding))
         else {
@@ -88,26 +87,6 @@ impl Release<'_> {
             }
             _ => canonical(value),
         })
-    }
-
-    fn shape_of<'f>(&self, form: &'f Form, value: &Value) -> Option<&'f Shape> {
-        let has_kind = |shape: &&Shape| match &shape.kind {
-            Kind::Listed(values) if value.is_string() => values.contains(value),
-            Kind::Listed(values) => {
-                values.iter().any(|it| type_of(it) == type_of(value) && *it == canonical(value))
-            }
-            Kind::Number { .. } => value.is_number(),
-            Kind::Text(..) => value.is_string(),
-            Kind::Object { .. } => value.is_object(),
-            Kind::Array { .. } => value.is_array(),
-            Kind::Unknown => true,
-        };
-        let shapes = Vec::from_iter(form.0.iter().filter(has_kind));
-        let passes = |shape: &&Shape| {
-            shape.nodes.iter().all(|&node| self.graph.passes(node, value) == Some(true))
-        };
-        // The value has passed the schema, so it passes the only shape that it could have.
-        if shapes.len() == 1 { Some(shapes[0]) } else { shapes.into_iter().find(passes) }
     }
 }
 

@@ -6,9 +6,10 @@ use ipc::job::{Done, Notes, Quotes};
 use rusqlite::{Connection, params};
 use serde::Deserialize;
 use serde_json::Value;
+use untrusted::Untrusted;
 
 use super::texts::{self, Kind};
-use super::{Error, Journal, now};
+use super::{Error, Journal, handles, now};
 
 /// So many uses share one write, since a stored answer takes less time than a commit.
 const RENEWED_AT_ONCE: usize = 256;
@@ -86,8 +87,11 @@ fn load(db: &Connection, job: i64) -> rusqlite::Result<Option<Done>> {
         reply => reply,
     };
     let stored = line.and_then(|line| untrusted::json::read(line.as_bytes()).ok());
+    let hidden =
+        handles::of_job(db, job)?.into_iter().map(|(handle, text)| (handle, Untrusted::new(text)));
     Ok(stored.map(|Stored { result, quotes }| Done {
         notes: Notes { quotes, ..Notes::default() },
+        hidden: hidden.collect(),
         ..result.into()
     }))
 }

@@ -33,10 +33,14 @@ fn find(db: &Connection, handle: &str, source: Option<&str>) -> rusqlite::Result
             "SELECT job FROM handles WHERE handle = ?1 AND source = ifnull(?2, source)",
         )?
         .query_row(params![handle, source], |row| row.get(0));
-    let all = job.optional()?.map(|job| texts::text(db, job, Kind::Handles)).transpose()?.flatten();
-    Ok(all.and_then(|all| {
-        serde_json::from_str::<BTreeMap<String, String>>(&all).ok()?.remove(handle)
-    }))
+    let all = job.optional()?.map(|job| of_job(db, job)).transpose()?;
+    Ok(all.and_then(|mut all| all.remove(handle)))
+}
+
+/// The text of each of the job's handles.
+pub(super) fn of_job(db: &Connection, job: i64) -> rusqlite::Result<BTreeMap<String, String>> {
+    let all = texts::text(db, job, Kind::Handles)?;
+    Ok(all.and_then(|all| serde_json::from_str(&all).ok()).unwrap_or_default())
 }
 
 impl Journal {

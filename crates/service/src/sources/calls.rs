@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use config::{Config, MicroUsd};
 use engine::{Capability, Content, Engine, Input, Stop, interrupted, lock};
 use ipc::job::{Code, JobError, JobResult, Outcome, Usage};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Source;
@@ -40,6 +41,16 @@ pub struct Calls<'a> {
     worker: Worker<'a>,
     scheduler: Mutex<Arc<Scheduler>>,
     questions: Mutex<VecDeque<(String, Arc<Question>)>>,
+}
+
+/// What a caller says of its own question.
+#[derive(Serialize)]
+pub(super) struct Asked<'a> {
+    pub(super) fields: Option<&'a str>,
+    pub(super) schema: Option<&'a Value>,
+    pub(super) prompt: Option<&'a str>,
+    pub(super) evidence: Option<bool>,
+    pub(super) checks: &'a [String],
 }
 
 /// A caller's own.
@@ -140,12 +151,8 @@ impl<'a> Calls<'a> {
         })
     }
 
-    pub(super) fn question(
-        &self,
-        (fields, schema): (Option<&str>, Option<&Value>),
-        own_prompt: Option<&str>,
-    ) -> Result<Arc<Question>, JobError> {
-        let key = json!([fields, schema, own_prompt]).to_string();
+    pub(super) fn question(&self, asked: &Asked) -> Result<Arc<Question>, JobError> {
+        let key = json!(asked).to_string();
         if let Some((_, known)) = lock(&self.questions).iter().find(|(known, _)| *known == key) {
             return Ok(Arc::clone(known));
         } else if key.len() > MAX_QUESTION {
@@ -154,14 +161,22 @@ impl<'a> Calls<'a> {
         let base = self.engine.capability(BASE).ok_or_else(|| {
             invalid("there is no model to ask; pass --model PROVIDER/MODEL, or set `default_model`")
         })?;
-        let schema = match (fields, schema) {
+        let schema = match (asked.fields, asked.schema) {
             (Some(list), None) => {
                 schema::from_fields(list).map_err(|why| invalid(format!("fields: {why}")))?
             }
             (None, Some(schema)) => schema::unwrapped(schema).clone(),
             _ => return Err(invalid("give exactly one of fields and schema")),
         };
-        let capability = base.derive(self.config, prompt(own_prompt), schema);
+        let own = config::Capability {
+            prompt: Some(prompt(asked.prompt)),
+            result_schema: Some(schema.clone()),
+            schema: Some(schema),
+            evidence: asked.evidence.map_or(base.config.evidence, Into::into),
+            checks: asked.checks.into(),
+            ..base.config.clone()
+        };
+        let capability = base.derive(self.config, &own);
         let capability = capability.map_err(|why| invalid(format!("schema: {why}")))?;
         let question = Arc::new(Question { capability, bound: OnceLock::new() });
         let mut questions = lock(&self.questions);

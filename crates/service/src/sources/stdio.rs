@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use untrusted::read::Line;
 
-use super::calls::{BASE, Call, Calls};
+use super::calls::{Asked, BASE, Call, Calls};
 use super::order::{InOrder, Order};
 use crate::job::{self, Fields, Form, find_id, invalid, too_large};
 
@@ -22,7 +22,7 @@ const MAX_ID: usize = 1024;
 const MOST_JOBS: usize = 256;
 const MOST_BYTES: usize = 256 << 20;
 
-const SHAPE: &str = "a job is an object with id; capability, or schema or fields and prompt, or read; and content, content_base64, content_handle or file_base64";
+const SHAPE: &str = "a job is an object with id; capability, or schema or fields with prompt, checks and evidence, or read; and content, content_base64, content_handle or file_base64";
 const FORM: Form = Form {
     names: &[
         "id",
@@ -30,6 +30,8 @@ const FORM: Form = Form {
         "prompt",
         "fields",
         "schema",
+        "checks",
+        "evidence",
         "read",
         "content",
         "content_base64",
@@ -38,7 +40,7 @@ const FORM: Form = Form {
     ],
     not_an_object: SHAPE,
     unknown: SHAPE,
-    wrong_type: "read is true or false, schema is a JSON Schema, and the other fields are strings",
+    wrong_type: "read and evidence are true or false, schema is a JSON Schema, checks is a list of strings, and the other fields are strings",
 };
 
 #[derive(Deserialize)]
@@ -130,13 +132,23 @@ fn perform(
     cancel: &Stop,
     place: InOrder,
 ) -> Result<JobResult, JobError> {
-    let Fields { capability, prompt, fields, schema, read, .. } = &request;
-    let has_question = prompt.is_some() || fields.is_some() || schema.is_some();
+    let Fields { capability, prompt, fields, schema, checks, evidence, read, .. } = &request;
+    let has_question = prompt.is_some()
+        || fields.is_some()
+        || schema.is_some()
+        || checks.is_some()
+        || evidence.is_some();
     let question;
     let (name, capability) = match (capability, has_question, read) {
         (Some(name), false, false) => (name.clone(), calls.find(name)?),
         (None, true, false) => {
-            question = calls.question((fields.as_deref(), schema.as_ref()), prompt.as_deref())?;
+            question = calls.question(&Asked {
+                fields: fields.as_deref(),
+                schema: schema.as_ref(),
+                prompt: prompt.as_deref(),
+                evidence: *evidence,
+                checks: checks.as_deref().unwrap_or_default(),
+            })?;
             (BASE.into(), &question.capability)
         }
         // Reading would turn a handle into its text.

@@ -21,6 +21,7 @@ mod hiding;
 mod leaks;
 mod money;
 mod parts;
+mod pixels;
 mod proxy;
 mod replies;
 mod sources;
@@ -81,6 +82,7 @@ const fn trial(name: &'static str, promises: &'static str, ground: Ground) -> Tr
 pub(crate) static TRIALS: &[Trial] = &[
     trial("crashes", "O4", Lab(crashes::kills)),
     trial("hostile recipes", "H1 H2 E1", Lab(campaigns::hostile_recipes)),
+    trial("false amounts", "D3", Anywhere(pixels::false_amounts)),
     trial("a model's campaign", "H2 H7 H8 O1", Lab(campaigns::written_by_a_model)),
     trial("a campaign's money", "C1", Lab(campaign_money::own_terms)),
     trial("calibration", "E4", Lab(campaigns::failed_calibration)),

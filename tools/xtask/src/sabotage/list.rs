@@ -56,6 +56,8 @@ pub const REMOVALS: &[Removal] = &[
     ["D1", "a reader's empty root", "crates/box-init/src/tight.rs", "if has_own_mounts && ", "if false && "],
     ["D2", "the rule on contrast", "crates/readers/src/colour.rs", "const MIN_CONTRAST: f32 = 0.04;", "const MIN_CONTRAST: f32 = 0.0;"],
     ["D2", "dropping characters that show nothing", "crates/document/src/builder.rs", "fragment.replace(&smuggled);", ""],
+    ["D3", "the pixel check", "crates/engine/src/review.rs", "if seen.contains(&Verdict::Different)", "if false"],
+    ["D3", "the doubt about a scan's text layer", "crates/evidence/src/place.rs", "if span.origin == Origin::TextLayer {", "if false {"],
     ["M1", "the schema check", "crates/engine/src/ask.rs", "schema.check(&reply).and_then(", "schema.check(&reply).or(Ok(())).and_then("],
     ["M6", "the fixed list of failures", "crates/engine/src/release.rs", "if !self.config.is_sealed {", "if true {"],
     ["M6", "handles for open text", "crates/app/src/calls.rs", "(true, !self.allows_text)", "(true, false)"],

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::lines::{Lines, lines};
 use super::row::{Columns, Entry};
 use super::table::{Parts, Table};
-use super::{Batch, FileName, Opener};
+use super::{Batch, FileName, Opener, labelled};
 use crate::job::{Job, within};
 
 /// Names are those of the supervisor's inputs, in its order. `-` is stdin.
@@ -19,6 +19,8 @@ pub enum Inputs {
     Files(Vec<FileName>),
     Lines(String, Columns),
     Table(String, Columns, Request),
+    /// Those of the files that a table names. The table is the last input.
+    Labelled(Vec<FileName>, String, Columns, Request),
 }
 
 /// Inputs that are ready to be gone through, by one batch after another.
@@ -39,12 +41,16 @@ fn unreadable(name: &str) -> impl Fn(io::Error) -> io::Error {
 
 impl<'a> Batch<'a> {
     pub fn open<'i>(&self, inputs: &'i Inputs) -> io::Result<Opened<'i>> {
-        let Inputs::Table(name, columns, request) = inputs else {
-            return Ok(Opened { inputs, table: None });
+        let (index, name, columns, request) = match inputs {
+            Inputs::Table(name, columns, request) => (0, name, columns, request),
+            Inputs::Labelled(files, name, columns, request) => {
+                (files.len(), name, columns, request)
+            }
+            Inputs::Files(_) | Inputs::Lines(..) => return Ok(Opened { inputs, table: None }),
         };
         let links = (&self.engine.supervisor, self.stop);
         let load = |file| Table::load(file, request, columns, links, &self.config.data_dir);
-        let table = self.opener().file(0, name).and_then(load).map_err(unreadable(name))?;
+        let table = self.opener().file(index, name).and_then(load).map_err(unreadable(name))?;
         Ok(Opened { inputs, table: Some(table) })
     }
 
@@ -55,6 +61,10 @@ impl<'a> Batch<'a> {
     /// With `carries`, each entry has columns for a table.
     pub(super) fn entries(&'a self, opened: &'a Opened, carries: bool) -> io::Result<Entries<'a>> {
         let (total, parts): (_, Box<dyn Iterator<Item = Parts> + Send>) = match opened {
+            Opened { table: Some(table), inputs: Inputs::Labelled(files, ..) } => {
+                let (total, jobs) = labelled::jobs(table, self.opener().contents(files))?;
+                (Some(total), Box::new(jobs))
+            }
             Opened { table: Some(table), .. } => (Some(table.total), Box::new(table.rows()?)),
             Opened { inputs: Inputs::Files(names), .. } => {
                 let parts = self.opener().contents(names).map(move |(id, content)| {
@@ -64,7 +74,10 @@ impl<'a> Batch<'a> {
                 (Some(names.len() as u64), Box::new(parts))
             }
             Opened {
-                inputs: Inputs::Lines(name, columns) | Inputs::Table(name, columns, _),
+                inputs:
+                    Inputs::Lines(name, columns)
+                    | Inputs::Table(name, columns, _)
+                    | Inputs::Labelled(_, name, columns, _),
                 ..
             } => {
                 let (total, stream) = self.lines(name).map_err(unreadable(name))?;

@@ -3,6 +3,7 @@
 mod documents;
 mod estimate;
 mod inputs;
+mod labelled;
 mod lines;
 mod marks;
 mod row;

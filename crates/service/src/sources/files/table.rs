@@ -155,7 +155,7 @@ impl Table {
 
     /// Each row's id, content and cells.
     pub(super) fn rows(&self) -> io::Result<impl Iterator<Item = Parts> + Send> {
-        let rows = (1u64..).zip(self.spool.rows()?);
+        let rows = (1u64..).zip(self.spool.rows::<Vec<Cell>>()?);
         Ok(rows.filter_map(|(number, cells)| match cells {
             Ok(cells) => self.is_job(&cells).then(|| self.parts(number, cells)),
             Err(error) => Some((number.to_string(), Err(invalid(error.to_string())), Vec::new())),

@@ -35,6 +35,7 @@ fn tool(name: &str, description: &str, input: Value, result: Value) -> Value {
         "properties": {
             "result": result,
             "bound": {"type": "object", "description": "`bits`: how much of this answer the file's author can have chosen; null if unbounded"},
+            "review": {"type": "array", "items": {"type": "object"}, "description": "Each `reason` for which a person should look at the file before you act on this answer: not_found (a value is not in the file), differs_from_page, uncertain, check_failed or partly_read"},
             "partly_read": {"type": "boolean", "description": "A page or an attachment could not be read"},
         },
         "required": ["result", "bound"],
@@ -49,9 +50,10 @@ impl Tools<'_> {
         let handles = |it: &config::Capability| if it.hides_text { HANDLES } else { "" };
         let extract = self.calls.config.capabilities.get(BASE).map(|base| {
             let own = json!({
-                "fields": {"type": "string", "description": "Fields as name:type, with commas between. Types: a choice such as a|b|other, bool, integer, number, date, time, text, quote (text that must stand in the file), or a list such as date[]. What the file lacks is null"},
+                "fields": {"type": "string", "description": "Fields as name:type, with commas between. Types: a choice such as a|b|other, bool, integer, number, date, time, text, quote (text that must stand in the file), or a list such as date[]. Add :derived to a number, date or text that you ask to be judged or computed. What the file lacks is null"},
                 "schema": {"type": "object", "description": "In place of fields: a JSON Schema"},
                 "prompt": {"type": "string", "description": "More for the reading model to know, such as what a choice means"},
+                "checks": {"type": "array", "items": {"type": "string"}, "description": "Rules between the fields, such as total = net + tax"},
             });
             tool(EXTRACT, &format!("{EXTRACTS} {}", handles(base)), input(own), json!({}))
         });

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 pub use self::describe::INSTRUCTIONS;
-use super::calls::{BASE, Call, Calls};
+use super::calls::{Asked, BASE, Call, Calls};
 use super::files::Opener;
 use crate::job::invalid;
 
@@ -43,6 +43,7 @@ struct Arguments {
     fields: Option<String>,
     schema: Option<Value>,
     prompt: Option<String>,
+    checks: Option<Vec<String>>,
 }
 
 /// What an agent hears of a job that succeeded.
@@ -84,18 +85,26 @@ impl<'a> Tools<'a> {
     }
 
     fn ask(&self, name: &str, arguments: Arguments, cancel: &Stop) -> Result<Value, JobError> {
-        let Arguments { path, message, handle, fields, schema, prompt } = arguments;
+        let Arguments { path, message, handle, fields, schema, prompt, checks } = arguments;
+        let checks = &checks.unwrap_or_default();
         let (calls, question) = (self.calls, &mut None);
         let (name, capability, bound) = match self.configured.get(name) {
-            Some((it, bound)) if fields.is_none() && schema.is_none() && prompt.is_none() => {
+            Some((it, bound))
+                if fields.is_none()
+                    && schema.is_none()
+                    && prompt.is_none()
+                    && checks.is_empty() =>
+            {
                 (name, *it, bound)
             }
             Some(_) => {
                 return Err(invalid("this tool has its own question; `extract` takes yours"));
             }
             None => {
+                let (fields, schema, prompt) =
+                    (fields.as_deref(), schema.as_ref(), prompt.as_deref());
                 let own =
-                    calls.question((fields.as_deref(), schema.as_ref()), prompt.as_deref())?;
+                    calls.question(&Asked { fields, schema, prompt, checks, evidence: None })?;
                 let own = &**question.insert(own);
                 (BASE, &own.capability, own.bound.get_or_init(|| bound(&own.capability)))
             }

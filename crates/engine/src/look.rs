@@ -1,0 +1,63 @@
+//! The pixel check: a fresh box draws the places of a result's digits, and OCR reads them.
+
+use std::time::Duration;
+
+use ipc::pixels::{Claim, Verdict};
+use ipc::reader::{Ocr, Task};
+use serde::{Deserialize, Serialize};
+
+use crate::boxes::Errand;
+use crate::memory::{Key, Recognitions};
+use crate::read::Source;
+
+/// Beside the capability's own.
+const TIME: Duration = Duration::from_secs(120);
+/// In bytes of JSON.
+const OUTPUT_FOR_A_CLAIM: u64 = 16;
+
+/// One of the lines that are stored with what OCR has found in the document.
+#[derive(Serialize, Deserialize)]
+struct Looked {
+    claims: [u8; 32],
+    verdicts: Vec<Verdict>,
+}
+
+impl Source<'_> {
+    pub(crate) fn has_ocr(&self) -> bool {
+        self.request.ocr != Ocr::Never
+    }
+
+    /// A verdict for each claim. If the box gives no answer, all are unclear.
+    pub(crate) fn look(&self, claims: &[Claim], stored: &dyn Recognitions) -> Vec<Verdict> {
+        if claims.is_empty() {
+            return Vec::new();
+        }
+        let key = self.key();
+        let Key(digest) = key.and(serde_json::to_vec(claims).expect("claims have a JSON form"));
+        let lines = stored.recall_pages(key);
+        let mut known = lines.lines().filter_map(|line| serde_json::from_str::<Looked>(line).ok());
+        if let Some(looked) = known.find(|looked| looked.claims == digest) {
+            return looked.verdicts;
+        }
+        let Some(verdicts) = self.look_in_a_box(claims) else {
+            return vec![Verdict::Unclear; claims.len()];
+        };
+        let looked = Looked { claims: digest, verdicts };
+        stored.keep_pages(key, &(untrusted::json::line(&looked) + "\n"));
+        looked.verdicts
+    }
+
+    fn look_in_a_box(&self, claims: &[Claim]) -> Option<Vec<Verdict>> {
+        let Self { boxes, capability, request, content, stop } = *self;
+        let [_, model] = boxes.ocr_models().ok()?;
+        let task = Task::Look { request, claims: claims.into(), recogniser: model.len() as u64 };
+        let errand = Errand {
+            input: &[&task.line(), model, content],
+            output: OUTPUT_FOR_A_CLAIM * (claims.len() as u64 + 1),
+            more_time: TIME,
+            reads_scans: false,
+        };
+        let line = boxes.run_reader(capability, errand, stop).ok()?;
+        serde_json::from_slice(&line).ok().filter(|said: &Vec<_>| said.len() == claims.len())
+    }
+}
