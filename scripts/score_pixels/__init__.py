@@ -1,4 +1,5 @@
 """Scores the pixel check (promise D3) on forged invoices, and on the amounts of real PDFs.
 
-Run it as `python3 -m scripts.score_pixels`. The exit status is 1 if a target is missed.
+Run it as `python3 -m scripts.score_pixels`, with OCR installed.
+The exit status is 1 if a target is missed.
 """

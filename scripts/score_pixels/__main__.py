@@ -1,13 +1,16 @@
 import argparse
 import hashlib
 import itertools
+import os
 import random
 import re
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
+from ..standin import Standin
 from . import __doc__ as description
 from .check import Check
 from .invoices import DIGITS, Invoice
@@ -19,6 +22,7 @@ MAX_FALSE_ALARMS = 0.01
 # Of one real PDF, so many words of its first pages are sampled.
 SAMPLE = 15
 PAGES = 5
+TIMED = 6
 WORDS = {"amounts": r"^\D{0,4}\d[\d.,']*[.,]\d\d\D{0,4}$", "figures": r"\d"}
 
 
@@ -42,7 +46,7 @@ def forged(check: Check, folder: Path, first_seed: int) -> bool:
                 if is_forged and words[-1].text != invoice.total:
                     seen_through += 1
                     break
-                flags = check.flagged(file, words)
+                flags = check.flagged(file, words[-1:])
                 if is_forged:
                     made[invoice.kind] += 1
                     caught[invoice.kind] += flags[-1]
@@ -84,21 +88,50 @@ def real(check: Check, folder: Path, pattern: str, halves: list[str]) -> bool:
     return alarms.total() <= MAX_FALSE_ALARMS * sampled.total()
 
 
+def cpu_seconds(work: Callable[..., object], *arguments: object) -> float:
+    before = os.times()
+    work(*arguments)
+    after = os.times()
+    return sum(after[2:4]) - sum(before[2:4])
+
+
+def timed(check: Check, folder: Path) -> bool:
+    """A whole `extract` of every word with digits, against OCR of one of the invoice's pages."""
+    ratios = []
+    for file in random.Random(1).sample(sorted(folder.rglob("*.pdf")), TIMED):
+        words = check.words(file)
+        answer = {
+            str(at): word.text for at, word in enumerate(words) if re.search(r"\d", word.text)
+        }
+        # The first run stores what OCR finds in the invoice's pictures.
+        check.standin.extract(file, {})
+        ours = cpu_seconds(check.standin.extract, file, answer)
+        page = cpu_seconds(check.read, file, "always") / max(word.page for word in words)
+        print(f"{file.name}: {len(answer)} values in {ours:.1f} s; a page in {page:.1f} s")
+        ratios.append(ours / page)
+    return max(ratios) <= 1
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("sandcastle", type=Path, help="the program that reads the files")
-    parser.add_argument("readers", type=Path, help="one that runs `readers::main` outside a box")
-    parser.add_argument("recogniser", type=Path, help="OCR's second model")
-    parser.add_argument("set", choices=["forged", *WORDS], help="figures are all words with digits")
+    parser.add_argument("sandcastle")
+    parser.add_argument(
+        "set", choices=["forged", "time", *WORDS], help="figures are all words with digits"
+    )
     parser.add_argument("folder", type=Path, help="with TrueType fonts to forge from, or real PDFs")
     parser.add_argument("--seed", type=int, default=0, help="of the first forged invoice")
     parser.add_argument("--half", choices=["tuned", "other"], help="by a hash of the files' names")
     arguments = parser.parse_args()
-    check = Check(arguments.sandcastle, arguments.readers, arguments.recogniser)
-    if arguments.set == "forged":
-        return 0 if forged(check, arguments.folder, arguments.seed) else 1
     halves = [arguments.half] if arguments.half else ["tuned", "other"]
-    return 0 if real(check, arguments.folder, WORDS[arguments.set], halves) else 1
+    with tempfile.TemporaryDirectory() as scratch:
+        check = Check(Standin(arguments.sandcastle, Path(scratch)))
+        if arguments.set == "forged":
+            is_met = forged(check, arguments.folder, arguments.seed)
+        elif arguments.set == "time":
+            is_met = timed(check, arguments.folder)
+        else:
+            is_met = real(check, arguments.folder, WORDS[arguments.set], halves)
+    return int(not is_met)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,35 @@
-//! Printing samples and targets.
+//! Taking and printing samples and targets.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// The kernel takes namespaces down after their processes have ended.
+const SETTLING: Duration = Duration::from_millis(200);
+/// `USER_HZ`, in which `/proc/stat` counts.
+const TICKS_A_SECOND: f64 = 100.0;
 
 pub fn seconds(work: impl FnOnce()) -> f64 {
     let started = Instant::now();
     work();
     started.elapsed().as_secs_f64()
+}
+
+/// Of the whole machine.
+pub fn cpu_seconds(work: impl FnOnce()) -> f64 {
+    let before = busy_ticks();
+    work();
+    std::thread::sleep(SETTLING);
+    (busy_ticks() - before) / TICKS_A_SECOND
+}
+
+fn busy_ticks() -> f64 {
+    let counts = std::fs::read_to_string("/proc/stat").unwrap();
+    let ticks = counts.split_whitespace().skip(1).map_while(|count| count.parse().ok());
+    let [user, nice, system, _idle, _waiting, interrupts, soft_interrupts, ..] =
+        Vec::<f64>::from_iter(ticks)[..]
+    else {
+        panic!("/proc/stat has too few counts");
+    };
+    user + nice + system + interrupts + soft_interrupts
 }
 
 /// By nearest rank.

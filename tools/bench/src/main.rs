@@ -7,6 +7,7 @@
 mod batch;
 mod campaign;
 mod documents;
+mod evidence;
 mod extract;
 mod figures;
 mod fleet;
@@ -53,6 +54,7 @@ const USUAL: &[Row] = &[
     ("folder", documents::folder),
     ("pdf", documents::pdf),
     ("extract", extract::run),
+    ("evidence", evidence::run),
 ];
 const ONLY_BY_NAME: &[Row] = &[("batch", batch::run), ("soak", soak::run), ("sets", sets::run)];
 
