@@ -30,7 +30,7 @@ pub fn read(bytes: &[u8], vision: bool) {
     assert!(!document.text.contains(|c| matches!(c, '\u{e0000}'..='\u{e007f}')), "a tag is left");
 
     let mut covered = 0;
-    for span in &document.spans {
+    for span in document.spans.iter() {
         let between = &document.text[covered..span.start];
         assert!(!between.contains(char::is_alphanumeric), "{between:?} has no place");
         let breaks = span.attachment.is_empty().then_some(span.page).flatten();

@@ -74,13 +74,23 @@ impl Outputs {
             rows.is_none() || format.is_some_and(|format| format != Format::Lines),
             "--rows shapes a table; pass --out with a .csv, .tsv or .xlsx file"
         );
-        // Else a forgotten name would have the page replace the first document.
         let is_html = |path: &PathBuf| {
             path.extension().is_some_and(|end| {
                 end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm")
             })
         };
         ensure!(report.as_ref().is_none_or(is_html), "--report must end in .html");
+        // With a forgotten name, the page would replace the first document.
+        if let Some(path) = report.as_ref().filter(|path| path.is_file()) {
+            let shown = untrusted::line(&path.to_string_lossy());
+            let is_free = File::open(path)
+                .and_then(Page::may_replace)
+                .with_context(|| format!("cannot read {shown}"))?;
+            ensure!(
+                is_free,
+                "--report would replace {shown}, which is no review page; name another file"
+            );
+        }
         Ok(Self { out: out.zip(format), rows, report })
     }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use crate::fragment::{Fragment, Spot};
 use crate::missing::{Fault, Unread, dotted};
-use crate::span::{Origin, STEPS, Span};
+use crate::span::{Origin, Span};
 use crate::writer::{Aside, Role, Row, Style, Writer, one_line};
 use crate::{Document, Kind, PAGE_BREAK};
 
@@ -297,7 +297,7 @@ impl Builder {
             page,
             written: self.written,
             text: text.len(),
-            spans: spans.len(),
+            spans: spans.count(),
             images: images.len(),
             unread: unread.len(),
             pictures_left_out: *pictures_left_out,
@@ -376,14 +376,12 @@ impl Builder {
             self.cover(covered..base + range.start);
             covered = base + range.end;
             let span = self.span(base + range.start..covered);
-            self.document.spans.push(match spot {
-                Spot::Rectangle(sides, origin) => {
-                    Span { rectangle: Some(sides.map(share)), origin, ..span }
-                }
+            self.document.spans.push(&match spot {
+                Spot::Rectangle(sides, origin) => Span { rectangle: Some(sides), origin, ..span },
                 Spot::Recognised { sides, confidence } => Span {
-                    rectangle: sides.map(|sides| sides.map(share)),
+                    rectangle: sides,
                     origin: Origin::Ocr,
-                    confidence: Some(share(confidence)),
+                    confidence: Some(confidence),
                     ..span
                 },
                 Spot::Cell { sheet, cell } => Span { sheet: Some(sheet), cell: Some(cell), ..span },
@@ -399,16 +397,11 @@ impl Builder {
         if text.contains(char::is_alphanumeric) {
             let start = range.end - text.trim_start().len();
             let span = self.span(start..start + text.trim().len());
-            self.document.spans.push(span);
+            self.document.spans.push(&span);
         }
     }
 
     fn span(&self, Range { start, end }: Range<usize>) -> Span {
         Span { start, end, attachment: self.attachment.clone(), page: self.page, ..Span::default() }
     }
-}
-
-/// A share of the page, to a ten-thousandth.
-fn share(side: f32) -> f32 {
-    if side.is_nan() { 0.0 } else { (side.clamp(0.0, 1.0) * STEPS).round() / STEPS }
 }

@@ -9,9 +9,9 @@
 mod builder;
 mod fragment;
 mod missing;
-mod packed;
 mod recognition;
 mod span;
+mod spans;
 #[cfg(test)]
 mod tests;
 mod writer;
@@ -23,6 +23,7 @@ pub use self::fragment::{Fragment, Spot};
 pub use self::missing::{Fault, Foreign, Unread, describe, dotted};
 pub use self::recognition::{RecognisedWord, Recognition};
 pub use self::span::{Cell, Origin, Span};
+pub use self::spans::Spans;
 pub use self::writer::{Aside, Baseline, Role, Row, Style};
 
 /// Stands between two pages or slides of the outermost document, and nowhere else.
@@ -33,9 +34,8 @@ pub const PAGE_BREAK: char = '\u{c}';
 pub struct Document {
     pub kind: Kind,
     pub text: String,
-    /// In the order of the text, with offsets in bytes. Every letter and digit is in one.
-    #[serde(with = "packed")]
-    pub spans: Vec<Span>,
+    /// Every letter and digit is in one.
+    pub spans: Spans,
     /// JPEG or PNG, in base64.
     pub images: Vec<String>,
     /// How many characters were left out because a person would not see them.
@@ -108,7 +108,7 @@ fn is_zero(count: &u64) -> bool {
 impl Document {
     /// `None` for plain text that carries no file, and of which nothing was left out.
     pub fn summary(&self) -> Option<Summary> {
-        let has_attachments = self.spans.iter().any(|span| !span.attachment.is_empty());
+        let has_attachments = self.spans.frames().any(|span| !span.attachment.is_empty());
         (self.kind != Kind::Text || self.hidden_chars > 0 || has_attachments).then(|| Summary {
             kind: self.kind,
             pages: self.pages(),
@@ -126,18 +126,9 @@ impl Document {
         Self { text, ..Self::default() }
     }
 
-    /// Whether the spans are in order, lie on the text's characters and stay on their pages.
+    /// Whether the spans are in order and lie on the text's characters.
     pub fn is_sound(&self) -> bool {
-        let is_on_text = |span: &Span| self.text.get(span.start..span.end).is_some();
-        let is_on_page = |span: &Span| {
-            span.rectangle
-                .iter()
-                .flatten()
-                .chain(&span.confidence)
-                .all(|share| (0.0..=1.0).contains(share))
-        };
-        self.spans.iter().all(|span| is_on_text(span) && is_on_page(span))
-            && self.spans.windows(2).all(|pair| pair[0].end <= pair[1].start)
+        self.spans.fit(&self.text)
     }
 
     /// How many pages or slides the outermost document has, in a format that has them.
@@ -152,11 +143,11 @@ impl Document {
 
     /// The attachment and the page of the first word at or after this byte. In a format without
     /// pages, only the breaks that the author made count.
-    pub fn place_at(&self, byte: usize) -> (&[u32], usize) {
-        match self.spans.get(self.spans.partition_point(|span| span.end <= byte)) {
-            Some(Span { attachment, page: Some(page), .. }) => (attachment, *page as usize),
+    pub fn place_at(&self, byte: usize) -> (Vec<u32>, usize) {
+        match self.spans.after(byte).next() {
+            Some(Span { attachment, page: Some(page), .. }) => (attachment, page as usize),
             Some(Span { attachment, .. }) if !attachment.is_empty() => (attachment, 1),
-            _ => (&[], self.page_breaks(byte) + 1),
+            _ => (Vec::new(), self.page_breaks(byte) + 1),
         }
     }
 
@@ -171,7 +162,7 @@ impl Document {
         self.spans.iter().map(move |span| Span {
             start: advance(span.start),
             end: advance(span.end),
-            ..span.clone()
+            ..span
         })
     }
 

@@ -80,7 +80,7 @@ fn a_cell_stays_between_its_bars_and_keeps_its_place() {
     });
     assert_eq!(document.text, "| a\\|b<br>c | d |\n| | e |\n");
     assert_eq!(placed_words(&document), ["a\\|b<br>c", "d", "e"]);
-    assert_eq!(document.spans[0].rectangle, Some([0.1, 0.2, 0.3, 1.0]));
+    assert_eq!(document.spans.iter().next().unwrap().rectangle, Some([0.1, 0.2, 0.3, 1.0]));
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn an_attachment_has_pages_of_its_own_and_one_that_fails_leaves_no_trace() {
         "één\n\u{c}two\n\n[attachment 1] a b\n[not read]\n\n[attachment 2] a b\nfirst\n\nsecond\n"
     );
     let place = |word| document.place_at(document.text.find(word).unwrap());
-    assert_eq!([place("two"), place("second")], [(&[][..], 2), (&[2][..], 2)]);
+    assert_eq!([place("two"), place("second")], [(vec![], 2), (vec![2], 2)]);
     assert_eq!(document.pages(), Some(2));
     assert_eq!(describe(&document.unread).unwrap(), "not read: attachment 1 (document_damaged)");
     let second = document.spans_in_chars().nth(1).unwrap();
@@ -150,12 +150,23 @@ fn characters_that_show_nothing_are_counted_and_those_that_shape_a_letter_stay()
 #[test]
 fn spans_from_a_box_are_checked() {
     let span = |start, end| Span { start, end, ..Span::default() };
-    let off_the_page = Span { rectangle: Some([0.0, 0.0, 2.0, 1.0]), ..span(0, 2) };
-    for spans in
-        [vec![span(0, 1)], vec![span(0, 9)], vec![span(2, 3), span(0, 2)], vec![off_the_page]]
+    let too_deep = Span { attachment: vec![1; 65], ..span(0, 2) };
+    for spans in [vec![span(0, 1)], vec![span(0, 9)], vec![span(2, 3), span(0, 2)], vec![too_deep]]
     {
-        assert!(!Document { spans, ..Document::plain("éa".into()) }.is_sound());
+        assert!(
+            !Document { spans: Spans::from_iter(spans), ..Document::plain("éa".into()) }.is_sound()
+        );
     }
+    // A record is 24 bytes. The second has all four sides beyond the page.
+    let sent = |frames: &str, records: &str| {
+        let spans =
+            serde_json::from_str(&format!(r#"{{"frames":[{frames}],"records":"{records}"}}"#));
+        Document { spans: spans.unwrap(), ..Document::default() }
+    };
+    assert!(!sent("", &"A".repeat(32)).is_sound());
+    let frame = r#"{"start":0,"end":0,"box":[0,0,0,0],"origin":"text"}"#;
+    let off_the_page = sent(frame, &("A".repeat(16) + &"/".repeat(16)));
+    assert_eq!(off_the_page.spans.iter().next().unwrap().rectangle, Some([1.0; 4]));
     assert_eq!(["a1", "A0", "A", "WORDS1"].map(Cell::parse), [None; 4]);
 }
 
@@ -184,7 +195,6 @@ fn spans_come_out_of_a_box_as_they_went_in() {
     for (start, cell) in [(10_001, "A1"), (10_002, "XFD1048576")] {
         spans.push(Span { sheet: Some(2), cell: Cell::parse(cell), ..word(start) });
     }
-    let sent =
-        serde_json::to_string(&Document { spans: spans.clone(), ..Default::default() }).unwrap();
-    assert!(serde_json::from_str::<Document>(&sent).unwrap().spans == spans);
+    let sent = serde_json::to_string(&Spans::from_iter(spans.clone())).unwrap();
+    assert!(serde_json::from_str::<Spans>(&sent).unwrap().iter().eq(spans));
 }

@@ -56,7 +56,7 @@ fn add_area(areas: &mut Vec<Area>, area: Area) -> Option<usize> {
 
 fn first_pages(document: &Document) -> Vec<Area> {
     let whole = |area: Area| Area { rectangle: [0.0, 0.0, 1.0, 1.0], ..area };
-    let mut pages = Vec::from_iter(document.spans.iter().filter_map(Area::of).map(whole));
+    let mut pages = Vec::from_iter(document.spans.frames().filter_map(Area::of).map(whole));
     pages.dedup();
     pages.truncate(PAGES_TO_SEARCH);
     pages

@@ -158,7 +158,7 @@ impl Job<'_> {
         let request = capability.request(self.model, content, detail);
         let source = self.source(content, request, self.context.stop);
         let document = source.read(self.memory)?;
-        let has_pages = document.spans.iter().any(|span| span.rectangle.is_some());
+        let has_pages = document.spans.frames().any(|span| span.rectangle.is_some());
         if has_pages && source.has_ocr() {
             // Damaged models fail the job before it is paid for.
             self.boxes.ocr_models()?;

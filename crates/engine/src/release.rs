@@ -84,7 +84,7 @@ fn place(document: &Document, range: Range<usize>) -> Place {
     let (attachment, page) = document.place_at(range.start);
     let start = document.text[..range.start].chars().count();
     let end = start + document.text[range].chars().count();
-    Place { start, end, page, attachment: attachment.into() }
+    Place { start, end, page, attachment }
 }
 
 fn new_handle() -> String {

@@ -212,6 +212,7 @@ fn a_result_says_how_its_document_was_read_and_where_its_quotes_stand() {
     let done = World::replying(total()).extract(&mut file()).unwrap();
     let expected = json!({
         "result": total(),
+        "evidence": {"/total": {"start": 7, "end": 13}},
         "read": {"type": "pdf", "pages": 1, "hidden_chars": 0, "unread": []},
         "quotes": {"/total": {"start": 7, "end": 13, "page": 1}},
     });

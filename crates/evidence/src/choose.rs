@@ -6,7 +6,7 @@ use std::rc::Rc;
 use document::Document;
 use schema::Copied;
 
-use crate::find::{Certainty, Index, Match};
+use crate::find::{Certainty, Index, Match, is_amount, may_start_with_count};
 use crate::label::{Label, NO_LABEL};
 use crate::lines::Lines;
 use crate::pages::Pages;
@@ -35,6 +35,7 @@ const FOR_NO_PAGE: usize = 2 * FOR_A_TAKEN_ANCHOR;
 /// A value with its places, in the order of the text.
 struct Wanted {
     label: Label,
+    is_amount: bool,
     places: Rc<[Match]>,
 }
 
@@ -44,6 +45,8 @@ struct Chooser<'a> {
     pages: Pages<'a>,
     /// Where the values of items start, each with its list.
     taken: HashMap<usize, &'a str>,
+    /// The lines of those values.
+    taken_lines: HashSet<usize>,
     /// For each list, the line of its last item.
     last_lines: HashMap<&'a str, usize>,
 }
@@ -59,13 +62,17 @@ pub(crate) fn choose(
         lines,
         pages: Pages::of(document),
         taken: HashMap::new(),
+        taken_lines: HashSet::new(),
         last_lines: HashMap::new(),
     };
     let mut chosen = vec![None; values.len()];
+    let amounts =
+        Vec::from_iter(values.iter().map(|value| value.item.is_some() && is_amount(value.value)));
     for (item, members) in groups(values) {
         let list = item.map(list_of);
         let wanted = members.iter().map(|&at| Wanted {
             label: Label::of(values[at].name),
+            is_amount: amounts[at],
             places: index.places(values[at].value),
         });
         let places = chooser.group(list, wanted.collect());
@@ -76,7 +83,7 @@ pub(crate) fn choose(
     for place in chosen.iter_mut().flatten().filter(|place| chooser.is_off_page(place)) {
         place.certainty = Certainty::OffPage;
     }
-    mark_strays(lines, values, &mut chosen);
+    mark_strays(lines, values, &amounts, &mut chosen);
     chosen
 }
 
@@ -104,19 +111,38 @@ impl<'a> Chooser<'a> {
             chosen = self.best(list, &values);
         }
         let Some(list) = list else { return chosen };
-        // A model that says an item twice finds the same words twice.
-        let is_repeat =
-            chosen.iter().flatten().all(|place| self.taken.get(&place.range.start) == Some(&list));
-        for place in chosen.iter_mut().flatten() {
+        let is_repeat = self.is_repeat(list, &chosen, &values);
+        let has_words = values.iter().any(|value| !value.is_amount);
+        for (place, value) in chosen.iter_mut().zip(&values) {
+            let Some(place) = place else { continue };
             self.taken.insert(place.range.start, list);
             if is_repeat {
                 place.certainty = Certainty::Repeated;
+            } else if has_words
+                && value.is_amount
+                && may_start_with_count(self.lines.text, &place.range)
+            {
+                place.certainty = Certainty::Open;
             }
         }
         let mut lines = Vec::from_iter(chosen.iter().flatten().map(|place| self.line(place)));
         lines.sort_unstable();
+        self.taken_lines.extend(&lines);
         self.last_lines.extend(lines.get(lines.len() / 2).map(|&line| (list, line)));
         chosen
+    }
+
+    /// A model that says an item twice finds the same words twice. Its amount may find the price beside it.
+    fn is_repeat(&self, list: &str, chosen: &[Option<Match>], values: &[Wanted]) -> bool {
+        let is_taken = |place: &Match| self.taken.get(&place.range.start) == Some(&list);
+        let mut found =
+            chosen.iter().zip(values).filter_map(|(place, value)| Some((place.as_ref()?, value)));
+        let has_same_words =
+            found.clone().any(|(place, value)| !value.is_amount && is_taken(place));
+        found.all(|(place, value)| {
+            is_taken(place)
+                || has_same_words && value.is_amount && self.taken_lines.contains(&self.line(place))
+        })
     }
 
     fn best(&self, list: Option<&str>, values: &[Wanted]) -> Vec<Option<Match>> {
@@ -129,7 +155,7 @@ impl<'a> Chooser<'a> {
 
     fn singles<'w>(&self, values: &'w [Wanted]) -> Vec<Option<&'w Match>> {
         let mut used = HashSet::new();
-        let single = |Wanted { label, places }: &'w Wanted| {
+        let single = |Wanted { label, places, .. }: &'w Wanted| {
             let (first, rest) = places.split_at(places.len().min(PLACES_AT_AN_END));
             let last = &rest[rest.len().saturating_sub(PLACES_AT_AN_END)..];
             let cost = |place: &&Match| {
@@ -169,7 +195,7 @@ impl<'a> Chooser<'a> {
     /// The best places for an item on this line, and what they cost together.
     fn around<'w>(&self, line: usize, values: &'w [Wanted]) -> (usize, Vec<Option<&'w Match>>) {
         let (mut total, mut chosen) = (0, Vec::<Option<&Match>>::new());
-        for Wanted { label, places } in values {
+        for Wanted { label, places, .. } in values {
             let middle = places.partition_point(|place| self.line(place) < line);
             let near =
                 &places[middle.saturating_sub(NEIGHBOURS)..places.len().min(middle + NEIGHBOURS)];
@@ -196,7 +222,7 @@ impl<'a> Chooser<'a> {
 
     fn is_off_page(&self, place: &Match) -> bool {
         let mut spans = spans_of(self.document, place).peekable();
-        spans.peek().is_some() && spans.all(|span| self.pages.leave_out(span))
+        spans.peek().is_some() && spans.all(|span| self.pages.leave_out(&span))
     }
 
     fn line(&self, place: &Match) -> usize {

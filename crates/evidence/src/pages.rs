@@ -11,10 +11,8 @@ impl<'d> Pages<'d> {
     pub(crate) fn of(document: &'d Document) -> Self {
         // A slide's shape may take its place from the layout, and then has none of its own.
         let is_slides = matches!(document.kind, Kind::Pptx | Kind::Ppt | Kind::Odp);
-        let placed = document.spans.iter().filter(|span| span.rectangle.is_some() && !is_slides);
-        let mut attachments = Vec::from_iter(placed.map(|span| &span.attachment[..]));
-        attachments.dedup();
-        Self(attachments.into_iter().collect())
+        let placed = document.spans.frames().filter(|span| span.rectangle.is_some() && !is_slides);
+        Self(placed.map(|span| &span.attachment[..]).collect())
     }
 
     /// Whether it is in a PDF's comment, link or embedded file. Those can say what the pages do not.

@@ -24,12 +24,9 @@ pub struct Place<'d> {
 }
 
 /// The spans that hold the match's words.
-pub(crate) fn spans_of<'d>(
-    document: &'d Document,
-    found: &Match,
-) -> impl Iterator<Item = &'d Span> {
-    let first = document.spans.partition_point(|span| span.end <= found.range.start);
-    let within = document.spans[first..].iter().take_while(|span| span.start < found.range.end);
+pub(crate) fn spans_of(document: &Document, found: &Match) -> impl Iterator<Item = Span> {
+    let within =
+        document.spans.after(found.range.start).take_while(|span| span.start < found.range.end);
     within.filter(|span| {
         !found.skipped.iter().any(|other| other.start <= span.start && span.end <= other.end)
     })
@@ -41,8 +38,8 @@ fn has_digits(document: &Document, span: &Span) -> bool {
 
 /// Why the place leaves a doubt, for a person.
 pub(crate) fn doubt(document: &Document, found: &Match) -> Option<&'static str> {
-    let of_span = |span: &Span| {
-        let least = if has_digits(document, span) { LEGIBLE_DIGITS } else { LEGIBLE_WORD };
+    let of_span = |span: Span| {
+        let least = if has_digits(document, &span) { LEGIBLE_DIGITS } else { LEGIBLE_WORD };
         if span.origin == Origin::TextLayer {
             return Some("it comes from a scan's own text, which nothing has checked");
         }
@@ -67,7 +64,7 @@ impl<'d> Place<'d> {
         Self { document, found, chars: start..end }
     }
 
-    fn spans(&self) -> impl Iterator<Item = &'d Span> {
+    fn spans(&self) -> impl Iterator<Item = Span> {
         spans_of(self.document, &self.found)
     }
 
@@ -77,7 +74,7 @@ impl<'d> Place<'d> {
     }
 
     pub fn location(&self) -> Location {
-        let first = self.spans().next().cloned().unwrap_or_default();
+        let first = self.spans().next().unwrap_or_default();
         let rectangle = self.area().map(|area| area.rectangle);
         Location {
             start: self.chars.start,
@@ -93,8 +90,8 @@ impl<'d> Place<'d> {
 
     /// Around its words on the page where it starts.
     pub fn area(&self) -> Option<Area> {
-        let mut area = self.spans().find_map(Area::of)?;
-        for other in self.spans().filter_map(Area::of) {
+        let mut area = self.spans().find_map(|span| Area::of(&span))?;
+        for other in self.spans().filter_map(|span| Area::of(&span)) {
             area.join(&other);
         }
         Some(area)
@@ -107,7 +104,7 @@ impl<'d> Place<'d> {
             .spans()
             .filter(|span| span.origin == Origin::Text && has_digits(self.document, span));
         let mut claims: Vec<(Area, Range<usize>)> = Vec::new();
-        for (span, area) in drawn.filter_map(|span| Some((span, Area::of(span)?))) {
+        for (area, span) in drawn.filter_map(|span| Some((Area::of(&span)?, span))) {
             match claims.last_mut() {
                 Some((line, bytes))
                     if text[bytes.end..span.start].chars().count() <= 1

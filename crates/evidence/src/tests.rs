@@ -1,4 +1,4 @@
-use document::{Document, Kind, Origin, Span};
+use document::{Document, Kind, Origin, Span, Spans};
 use schema::Schema;
 use serde_json::{Value, json};
 
@@ -84,6 +84,9 @@ fn a_number_is_no_piece_of_another() {
         Version 1.2.3 ; 1.2 ; -
         INV-2026-0042 ; 42 ; ?0042
         Fee $25k ; 25 ; ?25
+        Fee $1.5M ; 1.5 ; ?1.5
+        Fee $2 Million ; 2 ; ?2
+        Milk €1,99 B ; 1.99 ; 1,99
         Prix 12€50 ; 12 ; ?12
         1 234,50 of 10000,00 ; 234.5 ; -
         Open 8.00-20.00 Uhr ; 20 ; ?20.00
@@ -118,6 +121,34 @@ fn a_sign_is_part_of_its_number() {
         Total $42.00 ; \"-$42.00\" ; -
         Total €42.00 ; \"$42.00\" ; -
         Credit (42.00) ; \"42.00\" ; ?42.00
+        Total -42.00 EUR ; \"42.00 EUR\" ; -
+        Total -42.00 EUR ; \"-42.00 EUR\" ; -42.00
+        Total EUR -42.00 ; \"EUR 42.00\" ; -
+        Total EUR 42.00 ; \"EUR -42.00\" ; -
+        Total AED (42.00) ; \"AED 42.00\" ; ?42.00
+        Total 1 234 EUR ; \"1 234 EUR\" ; 1 234
+        Total 1 234 EUR ; \"234 EUR\" ; -
+        42.00 EUR and 5.00 USD ; \"42.00 USD\" ; -
+        Total  - 42.00 ; 42 ; ?42.00
+        Total  - 42.00 ; -42 ; - 42.00
+        Total\\n- 42.00 ; 42 ; ?42.00
+        Costs\\n- 42.00 for tea ; 42 ; 42.00
+        Gutschrift − 42,00 € ; 42 ; ?42,00
+        Total: - 250 € ; -250 ; - 250
+        Total 250- ; 250 ; ?250
+        Total 250- EUR ; 250 ; ?250
+        Total 42,00 - EUR ; 42 ; ?42,00
+        | - 42 | ; 42 ; ?42
+        Total: —42.00 ; 42 ; ?42.00
+        | (42.00 | ) | ; 42 ; ?42.00
+        Total $(250) ; 250 ; ?250
+        Total  (250) ; 250 ; ?250
+        Total 42.00 Cr ; 42 ; ?42.00
+        Total 42.00 USD CR ; -42 ; 42.00 USD CR
+        Total JPY-5000 ; 5000 ; ?5000
+        Invoice INV-5000 ; 5000 ; 5000
+        ▲1,000円 ; -1000 ; ▲1,000
+        From $10-$20 ; 10 ; 10
         Coffee ----42.00 ; 42 ; 42.00
         From 10.00-42.00 ; 42 ; 42.00
         Credit -42.00 ; 42 ; -
@@ -152,6 +183,11 @@ fn a_space_parts_two_numbers_only_if_the_item_has_both() {
     assert_eq!(found("Nut 1 150.00 150.00", &json!([{"count": 1, "price": 150}])), ["1", "150.00"]);
     let item = json!([{"count": 1, "amount": 234.5}]);
     assert_eq!(found("| Bolt | 1 | 1 234,50 |", &item), ["1", "-"]);
+    let item = json!([{"item": "Bolt", "amount": 1250}]);
+    assert_eq!(found("Bolt 1 250.00", &item), ["Bolt", "?1 250.00"]);
+    for text in ["Bolt  1 250.00", "Bolt CHF 1 250.00"] {
+        assert_eq!(found(text, &item), ["Bolt", "1 250.00"]);
+    }
 }
 
 #[test]
@@ -231,6 +267,9 @@ fn the_other_dates_say_which_number_is_the_day() {
         01-04-2026-05-06 ; "2026-05-06" ; -
         On 25/12/18 ; "2025-12-18" ; ?25/12/18
         Sent 1 March 2026, due 30 April ; "2026-04-30" ; 30 April
+        Sent 16 December 2025, due 15 January ; "2026-01-15" ; ?15 January
+        Sent 16 December 2025, due 15 January ; "2025-01-15" ; ?15 January
+        Sent 5 January 2026 for 28 December ; "2026-12-28" ; ?28 December
         Due 30 April ; "2026-04-30" ; -
         Host 10.11.12.13 ; "2012-11-10" ; -
         Due 30/04/2026 ; "30 April 2026" ; 30/04/2026"#,
@@ -270,6 +309,18 @@ fn texts_are_found_by_their_letters_and_digits() {
         Total US$42.00 ; "USD" ; US$
         Total CA$42.00 ; "USD" ; -
         Total CAD $42.00 ; "USD" ; -
+        Total AU $42.00 ; "USD" ; -
+        Total AU $42.00 ; "AUD" ; $
+        Total 42,00 Euro ; "EUR" ; Euro
+        Total Fr. 42.00 ; "CHF" ; Fr
+        DE89·3704·0044·0532·0130·00 ; "DE893704004405320130" ; -
+        | DE89 3704 0044 0532 0130<br>00 | ; "DE893704004405320130" ; -
+        Invoice 10442-B ; "10442" ; ?10442
+        Invoice 1234A ; "1234" ; ?1234
+        INV-1001,250.00 ; "INV-1001" ; INV-1001
+        Windows 11,2,100.00 ; "Windows 11" ; Windows 11
+        Crate 20 x 0,5l ; "Crate 20 x 0" ; -
+        Fee 1,234.50 ; "Fee 1" ; -
         A pole of 20 ft ; "HUF" ; -
         GB29 NWBK 6016 1331 9268 19 ; "GB29NWBK6016" ; -
         Account 00123456 ; "123456" ; ?00123456
@@ -324,6 +375,8 @@ fn thousands_of_like_items_each_get_their_own_line() {
 fn an_item_that_the_model_repeats_is_uncertain() {
     let line = json!({"item": "Bolt", "amount": 9});
     assert_eq!(found("Bolt 9.00", &json!([line, line])), ["Bolt", "9.00", "?Bolt", "?9.00"]);
+    assert_eq!(found("Bolt  1  9.00  9.00", &json!([line, line]))[2..], ["?Bolt", "?9.00"]);
+    assert_eq!(found("Bolt 9.00 and Bolt 9.00", &json!([line, line]))[2..], ["Bolt", "9.00"]);
 }
 
 #[test]
@@ -331,6 +384,12 @@ fn amounts_that_have_changed_places_are_uncertain() {
     let lines = json!([{"item": "Bolt", "amount": 20}, {"item": "Nut", "amount": 10}]);
     assert_eq!(found("Bolt 10.00\nNut 20.00", &lines), ["Bolt", "?20.00", "Nut", "?10.00"]);
     assert_eq!(found("Bolt\n1 x 20.00\nNut\n1 x 10.00", &lines), ["Bolt", "20.00", "Nut", "10.00"]);
+    assert_eq!(found("1 x 20.00\nBolt\n1 x 10.00\nNut", &lines), ["Bolt", "20.00", "Nut", "10.00"]);
+    assert_eq!(found("Bolt\n1 x 10.00\nNut\n1 x 20.00", &lines)[1], "?20.00");
+    let lines = json!([{"item": "Bolt", "amount": "$20,00"}, {"item": "Nut", "amount": "10 EUR"}]);
+    assert_eq!(found("Bolt 10 EUR\nNut $20,00", &lines), ["Bolt", "?20,00", "Nut", "?10"]);
+    let lines = json!([{"item": "Bolt", "tax": 19}, {"item": "Nut", "tax": 19}]);
+    assert_eq!(found("Bolt\nNut\nVAT 19%", &lines), ["Bolt", "19", "Nut", "19"]);
 }
 
 /// Promise D3.
@@ -340,7 +399,7 @@ fn what_only_an_embedded_file_says_is_uncertain() {
         Span { start: 0, end: 6, page: Some(1), rectangle: Some([0.0; 4]), ..Span::default() };
     let embedded = Span { start: 7, end: 30, attachment: vec![1], ..Span::default() };
     let text = Document::plain("100.00\ntotal 100.00 or 900.00.".into());
-    let document = Document { kind: Kind::Pdf, spans: vec![drawn, embedded], ..text };
+    let document = Document { kind: Kind::Pdf, spans: Spans::from_iter([drawn, embedded]), ..text };
     let all = places(&document, &json!({"total": 100, "other": 900})).into_iter().flatten();
     let starts = all.map(|place| (place.location().start, place.doubt().is_some()));
     assert_eq!(Vec::from_iter(starts), [(0, false), (23, true)]);
@@ -357,13 +416,13 @@ fn a_place_has_its_box_its_claims_and_the_doubts_of_its_origin() {
         confidence,
         ..Span::default()
     };
-    let spans = vec![
+    let spans = Spans::from_iter([
         word(3, 4, 0.0, Origin::Text, None),
         word(5, 11, 0.125, Origin::Text, None),
         word(12, 14, 0.5, Origin::Ocr, Some(0.99)),
         word(15, 17, 0.625, Origin::Ocr, Some(0.4)),
         word(18, 20, 0.75, Origin::TextLayer, None),
-    ];
+    ]);
     let document =
         Document { kind: Kind::Pdf, spans, ..Document::plain("é 1 234,50 60 70 80".into()) };
     let all = Vec::from_iter(places(&document, &json!([1234.5, 60, 70, 80])).into_iter().flatten());

@@ -1,6 +1,6 @@
 //! Whether a label and an answer mean the same.
 
-use ipc::table::Cell;
+use ipc::table::{Cell, without_formula};
 use serde_json::Value;
 
 fn plain(text: &str) -> String {
@@ -9,6 +9,9 @@ fn plain(text: &str) -> String {
 
 /// One spelling for a label and an answer that mean the same. The answer's type decides.
 fn spelling(label: &str, answer: &Value) -> String {
+    // A CSV of results has an apostrophe before what would start a formula.
+    let label =
+        label.strip_prefix('\'').filter(|rest| without_formula(rest) == label).unwrap_or(label);
     let text = plain(label);
     match (answer, &*text) {
         (Value::Null, "null") => String::new(),
@@ -56,6 +59,13 @@ mod tests {
             assert!(is_right(label, json!(1234.5)) && !is_right(label, json!(12345)), "{label}");
         }
         assert!(is_right("-1,234", json!(-1234)) && !is_right("12,5", json!(125)));
+    }
+
+    #[test]
+    fn a_label_may_be_guarded_against_formulas() {
+        let is_right =
+            |label: &str, answer: &str| is_right(&Cell::Text(label.into()), &json!(answer));
+        assert!(is_right("'+49 30 123", "+49 30 123") && !is_right("'t Hooft", "t Hooft"));
     }
 
     #[test]

@@ -3,7 +3,8 @@
 use super::letters::{is_digit, joins};
 use super::{Certainty, Match, locales};
 
-/// `None` if this is no currency's code. A sign counts unless the text names another currency that has it.
+/// `None` if this is no currency's code. A sign counts unless the text names another currency that has it,
+/// as `AUD` and `AU $` do.
 pub(super) fn find(text: &str, code: &str) -> Option<Vec<Match>> {
     let signs = Vec::from_iter(locales::currency_signs(code));
     let first = signs.first()?;
@@ -13,13 +14,18 @@ pub(super) fn find(text: &str, code: &str) -> Option<Vec<Match>> {
         places.extend(standing_alone(text, &format!("{letters}$")));
     }
     for sign in signs.iter().filter(|_| places.is_empty()).collect::<Vec<_>>() {
-        let is_taken =
-            locales::currency_codes(sign).any(|other| !standing_alone(text, other).is_empty());
+        let is_named = |other: &str| {
+            let names = [other, &format!("{} {sign}", &other[..2])];
+            other != code && names.iter().any(|name| !standing_alone(text, name).is_empty())
+        };
+        let is_taken = locales::currency_codes(sign).any(is_named);
         let is_by_digits = |place: &Match| {
             text[..place.range.start].trim_end_matches(' ').ends_with(is_digit)
                 || text[place.range.end..].trim_start_matches([' ', '.']).starts_with(is_digit)
         };
-        let is_meant = |place: &Match| !is_taken && (!sign.contains(joins) || is_by_digits(place));
+        let is_meant = |place: &Match| {
+            !is_taken && (!sign.contains(char::is_alphabetic) || is_by_digits(place))
+        };
         places.extend(standing_alone(text, sign).into_iter().filter(is_meant));
     }
     Some(places)

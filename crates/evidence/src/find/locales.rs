@@ -11,8 +11,16 @@ const SHORTEST: usize = 3;
 /// In a Finnish date, a name such as `huhtikuu` takes an ending.
 const SHORTEST_STEM: usize = 6;
 const LONGEST_ENDING: usize = 2;
-/// Signs of currencies that the locale data lacks.
-const COLLOQUIAL: [&str; 6] = ["Rs", "Fr", "Euro", "円", "元", "원"];
+/// The codes and signs of currencies that the locale data lacks.
+const COLLOQUIAL: [(&str, &str); 7] = [
+    ("INR", "Rs"),
+    ("CHF", "Fr"),
+    ("EUR", "Euro"),
+    ("EUR", "EURO"),
+    ("JPY", "円"),
+    ("CNY", "元"),
+    ("KRW", "원"),
+];
 
 struct Locale {
     /// Whole and short, in each grammatical case that dates use.
@@ -76,22 +84,27 @@ pub(super) fn months(word: &str) -> Vec<i8> {
     (1..=12).filter(|month| bits & (1 << month) != 0).collect()
 }
 
-/// The signs of the currency with this ISO 4217 code.
+/// Each ISO 4217 code with one of its signs.
+fn currencies() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let pair = |locale: &Locale| (locale.currency_code.trim_ascii_end(), locale.currency_sign);
+    LOCALES.iter().map(pair).chain(COLLOQUIAL)
+}
+
 pub(super) fn currency_signs(code: &str) -> impl Iterator<Item = &'static str> {
-    let using = LOCALES.iter().filter(move |locale| locale.currency_code.trim() == code);
-    using.map(|locale| locale.currency_sign)
+    currencies().filter(move |(own, _)| *own == code).map(|(_, sign)| sign)
 }
 
-/// The codes of the currencies that have this sign.
 pub(super) fn currency_codes(sign: &str) -> impl Iterator<Item = &'static str> {
-    let using = LOCALES.iter().filter(move |locale| locale.currency_sign == sign);
-    using.map(|locale| locale.currency_code.trim())
+    currencies().filter(move |(_, own)| *own == sign).map(|(code, _)| code)
 }
 
-/// Whether letters that touch a number name a currency, as `EUR`, `RM` and `kr` do.
+/// Whether it is a known code or sign, as `EUR`, `RM` and `kr` are.
+pub(super) fn is_known_currency(word: &str) -> bool {
+    currencies().any(|(code, sign)| code == word || sign.trim_end_matches('.') == word)
+}
+
+/// Whether letters that touch a number can name a currency.
 pub(super) fn is_currency_word(word: &str) -> bool {
     let is_code = word.len() == 3 && word.bytes().all(|letter| letter.is_ascii_uppercase());
-    is_code
-        || COLLOQUIAL.contains(&word)
-        || LOCALES.iter().any(|locale| locale.currency_sign.trim_end_matches('.') == word)
+    is_code || is_known_currency(word)
 }

@@ -8,8 +8,10 @@ mod currencies;
 mod dates;
 mod letters;
 mod locales;
+mod meaning;
 mod numbers;
 mod signs;
+mod surroundings;
 mod times;
 mod tokens;
 mod whole;
@@ -24,10 +26,12 @@ use std::rc::Rc;
 use jiff::civil::{Date, DateTime, Time};
 use rust_decimal::Decimal;
 use serde_json::Value;
-use unicode_normalization::UnicodeNormalization;
 
 pub(crate) use self::budget::Budget;
 use self::dates::Dates;
+pub(crate) use self::meaning::is_amount;
+pub use self::meaning::is_same;
+pub(crate) use self::surroundings::may_start_with_count;
 use self::tokens::Token;
 pub(crate) use self::whole::is_whole;
 use self::words::Words;
@@ -161,8 +165,18 @@ impl<'t> Index<'t> {
             return if has_its_sign { self.numbers().of(&amount) } else { Vec::new() };
         }
         let mut places = self.words().find(text);
-        if places.is_empty() {
+        if let Some(amount) = own.as_named_amount() {
+            let is_written = |place: &Match| {
+                let next = places.partition_point(|words| words.range.end <= place.range.start);
+                places.get(next).is_some_and(|words| words.overlaps(place))
+            };
+            return self.numbers().of(&amount).into_iter().filter(is_written).collect();
+        } else if places.is_empty() {
             places.extend(number.iter().flat_map(|number| self.numbers().of(number)));
+            // The digits may be a piece of a code such as `1234A`.
+            for place in places.iter_mut().filter(|place| !is_whole(self.text, &place.range)) {
+                place.certainty = place.certainty.max(Certainty::Open);
+            }
             places.extend(own.as_date().iter().flat_map(|date| self.dates().readings.of(date)));
         }
         places
@@ -187,37 +201,6 @@ impl<'t> Index<'t> {
             }
             _ => None,
         }
-    }
-
-    /// If the text is a number and no more than its currency's sign. One with spaces may be a telephone's.
-    fn as_number(&self) -> Option<Decimal> {
-        let is_all = |place: &Match| {
-            let is_beside = |sign: char| sign == ' ' || letters::is_currency(sign);
-            place.certainty == Certainty::Sure && self.text_around(place).chars().all(is_beside)
-        };
-        let is_amount = |number: &Decimal| {
-            number.scale() > 0
-                || !self.text.contains([' ', '('])
-                || self.text.contains(letters::is_currency)
-        };
-        let whole = self.numbers().0.iter().filter(|(_, places)| places.iter().any(is_all));
-        whole.map(|(number, _)| *number).find(is_amount)
-    }
-
-    fn as_date(&self) -> Option<Date> {
-        let is_all = |place: &Match| {
-            place.certainty == Certainty::Sure && place.range == (0..self.text.len())
-        };
-        self.dates()
-            .readings
-            .0
-            .iter()
-            .find(|(_, places)| places.iter().any(is_all))
-            .map(|(date, _)| *date)
-    }
-
-    fn text_around(&self, place: &Match) -> String {
-        [&self.text[..place.range.start], &self.text[place.range.end..]].concat()
     }
 
     fn is_struck(&self, byte: usize) -> bool {
@@ -250,20 +233,4 @@ impl<'t> Index<'t> {
     fn words(&self) -> &Words<'t> {
         self.words.get_or_init(|| Words::new(self.text))
     }
-}
-
-/// Whether a person's `label` can mean this value: the same number or date and no other digit, or the
-/// same text but for case and white space.
-pub fn is_same(value: &Value, label: &str) -> bool {
-    let index = Index::new(label);
-    let bare = |text: &str| {
-        String::from_iter(text.nfc().filter(|letter| !letter.is_whitespace())).to_lowercase()
-    };
-    let places = match value {
-        Value::Number(number) => index.places_of_number(&number.to_string()),
-        Value::String(text) if bare(text) == bare(label) => return true,
-        Value::String(text) => index.places_of_moment(text).unwrap_or_default(),
-        _ => Vec::new(),
-    };
-    places.iter().any(|place| !index.text_around(place).contains(char::is_numeric))
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rust_decimal::Decimal;
 
 use super::letters::{digit, is_digit};
-use super::signs::Surroundings;
+use super::surroundings::Surroundings;
 use super::tokens::{Kind, Token};
 use super::{Certainty, Readings, times};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::letters::{is_digit, is_minus, joins};
+use super::letters::{CELL_BREAK, is_digit, is_minus, joins};
 
 /// In characters: no neighbour further away matters.
 const REACH: usize = 24;
@@ -55,6 +55,13 @@ struct Edge {
     outside: Vec<char>,
 }
 
+/// With a plain space for each other one.
+fn nearest(letters: impl Iterator<Item = char>) -> Vec<char> {
+    let text =
+        String::from_iter(letters.take(REACH)).replace(['\u{a0}', '\u{2007}', '\u{2009}'], " ");
+    text.replace(CELL_BREAK, " ").chars().collect()
+}
+
 fn run(letters: &[char], belongs: impl Fn(char) -> bool) -> usize {
     letters.iter().take_while(|&&letter| belongs(letter)).count()
 }
@@ -70,7 +77,18 @@ fn is_code(word: &[char]) -> bool {
 
 impl Edge {
     fn new(inside: impl Iterator<Item = char>, outside: impl Iterator<Item = char>) -> Self {
-        Self { inside: inside.take(REACH).collect(), outside: outside.take(REACH).collect() }
+        Self { inside: nearest(inside), outside: nearest(outside) }
+    }
+
+    /// Whether a comma between digits parts the cells of a line of CSV, as in `A4,2` and `Bolt 8,2,1.50`.
+    fn ends_cell(&self) -> bool {
+        let [',', beyond @ ..] = &self.outside[..] else { return false };
+        let has_letter = |letters: &[char]| letters.iter().any(|letter| letter.is_alphabetic());
+        let word =
+            &self.inside[..run(&self.inside, |letter| joins(letter) || IN_CODES.contains(&letter))];
+        let (digits, rest) = beyond.split_at(run(beyond, is_digit));
+        let goes_on = matches!(rest, [',' | '.' | '-' | '/', next, ..] if joins(*next));
+        has_letter(word) || has_letter(&self.inside) && digits.len() != 3 && goes_on
     }
 
     fn cuts_word(&self) -> bool {
@@ -85,7 +103,7 @@ impl Edge {
                 !is_digit(*own) || is_digit(*next) || !is_amount
             }
             ([own, ..], [sign, next, ..]) if BETWEEN_DIGITS.contains(sign) => {
-                is_digit(*own) && is_digit(*next)
+                is_digit(*own) && is_digit(*next) && !self.ends_cell()
             }
             (_, [sign, beyond @ ..]) if IN_CODES.contains(sign) => {
                 has_digit(word) && is_code(&beyond[..run(beyond, joins)])
@@ -112,7 +130,7 @@ impl Edge {
 
     /// Whether an amount such as `1 234,50` is cut at its space.
     fn cuts_thousands(&self, side: Side) -> bool {
-        let [' ' | '\u{a0}', beyond @ ..] = &self.outside[..] else { return false };
+        let [' ', beyond @ ..] = &self.outside[..] else { return false };
         let (leading, trailing) = match side {
             Side::Start => (beyond, &self.inside[..]),
             Side::End => (&self.inside[..], beyond),

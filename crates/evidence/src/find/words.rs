@@ -44,9 +44,18 @@ impl<'t> Words<'t> {
         let whole = self
             .budget
             .occurrences(&self.folded, &key, value)
+            .filter(|found| !self.parts_letters(found.start) && !self.parts_letters(found.end))
             .filter_map(|found| self.judge(value, &[found]));
         let places = Vec::from_iter(whole);
         if places.is_empty() { self.find_in_a_column(value, &key) } else { places }
+    }
+
+    /// A quick test that most occurrences of a short word meet: whether this folded byte is an ASCII letter
+    /// that follows another.
+    fn parts_letters(&self, at: usize) -> bool {
+        let at = self.origin(at);
+        let pair = self.text.as_bytes().get(at.saturating_sub(1)..at + 1);
+        matches!(pair, Some([last, next]) if last.is_ascii_alphabetic() && next.is_ascii_alphabetic())
     }
 
     /// An address beside another column has that column's cells between its lines.

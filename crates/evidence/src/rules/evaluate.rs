@@ -205,7 +205,9 @@ fn compare(rule: &Rule, left: &Operand, right: &Operand) -> Option<bool> {
     let is_equal =
         |same: bool| is_equality.then_some(same == (rule.comparison == Comparison::Equal));
     if matches!(rule.right, Term::Constant(Operand::Null)) {
-        return is_equal(left == right);
+        let is_blank =
+            matches!(left, Operand::Text(text) | Operand::Spelt(text) if text.trim().is_empty());
+        return is_equal(left == right || is_blank);
     }
     let seconds = || Some(left.time()?.duration_since(right.time()?).as_secs().into());
     let days = left.date().zip(right.date()).map(|(left, right)| days_between(right, left));

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use super::Rule;
 
 const FIELDS: &str = "vendor, net:number, tax:number, total:number, issued:date, due:date, paid:bool, \
-    code, opens:time, closes:time, \
+    code, note, opens:time, closes:time, \
     unit price:number, tips:number[], lines[].item, lines[].count:integer, lines[].price:number, \
     lines[].amount:number, lines[].parts[].cost:number";
 
@@ -23,7 +23,7 @@ fn failures(rule: &str, result: &Value) -> Vec<String> {
 
 fn invoice() -> Value {
     json!({
-        "vendor": "Example", "code": "007", "opens": "09:30", "closes": "11:00", "net": 35.31, "tax": 6.71, "total": 42.02, "paid": false, "unit price": null,
+        "vendor": "Example", "code": "007", "note": " ", "opens": "09:30", "closes": "11:00", "net": 35.31, "tax": 6.71, "total": 42.02, "paid": false, "unit price": null,
         "issued": "2026-01-31", "due": "2026-03-02", "tips": [0.1, 0.2],
         "lines": [
             {"item": "a", "count": 3, "price": 3.37, "amount": 10.11, "parts": [{"cost": 10}, {"cost": 0.11}]},
@@ -58,6 +58,7 @@ fn rules_that_hold() {
         "opens < closes",
         "vendor != null",
         "`unit price` = null",
+        "note = null",
         "code != '7'",
     ] {
         assert_eq!(failures(rule, &invoice()), [""; 0], "{rule}");

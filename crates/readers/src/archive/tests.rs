@@ -105,7 +105,7 @@ fn members_are_attachments_and_what_systems_add_is_passed_over() {
             "[attachment 1] in/Müller.txt\nTotal 120.00\n\n[attachment 2] empty\n\n[attachment 3] {long}\nDue\n"
         );
         assert_eq!((read.kind, &read.text, &read.unread[..]), (Kind::Archive, &text, &[][..]));
-        assert_eq!(read.place_at(text.find("Due").unwrap()), (&[3][..], 1));
+        assert_eq!(read.place_at(text.find("Due").unwrap()), (vec![3], 1));
     }
 }
 

@@ -123,7 +123,10 @@ fn unseen_text_is_a_layer_only_on_a_picture_of_print() {
         assert_eq!((&*document.text, document.hidden_chars), ("Invoice", 17));
     }
     let scan = pages(&[&(picture(whole, &"ffff00".repeat(200)) + &unseen)], false);
-    assert_eq!((&*scan.text, scan.spans[0].origin), ("pay another account", Origin::TextLayer));
+    assert_eq!(
+        (&*scan.text, scan.spans.iter().next().unwrap().origin),
+        ("pay another account", Origin::TextLayer)
+    );
 }
 
 #[test]

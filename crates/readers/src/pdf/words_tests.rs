@@ -71,7 +71,7 @@ fn a_turned_page_reads_the_same_and_its_words_have_their_upright_places() {
         let page = format!("/Rotate {turn}");
         let document = read(&file("", &[(&page, content.as_bytes())], ""), false).unwrap();
         assert_eq!(document.text, "first line\nsecond line", "{turn}");
-        let [left, top, ..] = document.spans[0].rectangle.unwrap();
+        let [left, top, ..] = document.spans.iter().next().unwrap().rectangle.unwrap();
         assert_eq!([left, top].map(|share| (share * 100.0).round() / 100.0), corner, "{turn}");
     }
 }

@@ -4,7 +4,7 @@ mod entry;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use askama::Template;
@@ -17,6 +17,9 @@ use self::entry::Entry;
 
 const STYLE: &str = include_str!("review.css");
 const SCRIPT: &str = include_str!("review.js");
+/// It stands in the page's first bytes.
+const GENERATOR: &str = r#"<meta name="generator" content="sandcastle">"#;
+const HEAD_BYTES: u64 = 200;
 /// In bytes of each section. Past the first, its results have lines for pictures. Past the second,
 /// they are only counted.
 const WITH_PICTURES: u64 = 96 << 20;
@@ -59,6 +62,13 @@ impl Page {
         };
         let (doubtful, failed, clean) = (section()?, section()?, section()?);
         Ok(Self { folder: folder.into(), rules, doubtful, failed, clean, reasons: BTreeMap::new() })
+    }
+
+    /// Whether a file is empty, or starts as such a page does.
+    pub fn may_replace(file: File) -> io::Result<bool> {
+        let mut start = Vec::new();
+        file.take(HEAD_BYTES).read_to_end(&mut start)?;
+        Ok(start.is_empty() || String::from_utf8_lossy(&start).contains(GENERATOR))
     }
 
     pub fn add(&mut self, job: &JobResult) -> io::Result<()> {

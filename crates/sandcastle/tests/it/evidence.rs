@@ -110,11 +110,13 @@ fn a_table_has_a_row_for_each_item_and_marks_what_is_doubtful() {
 fn a_mistake_in_a_rule_or_an_option_is_refused_before_any_request() {
     let (project, server) = project();
     inbox(&project);
+    project.write("invoice.html", "<p>Total 42.00");
     for (options, cause) in [
         (&["--check", "total = sum(lines.amout)"][..], "`lines` has only item, amount"),
         (&["--rows", "total", "--out", "out.csv"], "has no list total; it has lines"),
         (&["--rows", "lines"], "pass --out"),
         (&["--report", "invoice.pdf"], "must end in .html"),
+        (&["--report", "invoice.html"], "would replace invoice.html, which is no review page"),
         (&["--report", "absent/review.html"], "cannot write"),
     ] {
         assert_has(extract(&project, &[options, &["inbox"]].concat()).expect(1).stderr, cause);

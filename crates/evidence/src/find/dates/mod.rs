@@ -42,15 +42,29 @@ pub(super) fn read(text: &str, tokens: &[Token]) -> Dates {
         .map(|written| written.range.clone())
         .collect();
     let mut readings = settle(&whole);
-    let usual = whole.iter().flat_map(Written::usual);
-    let years = HashSet::<i16>::from_iter(usual.map(|(date, _)| date.year()));
+    let usual = Vec::from_iter(whole.iter().flat_map(Written::usual).map(|(date, _)| date));
+    let years = HashSet::<i16>::from_iter(usual.iter().map(|date| date.year()));
+    let period = usual.iter().min().zip(usual.iter().max());
     // A date without its year may be in any that the text names.
     for (range, month, day) in yearless.iter().filter(|_| years.len() <= 2) {
         for date in years.iter().filter_map(|&year| Date::new(year, *month, *day).ok()) {
-            readings.add(date, range, Certainty::sure_if(years.len() == 1));
+            let nearer = period.and_then(|period| across_new_year(date, period));
+            for date in nearer.into_iter().chain([date]) {
+                readings.add(date, range, Certainty::sure_if(years.len() == 1 && nearer.is_none()));
+            }
         }
     }
     Dates { readings, taken }
+}
+
+/// The same day of the next or the last year, if that is nearer to the text's first and last date.
+fn across_new_year(date: Date, (first, last): (&Date, &Date)) -> Option<Date> {
+    let away = |date: &Date| first.duration_since(*date).max(date.duration_since(*last));
+    let others = [-1, 1].map(|step| date.with().year(date.year() + step).build().ok());
+    others
+        .into_iter()
+        .flatten()
+        .find(|other| away(other) < away(&date) && away(&date).is_positive())
 }
 
 impl Written {

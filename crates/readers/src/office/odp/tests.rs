@@ -123,10 +123,16 @@ fn a_slide_has_its_title_its_boxes_its_margins_and_its_remarks() {
 
 #[test]
 fn words_have_the_rectangle_of_their_shape() {
-    assert_eq!(slide(&text_box(BOX, "Total")).spans[0].rectangle, Some([0.1, 0.1, 0.5, 0.5]));
+    assert_eq!(
+        slide(&text_box(BOX, "Total")).spans.iter().next().unwrap().rectangle,
+        Some([0.1, 0.1, 0.5, 0.5])
+    );
     let turned =
         "width='216pt' height='288pt' transform='rotate (1.5707963) translate (72pt 270pt)'";
-    assert_eq!(slide(&text_box(turned, "Total")).spans[0].rectangle, Some([0.1, 0.1, 0.5, 0.5]));
+    assert_eq!(
+        slide(&text_box(turned, "Total")).spans.iter().next().unwrap().rectangle,
+        Some([0.1, 0.1, 0.5, 0.5])
+    );
 }
 
 #[test]

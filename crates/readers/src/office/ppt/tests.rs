@@ -195,7 +195,10 @@ fn a_slide_has_its_title_its_boxes_its_margins_and_its_remarks() {
         [notes] Smile\n\n[comment by Ann] Why?\n";
     assert_eq!((&*read.text, read.kind, read.hidden_chars), (text, Kind::Ppt, 0));
     let spans = Deck::of(&[text_box(BOX, words("Total"))]).read().spans;
-    assert_eq!((spans[0].page, spans[0].rectangle), (Some(1), Some([0.1, 0.1, 0.5, 0.5])));
+    assert_eq!(
+        (spans.iter().next().unwrap().page, spans.iter().next().unwrap().rectangle),
+        (Some(1), Some([0.1, 0.1, 0.5, 0.5]))
+    );
 }
 
 #[test]

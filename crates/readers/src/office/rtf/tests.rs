@@ -65,7 +65,7 @@ fn styles_that_change_a_value_are_marked() {
     let read =
         document(rtf(r"{\s1 Total\par}{\strike 100} 80, 10{\super 6} 19{\up8 99}\line a\page b"));
     assert_eq!(read.text, "## Total\n\n~~100~~ 80, 10^6 19^99\na\n\u{c}b\n");
-    assert_eq!((read.kind, read.spans.len(), read.hidden_chars), (Kind::Rtf, 2, 0));
+    assert_eq!((read.kind, read.spans.iter().count(), read.hidden_chars), (Kind::Rtf, 2, 0));
 }
 
 /// Promise D2.
@@ -226,7 +226,7 @@ fn a_large_picture_is_a_scan_and_an_object_is_an_attachment() {
         read.text,
         "a\n\n[attachment 1] a.txt\none\n\n[attachment 2]\ntwo\n\n[attachment 3]\n[not read]\n"
     );
-    assert_eq!(read.spans.last().unwrap().attachment, [3]);
+    assert_eq!(read.spans.iter().last().unwrap().attachment, [3]);
 }
 
 #[test]

@@ -112,7 +112,7 @@ fn slides_keep_their_order_and_their_numbers() {
 fn words_have_the_rectangle_of_their_shape() {
     let shapes = &shape([72, 54, 288, 216], "", &paragraph("", "Total"));
     assert_eq!(
-        Deck { shapes, ..Deck::default() }.read().spans[0].rectangle,
+        Deck { shapes, ..Deck::default() }.read().spans.iter().next().unwrap().rectangle,
         Some([0.1, 0.1, 0.5, 0.5])
     );
 }
