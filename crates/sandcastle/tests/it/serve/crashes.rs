@@ -164,10 +164,11 @@ fn a_full_disk_stops_claiming_and_keeps_the_reply_that_was_paid_for() {
         release.set(true);
         serving.logs("journal_stalled", "disk is full");
         serving.logs("source_held", "the journal cannot be written");
-        until("the reason", || project.call(&["status"]).stdout.contains("disk is full"));
         source.offer([job("later", "x")]);
         std::thread::sleep(Duration::from_secs(1));
         assert_eq!((source.waiting(), source.finished()), (1, 0));
+        // It borrows the ballast's room, in which the stalled write may succeed.
+        until("the reason", || project.call(&["status"]).stdout.contains("disk is full"));
 
         sh("rm data/filler").expect(0);
         assert_eq!(
