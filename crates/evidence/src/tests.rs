@@ -122,11 +122,11 @@ fn a_sign_is_part_of_its_number() {
         Total €42.00 ; \"$42.00\" ; -
         Credit (42.00) ; \"42.00\" ; ?42.00
         Total -42.00 EUR ; \"42.00 EUR\" ; -
-        Total -42.00 EUR ; \"-42.00 EUR\" ; -42.00
+        Total -42.00 EUR ; \"-42.00 EUR\" ; -42.00 EUR
         Total EUR -42.00 ; \"EUR 42.00\" ; -
         Total EUR 42.00 ; \"EUR -42.00\" ; -
-        Total AED (42.00) ; \"AED 42.00\" ; ?42.00
-        Total 1 234 EUR ; \"1 234 EUR\" ; 1 234
+        Total AED (42.00) ; \"AED 42.00\" ; ?AED (42.00
+        Total 1 234 EUR ; \"1 234 EUR\" ; 1 234 EUR
         Total 1 234 EUR ; \"234 EUR\" ; -
         42.00 EUR and 5.00 USD ; \"42.00 USD\" ; -
         Total  - 42.00 ; 42 ; ?42.00
@@ -387,7 +387,7 @@ fn amounts_that_have_changed_places_are_uncertain() {
     assert_eq!(found("1 x 20.00\nBolt\n1 x 10.00\nNut", &lines), ["Bolt", "20.00", "Nut", "10.00"]);
     assert_eq!(found("Bolt\n1 x 10.00\nNut\n1 x 20.00", &lines)[1], "?20.00");
     let lines = json!([{"item": "Bolt", "amount": "$20,00"}, {"item": "Nut", "amount": "10 EUR"}]);
-    assert_eq!(found("Bolt 10 EUR\nNut $20,00", &lines), ["Bolt", "?20,00", "Nut", "?10"]);
+    assert_eq!(found("Bolt 10 EUR\nNut $20,00", &lines), ["Bolt", "?20,00", "Nut", "?10 EUR"]);
     let lines = json!([{"item": "Bolt", "tax": 19}, {"item": "Nut", "tax": 19}]);
     assert_eq!(found("Bolt\nNut\nVAT 19%", &lines), ["Bolt", "19", "Nut", "19"]);
 }

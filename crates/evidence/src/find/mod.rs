@@ -166,11 +166,12 @@ impl<'t> Index<'t> {
         }
         let mut places = self.words().find(text);
         if let Some(amount) = own.as_named_amount() {
-            let is_written = |place: &Match| {
-                let next = places.partition_point(|words| words.range.end <= place.range.start);
-                places.get(next).is_some_and(|words| words.overlaps(place))
+            let as_written = |number: Match| {
+                let next = places.partition_point(|words| words.range.end <= number.range.start);
+                let words = places.get(next).filter(|words| words.overlaps(&number))?;
+                Some(Match { certainty: number.certainty, ..words.clone() })
             };
-            return self.numbers().of(&amount).into_iter().filter(is_written).collect();
+            return self.numbers().of(&amount).into_iter().filter_map(as_written).collect();
         } else if places.is_empty() {
             places.extend(number.iter().flat_map(|number| self.numbers().of(number)));
             // The digits may be a piece of a code such as `1234A`.
