@@ -126,7 +126,7 @@ impl Document {
         Self { text, ..Self::default() }
     }
 
-    /// Whether the spans are in order and lie on the text's characters.
+    /// Whether the spans are in order, lie on the text's characters and stay on their pages.
     pub fn is_sound(&self) -> bool {
         self.spans.fit(&self.text)
     }

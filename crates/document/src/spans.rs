@@ -61,14 +61,24 @@ impl Record {
         out.extend_from_slice(fields.map(u32::to_le_bytes).as_flattened());
     }
 
+    fn sides(&self) -> [u32; 4] {
+        let [one, other] = self.place;
+        [one >> 16, one & 0xffff, other >> 16, other & 0xffff]
+    }
+
+    fn is_on_page(&self, frame: &Span) -> bool {
+        let is_share = |steps: u32| steps <= STEPS as u32;
+        is_share(self.confidence)
+            && (frame.rectangle.is_none() || self.sides().into_iter().all(is_share))
+    }
+
     fn span(&self, frames: &[Span]) -> Option<Span> {
         let (frame, [one, other]) = (frames.get(self.frame)?, self.place);
-        let share = |steps: u32| (steps as f32 / STEPS).min(1.0);
-        let sides = [one >> 16, one & 0xffff, other >> 16, other & 0xffff];
+        let share = |steps: u32| steps as f32 / STEPS;
         Some(Span {
             start: self.start,
             end: self.end,
-            rectangle: frame.rectangle.map(|_| sides.map(share)),
+            rectangle: frame.rectangle.map(|_| self.sides().map(share)),
             cell: frame.cell.map(|_| Cell { row: one, column: other as u16 }),
             confidence: frame.confidence.map(|_| share(self.confidence)),
             ..frame.clone()
@@ -118,13 +128,13 @@ impl Spans {
         self.frames.truncate(frames);
     }
 
-    /// Whether they are whole, in order and on the text's characters.
+    /// Whether they are whole, in order, on the text's characters and on their pages.
     pub(crate) fn fit(&self, text: &str) -> bool {
         let mut last_end = 0;
-        let fits = |Record { start, end, frame, .. }| {
-            std::mem::replace(&mut last_end, end) <= start
-                && text.get(start..end).is_some()
-                && frame < self.frames.len()
+        let fits = |record: Record| {
+            std::mem::replace(&mut last_end, record.end) <= record.start
+                && text.get(record.start..record.end).is_some()
+                && self.frames.get(record.frame).is_some_and(|frame| record.is_on_page(frame))
         };
         self.frames.iter().all(|frame| frame.attachment.len() <= DEEPEST)
             && self.records().iter().map(Record::read).all(fits)

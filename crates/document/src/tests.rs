@@ -157,7 +157,7 @@ fn spans_from_a_box_are_checked() {
             !Document { spans: Spans::from_iter(spans), ..Document::plain("éa".into()) }.is_sound()
         );
     }
-    // A record is 24 bytes. The second has all four sides beyond the page.
+    // A record is 24 bytes. The last has a rectangle beyond the page.
     let sent = |frames: &str, records: &str| {
         let spans =
             serde_json::from_str(&format!(r#"{{"frames":[{frames}],"records":"{records}"}}"#));
@@ -165,8 +165,8 @@ fn spans_from_a_box_are_checked() {
     };
     assert!(!sent("", &"A".repeat(32)).is_sound());
     let frame = r#"{"start":0,"end":0,"box":[0,0,0,0],"origin":"text"}"#;
-    let off_the_page = sent(frame, &("A".repeat(16) + &"/".repeat(16)));
-    assert_eq!(off_the_page.spans.iter().next().unwrap().rectangle, Some([1.0; 4]));
+    assert!(sent(frame, &"A".repeat(32)).is_sound());
+    assert!(!sent(frame, &("A".repeat(16) + &"/".repeat(8) + &"A".repeat(8))).is_sound());
     assert_eq!(["a1", "A0", "A", "WORDS1"].map(Cell::parse), [None; 4]);
 }
 
