@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::letters::{CELL_BREAK, is_digit, is_minus, joins};
+use crate::lines::{front, tail};
 
 /// In characters: no neighbour further away matters.
 const REACH: usize = 24;
@@ -31,8 +32,8 @@ pub(crate) fn is_whole(text: &str, range: &Range<usize>) -> bool {
             .iter()
             .any(|(inner, outer)| inner.is_some_and(joins) && outer.is_some_and(joins));
     }
-    let start = Edge::new(own.chars(), before.chars().rev());
-    let end = Edge::new(own.chars().rev(), after.chars());
+    let start = Edge { inside: forwards(own), outside: backwards(before) };
+    let end = Edge { inside: backwards(own), outside: forwards(after) };
     let cuts_thousands = start.cuts_thousands(Side::Start) || end.cuts_thousands(Side::End);
     let cuts = |edge: &Edge| edge.cuts_word() || edge.cuts_groups();
     !(cuts(&start) || cuts(&end) || cuts_thousands || start.drops_minus())
@@ -55,11 +56,16 @@ struct Edge {
     outside: Vec<char>,
 }
 
-/// With a plain space for each other one.
-fn nearest(letters: impl Iterator<Item = char>) -> Vec<char> {
-    let text =
-        String::from_iter(letters.take(REACH)).replace(['\u{a0}', '\u{2007}', '\u{2009}'], " ");
-    text.replace(CELL_BREAK, " ").chars().collect()
+fn forwards(text: &str) -> Vec<char> {
+    with_plain_spaces(front(text, REACH)).chars().collect()
+}
+
+fn backwards(text: &str) -> Vec<char> {
+    with_plain_spaces(tail(text, REACH)).chars().rev().collect()
+}
+
+fn with_plain_spaces(text: &str) -> String {
+    text.replace(['\u{a0}', '\u{2007}', '\u{2009}'], " ").replace(CELL_BREAK, " ")
 }
 
 fn run(letters: &[char], belongs: impl Fn(char) -> bool) -> usize {
@@ -76,10 +82,6 @@ fn is_code(word: &[char]) -> bool {
 }
 
 impl Edge {
-    fn new(inside: impl Iterator<Item = char>, outside: impl Iterator<Item = char>) -> Self {
-        Self { inside: nearest(inside), outside: nearest(outside) }
-    }
-
     /// Whether a comma between digits parts the cells of a line of CSV, as in `A4,2` and `Bolt 8,2,1.50`.
     fn ends_cell(&self) -> bool {
         let [',', beyond @ ..] = &self.outside[..] else { return false };
