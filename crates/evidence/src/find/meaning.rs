@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Certainty, Index, LONGEST_FIGURE, Match, letters, locales};
+use super::{Index, LONGEST_FIGURE, Match, letters, locales};
 use crate::decimal;
 
 impl Index<'_> {
@@ -13,15 +13,14 @@ impl Index<'_> {
     pub(super) fn as_number(&self) -> Option<Decimal> {
         let is_all = |place: &Match| {
             let is_beside = |sign: char| sign == ' ' || letters::is_currency(sign);
-            place.certainty == Certainty::Sure && self.text_around(place).chars().all(is_beside)
+            self.text_around(place).chars().all(is_beside)
         };
         let is_amount = |number: &Decimal| {
             number.scale() > 0
                 || !self.text.contains([' ', '('])
                 || self.text.contains(letters::is_currency)
         };
-        let whole = self.numbers().0.iter().filter(|(_, places)| places.iter().any(is_all));
-        whole.map(|(number, _)| *number).find(is_amount)
+        self.numbers().find_sure(|number, place| is_all(place) && is_amount(number)).copied()
     }
 
     /// If the text is a number and its currency's name, as `EUR -42.00` is.
@@ -29,26 +28,15 @@ impl Index<'_> {
         let is_all = |number: &Decimal, place: &Match| {
             let around = self.text_around(place);
             let name = around.trim().trim_end_matches('.');
-            place.certainty == Certainty::Sure
-                && name.contains(char::is_alphabetic)
+            name.contains(char::is_alphabetic)
                 && (locales::is_known_currency(name)
                     || number.scale() > 0 && locales::is_currency_word(name))
         };
-        let mut all = self.numbers().0.iter();
-        all.find(|(number, places)| places.iter().any(|place| is_all(number, place)))
-            .map(|(number, _)| *number)
+        self.numbers().find_sure(is_all).copied()
     }
 
     pub(super) fn as_date(&self) -> Option<Date> {
-        let is_all = |place: &Match| {
-            place.certainty == Certainty::Sure && place.range == (0..self.text.len())
-        };
-        self.dates()
-            .readings
-            .0
-            .iter()
-            .find(|(_, places)| places.iter().any(is_all))
-            .map(|(date, _)| *date)
+        self.dates().readings.find_sure(|_, place| place.range == (0..self.text.len())).copied()
     }
 
     fn text_around(&self, place: &Match) -> String {

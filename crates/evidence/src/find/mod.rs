@@ -100,6 +100,14 @@ impl<T: Hash + Eq> Readings<T> {
     fn of(&self, value: &T) -> Vec<Match> {
         self.0.get(value).cloned().unwrap_or_default()
     }
+
+    /// A value that has a sure place which fits.
+    fn find_sure(&self, fits: impl Fn(&T, &Match) -> bool) -> Option<&T> {
+        let has_place = |(value, places): &(&T, &Vec<Match>)| {
+            places.iter().any(|place| place.certainty == Certainty::Sure && fits(value, place))
+        };
+        self.0.iter().find(has_place).map(|(value, _)| value)
+    }
 }
 
 /// A text, with each of its parts read when it is first needed.
