@@ -20,6 +20,7 @@ pub fn read(bytes: &[u8], vision: bool) {
         is_text: false,
         wants_places: true,
         max_text: MAX_TEXT,
+        pages: None,
     };
     let document = match readers::read(bytes, request) {
         Ok(document) => document,

@@ -22,6 +22,7 @@ mod input;
 pub mod jobs;
 mod launch;
 mod layout;
+mod limits;
 mod out;
 mod proxy;
 pub mod read;

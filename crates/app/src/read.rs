@@ -12,7 +12,7 @@ use engine::read::Detail;
 use engine::{Engine, Stop};
 use ipc::job::JobError;
 use serde::{Deserialize, Serialize};
-use service::sources::files::{FileName, Opener};
+use service::sources::files::{FileName, Item, Opener, Paging};
 use supervisor::Plan;
 
 use crate::{Console, Launch, Links, launch, reading};
@@ -29,12 +29,14 @@ const BETWEEN_REPORTS: Duration = Duration::from_millis(250);
 pub struct Task {
     config: Config,
     pub names: Vec<FileName>,
+    paging: Paging,
 }
 
 pub(crate) fn capability(config: &Config) -> config::Capability {
     let own = config.builtin(String::new(), true.into());
     config::Capability {
         max_input: MAX_TEXT,
+        max_parts: u32::MAX,
         model: None,
         schema: None,
         result_schema: None,
@@ -62,7 +64,7 @@ pub fn prepare(
     reading::add_ocr(&mut config, &mut plan)?;
     launch::start_reader_first(&mut plan, &config, NAME);
     let host = launch::prepare_host(&config, &plan, console)?;
-    Ok(Launch { host, plan, task: Task { config, names }.into() })
+    Ok(Launch { host, plan, task: Task { config, names, paging: options.paging.clone() }.into() })
 }
 
 impl Task {
@@ -93,10 +95,10 @@ impl Task {
             let (started, in_order) =
                 mpsc::sync_channel(AHEAD * engine.supervisor.room.readers_for_cpus());
             scope.spawn(move || {
-                opener.contents(&self.names).take_while(|_| !stop.is_set()).try_for_each(
-                    |(id, content)| {
+                opener.contents(&self.names, &self.paging).take_while(|_| !stop.is_set()).try_for_each(
+                    |Item { id, content, scope: extent }| {
                         let reading = scope.spawn(move || {
-                            engine.read_for(NAME, content?, detail, &Forgetful, stop)
+                            engine.read_for(NAME, content?, (extent.pages, detail), &Forgetful, stop)
                         });
                         started.send((id, reading)).ok()
                     },

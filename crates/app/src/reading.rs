@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use config::{Capability, Config, Kind, Ocr};
 use ipc::ocr_models::MODELS;
+use service::sources::files::Paging;
 use supervisor::Plan;
 
 /// Names a folder that holds the OCR models.
@@ -17,14 +18,17 @@ pub struct Options {
     pub ocr: Option<Ocr>,
     pub page_images: bool,
     pub password_file: Option<PathBuf>,
+    pub paging: Paging,
 }
 
 impl Options {
     pub(crate) fn apply(&self, capability: &mut Capability) -> Result<()> {
-        let is_given = self.ocr.is_some() || self.page_images || self.password_file.is_some();
+        let is_paged = self.paging.pages.is_some() || self.paging.is_job_per_page;
+        let is_given =
+            self.ocr.is_some() || self.page_images || self.password_file.is_some() || is_paged;
         ensure!(
             capability.kind == Kind::BuiltIn || !is_given,
-            "--ocr, --page-images and --password-file are for the built-in readers, and this capability has a program of its own"
+            "--ocr, --page-images, --pages, --per and --password-file are for the built-in readers, and this capability has a program of its own"
         );
         capability.ocr = self.ocr.unwrap_or(capability.ocr);
         capability.page_images |= self.page_images;

@@ -10,10 +10,11 @@ use engine::{Engine, Stop};
 use ipc::job::JobError;
 use serde::{Deserialize, Serialize};
 use service::journal::{self, Journal};
-use service::sources::files::{self, Batch, Estimate, Inputs, Opened, Sink};
+use service::sources::files::{self, Batch, Estimate, Inputs, Opened, Paging, Sink};
 use supervisor::Plan;
 
 pub use crate::input::Input;
+pub use crate::limits::Limits;
 pub use crate::out::{Outputs, Written};
 use crate::{Console, Launch, Links, launch, reading, review};
 
@@ -29,6 +30,7 @@ pub struct Options {
     pub input: Input,
     pub reading: reading::Options,
     pub review: review::Options,
+    pub limits: Limits,
     pub limit: Option<u64>,
     pub fresh: bool,
     pub jobs: Option<u16>,
@@ -43,6 +45,7 @@ pub struct ModelChoice {
     pub price: Option<Price>,
     /// Whether the model takes images, whatever its table says.
     pub vision: bool,
+    pub context: Option<u32>,
 }
 
 /// All that the core needs to run batches.
@@ -51,6 +54,7 @@ pub struct Work {
     pub config: Config,
     pub(crate) capabilities: Vec<String>,
     pub(crate) inputs: Inputs,
+    paging: Paging,
     limit: Option<u64>,
     fresh: bool,
     max_usd: Option<MicroUsd>,
@@ -116,7 +120,7 @@ pub fn prepare(
     Ok(Launch { host, plan, task: Task { work, goal, fails_on_review, lacks_input }.into() })
 }
 
-/// Without `sends`, the core can reach no model and needs no key.
+/// Without `sends`, the core can ask no model and needs no key.
 pub(crate) fn prepare_work(
     mut config: Config,
     options: Options,
@@ -133,6 +137,7 @@ pub(crate) fn prepare_work(
     for name in &options.capabilities {
         choose_model(&mut config, name, &options.model)?;
         if let Some(capability) = config.capabilities.get_mut(name) {
+            options.limits.apply(capability);
             options.reading.apply(capability)?;
             options.review.apply(capability)?;
         }
@@ -140,6 +145,8 @@ pub(crate) fn prepare_work(
         plan.add_box(name, engine::read::reader_box(name), capability)?;
         if sends {
             plan.egress.add_capability(&config, capability)?;
+        } else {
+            plan.egress.add_description(&config, capability);
         }
         if let Some(why) = crate::check::lost_enforcement(&config, capability) {
             console.warn(&format!(
@@ -150,6 +157,10 @@ pub(crate) fn prepare_work(
     reading::add_ocr(&mut config, &mut plan)?;
     options.reading.add_passwords(&mut plan)?;
     let inputs = options.input.add_to(&mut plan, outputs, console)?;
+    ensure!(
+        !options.reading.paging.is_job_per_page || !matches!(inputs, Inputs::Lines(..) | Inputs::Table(..)),
+        "--per page is for files; --table and --jsonl give a job for each row"
+    );
     outputs.iter().try_for_each(|path| plan.add_output(path))?;
     if matches!(inputs, Inputs::Files(_)) {
         launch::start_reader_first(&mut plan, &config, &options.capabilities[0]);
@@ -157,10 +168,10 @@ pub(crate) fn prepare_work(
 
     journal::prepare_folder(&config.data_dir)?;
     let host = launch::prepare_host(&config, &plan, console)?;
-    let Options { capabilities, limit, fresh, max_usd, .. } = options;
+    let Options { capabilities, reading: reading::Options { paging, .. }, limit, fresh, max_usd, .. } = options;
     config.capabilities.retain(|name, _| capabilities.contains(name));
     config.concurrency = options.jobs.map_or(config.concurrency, usize::from);
-    Ok(Launch { host, plan, task: Work { config, capabilities, inputs, limit, fresh, max_usd } })
+    Ok(Launch { host, plan, task: Work { config, capabilities, inputs, paging, limit, fresh, max_usd } })
 }
 
 pub(crate) fn find<'a>(config: &'a Config, name: &str) -> Result<&'a config::Capability> {
@@ -190,6 +201,7 @@ pub(crate) fn choose_model(config: &mut Config, name: &str, options: &ModelChoic
     }
     if let Some(model) = capability.model.as_ref().and_then(|name| config.models.get_mut(name)) {
         model.vision |= options.vision;
+        model.context = options.context.or(model.context);
     }
     config.capabilities.insert(name.into(), capability);
     Ok(())
@@ -212,7 +224,7 @@ impl Work {
         sends: bool,
         work: impl FnOnce(Batch, &Opened) -> Result<T>,
     ) -> Result<T> {
-        let Self { ref config, ref capabilities, limit, fresh, max_usd, .. } = *self;
+        let Self { ref config, ref capabilities, ref paging, limit, fresh, max_usd, .. } = *self;
         let capability = &capabilities[0];
         // The one waits for the disk while the other computes.
         let (journal, engine) = std::thread::scope(|scope| {
@@ -225,7 +237,7 @@ impl Work {
             (journal.join().expect("a panic ends the process"), engine)
         });
         let (journal, engine, stop) = (&journal?, &engine?, &stop);
-        let batch = Batch { config, engine, journal, stop, capability, limit, fresh, max_usd };
+        let batch = Batch { config, engine, journal, stop, capability, paging, limit, fresh, max_usd };
         let (opened, over) = (batch.open(&self.inputs)?, Stop::new()?);
         let outcome = std::thread::scope(|scope| {
             scope.spawn(|| {

@@ -22,19 +22,32 @@ impl Capability {
     /// `schema` is that of its result. `more` counts the failures that its caller's door adds.
     pub fn bound(&self, schema: &Schema, more: usize) -> Bound {
         let result = schema.bound(self.hiding());
-        let successes = result.bits + self.reasons(schema).len() as f64;
-        let failures = (ipc::sealed::failures(&self.errors) + more) as f64;
-        Bound { bits: successes + (1.0 + failures / successes.exp2()).log2(), result }
+        Bound { bits: self.bits(result.bits, self.reasons(schema).len(), more), result }
     }
 
-    /// The reasons for which a result with this schema can come to review.
+    fn bits(&self, of_result: f64, reasons: usize, more_failures: usize) -> f64 {
+        let successes = of_result + reasons as f64;
+        let failures = (ipc::sealed::failures(&self.errors) + more_failures) as f64;
+        successes + (1.0 + failures / successes.exp2()).log2()
+    }
+
+    /// The reasons for which a result with this schema can come to review. Where `max_bits` has no
+    /// room for `conflict`, parts that disagree fail their job.
     pub fn reasons(&self, schema: &Schema) -> Vec<Reason> {
         let mut reasons = Vec::new();
         if self.evidence != Evidence::Never && schema.has_copied() {
             reasons.extend(Reason::OF_EVIDENCE);
         }
         reasons.extend((!self.checks.is_empty()).then_some(Reason::CheckFailed));
-        reasons.extend((!self.kind.is_program()).then_some(Reason::PartlyRead));
+        if self.kind.is_program() {
+            return reasons;
+        }
+        reasons.push(Reason::PartlyRead);
+        let has_room =
+            |most| self.bits(schema.bound(self.hiding()).bits, reasons.len() + 1, 0) <= most;
+        if self.max_parts > 1 && self.max_bits.is_none_or(has_room) {
+            reasons.insert(reasons.len() - 1, Reason::Conflict);
+        }
         reasons
     }
 

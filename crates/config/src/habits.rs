@@ -39,6 +39,8 @@ impl Preset {
         }
         // A free model behind Anthropic's API is on a look-alike server, which may ignore the schema.
         let is_anthropic = self.api == Api::Anthropic && price.input > MicroUsd::ZERO;
+        let is_self_hosted =
+            if self.name.is_empty() { at.reach != Reach::Public } else { !self.is_paid };
         Model {
             api: self.api,
             destination: key.into(),
@@ -52,6 +54,8 @@ impl Preset {
             pacing: Pacing { requests_at_once: self.at_once, ..Pacing::default() },
             token_cap: self.token_cap,
             output_cap: self.output_cap,
+            context: prices::context(name).filter(|_| !is_self_hosted),
+            is_self_hosted,
             temperature: None,
             schema_mode: if is_anthropic { SchemaMode::Strict } else { self.schema_mode },
             caching,
@@ -220,7 +224,7 @@ impl Config {
         Ok(())
     }
 
-    /// The cap on a reply to this capability.
+    /// The highest cap on a reply to this capability.
     pub fn max_output_tokens(&self, capability: &crate::Capability) -> u32 {
         let model = capability.model.as_ref().map(|name| &self.models[name]);
         capability.max_output_tokens.or(model.map(|model| model.output_cap)).unwrap_or(1)

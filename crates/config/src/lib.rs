@@ -17,6 +17,7 @@ mod bound;
 mod error;
 mod habits;
 mod isolation;
+pub mod limits;
 mod load;
 mod model;
 mod money;

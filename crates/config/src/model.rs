@@ -145,6 +145,10 @@ pub struct Model {
     pub token_cap: TokenCap,
     /// The default of a capability's `max_output_tokens`.
     pub output_cap: u32,
+    /// In tokens, for a prompt and its reply together. `None` if it is neither set nor listed.
+    pub context: Option<u32>,
+    /// Whether its server is the operator's own, and so may tell its context.
+    pub is_self_hosted: bool,
     pub temperature: Option<f64>,
     pub schema_mode: SchemaMode,
     pub caching: Caching,
@@ -304,8 +308,10 @@ pub struct Capability {
     pub page_images: bool,
     /// The cap on a job's content, in bytes.
     pub max_content: u64,
-    /// The cap on `system` and `user` of an `ask` together, in bytes.
+    /// The cap on the prompt and the content's text together, in bytes, over all of its parts.
     pub max_input: u64,
+    /// The most requests that one document may buy.
+    pub max_parts: u32,
     /// `None` leaves it to the model: see [`Config::max_output_tokens`].
     pub max_output_tokens: Option<u32>,
     pub settings: BoxSettings,

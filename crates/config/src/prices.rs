@@ -1,5 +1,5 @@
-//! The providers' list prices. Where one depends on the hour, or on a region that neither the
-//! address nor the model's id shows, this is the highest.
+//! The providers' list prices and contexts. Where a price depends on the hour, or on a region that
+//! neither the address nor the model's id shows, this is the highest.
 
 use crate::bedrock::{self, ModelId};
 use crate::{Destination, MicroUsd, Preset, Price};
@@ -41,6 +41,19 @@ const LIST: &[(&str, f64, f64, f64)] = &[
     ("deepseek-v4-pro", 1.32, 3.96, 0.044),
     ("grok-4.3", 1.25, 2.5, 0.2),
     ("grok-4.7", 2.0, 6.0, 0.5),
+];
+
+/// How a listed model's name begins, and the tokens that it takes in. The first that fits counts.
+const CONTEXTS: [(&str, u32); 9] = [
+    ("claude-haiku-4", 200_000),
+    ("claude", 1_000_000),
+    ("gpt", 922_000),
+    ("gemini", 1_048_576),
+    ("mistral-large", 1_048_576),
+    ("mistral", 262_144),
+    ("deepseek", 1_000_000),
+    ("grok-4.3", 1_000_000),
+    ("grok", 500_000),
 ];
 
 /// How the names of the models that each provider sells begin, and the percent of the list price.
@@ -94,6 +107,11 @@ pub(crate) fn meant(provider: &Preset, name: &str, at: &Destination) -> Option<S
         return ModelId::spell(id.scope, crate::nearest(id.name, names)?);
     }
     crate::nearest(name, names.filter(|name| listed(provider, name, at).is_some())).map(Into::into)
+}
+
+pub(crate) fn context(name: &str) -> Option<u32> {
+    let (listed, ..) = entry(name)?;
+    CONTEXTS.iter().find(|(start, _)| listed.starts_with(start)).map(|&(_, tokens)| tokens)
 }
 
 /// What a token from the cache costs, in thousandths of the input price.

@@ -182,6 +182,7 @@ impl Table<'_> {
         let usual = config.builtin(String::new(), Value::Null);
         self.limit("max_input", size(capability.max_input), usual.max_input as f64);
         self.limit("max_content", size(capability.max_content), usual.max_content as f64);
+        self.limit("max_parts", count(capability.max_parts.into()), usual.max_parts.into());
         self.optional_limit("max_bits", capability.max_bits);
         self.box_limits(&capability.settings, &config.box_defaults);
     }
@@ -196,6 +197,18 @@ impl Table<'_> {
             self.floor("replicas", count(nats.replicas.into()));
             // The day's spending would be counted anew in another place.
             self.detail("holds_global_budget", nats.holds_global_budget);
+        }
+    }
+}
+
+impl Model {
+    /// How many tokens it may think before a reply of a few values. `None` at an effort that the
+    /// operator has raised, where only the token cap says.
+    pub fn room_to_think(&self) -> Option<u32> {
+        match effort(self).map(|rank| EFFORTS[rank]) {
+            Some("none") => Some(0),
+            None | Some("minimal" | "low") => Some(2048),
+            Some(_) => None,
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::fragment::{Fragment, Spot};
 use crate::missing::{Fault, Unread, dotted};
 use crate::span::{Origin, Span};
 use crate::writer::{Aside, Role, Row, Style, Writer, one_line};
-use crate::{Document, Kind, PAGE_BREAK};
+use crate::{Document, Kind, PAGE_BREAK, Pages};
 
 pub struct Builder {
     document: Document,
@@ -22,6 +22,11 @@ pub struct Builder {
     written: u64,
     max_text: u64,
     keeps_spots: bool,
+    /// `None` keeps every page.
+    wanted: Option<Pages>,
+    /// The page of the outermost document that is at hand, and `written` at its start.
+    outer_page: u32,
+    written_before_page: u64,
 }
 
 /// The text around a fragment, from [`Builder::suspend`].
@@ -62,7 +67,21 @@ impl Builder {
             written: 0,
             max_text,
             keeps_spots,
+            wanted: None,
+            outer_page: 1,
+            written_before_page: 0,
         }
+    }
+
+    /// Leaves the other pages empty, so that these keep their numbers.
+    pub fn only(self, wanted: Option<Pages>) -> Self {
+        Self { wanted, ..self }
+    }
+
+    /// Whether this page of the attachment at hand, or else the page at hand, is not wanted.
+    pub fn leaves_out(&self, page: Option<u32>) -> bool {
+        let page = page.filter(|_| self.attachment.is_empty()).unwrap_or(self.outer_page);
+        self.wanted.as_ref().is_some_and(|wanted| !wanted.contains(page))
     }
 
     pub fn finish(mut self, kind: Kind) -> Result<Document, Fault> {
@@ -213,10 +232,27 @@ impl Builder {
 
     /// Adds plain text as it is. Its form feeds are its page breaks.
     pub fn verbatim(&mut self, text: &str) -> Result<(), Fault> {
-        self.spend(text.trim().len())?;
         self.flush()?;
-        let text =
-            if self.attachment.is_empty() { text.into() } else { text.replace(PAGE_BREAK, "\n") };
+        if !self.attachment.is_empty() {
+            return self.store_plain(text.replace(PAGE_BREAK, "\n"));
+        } else if self.wanted.is_none() {
+            return self.store_plain(text.into());
+        }
+        // Some programs end the last page as they do the others.
+        let pages = text.trim_end().split(PAGE_BREAK);
+        for (index, page) in pages.enumerate() {
+            if index > 0 {
+                self.part_pages();
+            }
+            if !self.leaves_out(None) {
+                self.store_plain(page.into())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn store_plain(&mut self, text: String) -> Result<(), Fault> {
+        self.spend(text.trim().len())?;
         self.store(Fragment { text, ..Fragment::default() })
     }
 
@@ -269,7 +305,9 @@ impl Builder {
 
     /// Notes that this page, or else a part of the attachment at hand, is missing.
     pub fn skip(&mut self, page: Option<u32>, code: Fault) {
-        self.document.unread.push(Unread { attachment: self.attachment.clone(), page, code });
+        if page.is_none() || !self.leaves_out(page) {
+            self.document.unread.push(Unread { attachment: self.attachment.clone(), page, code });
+        }
     }
 
     /// The position of the attachment at hand, the outermost first.
@@ -346,6 +384,10 @@ impl Builder {
 
     fn part_pages(&mut self) {
         if self.attachment.is_empty() {
+            if self.leaves_out(None) {
+                self.written = self.written_before_page;
+            }
+            (self.outer_page, self.written_before_page) = (self.outer_page + 1, self.written);
             self.document.text.push(PAGE_BREAK);
         } else {
             self.part_blocks();
@@ -364,6 +406,9 @@ impl Builder {
     }
 
     fn store(&mut self, mut fragment: Fragment) -> Result<(), Fault> {
+        if self.leaves_out(None) {
+            return Ok(());
+        }
         fragment.apply_overrides();
         let smuggled = Vec::from_iter(untrusted::smuggled(&fragment.text).map(|range| (range, "")));
         self.document.hidden_chars += smuggled.len() as u64;

@@ -9,6 +9,7 @@
 mod builder;
 mod fragment;
 mod missing;
+mod pages;
 mod recognition;
 mod span;
 mod spans;
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 pub use self::builder::{Attachment, Builder, Link, Suspended};
 pub use self::fragment::{Fragment, Spot};
 pub use self::missing::{Fault, Foreign, Unread, describe, dotted};
+pub use self::pages::Pages;
 pub use self::recognition::{RecognisedWord, Recognition};
 pub use self::span::{Cell, Origin, Span};
 pub use self::spans::Spans;
@@ -133,12 +135,16 @@ impl Document {
 
     /// How many pages or slides the outermost document has, in a format that has them.
     pub fn pages(&self) -> Option<usize> {
-        let count = || self.page_breaks(self.text.len()) + 1;
         match self.kind {
-            Kind::Pdf | Kind::Pptx | Kind::Ppt | Kind::Odp => Some(count()),
-            Kind::Image => Some(count()).filter(|&count| count > 1),
+            Kind::Pdf | Kind::Pptx | Kind::Ppt | Kind::Odp => Some(self.last_page()),
+            Kind::Image => Some(self.last_page()).filter(|&count| count > 1),
             _ => None,
         }
+    }
+
+    /// In a format without pages, only the breaks that the author made count.
+    pub fn last_page(&self) -> usize {
+        self.page_breaks(self.text.len()) + 1
     }
 
     /// The attachment and the page of the first word at or after this byte. In a format without

@@ -1,4 +1,4 @@
-//! A job's one question: the stored reply if there is one, and else the model's, checked.
+//! One question of a job: the stored reply if there is one, and else the model's, checked.
 
 use std::sync::atomic::Ordering;
 
@@ -7,15 +7,16 @@ use providers::Prompt;
 use serde_json::Value;
 
 use crate::Stop;
-use crate::failure::{Failed, check_prompt};
+use crate::question::Question;
+use crate::failure::Failed;
 use crate::job::Job;
 use crate::memory::{Answer, Key};
 use crate::release::with_quotes;
 
-/// What fits the capability's `schema`.
-pub(crate) struct Reply {
-    pub(crate) value: Value,
-    pub(crate) is_reused: bool,
+/// What fits the question's schema.
+pub struct Reply {
+    pub value: Value,
+    pub is_reused: bool,
 }
 
 impl Job<'_> {
@@ -24,24 +25,27 @@ impl Job<'_> {
         if self.has_asked.get() { self.context.abort } else { self.context.stop }
     }
 
+    pub(crate) fn note_asking(&self) {
+        self.asking.fetch_add((!self.has_asked.replace(true)).into(), Ordering::SeqCst);
+    }
+
     /// With a `result_key`, the job's whole result will be stored under that. Without one, only the
     /// reply is stored, under a key of the prompt.
-    pub(crate) fn ask(&self, prompt: Prompt<'_>, result_key: Option<Key>) -> Result<Reply, Failed> {
-        let asked = self.capability.question.as_ref().zip(self.model);
-        let (question, model) = asked.expect("only a capability with a model asks");
-        check_prompt(&self.capability.config, model.config(), &prompt)?;
-        let key = result_key.unwrap_or_else(|| {
-            prompt.images.iter().fold(question.key.and(prompt.system).and(prompt.user), Key::and)
-        });
+    pub(crate) fn ask(
+        &self,
+        question: &Question,
+        prompt: Prompt<'_>,
+        result_key: Option<Key>,
+    ) -> Result<Reply, Failed> {
+        let model = self.model.expect("only a capability with a model asks");
+        let key = result_key.unwrap_or_else(|| question.key_of(&prompt));
         if result_key.is_none()
             && let Some(stored) = self.recall(key)
         {
             return Ok(Reply { value: stored.result, is_reused: true });
         }
 
-        let prompt = Prompt { max_output_tokens: question.max_output_tokens, ..prompt };
-        self.asking.fetch_add(1, Ordering::SeqCst);
-        self.has_asked.set(true);
+        self.note_asking();
         let asked = model.ask(self.keep, &question.format, &prompt, self.context);
         let (reply, schema) = (asked.reply?, &question.schema);
         let checked = schema.check(&reply).and_then(|()| with_quotes(schema, reply, prompt.user));
@@ -53,6 +57,8 @@ impl Job<'_> {
             self.memory.remember(Answer {
                 key,
                 reply: result_key.is_none().then(|| value.clone()),
+                question: self.capability.question_key().unwrap_or(question.key),
+                charge: asked.charge.unwrap_or_default(),
                 model: model.config().name.clone(),
                 author: model.loaded.author_of(&asked.body, self.keep, self.stop()),
                 bytes: prompt.size(),
@@ -62,10 +68,12 @@ impl Job<'_> {
     }
 
     pub(crate) fn recall(&self, key: Key) -> Option<Done> {
-        let is_current = |author: Option<&str>| {
-            self.model.is_some_and(|model| model.loaded.is(author, self.keep, self.context.stop))
-        };
-        self.memory.recall(key, &is_current)
+        self.memory.recall(key, &|author| self.has_loaded(author))
+    }
+
+    /// Whether the server still has the model that gave a stored answer.
+    pub(crate) fn has_loaded(&self, author: Option<&str>) -> bool {
+        self.model.is_some_and(|model| model.loaded.is(author, self.keep, self.context.stop))
     }
 }
 

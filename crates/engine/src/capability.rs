@@ -4,11 +4,16 @@ use std::sync::OnceLock;
 
 use config::{Config, Kind, MicroUsd, Ocr};
 use evidence::Rule;
-use providers::Format;
+use ipc::job::{Code, JobError};
 use schema::{Refused, Schema};
 
 use crate::Content;
 use crate::memory::Key;
+use crate::model::Model;
+use crate::question::Question;
+
+/// Follows the capability's prompt in the request for a part.
+const IN_PARTS: &str = "This is one part of a longer document. Give only what this part itself says: null for a value that it lacks, and in a list only its own items.";
 
 pub struct Capability {
     pub(crate) name: String,
@@ -19,18 +24,13 @@ pub struct Capability {
     pub(crate) ocr: Ocr,
     pub(crate) ocr_build: String,
     pub(crate) question: Option<Question>,
+    /// The same for one part of a long document, once there is one.
+    part_question: OnceLock<Result<Question, JobError>>,
+    pub(crate) part_prompt: String,
     pub result_schema: Schema,
     pub(crate) rules: Vec<Rule>,
     /// The worst case of a prompt of `max_input`.
     pub(crate) dearest: OnceLock<MicroUsd>,
-}
-
-pub(crate) struct Question {
-    pub(crate) model: String,
-    pub(crate) key: Key,
-    pub(crate) format: Format,
-    pub(crate) schema: Schema,
-    pub(crate) max_output_tokens: u32,
 }
 
 impl Capability {
@@ -40,13 +40,8 @@ impl Capability {
         capability: &config::Capability,
     ) -> Result<Self, Refused> {
         let model = capability.model.as_ref().and_then(|model| config.models.get_key_value(model));
-        let question = model.zip(capability.schema.as_ref()).map(|((name, model), schema)| {
-            let schema = Schema::compile(schema)?;
-            let key = Key::of_question(config, model, &schema.without_derived());
-            let format = Format::json(model, &schema.for_model());
-            let max_output_tokens = config.max_output_tokens(capability);
-            Ok(Question { model: name.clone(), key, format, schema, max_output_tokens })
-        });
+        let question = (model.zip(capability.schema.as_ref()))
+            .map(|((name, _), schema)| Question::new(config, name, capability, schema));
         let result_schema = capability.compile_result()?;
         Ok(Self {
             name: name.into(),
@@ -55,6 +50,8 @@ impl Capability {
             ocr: if config.has_ocr() { capability.ocr } else { Ocr::Never },
             ocr_build: config.ocr_build.clone().unwrap_or_default(),
             question: question.transpose()?,
+            part_question: OnceLock::new(),
+            part_prompt: format!("{}\n\n{IN_PARTS}", capability.prompt.as_deref().unwrap_or("")),
             rules: capability.rules(&result_schema).map_err(Refused::new)?,
             result_schema,
             dearest: OnceLock::new(),
@@ -64,6 +61,21 @@ impl Capability {
     /// This built-in capability, with a question of its caller's.
     pub fn derive(&self, config: &Config, own: &config::Capability) -> Result<Self, Refused> {
         Self::new(config, &self.name, own)
+    }
+
+    pub(crate) fn part_question(&self, model: &Model) -> Result<&Question, JobError> {
+        let whole = self.question.as_ref().expect("only a capability with a model has parts");
+        let refused = |why: Refused| {
+            let message = format!("the document needs parts, and its schema allows none: {why}");
+            JobError::permanent(Code::InputTooLarge, message)
+        };
+        let derive = || whole.for_parts(model.config(), &self.part_prompt).map_err(refused);
+        self.part_question.get_or_init(derive).as_ref().map_err(Clone::clone)
+    }
+
+    /// Stands for the model and the question, in the history that estimates rest on.
+    pub fn question_key(&self) -> Option<Key> {
+        Some(self.question.as_ref()?.key.and(self.prompt()))
     }
 
     /// Whether this content goes to a reader. A string needs the built-in ones only if it hides text.

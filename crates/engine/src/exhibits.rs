@@ -67,7 +67,7 @@ impl Source<'_> {
     fn crop(&self, areas: Vec<Area>) -> Option<Vec<Option<Crop>>> {
         let count = Some(areas.len()).filter(|&count| count > 0)?;
         let errand = Errand {
-            input: &[&Task::Crop { request: self.request, areas }.line(), self.content],
+            input: &[&Task::Crop { request: self.request.clone(), areas }.line(), self.content],
             output: OUTPUT_FOR_A_CROP * count as u64,
             more_time: TIME,
             reads_scans: false,

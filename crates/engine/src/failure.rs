@@ -94,7 +94,7 @@ fn check_input(config: &config::Capability, bytes: usize) -> Result<(), JobError
         return Ok(());
     }
     let message = format!(
-        "the prompt has {bytes} bytes, more than max_input ({})",
+        "the prompt has {bytes} bytes, more than max_input ({}); raise --max-input or the capability's max_input",
         format_size(config.max_input)
     );
     Err(JobError::permanent(Code::InputTooLarge, message))

@@ -7,18 +7,31 @@ use providers::Prompt;
 use serde_json::json;
 
 use crate::capability::Capability;
-use crate::content::is_blank;
 use crate::memory::{Key, Recognitions};
+use crate::model::Model;
+use crate::parts::plan::{Part, Plan, Planner};
+use crate::question::Question;
 use crate::read::Detail;
-use crate::{Content, Engine, Stop};
+use crate::{Content, Engine, Scope, Stop};
 
 #[derive(Default)]
 pub struct Forecast {
+    /// Under which its whole result may be stored.
+    pub key: Option<Key>,
+    /// None for a job that would fail unasked.
+    pub requests: Vec<Foreseen>,
+}
+
+/// One request of a job.
+#[derive(Default)]
+pub struct Foreseen {
     /// The prompt's size. `None` if only a program of the operator's could tell.
     pub bytes: Option<u64>,
+    /// A high guess at what the lists of its reply take.
+    pub list_tokens: u64,
     pub worst: MicroUsd,
-    /// Under which its result may be stored.
-    pub key: Option<Key>,
+    /// For a part of a long document: under which its reply may be stored.
+    pub part_key: Option<Key>,
 }
 
 impl Capability {
@@ -49,63 +62,67 @@ impl Engine {
     pub fn least_reservation(&self, name: &str) -> Option<MicroUsd> {
         let capability = self.capabilities.get(name)?;
         let system = if capability.config.kind.is_program() { "" } else { capability.prompt() };
-        self.reservation(capability, Prompt { system, ..Prompt::default() }, false)
+        let (question, model) = capability.question.as_ref().zip(self.model_of(capability))?;
+        let max_output_tokens = question.cap_for(0);
+        let prompt = Prompt { system, max_output_tokens, ..Prompt::default() };
+        Some(model.reservation(model.prepare(&question.format, &prompt).1))
     }
 
-    /// It reads a document, in a box. A job that would fail unasked costs nothing.
+    /// It reads a document, in a box.
     pub fn forecast(
         &self,
         name: &str,
-        content: Content,
+        (content, scope): (Content, Scope),
         stored: &dyn Recognitions,
         stop: &Stop,
     ) -> Forecast {
         let capability = &self.capabilities[name];
-        let max_input = capability.config.max_input;
-        let worst = |prompt: Prompt| self.reservation(capability, prompt, true).unwrap_or_default();
+        let Some((question, model)) = capability.question.as_ref().zip(self.model_of(capability))
+        else {
+            return Forecast::default();
+        };
         if capability.config.kind.is_program() {
-            let dearest = capability.dearest.get_or_init(|| {
-                let images = &vec![String::new(); if capability.vision { MAX_IMAGES } else { 0 }];
-                worst(Prompt {
-                    system: &"x".repeat(max_input as usize),
-                    images,
-                    ..Prompt::default()
-                })
-            });
-            return Forecast { bytes: None, worst: *dearest, key: None };
+            let worst = *capability.dearest.get_or_init(|| dearest(capability, question, model));
+            return Forecast { key: None, requests: vec![Foreseen { worst, ..Foreseen::default() }] };
         }
-        let Document { text, images, .. } = match content {
-            _ if capability.reads(&content) => {
-                self.read_for(name, content, Detail::Pages, stored, stop).unwrap_or_default()
+        let max_parts = scope.max_parts(capability);
+        let is_plain = !capability.reads(&content) && scope.pages.is_none();
+        let document = &match content {
+            Content::Text(text) if is_plain => Document::plain(text),
+            _ => {
+                let read = self.read_for(name, content, (scope.pages, Detail::Pages), stored, stop);
+                read.unwrap_or_default()
             }
-            Content::Text(text) => Document::plain(text),
-            Content::Bytes(_) => Document::default(),
         };
-        let prompt = Prompt {
-            system: capability.prompt(),
-            user: &text,
-            images: &images,
-            ..Prompt::default()
+        let foresee = |question: &Question, part: &Part| Foreseen {
+            bytes: Some(part.prompt().size()),
+            list_tokens: part.list_tokens,
+            worst: model.worst_case(question, part.prompt()),
+            part_key: None,
         };
-        let is_sent = !is_blank(&text) && (prompt.system.len() + text.len()) as u64 <= max_input;
-        Forecast {
-            bytes: Some(prompt.size()),
-            worst: if is_sent { worst(prompt) } else { MicroUsd::ZERO },
-            key: capability.key(&text, &images).filter(|_| !text.is_empty()),
-        }
+        let planner = Planner { capability, model, document, max_parts };
+        let requests = match planner.plan(|| model.context(&self.keep, stop)) {
+            Ok(Plan::Whole(whole)) => vec![foresee(question, &whole)],
+            Ok(Plan::Parts(parts)) => {
+                let question = capability.part_question(model).expect("the plan rests on it");
+                let part_key = |part: &Part| Some(question.key_of(&part.prompt()));
+                let of_part = |part| Foreseen { part_key: part_key(part), ..foresee(question, part) };
+                parts.iter().map(of_part).collect()
+            }
+            Err(_) => Vec::new(),
+        };
+        let Document { text, images, .. } = document;
+        Forecast { key: capability.key(text, images).filter(|_| !text.is_empty()), requests }
     }
+}
 
-    fn reservation(
-        &self,
-        capability: &Capability,
-        prompt: Prompt,
-        may_cache: bool,
-    ) -> Option<MicroUsd> {
-        let question = capability.question.as_ref()?;
-        let model = &self.models[&question.model];
-        let is_cached =
-            may_cache && providers::can_cache(model.config(), &question.format, prompt.system);
-        let prompt = Prompt { max_output_tokens: question.max_output_tokens, is_cached, ..prompt };
-        Some(model.reservation(model.prepare(&question.format, &prompt).1))
-    }
+/// The worst case of all that a program may ask.
+fn dearest(capability: &Capability, question: &Question, model: &Model) -> MicroUsd {
+    let prompt = Prompt {
+        system: &"x".repeat(capability.config.max_input as usize),
+        images: &vec![String::new(); if capability.vision { MAX_IMAGES } else { 0 }],
+        max_output_tokens: question.cap_for(u64::MAX),
+        ..Prompt::default()
+    };
+    model.worst_case(question, prompt)
 }

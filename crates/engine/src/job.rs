@@ -1,19 +1,21 @@
-//! One job's life: its document is read in a box, the model is asked once, and a checked result comes out
-//! with its evidence.
+//! One job's life: its document is read in a box, the model is asked about it or about each of its
+//! parts, and a checked result comes out with its evidence.
 
 use std::cell::Cell;
 use std::sync::atomic::AtomicUsize;
 
-use document::Document;
+use document::{Document, Pages};
 use ipc::job::{Done, Notes};
 use ipc::reader::Request;
-use providers::Prompt;
+use serde::{Deserialize, Serialize};
 
 use crate::boxes::Boxes;
 use crate::capability::Capability;
 use crate::failure::Failed;
 use crate::memory::{Key, Memory};
 use crate::model::{Context, Model};
+use crate::parts::Crew;
+use crate::parts::plan::{Plan, Planner};
 use crate::read::{Detail, Source};
 use crate::review::Basis;
 use crate::{Content, Engine, Keep, Stop};
@@ -23,6 +25,23 @@ pub struct Input {
     form: Form,
     /// Under which its whole result is stored, once that is known.
     key: Option<Key>,
+    scope: Scope,
+}
+
+/// What a job has of a file that is several jobs, or that is not wanted whole.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Scope {
+    /// `None` for all.
+    pub pages: Option<Pages>,
+    /// Its share of the capability's `max_parts`.
+    pub max_parts: Option<u32>,
+}
+
+impl Scope {
+    pub(crate) fn max_parts(&self, capability: &Capability) -> u32 {
+        self.max_parts.unwrap_or(u32::MAX).min(capability.config.max_parts)
+    }
 }
 
 enum Form {
@@ -40,7 +59,11 @@ struct Read {
 impl Input {
     /// `key` is what [`Capability::key_of_content`] gave, if it was asked.
     pub fn new(content: Content, key: Option<Key>) -> Self {
-        Self { form: Form::Content(content), key }
+        Self { form: Form::Content(content), key, scope: Scope::default() }
+    }
+
+    pub fn within(self, scope: Scope) -> Self {
+        Self { scope, ..self }
     }
 }
 
@@ -64,6 +87,7 @@ impl Engine {
         input: &mut Input,
         context: Context<'_>,
         memory: &dyn Memory,
+        crew: &dyn Crew,
     ) -> Result<Done, Failed> {
         let job = Job {
             capability,
@@ -79,25 +103,26 @@ impl Engine {
             Form::Content(content) if capability.config.kind.is_program() => {
                 job.run_program(content)
             }
-            _ => job.extract(input),
+            _ => job.extract(input, crew),
         }
     }
 }
 
 impl Job<'_> {
     /// The way of a document.
-    pub(crate) fn extract(&self, input: &mut Input) -> Result<Done, Failed> {
+    pub(crate) fn extract(&self, input: &mut Input, crew: &dyn Crew) -> Result<Done, Failed> {
+        let max_parts = input.scope.max_parts(self.capability);
         let (Read { document, wants_evidence, file }, key) = self.read(input)?;
         let stored = key.and_then(|key| self.recall(key));
         let is_stored = stored.is_some();
         let done = match stored {
             Some(stored) => stored.reused(),
-            None => self.answer(document, key)?,
+            None => self.answer(document, key, max_parts, crew)?,
         };
         // What was paid for is reviewed even after a stop.
         let source = file
             .as_ref()
-            .map(|(content, request)| self.source(content, *request, self.context.abort));
+            .map(|(content, request)| self.source(content, request, self.context.abort));
         let mut done =
             self.review(done, Basis { document, wants_evidence: *wants_evidence, source });
         done.notes.read = document.summary();
@@ -108,11 +133,25 @@ impl Job<'_> {
         Ok(done)
     }
 
-    fn answer(&self, document: &Document, key: Option<Key>) -> Result<Done, Failed> {
-        let reply = self.ask(self.prompt(document), key)?;
+    fn answer(
+        &self,
+        document: &Document,
+        key: Option<Key>,
+        max_parts: u32,
+        crew: &dyn Crew,
+    ) -> Result<Done, Failed> {
+        let asked = self.capability.question.as_ref().zip(self.model);
+        let (question, model) = asked.expect("only a capability with a model asks");
+        let planner = Planner { capability: self.capability, model, document, max_parts };
+        let (reply, conflicts) = match planner.plan(|| model.context(self.keep, self.stop()))? {
+            Plan::Whole(whole) => {
+                (self.ask(question, whole.prompt(), key)?, Vec::new())
+            }
+            Plan::Parts(parts) => self.ask_in_parts(&parts, crew)?,
+        };
         let checked = self.capability.check(reply.value)?;
         let quoted = self.capability.quote(checked, document)?;
-        let notes = Notes { reused: reply.is_reused, ..Notes::default() };
+        let notes = Notes { reused: reply.is_reused, review: conflicts, ..Notes::default() };
         Ok(self.capability.release(quoted, notes)?)
     }
 
@@ -132,11 +171,12 @@ impl Job<'_> {
     fn read<'i>(&self, input: &'i mut Input) -> Result<(&'i Read, Option<Key>), Failed> {
         let capability = self.capability;
         if let Form::Content(content) = &mut input.form {
-            let (is_plain, wants_evidence) =
-                (!capability.reads(content), capability.wants_evidence(content));
+            let pages = input.scope.pages.clone();
+            let is_plain = !capability.reads(content) && pages.is_none();
+            let wants_evidence = capability.wants_evidence(content);
             let (document, file) = match content {
                 Content::Text(text) if is_plain => (Document::plain(std::mem::take(text)), None),
-                _ => self.read_file(content, wants_evidence)?,
+                _ => self.read_file(content, pages, wants_evidence)?,
             };
             input.key = input.key.or_else(|| capability.key(&document.text, &document.images));
             input.form = Form::Read(Read { document, wants_evidence, file }.into());
@@ -149,14 +189,15 @@ impl Job<'_> {
     fn read_file(
         &self,
         content: &mut Content,
+        pages: Option<Pages>,
         wants_evidence: bool,
     ) -> Result<(Document, Option<(Content, Request)>), Failed> {
         let capability = self.capability;
         content.refuse_blank()?;
         let has_values = wants_evidence && capability.result_schema.has_copied();
         let detail = if has_values { Detail::Words } else { Detail::Pages };
-        let request = capability.request(self.model, content, detail);
-        let source = self.source(content, request, self.context.stop);
+        let request = Request { pages, ..capability.request(self.model, content, detail) };
+        let source = self.source(content, &request, self.context.stop);
         let document = source.read(self.memory)?;
         let has_pages = document.spans.frames().any(|span| span.rectangle.is_some());
         if has_pages && source.has_ocr() {
@@ -169,7 +210,7 @@ impl Job<'_> {
         Ok((document, file))
     }
 
-    fn source<'s>(&'s self, content: &'s Content, request: Request, stop: &'s Stop) -> Source<'s> {
+    fn source<'s>(&'s self, content: &'s Content, request: &'s Request, stop: &'s Stop) -> Source<'s> {
         Source {
             boxes: self.boxes,
             capability: self.capability,
@@ -177,10 +218,5 @@ impl Job<'_> {
             content: content.bytes(),
             stop,
         }
-    }
-
-    fn prompt<'p>(&'p self, document: &'p Document) -> Prompt<'p> {
-        let system = self.capability.prompt();
-        Prompt { system, user: &document.text, images: &document.images, ..Prompt::default() }
     }
 }

@@ -50,6 +50,8 @@ impl From<Charge> for Usage {
 
 /// Proof that a request's worst case is on disk.
 pub struct Reservation {
+    /// Tells it from the others of its job.
+    pub number: i64,
     pub model: String,
     pub amount: MicroUsd,
 }

@@ -26,8 +26,10 @@ pub mod memory;
 pub mod model;
 mod ocr_models;
 pub mod pacer;
+pub mod parts;
 mod probe;
 mod program;
+mod question;
 pub mod read;
 mod recent;
 mod recognise;
@@ -40,18 +42,20 @@ mod supervisor;
 #[cfg(test)]
 mod tests;
 mod turns;
+mod window;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use ask::Reply;
 pub use capability::Capability;
 pub use content::{BASE64, Content, json_limit};
 pub use failure::{Blame, Failed, interrupted};
 pub use feed::Feed;
-pub use forecast::Forecast;
-pub use job::Input;
+pub use forecast::{Forecast, Foreseen};
+pub use job::{Input, Scope};
 pub use keep::{Keep, KeepDoor};
 pub use ledger::Ledger;
-pub use members::Part;
+pub use members::Unpacked;
 pub use model::Context;
 pub use pacer::Pacer;
 pub use session::{Break, KILLED, Session};

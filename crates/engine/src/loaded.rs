@@ -79,17 +79,7 @@ impl Loaded {
 
     /// What tells this server's models apart, and stays the same over a restart.
     fn facts(&self, server: Server, keep: &dyn Keep, stop: &Stop) -> Option<Vec<Value>> {
-        let get = |page| {
-            let call = Call::Describe { model: self.table.clone(), page };
-            match keep.call(&call, &[], SOURCE_TIME, stop) {
-                Ok(answer) if answer.status == 200 => {
-                    let body = answer.body.unwrap_or_default();
-                    Some(untrusted::json::parse(&body).unwrap_or_default())
-                }
-                Ok(_) => Some(Value::Null),
-                Err(silence) => silence.left.then_some(Value::Null),
-            }
-        };
+        let get = |page| self.page(page, keep, stop).map(|(_, said)| said);
         Some(match server {
             Server::Ollama => {
                 let tags = get(Page::OllamaTags)?;
@@ -111,7 +101,20 @@ impl Loaded {
         })
     }
 
-    fn entry<'a>(&self, list: &'a Value, field: &str) -> &'a Value {
+    /// A page's status, or 0 for a broken answer, and its JSON. `None` if the server is not reached.
+    pub(crate) fn page(&self, page: Page, keep: &dyn Keep, stop: &Stop) -> Option<(u16, Value)> {
+        let call = Call::Describe { model: self.table.clone(), page };
+        match keep.call(&call, &[], SOURCE_TIME, stop) {
+            Ok(answer) if answer.status == 200 => {
+                let body = answer.body.unwrap_or_default();
+                Some((200, untrusted::json::parse(&body).unwrap_or_default()))
+            }
+            Ok(answer) => Some((answer.status, Value::Null)),
+            Err(silence) => silence.left.then_some((0, Value::Null)),
+        }
+    }
+
+    pub(crate) fn entry<'a>(&self, list: &'a Value, field: &str) -> &'a Value {
         let id = self.id.trim_end_matches(":latest");
         let is_ours = |entry: &&Value| {
             let name = entry[field].as_str().unwrap_or_default();

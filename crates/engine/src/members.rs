@@ -16,7 +16,7 @@ use crate::{BASE64, Capability, Engine, Feed, Session, Stop};
 const TIME: Duration = Duration::from_secs(600);
 
 /// A message of a mailbox, or a file of an archive.
-pub struct Part {
+pub struct Unpacked {
     /// Its path in an archive, which is a stranger's text.
     pub name: Option<String>,
     /// `None` if it is over `max_content`.
@@ -99,9 +99,9 @@ impl Members<'_> {
 }
 
 impl Iterator for Members<'_> {
-    type Item = Part;
+    type Item = Unpacked;
 
-    fn next(&mut self) -> Option<Part> {
+    fn next(&mut self) -> Option<Unpacked> {
         match self.advance() {
             Ok(Member::File { name, content }) => {
                 let content = match content {
@@ -109,20 +109,20 @@ impl Iterator for Members<'_> {
                     Err(Fault::TooLong) => Ok(None),
                     Err(fault) => Err(error(&self.capability.config, fault)),
                 };
-                Some(Part { name, content })
+                Some(Unpacked { name, content })
             }
             Ok(Member::Hidden(count)) => {
                 let message = format!(
                     "the archive's hidden files were left out ({count}); to have one read, unpack it and name that file"
                 );
-                Some(Part {
+                Some(Unpacked {
                     name: None,
                     content: Err(JobError::permanent(Code::InvalidJob, message)),
                 })
             }
             ending => {
                 self.splitter = None;
-                ending.err().map(|error| Part { name: None, content: Err(error) })
+                ending.err().map(|error| Unpacked { name: None, content: Err(error) })
             }
         }
     }

@@ -5,6 +5,8 @@ use ipc::job::Done;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::ledger::Charge;
+
 /// Stands for all that decides an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key(pub [u8; 32]);
@@ -33,8 +35,11 @@ pub struct Answer {
     pub reply: Option<Value>,
     /// Which model a self-hosted server had loaded under that id, if it tells.
     pub author: Option<String>,
-    /// The provider's id of the model and the size of the prompt, for estimates.
+    /// For estimates: what stands for the model and the question, the provider's id of the model, the
+    /// size of the prompt, and what was billed.
+    pub question: Key,
     pub model: String,
+    pub charge: Charge,
     pub bytes: u64,
 }
 

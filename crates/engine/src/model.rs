@@ -11,6 +11,7 @@ use providers::{FaultKind, Format, Prompt, RateLimits, RejectionKind, Tokens};
 use serde_json::{Value, json};
 use untrusted::Untrusted;
 
+use crate::question::Question;
 use crate::failure::{Blame, Failed, interrupted};
 use crate::keep::{Answer, Keep, NoAnswer};
 use crate::ledger::{Charge, Ledger, Reservation};
@@ -20,6 +21,7 @@ use crate::margin::Margin;
 use crate::pacer::{Pacer, Refusal, RefusalKind, Report, Verdict};
 use crate::recent::RecentPrompts;
 use crate::stop::Stop;
+use crate::window::Window;
 
 /// For pacing only. Money is reserved at one token a byte.
 const BYTES_PER_TOKEN: u64 = 4;
@@ -32,6 +34,7 @@ pub struct Model {
     config: config::Model,
     margin: Mutex<Margin>,
     pub(crate) loaded: Loaded,
+    pub(crate) window: Window,
     /// The largest context asked for. A smaller one would have the server load its model again.
     context: AtomicU32,
     recent: RecentPrompts,
@@ -97,6 +100,7 @@ impl Model {
             config: config.clone(),
             margin: Mutex::default(),
             loaded: Loaded::new(name, config),
+            window: Window::new(config),
             context: AtomicU32::new(0),
             recent: RecentPrompts::default(),
         }
@@ -133,6 +137,17 @@ impl Model {
         (body, worst)
     }
 
+    /// The most that is reserved for this prompt, which may be written to a cache.
+    pub(crate) fn worst_case(&self, question: &Question, prompt: Prompt<'_>) -> MicroUsd {
+        let is_cached = providers::can_cache(&self.config, &question.format, prompt.system);
+        self.reservation(self.prepare(&question.format, &Prompt { is_cached, ..prompt }).1)
+    }
+
+    /// In tokens. A self-hosted server is asked.
+    pub(crate) fn context(&self, keep: &dyn Keep, stop: &Stop) -> Option<u32> {
+        self.window.ask(&self.loaded, keep, stop)
+    }
+
     pub fn ask(
         &self,
         keep: &dyn Keep,
@@ -142,7 +157,8 @@ impl Model {
     ) -> Asked {
         let mut prompt = Prompt { is_cached: self.repeats(format, prompt.system), ..*prompt };
         if self.config.api == config::Api::Ollama {
-            let needed = providers::context_for(format, &prompt);
+            let most = self.window.known().unwrap_or(u32::MAX);
+            let needed = providers::context_for(format, &prompt).min(most);
             prompt.context = self.context.fetch_max(needed, Ordering::SeqCst).max(needed);
         }
         let prompt = &prompt;
@@ -156,6 +172,11 @@ impl Model {
         let reservation = match self.reserve(ledger, worst) {
             Ok(reservation) => reservation,
             Err(error) => return Asked::failed(error, None),
+        };
+        // Only now, since whoever waits for money must not keep out those whose bills would free it.
+        let Some(_room) = self.window.wait_for_room(prompt.tokens, stop) else {
+            let unsent = ledger.settle(reservation, None).err().unwrap_or_else(interrupted);
+            return Asked::failed(unsent, None);
         };
         let whole_reservation = Charge { usd: reservation.amount, ..Charge::default() };
         let mut limits = RateLimits::default();
@@ -259,7 +280,7 @@ impl Model {
         let value = if reply.lacks_part_of(prompt) {
             Err(JobError::permanent(
                 Code::InputTooLarge,
-                "the server cut the prompt to fit its context; give it a larger one (for Ollama, use provider = \"ollama\"), or send less",
+                "the server cut the prompt to fit its context; pass its size as --context TOKENS, or set `context` on the model",
             ))
         } else if answer.redacted && reply.text.raw().contains(SECRET_MARK) {
             Err(JobError::transient(
@@ -308,7 +329,7 @@ impl Model {
             }
             RejectionKind::Filtered => "its content filter refused the prompt",
             RejectionKind::NoModel => "check its name and url",
-            RejectionKind::TooLarge => "the prompt is too large for it",
+            RejectionKind::TooLarge => "the prompt is too large for it; to have it asked in parts, pass --context TOKENS, or set `context` on the model",
             RejectionKind::Request => "it does not take this request",
             RejectionKind::Redirect => "a redirect is never followed",
             RejectionKind::Server => "it is out of service",

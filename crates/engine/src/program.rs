@@ -11,8 +11,9 @@ use ipc::supervisor::BoxEnd;
 use providers::Prompt;
 use serde_json::Value;
 
+use crate::ask::Reply;
 use crate::content::{BASE64, Content, json_limit};
-use crate::failure::{Failed, broken, reported};
+use crate::failure::{Failed, broken, check_prompt, reported};
 use crate::job::Job;
 use crate::session::{Break, KILLED, Session};
 
@@ -70,7 +71,7 @@ impl Job<'_> {
                         images: &images,
                         ..Prompt::default()
                     };
-                    let reply = self.ask(prompt, None)?;
+                    let reply = self.ask_for_program(prompt)?;
                     (may_ask, is_reused, text) = (false, reply.is_reused, user);
                     session.output_left = session.output_left.min(config.settings.output)
                         + json_limit(reply.value.to_string().len() as u64);
@@ -98,6 +99,14 @@ impl Job<'_> {
                 _ => error.into(),
             });
         }
+    }
+
+    fn ask_for_program(&self, prompt: Prompt<'_>) -> Result<Reply, Failed> {
+        let asked = self.capability.question.as_ref().zip(self.model);
+        let (question, model) = asked.expect("only a capability with a model asks");
+        check_prompt(&self.capability.config, model.config(), &prompt)?;
+        let max_output_tokens = question.cap_for(prompt.size());
+        self.ask(question, Prompt { max_output_tokens, ..prompt }, None)
     }
 
     fn await_end(&self, mut session: Session) -> Result<(), Failed> {

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use config::ImageLimit;
 use config::units::format_size;
-use document::{Builder, Document, Fault, Kind, PAGE_BREAK};
+use config::{ImageLimit, Ocr};
+use document::{Builder, Document, Fault, Kind, PAGE_BREAK, Pages};
 use ipc::job::{Code, JobError};
 use ipc::reader::{Answer, MAX_IMAGE_BYTES, MAX_PICTURES, Outcome, Recognised, Request, Task};
 use ipc::supervisor::BoxEnd;
@@ -13,7 +13,7 @@ use crate::boxes::{Boxes, Broken, Errand};
 use crate::capability::Capability;
 use crate::content::json_limit;
 use crate::failure::{Failed, broken, image_limit};
-use crate::memory::Recognitions;
+use crate::memory::{Forgetful, Recognitions};
 use crate::model::Model;
 use crate::recognise::Findings;
 use crate::session::{Break, KILLED};
@@ -43,17 +43,27 @@ impl Engine {
         &self,
         name: &str,
         content: Content,
-        detail: Detail,
+        (pages, detail): (Option<Pages>, Detail),
         stored: &dyn Recognitions,
         stop: &Stop,
     ) -> Result<Document, JobError> {
         let capability = &self.capabilities[name];
         let model = self.model_of(capability);
-        let request = capability.request(model, &content, detail);
+        let request = &Request { pages, ..capability.request(model, &content, detail) };
         let source =
             Source { boxes: &self.boxes(), capability, request, content: content.bytes(), stop };
         content.refuse_blank()?;
         source.read(stored).map_err(|failed| failed.error)
+    }
+
+    /// Reads none of them. `None` if the document cannot be read, which its job will find too.
+    pub fn count_pages(&self, capability: &Capability, content: &Content, stop: &Stop) -> Option<u32> {
+        let usual = capability.request(None, content, Detail::Pages);
+        let request =
+            &Request { pages: Some(Pages::default()), ocr: Ocr::Never, vision: true, ..usual };
+        let source =
+            Source { boxes: &self.boxes(), capability, request, content: content.bytes(), stop };
+        source.read(&Forgetful).ok()?.last_page().try_into().ok()
     }
 }
 
@@ -73,6 +83,7 @@ impl Capability {
             is_text: matches!(content, Content::Text(_)),
             wants_places: detail == Detail::Words,
             max_text: config.max_input.saturating_sub(self.prompt().len() as u64),
+            pages: None,
         }
     }
 }
@@ -82,7 +93,7 @@ impl Capability {
 pub(crate) struct Source<'a> {
     pub(crate) boxes: &'a dyn Boxes,
     pub(crate) capability: &'a Capability,
-    pub(crate) request: Request,
+    pub(crate) request: &'a Request,
     pub(crate) content: &'a [u8],
     pub(crate) stop: &'a Stop,
 }
@@ -92,6 +103,14 @@ impl Source<'_> {
         let Self { capability, request, .. } = *self;
         let is_built_in = capability.config.kind == config::Kind::BuiltIn;
         let answer = if is_built_in { self.read_built_in(stored)? } else { self.read_filtered()? };
+        let first = request.pages.as_ref().and_then(Pages::first);
+        if let (Ok(document), Some(first)) = (&answer, first)
+            && first as usize > document.last_page()
+        {
+            let last = document.last_page();
+            let message = format!("--pages starts at {first}, and the document ends with page {last}");
+            return Err(JobError::permanent(Code::ContentEmpty, message).into());
+        }
         answer.map_err(|fault| {
             let mut error = error(&capability.config, fault);
             if fault == Fault::NeedsVision && self.has_ocr() {
@@ -122,7 +141,7 @@ impl Source<'_> {
     }
 
     fn read_knowing(&self, found: Vec<Recognised>) -> Result<Outcome, Failed> {
-        let task = Task::Read { request: self.request, found };
+        let task = Task::Read { request: self.request.clone(), found };
         self.run(&task.line()).map(|line| checked(&line)).map_err(|end| self.died(end))
     }
 
@@ -215,7 +234,7 @@ pub(crate) fn error(config: &config::Capability, fault: Fault) -> JobError {
             return JobError::permanent(
                 Code::InputTooLarge,
                 format!(
-                    "the document's text is more than max_input ({limit}); a capability can set a higher one"
+                    "the document's text is more than max_input ({limit}); raise --max-input or the capability's max_input, or choose --pages"
                 ),
             );
         }

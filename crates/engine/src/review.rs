@@ -86,6 +86,7 @@ impl Job<'_> {
             }
         }
         doubts.extend(capability.failed_checks(&result));
+        doubts.extend(done.notes.review.iter().cloned());
         doubts.extend((!document.unread.is_empty()).then(|| Reason::PartlyRead.into()));
         Done { notes: Notes { evidence, review: doubts, ..done.notes }, exhibits, ..done }
     }

@@ -1,4 +1,5 @@
-//! Which readers may work now: only as many as there are CPUs and memory for, in the order in which they came.
+//! Who may work now: only as many as there are places and memory for, in the order in which they came.
+//! Readers share the machine in this way, and requests a server's context.
 
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, PoisonError};
@@ -26,7 +27,7 @@ struct State {
     memory: u64,
 }
 
-/// Dropping it lets the next reader work.
+/// Dropping it lets the next one work.
 pub(crate) struct Turn<'a> {
     turns: &'a Turns,
     memory: u64,
@@ -37,7 +38,7 @@ impl Turns {
         Self { most, memory, state: Mutex::default(), changed: Condvar::new() }
     }
 
-    /// For a reader with this limit on its memory. `None` at the stop.
+    /// For one with this limit on its memory. `None` at the stop.
     pub(crate) fn wait(&self, memory: u64, stop: &Stop) -> Option<Turn<'_>> {
         let mut state = lock(&self.state);
         state.tickets += 1;

@@ -39,6 +39,20 @@ pub fn locate<'d>(document: &'d Document, values: &[Copied]) -> Vec<Option<Place
     chosen.into_iter().map(|found| Some(Place::new(document, &lines, found?))).collect()
 }
 
+/// A text in which values are looked for one by one.
+pub struct Search<'t>(find::Index<'t>);
+
+impl<'t> Search<'t> {
+    pub fn new(text: &'t str) -> Self {
+        Self(find::Index::new(text))
+    }
+
+    /// The first byte of each place where the text writes this value.
+    pub fn starts(&self, value: &serde_json::Value) -> Vec<usize> {
+        self.0.places(value).iter().map(|place| place.range.start).collect()
+    }
+}
+
 /// A number as JSON spells it. `None` if that has more digits than can be held exactly.
 fn decimal(text: &str) -> Option<Decimal> {
     let is_spelt = |c: char| c.is_ascii_digit() || "+-.eE".contains(c);

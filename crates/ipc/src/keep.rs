@@ -46,6 +46,8 @@ pub enum Call {
 pub enum Page {
     Models,
     OllamaTags,
+    /// What Ollama knows of the table's model.
+    OllamaShow,
     LlamaCppProps,
 }
 

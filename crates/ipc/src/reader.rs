@@ -1,6 +1,6 @@
 //! What the readers' box is asked, and what it says: lines of JSON.
 
-use document::{Document, Fault, Recognition};
+use document::{Document, Fault, Pages, Recognition};
 use serde::{Deserialize, Serialize};
 
 use crate::pixels::{Area, Claim};
@@ -90,7 +90,7 @@ impl Ocr {
         [("auto", Self::Auto), ("always", Self::Always), ("never", Self::Never)];
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
     /// Whether the model takes images.
     pub vision: bool,
@@ -104,6 +104,8 @@ pub struct Request {
     pub wants_places: bool,
     /// In bytes. More is [`Fault::TooLong`].
     pub max_text: u64,
+    /// `None` reads them all.
+    pub pages: Option<Pages>,
 }
 
 pub type Answer = Result<Document, Fault>;

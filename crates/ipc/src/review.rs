@@ -58,6 +58,7 @@ pub enum Reason {
     DiffersFromPage,
     Uncertain,
     CheckFailed,
+    Conflict,
     PartlyRead,
 }
 
@@ -74,6 +75,7 @@ impl Reason {
                 "a value is hard to read, can be read in two ways, or stands in an odd place"
             }
             Self::CheckFailed => "a rule does not hold",
+            Self::Conflict => "the parts of a long document give different values",
             Self::PartlyRead => "a page or an attachment was not read",
         }
     }

@@ -95,17 +95,22 @@ impl<'a> Route<'a> {
                 })
             }
             Call::Describe { model, page } => {
-                let Model { destination, max_answer, .. } = keep.models.get(model)?;
+                let Model { destination, max_answer, terms, .. } = keep.models.get(model)?;
                 let (path, is_beside_v1) = match page {
                     Page::Models => ("/models", false),
                     Page::OllamaTags => ("/api/tags", true),
+                    Page::OllamaShow => ("/api/show", true),
                     Page::LlamaCppProps => ("/props", true),
+                };
+                let (method, body) = match page {
+                    Page::OllamaShow => (Method::POST, json!({"model": terms.name}).to_string()),
+                    _ => (Method::GET, String::new()),
                 };
                 Some(Self {
                     is_beside_v1,
                     max_answer: *max_answer,
-                    body: Some(Bytes::new()),
-                    ..to(destination, Method::GET, path.into())?
+                    body: Some(body.into()),
+                    ..to(destination, method, path.into())?
                 })
             }
             Call::Claim { source, max } => {

@@ -59,6 +59,11 @@ impl Format {
         }
     }
 
+    /// `system` with the schema, which the model reads in one way or another.
+    pub fn with_schema(&self, system: &str) -> String {
+        self.schema().map_or_else(|| system.into(), |schema| format!("{system}\n\n{schema}"))
+    }
+
     /// `system`, followed by the schema unless the server shows that to the model.
     pub(crate) fn explain(&self, system: &str) -> String {
         let is_shown = matches!(self.0, Some(Json { mode: SchemaMode::Strict, subset: Ok(_), .. }));

@@ -19,6 +19,8 @@ pub struct Prompt<'a> {
     pub is_cached: bool,
     /// For a server that is told the size of its context: see [`crate::context_for`].
     pub context: u32,
+    /// About how much of the context it takes with its reply. 0 if that is not known.
+    pub tokens: u64,
 }
 
 impl Prompt<'_> {

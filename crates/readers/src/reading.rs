@@ -37,7 +37,7 @@ pub(crate) struct Reading {
 
 impl Reading {
     pub(crate) fn new(request: Request) -> Self {
-        let out = Builder::new(request.max_text, request.wants_places);
+        let out = Builder::new(request.max_text, request.wants_places).only(request.pages.clone());
         let (passwords, archives) = Default::default();
         Self {
             request,
@@ -106,6 +106,9 @@ impl Reading {
         name: &str,
         read: impl FnOnce(&mut Self) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
+        if self.out.leaves_out(None) {
+            return Ok(());
+        }
         let (before, image_bytes) = (self.out.open_attachment(position, name)?, self.image_bytes);
         let outcome =
             if self.out.nesting() > MAX_NESTING { Err(Fault::TooLarge) } else { read(self) };

@@ -12,6 +12,7 @@ pub(crate) const REQUEST: Request = Request {
     is_text: false,
     wants_places: true,
     max_text: 1 << 20,
+    pages: None,
 };
 
 pub(super) fn fault(bytes: impl AsRef<[u8]>) -> Option<Fault> {

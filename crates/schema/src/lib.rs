@@ -19,6 +19,7 @@ mod graph;
 mod keywords;
 mod lint;
 mod misfit;
+mod partial;
 #[cfg(test)]
 mod tests;
 mod validator;
@@ -34,12 +35,15 @@ pub use form::Hiding;
 pub use form::copied::Copied;
 use form::count::Counter;
 pub use form::count::{Bound, Share};
+pub use form::length::List;
+pub use form::merge::{IsRetold, Merged};
 use form::release::Release;
 pub use form::types::Type;
 use form::{DERIVED, Form, MARK};
 use graph::Graph;
 use misfit::Breach;
 pub use misfit::Misfit;
+pub use partial::Gap;
 pub use wrapper::unwrapped;
 
 /// A schema travels between the parts inside their configuration, which has a depth limit too.
@@ -180,6 +184,25 @@ impl Schema {
     /// A schema that passes what [`Schema::release`] returns.
     pub fn outline(&self, hiding: Hiding) -> Value {
         form::outline::of(&self.form, hiding)
+    }
+
+    /// In bytes of JSON: the longest value. `None` if the schema sets no end to it.
+    pub fn longest(&self) -> Option<usize> {
+        form::length::longest(&self.graph, &self.form)
+    }
+
+    pub fn lists(&self) -> Vec<List> {
+        form::length::lists(&self.form)
+    }
+
+    /// For one part of a long document.
+    pub fn partial(&self, gap: Gap) -> Result<Self, Refused> {
+        Self::compile(&partial::of(&self.graph, gap))
+    }
+
+    /// One value from those that the parts gave, in their order.
+    pub fn merge(&self, parts: &[Value], is_retold: IsRetold) -> Merged {
+        form::merge::of(&self.graph, &self.form, parts, is_retold)
     }
 
     /// The schema without its marks, and with words that ask for each quote.

@@ -7,8 +7,10 @@
 #![forbid(unsafe_code)]
 
 mod backoff;
+mod crew;
 mod job;
 pub mod journal;
+mod ledger;
 mod raw;
 mod reuse;
 pub mod scheduler;

@@ -8,7 +8,7 @@ use engine::Stop;
 use engine::memory::{Answer, IsCurrent, Key, Memory, Recognitions};
 use ipc::job::Done;
 
-use crate::journal::{self, Claim, Effort, Found, Journal, Since};
+use crate::journal::{self, Claim, Effort, Found, Journal, PartsOf, Since};
 
 /// Which stored answers count.
 #[derive(Clone, Copy)]
@@ -26,6 +26,10 @@ impl Reuse {
         Self(Since { given: journal::now(), used: 0 })
     }
 
+    pub(crate) fn of_parts(self) -> PartsOf {
+        PartsOf::AnyJob(self.0)
+    }
+
     /// A journal that cannot be read cannot reserve either, so the job then fails before it pays.
     pub(crate) fn peek(self, journal: &Journal, key: Key, is_current: IsCurrent) -> Option<Found> {
         journal.answer(key, self.0, is_current).ok().flatten()
@@ -39,11 +43,11 @@ impl Reuse {
 
 /// One job's [`Memory`]. Dropping it lets those go on that wait for its answer.
 pub(crate) struct Recollection<'a> {
-    reuse: Option<Reuse>,
+    pub(crate) reuse: Option<Reuse>,
     /// Only jobs with the same scope share an answer.
-    scope: Option<String>,
+    pub(crate) scope: Option<String>,
     job: i64,
-    journal: &'a Journal,
+    pub(crate) journal: &'a Journal,
     stop: &'a Stop,
     /// Whether the job has stored what OCR found.
     pub(crate) has_recognised: Cell<bool>,
@@ -70,9 +74,13 @@ impl<'a> Recollection<'a> {
     }
 
     fn scoped(&self, key: Key) -> Key {
-        // No text that a model gets starts with this byte, so no question can pass for a scope.
-        self.scope.as_ref().map_or(key, |scope| key.and([&[0xff], scope.as_bytes()].concat()))
+        scoped(key, &self.scope)
     }
+}
+
+pub(crate) fn scoped(key: Key, scope: &Option<String>) -> Key {
+    // No text that a model gets starts with this byte, so no question can pass for a scope.
+    scope.as_ref().map_or(key, |scope| key.and([&[0xff], scope.as_bytes()].concat()))
 }
 
 /// A journal that fails here only costs time.

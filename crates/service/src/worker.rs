@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use config::{Config, MicroUsd};
-use engine::ledger::Charge;
 use engine::memory::Answer;
 use engine::{Capability, Context, Engine, Failed, Input, Stop, interrupted, lock};
 use ipc::job::{Code, Done, JobError, JobResult, Outcome, Usage};
 use serde_json::json;
 
-use crate::journal::{self, Account, Budgets, Effort, Journal, SharedBudget, Stored};
+use crate::crew::{Crew, Stops};
+use crate::journal::{self, Account, Bill, Budgets, Effort, Journal, SharedBudget, Stored};
 use crate::reuse::{Recollection, Reuse};
 use crate::scheduler::{Dismissal, Patience, Place};
 use crate::sources::Source;
@@ -78,17 +78,15 @@ impl<'a> Worker<'a> {
         let global = self.global_budget.as_ref().filter(|_| !source.is_shared());
         let account = Account::new(self.journal, job.number, budgets, &stop)
             .within(global.map(|budget| budget as &dyn SharedBudget));
-        let context = Context {
-            ledger: &*source.ledger(&job.id, &account),
-            pacer: place,
-            stop: &stop,
-            abort: self.abort.as_ref().unwrap_or(&stop),
-        };
+        let ledger = &*source.ledger(&job.id, &account);
+        let stops = Stops { stop: &stop, abort: self.abort.as_ref().unwrap_or(&stop) };
         // A caller must not learn that another's content, or another file, has the same text.
         let scope = (!self.door.is_empty()).then(|| format!("{} {}", self.door, job.id));
         let memory = Recollection::new(self.reuse, scope, job.number, self.journal, &stop);
         let outcome = match source.capability().or(self.engine.capability(&job.capability)) {
-            Some(it) => self.take_turns(place, (job, it), input, context, &memory),
+            Some(it) => {
+                self.take_turns(&Crew { place, ledger, stops, job, memory: &memory }, it, input)
+            }
             None => Ok(Some(Err(JobError::permanent(
                 Code::CapabilityNotAllowed,
                 "there is no such capability",
@@ -108,29 +106,32 @@ impl<'a> Worker<'a> {
         // A failed job is no answer, unless its program failed after a good reply.
         let answer = memory.answer.take().filter(|it| outcome.is_ok() || it.reply.is_some());
         let finished = match outcome {
-            // Only new handles or newly recognised pages make a stored answer a new job.
+            // Only new handles or newly recognised pages make a stored answer a new job. A source
+            // gets its results from the journal.
             Ok(done)
-                if done.notes.reused && done.hidden.is_empty() && !memory.has_recognised.get() =>
+                if done.notes.reused
+                    && done.hidden.is_empty()
+                    && !memory.has_recognised.get()
+                    && job.source.is_none() =>
             {
                 let outcome = self.seal(&job.capability, Ok(done));
                 let result = JobResult { id: job.id.clone(), outcome, usage: Usage::default() };
                 let unrecorded = self.journal.forget(job.number).err();
                 Finished { result, unrecorded, refused: None, reused: None }
             }
-            outcome => self.finish(job, outcome, account.charge(), answer),
+            outcome => self.finish(job, outcome, account.bill(), answer),
         };
         Some(Finished { refused: account.refused(), reused: memory.found.get(), ..finished })
     }
 
     fn take_turns(
         &self,
-        place: &Place<'_>,
-        (job, capability): (&Stored, &Capability),
+        crew: &Crew<'_>,
+        capability: &Capability,
         mut input: Option<Input>,
-        context: Context<'_>,
-        memory: &Recollection<'_>,
     ) -> Result<Option<Result<Done, JobError>>, journal::Error> {
-        let journal = self.journal;
+        let Crew { place, ledger, stops: Stops { stop, abort }, job, memory } = *crew;
+        let (journal, context) = (self.journal, Context { ledger, pacer: place, stop, abort });
         let postpone = || journal.persist(self.stop, || journal.postpone(job.number));
         let mut is_running = input.is_some();
         loop {
@@ -149,7 +150,7 @@ impl<'a> Worker<'a> {
             }
             let Some(input) = &mut input else { return Ok(None) };
             is_running = false;
-            let failed = match self.engine.run(capability, input, context, memory) {
+            let failed = match self.engine.run(capability, input, context, memory, crew) {
                 Ok(result) => return Ok(Some(Ok(result))),
                 // The core may outlive the keep or a box by a moment. Their end is not the job's
                 // fault, and no caller may take this result for room that has come free.
@@ -170,24 +171,28 @@ impl<'a> Worker<'a> {
     }
 
     /// A result that was paid for is handed on, even if it cannot be recorded.
-    pub(crate) fn finish(
+    fn finish(
         &self,
         job: &Stored,
         outcome: Result<Done, JobError>,
-        charge: Option<Charge>,
+        bill: Bill,
         answer: Option<Answer>,
     ) -> Finished {
         let outcome = self.seal(&job.capability, outcome);
         let (result, unrecorded) = match self.journal.persist(self.stop, || {
-            self.journal.finish((job, self.door), outcome.clone(), charge, answer.clone())
+            self.journal.finish((job, self.door), outcome.clone(), bill.clone(), answer.clone())
         }) {
             Ok(result) => (result, None),
             Err(fault) => {
-                let usage = charge.unwrap_or_default().into();
-                (JobResult { id: job.id.clone(), outcome, usage }, Some(fault))
+                (JobResult { id: job.id.clone(), outcome, usage: bill.usage }, Some(fault))
             }
         };
         Finished { result, unrecorded, refused: None, reused: None }
+    }
+
+    /// For a job that fails before it is run.
+    pub(crate) fn refuse(&self, job: &Stored, error: JobError) -> Finished {
+        self.finish(job, Err(error), Bill::default(), None)
     }
 
     pub(crate) fn seal(&self, capability: &str, outcome: Result<Done, JobError>) -> Outcome {

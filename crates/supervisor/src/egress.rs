@@ -85,6 +85,15 @@ impl Egress {
         self.add_global_budget(config, &config.models[model])
     }
 
+    /// Lets a self-hosted server be asked for its context. With a cap of no tokens, the keep refuses
+    /// every request to the model. If its secret is missing, the context stays unknown.
+    pub fn add_description(&mut self, config: &Config, capability: &config::Capability) {
+        let is_self_hosted = |name: &&String| config.models[*name].is_self_hosted;
+        if let Some(name) = capability.model.as_ref().filter(is_self_hosted) {
+            let _ = self.add_model(config, name, 0);
+        }
+    }
+
     /// Opens the way to the fleet's ledger, if a request to this model must be reserved there.
     pub fn add_global_budget(&mut self, config: &Config, model: &config::Model) -> Result<()> {
         match config.holder_of_global_budget() {

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{CONTENT, box_settings, files, models, without_repeats};
+use super::{box_settings, files, models, without_repeats};
+use crate::limits::{CONTENT, OUTPUT_TOKENS, PARTS};
 use crate::paths::show;
 use crate::reader::{Field, Table};
 use crate::units::{KIB, MIB, format_size};
@@ -28,6 +29,7 @@ const KEYS: &[&str] = &[
     "max_content",
     "max_input",
     "max_output_tokens",
+    "max_parts",
     "box",
 ];
 /// Below the kernel's limit on one argument of a program, which is 128 KiB.
@@ -35,10 +37,10 @@ const MAX_ARGUMENT: u64 = 100 * KIB;
 /// The defaults. A page of text has about 4 KiB.
 const MAX_CONTENT: u64 = 64 * MIB;
 const MAX_INPUT: u64 = MIB;
+const MAX_PARTS: u32 = 64;
 /// They read their input to its end, and know nothing of a box's protocol.
 const FILTERS: &str = "antiword catdoc docx2txt html2text lynx markitdown odt2txt pandoc pdf2txt \
     pdf2txt.py pdftotext tesseract unrtf w3m xls2csv";
-const MAX_OUTPUT_TOKENS: u32 = 1_000_000;
 
 pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
     let table = field.table(&[KEYS, box_settings::KEYS].concat())?;
@@ -51,7 +53,7 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
     let mounts = table.optional("mounts", |field| field.list(|item| mount(item, config)))?;
     let size = |key| table.optional(key, |field| field.size(CONTENT));
     let tokens =
-        table.optional("max_output_tokens", |field| field.integer(1..=MAX_OUTPUT_TOKENS))?;
+        table.optional("max_output_tokens", |field| field.integer(OUTPUT_TOKENS))?;
     let mut capability = Capability {
         kind: kind(&table)?,
         is_internal: false,
@@ -78,6 +80,7 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
         max_content: size("max_content")?.unwrap_or(MAX_CONTENT),
         max_input: size("max_input")?.unwrap_or(MAX_INPUT),
         max_output_tokens: tokens,
+        max_parts: table.optional("max_parts", |field| field.integer(PARTS))?.unwrap_or(MAX_PARTS),
         settings: box_settings::read_overrides(&table, config)?,
     };
     let named = table.get("command").or(table.get("reader"));
@@ -139,6 +142,7 @@ fn rules(field: &Field, capability: &Capability) -> Result<Vec<String>, Error> {
 fn check_bits(field: &Field, capability: &Capability) -> Result<f64, Error> {
     let schema = capability.compile_result().map_err(|why| field.error(why))?;
     let most = field.number(0.0..=1e9)?;
+    let capability = Capability { max_bits: Some(most), ..capability.clone() };
     capability.bound(&schema, 0).within(most).map(|()| most).map_err(|why| field.error(why))
 }
 
@@ -210,6 +214,7 @@ impl Config {
             evidence: Evidence::InFiles,
             max_content: MAX_CONTENT,
             max_input: MAX_INPUT,
+            max_parts: MAX_PARTS,
             settings: self.box_defaults.clone(),
             ..Capability::default()
         }

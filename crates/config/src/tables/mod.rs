@@ -16,12 +16,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::reader::{Document, Field, Table};
-use crate::units::MIB;
 use crate::{BoxSettings, Config, Error};
 
 const DAY: u64 = 86_400;
 const CONCURRENCY: RangeInclusive<usize> = 1..=4096;
-const CONTENT: RangeInclusive<u64> = 1..=256 * MIB;
 const RETENTION: RangeInclusive<Duration> = Duration::ZERO..=Duration::from_secs(36_500 * DAY);
 const TIME_LIMIT: RangeInclusive<Duration> =
     Duration::from_millis(1)..=Duration::from_secs(365 * DAY);

@@ -15,6 +15,7 @@ const KEYS: &[&str] = &[
     "price",
     "effort",
     "vision",
+    "context",
     "timeout",
     "temperature",
     "token_cap",
@@ -86,8 +87,10 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Model, Error> {
     let timeout = table.optional("timeout", |field| field.duration(TIME_LIMIT))?;
     let token_cap = table.optional("token_cap", |field| field.choice(TOKEN_CAPS))?;
     let schema_mode = table.optional("schema_mode", |field| field.choice(SCHEMA_MODES))?;
+    let context = table.optional("context", |field| field.integer(crate::limits::CONTEXT))?;
     Ok(Model {
         tier,
+        context: context.or(usual.context),
         vision: table.optional("vision", Field::boolean)?.unwrap_or(false),
         pacing: pacing(&table, usual.pacing)?,
         timeout: timeout.unwrap_or(usual.timeout),

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::{CONCURRENCY, CONTENT, without_repeats};
+use super::{CONCURRENCY, without_repeats};
+use crate::limits::CONTENT;
 use crate::reader::{Field, Table};
 use crate::units::MIB;
 use crate::{Config, Error, Nats, Source, SourceLimits};

@@ -56,11 +56,16 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
         return Err(Fault::NeedsVision);
     }
     let pages = Pages::of(bytes)?;
-    let shows = reading.shows_pixels(pages.count())?;
-    let budget = reading.image_budget(pages.count());
+    let numbers = 1..=pages.count() as u32;
+    let wanted = numbers.filter(|&number| !reading.out.leaves_out(Some(number))).count();
+    let shows = reading.shows_pixels(wanted)?;
+    let budget = reading.image_budget(wanted);
     let mut failures = 0;
     for index in 0..pages.count() {
         let number = reading.out.next_page()?;
+        if reading.out.leaves_out(Some(number)) {
+            continue;
+        }
         let pixels = || pages.pixels(index, WHOLE);
         if let Some(visit) = &mut reading.visit {
             visit.picture(reading.out.attachment(), number, pixels);
@@ -78,7 +83,7 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
             outcome = outcome.and(written);
         }
         match outcome {
-            Err(fault) if failures + 1 < pages.count() && fault != Fault::TooLong => {
+            Err(fault) if failures + 1 < wanted && fault != Fault::TooLong => {
                 failures += 1;
                 reading.out.skip(Some(number), fault);
             }

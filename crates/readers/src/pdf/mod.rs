@@ -71,13 +71,14 @@ fn read_pages(pdf: &Pdf, reading: &mut Reading) -> Result<Option<Fault>, Fault> 
     let shows_all = reading.request.page_images;
     // Rendering is slow, so it waits until the whole is known to be within the limits.
     for (page, number) in pdf.pages().iter().zip(1..) {
-        let content = if reading.passes_over(number) {
+        let is_left_out = reading.out.leaves_out(Some(number));
+        let content = if is_left_out || reading.passes_over(number) {
             Content::default()
         } else {
             page::read(page, number, &mut viewer, reading)?
         };
         length += content.text.text().len() as u64;
-        pictured += usize::from(content.needs_pixels || shows_all);
+        pictured += usize::from(content.needs_pixels || shows_all && !is_left_out);
         if length > reading.request.max_text {
             return Err(Fault::TooLong);
         }
@@ -90,6 +91,9 @@ fn read_pages(pdf: &Pdf, reading: &mut Reading) -> Result<Option<Fault>, Fault> 
     let (mut is_empty, mut failure) = (length == 0, None);
     for (page, content) in pdf.pages().iter().zip(contents) {
         let number = reading.out.next_page()?;
+        if reading.out.leaves_out(Some(number)) {
+            continue;
+        }
         if content.is_damaged {
             reading.out.skip(Some(number), Fault::Damaged);
             failure = failure.or(Some(Fault::Damaged));

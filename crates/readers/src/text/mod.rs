@@ -20,7 +20,7 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<(), Fault> {
     }
     let text = decode(bytes, xml_encoding(bytes));
     let text = text.trim_end_matches('\0');
-    let stretches = styled::hidden(text, reading.request)?;
+    let stretches = styled::hidden(text, &reading.request)?;
     if stretches.is_empty() {
         return payloads::write(text, reading);
     }

@@ -19,7 +19,7 @@ use crate::tags::{Tag, TagKind, tags};
 const FENCE: char = '§';
 
 /// The hidden stretches of the text, in order.
-pub(super) fn hidden(text: &str, request: Request) -> Result<Vec<Range<usize>>, Fault> {
+pub(super) fn hidden(text: &str, request: &Request) -> Result<Vec<Range<usize>>, Fault> {
     let hides = |tag: &Tag| {
         let source = text[tag.range.clone()].to_ascii_lowercase();
         tag.is_html() && ["style", "hidden", "color"].iter().any(|word| source.contains(word))
@@ -77,8 +77,9 @@ fn live_tags(text: &str) -> impl Iterator<Item = Tag<'_>> {
 }
 
 /// The numbers that the page shows.
-fn shown(page: &str, request: Request) -> Result<HashSet<usize>, Fault> {
-    let mut reading = Reading::new(Request { max_text: 4 * page.len() as u64 + 4096, ..request });
+fn shown(page: &str, request: &Request) -> Result<HashSet<usize>, Fault> {
+    let max_text = 4 * page.len() as u64 + 4096;
+    let mut reading = Reading::new(Request { max_text, pages: None, ..*request });
     html::read(page.as_bytes(), &mut reading)?;
     let text = reading.out.finish(Kind::Html)?.text;
     Ok(text.split(FENCE).filter_map(|number| number.parse().ok()).collect())

@@ -1,11 +1,15 @@
 //! The arguments of the commands that run batches.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use app::run::{Input, ModelChoice, Options};
+use app::run::{Input, Limits, ModelChoice, Options};
+use clap::builder::RangedI64ValueParser;
 use clap::{ArgGroup, Args, ValueHint, value_parser};
-use config::{Config, MicroUsd, Ocr, Price};
-use service::sources::files::Columns;
+use config::units::{format_size, parse_size};
+use config::{Config, MicroUsd, Ocr, Price, limits};
+use document::Pages;
+use service::sources::files::{Columns, Paging};
 
 use super::campaigns::parse_price;
 
@@ -118,6 +122,12 @@ impl From<Review> for app::review::Options {
 
 #[derive(Args)]
 pub struct Reading {
+    /// Only these pages, such as 3-5,9; they keep their numbers
+    #[arg(long, value_name = "LIST")]
+    pub pages: Option<Pages>,
+    /// One job for each page, with ids such as scan.pdf#3
+    #[arg(long, value_name = "page", value_parser = ["page"], hide_possible_values = true)]
+    pub per: Option<String>,
     /// Which pages OCR reads, once `sandcastle ocr install` has run [default: auto]
     #[arg(long, value_name = "auto|always|never", value_parser = parse_ocr)]
     pub ocr: Option<Ocr>,
@@ -130,8 +140,9 @@ pub struct Reading {
 }
 
 impl From<Reading> for app::reading::Options {
-    fn from(Reading { ocr, page_images, password_file }: Reading) -> Self {
-        Self { ocr, page_images, password_file }
+    fn from(Reading { pages, per, ocr, page_images, password_file }: Reading) -> Self {
+        let paging = Paging { pages, is_job_per_page: per.is_some() };
+        Self { ocr, page_images, password_file, paging }
     }
 }
 
@@ -174,6 +185,15 @@ pub struct Asking {
     /// The budget; a job whose worst case does not fit into it fails as over_limit
     #[arg(long, value_name = "X")]
     pub max_usd: Option<MicroUsd>,
+    /// The most text that a document may have, such as 4MiB [default: the capability's, or 1MiB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_max_input)]
+    pub max_input: Option<u64>,
+    /// The cap on each reply [default: the capability's, or else the model's]
+    #[arg(long, value_name = "N", value_parser = within(limits::OUTPUT_TOKENS))]
+    pub max_output_tokens: Option<u32>,
+    /// The most requests that one long document may buy [default: the capability's, or 64]
+    #[arg(long, value_name = "N", value_parser = within(limits::PARTS))]
+    pub max_parts: Option<u32>,
     /// Log each connection and request to stderr, as JSON
     #[arg(long, short)]
     pub verbose: bool,
@@ -191,17 +211,21 @@ pub struct Model {
     /// Send photos and scanned pages to the model as images
     #[arg(long)]
     pub vision: bool,
+    /// The model's context; a longer document is asked in parts [default: as listed, or as its server says]
+    #[arg(long, value_name = "TOKENS", value_parser = within(limits::CONTEXT))]
+    pub context: Option<u32>,
 }
 
 impl From<Model> for ModelChoice {
-    fn from(Model { model, price, vision }: Model) -> Self {
-        Self { name: model, price, vision }
+    fn from(Model { model, price, vision, context }: Model) -> Self {
+        Self { name: model, price, vision, context }
     }
 }
 
 impl Asking {
     pub fn options(self, capabilities: Vec<String>, files: Vec<PathBuf>, rows: Rows) -> Options {
-        let Self { limit, fresh, model, jobs, max_usd, verbose } = self;
+        let Self { limit, fresh, model, jobs, max_usd, verbose, .. } = self;
+        let Self { max_input, max_output_tokens, max_parts, .. } = self;
         let Rows { table, jsonl, column, id_column, sheet, encoding } = rows;
         let columns = Columns { content: column, id: id_column, labels: Vec::new() };
         let input = Input { files, jsonl, table, sheet, encoding, columns };
@@ -212,6 +236,7 @@ impl Asking {
             input,
             reading,
             review,
+            limits: Limits { max_input, max_output_tokens, max_parts },
             limit,
             fresh,
             jobs,
@@ -219,6 +244,15 @@ impl Asking {
             verbose,
         }
     }
+}
+
+fn within(range: RangeInclusive<u32>) -> RangedI64ValueParser<u32> {
+    value_parser!(u32).range(i64::from(*range.start())..=i64::from(*range.end()))
+}
+
+fn parse_max_input(text: &str) -> Result<u64, String> {
+    let size = Some(parse_size(text)?).filter(|size| limits::CONTENT.contains(size));
+    size.ok_or_else(|| format!("expected 1 byte to {}", format_size(*limits::CONTENT.end())))
 }
 
 fn parse_ocr(text: &str) -> Result<Ocr, &'static str> {

@@ -142,7 +142,7 @@ fn advice(code: Code) -> &'static str {
             "run the same command again; it pays only for these"
         }
         Code::ReplyInvalid => "run it again to ask anew; `sandcastle jobs show ID` has the reply",
-        Code::ReplyTruncated => "raise max_output_tokens or lower `effort`, and run it again",
+        Code::ReplyTruncated => "raise --max-output-tokens or lower `effort`, and run it again",
         Code::ReplyRefused => "the model declined this content; try another with --model",
         Code::NeedsVision => {
             "run `sandcastle ocr install`, or pass --vision with a model that takes images"
@@ -151,15 +151,14 @@ fn advice(code: Code) -> &'static str {
         Code::OverLimit => "raise the budget, and run it again",
         Code::ContentTooLarge => "raise max_content, or split the content",
         Code::InputTooLarge => {
-            "raise max_input, take a model with a larger context, or split the content"
+            "each one's `error` names the limit: --max-input, --max-parts or --context"
         }
         Code::BoxMemory | Code::BoxTime | Code::BoxOutput => {
             "raise that limit of the capability's box"
         }
         Code::EgressRefused => "`sandcastle doctor --online` says why",
-        Code::BoxProtocol | Code::ResultInvalid => {
-            "mend the program; `sandcastle jobs show ID` has its words"
-        }
+        Code::BoxProtocol => "mend the program; `sandcastle jobs show ID` has its words",
+        Code::ResultInvalid => "mend the program or the schema; `sandcastle jobs show ID` has the result",
         _ => "each one's `error` names the cause; mend the input, and run it again",
     }
 }

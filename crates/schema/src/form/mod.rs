@@ -7,7 +7,9 @@ mod build;
 mod choices;
 pub mod copied;
 pub mod count;
+pub mod length;
 mod letters;
+pub mod merge;
 pub mod number;
 pub mod outline;
 pub mod release;
@@ -139,6 +141,11 @@ impl Kind {
 impl Shape {
     fn new(nodes: Vec<usize>, kind: Kind) -> Self {
         Self { nodes, kind, free_letters: 0, spells: false, is_derived: false }
+    }
+
+    /// A tuple is none.
+    fn is_list(&self) -> bool {
+        matches!(&self.kind, Kind::Array { prefix, .. } if prefix.is_empty())
     }
 
     fn is_hidden(&self, hiding: Hiding) -> bool {

@@ -22,7 +22,7 @@ pub(crate) struct Since {
 }
 
 pub(crate) struct Found {
-    job: i64,
+    pub(super) job: i64,
     /// Its notes hold only what follows from the text, and not how that was read.
     pub(crate) done: Done,
     pub(crate) effort: Effort,
@@ -35,9 +35,8 @@ pub struct Effort {
     pub usd: f64,
 }
 
-/// One earlier request of a capability.
+/// One earlier request with the same model and question.
 pub(crate) struct Past {
-    pub(crate) model: String,
     pub(crate) bytes: u64,
     pub(crate) tokens: providers::Tokens,
     pub(crate) spent: u64,
@@ -45,9 +44,10 @@ pub(crate) struct Past {
 
 pub(super) fn store(db: &Connection, job: i64, answer: &Answer) -> rusqlite::Result<()> {
     db.prepare_cached(
-        "UPDATE jobs SET answer = ?2, model = ?3, prompt_bytes = ?4, author = ?5 WHERE number = ?1",
+        "UPDATE jobs SET answer = ?2, model = ?3, prompt_bytes = ?4, author = ?5, question = ?6
+         WHERE number = ?1",
     )?
-    .execute(params![job, answer.key.0, answer.model, answer.bytes, answer.author])?;
+    .execute(params![job, answer.key.0, answer.model, answer.bytes, answer.author, answer.question.0])?;
     let reply = answer.reply.as_ref().map(|reply| serde_json::json!({"result": reply}).to_string());
     reply.map_or(Ok(()), |reply| texts::put(db, job, Kind::Reply, reply.as_bytes()))
 }
@@ -141,20 +141,20 @@ impl Journal {
     }
 
     /// The newest first.
-    pub(crate) fn past(&self, capability: &str) -> Result<Vec<Past>, Error> {
+    pub(crate) fn past(&self, question: Key) -> Result<Vec<Past>, Error> {
         self.writer.alone(|db| {
             let mut select = db.prepare_cached(
-                "SELECT model, prompt_bytes, input_tokens, output_tokens, spent FROM jobs
-                 WHERE capability = ?1 AND model IS NOT NULL AND input_tokens > 0
-                 ORDER BY number DESC LIMIT 1000",
+                "SELECT prompt_bytes, input_tokens, output_tokens, spent FROM (
+                     SELECT number, question, prompt_bytes, input_tokens, output_tokens, spent FROM jobs UNION ALL
+                     SELECT job, question, prompt_bytes, input_tokens, output_tokens, spent FROM parts)
+                 WHERE question = ?1 AND input_tokens > 0 ORDER BY number DESC LIMIT 1000",
             )?;
-            let past = |(model, bytes, input, output, spent)| Past {
-                model,
+            let past = |(bytes, input, output, spent)| Past {
                 bytes,
                 tokens: providers::Tokens { input, output },
                 spent,
             };
-            select.query_map([capability], |row| row.try_into().map(past))?.collect()
+            select.query_map([question.0], |row| row.try_into().map(past))?.collect()
         })
     }
 }

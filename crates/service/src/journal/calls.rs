@@ -36,7 +36,7 @@ impl OpenCall<'_> {
     /// The reply stays in the campaign's folder, so the journal has no result to keep.
     pub fn close(self, ended: Result<(), JobError>) -> Result<(), Error> {
         let outcome = Outcome::from(ended.map(|()| Value::Null.into()));
-        self.journal.finish((&self.job, ""), outcome, self.account.charge(), None)?;
+        self.journal.finish((&self.job, ""), outcome, self.account.bill(), None)?;
         let erase = |db: &_| erase::erase(db, &self.journal.data_dir, &[self.job.number]);
         self.journal.writer.alone(erase).map(drop)
     }

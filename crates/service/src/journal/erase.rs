@@ -64,12 +64,16 @@ fn commit<T>(db: &Connection, change: impl FnOnce() -> rusqlite::Result<T>) -> r
 }
 
 fn mark(db: &Connection, job: i64) -> rusqlite::Result<usize> {
-    db.prepare_cached(
+    let marked = db.prepare_cached(
         "UPDATE jobs SET erased = 1, answer = NULL, recognition = NULL, delivery = nullif(delivery, 'parked')
          WHERE number = ?1 AND finished IS NOT NULL AND (erased = 0 OR delivery = 'parked')
              AND delivery IS NOT 'pending'",
     )?
-    .execute([job])
+    .execute([job])?;
+    if marked > 0 {
+        db.prepare_cached("DELETE FROM parts WHERE job = ?1")?.execute([job])?;
+    }
+    Ok(marked)
 }
 
 fn delete_texts(db: &Connection, jobs: &[i64], mut pieces: usize) -> rusqlite::Result<()> {

@@ -10,7 +10,7 @@ use rustix::fs::{Access, Mode, OFlags};
 
 use super::{Error, migrate, owner};
 
-const FORMAT: i64 = 4;
+const FORMAT: i64 = 5;
 const APPLICATION_ID: i64 = 0x5343_4a4c;
 /// How long another process may hold the journal before a write gives up.
 pub(super) const BUSY_TIME: Duration = Duration::from_secs(30);
@@ -115,8 +115,7 @@ pub(super) fn open_to_read(data_dir: &Path) -> Result<Connection, Error> {
             match db.query_row("PRAGMA user_version", [], |row| row.get(0))? {
                 // These have no answer yet.
                 0 | 1 => {}
-                2 => return migrate::view_format_2(&db).map(|()| Some(db)),
-                3 => return migrate::view_format_3(&db).map(|()| Some(db)),
+                format @ 2..=4 => return migrate::view(&db, format).map(|()| Some(db)),
                 _ => return Ok(None),
             }
         }
@@ -171,6 +170,7 @@ fn connect(data_dir: &Path) -> rusqlite::Result<Result<Connection, String>> {
             (_, 1, _) => migrate::from_format_1(&transaction)?,
             (_, 2, _) => migrate::from_format_2(&transaction)?,
             (_, 3, _) => migrate::from_format_3(&transaction)?,
+            (_, 4, _) => migrate::from_format_4(&transaction)?,
             _ => {}
         }
         transaction.commit()?;

@@ -1,16 +1,13 @@
 //! A job's row, from its admission to the erasing of its content.
 
-use std::sync::Arc;
-
 use config::MicroUsd;
 use engine::Content;
 use ipc::job::{Code, JobError, JobResult, Outcome, Usage};
 use rusqlite::{Connection, params};
 
 use super::texts::{self, Kind};
-use super::{Error, Journal, account, answers, handles, now, room};
+use super::{Bill, Error, Journal, answers, handles, now, reservations};
 use crate::job::Job;
-use engine::ledger::Charge;
 use engine::memory::Answer;
 
 /// An unfinished job that the journal has.
@@ -63,17 +60,18 @@ impl Journal {
     }
 
     /// `door` owns the handles of a job without a source.
-    /// `charge` is what the job's request cost, in case its settlement could not be written.
     pub(crate) fn finish(
         &self,
         (job, door): (&Stored, &str),
         outcome: Outcome,
-        charge: Option<Charge>,
+        bill: Bill,
         answer: Option<Answer>,
     ) -> Result<JobResult, Error> {
         let (number, source) = (job.number, job.source.as_deref().unwrap_or(door).to_owned());
         let change = move |db: &Connection| {
-            account::settle(db, number, charge)?;
+            for &(reservation, charge) in &bill.unrecorded {
+                reservations::settle(db, (number, reservation), charge)?;
+            }
             answer.iter().try_for_each(|answer| answers::store(db, number, answer))?;
             if let Outcome::Ok(done) = &outcome {
                 handles::store(db, (number, &source), &done.hidden)?;
@@ -84,16 +82,7 @@ impl Journal {
         if job.source.is_some() {
             return self.writer.write(change);
         }
-        // Nobody waits here for room, and an answer that is not stored is paid for again.
-        let change = Arc::new(change);
-        let write = || {
-            let change = Arc::clone(&change);
-            self.writer.write_unsynced(move |db| change(db))
-        };
-        write().or_else(|_| {
-            room::lend_half(&self.data_dir);
-            write()
-        })
+        self.write_paid(change)
     }
 
     /// Whether the same job has failed before at its provider, without being billed.
@@ -148,16 +137,16 @@ pub(super) fn requeue(db: &Connection, job: i64) -> rusqlite::Result<()> {
         .map(drop)
 }
 
-pub(super) fn usage(input_tokens: u64, output_tokens: u64, spent: u64) -> Usage {
-    let tokens = providers::Tokens { input: input_tokens, output: output_tokens };
-    Charge { tokens, usd: MicroUsd(spent) }.into()
+pub(super) fn usage(input_tokens: u64, output_tokens: u64, spent: u64, unconfirmed: u64) -> Usage {
+    Usage { input_tokens, output_tokens, usd: MicroUsd(spent).usd(), unconfirmed: unconfirmed > 0 }
 }
 
 /// The result takes its id and its usage from the job's row, never from a box or a model.
 pub(super) fn finish(db: &Connection, job: i64, outcome: Outcome) -> rusqlite::Result<JobResult> {
-    let (id, input, output, spent, is_cancelled) = db
+    reservations::release(db, job)?;
+    let (id, input, output, spent, unconfirmed, is_cancelled) = db
         .prepare_cached(
-            "SELECT id, input_tokens, output_tokens, spent, finished IS NOT NULL FROM jobs WHERE number = ?1",
+            "SELECT id, input_tokens, output_tokens, spent, unconfirmed, finished IS NOT NULL FROM jobs WHERE number = ?1",
         )?
         .query_row([job], |row| row.try_into())?;
     if is_cancelled {
@@ -171,7 +160,7 @@ pub(super) fn finish(db: &Connection, job: i64, outcome: Outcome) -> rusqlite::R
         Outcome::Ok { .. } => ("ok", None),
         Outcome::Failed { error } => ("failed", Some(error.code.to_string())),
     };
-    let result = JobResult { id, outcome, usage: usage(input, output, spent) };
+    let result = JobResult { id, outcome, usage: usage(input, output, spent, unconfirmed) };
     db.prepare_cached(
         "UPDATE jobs SET state = ?2, code = ?3, finished = ?4, owner = NULL,
              delivery = iif(source IS NULL, NULL, 'pending')

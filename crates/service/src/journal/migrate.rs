@@ -4,12 +4,55 @@ use rusqlite::Connection;
 
 use super::texts::{self, Kind};
 
+/// Before format 5 a job had one reservation at most, and one charge.
+const SET_RESERVATIONS_ASIDE: &str = "ALTER TABLE reservations RENAME TO reservations_4";
+const TO_SEVERAL_REQUESTS: &str = "
+    INSERT INTO reservations (job, owner, day, source, model, amount, is_held)
+        SELECT job, owner, day, source, model, amount, 0 FROM reservations_4;
+    DROP TABLE reservations_4;
+    UPDATE jobs SET unconfirmed = spent WHERE spent > 0 AND input_tokens = 0 AND output_tokens = 0";
+
+pub(super) fn from_format_4(db: &Connection) -> rusqlite::Result<()> {
+    db.execute_batch(SET_RESERVATIONS_ASIDE)?;
+    db.execute_batch(
+        "ALTER TABLE jobs ADD COLUMN question BLOB;
+         ALTER TABLE jobs ADD COLUMN unconfirmed INTEGER NOT NULL DEFAULT 0;
+         CREATE TABLE reservations (
+             number INTEGER PRIMARY KEY,
+             job INTEGER NOT NULL,
+             owner INTEGER NOT NULL,
+             day TEXT NOT NULL,
+             source TEXT NOT NULL,
+             model TEXT NOT NULL,
+             amount INTEGER NOT NULL,
+             is_held INTEGER NOT NULL
+         ) STRICT;
+         CREATE TABLE parts (
+             job INTEGER NOT NULL,
+             piece INTEGER NOT NULL,
+             pieces INTEGER NOT NULL,
+             answer BLOB NOT NULL,
+             author TEXT,
+             question BLOB NOT NULL,
+             finished INTEGER NOT NULL,
+             prompt_bytes INTEGER NOT NULL,
+             input_tokens INTEGER NOT NULL,
+             output_tokens INTEGER NOT NULL,
+             spent INTEGER NOT NULL,
+             PRIMARY KEY (job, piece)
+         ) STRICT, WITHOUT ROWID;
+         CREATE INDEX parts_by_answer ON parts (answer);
+         PRAGMA user_version = 5",
+    )?;
+    db.execute_batch(TO_SEVERAL_REQUESTS)
+}
+
 pub(super) fn from_format_3(db: &Connection) -> rusqlite::Result<()> {
     db.execute_batch(
         "ALTER TABLE jobs ADD COLUMN recognition BLOB;
-         CREATE INDEX jobs_by_recognition ON jobs (recognition) WHERE recognition IS NOT NULL;
-         PRAGMA user_version = 4",
-    )
+         CREATE INDEX jobs_by_recognition ON jobs (recognition) WHERE recognition IS NOT NULL",
+    )?;
+    from_format_4(db)
 }
 
 pub(super) fn from_format_2(db: &Connection) -> rusqlite::Result<()> {
@@ -24,19 +67,16 @@ pub(super) fn from_format_2(db: &Connection) -> rusqlite::Result<()> {
     from_format_3(db)
 }
 
-/// Has this connection read the jobs as if they were migrated.
-pub(super) fn view_format_2(db: &Connection) -> rusqlite::Result<()> {
-    db.execute_batch(
+/// Has this connection read the answers of format 2, 3 or 4 as if they were migrated.
+pub(super) fn view(db: &Connection, format: usize) -> rusqlite::Result<()> {
+    let added_after = ["NULL AS author, NULL AS used", "NULL AS recognition", "NULL AS question"];
+    db.execute_batch(&format!(
         "PRAGMA temp_store = MEMORY;
-         CREATE TEMP VIEW jobs AS SELECT *, NULL AS author, NULL AS used, NULL AS recognition FROM main.jobs",
-    )
-}
-
-pub(super) fn view_format_3(db: &Connection) -> rusqlite::Result<()> {
-    db.execute_batch(
-        "PRAGMA temp_store = MEMORY;
-         CREATE TEMP VIEW jobs AS SELECT *, NULL AS recognition FROM main.jobs",
-    )
+         CREATE TEMP VIEW jobs AS SELECT *, {} FROM main.jobs;
+         CREATE TEMP TABLE parts (job, piece, pieces, answer, author, question, finished, prompt_bytes,
+             input_tokens, output_tokens, spent)",
+        added_after[format - 2..].join(", ")
+    ))
 }
 
 /// There, results stood in `jobs` and contents in a table of their own. Dropping the old tables zeroes their pages.
@@ -47,6 +87,7 @@ pub(super) fn from_format_1(db: &Connection) -> rusqlite::Result<()> {
          ALTER TABLE jobs RENAME TO jobs_1; ALTER TABLE spend RENAME TO spend_1;
          ALTER TABLE owners ADD COLUMN budget TEXT",
     )?;
+    db.execute_batch(SET_RESERVATIONS_ASIDE)?;
     db.execute_batch(include_str!("schema.sql"))?;
     db.execute_batch(
         "INSERT INTO jobs (number, source, id, capability, sha256, state, owner, starts, asked, received,
@@ -57,6 +98,7 @@ pub(super) fn from_format_1(db: &Connection) -> rusqlite::Result<()> {
          FROM jobs_1;
          INSERT INTO spend SELECT *, 0 FROM spend_1",
     )?;
+    db.execute_batch(TO_SEVERAL_REQUESTS)?;
     let mut old = db.prepare(
         "SELECT number, is_text, bytes, result FROM jobs_1 LEFT JOIN contents ON job = number ORDER BY number",
     )?;

@@ -13,8 +13,10 @@ mod handles;
 mod life;
 mod migrate;
 mod owner;
+mod parts;
 mod query;
 mod recognitions;
+mod reservations;
 mod room;
 mod sources;
 mod texts;
@@ -24,10 +26,10 @@ mod writer;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Condvar, Mutex, MutexGuard};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
-pub use self::account::{Account, Budgets, SharedBudget};
+pub use self::account::{Account, Bill, Budgets, SharedBudget};
 pub use self::answers::Effort;
 pub(crate) use self::answers::{Found, Past, Since};
 pub use self::calls::{CAMPAIGN, OpenCall};
@@ -36,6 +38,7 @@ pub(crate) use self::file::options as file_options;
 pub use self::file::{check_folder, prepare_folder};
 pub(crate) use self::life::{Stored, cancellation};
 use self::owner::Owner;
+pub(crate) use self::parts::PartsOf;
 pub use self::query::{Filter, JobRecord, Records};
 pub use self::room::ADVICE as FULL_DISK_ADVICE;
 pub(crate) use self::sources::{Admission, Delivery, Offer, Parcel};
@@ -139,6 +142,22 @@ impl Journal {
             lock(stalled).pop();
         }
         outcome
+    }
+
+    /// For what was paid for, where nobody waits for room: if it is not stored, it is paid for again.
+    fn write_paid<T: Send + 'static>(
+        &self,
+        change: impl Fn(&rusqlite::Connection) -> rusqlite::Result<T> + Send + Sync + 'static,
+    ) -> Result<T, Error> {
+        let change = Arc::new(change);
+        let write = || {
+            let change = Arc::clone(&change);
+            self.writer.write_unsynced(move |db| change(db))
+        };
+        write().or_else(|_| {
+            room::lend_half(&self.data_dir);
+            write()
+        })
     }
 
     pub(crate) fn stall(&self) -> Option<String> {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use ipc::job::{Code, JobError, Outcome};
 use rusqlite::Connection;
 
-use super::{Error, account, file, life};
+use super::{Error, file, life, reservations};
 
 const MOST_STARTS: u32 = 3;
 
@@ -102,11 +102,12 @@ fn recover(db: &Connection, owner: i64) -> rusqlite::Result<()> {
             }
             () if !has_source => "sandcastle crashed before the job ended",
             () => {
+                reservations::release(db, job)?;
                 life::requeue(db, job)?;
                 continue;
             }
         };
-        account::forfeit(db, job)?;
+        reservations::forfeit(db, job)?;
         life::finish(
             db,
             job,

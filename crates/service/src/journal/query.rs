@@ -92,7 +92,7 @@ impl Records {
         self.read(|db| {
             let mut select = db.prepare_cached(
                 "SELECT number, id, source, capability, state, code, received, finished, starts, sha256, input_tokens,
-                     output_tokens, spent, delivery, delivery_error, erased > 0
+                     output_tokens, spent, delivery, delivery_error, erased > 0, unconfirmed
                  FROM jobs
                  WHERE (:number IS NULL OR number = :number) AND (:id IS NULL OR id = :id)
                      AND (:source IS NULL OR source = :source) AND (:capability IS NULL OR capability = :capability)
@@ -149,7 +149,7 @@ fn record(row: &Row<'_>) -> rusqlite::Result<JobRecord> {
         finished: row.get::<_, Option<i64>>(7)?.map(time),
         starts: row.get(8)?,
         content_sha256: row.get(9)?,
-        usage: life::usage(row.get(10)?, row.get(11)?, row.get(12)?),
+        usage: life::usage(row.get(10)?, row.get(11)?, row.get(12)?, row.get(16)?),
         delivery: row.get(13)?,
         delivery_error: row.get(14)?,
         erased: row.get(15)?,

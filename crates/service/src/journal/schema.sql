@@ -1,4 +1,4 @@
--- Format 4. Times are milliseconds since 1970, days are UTC, money is whole micro-USD.
+-- Format 5. Times are milliseconds since 1970, days are UTC, money is whole micro-USD.
 
 -- A process that runs jobs. It is alive while it holds the lock on its file in `owners/`.
 CREATE TABLE IF NOT EXISTS owners (
@@ -22,7 +22,7 @@ CREATE TABLE jobs (
     state TEXT NOT NULL CHECK (state IN ('queued', 'running', 'ok', 'failed')),
     owner INTEGER,                    -- while running; for `run`, until it ends
     starts INTEGER NOT NULL DEFAULT 0,
-    asked INTEGER NOT NULL DEFAULT 0, -- a request that can be billed may have left
+    asked INTEGER NOT NULL DEFAULT 0, -- how many requests that can be billed may have left
     received INTEGER NOT NULL,
     finished INTEGER,
     code TEXT,
@@ -37,7 +37,9 @@ CREATE TABLE jobs (
     prompt_bytes INTEGER,
     author TEXT,                      -- what a self-hosted server had loaded under that id
     used INTEGER,                     -- when the answer was last reused; `retention` counts from then
-    recognition BLOB                  -- the key of the document whose pictures OCR has read for it
+    recognition BLOB,                 -- the key of the document whose pictures OCR has read for it
+    question BLOB,                    -- stands for the model, the prompt and the schema, for estimates
+    unconfirmed INTEGER NOT NULL DEFAULT 0 -- the part of `spent` that is reservations without a usage
 ) STRICT;
 
 CREATE UNIQUE INDEX jobs_by_id ON jobs (id, source);
@@ -53,12 +55,31 @@ CREATE INDEX jobs_erasing ON jobs (number) WHERE erased = 1;
 
 -- In pieces of 32 KiB. The kinds: 0 and 1 a source's content as text and as bytes, 2 the whole result
 -- line, 3 the detail of a failure, 4 the reply or result that was rejected, 5 the reply that a program
--- got, 6 the texts of its handles, as a JSON object, 7 what OCR has found, as lines of JSON.
+-- got, 6 the texts of its handles, as a JSON object, 7 what OCR has found, as lines of JSON,
+-- 8 the replies to its parts.
 CREATE TABLE texts (
     key INTEGER PRIMARY KEY,          -- job << 24 | kind << 20 | piece
     spacer BLOB NOT NULL,             -- zeros; `texts.rs` says why
     bytes BLOB NOT NULL
 ) STRICT;
+
+-- The checked reply to each part of a long document. It is stored at once, and erased with its job.
+CREATE TABLE parts (
+    job INTEGER NOT NULL,
+    piece INTEGER NOT NULL,           -- where its reply starts among the job's texts of kind 8
+    pieces INTEGER NOT NULL,
+    answer BLOB NOT NULL,             -- these are as in `jobs`
+    author TEXT,
+    question BLOB NOT NULL,
+    finished INTEGER NOT NULL,
+    prompt_bytes INTEGER NOT NULL,
+    input_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL,
+    spent INTEGER NOT NULL,
+    PRIMARY KEY (job, piece)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX parts_by_answer ON parts (answer);
 
 CREATE TABLE handles (
     handle TEXT PRIMARY KEY,
@@ -67,13 +88,15 @@ CREATE TABLE handles (
 ) STRICT, WITHOUT ROWID;
 
 -- Open reservations only. Settling one moves it into `spend`.
-CREATE TABLE IF NOT EXISTS reservations (
-    job INTEGER PRIMARY KEY,
+CREATE TABLE reservations (
+    number INTEGER PRIMARY KEY,
+    job INTEGER NOT NULL,
     owner INTEGER NOT NULL,
     day TEXT NOT NULL,
     source TEXT NOT NULL,             -- empty for `run`
     model TEXT NOT NULL,
-    amount INTEGER NOT NULL
+    amount INTEGER NOT NULL,
+    is_held INTEGER NOT NULL          -- set aside for a document's parts that have not left
 ) STRICT;
 
 CREATE TABLE spend (
@@ -89,4 +112,4 @@ CREATE TABLE spend (
 ) STRICT, WITHOUT ROWID;
 
 PRAGMA application_id = 0x53434a4c;
-PRAGMA user_version = 4;
+PRAGMA user_version = 5;

@@ -8,7 +8,7 @@ use ipc::job::{Code, JobError, JobResult, Outcome};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::texts::{self, Kind};
-use super::{Error, Journal, Stored, account, life, now, owner, today};
+use super::{Error, Journal, Stored, life, now, owner, reservations, today};
 use crate::job::Job;
 
 const HOUR_MS: i64 = 3_600_000;
@@ -83,7 +83,7 @@ impl Journal {
                             + (SELECT count(*) FROM jobs INDEXED BY jobs_parked WHERE source = ?1 AND delivery = 'parked')",
                 )?
                 .query_row(params![source, since], |row| row.try_into())?;
-            let spent = |source| account::used_on(db, &today(), source).map(|(spent, _)| MicroUsd(spent));
+            let spent = |source| reservations::used_on(db, &today(), source).map(|used| MicroUsd(used.spent));
             Ok(Standing { last_hour, undelivered, spent: spent(Some(&source))?, spent_by_all: spent(None)? })
         })
     }
@@ -132,6 +132,7 @@ impl Journal {
                 .execute([job])?
                 > 0
             {
+                reservations::release(db, job)?;
                 texts::delete(db, job, 1 << 24)?;
             }
             Ok(())
@@ -170,9 +171,9 @@ fn admit(
 }
 
 fn parcel(db: &Connection, job: i64) -> rusqlite::Result<Parcel> {
-    let (id, input, output, spent): (String, _, _, _) = db
+    let (id, input, output, spent, unconfirmed): (String, _, _, _, _) = db
         .prepare_cached(
-            "SELECT id, input_tokens, output_tokens, spent FROM jobs WHERE number = ?1",
+            "SELECT id, input_tokens, output_tokens, spent, unconfirmed FROM jobs WHERE number = ?1",
         )?
         .query_row([job], |row| row.try_into())?;
     let erased = || {
@@ -183,7 +184,7 @@ fn parcel(db: &Connection, job: i64) -> rusqlite::Result<Parcel> {
         untrusted::json::line(&JobResult {
             id: id.clone(),
             outcome: Outcome::Failed { error },
-            usage: life::usage(input, output, spent),
+            usage: life::usage(input, output, spent, unconfirmed),
         })
     };
     Ok(Parcel { job, result: texts::text(db, job, Kind::Result)?.unwrap_or_else(erased), id })

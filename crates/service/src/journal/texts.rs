@@ -4,6 +4,8 @@
 //! `secure_delete`. It never moves the part of a row that overflows its page, and it zeroes that
 //! when the row goes. So each text follows a spacer of one page.
 
+use std::ops::Range;
+
 use rusqlite::{Connection, params};
 
 use engine::Content;
@@ -23,6 +25,7 @@ pub(super) enum Kind {
     Reply = 5,
     Handles = 6,
     Recognition = 7,
+    Parts = 8,
 }
 
 fn first_key(job: i64, kind: Kind) -> i64 {
@@ -30,34 +33,52 @@ fn first_key(job: i64, kind: Kind) -> i64 {
 }
 
 pub(super) fn put(db: &Connection, job: i64, kind: Kind, bytes: &[u8]) -> rusqlite::Result<()> {
-    insert(db, first_key(job, kind), bytes)
+    insert(db, first_key(job, kind), bytes).map(drop)
 }
 
-pub(super) fn append(db: &Connection, job: i64, kind: Kind, bytes: &[u8]) -> rusqlite::Result<()> {
+/// Gives the numbers of the new pieces.
+pub(super) fn append(
+    db: &Connection,
+    job: i64,
+    kind: Kind,
+    bytes: &[u8],
+) -> rusqlite::Result<Range<i64>> {
     let first = first_key(job, kind);
     let mut next = db.prepare_cached(
         "SELECT ifnull(max(key) + 1, ?1) FROM texts WHERE key >= ?1 AND key < ?2",
     )?;
-    insert(db, next.query_row([first, first + (1 << PIECE_BITS)], |row| row.get(0))?, bytes)
+    let key = next.query_row([first, first + (1 << PIECE_BITS)], |row| row.get(0))?;
+    Ok(key - first..insert(db, key, bytes)? - first)
 }
 
-fn insert(db: &Connection, first: i64, bytes: &[u8]) -> rusqlite::Result<()> {
+/// Gives the key after the last piece.
+fn insert(db: &Connection, mut key: i64, bytes: &[u8]) -> rusqlite::Result<i64> {
     let page: i64 = db.prepare_cached("PRAGMA page_size")?.query_row([], |row| row.get(0))?;
     let mut insert = db.prepare_cached("INSERT INTO texts VALUES (?1, zeroblob(?2), ?3)")?;
-    let pieces = bytes.chunks(PIECE).chain(bytes.is_empty().then_some(bytes));
-    (first..)
-        .zip(pieces)
-        .try_for_each(|(key, piece)| insert.execute(params![key, page, piece]).map(drop))
+    for piece in bytes.chunks(PIECE).chain(bytes.is_empty().then_some(bytes)) {
+        insert.execute(params![key, page, piece])?;
+        key += 1;
+    }
+    Ok(key)
+}
+
+fn get(db: &Connection, job: i64, kind: Kind) -> rusqlite::Result<Option<Vec<u8>>> {
+    pieces(db, job, kind, 0..1 << PIECE_BITS)
 }
 
 /// `None` once the job is marked as erased, though pieces may be left.
-fn get(db: &Connection, job: i64, kind: Kind) -> rusqlite::Result<Option<Vec<u8>>> {
+pub(super) fn pieces(
+    db: &Connection,
+    job: i64,
+    kind: Kind,
+    numbers: Range<i64>,
+) -> rusqlite::Result<Option<Vec<u8>>> {
     let mut pieces = db.prepare_cached(
         "SELECT bytes FROM texts WHERE key >= ?1 AND key < ?2
              AND NOT (SELECT erased FROM jobs WHERE number = ?3) ORDER BY key",
     )?;
     let first = first_key(job, kind);
-    let mut rows = pieces.query([first, first + (1 << PIECE_BITS), job])?;
+    let mut rows = pieces.query([first + numbers.start, first + numbers.end, job])?;
     let mut whole: Option<Vec<u8>> = None;
     while let Some(row) = rows.next()? {
         whole.get_or_insert_default().extend_from_slice(row.get_ref(0)?.as_blob()?);

@@ -54,6 +54,8 @@ struct Job {
     needs: Needs,
     record: Record,
     turn: Option<Turn>,
+    /// For a part of a long document: that document's job.
+    parent: Option<u64>,
 }
 
 struct Turn {
@@ -63,6 +65,8 @@ struct Turn {
     sent: Option<Sent>,
     /// Its request was refused, and it will not try again.
     is_last: bool,
+    /// Whether it counts among its model's `unsent`.
+    is_unsent: bool,
 }
 
 pub(super) enum Clearance {
@@ -81,6 +85,9 @@ pub(super) struct Board {
     /// Each capability, with the outage of its box.
     boxes: Vec<(String, Option<Outage>)>,
     jobs: BTreeMap<u64, Job>,
+    /// The jobs that wait for their parts, each with the part that has its worker meanwhile. Money is
+    /// set aside for those parts, so they must go on even if every other worker waits for that money.
+    lenders: BTreeMap<u64, Option<u64>>,
     entries: u64,
     starts: u64,
 }
@@ -118,6 +125,7 @@ impl Board {
             models: models.iter().map(|(name, &pacing)| Model::new(name, pacing, now)).collect(),
             boxes: names.iter().map(|&name| (name.clone(), None)).collect(),
             jobs: BTreeMap::new(),
+            lenders: BTreeMap::new(),
             entries: 0,
             starts: 0,
         }
@@ -125,8 +133,28 @@ impl Board {
 
     pub(super) fn enter(&mut self, lane: usize, capability: &str) -> u64 {
         let needs = self.lanes[lane].needs.get(capability).copied().unwrap_or_default();
+        self.add(lane, needs, None)
+    }
+
+    /// From now on the parts of this running job take turns in its place, and in any that is free.
+    pub(super) fn lend(&mut self, id: u64) {
+        self.stop_asking(id);
+        self.lenders.insert(id, None);
+    }
+
+    pub(super) fn enter_part(&mut self, parent: u64) -> u64 {
+        let Job { lane, needs, .. } = self.jobs[&parent];
+        self.add(lane, needs, Some(parent))
+    }
+
+    /// How many jobs this one's lane runs at once.
+    pub(super) fn at_once(&self, id: u64) -> usize {
+        self.lanes[self.jobs[&id].lane].at_once.min(self.concurrency)
+    }
+
+    fn add(&mut self, lane: usize, needs: Needs, parent: Option<u64>) -> u64 {
         self.entries += 1;
-        let job = Job { lane, needs, record: Record::default(), turn: None };
+        let job = Job { lane, needs, record: Record::default(), turn: None, parent };
         self.jobs.insert(self.entries, job);
         self.lanes[lane].waiting.insert(self.entries);
         self.entries
@@ -146,19 +174,55 @@ impl Board {
     /// for another job to leave its model.
     fn due(&self, id: u64, now: Instant) -> Option<Instant> {
         let Job { lane, needs, record, .. } = &self.jobs[&id];
-        if needs.model.is_some_and(|it| self.models[it].free == 0) {
+        let can_borrow = self.can_borrow(id);
+        if !can_borrow && needs.model.is_some_and(|it| self.models[it].free == 0) {
             return None;
         }
         let pace = needs.model.map(|it| self.models[it].starts_at(now));
         let slowed = self.lanes[*lane].slowed.as_ref().map(|wait| wait.until);
         let own = [record.not_before, pace, slowed].into_iter().flatten().fold(now, Instant::max);
-        self.outages(*needs).try_fold(own, |due, outage| Some(due.max(outage.opens_at(id)?)))
+        self.outages(*needs).try_fold(own, |due, outage| {
+            let trial = outage.trial.filter(|&trial| can_borrow && !self.is_borrowing(trial));
+            Some(due.max(outage.opens_at(trial.unwrap_or(id))?))
+        })
+    }
+
+    fn can_borrow(&self, id: u64) -> bool {
+        self.jobs[&id].parent.is_some_and(|parent| self.lenders.get(&parent) == Some(&None))
+    }
+
+    fn is_borrowing(&self, id: u64) -> bool {
+        let parent = self.jobs.get(&id).and_then(|job| job.parent);
+        parent.is_some_and(|parent| self.lenders.get(&parent) == Some(&Some(id)))
+    }
+
+    fn idle_lenders(&self) -> usize {
+        self.lenders.values().filter(|borrower| borrower.is_none()).count()
     }
 
     /// Starts the next job: that of the lane with the fewest running. If there is none, says when
     /// time alone will change that.
     pub(super) fn next(&mut self, now: Instant) -> Result<u64, Option<Instant>> {
-        let free = self.concurrency.checked_sub(self.running()).filter(|&it| it > 0).ok_or(None)?;
+        let borrower = self.next_borrower(now);
+        let first = borrower.filter(|&(due, _)| due <= now);
+        let first = first.or_else(|| borrower.into_iter().chain(self.next_in_line(now)).min());
+        match first.ok_or(None)? {
+            (due, _) if due > now => Err(Some(due)),
+            (_, id) => Ok(self.start(id, now)),
+        }
+    }
+
+    fn next_borrower(&self, now: Instant) -> Option<(Instant, u64)> {
+        if self.idle_lenders() == 0 {
+            return None;
+        }
+        let waiting = self.lanes.iter().flat_map(|lane| &lane.waiting);
+        let borrowers = waiting.filter(|&&id| self.can_borrow(id));
+        borrowers.filter_map(|&id| Some((self.due(id, now)?, id))).min()
+    }
+
+    fn next_in_line(&self, now: Instant) -> Option<(Instant, u64)> {
+        let free = self.concurrency.checked_sub(self.running()).filter(|&it| it > 0)?;
         // A worker stays free for each lane that has none, so that its first job never waits
         // behind another's flood. Up to half the workers are set aside in that way.
         let idle = self.lanes.iter().filter(|lane| lane.running == 0).count();
@@ -178,10 +242,7 @@ impl Board {
             .iter()
             .filter(has_worker)
             .flat_map(|lane| lane.waiting.iter().filter_map(move |&id| rank(lane, id)));
-        match ranks.min().ok_or(None)? {
-            (due, ..) if due > now => Err(Some(due)),
-            (.., id) => Ok(self.start(id, now)),
-        }
+        ranks.min().map(|(due, .., id)| (due, id))
     }
 
     fn job(&mut self, id: u64) -> &mut Job {
@@ -190,18 +251,26 @@ impl Board {
 
     fn start(&mut self, id: u64, now: Instant) -> u64 {
         self.starts += 1;
+        let borrows = self.can_borrow(id);
         let job = self.job(id);
-        job.turn = Some(Turn { began: now, ready: None, sent: None, is_last: false });
-        let Job { lane, needs, .. } = *job;
-        let lane = &mut self.lanes[lane];
+        job.turn =
+            Some(Turn { began: now, ready: None, sent: None, is_last: false, is_unsent: true });
+        let Job { lane, needs, parent, .. } = *job;
+        let (lane, workers) = (&mut self.lanes[lane], usize::from(!borrows));
         lane.waiting.remove(&id);
-        (lane.running, lane.served) = (lane.running + 1, self.starts);
+        (lane.running, lane.served) = (lane.running + workers, self.starts);
         if let Some(model) = needs.model.map(|it| &mut self.models[it]) {
-            (model.unsent, model.free) = (model.unsent + 1, model.free - 1);
+            (model.unsent, model.free) = (model.unsent + 1, model.free - workers);
         }
-        self.outages_mut(needs)
-            .flatten()
-            .for_each(|outage| outage.trial = outage.trial.or(Some(id)));
+        if let Some(parent) = parent.filter(|_| borrows) {
+            self.lenders.insert(parent, Some(id));
+        }
+        // A borrower takes the trial over, since its holder may be waiting for the borrower's money.
+        let borrowers = BTreeSet::from_iter(self.lenders.values().flatten().copied());
+        for outage in self.outages_mut(needs).flatten() {
+            let stays = |trial: &u64| !borrows || borrowers.contains(trial);
+            outage.trial = outage.trial.filter(stays).or(Some(id));
+        }
         id
     }
 
@@ -239,7 +308,7 @@ impl Board {
         } else if ready > now {
             Clearance::At(ready)
         } else {
-            model.unsent -= u32::from(turn.sent.is_none());
+            model.unsent -= u32::from(std::mem::take(&mut turn.is_unsent));
             let idle = model.outage.is_none().then(|| asked.saturating_duration_since(ready));
             turn.sent = Some(model.send(id, size, idle.unwrap_or_default(), now));
             Clearance::Now
@@ -322,21 +391,38 @@ impl Board {
         true
     }
 
-    fn end_turn(&mut self, id: u64) {
+    /// The job sends nothing more in this turn.
+    fn stop_asking(&mut self, id: u64) {
         let job = self.job(id);
-        let (lane, needs) = (job.lane, job.needs);
-        let Some(turn) = job.turn.take() else { return };
-        self.lanes[lane].running -= 1;
+        let (needs, Some(turn)) = (job.needs, &mut job.turn) else { return };
+        let was_unsent = std::mem::take(&mut turn.is_unsent);
         if let Some(sandbox) = needs.sandbox {
             self.boxes[sandbox].1.take_if(|outage| outage.trial == Some(id));
         }
         if let Some(model) = needs.model.map(|it| &mut self.models[it]) {
-            model.unsent -= u32::from(turn.sent.is_none());
-            model.free += 1;
-            model
-                .outage
-                .iter_mut()
-                .for_each(|outage| outage.trial = outage.trial.filter(|&it| it != id));
+            model.unsent -= u32::from(was_unsent);
+            if let Some(outage) = &mut model.outage {
+                outage.trial.take_if(|trial| *trial == id);
+            }
+        }
+    }
+
+    fn end_turn(&mut self, id: u64) {
+        self.stop_asking(id);
+        let is_borrowing = self.is_borrowing(id);
+        let job = self.job(id);
+        let Job { lane, needs, parent, .. } = *job;
+        if job.turn.take().is_none() {
+            return;
+        }
+        self.lenders.remove(&id);
+        if let Some(parent) = parent.filter(|_| is_borrowing) {
+            self.lenders.insert(parent, None);
+            return;
+        }
+        self.lanes[lane].running -= 1;
+        if let Some(model) = needs.model {
+            self.models[model].free += 1;
         }
     }
 
@@ -361,6 +447,11 @@ impl Board {
 
     pub(super) fn running(&self) -> usize {
         self.lanes.iter().map(|lane| lane.running).sum()
+    }
+
+    /// Whether no worker has anything to do but wait for parts.
+    pub(super) fn is_idle(&self) -> bool {
+        self.running() == self.idle_lenders()
     }
 
     /// How many jobs the lane may take on, or why none.

@@ -188,7 +188,7 @@ impl Place<'_> {
             let board = &state.board;
             if stop.is_set()
                 || state.is_closing
-                    && board.running() == 0
+                    && board.is_idle()
                     && board.is_held_up(self.id, Instant::now())
             {
                 break Err(Dismissal::Stopped);
@@ -202,6 +202,19 @@ impl Place<'_> {
         };
         state.sleepers.remove(&self.id);
         outcome
+    }
+
+    /// Hands this job's turn to its parts, and says how many of them are worth queueing at once.
+    pub(crate) fn lend(&self) -> usize {
+        self.scheduler.update(|board, _| {
+            board.lend(self.id);
+            board.at_once(self.id)
+        })
+    }
+
+    /// A place for one of this job's parts.
+    pub(crate) fn for_part(&self) -> Self {
+        Self { scheduler: self.scheduler, id: self.scheduler.update(|board, _| board.enter_part(self.id)) }
     }
 
     /// Ends a turn that failed, if the job is to wait for another, and says for what it waits.

@@ -221,12 +221,7 @@ impl<'a> Service<'a> {
             self.worker.work(place, (source, budgets), job, None)
         } else {
             let message = "this source may no longer use the job's capability";
-            Some(self.worker.finish(
-                job,
-                Err(JobError::permanent(Code::CapabilityNotAllowed, message)),
-                None,
-                None,
-            ))
+            Some(self.worker.refuse(job, JobError::permanent(Code::CapabilityNotAllowed, message)))
         };
         let Some(finished) = finished.filter(|it| it.unrecorded.is_none()) else {
             if source.is_shared() {

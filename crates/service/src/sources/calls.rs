@@ -246,7 +246,7 @@ impl<'a> Calls<'a> {
         };
         let finished = job.content.and_then(work);
         Ok(finished
-            .unwrap_or_else(|error| self.worker.finish(&stored, Err(error), None, None))
+            .unwrap_or_else(|error| self.worker.refuse(&stored, error))
             .result)
     }
 

@@ -10,13 +10,14 @@ pub mod stdio;
 pub mod tools;
 
 use config::MicroUsd;
-use engine::{Capability, Ledger, Stop};
+use engine::{Capability, Stop};
 
 use crate::journal::{Account, Offer};
+use crate::ledger::JobLedger;
 
 pub(crate) trait Source: Sync {
     /// Who pays for this job. `account` is its place in this machine's journal.
-    fn ledger<'a>(&'a self, _id: &str, account: &'a Account<'a>) -> Box<dyn Ledger + 'a> {
+    fn ledger<'a>(&'a self, _id: &str, account: &'a Account<'a>) -> Box<dyn JobLedger + 'a> {
         Box::new(account)
     }
 

@@ -186,7 +186,7 @@ fn read_only(
         calls.engine.read_for(
             READER,
             job::within(content()?, limit)?,
-            Detail::Pages,
+            (None, Detail::Pages),
             &engine::memory::Forgetful,
             cancel,
         )

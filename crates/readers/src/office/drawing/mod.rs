@@ -99,6 +99,8 @@ pub(super) fn write_slide(
     let number = reading.out.next_page()?;
     if number > MAX_SLIDES {
         return Err(Fault::TooLarge);
+    } else if reading.out.leaves_out(Some(number)) {
+        return Ok(());
     }
     let around = reading.out.suspend();
     let outcome = write(number, package, reading);

@@ -24,6 +24,7 @@ const NO_TEXT: Request = Request {
     is_text: false,
     wants_places: false,
     max_text: 0,
+    pages: None,
 };
 
 pub(crate) struct Values {

@@ -1,12 +1,14 @@
-//! Files as contents: one each, or one for each message of a mailbox and each file of an archive.
+//! Files as contents: one each, or one for each message of a mailbox, each file of an archive, or each page.
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::os::fd::AsFd;
+use std::os::unix::fs::FileExt;
 
 use config::Kind;
 use config::units::format_size;
-use engine::{Capability, Content, Engine, Part, Stop};
+use document::Pages;
+use engine::{Capability, Content, Engine, Scope, Stop, Unpacked};
 use ipc::job::{Code, JobError};
 use ipc::reader::{MAILBOX_START, MAX_ARCHIVE, START, may_be_archive};
 use serde::{Deserialize, Serialize};
@@ -14,8 +16,31 @@ use untrusted::read::ReadError;
 
 use crate::job::{invalid, too_large};
 
-/// Each with its id.
-pub type Contents<'a> = Box<dyn Iterator<Item = (String, Result<Content, JobError>)> + Send + 'a>;
+/// What one job gets of the inputs.
+pub struct Item {
+    pub id: String,
+    pub content: Result<Content, JobError>,
+    pub scope: Scope,
+}
+
+impl Item {
+    pub(super) fn new(id: impl Into<String>, content: Result<Content, JobError>) -> Self {
+        Self { id: id.into(), content, scope: Scope::default() }
+    }
+}
+
+pub type Contents<'a> = Box<dyn Iterator<Item = Item> + Send + 'a>;
+
+fn only<'a>(id: &str, content: Result<Content, JobError>) -> Contents<'a> {
+    Box::new(std::iter::once(Item::new(id, content)))
+}
+
+/// `--pages` and `--per page`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Paging {
+    pub pages: Option<Pages>,
+    pub is_job_per_page: bool,
+}
 
 /// One of the supervisor's inputs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,15 +60,65 @@ pub struct Opener<'a> {
 
 impl<'a> Opener<'a> {
     /// `names` are in the supervisor's order.
-    pub fn contents(self, names: &'a [FileName]) -> Contents<'a> {
+    pub fn contents(self, names: &'a [FileName], paging: &'a Paging) -> Contents<'a> {
         Box::new(names.iter().enumerate().flat_map(move |(index, FileName { name, is_named })| {
             let id = if name == "-" { "stdin" } else { name };
-            (self
-                .file(index, name)
-                .map_err(Into::into)
-                .and_then(|file| self.of_file(file, id, *is_named)))
-            .unwrap_or_else(|error| Box::new([(id.into(), Err(failed(error)))].into_iter()))
+            let is_found = !is_named && name != "-";
+            let open = || {
+                let file = self.file(index, name)?;
+                let messages = if is_found { self.count_messages(&file)? } else { 1 };
+                let share = self.capability.config.max_parts / messages;
+                if share == 0 {
+                    return Ok(only(id, Err(self.too_many("messages"))));
+                }
+                let items = self.of_file(file, id, *is_named)?;
+                let max_parts = is_found.then_some(share);
+                Ok(Box::new(items.flat_map(move |item| self.paged(item, paging, max_parts))) as Contents)
+            };
+            open().unwrap_or_else(|error| only(id, Err(failed(error))))
         }))
+    }
+
+    /// It stops counting past `max_parts`. A file that is no mailbox is one message.
+    fn count_messages(self, file: &File) -> io::Result<u32> {
+        let config = &self.capability.config;
+        let mut start = [0; MAILBOX_START.len()];
+        let is_mailbox = file.read_exact_at(&mut start, 0).is_ok() && start == MAILBOX_START;
+        if !is_mailbox || config.kind != Kind::BuiltIn || config.max_parts == u32::MAX {
+            return Ok(1);
+        }
+        // The box may still be fed after the count has ended.
+        let members = self.engine.members(self.capability, FromStart { file: file.try_clone()?, offset: 0 })?;
+        Ok(members.take(config.max_parts as usize + 1).count().max(1) as u32)
+    }
+
+    /// `max_parts` is set for a file that was only found in a folder. Its jobs have that many together.
+    fn paged(self, item: Item, paging: &'a Paging, max_parts: Option<u32>) -> Contents<'a> {
+        let scope = Scope { pages: paging.pages.clone(), max_parts };
+        let content = item.content.as_ref().ok().filter(|_| paging.is_job_per_page);
+        let count = content.and_then(|it| self.engine.count_pages(self.capability, it, self.stop));
+        let is_wanted = |&page: &u32| paging.pages.as_ref().is_none_or(|pages| pages.contains(page));
+        let pages = Vec::from_iter((1..=count.unwrap_or(0)).filter(is_wanted));
+        if pages.is_empty() {
+            return Box::new(std::iter::once(Item { scope, ..item }));
+        }
+        let max_parts = max_parts.map(|most| most / pages.len() as u32);
+        if max_parts == Some(0) {
+            return only(&item.id, Err(self.too_many("pages")));
+        }
+        Box::new(pages.into_iter().map(move |page| Item {
+            id: format!("{}#{page}", item.id),
+            content: item.content.clone(),
+            scope: Scope { pages: Some(Pages::one(page)), max_parts },
+        }))
+    }
+
+    fn too_many(self, jobs: &str) -> JobError {
+        let message = format!(
+            "the file has more {jobs} than max_parts ({}) allows for one that is found in a folder; name it on the command line, or raise --max-parts",
+            self.capability.config.max_parts
+        );
+        JobError::permanent(Code::InputTooLarge, message)
     }
 
     pub(super) fn file(self, index: usize, name: &str) -> io::Result<File> {
@@ -68,10 +143,10 @@ impl<'a> Opener<'a> {
         let file = self.engine.supervisor.open_path(path).map_err(|error| failed(error.into()))?;
         let mut contents = self.of_file(file, "", false).map_err(failed)?;
         match contents.nth(message.map_or(0, |number| number.saturating_sub(1))) {
-            Some((id, _)) if message.is_none() && !id.is_empty() => Err(invalid(
+            Some(Item { id, .. }) if message.is_none() && !id.is_empty() => Err(invalid(
                 "it is a mailbox; pass `message`, counting from 1 until there is no more",
             )),
-            Some((_, content)) => content,
+            Some(item) => item.content,
             None => Err(invalid("there is no such message; the last one has a lower number")),
         }
     }
@@ -91,28 +166,40 @@ impl<'a> Opener<'a> {
                 "the archive is larger than {}; unpack it, and name its folder",
                 format_size(MAX_ARCHIVE)
             );
-            return Ok(Box::new(
-                [(id.into(), Err(JobError::permanent(Code::ContentTooLarge, message)))].into_iter(),
-            ));
+            return Ok(only(id, Err(JobError::permanent(Code::ContentTooLarge, message))));
         }
         let may_have_members = is_packed || is_built_in && start.starts_with(MAILBOX_START);
         let all = Cursor::new(start).chain(rest);
         if !may_have_members {
             let bytes = fits.and_then(|()| untrusted::read::bounded(all, limit))?;
-            return Ok(Box::new([(id.into(), Ok(Content::from_file(bytes, config)))].into_iter()));
+            return Ok(only(id, Ok(Content::from_file(bytes, config))));
         }
         let mut members = self.engine.members(self.capability, all)?;
         let numbered = (1..).map_while(move |number| {
-            let Part { name, content } = members.next()?;
+            let Unpacked { name, content } = members.next()?;
             let content = content.and_then(|bytes| bytes.ok_or_else(|| too_large(limit)));
             let id = match name {
                 Some(name) => format!("{id}/{}", untrusted::line(&name)),
                 None if is_packed || number == 1 && members.has_ended() => id.into(),
                 None => format!("{id}#{number}"),
             };
-            Some((id, content.map(Content::Bytes)))
+            Some(Item::new(id, content.map(Content::Bytes)))
         });
         Ok(Box::new(numbered))
+    }
+}
+
+/// Reads a file without moving its offset.
+struct FromStart {
+    file: File,
+    offset: u64,
+}
+
+impl Read for FromStart {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read_at(buffer, self.offset)?;
+        self.offset += count as u64;
+        Ok(count)
     }
 }
 

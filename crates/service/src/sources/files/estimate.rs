@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use config::{MicroUsd, Model};
 use engine::memory::IsCurrent;
+use engine::{Capability, Forecast, Foreseen};
 use providers::{Tokens, Usage};
 use serde::Serialize;
 
@@ -12,7 +13,7 @@ use crate::journal::Past;
 
 /// Without a past: the usual size of a token, and a short reply after a little thinking.
 const BYTES_PER_TOKEN: f64 = 4.0;
-const USUAL_OUTPUT: f64 = 200.0;
+const USUAL_OUTPUT: u64 = 200;
 const USUAL_PROMPT: f64 = 8192.0;
 
 #[derive(Default, Serialize)]
@@ -20,6 +21,8 @@ pub struct Estimate {
     pub jobs: u64,
     /// Those with a stored answer, or the same content as an earlier one.
     pub reused: u64,
+    /// Those that are still to be paid for. A long document has several.
+    pub requests: u64,
     pub expected_usd: f64,
     pub worst_usd: f64,
     /// How many earlier requests `expected_usd` rests on.
@@ -31,39 +34,48 @@ impl Batch<'_> {
         let Self { config, engine, journal, capability, stop, .. } = *self;
         let own = &config.capabilities[capability];
         let model = own.model.as_ref().map(|name| &config.models[name]);
-        let mut past = journal.past(capability)?;
-        let is_same = |it: &Past| model.is_some_and(|model| model.name == it.model);
-        if past.iter().any(is_same) {
-            past.retain(is_same);
-        }
+        let question = engine.capability(capability).and_then(Capability::question_key);
+        let past = question.map(|question| journal.past(question)).transpose()?.unwrap_or_default();
         let schema = own.schema.as_ref().map_or(0, |schema| schema.to_string().len());
         let trend = model.map(|model| Trend::of(model, &past, schema));
 
         let mut estimate = Estimate { past_requests: past.len(), ..Estimate::default() };
         let (reuse, mut seen) = (self.reuse(), HashSet::new());
         let (mut expected, mut worst) = (0.0, MicroUsd::ZERO);
+        // The bound counts a repeat, which is asked again if the first fails. It also counts an
+        // answer of a self-hosted server, which may have another model by now.
+        let is_hosted = model.is_some_and(|model| model.server.is_none());
+        let is_sure = |author: Option<&str>| is_hosted && author.is_none();
         let entries = self.entries(opened, false).map_err(Error::Input)?.entries;
         for entry in entries.take_while(|_| !stop.is_set()) {
             estimate.jobs += 1;
             let Ok(content) = entry.job.content else { continue };
-            let forecast = engine.forecast(capability, content, journal, stop);
-            let key = forecast.key;
-            let is_stored = |is_current: IsCurrent| {
+            let Forecast { key, requests } =
+                engine.forecast(capability, (content, entry.scope), journal, stop);
+            let has_result = |is_current: IsCurrent| {
                 key.and_then(|key| reuse.peek(journal, key, is_current)).is_some()
             };
-            // The bound counts a repeat, which is asked again if the first fails. It also counts an
-            // answer of a self-hosted server, which may have another model by now.
-            let is_hosted = model.is_some_and(|model| model.server.is_none());
-            if is_stored(&|author| is_hosted && author.is_none()) {
-                estimate.reused += 1;
-                continue;
+            let (has_sure_result, has_result) = (has_result(&is_sure), has_result(&|_| true));
+            let mut new = 0;
+            for request in requests.iter().filter(|_| !has_sure_result) {
+                let has_reply = |is_current: IsCurrent| {
+                    let find = |key| journal.part(key, reuse.of_parts(), is_current).ok()?;
+                    request.part_key.and_then(find).is_some()
+                };
+                if has_reply(&is_sure) {
+                    continue;
+                }
+                worst = worst + request.worst;
+                let is_repeat = request.part_key.or(key).is_some_and(|key| !seen.insert(key));
+                if let Some(trend) = &trend
+                    && !(has_result || is_repeat || has_reply(&|_| true))
+                {
+                    new += 1;
+                    expected += trend.cost(request).min(request.worst.0 as f64);
+                }
             }
-            worst = worst + forecast.worst;
-            if is_stored(&|_| true) || key.is_some_and(|key| !seen.insert(key)) {
-                estimate.reused += 1;
-            } else if let Some(trend) = &trend {
-                expected += trend.cost(forecast.bytes).min(forecast.worst.0 as f64);
-            }
+            estimate.requests += new;
+            estimate.reused += u64::from(has_result || new == 0 && !requests.is_empty());
         }
         if stop.is_set() {
             return Err(Error::Input(std::io::Error::other("stopped before all was counted")));
@@ -73,50 +85,65 @@ impl Batch<'_> {
     }
 }
 
-/// A straight line from a prompt's bytes to its tokens, by least squares.
+/// A straight line from a prompt's bytes to a number of tokens.
+#[derive(Clone, Copy)]
+struct Line {
+    mean_bytes: f64,
+    mean: f64,
+    slope: f64,
+}
+
+impl Line {
+    /// By least squares. Prompts of one size show no slope, so that is at most `usual`.
+    fn through(past: &[Past], tokens: fn(&Past) -> u64, usual: f64) -> Self {
+        let (mean_bytes, mean) =
+            (mean_of(past, |it| it.bytes as f64), mean_of(past, |it| tokens(it) as f64));
+        let spread = mean_of(past, |it| (it.bytes as f64 - mean_bytes).powi(2));
+        let together =
+            mean_of(past, |it| (it.bytes as f64 - mean_bytes) * (tokens(it) as f64 - mean));
+        let slope = if spread < 16.0 { usual.min(mean / mean_bytes) } else { together / spread };
+        Self { mean_bytes, mean, slope: slope.clamp(0.0, 1.0) }
+    }
+
+    /// At the mean, for a prompt whose size is not known.
+    fn at(&self, bytes: Option<u64>) -> u64 {
+        let beyond = bytes.map_or(0.0, |bytes| bytes as f64 - self.mean_bytes);
+        (self.mean + self.slope * beyond).round() as u64
+    }
+}
+
+fn mean_of(past: &[Past], of: impl Fn(&Past) -> f64) -> f64 {
+    past.iter().map(of).sum::<f64>() / past.len() as f64
+}
+
+/// What requests cost, by those that have asked the same model the same question.
 struct Trend<'a> {
     model: &'a Model,
-    mean_bytes: f64,
-    mean_input: f64,
-    slope: f64,
-    mean_output: f64,
+    input: Line,
+    /// `None` without a past.
+    output: Option<Line>,
     /// What was paid, over the price without a cache.
     share: f64,
 }
 
 impl<'a> Trend<'a> {
     fn of(model: &'a Model, past: &[Past], schema_bytes: usize) -> Self {
-        let usual = Self {
-            model,
-            mean_bytes: USUAL_PROMPT,
-            mean_input: (USUAL_PROMPT + schema_bytes as f64) / BYTES_PER_TOKEN,
-            slope: 1.0 / BYTES_PER_TOKEN,
-            mean_output: USUAL_OUTPUT,
-            share: 1.0,
-        };
-        let Some(newest) = past.first() else { return usual };
-        let mean = |of: &dyn Fn(&Past) -> f64| past.iter().map(of).sum::<f64>() / past.len() as f64;
-        let (mean_bytes, mean_input) =
-            (mean(&|it| it.bytes as f64), mean(&|it| it.tokens.input as f64));
-        let spread = mean(&|it| (it.bytes as f64 - mean_bytes).powi(2));
-        let together =
-            mean(&|it| (it.bytes as f64 - mean_bytes) * (it.tokens.input as f64 - mean_input));
-        let listed = mean(&|it| usual.price(it.tokens));
+        let (mean, slope) = ((USUAL_PROMPT + schema_bytes as f64) / BYTES_PER_TOKEN, 1.0 / BYTES_PER_TOKEN);
+        let input = Line { mean_bytes: USUAL_PROMPT, mean, slope };
+        let usual = Self { model, input, output: None, share: 1.0 };
+        if past.is_empty() {
+            return usual;
+        }
+        let listed = mean_of(past, |it| usual.price(it.tokens));
         // The price may have been corrected since, and no cache saves more than all of the input.
-        let least =
-            mean(&|it| usual.price(Tokens { input: it.tokens.input / 10, ..it.tokens })) / listed;
-        let share = mean(&|it| it.spent as f64) / listed;
-        let is_cached = newest.model == model.name && (least..=1.25).contains(&share);
+        let cached = |it: &Past| usual.price(Tokens { input: it.tokens.input / 10, ..it.tokens });
+        let share = mean_of(past, |it| it.spent as f64) / listed;
+        let is_cached = (mean_of(past, cached) / listed..=1.25).contains(&share);
         Self {
-            mean_bytes,
-            mean_input,
-            slope: match spread < 16.0 {
-                true => usual.slope.min(mean_input / mean_bytes),
-                false => (together / spread).clamp(0.0, 1.0),
-            },
-            mean_output: mean(&|it| it.tokens.output as f64),
-            share: if is_cached { share } else { 1.0 },
             model,
+            input: Line::through(past, |it| it.tokens.input, slope),
+            output: Some(Line::through(past, |it| it.tokens.output, 1.0)),
+            share: if is_cached { share } else { 1.0 },
         }
     }
 
@@ -124,10 +151,12 @@ impl<'a> Trend<'a> {
         providers::cost(self.model, &Usage { tokens, ..Usage::default() }).0 as f64
     }
 
-    /// In micro-USD.
-    fn cost(&self, bytes: Option<u64>) -> f64 {
-        let beyond = bytes.map_or(0.0, |bytes| bytes as f64 - self.mean_bytes);
-        let input = (self.mean_input + self.slope * beyond).round() as u64;
-        self.share * self.price(Tokens { input, output: self.mean_output.round() as u64 })
+    /// In micro-USD. Only a reply with a list grows with its prompt.
+    fn cost(&self, &Foreseen { bytes, list_tokens, .. }: &Foreseen) -> f64 {
+        let output = match self.output {
+            Some(line) => line.at(bytes.filter(|_| list_tokens > 0)),
+            None => USUAL_OUTPUT.max(list_tokens / 2),
+        };
+        self.share * self.price(Tokens { input: self.input.at(bytes), output })
     }
 }

@@ -2,15 +2,15 @@
 
 use std::io::{self, Seek};
 
-use engine::json_limit;
-use ipc::table::{Cell, Request};
+use engine::{Scope, json_limit};
+use ipc::table::{Carried, Cell, Request};
 use report::InputTable;
 use serde::{Deserialize, Serialize};
 
 use super::lines::{Lines, lines};
 use super::row::{Columns, Entry};
-use super::table::{Parts, Table};
-use super::{Batch, FileName, Opener, labelled};
+use super::table::{RowJob, Table};
+use super::{Batch, FileName, Item, Opener, labelled};
 use crate::job::{Job, within};
 
 /// Names are those of the supervisor's inputs, in its order. `-` is stdin.
@@ -60,18 +60,22 @@ impl<'a> Batch<'a> {
 
     /// With `carries`, each entry has columns for a table.
     pub(super) fn entries(&'a self, opened: &'a Opened, carries: bool) -> io::Result<Entries<'a>> {
-        let (total, parts): (_, Box<dyn Iterator<Item = Parts> + Send>) = match opened {
+        let of_row = |(id, content, carried): RowJob| {
+            let scope = Scope { pages: self.paging.pages.clone(), max_parts: None };
+            (Item { id, content, scope }, carried)
+        };
+        let (total, items): (_, Box<dyn Iterator<Item = (Item, Carried)> + Send>) = match opened {
             Opened { table: Some(table), inputs: Inputs::Labelled(files, ..) } => {
-                let (total, jobs) = labelled::jobs(table, self.opener().contents(files))?;
+                let (total, jobs) = labelled::jobs(table, self.opener().contents(files, self.paging))?;
                 (Some(total), Box::new(jobs))
             }
-            Opened { table: Some(table), .. } => (Some(table.total), Box::new(table.rows()?)),
+            Opened { table: Some(table), .. } => (Some(table.total), Box::new(table.rows()?.map(of_row))),
             Opened { inputs: Inputs::Files(names), .. } => {
-                let parts = self.opener().contents(names).map(move |(id, content)| {
-                    let carried = carries.then(|| ("file".into(), Cell::Text(id.clone())));
-                    (id, content, carried.into_iter().collect())
+                let items = self.opener().contents(names, self.paging).map(move |item| {
+                    let carried = carries.then(|| ("file".into(), Cell::Text(item.id.clone())));
+                    (item, carried.into_iter().collect())
                 });
-                (Some(names.len() as u64), Box::new(parts))
+                (Some(names.len() as u64), Box::new(items))
             }
             Opened {
                 inputs:
@@ -85,17 +89,17 @@ impl<'a> Batch<'a> {
                 let reader =
                     Lines { capability, journal: self.journal, max_content, columns, carries };
                 let all = lines(stream, json_limit(max_content));
-                let all = all.map(move |(number, line)| reader.parts(number, line));
+                let all = all.map(move |(number, line)| reader.job(number, line));
                 let jobs = all.filter(|(_, _, carried)| columns.is_job(carried));
-                (total.filter(|_| columns.labels.is_empty()), Box::new(jobs))
+                (total.filter(|_| columns.labels.is_empty()), Box::new(jobs.map(of_row)))
             }
         };
-        let entry = |(id, content, carried): Parts| {
+        let entry = |(Item { id, content, scope }, carried)| {
             let content = content.and_then(|content| within(content, self.max_content()));
-            Entry { job: Job { id, capability: self.capability.clone(), content }, carried }
+            Entry { job: Job { id, capability: self.capability.clone(), content }, scope, carried }
         };
         let limit = self.limit.unwrap_or(u64::MAX);
-        let entries = Box::new(parts.take(limit as usize).map(entry));
+        let entries = Box::new(items.take(limit as usize).map(entry));
         Ok(Entries { total: total.map(|total| total.min(limit)), entries })
     }
 

@@ -5,8 +5,8 @@ use std::io;
 
 use ipc::table::Carried;
 
-use super::documents::Contents;
-use super::table::{Parts, Table};
+use super::documents::{Contents, Item};
+use super::table::Table;
 use crate::job::invalid;
 
 /// What a row's name stands for.
@@ -22,7 +22,7 @@ struct Labels {
 pub(super) fn jobs<'a>(
     table: &Table,
     mut files: Contents<'a>,
-) -> io::Result<(u64, impl Iterator<Item = Parts> + Send + use<'a>)> {
+) -> io::Result<(u64, impl Iterator<Item = (Item, Carried)> + Send + use<'a>)> {
     let width = table.describe(None).header.len();
     let mut named: HashMap<String, Labels> = HashMap::new();
     for (name, content, mut cells) in table.rows()? {
@@ -33,7 +33,7 @@ pub(super) fn jobs<'a>(
     }
     let total = named.len() as u64;
     let jobs = std::iter::from_fn(move || {
-        for (id, content) in files.by_ref() {
+        for Item { id, content, scope } in files.by_ref() {
             let endings = id.match_indices('/').map(|(at, _)| &id[at + 1..]);
             let name = std::iter::once(&*id).chain(endings).find(|name| named.contains_key(*name));
             let Some(labels) = name.and_then(|name| named.get_mut(name)) else { continue };
@@ -43,12 +43,13 @@ pub(super) fn jobs<'a>(
                 ))),
                 None => content,
             };
-            return Some((id, content, labels.cells.clone()));
+            return Some((Item { id, content, scope }, labels.cells.clone()));
         }
         named.retain(|_, labels| labels.file.is_none());
         let name = named.keys().min()?.clone();
         let (name, Labels { cells, .. }) = named.remove_entry(&name)?;
-        Some((name, Err(invalid("the table names it, but it is not among --files")), cells))
+        let missing = invalid("the table names it, but it is not among --files");
+        Some((Item::new(name, Err(missing)), cells))
     });
     Ok((total, jobs))
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use untrusted::read::Line;
 
 use super::row::{self, Columns};
-use super::table::Parts;
+use super::table::RowJob;
 use crate::job::{Fields, Form, find_id, invalid, too_large};
 use crate::journal::Journal;
 
@@ -28,7 +28,7 @@ pub(super) struct Lines<'a> {
 }
 
 impl Lines<'_> {
-    pub(super) fn parts(&self, number: usize, line: io::Result<Line>) -> Parts {
+    pub(super) fn job(&self, number: usize, line: io::Result<Line>) -> RowJob {
         let placed = |error: JobError| JobError {
             message: format!("line {number}: {}", error.message),
             ..error

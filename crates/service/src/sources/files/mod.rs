@@ -24,7 +24,7 @@ use engine::memory::Key;
 use engine::{Engine, Input, Stop, interrupted};
 use ipc::job::{JobError, JobResult, Outcome, Usage};
 
-pub use self::documents::{FileName, Opener};
+pub use self::documents::{FileName, Item, Opener, Paging};
 pub use self::estimate::Estimate;
 pub use self::inputs::{Inputs, Opened};
 pub(super) use self::lines::lines;
@@ -51,6 +51,7 @@ pub struct Batch<'a> {
     pub journal: &'a Journal,
     pub stop: &'a Stop,
     pub capability: &'a String,
+    pub paging: &'a Paging,
     /// Only so many jobs from the start.
     pub limit: Option<u64>,
     /// Whether answers from before the batch are passed over.
@@ -217,7 +218,7 @@ impl Files<'_> {
         entries: impl Iterator<Item = Entry>,
         announce: &Sender<Receiver<Ended>>,
     ) {
-        for Entry { job, carried } in entries {
+        for Entry { job, scope: extent, carried } in entries {
             self.read.fetch_add(1, Ordering::SeqCst);
             self.window.enter();
             let (finish, pending) = mpsc::sync_channel(1);
@@ -228,7 +229,7 @@ impl Files<'_> {
                 self.window.hold(&row);
                 let _ = finish.send((row, is_started));
             };
-            let key = self.key_of(&job);
+            let key = self.key_of(&job).filter(|_| extent.pages.is_none());
             if key.is_some_and(|key| self.recall(key, &job, &mut row)) || !self.goes_on() {
                 let is_started = row.result.is_some();
                 end(row, is_started);
@@ -239,7 +240,7 @@ impl Files<'_> {
             let place =
                 self.scheduler.enter(LANE, if job.content.is_ok() { &job.capability } else { "" });
             scope.spawn(move || {
-                let is_started = self.process(&place, job, key, &mut row).is_some();
+                let is_started = self.process(&place, (job, extent), key, &mut row).is_some();
                 drop(place);
                 end(row, is_started);
             });
@@ -268,7 +269,7 @@ impl Files<'_> {
     }
 
     /// `None` if the job does not start.
-    fn process(&self, place: &Place<'_>, job: Job, key: Option<Key>, row: &mut Row) -> Option<()> {
+    fn process(&self, place: &Place<'_>, (job, scope): (Job, engine::Scope), key: Option<Key>, row: &mut Row) -> Option<()> {
         let Batch { config, journal, stop, max_usd, .. } = *self.batch;
         match place.wait_for_turn(stop) {
             Err(Dismissal::GivenUp(error)) => {
@@ -290,10 +291,10 @@ impl Files<'_> {
             .content
             .and_then(|content| {
                 self.worker
-                    .work(place, (self, budgets), &stored, Some(Input::new(content, key)))
+                    .work(place, (self, budgets), &stored, Some(Input::new(content, key).within(scope)))
                     .ok_or_else(interrupted)
             })
-            .unwrap_or_else(|error| self.worker.finish(&stored, Err(error), None, None));
+            .unwrap_or_else(|error| self.worker.refuse(&stored, error));
         finished.unrecorded.into_iter().for_each(note);
         let own =
             Effort { millis: began.elapsed().as_millis() as u64, usd: finished.result.usage.usd };

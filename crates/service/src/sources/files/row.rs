@@ -1,6 +1,6 @@
 //! A row of the input on its way to the output.
 
-use engine::Content;
+use engine::{Content, Scope};
 use ipc::job::JobResult;
 use ipc::table::{Carried, find};
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,7 @@ use crate::journal::Effort;
 
 pub(crate) struct Entry {
     pub(crate) job: Job,
+    pub(crate) scope: Scope,
     pub(crate) carried: Carried,
 }
 

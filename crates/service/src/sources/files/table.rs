@@ -154,15 +154,15 @@ impl Table {
     }
 
     /// Each row's id, content and cells.
-    pub(super) fn rows(&self) -> io::Result<impl Iterator<Item = Parts> + Send> {
+    pub(super) fn rows(&self) -> io::Result<impl Iterator<Item = RowJob> + Send> {
         let rows = (1u64..).zip(self.spool.rows::<Vec<Cell>>()?);
         Ok(rows.filter_map(|(number, cells)| match cells {
-            Ok(cells) => self.is_job(&cells).then(|| self.parts(number, cells)),
+            Ok(cells) => self.is_job(&cells).then(|| self.job(number, cells)),
             Err(error) => Some((number.to_string(), Err(invalid(error.to_string())), Vec::new())),
         }))
     }
 
-    fn parts(&self, number: u64, mut cells: Vec<Cell>) -> Parts {
+    fn job(&self, number: u64, mut cells: Vec<Cell>) -> RowJob {
         let is_shifted = matches!(self.origin, Origin::Delimited(_))
             && !cells.iter().skip(self.names.len()).all(Cell::is_blank);
         cells.resize(self.is_used.len(), Cell::default());
@@ -185,4 +185,4 @@ impl Table {
     }
 }
 
-pub(super) type Parts = (String, Result<engine::Content, ipc::job::JobError>, Carried);
+pub(super) type RowJob = (String, Result<engine::Content, ipc::job::JobError>, Carried);

@@ -62,6 +62,13 @@ impl Page {
         fit
     }
 
+    /// A reservation stays with the day whose budget it was checked against.
+    fn renew(&mut self, now: i64, token: &str) {
+        if let Some((when, _)) = self.open.get_mut(token) {
+            *when = now.min(*when - *when % MINUTES_PER_DAY + MINUTES_PER_DAY - 1);
+        }
+    }
+
     /// `None` spends the whole reservation.
     fn settle(&mut self, token: &str, charge: Option<MicroUsd>) {
         if let Some((when, amount)) = self.open.remove(token) {
@@ -160,6 +167,11 @@ impl<'a> Book<'a> {
 
     pub(super) fn settle(&self, token: &str, charge: Option<MicroUsd>) -> Result<(), String> {
         self.change(|page, _| page.settle(token, charge))
+    }
+
+    /// For one that lasts for many requests. If this fails for long, it counts as spent.
+    pub(super) fn renew(&self, token: &str) {
+        let _ = self.change(|page, now| page.renew(now, token));
     }
 
     /// The tokens of the open reservations, or none if it is too soon to check them again.

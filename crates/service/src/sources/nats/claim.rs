@@ -25,7 +25,7 @@ pub(super) struct Claim {
 #[serde(rename_all = "snake_case")]
 pub(super) enum State {
     Running,
-    /// A request with this worst case, in micro-USD, may have left.
+    /// Requests with this worst case together, in micro-USD, may have left.
     Asked(u64),
     /// Its result is stored.
     Done,

@@ -124,6 +124,10 @@ impl SharedBudget for GlobalBudget<'_> {
         Err(error)
     }
 
+    fn renew(&self, reservation: &str) {
+        self.book.renew(reservation);
+    }
+
     fn settle(&self, reservation: &str, cost: MicroUsd) {
         lock(&self.unsettled).push((reservation.into(), cost));
         let _ = self.catch_up();

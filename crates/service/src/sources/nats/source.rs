@@ -2,17 +2,18 @@
 
 use config::MicroUsd;
 use engine::ledger::Fit;
-use engine::{Ledger, Stop, lock};
+use engine::{Stop, lock};
 use ipc::nats::Acknowledgement;
 
 use super::Member;
 use super::ledger::Shared;
 use crate::journal::{Account, Offer};
+use crate::ledger::JobLedger;
 use crate::sources::{Claimed, Remote, STOPPING, Source, Undelivered, log_ignored};
 
 impl Source for Member<'_> {
-    fn ledger<'a>(&'a self, id: &str, account: &'a Account<'a>) -> Box<dyn Ledger + 'a> {
-        Box::new(Shared { member: self, lease: self.lease(id), account })
+    fn ledger<'a>(&'a self, id: &str, account: &'a Account<'a>) -> Box<dyn JobLedger + 'a> {
+        Box::new(Shared::new(self, id, account))
     }
 
     fn is_shared(&self) -> bool {

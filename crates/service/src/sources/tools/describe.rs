@@ -35,7 +35,7 @@ fn tool(name: &str, description: &str, input: Value, result: Value) -> Value {
         "properties": {
             "result": result,
             "bound": {"type": "object", "description": "`bits`: how much of this answer the file's author can have chosen; null if unbounded"},
-            "review": {"type": "array", "items": {"type": "object"}, "description": "Each `reason` for which a person should look at the file before you act on this answer: not_found (a value is not in the file), differs_from_page, uncertain, check_failed or partly_read"},
+            "review": {"type": "array", "items": {"type": "object"}, "description": "Each `reason` for which a person should look at the file before you act on this answer: not_found (a value is not in the file), differs_from_page, uncertain, check_failed, conflict (the parts of a long file disagree) or partly_read"},
             "partly_read": {"type": "boolean", "description": "A page or an attachment could not be read"},
         },
         "required": ["result", "bound"],
