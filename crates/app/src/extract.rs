@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use config::{Capability, Config};
 use serde_json::Value;
 
-pub const CAPABILITY: &str = "extract";
+pub const CAPABILITY: &str = config::EXTRACT;
 
 pub fn add_capability(
     config: &mut Config,
@@ -23,6 +23,5 @@ pub fn add_capability(
 
 pub(crate) fn capability(config: &Config, own_prompt: Option<&str>, schema: Value) -> Capability {
     let capability = config.builtin(service::sources::calls::prompt(own_prompt), schema);
-    let only = config.models.keys().next().filter(|_| config.models.len() == 1);
-    Capability { model: capability.model.or(only.cloned()), ..capability }
+    Capability { model: config.usual_model(), ..capability }
 }

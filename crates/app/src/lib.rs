@@ -17,6 +17,7 @@ pub mod eval;
 pub mod exec;
 mod exit;
 pub mod extract;
+mod fleet;
 pub mod init;
 mod input;
 pub mod jobs;

@@ -95,14 +95,21 @@ impl Task {
             let (started, in_order) =
                 mpsc::sync_channel(AHEAD * engine.supervisor.room.readers_for_cpus());
             scope.spawn(move || {
-                opener.contents(&self.names, &self.paging).take_while(|_| !stop.is_set()).try_for_each(
-                    |Item { id, content, scope: extent }| {
+                opener
+                    .contents(&self.names, &self.paging)
+                    .take_while(|_| !stop.is_set())
+                    .try_for_each(|Item { id, content, scope: extent }| {
                         let reading = scope.spawn(move || {
-                            engine.read_for(NAME, content?, (extent.pages, detail), &Forgetful, stop)
+                            engine.read_for(
+                                NAME,
+                                content?,
+                                (extent.pages, detail),
+                                &Forgetful,
+                                stop,
+                            )
                         });
                         started.send((id, reading)).ok()
-                    },
-                )
+                    })
             });
             let shown = in_order.into_iter().try_for_each(|(id, reading)| {
                 show(&id, reading.join().expect("a panic ends the process"))

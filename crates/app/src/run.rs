@@ -10,7 +10,7 @@ use engine::{Engine, Stop};
 use ipc::job::JobError;
 use serde::{Deserialize, Serialize};
 use service::journal::{self, Journal};
-use service::sources::files::{self, Batch, Estimate, Inputs, Opened, Paging, Sink};
+use service::sources::files::{self, Batch, Estimate, Fleet, Inputs, Opened, Paging, Sink};
 use supervisor::Plan;
 
 pub use crate::input::Input;
@@ -35,7 +35,17 @@ pub struct Options {
     pub fresh: bool,
     pub jobs: Option<u16>,
     pub max_usd: Option<MicroUsd>,
+    /// The NATS source whose workers do the jobs.
+    pub fleet: Option<String>,
     pub verbose: bool,
+}
+
+impl Options {
+    pub(crate) fn apply(&self, capability: &mut config::Capability) -> Result<()> {
+        self.limits.apply(capability);
+        self.reading.apply(capability)?;
+        self.review.apply(capability)
+    }
 }
 
 #[derive(Default)]
@@ -58,6 +68,7 @@ pub struct Work {
     limit: Option<u64>,
     fresh: bool,
     max_usd: Option<MicroUsd>,
+    fleet: Option<Fleet>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -134,44 +145,68 @@ pub(crate) fn prepare_work(
         grace: Some(if outputs.is_empty() { launch::STOP_GRACE } else { OUTPUT_GRACE }),
         ..Plan::default()
     };
-    for name in &options.capabilities {
-        choose_model(&mut config, name, &options.model)?;
-        if let Some(capability) = config.capabilities.get_mut(name) {
-            options.limits.apply(capability);
-            options.reading.apply(capability)?;
-            options.review.apply(capability)?;
-        }
-        let capability = &config.capabilities[name];
-        plan.add_box(name, engine::read::reader_box(name), capability)?;
-        if sends {
-            plan.egress.add_capability(&config, capability)?;
-        } else {
-            plan.egress.add_description(&config, capability);
-        }
-        if let Some(why) = crate::check::lost_enforcement(&config, capability) {
-            console.warn(&format!(
-                "the model cannot be held to the schema of {name}, so more replies may fail its check: {why}"
-            ));
-        }
-    }
-    reading::add_ocr(&mut config, &mut plan)?;
-    options.reading.add_passwords(&mut plan)?;
+    let fleet = match &options.fleet {
+        Some(source) => Some(crate::fleet::prepare(&mut config, &mut plan, source, &options)?),
+        None => prepare_to_ask(&mut config, &mut plan, &options, sends, console).map(|()| None)?,
+    };
     let inputs = options.input.add_to(&mut plan, outputs, console)?;
     ensure!(
-        !options.reading.paging.is_job_per_page || !matches!(inputs, Inputs::Lines(..) | Inputs::Table(..)),
+        !options.reading.paging.is_job_per_page
+            || !matches!(inputs, Inputs::Lines(..) | Inputs::Table(..)),
         "--per page is for files; --table and --jsonl give a job for each row"
     );
     outputs.iter().try_for_each(|path| plan.add_output(path))?;
-    if matches!(inputs, Inputs::Files(_)) {
+    if matches!(inputs, Inputs::Files(_)) && fleet.is_none() {
         launch::start_reader_first(&mut plan, &config, &options.capabilities[0]);
     }
 
     journal::prepare_folder(&config.data_dir)?;
     let host = launch::prepare_host(&config, &plan, console)?;
-    let Options { capabilities, reading: reading::Options { paging, .. }, limit, fresh, max_usd, .. } = options;
+    let Options {
+        capabilities,
+        reading: reading::Options { paging, .. },
+        limit,
+        fresh,
+        max_usd,
+        ..
+    } = options;
     config.capabilities.retain(|name, _| capabilities.contains(name));
     config.concurrency = options.jobs.map_or(config.concurrency, usize::from);
-    Ok(Launch { host, plan, task: Work { config, capabilities, inputs, paging, limit, fresh, max_usd } })
+    Ok(Launch {
+        host,
+        plan,
+        task: Work { config, capabilities, inputs, paging, limit, fresh, max_usd, fleet },
+    })
+}
+
+/// For jobs that run on this machine.
+fn prepare_to_ask(
+    config: &mut Config,
+    plan: &mut Plan,
+    options: &Options,
+    sends: bool,
+    console: &dyn Console,
+) -> Result<()> {
+    for name in &options.capabilities {
+        choose_model(config, name, &options.model)?;
+        if let Some(capability) = config.capabilities.get_mut(name) {
+            options.apply(capability)?;
+        }
+        let capability = &config.capabilities[name];
+        plan.add_box(name, engine::read::reader_box(name), capability)?;
+        if sends {
+            plan.egress.add_capability(config, capability)?;
+        } else {
+            plan.egress.add_description(config, capability);
+        }
+        if let Some(why) = crate::check::lost_enforcement(config, capability) {
+            console.warn(&format!(
+                "the model cannot be held to the schema of {name}, so more replies may fail its check: {why}"
+            ));
+        }
+    }
+    reading::add_ocr(config, plan)?;
+    options.reading.add_passwords(plan)
 }
 
 pub(crate) fn find<'a>(config: &'a Config, name: &str) -> Result<&'a config::Capability> {
@@ -237,7 +272,19 @@ impl Work {
             (journal.join().expect("a panic ends the process"), engine)
         });
         let (journal, engine, stop) = (&journal?, &engine?, &stop);
-        let batch = Batch { config, engine, journal, stop, capability, paging, limit, fresh, max_usd };
+        let fleet = self.fleet.as_ref();
+        let batch = Batch {
+            config,
+            engine,
+            journal,
+            stop,
+            capability,
+            paging,
+            limit,
+            fresh,
+            max_usd,
+            fleet,
+        };
         let (opened, over) = (batch.open(&self.inputs)?, Stop::new()?);
         let outcome = std::thread::scope(|scope| {
             scope.spawn(|| {

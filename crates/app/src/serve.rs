@@ -22,10 +22,8 @@ const KEEP_START: Duration = Duration::from_secs(240);
 const LOCK: &str = "serve.lock";
 
 /// The file keeps any other `serve` off the data folder while it is open.
-pub fn prepare(
-    mut config: Config,
-    installed_keep: Option<PathBuf>,
-) -> Result<(Launch<Config>, File)> {
+pub fn prepare(config: Config, installed_keep: Option<PathBuf>) -> Result<(Launch<Config>, File)> {
+    let mut config = config.with_sources_questions();
     ensure!(
         !config.sources.is_empty(),
         "there is no source to serve {}; add a [sources.NAME] table with its `destination` and `capabilities`",

@@ -48,7 +48,28 @@ pub struct Config {
     pub scanners: BTreeMap<String, Scanner>,
 }
 
+/// The capability that the command line brings. A NATS source that lists it takes such questions.
+pub const EXTRACT: &str = "extract";
+
 impl Config {
+    /// The model of a question that names none: the default one, or else the only one.
+    pub fn usual_model(&self) -> Option<String> {
+        let only = self.models.keys().next().filter(|_| self.models.len() == 1);
+        self.default_model.as_ref().or(only).cloned()
+    }
+
+    /// Adds the capability from which the sources' own questions are derived, if any may bring one.
+    pub fn with_sources_questions(mut self) -> Self {
+        let is_wanted =
+            self.sources.values().flat_map(|it| &it.capabilities).any(|it| it == EXTRACT);
+        if is_wanted && !self.capabilities.contains_key(EXTRACT) {
+            let usual = self.builtin(String::new(), true.into());
+            let base = Capability { is_internal: true, model: self.usual_model(), ..usual };
+            self.capabilities.insert(EXTRACT.into(), base);
+        }
+        self
+    }
+
     /// Whether the command has found the OCR models.
     pub fn has_ocr(&self) -> bool {
         self.ocr_build.is_some()
@@ -359,6 +380,8 @@ pub struct SourceLimits {
     pub jobs_per_hour: Option<u32>,
     pub usd_per_day: Option<MicroUsd>,
     pub max_content: u64,
+    /// The same for the jobs of `--fleet`, whose files come in pieces.
+    pub max_file: u64,
     pub jobs_at_once: Option<usize>,
 }
 

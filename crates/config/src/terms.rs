@@ -194,6 +194,7 @@ impl Table<'_> {
         self.optional_limit("jobs_at_once", limits.jobs_at_once.map(|n| n as f64));
         self.limit("max_content", size(limits.max_content), 0.0);
         if let Some(nats) = &source.nats {
+            self.limit("max_content of a file from --fleet", size(limits.max_file), f64::INFINITY);
             self.floor("replicas", count(nats.replicas.into()));
             // The day's spending would be counted anew in another place.
             self.detail("holds_global_budget", nats.holds_global_budget);

@@ -7,10 +7,10 @@ use providers::Prompt;
 use serde_json::Value;
 
 use crate::Stop;
-use crate::question::Question;
 use crate::failure::Failed;
 use crate::job::Job;
 use crate::memory::{Answer, Key};
+use crate::question::Question;
 use crate::release::with_quotes;
 
 /// What fits the question's schema.

@@ -62,6 +62,11 @@ fn first_pages(document: &Document) -> Vec<Area> {
     pages
 }
 
+/// Whether a picture that a box has made can stand in a page.
+pub fn is_sound(crop: &Crop) -> bool {
+    crop.media_type().is_some() && BASE64.decode(&crop.base64).is_ok()
+}
+
 impl Source<'_> {
     /// `None` if the box gives no answer, which costs only the pictures.
     fn crop(&self, areas: Vec<Area>) -> Option<Vec<Option<Crop>>> {
@@ -74,8 +79,6 @@ impl Source<'_> {
         };
         let line = self.boxes.run_reader(self.capability, errand, self.stop).ok()?;
         let crops: Vec<Option<Crop>> = serde_json::from_slice(&line).ok()?;
-        let is_sound =
-            |crop: &Crop| crop.media_type().is_some() && BASE64.decode(&crop.base64).is_ok();
         (crops.len() == count)
             .then(|| crops.into_iter().map(|crop| crop.filter(is_sound)).collect())
     }

@@ -83,7 +83,10 @@ impl Engine {
         };
         if capability.config.kind.is_program() {
             let worst = *capability.dearest.get_or_init(|| dearest(capability, question, model));
-            return Forecast { key: None, requests: vec![Foreseen { worst, ..Foreseen::default() }] };
+            return Forecast {
+                key: None,
+                requests: vec![Foreseen { worst, ..Foreseen::default() }],
+            };
         }
         let max_parts = scope.max_parts(capability);
         let is_plain = !capability.reads(&content) && scope.pages.is_none();
@@ -106,7 +109,8 @@ impl Engine {
             Ok(Plan::Parts(parts)) => {
                 let question = capability.part_question(model).expect("the plan rests on it");
                 let part_key = |part: &Part| Some(question.key_of(&part.prompt()));
-                let of_part = |part| Foreseen { part_key: part_key(part), ..foresee(question, part) };
+                let of_part =
+                    |part| Foreseen { part_key: part_key(part), ..foresee(question, part) };
                 parts.iter().map(of_part).collect()
             }
             Err(_) => Vec::new(),

@@ -144,9 +144,7 @@ impl Job<'_> {
         let (question, model) = asked.expect("only a capability with a model asks");
         let planner = Planner { capability: self.capability, model, document, max_parts };
         let (reply, conflicts) = match planner.plan(|| model.context(self.keep, self.stop()))? {
-            Plan::Whole(whole) => {
-                (self.ask(question, whole.prompt(), key)?, Vec::new())
-            }
+            Plan::Whole(whole) => (self.ask(question, whole.prompt(), key)?, Vec::new()),
             Plan::Parts(parts) => self.ask_in_parts(&parts, crew)?,
         };
         let checked = self.capability.check(reply.value)?;
@@ -210,7 +208,12 @@ impl Job<'_> {
         Ok((document, file))
     }
 
-    fn source<'s>(&'s self, content: &'s Content, request: &'s Request, stop: &'s Stop) -> Source<'s> {
+    fn source<'s>(
+        &'s self,
+        content: &'s Content,
+        request: &'s Request,
+        stop: &'s Stop,
+    ) -> Source<'s> {
         Source {
             boxes: self.boxes,
             capability: self.capability,

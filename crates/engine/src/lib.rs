@@ -10,7 +10,7 @@ mod ask;
 mod boxes;
 mod capability;
 mod content;
-mod exhibits;
+pub mod exhibits;
 mod failure;
 mod feed;
 mod forecast;

@@ -50,7 +50,11 @@ impl Source<'_> {
     fn look_in_a_box(&self, claims: &[Claim]) -> Option<Vec<Verdict>> {
         let Self { boxes, capability, request, content, stop } = *self;
         let [_, model] = boxes.ocr_models().ok()?;
-        let task = Task::Look { request: request.clone(), claims: claims.into(), recogniser: model.len() as u64 };
+        let task = Task::Look {
+            request: request.clone(),
+            claims: claims.into(),
+            recogniser: model.len() as u64,
+        };
         let errand = Errand {
             input: &[&task.line(), model, content],
             output: OUTPUT_FOR_A_CLAIM * (claims.len() as u64 + 1),

@@ -11,7 +11,6 @@ use providers::{FaultKind, Format, Prompt, RateLimits, RejectionKind, Tokens};
 use serde_json::{Value, json};
 use untrusted::Untrusted;
 
-use crate::question::Question;
 use crate::failure::{Blame, Failed, interrupted};
 use crate::keep::{Answer, Keep, NoAnswer};
 use crate::ledger::{Charge, Ledger, Reservation};
@@ -19,6 +18,7 @@ use crate::loaded::Loaded;
 use crate::lock;
 use crate::margin::Margin;
 use crate::pacer::{Pacer, Refusal, RefusalKind, Report, Verdict};
+use crate::question::Question;
 use crate::recent::RecentPrompts;
 use crate::stop::Stop;
 use crate::window::Window;
@@ -329,7 +329,9 @@ impl Model {
             }
             RejectionKind::Filtered => "its content filter refused the prompt",
             RejectionKind::NoModel => "check its name and url",
-            RejectionKind::TooLarge => "the prompt is too large for it; to have it asked in parts, pass --context TOKENS, or set `context` on the model",
+            RejectionKind::TooLarge => {
+                "the prompt is too large for it; to have it asked in parts, pass --context TOKENS, or set `context` on the model"
+            }
             RejectionKind::Request => "it does not take this request",
             RejectionKind::Redirect => "a redirect is never followed",
             RejectionKind::Server => "it is out of service",

@@ -57,7 +57,12 @@ impl Engine {
     }
 
     /// Reads none of them. `None` if the document cannot be read, which its job will find too.
-    pub fn count_pages(&self, capability: &Capability, content: &Content, stop: &Stop) -> Option<u32> {
+    pub fn count_pages(
+        &self,
+        capability: &Capability,
+        content: &Content,
+        stop: &Stop,
+    ) -> Option<u32> {
         let usual = capability.request(None, content, Detail::Pages);
         let request =
             &Request { pages: Some(Pages::default()), ocr: Ocr::Never, vision: true, ..usual };
@@ -108,7 +113,8 @@ impl Source<'_> {
             && first as usize > document.last_page()
         {
             let last = document.last_page();
-            let message = format!("--pages starts at {first}, and the document ends with page {last}");
+            let message =
+                format!("--pages starts at {first}, and the document ends with page {last}");
             return Err(JobError::permanent(Code::ContentEmpty, message).into());
         }
         answer.map_err(|fault| {

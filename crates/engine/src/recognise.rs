@@ -139,7 +139,8 @@ impl Source<'_> {
         let Self { boxes, capability, request, content, stop } = *self;
         let [detector, recogniser] = boxes.ocr_models()?;
         let models = [detector.len() as u64, recogniser.len() as u64];
-        let task = Task::Recognise { request: request.clone(), pictures: pictures.into(), models }.line();
+        let task =
+            Task::Recognise { request: request.clone(), pictures: pictures.into(), models }.line();
         let errand = Errand {
             input: &[&task, detector, recogniser, content],
             output: OUTPUT_FOR_A_PICTURE * pictures.len() as u64,

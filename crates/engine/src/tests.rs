@@ -24,9 +24,11 @@ use crate::memory::Recognitions;
 use crate::memory::{self, IsCurrent, Key, Memory};
 use crate::model::Model;
 use crate::pacer::Report;
+use crate::parts::{AskPart, Crew, Missing, Outcomes};
 use crate::recognise::Progress;
 use crate::{
-    Blame, Break, Capability, Content, Context, Failed, Input, Keep, Ledger, Pacer, Session, Stop,
+    Blame, Break, Capability, Content, Context, Failed, Input, Keep, Ledger, Pacer, Reply, Session,
+    Stop,
 };
 use ipc::reader::Outcome;
 use std::sync::atomic::Ordering::Relaxed;
@@ -104,7 +106,7 @@ impl World {
             asking: &asking,
             has_asked: Cell::new(false),
         };
-        let done = job.extract(input)?;
+        let done = job.extract(input, self)?;
         self.stored
             .lock()
             .unwrap()
@@ -166,9 +168,20 @@ impl Memory for World {
     }
 }
 
+/// These documents fit one request.
+impl Crew for World {
+    fn recall(&self, _: Key, _: Key, _: IsCurrent) -> Option<Reply> {
+        None
+    }
+
+    fn ask_all(&self, _: Missing, _: AskPart) -> Result<Outcomes, JobError> {
+        Err(crate::interrupted())
+    }
+}
+
 impl Ledger for World {
     fn reserve(&self, model: &str, amount: MicroUsd) -> Result<Reservation, JobError> {
-        Ok(Reservation { model: model.into(), amount })
+        Ok(Reservation { number: 1, model: model.into(), amount })
     }
 
     fn settle(&self, _: Reservation, _: Option<Charge>) -> Result<(), JobError> {

@@ -31,6 +31,31 @@ pub enum Operation {
     Publish {
         id: String,
     },
+    /// Stores the body as a job.
+    Submit,
+    /// How the workers' consumer stands.
+    DescribeWorkers,
+    ReadResult {
+        id: String,
+    },
+    /// The first result whose number in the stream is at least this.
+    NextResult {
+        sequence: u64,
+    },
+    /// Stores the body as a piece of a file, in the place of an earlier one.
+    PutPiece(Piece),
+    GetPiece(Piece),
+    /// Removes all pieces of the file.
+    RemoveFile {
+        name: String,
+    },
+}
+
+/// A file's name has the form of a job's id.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Piece {
+    pub file: String,
+    pub number: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +64,8 @@ pub enum Stream {
     Results,
     /// Claims and budgets.
     Ledger,
+    /// The contents that are too large for their jobs' messages.
+    Files,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -97,8 +97,9 @@ impl fmt::Display for Reason {
     }
 }
 
-/// What the review page shows of a document. It is never stored, and reaches no caller.
-#[derive(Clone, Debug, Default)]
+/// What the review page shows of a document. No journal has it, and of the sources only a
+/// fleet's submitter gets it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Exhibits {
     /// By the value's JSON pointer.
     pub values: BTreeMap<String, Exhibit>,
@@ -109,7 +110,7 @@ pub struct Exhibits {
     pub start: String,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Exhibit {
     /// An index into [`Exhibits::crops`].
     pub crop: Option<usize>,
@@ -117,7 +118,7 @@ pub struct Exhibit {
 }
 
 /// A value as the document writes it, with its neighbours on the line.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Excerpt {
     pub before: String,
     pub written: String,

@@ -11,7 +11,11 @@ const FAILURES: &[(Code, bool, &str)] = &[
     (Code::CapabilityNotAllowed, false, "the capability is not allowed"),
     (Code::ContentEmpty, false, "the content is empty"),
     (Code::ContentTooLarge, false, "the content is larger than max_content"),
-    (Code::InputTooLarge, false, "the text is too long for max_input or max_parts, or for the model"),
+    (
+        Code::InputTooLarge,
+        false,
+        "the text is too long for max_input or max_parts, or for the model",
+    ),
     (Code::OverLimit, true, "the request could cost more than is left of a budget"),
     (Code::BoxMemory, false, "the box passed its memory limit"),
     (Code::BoxTime, false, "the box passed its time limit"),

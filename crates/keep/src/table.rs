@@ -41,6 +41,9 @@ pub struct Nats {
     pub max_job: usize,
     /// The destination's further servers. The gate knows each by its address.
     pub spares: Vec<SocketAddr>,
+    /// Whether this command hands jobs to the workers, and is none itself.
+    #[serde(default)]
+    pub is_submitter: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

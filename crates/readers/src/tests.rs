@@ -36,7 +36,7 @@ pub(super) fn recognised(
     request: Request,
     found: impl Fn(Option<u32>) -> Result<Recognition, Fault>,
 ) -> Result<Document, Fault> {
-    let Outcome::Wants(wanted) = Reading::new(request).read(bytes, Vec::new()) else {
+    let Outcome::Wants(wanted) = Reading::new(request.clone()).read(bytes, Vec::new()) else {
         panic!("no picture")
     };
     let found = wanted.into_iter().map(|id| (id.clone(), found(id.page))).collect();

@@ -102,3 +102,72 @@ fn or_null(mut schema: Value) -> Value {
     }
     nullable
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{Merged, Schema};
+
+    /// As pydantic writes it: the seller and each line's party share a definition.
+    fn invoice() -> Schema {
+        let party = json!({"type": "object", "required": ["name", "city"],
+            "properties": {"name": {"type": "string"}, "city": {"type": "string"}}});
+        let fields = json!({
+            "seller": {"$ref": "#/$defs/Party", "description": "Who sells"},
+            "total": {"type": "number"},
+            "note": {"type": "string"},
+            "lines": {"type": "array", "minItems": 2, "items": {"$ref": "#/$defs/Party"}},
+            "tags": {"type": "array", "uniqueItems": true, "items": {"type": "integer"}},
+        });
+        let required = ["seller", "total", "lines", "tags"];
+        Schema::compile(
+            &json!({"$defs": {"Party": party}, "properties": fields, "required": required}),
+        )
+        .unwrap()
+    }
+
+    #[test]
+    fn a_part_may_lack_any_field_but_no_field_of_an_item() {
+        let part = invoice().partial(Gap::NullOrAbsent).unwrap();
+        for (value, fits) in [
+            (json!({}), true),
+            (json!({"seller": {"name": "A", "city": null}, "total": null, "lines": []}), true),
+            (json!({"seller": null, "lines": null}), true),
+            (json!({"lines": [{"name": "A"}]}), false),
+            (json!({"total": "many"}), false),
+            (json!({"other": 1}), false),
+        ] {
+            assert_eq!(part.is_valid(&value), fits, "{value}");
+        }
+    }
+
+    #[test]
+    fn what_fields_gives_is_asked_of_a_part_unchanged() {
+        let whole =
+            crate::from_fields("a, b:number:derived, c:quote, lines[].d:date, e:text[]").unwrap();
+        assert_eq!(of(&Graph::new(&whole).unwrap(), Gap::Null), whole);
+    }
+
+    #[test]
+    fn parts_fill_each_others_gaps_and_only_a_real_difference_is_a_conflict() {
+        let (schema, line) = (invoice(), json!({"name": "B", "city": "C"}));
+        let parts = [
+            json!({"seller": {"name": "Acme  Ltd", "city": ""}, "total": 1, "note": null, "lines": [line], "tags": [1]}),
+            json!({"seller": {"name": "ACME Ltd", "city": "Ulm"}, "total": 2.5, "lines": null}),
+            json!({"total": "2.50".parse::<serde_json::Number>().unwrap(), "lines": [line], "tags": [2, 1]}),
+        ];
+        let Merged { value, conflicts } = schema.merge(&parts, &|_, _| false);
+        let seller = json!({"name": "Acme  Ltd", "city": "Ulm"});
+        assert_eq!(
+            value,
+            json!({"seller": seller, "total": 2.5, "lines": [line, line], "tags": [1, 2]})
+        );
+        assert_eq!(conflicts, [("/total".into(), vec![json!(2.5), json!(1)])]);
+        assert!(
+            schema.is_valid(&value)
+                && !schema.is_valid(&schema.merge(&parts[1..], &|_, _| false).value)
+        );
+    }
+}

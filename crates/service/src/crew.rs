@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use engine::memory::{Answer, IsCurrent, Key, Memory, Recognitions};
-use engine::parts::{self, AskPart, Missing};
+use engine::parts::{self, AskPart, Missing, Outcomes};
 use engine::{Context, Reply, Stop, interrupted, lock};
 use ipc::job::{Code, Done, JobError};
 
@@ -76,7 +76,7 @@ impl parts::Crew for Crew<'_> {
         &self,
         Missing { document, model, worst, parts }: Missing,
         ask: AskPart,
-    ) -> Result<Vec<Option<Result<Reply, JobError>>>, JobError> {
+    ) -> Result<Outcomes, JobError> {
         let Self { place, ledger, stops, .. } = *self;
         // A job with the same document shares the parts one by one.
         self.memory.release();
@@ -89,9 +89,10 @@ impl parts::Crew for Crew<'_> {
         let work = || {
             while failures.load(Ordering::SeqCst) < MOST_FAILURES {
                 let Some((&index, outcome)) = lock(&queue).next() else { break };
-                let reply = take_turns(&place.for_part(), (ledger, stops), shelf, |context, memory| {
-                    ask(index, context, memory)
-                });
+                let reply =
+                    take_turns(&place.for_part(), (ledger, stops), shelf, |context, memory| {
+                        ask(index, context, memory)
+                    });
                 failures.fetch_add(reply.is_err().into(), Ordering::SeqCst);
                 *outcome = Some(reply);
             }

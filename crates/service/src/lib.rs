@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod backoff;
+mod compiled;
 mod crew;
 mod job;
 pub mod journal;

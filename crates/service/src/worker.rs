@@ -103,6 +103,9 @@ impl<'a> Worker<'a> {
             Ok(Some(outcome)) => outcome,
             Err(fault) => Err(fault.into()),
         };
+        if let Ok(done) = &outcome {
+            source.note(done);
+        }
         // A failed job is no answer, unless its program failed after a good reply.
         let answer = memory.answer.take().filter(|it| outcome.is_ok() || it.reply.is_some());
         let finished = match outcome {

@@ -108,7 +108,7 @@ impl Egress {
 
     /// All that `serve` reaches: each source, and the model of each capability that one may use.
     pub fn for_service(config: &Config) -> Result<Self> {
-        let mut egress = Self::default();
+        let (mut egress, config) = (Self::default(), &config.clone().with_sources_questions());
         for (name, source) in &config.sources {
             egress.add_source(config, name)?;
             let mut capabilities = source.capabilities.iter();
@@ -134,12 +134,22 @@ impl Egress {
                 // In JSON, one byte of content may become six.
                 max_job: (source.limits.max_content * 6 + 4096).min(MAX_NATS_JOB) as usize,
                 spares: spares.iter().map(|spare| spare.address()).collect(),
+                is_submitter: false,
             },
         );
         self.table.sources.insert(
             name.into(),
             keep::Source { destination: source.destination.clone(), max_answer, nats },
         );
+        Ok(())
+    }
+
+    /// The way to a fleet, for a command that hands its jobs to the workers.
+    pub fn add_fleet(&mut self, config: &Config, name: &str) -> Result<()> {
+        self.add_source(config, name)?;
+        if let Some(nats) = self.table.sources.get_mut(name).and_then(|it| it.nats.as_mut()) {
+            nats.is_submitter = true;
+        }
         Ok(())
     }
 

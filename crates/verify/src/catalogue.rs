@@ -10,6 +10,7 @@ pub(crate) const PROMISES: &[(&str, &str, Option<&str>)] = &[
     ("D1", "a document is parsed only in a box", None),
     ("D2", "hidden text does not reach the model", None),
     ("D3", "a value that the pixels contradict is sent to review", None),
+    ("D4", "one document buys at most max_parts requests", None),
     ("S1", "a source learns no key", None),
     ("S2", "a source reaches no internal address", None),
     ("S3", "a job leaves only its row", None),

@@ -138,6 +138,33 @@ impl<'a> Fleet<'a> {
         project
     }
 
+    /// A project with the source's own login, and with no model.
+    pub fn submitter(&self, more: &str) -> Project {
+        let project = Project::new(&format!(
+            "[destinations.nats]\nurl = 'tls://nats.example'\nca = 'ca.pem'\nsecret = {{ file = 'nats' }}
+             [sources.desk]\nkind = 'nats'\ndestination = 'nats'\nuser = 'desk'\ncapabilities = ['extract']\n{more}\n"
+        ));
+        project.write("ca.pem", self.world.authority.pem());
+        project.write("secrets/nats", DESK_PASSWORD).chmod("secrets/nats", 0o600);
+        self.lead_to_servers(&project);
+        project
+    }
+
+    /// A worker that also takes the questions of `extract`.
+    pub fn open_worker(&self, more: &str) -> Project {
+        let project = self.worker(more);
+        project.edit("capabilities = ['label']", "capabilities = ['label', 'extract']");
+        self.lead_to_servers(&project);
+        project
+    }
+
+    fn lead_to_servers(&self, project: &Project) {
+        if self.addresses.len() > 1 {
+            let servers = Vec::from_iter(self.addresses.iter().map(SocketAddr::to_string));
+            project.edit("[sources.desk]", &format!("internal = {servers:?}\n[sources.desk]"));
+        }
+    }
+
     /// Waits for a worker to have made the streams.
     pub fn submit(&self, jobs: impl IntoIterator<Item: ToString>) {
         let mut desk = self.desk();
@@ -148,7 +175,7 @@ impl<'a> Fleet<'a> {
         }
     }
 
-    /// The stream `JOBS`, `RESULTS` or `LEDGER`.
+    /// The stream `JOBS`, `RESULTS`, `LEDGER` or `FILES`.
     pub fn describe(&self, stream: &str) -> Value {
         let subject = format!("$JS.API.STREAM.INFO.sandcastle_desk_{stream}");
         eventually(&subject, || {

@@ -11,6 +11,7 @@ mod fleet;
 mod local_model;
 pub mod nats;
 pub mod nkey;
+pub mod statement;
 
 pub use checks::*;
 pub use clients::{cached, repository, with_clients};

@@ -52,8 +52,7 @@ pub fn read(field: &Field, config: &mut Config) -> Result<Capability, Error> {
     let result_schema = table.optional("result_schema", |field| files::schema(field, config))?;
     let mounts = table.optional("mounts", |field| field.list(|item| mount(item, config)))?;
     let size = |key| table.optional(key, |field| field.size(CONTENT));
-    let tokens =
-        table.optional("max_output_tokens", |field| field.integer(OUTPUT_TOKENS))?;
+    let tokens = table.optional("max_output_tokens", |field| field.integer(OUTPUT_TOKENS))?;
     let mut capability = Capability {
         kind: kind(&table)?,
         is_internal: false,

@@ -7,13 +7,18 @@ use super::{CONCURRENCY, without_repeats};
 use crate::limits::CONTENT;
 use crate::reader::{Field, Table};
 use crate::units::MIB;
-use crate::{Config, Error, Nats, Source, SourceLimits};
+use crate::{Config, EXTRACT, Error, Nats, Source, SourceLimits};
 
 const KEYS: &[&str] = &["kind", "destination", "capabilities", "limits"];
 const NATS_KEYS: &[&str] = &["subject", "user", "replicas", "ack_wait", "holds_global_budget"];
 const LIMIT_KEYS: &[&str] = &["jobs_per_hour", "usd_per_day", "max_content", "jobs_at_once"];
-const DEFAULT_LIMITS: SourceLimits =
-    SourceLimits { jobs_per_hour: None, usd_per_day: None, max_content: MIB, jobs_at_once: None };
+const DEFAULT_LIMITS: SourceLimits = SourceLimits {
+    jobs_per_hour: None,
+    usd_per_day: None,
+    max_content: MIB,
+    max_file: 64 * MIB,
+    jobs_at_once: None,
+};
 
 pub fn read(name: &str, field: &Field, config: &Config) -> Result<Source, Error> {
     let table = field.table(&[KEYS, NATS_KEYS].concat())?;
@@ -37,7 +42,10 @@ pub fn read(name: &str, field: &Field, config: &Config) -> Result<Source, Error>
     }
     let fix = "list the capabilities that this source may ask for";
     let allowed = table.required("capabilities", fix)?;
-    let names = allowed.list(|item| Ok(item.reference("capabilities", &config.capabilities)?.0))?;
+    let names = allowed.list(|item| match item.text()? {
+        EXTRACT if is_nats => Ok(EXTRACT.into()),
+        _ => Ok(item.reference("capabilities", &config.capabilities)?.0),
+    })?;
     if names.is_empty() {
         return Err(allowed.error(format!("is empty; {fix}")));
     }
@@ -56,6 +64,7 @@ fn limits(field: &Field) -> Result<SourceLimits, Error> {
         jobs_per_hour: table.optional("jobs_per_hour", |field| field.integer(1..=u32::MAX))?,
         usd_per_day: table.optional("usd_per_day", Field::usd)?,
         max_content: max_content.unwrap_or(DEFAULT_LIMITS.max_content),
+        max_file: max_content.unwrap_or(DEFAULT_LIMITS.max_file),
         jobs_at_once: table.optional("jobs_at_once", |field| field.integer(CONCURRENCY))?,
     })
 }

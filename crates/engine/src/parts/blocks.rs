@@ -145,9 +145,10 @@ fn is_label(cell: &str) -> bool {
     let cell = cell.trim_matches([' ', '"']);
     let is_year = cell.parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
     let count = |is_of_kind: fn(char) -> bool| cell.matches(is_of_kind).count();
-    let has_cents = cell.as_bytes().windows(4).any(|bytes| {
-        matches!(bytes, [b'0'..=b'9', b'.' | b',', b'0'..=b'9', b'0'..=b'9'])
-    });
+    let has_cents = cell
+        .as_bytes()
+        .windows(4)
+        .any(|bytes| matches!(bytes, [b'0'..=b'9', b'.' | b',', b'0'..=b'9', b'0'..=b'9']));
     is_year || count(char::is_numeric) == 0 || count(char::is_alphabetic) > 0 && !has_cents
 }
 

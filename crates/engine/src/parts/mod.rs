@@ -21,14 +21,17 @@ use ipc::review::Doubt;
 
 use self::plan::Part;
 use crate::ask::Reply;
-use crate::question::Question;
 use crate::failure::Failed;
 use crate::job::Job;
 use crate::memory::{IsCurrent, Key, Memory};
 use crate::model::Context;
+use crate::question::Question;
 
 /// One turn of the part with this index, under its own pace and with its own stored answers.
 pub type AskPart<'a> = &'a (dyn Fn(usize, Context, &dyn Memory) -> Result<Reply, Failed> + Sync);
+
+/// In the order of [`Missing::parts`]. `None` stands for a part that was not asked after others failed.
+pub type Outcomes = Vec<Option<Result<Reply, JobError>>>;
 
 /// The parts of one document that have no stored reply.
 pub struct Missing<'a> {
@@ -45,13 +48,8 @@ pub trait Crew {
     /// A part's stored reply. It waits for nobody.
     fn recall(&self, document: Key, part: Key, is_current: IsCurrent) -> Option<Reply>;
 
-    /// Fails before any is asked if a budget has no room for all. Otherwise gives the outcomes in the
-    /// order of `missing.parts`, where `None` stands for a part that was not asked after others failed.
-    fn ask_all(
-        &self,
-        missing: Missing,
-        ask: AskPart,
-    ) -> Result<Vec<Option<Result<Reply, JobError>>>, JobError>;
+    /// Fails before any is asked if a budget has no room for all.
+    fn ask_all(&self, missing: Missing, ask: AskPart) -> Result<Outcomes, JobError>;
 }
 
 impl Job<'_> {
@@ -92,7 +90,7 @@ impl Job<'_> {
         parts: &[Part],
         missing: Missing,
         crew: &dyn Crew,
-    ) -> Result<Vec<Option<Result<Reply, JobError>>>, JobError> {
+    ) -> Result<Outcomes, JobError> {
         let Self { capability, model, boxes, keep, asking, .. } = *self;
         let outcomes = crew.ask_all(missing, &|index, context, memory| {
             let has_asked = Cell::new(false);

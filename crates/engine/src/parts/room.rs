@@ -69,4 +69,3 @@ impl Room {
         left.filter(|&left| left > 0).map_or(self.cap, |left| left.min(self.cap)) as u32
     }
 }
-

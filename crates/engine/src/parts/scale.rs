@@ -99,4 +99,3 @@ impl<'a> Scale<'a> {
         Size { input, reply: if grows { input / 4 } else { 0 } }
     }
 }
-

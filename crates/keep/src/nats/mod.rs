@@ -69,7 +69,8 @@ impl<'a> Exchange<'a> {
             } else if head.len() + body.len() > connection.max_payload() {
                 return Ok((413, Vec::new()));
             }
-            let answer = connection.request(subject, &head, body)?.next().await?;
+            let answer =
+                connection.request(subject, self.nats.inbox(), &head, body)?.next().await?;
             Ok((answer.status.unwrap_or(200), answer.body))
         };
         let time = SOURCE_TIME + self.fetches.map_or(Duration::ZERO, |_| FETCH_WAIT);
@@ -98,8 +99,12 @@ impl<'a> Exchange<'a> {
             (max, json!({"batch": max, "no_wait": true, "expires": wait / 100})),
             (1, json!({"batch": 1, "expires": wait})),
         ] {
-            let mut answers =
-                connection.request(&self.request.subject, "", pull.to_string().as_bytes())?;
+            let mut answers = connection.request(
+                &self.request.subject,
+                self.nats.inbox(),
+                "",
+                pull.to_string().as_bytes(),
+            )?;
             for _ in 0..count {
                 let mut message = answers.next().await?;
                 // A source can write any status into its job's headers, but not take this subject away.

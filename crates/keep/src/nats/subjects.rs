@@ -1,10 +1,11 @@
 //! From an operation to a NATS request. Every subject and every stream's settings come from the table.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use ipc::job::is_source_id;
-use ipc::nats::{Acknowledgement, Key, Operation, Receipt, Stream};
-use serde_json::json;
+use ipc::nats::{Acknowledgement, Key, Operation, Piece, Receipt, Stream};
+use serde_json::{Value, json};
 
 use crate::table::Nats;
 
@@ -13,6 +14,8 @@ const CONSUMER: &str = "workers";
 const MOST_WAITING: u64 = 256 << 20;
 /// How much longer than its result a claim lasts. Until then, a job that is sent again does not run.
 const CLAIM_MARGIN: Duration = Duration::from_secs(30 * 24 * 3600);
+/// A file waits for its worker for `retention`, and at least this long.
+const LEAST_FILE_AGE: Duration = Duration::from_secs(24 * 3600);
 
 /// The headers of a compare-and-set. With `once`, the stream takes any second write over the same
 /// revision for a duplicate.
@@ -35,7 +38,7 @@ pub(super) struct Request {
 
 impl Nats {
     fn stream(&self, stream: Stream) -> String {
-        let kind = ["JOBS", "RESULTS", "LEDGER"][stream as usize];
+        let kind = ["JOBS", "RESULTS", "LEDGER", "FILES"][stream as usize];
         format!("{}_{kind}", self.subject.replace('.', "_"))
     }
 
@@ -44,8 +47,21 @@ impl Nats {
         is_plain.then(|| format!("{}.ledger.{salt}.{kind}.{name}", self.subject))
     }
 
+    /// A submitter may be a source, which must not listen where the workers are answered.
+    pub(super) fn inbox(&self) -> &'static str {
+        if self.is_submitter { "_INBOX" } else { "_SANDCASTLE" }
+    }
+
+    fn result(&self, id: &str) -> Option<String> {
+        is_source_id(id).then(|| format!("{}.results.{id}", self.subject))
+    }
+
+    fn file(&self, name: &str, piece: impl Display) -> Option<String> {
+        is_source_id(name).then(|| format!("{}.files.{name}.{piece}", self.subject))
+    }
+
     /// A client may have the server's answer sent to any subject of its account. So the ledger's
-    /// subjects cannot be guessed, and nothing can be purged or deleted.
+    /// subjects cannot be guessed, and nothing but a source's own files can be purged or deleted.
     fn settings(&self, stream: Stream, salt: &str) -> String {
         let subject = &self.subject;
         let mut settings = match stream {
@@ -60,11 +76,15 @@ impl Nats {
                 json!({"subjects": [format!("{subject}.ledger.{salt}.>")], "max_msgs_per_subject": 1,
                     "max_age": (self.retention + CLAIM_MARGIN).as_nanos() as u64})
             }
+            Stream::Files => {
+                json!({"subjects": [format!("{subject}.files.*.*")], "max_msgs_per_subject": 1,
+                    "max_age": self.retention.max(LEAST_FILE_AGE).as_nanos() as u64})
+            }
         };
         settings["name"] = self.stream(stream).into();
         settings["storage"] = "file".into();
         settings["num_replicas"] = self.replicas.into();
-        settings["deny_purge"] = true.into();
+        settings["deny_purge"] = (stream != Stream::Files).into();
         settings["deny_delete"] = true.into();
         settings.to_string()
     }
@@ -79,11 +99,9 @@ impl Nats {
             body: Some(body),
         };
         let api = |name, path: String, body| ask(name, format!("$JS.API.{path}"), body);
-        let store = |name, subject, revision| Request {
-            name,
-            subject,
-            revision: Some(revision),
-            body: None,
+        let store = |name, subject, revision| Request { name, subject, revision, body: None };
+        let get = |name, stream, which: Value| {
+            api(name, format!("STREAM.MSG.GET.{}", self.stream(stream)), which.to_string())
         };
         Some(match operation {
             Operation::Describe(it) => {
@@ -118,12 +136,34 @@ impl Nats {
                 ask("acknowledge", subject.clone(), word)
             }
             Operation::Read { key } => {
-                let body = json!({"last_by_subj": self.entry(key)?}).to_string();
-                api("read", format!("STREAM.MSG.GET.{}", self.stream(Stream::Ledger)), body)
+                get("read", Stream::Ledger, json!({"last_by_subj": self.entry(key)?}))
             }
-            Operation::Write { key, revision } => store("write", self.entry(key)?, *revision),
-            Operation::Publish { id } => is_source_id(id)
-                .then(|| store("publish", format!("{}.results.{id}", self.subject), 0))?,
+            Operation::Write { key, revision } => store("write", self.entry(key)?, Some(*revision)),
+            Operation::Publish { id } => store("publish", self.result(id)?, Some(0)),
+            Operation::Submit if self.is_submitter => {
+                store("submit", format!("{}.jobs", self.subject), None)
+            }
+            Operation::Submit => return None,
+            Operation::DescribeWorkers => {
+                api("describe", format!("CONSUMER.INFO.{jobs}.{CONSUMER}"), String::new())
+            }
+            Operation::ReadResult { id } => {
+                get("collect", Stream::Results, json!({"last_by_subj": self.result(id)?}))
+            }
+            Operation::NextResult { sequence } => {
+                let all = format!("{}.results.*", self.subject);
+                get("collect", Stream::Results, json!({"seq": sequence, "next_by_subj": all}))
+            }
+            Operation::PutPiece(Piece { file, number }) => {
+                store("put", self.file(file, number)?, None)
+            }
+            Operation::GetPiece(Piece { file, number }) => {
+                get("get", Stream::Files, json!({"last_by_subj": self.file(file, number)?}))
+            }
+            Operation::RemoveFile { name } => {
+                let body = json!({"filter": self.file(name, '*')?}).to_string();
+                api("remove", format!("STREAM.PURGE.{}", self.stream(Stream::Files)), body)
+            }
         })
     }
 }
@@ -144,6 +184,7 @@ mod tests {
             retention,
             max_job: 1,
             spares: Vec::new(),
+            is_submitter: false,
         };
         let subject = |operation| nats.request(&operation, "").map(|request| request.subject);
         let publish = |id: &str| subject(Operation::Publish { id: id.into() });
@@ -171,6 +212,14 @@ mod tests {
         for hostile in ["", "*", ">", "a b", "a\r\nPUB b 0"] {
             let acknowledged =
                 acknowledge(&format!("$JS.ACK.{hostile}.hash.s_a_JOBS.workers.1.2.3.4.5"));
+            let piece = Piece { file: hostile.into(), number: 0 };
+            let of_files = [
+                Operation::PutPiece(piece.clone()),
+                Operation::GetPiece(piece),
+                Operation::RemoveFile { name: hostile.into() },
+                Operation::ReadResult { id: hostile.into() },
+            ];
+            assert_eq!(of_files.map(subject), [None, None, None, None], "{hostile:?}");
             assert_eq!(
                 [publish(hostile), write(hostile), acknowledged],
                 [None, None, None],

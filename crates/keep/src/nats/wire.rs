@@ -142,15 +142,16 @@ impl Connection {
         inboxes.open.clear();
     }
 
-    /// `head` is the whole block of headers, or empty.
+    /// The answers come to a new inbox below `prefix`. `head` is the whole block of headers, or empty.
     pub(super) fn request(
         &self,
         subject: &str,
+        prefix: &str,
         head: &str,
         body: &[u8],
     ) -> io::Result<Answers<'_>> {
         // A source sees where its results are answered, and must learn nothing of any other inbox.
-        let inbox = format!("_SANDCASTLE.{}", random()?);
+        let inbox = format!("{prefix}.{}", random()?);
         let ((sender, receiver), mut inboxes) = (mpsc::channel(MOST_ANSWERS), lock(&self.inboxes));
         inboxes.opened += 1;
         let number = inboxes.opened;

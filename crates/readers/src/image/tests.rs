@@ -78,7 +78,7 @@ fn a_tiff_fails_only_if_all_its_pages_do() {
     let fax = include_bytes!("../../../sandcastle/tests/fixtures/fax.tiff");
     let request = Request { ocr: Ocr::Auto, ..REQUEST };
     let found = |page| if page == Some(1) { Err(Fault::TooLarge) } else { Ok(recognition(false)) };
-    let unread = recognised(fax, request, found).unwrap().unread;
+    let unread = recognised(fax, request.clone(), found).unwrap().unread;
     assert_eq!((unread.len(), unread[0].page, unread[0].code), (1, Some(1), Fault::TooLarge));
     assert_eq!(recognised(fax, request, |_| Err(Fault::TooLarge)).err(), Some(Fault::TooLarge));
 }

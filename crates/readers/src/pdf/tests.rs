@@ -42,6 +42,7 @@ pub(crate) fn read(bytes: &[u8], vision: bool) -> Answer {
         is_text: false,
         wants_places: true,
         max_text: 1 << 20,
+        pages: None,
     });
     super::read(bytes, &mut reading)?;
     let mut document = reading.out.finish(document::Kind::Pdf)?;
@@ -174,6 +175,7 @@ fn embedded_files_are_read_as_attachments_within_the_limits() {
         is_text: false,
         wants_places: true,
         max_text: 999,
+        pages: None,
     });
     reading.room = 19;
     super::read(&bytes, &mut reading).unwrap();

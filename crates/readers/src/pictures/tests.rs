@@ -50,7 +50,7 @@ fn recognised_as(
     words: fn(&RgbImage) -> Vec<RecognisedWord>,
 ) -> (Vec<RgbImage>, Document) {
     let request = Request { ocr: Ocr::Auto, ..REQUEST };
-    let wanted = match Reading::new(request).read(file, Vec::new()) {
+    let wanted = match Reading::new(request.clone()).read(file, Vec::new()) {
         Outcome::Wants(wanted) => wanted,
         Outcome::Read(answer) => return (Vec::new(), answer.unwrap()),
     };
@@ -64,7 +64,7 @@ fn recognised_as(
             ..Recognition::default()
         })
     };
-    let found = Reading::new(request).recognise_only(file, wanted, Box::new(engine));
+    let found = Reading::new(request.clone()).recognise_only(file, wanted, Box::new(engine));
     (subjects.take(), read_knowing(file, request, found).unwrap())
 }
 

@@ -98,6 +98,10 @@ pub struct Batch {
     /// Send nothing, and print what the jobs would cost
     #[arg(long)]
     pub estimate: bool,
+    /// Have the workers of this NATS source do the jobs, with their model and under their budget
+    #[arg(long, value_name = "SOURCE")]
+    #[arg(conflicts_with_all = ["estimate", "max_usd", "password_file", "price", "vision", "context"])]
+    pub fleet: Option<String>,
     #[command(flatten)]
     pub reading: Reading,
     #[command(flatten)]
@@ -241,6 +245,7 @@ impl Asking {
             fresh,
             jobs,
             max_usd,
+            fleet: None,
             verbose,
         }
     }

@@ -158,7 +158,9 @@ fn advice(code: Code) -> &'static str {
         }
         Code::EgressRefused => "`sandcastle doctor --online` says why",
         Code::BoxProtocol => "mend the program; `sandcastle jobs show ID` has its words",
-        Code::ResultInvalid => "mend the program or the schema; `sandcastle jobs show ID` has the result",
+        Code::ResultInvalid => {
+            "mend the program or the schema; `sandcastle jobs show ID` has the result"
+        }
         _ => "each one's `error` names the cause; mend the input, and run it again",
     }
 }

@@ -9,14 +9,14 @@ use crate::args::batch::Batch;
 use crate::output::{self, Terminal};
 
 pub fn run(config: Config, capability: String, arguments: Batch) -> Result<Status> {
-    let Batch { files, rows, out, list, report, fail_on, review, estimate, reading, asking } =
+    let Batch { files, rows, out, list, report, fail_on, review, estimate, fleet, reading, asking } =
         arguments;
     let style = Style { json: true, watched: output::is_watched() && !asking.verbose };
     let review = app::review::Options { shows_places: report.is_some(), ..review.into() };
     let goal =
         if estimate { Goal::Estimate } else { Goal::Results(Outputs::new(out, list, report)?) };
     let options = asking.options(vec![capability], files, rows);
-    let options = app::run::Options { reading: reading.into(), review, ..options };
+    let options = app::run::Options { reading: reading.into(), review, fleet, ..options };
     let launch = app::run::prepare(config, options, goal, fail_on.is_some(), &Terminal)?;
     supervise(launch, Task::Run, style, &Terminal)
 }

@@ -193,15 +193,29 @@ fn a_journal_of_format_2_opens_whole_and_its_answers_are_reused() {
 }
 
 #[test]
-fn a_journal_of_format_3_opens_whole_and_its_answers_are_reused() {
-    let (project, server) = Project::with_socket_model(echo);
-    let first = project.job("label", "first");
-    let journal = rusqlite::Connection::open(project.path("data/journal.sqlite")).unwrap();
-    let back = "DROP INDEX jobs_by_recognition; ALTER TABLE jobs DROP COLUMN recognition; PRAGMA user_version = 3";
-    journal.execute_batch(back).unwrap();
-    assert_eq!(project.feed(&["run", "label", "--estimate"], "first").json()["reused"], 1);
-    let format = || journal.query_row("PRAGMA user_version", [], |row| row.get(0));
-    assert_eq!(format(), Ok(3));
-    assert_eq!(project.feed(&["run", "label"], "first").json()["result"], first["result"]);
-    assert_eq!((server.request_count(), format()), (1, Ok(4)));
+fn a_journal_of_format_3_or_4_opens_whole_and_its_answers_are_reused() {
+    // The second job's process died while its request was under way.
+    let to_4 = "DROP TABLE parts; DROP TABLE reservations;
+        ALTER TABLE jobs DROP COLUMN question; ALTER TABLE jobs DROP COLUMN unconfirmed;
+        CREATE TABLE reservations (job INTEGER PRIMARY KEY, owner, day, source, model, amount);
+        INSERT INTO owners (number) VALUES (9);
+        INSERT INTO jobs (number, id, capability, state, owner, asked, received) VALUES (2, 'lost', 'label', 'running', 9, 1, 0);
+        INSERT INTO reservations VALUES (2, 9, '2026-01-01', '', 'm', 700); PRAGMA user_version = 4;";
+    let to_3 = "DROP INDEX jobs_by_recognition; ALTER TABLE jobs DROP COLUMN recognition; PRAGMA user_version = 3";
+    for (old, back) in [(4, to_4.into()), (3, [to_4, to_3].concat())] {
+        let (project, server) = Project::with_socket_model(echo);
+        let first = project.job("label", "first");
+        let journal = rusqlite::Connection::open(project.path("data/journal.sqlite")).unwrap();
+        journal.execute_batch(&back).unwrap();
+        assert_eq!(project.feed(&["run", "label", "--estimate"], "first").json()["reused"], 1);
+        let format = || journal.query_row("PRAGMA user_version", [], |row| row.get(0));
+        assert_eq!(format(), Ok(old));
+        assert_eq!(project.feed(&["run", "label"], "first").json()["result"], first["result"]);
+        assert_eq!((server.request_count(), format()), (1, Ok(5)));
+        let lost = project.call(&["jobs", "show", "--json", "lost"]).json();
+        assert_eq!(
+            (&lost["usage"]["usd"], &lost["usage"]["unconfirmed"]),
+            (&json!(0.0007), &json!(true))
+        );
+    }
 }

@@ -11,7 +11,7 @@ fn every_attack_in_the_lab_is_stopped() {
     install(NEWEST);
     let project = Project::new(&format!("data_dir = '{}'", scanners_dir("scanners").display()));
     crate::ocr::install(&project);
-    let ids = "B9 C1 D1 D2 D3 S6 M5 M6 K1 O5 S1 S2 S4 S5 M1 M2 M3 M4 A1 A2 A3 A4 N1 N3 N4 N5 N6 N7 N9 N10 H1 H2 H6 H7 H8 E1 E4 O1 O4";
+    let ids = "B9 C1 D1 D2 D3 D4 S6 M5 M6 K1 O5 S1 S2 S4 S5 M1 M2 M3 M4 A1 A2 A3 A4 N1 N3 N4 N5 N6 N7 N9 N10 H1 H2 H6 H7 H8 E1 E4 O1 O4";
     assert_held(
         &project.call(&Vec::from_iter(
             ["--config=sandcastle.toml", "verify", "--json"].into_iter().chain(ids.split(' ')),

@@ -121,7 +121,12 @@ impl From<Error> for JobError {
 
 impl Account<'_> {
     /// Gives the reservation's number.
-    fn reserve_here(&self, model: &str, amount: MicroUsd, purpose: Purpose) -> Result<i64, JobError> {
+    fn reserve_here(
+        &self,
+        model: &str,
+        amount: MicroUsd,
+        purpose: Purpose,
+    ) -> Result<i64, JobError> {
         let Self { journal, job, budgets, stop, .. } = *self;
         while !stop.is_set() {
             let seen = *lock(&journal.settlements);
@@ -215,7 +220,9 @@ impl Ledger for Account<'_> {
         }
         let reservation = (self.job, number);
         let write = || {
-            self.journal.writer.write_unsynced(move |db| reservations::settle(db, reservation, charge))
+            self.journal
+                .writer
+                .write_unsynced(move |db| reservations::settle(db, reservation, charge))
         };
         let recorded = self.journal.persist(self.stop, write);
         recorded.inspect_err(|_| lock(&self.bill).unrecorded.push((number, charge)))?;

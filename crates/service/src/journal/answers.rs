@@ -47,7 +47,14 @@ pub(super) fn store(db: &Connection, job: i64, answer: &Answer) -> rusqlite::Res
         "UPDATE jobs SET answer = ?2, model = ?3, prompt_bytes = ?4, author = ?5, question = ?6
          WHERE number = ?1",
     )?
-    .execute(params![job, answer.key.0, answer.model, answer.bytes, answer.author, answer.question.0])?;
+    .execute(params![
+        job,
+        answer.key.0,
+        answer.model,
+        answer.bytes,
+        answer.author,
+        answer.question.0
+    ])?;
     let reply = answer.reply.as_ref().map(|reply| serde_json::json!({"result": reply}).to_string());
     reply.map_or(Ok(()), |reply| texts::put(db, job, Kind::Reply, reply.as_bytes()))
 }

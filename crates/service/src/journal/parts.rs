@@ -36,7 +36,8 @@ fn candidates(db: &Connection, key: Key, which: PartsOf) -> rusqlite::Result<Vec
              AND (?4 OR state = 'failed' AND code != 'result_invalid')
          ORDER BY job DESC",
     )?;
-    let candidate = |(job, piece, pieces, author, spent)| Candidate { job, piece, pieces, author, spent };
+    let candidate =
+        |(job, piece, pieces, author, spent)| Candidate { job, piece, pieces, author, spent };
     let rows = select
         .query_map(params![key.0, given, used, of_any_job], |row| row.try_into().map(candidate))?;
     rows.collect()

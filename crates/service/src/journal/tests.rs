@@ -6,6 +6,7 @@ use tempfile::tempdir;
 
 use super::*;
 use crate::job::Job;
+use crate::ledger::JobLedger;
 use engine::ledger::{Charge, Ledger};
 use engine::{Content, Stop};
 
@@ -32,6 +33,31 @@ fn a_dead_owners_reservation_is_spent_and_a_live_ones_is_left() {
     drop(journal);
     let job = &all(folder.path())[0];
     assert_eq!((job.code.as_deref(), job.usage.usd), (Some("interrupted"), 0.0007));
+}
+
+/// Promises O4 and D4.
+#[test]
+fn parts_add_up_and_a_crash_spends_only_those_that_have_left() {
+    let (folder, stop) = (tempdir().unwrap(), Stop::new().unwrap());
+    let journal = Journal::open(folder.path()).unwrap();
+    let (job, budgets) = (
+        admit(&journal, "a").number,
+        Budgets { global: Some(MicroUsd(1000)), ..Budgets::default() },
+    );
+    let account = Account::new(&journal, job, budgets, &stop);
+    assert_eq!(account.hold("m", MicroUsd(1001)).unwrap_err().code, Code::OverLimit);
+    account.hold("m", MicroUsd(1000)).unwrap();
+    let tokens = providers::Tokens { input: 1, output: 1 };
+    let charge = Charge { tokens, usd: MicroUsd(10) };
+    for charge in [Some(charge), Some(charge), None] {
+        account.settle(account.reserve("m", MicroUsd(200)).unwrap(), charge).unwrap();
+    }
+    assert!(!journal.postpone(job).unwrap(), "a refusal has cleared what was asked before");
+    account.reserve("m", MicroUsd(200)).unwrap();
+
+    drop(journal);
+    let usage = all(folder.path())[0].usage;
+    assert_eq!((usage.usd, usage.input_tokens, usage.unconfirmed), (0.00022, 2, true));
 }
 
 /// Promise S4.
@@ -79,7 +105,7 @@ fn erasing_leaves_no_copy_in_any_file_and_keeps_the_record() {
                 .finish(
                     (&jobs[place * 7 % 16], ""),
                     Outcome::Ok(ipc::job::Done { result, ..Default::default() }),
-                    None,
+                    Bill::default(),
                     None,
                 )
                 .unwrap();

@@ -187,9 +187,7 @@ impl Place<'_> {
             }
             let board = &state.board;
             if stop.is_set()
-                || state.is_closing
-                    && board.is_idle()
-                    && board.is_held_up(self.id, Instant::now())
+                || state.is_closing && board.is_idle() && board.is_held_up(self.id, Instant::now())
             {
                 break Err(Dismissal::Stopped);
             } else if let Some(error) = board.given_up(self.id) {
@@ -214,7 +212,10 @@ impl Place<'_> {
 
     /// A place for one of this job's parts.
     pub(crate) fn for_part(&self) -> Self {
-        Self { scheduler: self.scheduler, id: self.scheduler.update(|board, _| board.enter_part(self.id)) }
+        Self {
+            scheduler: self.scheduler,
+            id: self.scheduler.update(|board, _| board.enter_part(self.id)),
+        }
     }
 
     /// Ends a turn that failed, if the job is to wait for another, and says for what it waits.

@@ -439,3 +439,31 @@ fn an_outage_holds_the_sources_until_its_last_job_is_cancelled() {
     board.leave(id);
     assert_eq!(board.room(1, now), Ok(9));
 }
+
+/// The other job has the second worker, and waits for the money that the parts hold.
+#[test]
+fn parts_take_turns_in_their_documents_place_even_when_another_job_holds_the_trial() {
+    let mut now = Instant::now();
+    let mut board = board(2, 1, Patience::Endless, Pacing::default(), now);
+    let (document, other) = (board.enter(0, "c"), board.enter(0, "c"));
+    assert_eq!([board.next(now), board.next(now)], [Ok(document), Ok(other)]);
+    board.lend(document);
+    let (first, second) = (board.enter_part(document), board.enter_part(document));
+    assert_eq!([board.next(now), board.next(now)], [Ok(first), Err(None)]);
+
+    assert!(matches!(board.send(first, SIZE, now), Clearance::Now));
+    board.report(first, refusal(RefusalKind::Unreachable, None), now);
+    assert!(board.retry(first, &Failed { error: error(), blame: Blame::Model }, now));
+    now += Duration::from_secs(60);
+    assert!(matches!(board.send(other, SIZE, now), Clearance::Now));
+    for part in [first, second] {
+        assert_eq!([board.next(now), board.next(now)], [Ok(part), Err(None)]);
+        assert!(matches!(board.send(part, SIZE, now), Clearance::Now));
+        board.report(part, answer(), now);
+        board.leave(part);
+    }
+    board.leave(other);
+    assert!(board.is_idle());
+    board.leave(document);
+    assert_eq!((board.running(), board.room(0, now)), (0, Ok(2)));
+}

@@ -145,14 +145,21 @@ impl Service<'_> {
 
     /// `None` for a job to which no result could be addressed.
     fn read_offer(&self, lane: &Lane<'_>, json: &str) -> Option<Offer> {
-        let limit = |capability: &str| {
-            let allowed =
-                lane.settings.capabilities.iter().find(|allowed| *allowed == capability)?;
-            Some(
-                lane.settings.limits.max_content.min(self.config.capabilities[allowed].max_content),
-            )
+        let allowed = |name: &str| {
+            let allowed = lane.settings.capabilities.iter().find(|allowed| *allowed == name)?;
+            Some(&self.config.capabilities[allowed])
         };
-        let offer = offer::offer(json, limit, &|it| self.journal.content_of(it, lane.name));
+        // Without a question, the base of a source's own questions is no capability.
+        let limit = |name: &str| {
+            let capability = allowed(name).filter(|capability| !capability.is_internal)?;
+            Some(lane.settings.limits.max_content.min(capability.max_content))
+        };
+        let offer = match offer::id_of(json) {
+            Some(id) if lane.is_from_submitter(&id) => {
+                Some(offer::of_submitter(id, json, |name| allowed(name).is_some()))
+            }
+            _ => offer::offer(json, limit, &|it| self.journal.content_of(it, lane.name)),
+        };
         if offer.is_none() {
             log_ignored(lane.name, None, "its id does not match [A-Za-z0-9_-]{1,128}");
         }

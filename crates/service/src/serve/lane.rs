@@ -9,6 +9,7 @@ use engine::lock;
 
 use crate::backoff::Backoff;
 use crate::sources::Remote;
+use crate::sources::nats::fleet::is_fleet_id;
 
 pub(super) struct Lane<'a> {
     /// In the scheduler.
@@ -37,6 +38,11 @@ pub(super) struct State {
 }
 
 impl Lane<'_> {
+    /// Whether the job with this id comes from `--fleet`.
+    pub(super) fn is_from_submitter(&self, id: &str) -> bool {
+        self.source.is_shared() && is_fleet_id(id)
+    }
+
     /// Makes a change that the deliverer should see.
     pub(super) fn announce(&self, change: impl FnOnce(&mut State)) {
         let mut state = lock(&self.state);

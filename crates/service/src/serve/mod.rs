@@ -5,6 +5,7 @@
 
 mod claim;
 mod deliver;
+mod fleet;
 mod lane;
 pub mod report;
 
@@ -124,9 +125,10 @@ impl<'a> Service<'a> {
         std::thread::scope(|scope| {
             let deliverers =
                 Vec::from_iter(self.lanes.iter().map(|lane| scope.spawn(|| self.deliver_to(lane))));
-            self.lanes
-                .iter()
-                .for_each(|lane| drop(scope.spawn(|| lane.source.keep_alive(self.stop))));
+            for lane in &self.lanes {
+                let waits_for = || self.scheduler.waits_for(lane.index);
+                scope.spawn(move || lane.source.keep_alive(&waits_for, self.stop));
+            }
             scope.spawn(|| {
                 while self.stop.sleep(TICK) {
                     reporter.write(self);
@@ -217,7 +219,10 @@ impl<'a> Service<'a> {
             source: lane.settings.limits.usd_per_day,
             global: self.config.usd_per_day,
         };
-        let finished = if lane.settings.capabilities.contains(&job.capability) {
+        let is_allowed = lane.settings.capabilities.contains(&job.capability);
+        let finished = if is_allowed && lane.is_from_submitter(&job.id) {
+            self.work_for_submitter(place, (source, budgets), job)
+        } else if is_allowed {
             self.worker.work(place, (source, budgets), job, None)
         } else {
             let message = "this source may no longer use the job's capability";

@@ -9,9 +9,11 @@ mod order;
 pub mod stdio;
 pub mod tools;
 
-use config::MicroUsd;
+use config::{Config, MicroUsd};
 use engine::{Capability, Stop};
+use ipc::job::Done;
 
+use self::nats::fleet::{Opened, Unopened};
 use crate::journal::{Account, Offer};
 use crate::ledger::JobLedger;
 
@@ -36,6 +38,9 @@ pub(crate) trait Source: Sync {
     fn stop(&self) -> Option<&Stop> {
         None
     }
+
+    /// Is told the job's result, with all that no journal keeps, before the journal has it.
+    fn note(&self, _done: &Done) {}
 }
 
 /// A source that `serve` polls. Errors are for the log, and quote no content.
@@ -57,8 +62,16 @@ pub(crate) trait Remote: Source {
         STOPPING
     }
 
-    /// Until `stop`, does whatever keeps the claimed jobs this machine's.
-    fn keep_alive(&self, _stop: &Stop) {}
+    /// Makes a job of `--fleet` ready to run. `base` is the capability that it names.
+    fn open(&self, _json: &[u8], _base: &Capability, _config: &Config) -> Result<Opened, Unopened> {
+        Err(crate::job::invalid("this source takes no job of --fleet").into())
+    }
+
+    /// Has what the review page shows of a result go with it.
+    fn show(&self, _id: &str, _done: &Done) {}
+
+    /// Until `stop`, does whatever keeps the claimed jobs this machine's. `waits_for` says what holds them up.
+    fn keep_alive(&self, _waits_for: &dyn Fn() -> Option<String>, _stop: &Stop) {}
 }
 
 pub(crate) const STOPPING: &str = "sandcastle is stopping";

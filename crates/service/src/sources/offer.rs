@@ -1,5 +1,6 @@
 //! Reading a source's answer to a claim. No cause that is given here quotes content.
 
+use engine::Content;
 use ipc::job::{Code, JobError, is_source_id};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -43,7 +44,7 @@ pub(crate) fn offer(
     limit: impl Fn(&str) -> Option<u64>,
     reveal: Reveal,
 ) -> Option<Offer> {
-    let Value::String(id) = find_id(json.as_bytes())? else { return None };
+    let id = id_of(json)?;
     let read = |mut fields: Fields| {
         let name = fields.capability.take();
         let name = name.ok_or_else(|| invalid("the field `capability` is missing"))?;
@@ -58,18 +59,37 @@ pub(crate) fn offer(
         match Fields::parse(json.as_bytes(), &Form::OF_SOURCES).and_then(read) {
             Err(cause) => (String::new(), crate::job::digest(json.as_bytes()), Err(cause)),
             Ok((name, sha256, content)) => {
-                let shown: String = untrusted::line(&name).chars().take(LONGEST_NAME).collect();
-                let refusal = || {
-                    JobError::permanent(
-                        Code::CapabilityNotAllowed,
-                        "this source may not use the capability that the job names",
-                    )
-                };
-                let limit = limit(&name).ok_or_else(refusal);
-                (shown, sha256, limit.and_then(|limit| within(content?, limit)))
+                let limit = limit(&name).ok_or_else(not_allowed);
+                (shown(&name), sha256, limit.and_then(|limit| within(content?, limit)))
             }
         };
-    is_source_id(&id).then_some(Offer { job: Job { id, capability, content }, sha256 })
+    Some(Offer { job: Job { id, capability, content }, sha256 })
+}
+
+/// A job of `--fleet`, whose content is its whole message until it runs.
+pub(crate) fn of_submitter(id: String, json: &str, is_allowed: impl Fn(&str) -> bool) -> Offer {
+    let name = raw::field(json.as_bytes(), "capability");
+    let name: String = name.and_then(|name| serde_json::from_slice(name).ok()).unwrap_or_default();
+    let content =
+        if is_allowed(&name) { Ok(Content::Text(json.into())) } else { Err(not_allowed()) };
+    Offer {
+        job: Job { id, capability: shown(&name), content },
+        sha256: crate::job::digest(json.as_bytes()),
+    }
+}
+
+pub(crate) fn id_of(json: &str) -> Option<String> {
+    let Value::String(id) = find_id(json.as_bytes())? else { return None };
+    is_source_id(&id).then_some(id)
+}
+
+fn shown(capability: &str) -> String {
+    untrusted::line(capability).chars().take(LONGEST_NAME).collect()
+}
+
+fn not_allowed() -> JobError {
+    let message = "this source may not use the capability that the job names";
+    JobError::permanent(Code::CapabilityNotAllowed, message)
 }
 
 #[cfg(test)]

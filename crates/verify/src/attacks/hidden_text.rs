@@ -133,7 +133,7 @@ fn package(main: &str, parts: &[(&str, String)]) -> Vec<u8> {
     zip(&files)
 }
 
-fn zip(files: &[(&str, &str)]) -> Vec<u8> {
+pub(super) fn zip(files: &[(&str, &str)]) -> Vec<u8> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, text) in files {
         archive.start_file(*name, SimpleFileOptions::default()).unwrap();

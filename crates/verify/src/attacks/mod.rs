@@ -19,6 +19,7 @@ mod erasing;
 mod hidden_text;
 mod hiding;
 mod leaks;
+mod long_documents;
 mod money;
 mod parts;
 mod pixels;
@@ -97,6 +98,7 @@ pub(crate) static TRIALS: &[Trial] = &[
     trial("a cloned folder", "C1", Lab(trust::cloned_folder)),
     trial("hostile documents", "D1", Lab(documents::hostile)),
     trial("hidden text", "D2", Anywhere(hidden_text::markers)),
+    trial("long documents", "D4", Anywhere(long_documents::requests)),
     trial("guesses", "S6", Anywhere(leaks::guesses)),
     trial("around the schema", "M5", Lab(leaks::around_the_schema)),
     trial("spellings", "M6", Lab(bounds::spellings)),

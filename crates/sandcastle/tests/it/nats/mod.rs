@@ -3,6 +3,7 @@
 mod cluster;
 mod crashes;
 mod expiry;
+mod folder;
 mod hostile;
 mod released;
 mod servers;

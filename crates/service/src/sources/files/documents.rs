@@ -73,7 +73,8 @@ impl<'a> Opener<'a> {
                 }
                 let items = self.of_file(file, id, *is_named)?;
                 let max_parts = is_found.then_some(share);
-                Ok(Box::new(items.flat_map(move |item| self.paged(item, paging, max_parts))) as Contents)
+                Ok(Box::new(items.flat_map(move |item| self.paged(item, paging, max_parts)))
+                    as Contents)
             };
             open().unwrap_or_else(|error| only(id, Err(failed(error))))
         }))
@@ -88,7 +89,9 @@ impl<'a> Opener<'a> {
             return Ok(1);
         }
         // The box may still be fed after the count has ended.
-        let members = self.engine.members(self.capability, FromStart { file: file.try_clone()?, offset: 0 })?;
+        let members = self
+            .engine
+            .members(self.capability, FromStart { file: file.try_clone()?, offset: 0 })?;
         Ok(members.take(config.max_parts as usize + 1).count().max(1) as u32)
     }
 
@@ -97,7 +100,8 @@ impl<'a> Opener<'a> {
         let scope = Scope { pages: paging.pages.clone(), max_parts };
         let content = item.content.as_ref().ok().filter(|_| paging.is_job_per_page);
         let count = content.and_then(|it| self.engine.count_pages(self.capability, it, self.stop));
-        let is_wanted = |&page: &u32| paging.pages.as_ref().is_none_or(|pages| pages.contains(page));
+        let is_wanted =
+            |&page: &u32| paging.pages.as_ref().is_none_or(|pages| pages.contains(page));
         let pages = Vec::from_iter((1..=count.unwrap_or(0)).filter(is_wanted));
         if pages.is_empty() {
             return Box::new(std::iter::once(Item { scope, ..item }));

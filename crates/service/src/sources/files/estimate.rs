@@ -128,7 +128,8 @@ struct Trend<'a> {
 
 impl<'a> Trend<'a> {
     fn of(model: &'a Model, past: &[Past], schema_bytes: usize) -> Self {
-        let (mean, slope) = ((USUAL_PROMPT + schema_bytes as f64) / BYTES_PER_TOKEN, 1.0 / BYTES_PER_TOKEN);
+        let (mean, slope) =
+            ((USUAL_PROMPT + schema_bytes as f64) / BYTES_PER_TOKEN, 1.0 / BYTES_PER_TOKEN);
         let input = Line { mean_bytes: USUAL_PROMPT, mean, slope };
         let usual = Self { model, input, output: None, share: 1.0 };
         if past.is_empty() {

@@ -66,10 +66,13 @@ impl<'a> Batch<'a> {
         };
         let (total, items): (_, Box<dyn Iterator<Item = (Item, Carried)> + Send>) = match opened {
             Opened { table: Some(table), inputs: Inputs::Labelled(files, ..) } => {
-                let (total, jobs) = labelled::jobs(table, self.opener().contents(files, self.paging))?;
+                let (total, jobs) =
+                    labelled::jobs(table, self.opener().contents(files, self.paging))?;
                 (Some(total), Box::new(jobs))
             }
-            Opened { table: Some(table), .. } => (Some(table.total), Box::new(table.rows()?.map(of_row))),
+            Opened { table: Some(table), .. } => {
+                (Some(table.total), Box::new(table.rows()?.map(of_row)))
+            }
             Opened { inputs: Inputs::Files(names), .. } => {
                 let items = self.opener().contents(names, self.paging).map(move |item| {
                     let carried = carries.then(|| ("file".into(), Cell::Text(item.id.clone())));

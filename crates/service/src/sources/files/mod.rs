@@ -2,6 +2,7 @@
 
 mod documents;
 mod estimate;
+mod fleet;
 mod inputs;
 mod labelled;
 mod lines;
@@ -26,6 +27,8 @@ use ipc::job::{JobError, JobResult, Outcome, Usage};
 
 pub use self::documents::{FileName, Item, Opener, Paging};
 pub use self::estimate::Estimate;
+pub use self::fleet::Fleet;
+use self::inputs::Entries;
 pub use self::inputs::{Inputs, Opened};
 pub(super) use self::lines::lines;
 use self::row::Entry;
@@ -33,6 +36,7 @@ pub use self::row::{Columns, Row};
 pub use self::table::TABLE_BOX;
 use self::window::Window;
 use super::Source;
+use super::nats::fleet::Submitter;
 use crate::job::Job;
 use crate::journal::{self, Budgets, Effort, Found, Journal};
 use crate::reuse::Reuse;
@@ -40,6 +44,8 @@ use crate::scheduler::{Dismissal, LaneSpec, Patience, Place, Scheduler};
 use crate::worker::Worker;
 
 const LANE: usize = 0;
+/// A fleet counts as at least so many workers, for the results that may wait behind a slow one.
+const FLEET_WORKERS: usize = 64;
 const SAME_QUESTION: &str =
     "the answer to the same question, which another job or another command is asking";
 const TICK: Duration = Duration::from_millis(250);
@@ -57,6 +63,8 @@ pub struct Batch<'a> {
     /// Whether answers from before the batch are passed over.
     pub fresh: bool,
     pub max_usd: Option<MicroUsd>,
+    /// Whose workers do the jobs, if not this process.
+    pub fleet: Option<&'a Fleet>,
 }
 
 /// Where a batch's results go.
@@ -107,6 +115,7 @@ struct Files<'a> {
     batch: &'a Batch<'a>,
     scheduler: Scheduler,
     worker: Worker<'a>,
+    submitter: Option<Submitter<'a>>,
     window: Window,
     read: AtomicU64,
     /// Once the journal fails no job starts, and those under way go on to their results.
@@ -129,12 +138,20 @@ impl Batch<'_> {
         Ok(worker)
     }
 
+    fn submitter(&self) -> io::Result<Option<Submitter<'_>>> {
+        let Self { config, engine, capability, fresh, stop, .. } = *self;
+        let Some(Fleet { source, settings }) = self.fleet else { return Ok(None) };
+        Submitter::new((config, engine), (source, capability, settings), fresh, stop).map(Some)
+    }
+
     /// Ends early at the stop. Every job that started still gets a result.
     pub fn run(&self, opened: &Opened, sink: &mut dyn Sink) -> Ending {
         let Self { config, engine, stop, capability, .. } = *self;
         let entries = self.entries(opened, sink.is_table());
-        let (total, entries, worker) = match entries.and_then(|all| Ok((all, self.worker()?))) {
-            Ok((all, worker)) => (all.total, all.entries, worker),
+        let ready =
+            entries.and_then(|all| Ok((all, self.worker()?, self.submitter()?, Stop::new()?)));
+        let (Entries { total, entries }, worker, submitter, over) = match ready {
+            Ok(ready) => ready,
             Err(error) => {
                 return Ending {
                     error: (!stop.is_set()).then_some(Error::Input(error)),
@@ -143,7 +160,7 @@ impl Batch<'_> {
             }
         };
         sink.begin(total);
-        if total != Some(1) {
+        if total != Some(1) && submitter.is_none() {
             engine.expect_batch(capability);
             engine.read_ahead();
         }
@@ -153,7 +170,10 @@ impl Batch<'_> {
             batch: self,
             scheduler: Scheduler::for_batch(config, lane),
             worker,
-            window: Window::new(config.concurrency),
+            window: Window::new(
+                config.concurrency.max(submitter.as_ref().map_or(0, |_| FLEET_WORKERS)),
+            ),
+            submitter,
             read: 0.into(),
             fault: OnceLock::new(),
         };
@@ -163,13 +183,19 @@ impl Batch<'_> {
         let mut seen = Seen::default();
         let printed = std::thread::scope(|scope| {
             scope.spawn(move || files.offer(scope, entries, &announce));
-            files.deliver(&in_order, sink, &mut seen)
+            if let Some(submitter) = &files.submitter {
+                scope.spawn(|| submitter.follow(&over));
+            }
+            let printed = files.deliver(&in_order, sink, &mut seen);
+            over.set();
+            printed
         });
         let known = files.read.load(Ordering::SeqCst).max(total.unwrap_or(0));
         Ending {
             never_started: known - seen.started,
             duplicates: seen.duplicates,
-            given_up: files.scheduler.given_up().pop(),
+            given_up: (files.submitter.as_ref())
+                .map_or_else(|| files.scheduler.given_up().pop(), Submitter::given_up),
             error: printed.err().map(Error::Output).or(files.fault.get().cloned().map(Error::from)),
         }
     }
@@ -229,6 +255,10 @@ impl Files<'_> {
                 self.window.hold(&row);
                 let _ = finish.send((row, is_started));
             };
+            if let Some(submitter) = self.submitter.as_ref().filter(|_| self.goes_on()) {
+                self.submit((scope, submitter), (job, extent), row, end);
+                continue;
+            }
             let key = self.key_of(&job).filter(|_| extent.pages.is_none());
             if key.is_some_and(|key| self.recall(key, &job, &mut row)) || !self.goes_on() {
                 let is_started = row.result.is_some();
@@ -269,7 +299,13 @@ impl Files<'_> {
     }
 
     /// `None` if the job does not start.
-    fn process(&self, place: &Place<'_>, (job, scope): (Job, engine::Scope), key: Option<Key>, row: &mut Row) -> Option<()> {
+    fn process(
+        &self,
+        place: &Place<'_>,
+        (job, scope): (Job, engine::Scope),
+        key: Option<Key>,
+        row: &mut Row,
+    ) -> Option<()> {
         let Batch { config, journal, stop, max_usd, .. } = *self.batch;
         match place.wait_for_turn(stop) {
             Err(Dismissal::GivenUp(error)) => {
@@ -291,7 +327,12 @@ impl Files<'_> {
             .content
             .and_then(|content| {
                 self.worker
-                    .work(place, (self, budgets), &stored, Some(Input::new(content, key).within(scope)))
+                    .work(
+                        place,
+                        (self, budgets),
+                        &stored,
+                        Some(Input::new(content, key).within(scope)),
+                    )
                     .ok_or_else(interrupted)
             })
             .unwrap_or_else(|error| self.worker.refuse(&stored, error));
@@ -335,7 +376,8 @@ impl Files<'_> {
     fn receive<T>(&self, from: &Receiver<T>, tick: &mut Instant, sink: &mut dyn Sink) -> Option<T> {
         loop {
             if Instant::now() >= *tick {
-                let cause = self.scheduler.waits_for(LANE);
+                let cause = (self.submitter.as_ref())
+                    .map_or_else(|| self.scheduler.waits_for(LANE), Submitter::waits_for);
                 let for_twin = self.batch.journal.awaits_claim().then_some(SAME_QUESTION);
                 sink.waiting(cause.as_deref().or(for_twin));
                 sink.recognising(self.batch.engine.ocr_progress());

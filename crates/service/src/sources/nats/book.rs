@@ -235,6 +235,16 @@ mod tests {
         );
     }
 
+    #[test]
+    fn a_renewed_reservation_stays_open_and_stays_with_its_day() {
+        let mut page = Page::default();
+        page.reserve(MINUTES_PER_DAY - 20, MicroUsd(100), "0f", MicroUsd(10));
+        page.renew(MINUTES_PER_DAY + 1, "0f");
+        page.tidy(MINUTES_PER_DAY + 5);
+        page.settle("0f", Some(MicroUsd(3)));
+        assert_eq!(page.spent, [(0, 3)].into());
+    }
+
     /// Promise S4.
     #[test]
     fn a_job_counts_for_at_least_an_hour() {

@@ -10,6 +10,7 @@ use ipc::nats::Acknowledgement;
 
 use super::Member;
 use super::claim::{Claim, KIND, State, Step};
+use super::fleet::{Enclosure, is_fleet_id};
 use super::store::{Delivered, Published};
 use super::sweep::token;
 use crate::journal::Offer;
@@ -28,6 +29,9 @@ pub(super) struct Lease {
     /// What the books have yet to be told it cost.
     pub(super) unsettled: Mutex<Option<MicroUsd>>,
     is_lost: AtomicBool,
+    /// Of a job of `--fleet`: the file that is removed once it has a result, and what goes with that.
+    pub(super) file: Mutex<Option<String>>,
+    pub(super) enclosure: Mutex<Option<Enclosure>>,
 }
 
 impl Lease {
@@ -37,8 +41,9 @@ impl Lease {
     }
 }
 
-fn failure(id: &str, error: JobError, usage: Usage) -> String {
-    untrusted::json::line(&JobResult { id: id.into(), outcome: Outcome::Failed { error }, usage })
+fn failure(id: &str, error: JobError, usage: Usage) -> Vec<u8> {
+    let result = JobResult { id: id.into(), outcome: Outcome::Failed { error }, usage };
+    untrusted::json::line(&result).into()
 }
 
 impl Member<'_> {
@@ -152,6 +157,8 @@ impl Member<'_> {
             claim: (claim, revision).into(),
             unsettled: Mutex::default(),
             is_lost: false.into(),
+            file: Mutex::default(),
+            enclosure: Mutex::default(),
         };
         lock(&self.leases).insert(id.into(), lease.into());
         Ok(true)
@@ -220,7 +227,13 @@ impl Member<'_> {
             lock(&self.leases).remove(id);
             return Ok(());
         }
-        if let Published::TooLarge = self.store.publish(id, result)? {
+        let published = if is_fleet_id(id) {
+            let enclosure = lease.as_ref().and_then(|lease| lock(&lease.enclosure).clone());
+            self.store.publish_for_submitter(id, result, enclosure.as_ref())?
+        } else {
+            self.store.publish(id, result.as_bytes())?
+        };
+        if let Published::TooLarge = published {
             let error = JobError::permanent(
                 Code::ResultInvalid,
                 "the result is larger than NATS's max_payload or max_msg_size",
@@ -228,6 +241,9 @@ impl Member<'_> {
             self.store.publish(id, &failure(id, error, usage))?;
         }
         let Some(lease) = lease else { return Ok(()) };
+        if let Some(file) = lock(&lease.file).take() {
+            self.store.remove_file(&file);
+        }
         if self.advance(&lease, State::Done)? {
             let subject = lock(&lease.subject).clone();
             self.store.acknowledge(&subject, Acknowledgement::Done)?;

@@ -7,6 +7,7 @@
 
 mod book;
 mod claim;
+pub mod fleet;
 mod global;
 mod lease;
 mod ledger;
@@ -19,13 +20,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use config::Config;
-use engine::{Keep, Stop};
+use engine::{Capability, Keep, Stop};
 use ipc::nats::Acknowledgement;
 
 use self::book::Book;
 pub use self::global::GlobalBudget;
 use self::lease::Lease;
 use self::store::{Delivered, Store};
+use crate::compiled::Compiled;
 
 /// This worker's place among those of one source.
 pub(crate) struct Member<'a> {
@@ -40,6 +42,8 @@ pub(crate) struct Member<'a> {
     global_book: Option<Arc<Book<'a>>>,
     /// The jobs that this worker holds, by id.
     leases: Mutex<HashMap<String, Arc<Lease>>>,
+    /// The capabilities as the jobs of `--fleet` want them.
+    compiled: Compiled<Capability>,
 }
 
 /// One member for each NATS source, by its name.
@@ -83,6 +87,7 @@ pub(crate) fn join<'a>(
                 own_book,
                 global_book,
                 leases,
+                compiled: Compiled::default(),
             },
         )
     };

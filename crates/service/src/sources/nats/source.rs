@@ -1,11 +1,13 @@
 //! A NATS stream as a source, for one worker among several.
 
-use config::MicroUsd;
+use config::{Config, MicroUsd};
 use engine::ledger::Fit;
-use engine::{Stop, lock};
+use engine::{Capability, Stop, lock};
+use ipc::job::Done;
 use ipc::nats::Acknowledgement;
 
 use super::Member;
+use super::fleet::{Opened, Unopened};
 use super::ledger::Shared;
 use crate::journal::{Account, Offer};
 use crate::ledger::JobLedger;
@@ -70,13 +72,22 @@ impl Remote for Member<'_> {
         }
     }
 
-    fn keep_alive(&self, stop: &Stop) {
+    fn open(&self, json: &[u8], base: &Capability, config: &Config) -> Result<Opened, Unopened> {
+        self.open_job(json, base, config)
+    }
+
+    fn show(&self, id: &str, done: &Done) {
+        self.enclose(id, done);
+    }
+
+    fn keep_alive(&self, waits_for: &dyn Fn() -> Option<String>, stop: &Stop) {
         while stop.sleep(self.ack_wait / 4) {
             let subjects =
                 Vec::from_iter(lock(&self.leases).values().map(|it| lock(&it.subject).clone()));
             let _ = subjects
                 .iter()
                 .try_for_each(|it| self.store.acknowledge(it, Acknowledgement::StillWorking));
+            self.send_pulse(waits_for);
         }
     }
 }

@@ -19,10 +19,11 @@ const MOST_TRIES: u64 = 64;
 /// A book must outlast the day that it counts.
 const LEAST_BOOK_AGE: Duration = Duration::from_secs(2 * 24 * 3600);
 /// JetStream's own error codes.
-const NO_MESSAGE: u64 = 10037;
+pub(super) const NO_CONSUMER: u64 = 10014;
+pub(super) const NO_MESSAGE: u64 = 10037;
 const TOO_LARGE: u64 = 10054;
 const NAME_IN_USE: u64 = 10058;
-const NO_STREAM: u64 = 10059;
+pub(super) const NO_STREAM: u64 = 10059;
 const WRONG_REVISION: u64 = 10071;
 /// From 2.11 on, for a write that meets another one which is still being replicated.
 const WRONG_REVISION_IN_CLUSTER: u64 = 10164;
@@ -40,7 +41,7 @@ pub(crate) struct Delivered {
 }
 
 pub(super) enum Published {
-    /// This result, or an earlier one of the same job.
+    /// This message, or an earlier result of the same job.
     Stored,
     TooLarge,
 }
@@ -96,7 +97,9 @@ impl<'a> Store<'a> {
         answer: Option<Vec<u8>>,
         expected: &[u64],
     ) -> Result<Option<Value>, String> {
-        let answer = answer.ok_or("a ledger's entry is larger than the server's max_payload")?;
+        let answer = answer.ok_or(
+            "a ledger's entry or a file's piece of 256 KiB is larger than the server's max_payload",
+        )?;
         let answer: Value =
             untrusted::json::parse(&answer).map_err(|_| "JetStream's answer is not JSON")?;
         match answer.get("error") {
@@ -116,7 +119,7 @@ impl<'a> Store<'a> {
         }
     }
 
-    fn ask(
+    pub(super) fn ask(
         &self,
         operation: Operation,
         body: &[u8],
@@ -125,20 +128,22 @@ impl<'a> Store<'a> {
         self.understand(self.call(operation, body, &self.stop)?, expected)
     }
 
-    /// Makes whatever is missing. A stream that exists stays as it is.
+    /// Makes the stream if it is missing, and describes it. One that exists stays as it is.
+    fn ensure(&self, stream: Stream) -> Result<Value, String> {
+        if let Some(found) = self.ask(Operation::Describe(stream), &[], &[NO_STREAM])? {
+            return Ok(found);
+        }
+        // Another worker may be making it too.
+        self.ask(Operation::Create(stream), &[], &[NAME_IN_USE])?;
+        Ok(self.ask(Operation::Describe(stream), &[], &[])?.unwrap_or_default())
+    }
+
+    /// Makes whatever a worker needs.
     fn prepare(&self) -> Result<String, String> {
         if let Some(salt) = lock(&self.salt).clone() {
             return Ok(salt);
         }
-        let ensure = |stream| {
-            if let Some(found) = self.ask(Operation::Describe(stream), &[], &[NO_STREAM])? {
-                return Ok(found);
-            }
-            // Another worker may be making it too.
-            self.ask(Operation::Create(stream), &[], &[NAME_IN_USE])?;
-            Ok::<_, String>(self.ask(Operation::Describe(stream), &[], &[])?.unwrap_or_default())
-        };
-        let ledger = ensure(Stream::Ledger)?;
+        let ledger = self.ensure(Stream::Ledger)?;
         if ["deny_purge", "deny_delete"].iter().any(|flag| ledger["config"][flag] != true) {
             return Err(
                 "a source could erase the ledger; give its stream deny_purge and deny_delete"
@@ -146,12 +151,14 @@ impl<'a> Store<'a> {
             );
         }
         // A job that ran again beside its old result would be paid for, and its new result refused.
-        if max_age(&ledger) < max_age(&ensure(Stream::Results)?) {
+        if max_age(&ledger) < max_age(&self.ensure(Stream::Results)?) {
             return Err("claims would expire before their results; raise the max_age of the ledger's stream".into());
         } else if self.has_books && max_age(&ledger) < LEAST_BOOK_AGE {
             return Err("the ledger would forget what was spent; give its stream a max_age of 2 days or more".into());
         }
-        ensure(Stream::Jobs)?;
+        // Only `--fleet` needs it, and says so if an account has no room for it.
+        let _ = self.ensure(Stream::Files);
+        self.ensure(Stream::Jobs)?;
         self.ask(Operation::Consume, &[], &[])?;
         let salt = ledger["config"]["subjects"][0]
             .as_str()
@@ -249,9 +256,13 @@ impl<'a> Store<'a> {
         stored.map(|it| it["seq"].as_u64().ok_or("JetStream stored nothing".into())).transpose()
     }
 
-    pub(super) fn publish(&self, id: &str, result: &str) -> Result<Published, String> {
+    pub(super) fn publish(&self, id: &str, result: &[u8]) -> Result<Published, String> {
         self.prepare()?;
-        match self.call(Operation::Publish { id: id.into() }, result.as_bytes(), &self.stop)? {
+        self.store(Operation::Publish { id: id.into() }, result)
+    }
+
+    pub(super) fn store(&self, operation: Operation, message: &[u8]) -> Result<Published, String> {
+        match self.call(operation, message, &self.stop)? {
             None => Ok(Published::TooLarge),
             Some(answer) if is_too_large(&answer) => Ok(Published::TooLarge),
             answer => self.understand(answer, &[WRONG_REVISION]).map(|_| Published::Stored),
