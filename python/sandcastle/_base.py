@@ -56,6 +56,8 @@ class Base:
         model: str | None = None,
         price: tuple[float, float] | None = None,
         vision: bool = False,
+        context: int | None = None,
+        max_parts: int | None = None,
         jobs: int | None = None,
         max_usd: float | None = None,
         executable: AnyPath | None = None,
@@ -65,6 +67,7 @@ class Base:
         self._command += _options({"config": config and Path(config).absolute()})
         prices = price and f"{price[0]:f},{price[1]:f}"
         options = _options({"model": model, "price": prices, "jobs": jobs})
+        options += _options({"context": context, "max-parts": max_parts})
         serve = [*self._command, "serve", "--stdio", *options, *["--vision"] * vision]
         budget = None if max_usd is None else Budget(max_usd, sys._getframe(1))
         launch = Launch(serve, budget, str(Path.cwd()), 2 * (jobs or 32))

@@ -21,6 +21,7 @@ use crate::{Console, Launch, Links, launch};
 
 pub struct Options {
     pub model: ModelChoice,
+    pub limits: crate::run::Limits,
     pub jobs: Option<u16>,
     pub max_usd: Option<MicroUsd>,
     /// The name under which processes share `max_usd`.
@@ -47,7 +48,7 @@ pub fn prepare(
     options: Options,
     console: &dyn Console,
 ) -> Result<Launch<Box<Task>>> {
-    let Options { model, jobs, max_usd, budget, mcp } = options;
+    let Options { model, limits, jobs, max_usd, budget, mcp } = options;
     let mut plan = Plan {
         private: config.private_paths(),
         grace: Some(launch::STOP_GRACE),
@@ -60,6 +61,7 @@ pub fn prepare(
     {
         config.capabilities.insert(BASE.into(), internal(base));
     }
+    config.capabilities.values_mut().for_each(|capability| limits.apply(capability));
     for (name, capability) in config.capabilities.clone() {
         if !capability.kind.is_program() || capability.model.is_some() {
             choose_model(&mut config, &name, &model)?;

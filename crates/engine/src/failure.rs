@@ -21,6 +21,8 @@ pub enum Blame {
     Job,
     /// The request was refused or held back, and nothing was billed, so the job could run again.
     Model,
+    /// The prompt was refused as too large, and nothing was billed, so it could be asked in parts.
+    Size,
     /// The capability's box could not start, so the job could too.
     Box,
 }

@@ -104,7 +104,7 @@ impl Engine {
             part_key: None,
         };
         let planner = Planner { capability, model, document, max_parts };
-        let requests = match planner.plan(|| model.context(&self.keep, stop)) {
+        let requests = match planner.plan(|need| model.context(need, &self.keep, stop)) {
             Ok(Plan::Whole(whole)) => vec![foresee(question, &whole)],
             Ok(Plan::Parts(parts)) => {
                 let question = capability.part_question(model).expect("the plan rests on it");

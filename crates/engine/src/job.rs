@@ -15,7 +15,6 @@ use crate::failure::Failed;
 use crate::memory::{Key, Memory};
 use crate::model::{Context, Model};
 use crate::parts::Crew;
-use crate::parts::plan::{Plan, Planner};
 use crate::read::{Detail, Source};
 use crate::review::Basis;
 use crate::{Content, Engine, Keep, Stop};
@@ -140,13 +139,7 @@ impl Job<'_> {
         max_parts: u32,
         crew: &dyn Crew,
     ) -> Result<Done, Failed> {
-        let asked = self.capability.question.as_ref().zip(self.model);
-        let (question, model) = asked.expect("only a capability with a model asks");
-        let planner = Planner { capability: self.capability, model, document, max_parts };
-        let (reply, conflicts) = match planner.plan(|| model.context(self.keep, self.stop()))? {
-            Plan::Whole(whole) => (self.ask(question, whole.prompt(), key)?, Vec::new()),
-            Plan::Parts(parts) => self.ask_in_parts(&parts, crew)?,
-        };
+        let (reply, conflicts) = self.ask_about(document, key, max_parts, crew)?;
         let checked = self.capability.check(reply.value)?;
         let quoted = self.capability.quote(checked, document)?;
         let notes = Notes { reused: reply.is_reused, review: conflicts, ..Notes::default() };

@@ -21,7 +21,7 @@ use crate::pacer::{Pacer, Refusal, RefusalKind, Report, Verdict};
 use crate::question::Question;
 use crate::recent::RecentPrompts;
 use crate::stop::Stop;
-use crate::window::Window;
+use crate::window::{Need, Window};
 
 /// For pacing only. Money is reserved at one token a byte.
 const BYTES_PER_TOKEN: u64 = 4;
@@ -72,7 +72,7 @@ impl Asked {
     }
 
     /// The model will not take this request, though it would others.
-    fn declined(error: JobError) -> Self {
+    fn declined(error: impl Into<Failed>) -> Self {
         Self {
             verdict: Some(Verdict::Answered(Some(Tokens::default()))),
             ..Self::failed(error, None)
@@ -144,8 +144,8 @@ impl Model {
     }
 
     /// In tokens. A self-hosted server is asked.
-    pub(crate) fn context(&self, keep: &dyn Keep, stop: &Stop) -> Option<u32> {
-        self.window.ask(&self.loaded, keep, stop)
+    pub(crate) fn context(&self, need: Need, keep: &dyn Keep, stop: &Stop) -> Option<u32> {
+        self.window.ask(need, &self.loaded, keep, stop)
     }
 
     pub fn ask(
@@ -280,7 +280,7 @@ impl Model {
         let value = if reply.lacks_part_of(prompt) {
             Err(JobError::permanent(
                 Code::InputTooLarge,
-                "the server cut the prompt to fit its context; pass its size as --context TOKENS, or set `context` on the model",
+                "the server cut the prompt to fit its context; pass its size as --context TOKENS, or set `context` on the model (for Ollama, use provider = \"ollama\")",
             ))
         } else if answer.redacted && reply.text.raw().contains(SECRET_MARK) {
             Err(JobError::transient(
@@ -340,11 +340,8 @@ impl Model {
         let error = JobError::transient(Code::ProviderError, message).because(rejection.said);
         let kind = match rejection.kind {
             RejectionKind::TooLarge => {
-                return Asked::declined(JobError {
-                    code: Code::InputTooLarge,
-                    retryable: false,
-                    ..error
-                });
+                let error = JobError { code: Code::InputTooLarge, retryable: false, ..error };
+                return Asked::declined(Failed { error, blame: Blame::Size });
             }
             RejectionKind::Filtered => {
                 let error = JobError { code: Code::ReplyRefused, retryable: false, ..error };

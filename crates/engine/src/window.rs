@@ -26,10 +26,21 @@ struct Told {
     is_shared: bool,
 }
 
+/// Why the context matters.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Need {
+    /// The document may not fit it.
+    Maybe,
+    /// The document is to be cut, or the server has refused it as too large.
+    Surely,
+}
+
 pub(crate) struct Window {
     configured: Option<u32>,
     /// The kinds of server that may be there, and are worth asking.
     servers: Vec<Server>,
+    /// Whether the model names no provider, so that its server may know none of the pages.
+    is_a_guess: bool,
     last: Mutex<Option<(Instant, Told)>>,
     shares: Turns,
 }
@@ -43,13 +54,24 @@ impl Window {
             _ => Vec::new(),
         };
         let shares = Turns::new(usize::MAX, SHARES);
-        Self { configured: model.context, servers, last: Mutex::default(), shares }
+        let is_a_guess = model.server.is_none();
+        Self { configured: model.context, servers, is_a_guess, last: Mutex::default(), shares }
     }
 
     /// What the operator has set, or else what the server says.
-    pub(crate) fn ask(&self, loaded: &Loaded, keep: &dyn Keep, stop: &Stop) -> Option<u32> {
+    pub(crate) fn ask(
+        &self,
+        need: Need,
+        loaded: &Loaded,
+        keep: &dyn Keep,
+        stop: &Stop,
+    ) -> Option<u32> {
         let mut last = lock(&self.last);
-        if last.is_none_or(|(when, _)| when.elapsed() > FRESH) {
+        let is_due = match *last {
+            Some((when, _)) => when.elapsed() > FRESH,
+            None => need == Need::Surely || !self.is_a_guess,
+        };
+        if is_due {
             let mut answers = self.servers.iter().map(|&server| told(server, loaded, keep, stop));
             let told = answers.find(|told| told.is_none_or(|told| told.tokens.is_some()));
             // A server that is away or loading is asked again, and its last word holds meanwhile.

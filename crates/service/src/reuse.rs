@@ -103,6 +103,8 @@ impl Recognitions for Recollection<'_> {
 impl Memory for Recollection<'_> {
     fn recall(&self, key: Key, is_current: IsCurrent) -> Option<Done> {
         let (reuse, key) = (self.reuse?, self.scoped(key));
+        // A job that asks again would wait for itself.
+        self.release();
         // After the stop, or without a file to lock, the reservation fails too.
         let claim = self.journal.claim(key, self.stop).ok();
         let Some(found) = reuse.take(self.journal, key, is_current) else {

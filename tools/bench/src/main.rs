@@ -14,6 +14,7 @@ mod fleet;
 mod growth;
 mod jobs;
 mod latency;
+mod long;
 mod mcp;
 mod peer;
 mod podman;
@@ -51,6 +52,8 @@ const USUAL: &[Row] = &[
     ("campaign", campaign::run),
     ("growth", growth::run),
     ("fleet", fleet::run),
+    ("fleet-folder", fleet::folder),
+    ("long", long::run),
     ("folder", documents::folder),
     ("pdf", documents::pdf),
     ("extract", extract::run),

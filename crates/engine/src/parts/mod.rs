@@ -16,16 +16,18 @@ pub(crate) mod tokens;
 use std::cell::Cell;
 
 use config::MicroUsd;
+use document::Document;
 use ipc::job::JobError;
 use ipc::review::Doubt;
 
-use self::plan::Part;
+use self::plan::{Part, Plan, Planner};
 use crate::ask::Reply;
-use crate::failure::Failed;
+use crate::failure::{Blame, Failed};
 use crate::job::Job;
 use crate::memory::{IsCurrent, Key, Memory};
 use crate::model::Context;
 use crate::question::Question;
+use crate::window::Need;
 
 /// One turn of the part with this index, under its own pace and with its own stored answers.
 pub type AskPart<'a> = &'a (dyn Fn(usize, Context, &dyn Memory) -> Result<Reply, Failed> + Sync);
@@ -53,12 +55,35 @@ pub trait Crew {
 }
 
 impl Job<'_> {
-    /// The merged reply, and the values on which the parts disagree.
-    pub(crate) fn ask_in_parts(
+    /// The reply, and the values on which the document's parts disagree. `key` is that of the whole result.
+    pub(crate) fn ask_about(
         &self,
-        parts: &[Part],
+        document: &Document,
+        key: Option<Key>,
+        max_parts: u32,
         crew: &dyn Crew,
     ) -> Result<(Reply, Vec<Doubt>), Failed> {
+        let asked = self.capability.question.as_ref().zip(self.model);
+        let (question, model) = asked.expect("only a capability with a model asks");
+        let planner = Planner { capability: self.capability, model, document, max_parts };
+        let context = |need| model.context(need, self.keep, self.context.stop);
+        let follow = |plan| match plan {
+            Plan::Whole(whole) => Ok((self.ask(question, whole.prompt(), key)?, Vec::new())),
+            Plan::Parts(parts) => self.ask_in_parts(&parts, crew),
+        };
+        let was_known = model.window.known().is_some();
+        match follow(planner.plan(context)?) {
+            // Nothing was billed. A server of an unknown kind is asked for its context only now.
+            Err(Failed { blame: Blame::Size, .. })
+                if !was_known && context(Need::Surely).is_some() =>
+            {
+                follow(planner.plan(context)?)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn ask_in_parts(&self, parts: &[Part], crew: &dyn Crew) -> Result<(Reply, Vec<Doubt>), Failed> {
         let (capability, model) = (self.capability, self.model.expect("only a model has parts"));
         let question = capability.part_question(model)?;
         let keys = Vec::from_iter(parts.iter().map(|part| question.key_of(&part.prompt())));

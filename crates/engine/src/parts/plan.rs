@@ -13,6 +13,7 @@ use super::scale::Scale;
 use crate::capability::Capability;
 use crate::failure::check_prompt;
 use crate::model::Model;
+use crate::window::Need;
 
 /// In tokens. For less than this, no server has to be asked for its context.
 const FITS_ANY_CONTEXT: u64 = 1024;
@@ -59,7 +60,7 @@ impl<'a> Planner<'a> {
     /// `ask_context` is called only for a document that may not fit.
     pub(crate) fn plan(
         &self,
-        ask_context: impl FnOnce() -> Option<u32>,
+        ask_context: impl Fn(Need) -> Option<u32>,
     ) -> Result<Plan<'a>, JobError> {
         let Self { capability, model, document, .. } = *self;
         let question = capability.question.as_ref().expect("only a capability with a model asks");
@@ -71,9 +72,9 @@ impl<'a> Planner<'a> {
 
         let scale = Scale::new(text, images.len(), question);
         let size = scale.of_whole();
-        let mut room = Room::new(question, size, model.config().context);
+        let mut room = Room::new(question, size, model.window.known());
         if room.prompt + size.input + size.reply > FITS_ANY_CONTEXT {
-            room = Room::new(question, size, ask_context());
+            room = Room::new(question, size, ask_context(Need::Maybe));
         }
         if room.holds(size) || room.for_text() < LEAST_ROOM {
             return Ok(Plan::Whole(Part {
@@ -87,7 +88,7 @@ impl<'a> Planner<'a> {
             }));
         }
         let (question, system) = (capability.part_question(model)?, &capability.part_prompt);
-        let context = room.context.map(|context| context as u32);
+        let context = ask_context(Need::Surely);
         self.in_parts(&scale, system, Room::new(question, size, context)).map(Plan::Parts)
     }
 

@@ -32,7 +32,7 @@ impl Add for Size {
 /// What one request has for text, beside its prompt.
 #[derive(Clone, Copy)]
 pub(super) struct Room {
-    pub(super) context: Option<u64>,
+    context: Option<u64>,
     pub(super) prompt: u64,
     pub(super) cap: u64,
     /// Of the reply: what does not grow with the text.

@@ -23,8 +23,8 @@ fn with_parts<T>(
     let config = Config::parse(CONFIG, "/project/sandcastle.toml".as_ref()).unwrap();
     let own = config.builtin("Extract.".into(), schema::from_fields(fields).unwrap());
     let capability = &Capability::new(&config, "c", &own).unwrap();
-    let model = &Model::new("m", &config.models["m"]);
-    Ok(match (Planner { capability, model, document, max_parts: 1000 }).plan(|| context)? {
+    let model = &Model::new("m", &config::Model { context, ..config.models["m"].clone() });
+    Ok(match (Planner { capability, model, document, max_parts: 1000 }).plan(|_| context)? {
         Plan::Whole(whole) => look(capability, &[whole]),
         Plan::Parts(parts) => look(capability, &parts),
     })

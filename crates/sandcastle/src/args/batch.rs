@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use app::run::{Input, Limits, ModelChoice, Options};
+use app::run::{Input, ModelChoice, Options};
 use clap::builder::RangedI64ValueParser;
 use clap::{ArgGroup, Args, ValueHint, value_parser};
 use config::units::{format_size, parse_size};
@@ -189,6 +189,16 @@ pub struct Asking {
     /// The budget; a job whose worst case does not fit into it fails as over_limit
     #[arg(long, value_name = "X")]
     pub max_usd: Option<MicroUsd>,
+    #[command(flatten)]
+    pub limits: Limits,
+    /// Log each connection and request to stderr, as JSON
+    #[arg(long, short)]
+    pub verbose: bool,
+}
+
+#[derive(Args)]
+#[group(id = "limits")]
+pub struct Limits {
     /// The most text that a document may have, such as 4MiB [default: the capability's, or 1MiB]
     #[arg(long, value_name = "SIZE", value_parser = parse_max_input)]
     pub max_input: Option<u64>,
@@ -198,9 +208,12 @@ pub struct Asking {
     /// The most requests that one long document may buy [default: the capability's, or 64]
     #[arg(long, value_name = "N", value_parser = within(limits::PARTS))]
     pub max_parts: Option<u32>,
-    /// Log each connection and request to stderr, as JSON
-    #[arg(long, short)]
-    pub verbose: bool,
+}
+
+impl From<Limits> for app::run::Limits {
+    fn from(Limits { max_input, max_output_tokens, max_parts }: Limits) -> Self {
+        Self { max_input, max_output_tokens, max_parts }
+    }
 }
 
 #[derive(Args)]
@@ -228,8 +241,7 @@ impl From<Model> for ModelChoice {
 
 impl Asking {
     pub fn options(self, capabilities: Vec<String>, files: Vec<PathBuf>, rows: Rows) -> Options {
-        let Self { limit, fresh, model, jobs, max_usd, verbose, .. } = self;
-        let Self { max_input, max_output_tokens, max_parts, .. } = self;
+        let Self { limit, fresh, model, jobs, max_usd, limits, verbose } = self;
         let Rows { table, jsonl, column, id_column, sheet, encoding } = rows;
         let columns = Columns { content: column, id: id_column, labels: Vec::new() };
         let input = Input { files, jsonl, table, sheet, encoding, columns };
@@ -240,7 +252,7 @@ impl Asking {
             input,
             reading,
             review,
-            limits: Limits { max_input, max_output_tokens, max_parts },
+            limits: limits.into(),
             limit,
             fresh,
             jobs,

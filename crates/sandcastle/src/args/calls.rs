@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use app::calls::{self, Limits, Options};
+use app::calls::{self, Options};
 use clap::{Args, ValueHint, value_parser};
 use config::MicroUsd;
 
-use super::batch::Model;
+use super::batch::{Limits, Model};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -17,12 +17,15 @@ Examples:
   sandcastle --config /etc/sandcastle/sandcastle.toml serve
   sandcastle serve --stdio --model anthropic/claude-haiku-5-5 < jobs.jsonl")]
 #[command(mut_group("model_choice", |group| group.requires("stdio")))]
+#[command(mut_group("limits", |group| group.requires("stdio")))]
 pub struct Serve {
     /// Take job lines from stdin in place of the sources, and print each result as it finishes
     #[arg(long, conflicts_with = "keep")]
     pub stdio: bool,
     #[command(flatten)]
     model: Model,
+    #[command(flatten)]
+    limits: Limits,
     /// How many jobs run at once [default: the configuration's `concurrency`]
     #[arg(long, short, value_name = "N", requires = "stdio", value_parser = value_parser!(u16).range(1..=4096))]
     jobs: Option<u16>,
@@ -38,8 +41,8 @@ pub struct Serve {
 }
 
 impl From<Serve> for Options {
-    fn from(Serve { model, jobs, max_usd, budget, .. }: Serve) -> Self {
-        Self { model: model.into(), jobs, max_usd, budget, mcp: None }
+    fn from(Serve { model, jobs, max_usd, budget, limits, .. }: Serve) -> Self {
+        Self { model: model.into(), jobs, limits: limits.into(), max_usd, budget, mcp: None }
     }
 }
 
@@ -70,12 +73,23 @@ pub struct Mcp {
     jobs: Option<u16>,
     #[command(flatten)]
     model: Model,
+    #[command(flatten)]
+    limits: Limits,
 }
 
 impl From<Mcp> for Options {
-    fn from(Mcp { root, allow_text, max_bits, max_usd, max_calls, jobs, model }: Mcp) -> Self {
-        let limits = Limits { calls: max_calls, bits: max_bits };
-        let mcp = Some(calls::Mcp { roots: root, allows_text: allow_text, limits });
-        Self { model: model.into(), jobs, max_usd: Some(max_usd), budget: None, mcp }
+    fn from(
+        Mcp { root, allow_text, max_bits, max_usd, max_calls, jobs, model, limits }: Mcp,
+    ) -> Self {
+        let of_agent = calls::Limits { calls: max_calls, bits: max_bits };
+        let mcp = Some(calls::Mcp { roots: root, allows_text: allow_text, limits: of_agent });
+        Self {
+            model: model.into(),
+            limits: limits.into(),
+            jobs,
+            max_usd: Some(max_usd),
+            budget: None,
+            mcp,
+        }
     }
 }

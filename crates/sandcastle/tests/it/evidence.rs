@@ -233,7 +233,8 @@ fn under_a_bound_only_the_reasons_pass_and_each_counts_a_bit() {
     );
     let bits =
         || project.call(&["bound", "label", "--json"]).json()["bits"].as_f64().unwrap().round();
-    assert_eq!(bits(), 11.0);
+    // One for `partly_read` and one for `conflict`, for which the next limit has no room.
+    assert_eq!(bits(), 12.0);
     project.append("max_bits = 14.5\nevidence = true\n");
     assert_eq!(bits(), 14.0);
     project.write("a.html", "<p>invent").write("b.html", "<p>invent 999");

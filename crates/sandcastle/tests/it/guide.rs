@@ -14,6 +14,7 @@ const PAGES: [(&str, &[&str]); 6] = [
             "Example Garden Tools",
             "| Total (EUR) | | 150.00 |",
             "examples/inbox/scan.pdf,Acme,1,2026-03-31,review",
+            "examples/inbox/invoice.pdf#1",
             "sent to review: 0 of 0 wrong values",
         ],
     ),

@@ -79,7 +79,8 @@ fn a_statement_of_300_pages_gives_each_line_once_also_when_it_is_killed_five_tim
     assert!(again <= 5 * 4, "{again} parts were paid for twice");
     let spend = killed.call(&["spend", "--json"]).json();
     let requests = spend[0]["requests"].as_u64().unwrap() as usize;
-    assert!(requests <= parts.len() + 5 * 4, "parts that never left were booked: {spend}");
+    // The core may outlive the keep by a moment, and reserve once more for each worker.
+    assert!(requests <= parts.len() + 5 * 2 * 4, "parts that never left were booked: {spend}");
 }
 
 #[test]
@@ -248,6 +249,24 @@ fn a_schema_that_bounds_the_reply_lowers_its_cap_unless_the_operator_has_set_one
     );
     project.edit("name = 'model-1'", "name = 'model-1'\neffort = 'none'");
     assert!((20..100).contains(&cap("kind:bug|billing", &[])));
+}
+
+#[test]
+fn a_server_that_names_no_provider_is_asked_for_its_context_once_it_has_refused_a_prompt() {
+    let (project, server) = with_statement(30, |request| match small_model(request) {
+        Reply::Http { status: 200, .. } if request.method == "POST" => {
+            model::says(request, json!({"bank": null}))
+        }
+        other => other,
+    });
+    project.write("short.pdf", statement::pdf(3, 50));
+    let extract =
+        |file| code(&project.call(&["extract", "--fields", "bank", file]).json()).to_owned();
+    assert_eq!((extract("short.pdf"), server.request_count()), ("ok".into(), 1));
+    assert_eq!(extract("statement.pdf"), "ok");
+    let methods = Vec::from_iter(server.requests().into_iter().map(|request| request.method));
+    assert_eq!(methods[1..4], ["POST", "GET", "POST"]);
+    assert_eq!(project.micro_usd_spent(), (methods.len() as u64 - 2) * BILLED);
 }
 
 #[test]

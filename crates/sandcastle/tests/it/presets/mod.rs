@@ -82,7 +82,8 @@ fn each_preset_needs_only_its_name_and_its_key() {
 
 /// Without the requests that ask a local server which model it has.
 fn questions(server: &Server) -> Vec<Request> {
-    server.requests().into_iter().filter(|request| request.method == "POST").collect()
+    let asks = |request: &Request| request.method == "POST" && request.path != "/api/show";
+    server.requests().into_iter().filter(asks).collect()
 }
 
 #[test]

@@ -66,6 +66,7 @@ fn the_dearest_answer_of_each_provider_fits_its_reservation() {
     ] {
         let server = billing(usage, service_tier);
         let project = priced(&server, provider, name);
+        project.write("schema.json", r#"{"properties": {"label": {"type": "string"}}}"#);
         let worst = worst_usd(&project);
         let billed = project.job("label", "text")["usage"]["usd"].as_f64().unwrap();
         passed.extend((!(worst * 0.75..=worst).contains(&billed)).then_some((name, billed, worst)));
