@@ -1,5 +1,7 @@
 //! The pixel check: a fresh box draws the places of a result's digits, and OCR reads them.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::time::Duration;
 
 use ipc::pixels::{Claim, Verdict};
@@ -12,6 +14,11 @@ use crate::read::Source;
 
 /// Beside the capability's own.
 const TIME: Duration = Duration::from_secs(120);
+/// What one box is given. It would draw twice as many claims, and no more pages.
+const CLAIMS_IN_A_BOX: usize = 2500;
+const PAGES_IN_A_BOX: usize = 50;
+/// Of one document.
+const MOST_BOXES: usize = 40;
 /// In bytes of JSON.
 const OUTPUT_FOR_A_CLAIM: u64 = 16;
 
@@ -27,12 +34,26 @@ impl Source<'_> {
         self.request.ocr != Ocr::Never
     }
 
-    /// A verdict for each claim. If the box gives no answer, all are unclear.
+    /// A verdict for each claim. Those of a box that gives no answer are unclear.
     pub(crate) fn look(&self, claims: &[Claim], stored: &dyn Recognitions) -> Vec<Verdict> {
-        if claims.is_empty() {
-            return Vec::new();
+        let (key, mut verdicts) = (LazyCell::new(|| self.key()), Vec::new());
+        for _ in 0..MOST_BOXES {
+            let rest = &claims[verdicts.len()..];
+            if rest.is_empty() {
+                break;
+            }
+            let mut pages = HashSet::new();
+            let fitting = rest.iter().take(CLAIMS_IN_A_BOX).take_while(|Claim { area, .. }| {
+                pages.insert((&area.attachment, area.page));
+                pages.len() <= PAGES_IN_A_BOX
+            });
+            verdicts.extend(self.look_at(&rest[..fitting.count()], *key, stored));
         }
-        let key = self.key();
+        verdicts.resize(claims.len(), Verdict::Unclear);
+        verdicts
+    }
+
+    fn look_at(&self, claims: &[Claim], key: Key, stored: &dyn Recognitions) -> Vec<Verdict> {
         let Key(digest) = key.and(serde_json::to_vec(claims).expect("claims have a JSON form"));
         let lines = stored.recall_pages(key);
         let mut known = lines.lines().filter_map(|line| serde_json::from_str::<Looked>(line).ok());

@@ -3,39 +3,39 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use crate::find::{Budget, is_whole};
+use crate::find::{Budget, Haystack, is_whole};
 
 /// A text that quotes are taken from.
 pub struct QuotedText<'a> {
-    text: &'a str,
+    whole: Haystack<&'a str>,
     /// The text without its white space, and where each of those bytes stands in it.
-    squeezed: OnceCell<(String, Vec<usize>)>,
+    squeezed: OnceCell<(Haystack<String>, Vec<usize>)>,
     budget: Budget,
 }
 
 impl<'a> QuotedText<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, squeezed: OnceCell::new(), budget: Budget::new() }
+        Self { whole: Haystack::new(text), squeezed: OnceCell::new(), budget: Budget::new() }
     }
 
     /// In bytes: where it first stands as it is, or else with other white space. It neither starts
     /// nor ends inside a word or a number.
     pub fn find(&self, quote: &str) -> Option<Range<usize>> {
         let quote = Some(quote.trim()).filter(|quote| !quote.is_empty())?;
-        let is_whole = |range: &Range<usize>| is_whole(self.text, range);
-        self.budget.occurrences(self.text, quote, quote).find(is_whole).or_else(|| {
-            let (text, origins) = self.squeezed.get_or_init(|| squeeze(self.text));
+        let is_whole = |range: &Range<usize>| is_whole(self.whole.text, range);
+        self.whole.occurrences(quote, quote, &self.budget).find(is_whole).or_else(|| {
+            let (text, origins) = self.squeezed.get_or_init(|| squeeze(self.whole.text));
             let quote = quote.replace(char::is_whitespace, "");
             let in_text = |found: Range<usize>| origins[found.start]..origins[found.end - 1] + 1;
-            self.budget.occurrences(text, &quote, &quote).map(in_text).find(is_whole)
+            text.occurrences(&quote, &quote, &self.budget).map(in_text).find(is_whole)
         })
     }
 }
 
-fn squeeze(text: &str) -> (String, Vec<usize>) {
+fn squeeze(text: &str) -> (Haystack<String>, Vec<usize>) {
     let kept = || text.char_indices().filter(|(_, letter)| !letter.is_whitespace());
     let origins = kept().flat_map(|(at, letter)| at..at + letter.len_utf8());
-    (kept().map(|(_, letter)| letter).collect(), origins.collect())
+    (Haystack::new(kept().map(|(_, letter)| letter).collect()), origins.collect())
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@
 mod budget;
 mod currencies;
 mod dates;
+mod haystack;
 mod letters;
 mod locales;
 mod meaning;
@@ -29,6 +30,7 @@ use serde_json::Value;
 
 pub(crate) use self::budget::Budget;
 use self::dates::Dates;
+pub(crate) use self::haystack::Haystack;
 pub(crate) use self::meaning::is_amount;
 pub use self::meaning::is_same;
 pub(crate) use self::surroundings::may_start_with_count;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::budget::Budget;
 use super::letters::{CELL_BREAK, fold, folded, is_digit, is_minus};
 use super::whole::{is_address, is_whole};
-use super::{Certainty, Match};
+use super::{Certainty, Haystack, Match};
 
 /// In bytes: how far after one line of a value its next line may start.
 const REACH: usize = 400;
@@ -13,7 +13,7 @@ const REACH: usize = 400;
 pub(super) struct Words<'t> {
     text: &'t str,
     /// The text's letters and digits.
-    folded: String,
+    folded: Haystack<String>,
     /// For each of their bytes, where its character starts in the text.
     origins: Vec<u32>,
     budget: Budget,
@@ -33,7 +33,7 @@ impl<'t> Words<'t> {
             }
             start += piece.len() + CELL_BREAK.len();
         }
-        Self { text, folded, origins, budget: Budget::new() }
+        Self { text, folded: Haystack::new(folded), origins, budget: Budget::new() }
     }
 
     pub(super) fn find(&self, value: &str) -> Vec<Match> {
@@ -42,8 +42,8 @@ impl<'t> Words<'t> {
             return Vec::new();
         }
         let whole = self
-            .budget
-            .occurrences(&self.folded, &key, value)
+            .folded
+            .occurrences(&key, value, &self.budget)
             .filter(|found| !self.parts_letters(found.start) && !self.parts_letters(found.end))
             .filter_map(|found| self.judge(value, &[found]));
         let places = Vec::from_iter(whole);
@@ -74,15 +74,15 @@ impl<'t> Words<'t> {
             }
             self.judge(value, &lines)
         };
-        self.budget
-            .occurrences(&self.folded, &first_word, value)
+        self.folded
+            .occurrences(&first_word, value, &self.budget)
             .filter_map(|found| lines_from(found.start))
             .collect()
     }
 
     /// The start of `key`, if it stands here and goes on to its own end or to that of a cell.
     fn line_at(&self, start: usize, key: &str) -> Option<Range<usize>> {
-        let pairs = self.folded.as_bytes()[start..].iter().zip(key.as_bytes());
+        let pairs = self.folded.text.as_bytes()[start..].iter().zip(key.as_bytes());
         let shared = pairs.take_while(|(own, wanted)| own == wanted).count();
         let is_end = |&end: &usize| end - start == key.len() || self.starts_cell(end);
         let end = (start + 1..=start + shared).rev().find(is_end);
@@ -91,7 +91,7 @@ impl<'t> Words<'t> {
 
     /// In a cell of one of the next two lines.
     fn next_line(&self, from: usize, key: &str) -> Option<Range<usize>> {
-        let (mut breaks, reach) = (0, from..self.folded.len().min(from + REACH));
+        let (mut breaks, reach) = (0, from..self.folded.text.len().min(from + REACH));
         for start in reach.filter(|_| self.budget.spend(1)) {
             let gap = self.gap_before(start);
             breaks += usize::from(gap.contains('\n'));
