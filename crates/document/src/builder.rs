@@ -11,6 +11,9 @@ use crate::span::{Origin, Span};
 use crate::writer::{Aside, Role, Row, Style, Writer, one_line};
 use crate::{Document, Kind, PAGE_BREAK, Pages};
 
+/// In bytes: the limit on text while a page is read that is not wanted.
+const MAX_LEFT_OUT: u64 = 64 << 20;
+
 pub struct Builder {
     document: Document,
     writer: Writer,
@@ -27,6 +30,8 @@ pub struct Builder {
     /// The page of the outermost document that is at hand, and `written` at its start.
     outer_page: u32,
     written_before_page: u64,
+    /// The page of the last table that had a place, and where its columns lie.
+    last_columns: Option<(u32, Vec<Range<f64>>)>,
 }
 
 /// The text around a fragment, from [`Builder::suspend`].
@@ -70,6 +75,7 @@ impl Builder {
             wanted: None,
             outer_page: 1,
             written_before_page: 0,
+            last_columns: None,
         }
     }
 
@@ -102,7 +108,9 @@ impl Builder {
     /// Counts towards the limit what a reader holds or repeats on its own.
     pub fn spend(&mut self, bytes: usize) -> Result<(), Fault> {
         self.written = self.written.saturating_add(bytes as u64);
-        if self.written > self.max_text { Err(Fault::TooLong) } else { Ok(()) }
+        let most =
+            if self.leaves_out(None) { self.max_text.max(MAX_LEFT_OUT) } else { self.max_text };
+        if self.written > most { Err(Fault::TooLong) } else { Ok(()) }
     }
 
     /// Adds text with its white space as it is.
@@ -214,7 +222,25 @@ impl Builder {
     }
 
     /// A table of one column, or one around others, only lays out a page: its cells are paragraphs.
-    pub fn table(&mut self, mut rows: Vec<Row>) -> Result<(), Fault> {
+    pub fn table(&mut self, rows: Vec<Row>) -> Result<(), Fault> {
+        self.table_with(rows, 0..0)
+    }
+
+    /// Where the last table's columns lie, in shares of the page's width, if it was on the page before.
+    pub fn columns_on_page_before(&self) -> &[Range<f64>] {
+        match &self.last_columns {
+            Some((page, columns)) if self.page == Some(page + 1) => columns,
+            _ => &[],
+        }
+    }
+
+    /// Notes them for a table that may go on on the next page.
+    pub fn note_columns(&mut self, columns: Vec<Range<f64>>) {
+        self.last_columns = self.page.map(|page| (page, columns));
+    }
+
+    /// The `kept` columns are written even if they are empty.
+    pub fn table_with(&mut self, mut rows: Vec<Row>, kept: Range<usize>) -> Result<(), Fault> {
         for row in &mut rows {
             row.retain(|(_, cell)| !cell.is_empty());
         }
@@ -224,7 +250,7 @@ impl Builder {
             cells().for_each(|(_, cell)| self.insert(cell));
             return Ok(());
         }
-        let columns = BTreeSet::from_iter(cells().map(|(column, _)| *column));
+        let columns = BTreeSet::from_iter(cells().map(|(column, _)| *column).chain(kept));
         self.spend(rows.len().saturating_mul(columns.len()))?;
         self.writer.table(rows, &columns);
         Ok(())

@@ -25,6 +25,8 @@ pub struct Input {
     /// Under which its whole result is stored, once that is known.
     key: Option<Key>,
     scope: Scope,
+    /// Whether its result is stored whole, and not only its reply.
+    stores_result: bool,
 }
 
 /// What a job has of a file that is several jobs, or that is not wanted whole.
@@ -58,7 +60,12 @@ struct Read {
 impl Input {
     /// `key` is what [`Capability::key_of_content`] gave, if it was asked.
     pub fn new(content: Content, key: Option<Key>) -> Self {
-        Self { form: Form::Content(content), key, scope: Scope::default() }
+        Self { form: Form::Content(content), key, scope: Scope::default(), stores_result: true }
+    }
+
+    /// For a memory that keeps replies, and no results.
+    pub fn by_reply(self) -> Self {
+        Self { key: None, stores_result: false, ..self }
     }
 
     pub fn within(self, scope: Scope) -> Self {
@@ -169,7 +176,9 @@ impl Job<'_> {
                 Content::Text(text) if is_plain => (Document::plain(std::mem::take(text)), None),
                 _ => self.read_file(content, pages, wants_evidence)?,
             };
-            input.key = input.key.or_else(|| capability.key(&document.text, &document.images));
+            if input.stores_result {
+                input.key = input.key.or_else(|| capability.key(&document.text, &document.images));
+            }
             input.form = Form::Read(Read { document, wants_evidence, file }.into());
         }
         let Form::Read(read) = &input.form else { unreachable!("it has just been read") };

@@ -36,7 +36,7 @@ pub use form::copied::Copied;
 use form::count::Counter;
 pub use form::count::{Bound, Share};
 pub use form::length::List;
-pub use form::merge::{IsRetold, Merged};
+pub use form::merge::{Merged, Repeat, Surplus};
 use form::release::Release;
 pub use form::types::Type;
 use form::{DERIVED, Form, MARK};
@@ -129,7 +129,15 @@ impl Schema {
     }
 
     pub fn has_quotes(&self) -> bool {
-        (0..self.graph.nodes.len()).any(|node| self.graph.schema(node)[MARK] == "quote")
+        self.has_mark("quote")
+    }
+
+    pub fn has_handles(&self) -> bool {
+        self.has_mark("handle")
+    }
+
+    fn has_mark(&self, mark: &str) -> bool {
+        (0..self.graph.nodes.len()).any(|node| self.graph.schema(node)[MARK] == mark)
     }
 
     /// A checked value, with the text's own characters in place of each quote. `find` gives a
@@ -201,8 +209,8 @@ impl Schema {
     }
 
     /// One value from those that the parts gave, in their order.
-    pub fn merge(&self, parts: &[Value], is_retold: IsRetold) -> Merged {
-        form::merge::of(&self.graph, &self.form, parts, is_retold)
+    pub fn merge(&self, parts: &[Value], surplus: Surplus) -> Merged {
+        form::merge::of(&self.graph, &self.form, parts, surplus)
     }
 
     /// The schema without its marks, and with words that ask for each quote.

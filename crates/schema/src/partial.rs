@@ -144,6 +144,16 @@ mod tests {
     }
 
     #[test]
+    fn an_object_that_no_part_has_found_is_null() {
+        let party = json!({"type": "object", "required": ["name"], "properties": {"name": {"type": "string"}}});
+        let fields = json!({"guarantor": {"anyOf": [party, {"type": "null"}]}, "witness": party});
+        let schema =
+            Schema::compile(&json!({"properties": fields, "required": ["guarantor"]})).unwrap();
+        let part = json!({"guarantor": {"name": null}, "witness": {"name": null}});
+        assert_eq!(schema.merge(&[part.clone(), part], &|_| 0).value, json!({"guarantor": null}));
+    }
+
+    #[test]
     fn what_fields_gives_is_asked_of_a_part_unchanged() {
         let whole =
             crate::from_fields("a, b:number:derived, c:quote, lines[].d:date, e:text[]").unwrap();
@@ -158,7 +168,7 @@ mod tests {
             json!({"seller": {"name": "ACME Ltd", "city": "Ulm"}, "total": 2.5, "lines": null}),
             json!({"total": "2.50".parse::<serde_json::Number>().unwrap(), "lines": [line], "tags": [2, 1]}),
         ];
-        let Merged { value, conflicts } = schema.merge(&parts, &|_, _| false);
+        let Merged { value, conflicts } = schema.merge(&parts, &|_| 0);
         let seller = json!({"name": "Acme  Ltd", "city": "Ulm"});
         assert_eq!(
             value,
@@ -166,8 +176,7 @@ mod tests {
         );
         assert_eq!(conflicts, [("/total".into(), vec![json!(2.5), json!(1)])]);
         assert!(
-            schema.is_valid(&value)
-                && !schema.is_valid(&schema.merge(&parts[1..], &|_, _| false).value)
+            schema.is_valid(&value) && !schema.is_valid(&schema.merge(&parts[1..], &|_| 0).value)
         );
     }
 }

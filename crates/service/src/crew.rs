@@ -12,7 +12,7 @@ use ipc::job::{Code, Done, JobError};
 
 use crate::journal::{Claim, Effort, Found, Journal, PartsOf, Stored};
 use crate::ledger::JobLedger;
-use crate::reuse::{Recollection, scoped};
+use crate::reuse::{Recollection, Sharing, scoped};
 use crate::scheduler::{Dismissal, Place};
 
 /// Once so many parts have failed, the others are not paid for.
@@ -38,6 +38,8 @@ pub(crate) struct Stops<'a> {
 struct Shelf<'a> {
     journal: &'a Journal,
     job: i64,
+    /// In place of the journal.
+    sharing: Option<Sharing<'a>>,
     which: PartsOf,
     scope: Option<String>,
     stop: &'a Stop,
@@ -46,12 +48,12 @@ struct Shelf<'a> {
 impl<'a> Crew<'a> {
     /// Where every job asks anew, only the same source's next try at the same document finds them.
     fn shelf(&self, document: Key) -> Shelf<'a> {
-        let Recollection { journal, reuse, ref scope, .. } = *self.memory;
+        let Recollection { journal, reuse, sharing, ref scope, .. } = *self.memory;
         let (which, scope) = match reuse {
             Some(reuse) => (reuse.of_parts(), scope.clone()),
             None => (PartsOf::FailedJobs, Some(format!("{:?} {document:?}", self.job.source))),
         };
-        Shelf { journal, job: self.job.number, which, scope, stop: self.stops.stop }
+        Shelf { journal, job: self.job.number, sharing, which, scope, stop: self.stops.stop }
     }
 }
 
@@ -66,6 +68,12 @@ impl Shelf<'_> {
 
 impl parts::Crew for Crew<'_> {
     fn recall(&self, document: Key, part: Key, is_current: IsCurrent) -> Option<Reply> {
+        if let Some(sharing) = self.memory.sharing {
+            return Some(Reply {
+                value: sharing.recall(part, is_current)?.result,
+                is_reused: true,
+            });
+        }
         let Found { done, effort, .. } = self.shelf(document).find(part, is_current)?;
         let earlier = self.memory.found.get().unwrap_or_default();
         self.memory.found.set(Some(Effort { usd: earlier.usd + effort.usd, ..earlier }));
@@ -156,6 +164,9 @@ impl Memory for PartMemory<'_> {
 
     /// A reply that cannot be stored still counts for this job.
     fn remember(&self, answer: Answer) {
+        if let Some(sharing) = self.shelf.sharing {
+            return sharing.replies.remember(&answer);
+        }
         let Shelf { journal, job, scope, stop, .. } = self.shelf;
         let answer = Answer { key: scoped(answer.key, scope), ..answer };
         let _ = journal.persist(stop, || journal.store_part(*job, &answer));

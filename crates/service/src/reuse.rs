@@ -7,6 +7,7 @@ use std::time::Duration;
 use engine::Stop;
 use engine::memory::{Answer, IsCurrent, Key, Memory, Recognitions};
 use ipc::job::Done;
+use serde_json::Value;
 
 use crate::journal::{self, Claim, Effort, Found, Journal, PartsOf, Since};
 
@@ -41,9 +42,32 @@ impl Reuse {
     }
 }
 
+/// Replies that all workers of a fleet can find.
+pub(crate) trait SharedReplies: Sync {
+    fn recall(&self, key: Key, is_current: IsCurrent) -> Option<Value>;
+
+    fn remember(&self, answer: &Answer);
+}
+
+/// One job's use of those.
+#[derive(Clone, Copy)]
+pub(crate) struct Sharing<'a> {
+    pub(crate) replies: &'a dyn SharedReplies,
+    /// Whether it only adds to them.
+    pub(crate) is_fresh: bool,
+}
+
+impl Sharing<'_> {
+    pub(crate) fn recall(self, key: Key, is_current: IsCurrent) -> Option<Done> {
+        (!self.is_fresh).then(|| self.replies.recall(key, is_current))?.map(Done::from)
+    }
+}
+
 /// One job's [`Memory`]. Dropping it lets those go on that wait for its answer.
 pub(crate) struct Recollection<'a> {
     pub(crate) reuse: Option<Reuse>,
+    /// In place of the journal's answers.
+    pub(crate) sharing: Option<Sharing<'a>>,
     /// Only jobs with the same scope share an answer.
     pub(crate) scope: Option<String>,
     job: i64,
@@ -65,7 +89,22 @@ impl<'a> Recollection<'a> {
         stop: &'a Stop,
     ) -> Self {
         let (has_recognised, claim, found, answer) = Default::default();
-        Self { reuse, scope, job, journal, stop, has_recognised, claim, found, answer }
+        Self {
+            reuse,
+            sharing: None,
+            scope,
+            job,
+            journal,
+            stop,
+            has_recognised,
+            claim,
+            found,
+            answer,
+        }
+    }
+
+    pub(crate) fn with(self, sharing: Option<Sharing<'a>>) -> Self {
+        Self { sharing, ..self }
     }
 
     /// Before a job waits for another turn, which those that wait for it would be holding.
@@ -102,6 +141,9 @@ impl Recognitions for Recollection<'_> {
 
 impl Memory for Recollection<'_> {
     fn recall(&self, key: Key, is_current: IsCurrent) -> Option<Done> {
+        if let Some(sharing) = self.sharing {
+            return sharing.recall(key, is_current);
+        }
         let (reuse, key) = (self.reuse?, self.scoped(key));
         // A job that asks again would wait for itself.
         self.release();
@@ -116,10 +158,13 @@ impl Memory for Recollection<'_> {
     }
 
     fn keeps_answers(&self) -> bool {
-        self.reuse.is_some()
+        self.reuse.is_some() || self.sharing.is_some()
     }
 
     fn remember(&self, answer: Answer) {
+        if let Some(sharing) = self.sharing {
+            return sharing.replies.remember(&answer);
+        }
         self.answer.replace(Some(Answer { key: self.scoped(answer.key), ..answer }));
     }
 }

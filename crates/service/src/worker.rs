@@ -82,7 +82,8 @@ impl<'a> Worker<'a> {
         let stops = Stops { stop: &stop, abort: self.abort.as_ref().unwrap_or(&stop) };
         // A caller must not learn that another's content, or another file, has the same text.
         let scope = (!self.door.is_empty()).then(|| format!("{} {}", self.door, job.id));
-        let memory = Recollection::new(self.reuse, scope, job.number, self.journal, &stop);
+        let memory = Recollection::new(self.reuse, scope, job.number, self.journal, &stop)
+            .with(source.sharing());
         let outcome = match source.capability().or(self.engine.capability(&job.capability)) {
             Some(it) => {
                 self.take_turns(&Crew { place, ledger, stops, job, memory: &memory }, it, input)

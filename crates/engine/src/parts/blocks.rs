@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use document::PAGE_BREAK;
 
+use super::rows::{Layout, Table};
+
 /// In bytes. A shorter line is no sentence, and a longer one with digits is no entry of a list.
 const SHORT_LINE: usize = 48;
 const LONGEST_ENTRY: usize = 300;
-/// In bytes: a quotation mark that stays open for longer opens no cell.
-const LONGEST_QUOTED_ROW: usize = 16 << 10;
 
 /// How well a cut fits before a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,61 +26,53 @@ pub(super) enum Seam {
 pub(super) struct Block {
     pub(super) bytes: Range<usize>,
     pub(super) seam: Seam,
+    /// In bytes. A cut before a deeper line would part a record from its fields.
+    pub(super) indent: usize,
     pub(super) is_row: bool,
     /// The header of the table that it is a row of.
     pub(super) header: Option<Range<usize>>,
 }
 
-/// The table that was seen last. It may go on after a page's foot, without its header.
-#[derive(Default)]
-struct Table {
-    columns: usize,
-    header: Option<Range<usize>>,
-}
-
 /// Together they are the whole text.
 pub(super) fn of(text: &str) -> Vec<Block> {
-    let delimiter = delimiter(text);
-    let (mut blocks, mut table) = (Vec::<Block>::new(), Table::default());
-    let (mut start, mut seam, mut follows_row) = (0, Seam::Page, false);
+    let (layout, mut table, mut blocks) = (Layout::of(text), Table::default(), Vec::<Block>::new());
+    let (mut start, mut seam) = (0, Seam::Page);
     while start < text.len() {
-        let end = start + line_length(&text[start..], delimiter.is_some());
-        let (bytes, line) = (start..end, text[start..end].trim());
+        let end = start + layout.line_length(&text[start..]);
+        let (bytes, whole) = (start..end, &text[start..end]);
+        let line = whole.trim();
         start = end;
-        let is_rule = follows_row && line.chars().all(|sign| "|-: ".contains(sign));
+        let is_rule = table.is_running() && line.chars().all(|sign| "|-=+: ".contains(sign));
         if line.is_empty() || is_rule {
             let Some(last) = blocks.last_mut() else { continue };
             last.bytes.end = end;
             if line.is_empty() {
-                (seam, follows_row) = (seam.max(Seam::Block), false);
-            }
-            if text[bytes].ends_with(PAGE_BREAK) {
-                seam = Seam::Page;
+                seam = if whole.ends_with(PAGE_BREAK) { Seam::Page } else { seam.max(Seam::Block) };
+                table.pause();
             }
             continue;
         }
 
-        let cells = cells(line, delimiter);
-        let is_first_row = !cells.is_empty() && !follows_row;
-        let is_header = is_first_row && cells.iter().all(|cell| is_label(cell));
-        if is_header || is_first_row && cells.len() != table.columns {
-            table = Table { columns: cells.len(), header: is_header.then(|| bytes.clone()) };
-        }
-        if follows_row && cells.first().is_some_and(|cell| cell.trim().is_empty()) {
+        let (cells, indent) = (layout.cells(whole), whole.len() - whole.trim_start().len());
+        let continues_row = table.is_running() && cells.first() == Some(&"");
+        let follows_heading =
+            blocks.last().is_some_and(|last| text[last.bytes.start..].starts_with('#'));
+        if seam != Seam::Page && (continues_row || follows_heading || is_closing(line)) {
             seam = Seam::Poor;
         } else if seam == Seam::Line && (!cells.is_empty() || is_item(line)) {
             seam = Seam::Block;
         }
-        let last_text = blocks.last().map(|last| &text[last.bytes.clone()]);
-        if seam != Seam::Page && last_text.is_some_and(|last| last.starts_with('#')) {
-            seam = Seam::Poor;
+        let is_row = !cells.is_empty();
+        let next = || layout.cells(&text[end..][..layout.line_length(&text[end..])]);
+        let is_header = is_row && table.add(bytes.clone(), &cells, next);
+        // An indented line goes on with the row above it.
+        if !is_row && indent == 0 {
+            table.pause();
         }
-        follows_row = !cells.is_empty();
-        let header = table.header.clone().filter(|_| follows_row && !is_header);
-        let ends_page = text[bytes.clone()].ends_with(PAGE_BREAK);
+        let header = table.header.clone().filter(|_| is_row && !is_header);
         let bytes = if blocks.is_empty() { 0..end } else { bytes };
-        blocks.push(Block { bytes, seam, is_row: follows_row, header });
-        seam = match (ends_page, is_header) {
+        blocks.push(Block { bytes, seam, indent, is_row, header });
+        seam = match (whole.ends_with(PAGE_BREAK), is_header) {
             (true, _) => Seam::Page,
             (_, true) => Seam::Poor,
             _ => Seam::Line,
@@ -89,67 +81,9 @@ pub(super) fn of(text: &str) -> Vec<Block> {
     blocks
 }
 
-/// With its end. In a CSV file, a line break between quotation marks is part of a cell.
-fn line_length(text: &str, is_delimited: bool) -> usize {
-    let mut lines = text.split_inclusive(['\n', PAGE_BREAK]);
-    let first = lines.next().unwrap_or_default();
-    let is_odd = |line: &str| line.matches('"').count() % 2 == 1;
-    let mut length = first.len();
-    if is_delimited && is_odd(first) {
-        for line in lines.take_while(|line| line.len() < LONGEST_QUOTED_ROW) {
-            length += line.len();
-            if length > LONGEST_QUOTED_ROW {
-                break;
-            } else if is_odd(line) {
-                return length;
-            }
-        }
-    }
-    first.len()
-}
-
-/// What parts the cells, if the whole text is a CSV file.
-fn delimiter(text: &str) -> Option<char> {
-    let mut rest = text;
-    let rows: [&str; 4] = std::array::from_fn(|_| {
-        let row;
-        (row, rest) = rest.split_at(line_length(rest, true));
-        row
-    });
-    ['\t', ';', ','].into_iter().find(|&sign| {
-        let columns = rows.map(|row| delimited(row, sign).len());
-        let is_prose = sign == ',' && rows[0].matches(", ").count() + 1 == columns[0];
-        columns[0] > 1 && columns.iter().all(|&count| count == columns[0]) && !is_prose
-    })
-}
-
-fn delimited(row: &str, delimiter: char) -> Vec<&str> {
-    let mut is_quoted = false;
-    let ends_cell = |sign| {
-        is_quoted ^= sign == '"';
-        sign == delimiter && !is_quoted
-    };
-    row.split(ends_cell).collect()
-}
-
-/// Empty for a line that is no row.
-fn cells(line: &str, delimiter: Option<char>) -> Vec<&str> {
-    match line.strip_prefix('|').and_then(|line| line.strip_suffix('|')) {
-        Some(inner) => inner.split('|').collect(),
-        None => delimiter.map(|sign| delimited(line, sign)).unwrap_or_default(),
-    }
-}
-
-/// An amount or a date makes a row data. A year may head a column.
-fn is_label(cell: &str) -> bool {
-    let cell = cell.trim_matches([' ', '"']);
-    let is_year = cell.parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
-    let count = |is_of_kind: fn(char) -> bool| cell.matches(is_of_kind).count();
-    let has_cents = cell
-        .as_bytes()
-        .windows(4)
-        .any(|bytes| matches!(bytes, [b'0'..=b'9', b'.' | b',', b'0'..=b'9', b'0'..=b'9']));
-    is_year || count(char::is_numeric) == 0 || count(char::is_alphabetic) > 0 && !has_cents
+/// Whether it ends an object or an element of JSON or XML.
+fn is_closing(line: &str) -> bool {
+    line.starts_with(['}', ']']) || line.starts_with("</")
 }
 
 fn is_item(line: &str) -> bool {
@@ -158,17 +92,16 @@ fn is_item(line: &str) -> bool {
     ["-", "*", "•"].contains(&mark) || number.is_some()
 }
 
-/// Whether a line may well become an item of a list, as prose seldom does.
+/// Whether a line that is no row may well become an item of a list, as prose seldom does.
 pub(super) fn is_entry(line: &str) -> bool {
     let line = line.trim();
-    line.starts_with('|')
-        || line.len() < SHORT_LINE
+    line.len() < SHORT_LINE
         || line.len() < LONGEST_ENTRY && (is_item(line) || line.contains(char::is_numeric))
 }
 
 impl Block {
     /// A line that no request can hold, in pieces of at most so many bytes. They end where a
-    /// sentence does, or else a word.
+    /// record of JSON does, or else a sentence, or else a word.
     pub(super) fn in_pieces(&self, text: &str, most: usize) -> Vec<Self> {
         let (mut pieces, mut start, mut seam) = (Vec::new(), self.bytes.start, self.seam);
         while start < self.bytes.end {
@@ -177,13 +110,13 @@ impl Block {
             let after = |ends: &[&str]| {
                 ends.iter().filter_map(|end| Some(head.rfind(end)? + end.len())).max()
             };
-            let sentence = after(&[". ", "? ", "! ", "。", "},"]);
-            let length = match sentence.or(after(&[" "])) {
-                Some(length) if head.len() < rest.len() => length,
-                _ => head.len(),
-            };
+            let record = after(&["},{", "}, {"]).map(|length| (length - 1, Seam::Block));
+            let sentence = || after(&[". ", "? ", "! ", "。"]).map(|length| (length, Seam::Line));
+            let word = || after(&[" "]).map(|length| (length, Seam::Poor));
+            let end = record.or_else(sentence).or_else(word).filter(|_| head.len() < rest.len());
+            let (length, next_seam) = end.unwrap_or((head.len(), Seam::Poor));
             pieces.push(Self { bytes: start..start + length, seam, ..self.clone() });
-            (start, seam) = (start + length, sentence.map_or(Seam::Poor, |_| Seam::Line));
+            (start, seam) = (start + length, next_seam);
         }
         pieces
     }

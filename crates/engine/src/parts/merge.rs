@@ -1,21 +1,24 @@
 //! One reply from those of the parts, with no further request.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use evidence::Search;
 use ipc::job::{Code, JobError};
 use ipc::review::{Doubt, Reason};
-use schema::{Copied, Merged};
+use schema::{Copied, Merged, Repeat};
 use serde_json::Value;
 use untrusted::Untrusted;
 
-use super::blocks::is_entry;
+use super::blocks::{self, Block};
 use super::plan::Part;
 use crate::Capability;
 use crate::ask::Reply;
 
 /// So many of the parts' values are named on the review page.
 const MOST_SHOWN: usize = 5;
+/// A line with fewer words is rather an entry of a list.
+const WORDS_OF_PROSE: usize = 6;
 
 pub(super) fn merge(
     capability: &Capability,
@@ -25,11 +28,9 @@ pub(super) fn merge(
     let schema = &capability.question.as_ref().expect("its parts were asked").schema;
     let is_reused = replies.iter().all(|reply| reply.is_reused);
     let values = Vec::from_iter(replies.into_iter().map(|reply| reply.value));
-    let searches = Vec::from_iter(parts.iter().map(|_| OnceCell::new()));
-    let Merged { value, conflicts } = schema.merge(&values, &|index, item| {
-        let (header, own) = parts[index].header_and_own_text();
-        let [in_header, in_own] = searches[index].get_or_init(|| [header, own].map(Search::new));
-        is_the_header(item, in_header, in_own) || is_a_mention(item, own, in_own)
+    let texts = Vec::from_iter(parts.iter().map(|_| OnceCell::new()));
+    let Merged { value, conflicts } = schema.merge(&values, &|repeat| {
+        texts[repeat.part].get_or_init(|| PartText::new(&parts[repeat.part])).surplus(repeat)
     });
 
     let invalid = |cause: String| {
@@ -52,22 +53,58 @@ fn conflict((pointer, said): (String, Vec<Value>)) -> Doubt {
     Doubt { cause: Some(format!("they say {shown}{more}")), ..Reason::Conflict.about(&pointer) }
 }
 
-/// A first row that was repeated as a header may have been data.
-fn is_the_header(item: &[Copied], header: &Search, own: &Search) -> bool {
-    let is_in = |text: &Search| item.iter().all(|copied| !text.starts(copied.value).is_empty());
-    is_in(header) && !is_in(own)
+/// A part's text, to tell whether an item that comes again stands for anything new in it.
+struct PartText<'t> {
+    own: &'t str,
+    blocks: Vec<Block>,
+    in_header: Search<'t>,
+    in_own: Search<'t>,
 }
 
-/// Prose names a party or a law again and again. A row, or an item with a figure, counts each time.
-fn is_a_mention(item: &[Copied], text: &str, search: &Search) -> bool {
-    let has_figure = |copied: &Copied| match copied.value {
-        Value::String(text) => item.len() > 1 && text.contains(char::is_numeric),
-        _ => true,
-    };
-    let is_on_an_entry = |byte: usize| {
-        let start = text[..byte].rfind('\n').map_or(0, |end| end + 1);
-        text[start..].lines().next().is_some_and(is_entry)
-    };
-    !item.iter().any(has_figure)
-        && !item.iter().flat_map(|copied| search.starts(copied.value)).any(is_on_an_entry)
+impl<'t> PartText<'t> {
+    fn new(part: &'t Part) -> Self {
+        let (header, own) = part.header_and_own_text();
+        let (in_header, in_own) = (Search::new(header), Search::new(own));
+        Self { own, blocks: blocks::of(own), in_header, in_own }
+    }
+
+    fn surplus(&self, repeat: &Repeat) -> usize {
+        let is_in_header = |copied: &Copied| !self.in_header.starts(copied.value).is_empty();
+        if repeat.values.iter().all(is_in_header) {
+            // A first row that was repeated as a header may have been data.
+            usize::from(repeat.times > self.blocks_with_all(repeat.values).len())
+        } else {
+            usize::from(!repeat.is_of_occurrences && self.is_a_mention(repeat.values))
+        }
+    }
+
+    fn blocks_with(&self, value: &Value) -> BTreeSet<usize> {
+        let block = |byte| self.blocks.partition_point(|block| block.bytes.end <= byte);
+        self.in_own.starts(value).into_iter().map(block).collect()
+    }
+
+    fn blocks_with_all(&self, values: &[Copied]) -> BTreeSet<usize> {
+        let each = values.iter().map(|copied| self.blocks_with(copied.value));
+        each.reduce(|all, more| &all & &more).unwrap_or_default()
+    }
+
+    /// Prose names a party or a law again and again. A row, a line of a list, or an item with a figure
+    /// counts each time.
+    fn is_a_mention(&self, values: &[Copied]) -> bool {
+        let texts = values.iter().map(|copied| copied.value.as_str());
+        let Some(texts) = texts.collect::<Option<Vec<_>>>() else { return false };
+        let has_figure =
+            texts.len() > 1 && texts.iter().any(|text| text.contains(char::is_numeric));
+        let length: usize = texts.iter().map(|text| text.len()).sum();
+        let is_prose = |&index: &usize| {
+            let block = &self.blocks[index];
+            let line = self.own[block.bytes.clone()].trim();
+            let is_sentence =
+                line.matches(' ').count() >= WORDS_OF_PROSE && line.len() > 2 * length;
+            is_sentence && !block.is_row && !line.contains(['\t', '{', '<'])
+        };
+        let places =
+            BTreeSet::from_iter(values.iter().flat_map(|copied| self.blocks_with(copied.value)));
+        !has_figure && !places.is_empty() && places.iter().all(is_prose)
+    }
 }

@@ -8,6 +8,7 @@ mod blocks;
 mod merge;
 pub(crate) mod plan;
 mod room;
+mod rows;
 mod scale;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,7 @@
 //! Whether a document fits one request, and if not, where it is cut. No reply has a say in this.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use document::{Document, PAGE_BREAK};
@@ -152,7 +153,9 @@ fn cut(scale: &Scale, blocks: &[(Block, Size)], room: Room, best: Seam) -> Vec<R
                 seam => seam,
             };
             let late = (start + 1..=end).filter(|&index| byte(index) >= byte(end) / 2);
-            end = late.max_by_key(seam).unwrap_or(end);
+            end = late
+                .max_by_key(|index| (seam(index), Reverse(blocks[*index].0.indent)))
+                .unwrap_or(end);
         }
         parts.push(start..end);
         start = end;

@@ -57,6 +57,8 @@ impl<'a> Scale<'a> {
                 let frame = line.matches(['|', '\n', PAGE_BREAK]).count() as u64;
                 input - frame + around + images * IMAGE.reply
             }
+            // The reply repeats the names and signs that such data has.
+            Some(_) if line.contains("\":") => input,
             Some(_) if self.counts_prose => input / 4,
             Some(_) => 0,
         };
@@ -82,7 +84,7 @@ impl<'a> Scale<'a> {
                 // No byte is more than a token, so several of these fit a request.
                 let most = (room.for_text() / 4).min(room.cap).max(LEAST_ROOM / 2) as usize;
                 let pieces = block.in_pieces(self.text, most).into_iter();
-                all.extend(pieces.map(|piece| (piece.clone(), self.of_prose(&piece))));
+                all.extend(pieces.map(|piece| (piece.clone(), self.of(&piece))));
             } else if size.input <= room.for_text() {
                 all.push((block, size));
             } else {
@@ -91,11 +93,5 @@ impl<'a> Scale<'a> {
             }
         }
         Ok(all)
-    }
-
-    fn of_prose(&self, piece: &Block) -> Size {
-        let input = tokens::count(&self.text[piece.bytes.clone()]);
-        let grows = self.around_item.is_some() && self.counts_prose;
-        Size { input, reply: if grows { input / 4 } else { 0 } }
     }
 }

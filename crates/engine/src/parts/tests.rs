@@ -52,6 +52,10 @@ fn a_table_is_cut_between_rows_and_each_part_has_its_header() {
         ("| Item | Price |\n|---|--:|\n", "| Nuts | 1.50 |\n|  | salted |\n"),
         ("item,note,price\r\n", "Nuts,\"salted,\nroasted\",1.50\r\n"),
         ("Datum;Betrag\n", "03.01.2026;1,50\n"),
+        (
+            "Date        Text    Amount\n==========\n",
+            "2026-01-03  Nuts    1.50\n            salted\n",
+        ),
     ] {
         let parts = cut("lines[].item", &(header.to_owned() + &row.repeat(300)), Some(2000));
         assert!(parts.len() > 3, "{header}");
@@ -183,4 +187,75 @@ fn a_row_counts_each_time_and_a_repeated_header_or_a_mention_once() {
     assert_eq!(all, json!(["sale"]));
     let (parts, all) = merged("all[].paid:number", &prose, |_| json!({"all": [{"paid": 5}]}));
     assert_eq!(all.as_array().unwrap().len(), parts);
+}
+
+#[test]
+fn a_header_is_found_below_titles() {
+    for (titles, header, row) in [
+        ("Statement, March\nAccount;4711\n\n", "Date;Text;Amount\n", "03.01.2026;Nuts;1,50\n"),
+        ("Statement,,\nAccount,4711,\n", "Date,Text,Amount\n", "2026-01-03,Nuts,1.50\n"),
+        (
+            "| Statement | | |\n| Account | 4711 | |\n",
+            "| Date | Text | Amount |\n",
+            "| 3 Jan | Nuts | 1.50 |\n",
+        ),
+        ("", "Date,Text,Amount\r", "2026-01-03,Nuts,1.50\r"),
+        ("", "Date,Text,Amount\r\n", "2026-01-03,Nuts,1.50\r\n"),
+        ("", "Date | Text | Amount\n", "2026-01-03 | Nuts | 1.50\n"),
+        ("", "", "1 Jan 2024,Rent,EUR 500\n"),
+    ] {
+        let parts = cut("lines[].item", &[titles, header, &row.repeat(300)].concat(), Some(2000));
+        assert!(parts[1..].iter().all(|(repeated, _)| repeated == header), "{:?}", parts[1].0);
+    }
+}
+
+#[test]
+fn json_and_xml_are_cut_between_their_records() {
+    let record = json!({"id": 32, "payee": "Acme Ltd. Berlin", "tags": {"a": 1}, "amount": 32.5});
+    let list = json!({"all": vec![record; 150]});
+    let element = "  <line>\n    <payee>Acme</payee>\n    <amount>32.5</amount>\n  </line>\n";
+    for (text, start) in [
+        (list.to_string(), "{\"id\""),
+        (format!("{list:#}"), "    {\n"),
+        (format!("<all>\n{}</all>", element.repeat(150)), "  <line>"),
+    ] {
+        let parts = cut("all[].payee", &text, Some(2000));
+        assert!(
+            parts.len() > 3 && parts[1..].iter().all(|(_, own)| own.starts_with(start)),
+            "{:?}",
+            parts[1]
+        );
+    }
+}
+
+#[test]
+fn rows_without_digits_and_a_label_for_each_line_keep_their_repeats() {
+    let people = [
+        "Alice Wonderland,Finance and Controlling,The audit of the books for the year\n",
+        "Bob,Sales,Fairs\n",
+    ];
+    let rows = format!("Ann,Sales,Fairs\n{}", people.concat().repeat(100));
+    let cells = |text: &str| {
+        let item =
+            |row: &str| json!({"name": row.split(',').next(), "team": row.split(',').nth(1)});
+        json!({"all": Value::from_iter(text.lines().map(item))})
+    };
+    assert_eq!(merged("all[].name, all[].team", &rows, cells).1.as_array().unwrap().len(), 201);
+
+    let labels =
+        |text: &str| json!({"all": Value::from_iter(text.lines().map(|_| json!({"level": "ok"})))});
+    assert_eq!(
+        merged("all[].level:ok|error", &"Step 1 is OK\n".repeat(400), labels)
+            .1
+            .as_array()
+            .unwrap()
+            .len(),
+        400
+    );
+    let words = |text: &str| json!({"all": Value::from_iter(text.lines().take(9).map(|_| "ok"))});
+    let (parts, all) = merged("all:ok|error[]", &"Step 1 is OK\n".repeat(400), words);
+    assert_eq!((parts > 1, all.as_array().unwrap().len()), (true, 9 * parts));
+
+    let clauses = "The buyer shall pay Acme the fee within 30 days of each delivery.\n".repeat(300);
+    assert_eq!(merged("all:text[]", &clauses, |_| json!({"all": ["Acme"]})).1, json!(["Acme"]));
 }

@@ -61,6 +61,8 @@ pub(crate) fn read(bytes: &[u8], reading: &mut Reading) -> Result<Kind, Fault> {
         return Err(Fault::TooLarge);
     } else if gzip::is_gzip(bytes) && !gzip::holds_tar(bytes) {
         return read_member(&unpack(reading, |allowance| gzip::file(bytes, allowance))?, reading);
+    } else if reading.out.leaves_out(None) {
+        return Ok(Kind::Archive);
     }
     let passwords = reading.passwords.clone();
     let mut archive = unpack(reading, |allowance| Archive::open(bytes, &passwords, allowance))?;

@@ -280,3 +280,12 @@ fn damage_never_panics() {
         mutations(&archive).for_each(|damaged| drop(unlocked(&damaged, &[])));
     }
 }
+
+#[test]
+fn an_archive_on_a_page_that_is_left_out_is_no_fault() {
+    for archive in all_kinds(&[("a.txt", b"Total 120.00")]) {
+        let mut request = REQUEST;
+        request.pages = Some("2".parse().unwrap());
+        assert_eq!(detect::read(&archive, &mut Reading::new(request)), Ok(Kind::Archive));
+    }
+}

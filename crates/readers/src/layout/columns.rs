@@ -121,6 +121,11 @@ impl Columns {
         nearest..nearest + 1
     }
 
+    /// Where each lies on a page of this width.
+    pub(super) fn shares_of(&self, width: f64) -> Vec<Range<f64>> {
+        self.all.iter().map(|column| column.left / width..column.right / width).collect()
+    }
+
     /// The columns whose centres lie between two edges.
     pub(super) fn within(&self, left: f64, right: f64) -> Range<usize> {
         let count = |edge| self.all.partition_point(|column| column.centre() < edge);

@@ -1,5 +1,7 @@
 //! Writes lines and tables, each word with its style, its link and its place on the page.
 
+use std::ops::Range;
+
 use document::{Baseline, Builder, Fault, Link, Spot, Style};
 use kurbo::Size;
 
@@ -60,13 +62,21 @@ impl<'a> Pen<'a> {
     pub(super) fn table(&mut self, table: &Table) -> Result<(), Fault> {
         let phrases = table.rows.iter().flatten().flat_map(|cell| &cell.lines);
         let is_leftwards = bidi::reads_leftwards(phrases.flat_map(Phrase::letters));
+        let own = self.page.size.map_or(Vec::new(), |size| table.columns.shares_of(size.width));
+        let earlier = self.out.columns_on_page_before().to_vec();
+        let has_no_header = table.rows.iter().take(1).flatten().any(|it| it.first().is_value());
+        let places = places_among(&own, &earlier).filter(|_| has_no_header && !is_leftwards);
         let mut rows = Vec::with_capacity(table.rows.len());
         for cells in &table.rows {
             let mut row = Vec::with_capacity(cells.len());
             for cell in cells {
                 let around = self.out.suspend();
                 self.cell(cell, &table.columns)?;
-                row.push((cell.columns.start, self.out.resume(around)));
+                let start = cell.columns.start;
+                row.push((
+                    places.as_ref().map_or(start, |places| places[start]),
+                    self.out.resume(around),
+                ));
             }
             if is_leftwards {
                 row.reverse();
@@ -76,7 +86,9 @@ impl<'a> Pen<'a> {
             }
             rows.push(row);
         }
-        self.out.table(rows)
+        let kept = if places.is_some() { 0..earlier.len() } else { 0..0 };
+        self.out.note_columns(if places.is_some() { earlier } else { own });
+        self.out.table_with(rows, kept)
     }
 
     /// A line that only wrapped is joined to the next. In doubt the break stays, as between numbers.
@@ -166,6 +178,19 @@ impl<'a> Pen<'a> {
             None => sides.map(|sides| Spot::Rectangle(sides, self.page.origin)),
         }
     }
+}
+
+/// Which of an earlier table's columns each column stands under, if it is that table going on with
+/// some of them empty. On a page with credits alone, those must not read as debits.
+fn places_among(own: &[Range<f64>], earlier: &[Range<f64>]) -> Option<Vec<usize>> {
+    let place = |column: &Range<f64>| {
+        let first = earlier.partition_point(|above| above.end <= column.start);
+        let met = earlier[first..].iter().take_while(|above| above.start < column.end);
+        (met.count() == 1).then_some(first)
+    };
+    let places = own.iter().map(place).collect::<Option<Vec<_>>>()?;
+    let is_most = own.len() < earlier.len() && 2 * own.len() > earlier.len();
+    (is_most && places.is_sorted_by(|one, next| one < next)).then_some(places)
 }
 
 fn space(one: &Word, next: &Word) -> &'static str {

@@ -78,7 +78,7 @@ impl Sketch {
         }
     }
 
-    fn read(self) -> String {
+    fn write(self, out: &mut Builder) {
         let Self { words, rules, areas } = self;
         let size = Size::new(600.0, 800.0);
         let page = Page {
@@ -89,8 +89,12 @@ impl Sketch {
             links: &[],
             origin: Origin::Text,
         };
+        super::write(&page, out).unwrap();
+    }
+
+    fn read(self) -> String {
         let mut out = Builder::new(u64::MAX, true);
-        super::write(&page, &mut out).unwrap();
+        self.write(&mut out);
         out.finish(Kind::Pdf).unwrap().text.trim_end().into()
     }
 }
@@ -435,4 +439,19 @@ fn no_word_is_lost_or_doubled_on_any_page() {
         let text = sketch.drawn_apart(random(40) as u8).read();
         assert_eq!(count(&text), count(&lines.concat()), "{lines:#?}\n{text}");
     }
+}
+
+#[test]
+fn a_table_that_goes_on_keeps_the_columns_that_a_page_leaves_empty() {
+    let header = "Date          Text        Debit      Credit";
+    let debit = "2026-03-01    Rent       800.00";
+    let credit = "2026-03-02    Wage                   950.00";
+    let mut out = Builder::new(u64::MAX, true);
+    for page in [[header, debit, credit, debit], [credit; 4], [debit; 4]] {
+        out.next_page().unwrap();
+        Sketch::new(&page).write(&mut out);
+    }
+    let text = out.finish(Kind::Pdf).unwrap().text;
+    assert_eq!(text.matches("| Wage | | 950.00 |").count(), 5, "{text}");
+    assert_eq!(text.matches("| Rent | 800.00 | |").count(), 6, "{text}");
 }

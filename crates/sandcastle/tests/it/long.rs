@@ -165,7 +165,9 @@ fn an_estimate_counts_the_parts_and_its_worst_case_is_the_budget_that_they_need(
     assert_eq!(again["past_requests"], estimate["requests"]);
     let other =
         project.call(&["extract", "--fields", "bank", "statement.pdf", "--estimate"]).json();
-    assert_eq!(other["past_requests"], 0);
+    assert_eq!([&other["past_requests"], &other["refused"]], [0, 0]);
+    let limited = extract(&project, &["--estimate", "--fresh", "--max-parts", "2"]).json();
+    assert_eq!([&limited["refused"], &limited["requests"]], [1, 0]);
 }
 
 /// The short jobs fill every worker while they wait for the money that the parts have.

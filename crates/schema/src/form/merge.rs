@@ -1,7 +1,7 @@
 //! One result from those of a long document's parts.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
@@ -17,21 +17,31 @@ pub struct Merged {
     pub conflicts: Vec<(String, Vec<Value>)>,
 }
 
-/// Says of a list's item, which an earlier part has given too, whether this part only tells of it
-/// again. It gets the part's index and the item's copied values.
-pub type IsRetold<'a> = &'a dyn Fn(usize, &[Copied]) -> bool;
+/// An item of a list that an earlier part has given too.
+pub struct Repeat<'a> {
+    /// The index of the part that gives it again, and how often that does.
+    pub part: usize,
+    pub times: usize,
+    /// Those that are copied from the document. There is at least one.
+    pub values: &'a [Copied<'a>],
+    /// Whether some part has an item twice, which shows that the list has one for each occurrence.
+    pub is_of_occurrences: bool,
+}
+
+/// Says how many of a repeat's `times` stand for nothing new in their part.
+pub type Surplus<'a> = &'a dyn Fn(&Repeat) -> usize;
 
 /// A part's index, and what it says.
 type Given<'v> = (usize, &'v Value);
 
 struct Merger<'a> {
     graph: &'a Graph,
-    is_retold: IsRetold<'a>,
+    surplus: Surplus<'a>,
     conflicts: Vec<(String, Vec<Value>)>,
 }
 
-pub fn of(graph: &Graph, form: &Form, parts: &[Value], is_retold: IsRetold) -> Merged {
-    let mut merger = Merger { graph, is_retold, conflicts: Vec::new() };
+pub fn of(graph: &Graph, form: &Form, parts: &[Value], surplus: Surplus) -> Merged {
+    let mut merger = Merger { graph, surplus, conflicts: Vec::new() };
     let value = merger.merge(Some(form), &Vec::from_iter(parts.iter().enumerate()), "");
     Merged { value, conflicts: merger.conflicts }
 }
@@ -47,7 +57,14 @@ impl Merger<'_> {
             let needs_list = list.is_some() && !admits_null(form);
             if needs_list { Value::Array(Vec::new()) } else { Value::Null }
         } else if found.iter().all(|(_, value)| value.is_object()) {
-            self.fields(shapes, &found, pointer)
+            let merged = self.fields(shapes, &found, pointer);
+            // A part may answer for an object that it lacks with a null in each field.
+            let fits = || form.is_none_or(|form| form.takes(self.graph, &merged));
+            if pointer.is_empty() || says_something(&merged) || fits() {
+                merged
+            } else {
+                Value::Null
+            }
         } else if found.iter().all(|(_, value)| value.is_array()) && !is_tuple {
             self.items(list.map(|shape| &shape.kind), &found)
         } else {
@@ -88,28 +105,51 @@ impl Merger<'_> {
     fn items(&self, list: Option<&Kind>, lists: &[Given]) -> Value {
         let form = list.and_then(|kind| kind.of_item(0));
         let is_set = matches!(list, Some(Kind::Array { is_set: true, .. }));
-        let (mut joined, mut first_parts) = (Vec::new(), HashMap::new());
-        for &(part, items) in lists {
-            for item in items.as_array().into_iter().flatten() {
-                let spelt = canonical(item).to_string();
-                let is_dropped = match first_parts.get(&spelt) {
-                    None => false,
-                    Some(_) if is_set => true,
-                    Some(&first) => first < part && self.is_told_again(form, part, item),
-                };
-                first_parts.entry(spelt).or_insert(part);
-                joined.extend((!is_dropped).then(|| item.clone()));
+        let spelt = |(_, items): &Given| {
+            let items = items.as_array().into_iter().flatten();
+            Vec::from_iter(items.map(|item| canonical(item).to_string()))
+        };
+        let spellings = Vec::from_iter(lists.iter().map(spelt));
+        let counts = Vec::from_iter(spellings.iter().map(|all| count(all)));
+        let is_of_occurrences = counts.iter().flat_map(HashMap::values).any(|&times| times > 1);
+
+        let (mut joined, mut earlier) = (Vec::new(), HashSet::new());
+        for ((&(part, items), spellings), counts) in lists.iter().zip(&spellings).zip(&counts) {
+            let mut surpluses = HashMap::new();
+            for (item, spelling) in items.as_array().into_iter().flatten().zip(spellings) {
+                let times = counts[spelling.as_str()];
+                let surplus = surpluses.entry(spelling).or_insert_with(|| {
+                    match (earlier.contains(spelling), is_set) {
+                        (is_known, true) => times - usize::from(!is_known),
+                        (false, _) => 0,
+                        _ => self.surplus_of(form, item, (part, times), is_of_occurrences),
+                    }
+                });
+                match surplus.checked_sub(1) {
+                    Some(left) => *surplus = left,
+                    None => joined.push(item.clone()),
+                }
             }
+            earlier.extend(spellings);
         }
         joined.into()
     }
 
-    fn is_told_again(&self, form: Option<&Form>, part: usize, item: &Value) -> bool {
+    fn surplus_of(
+        &self,
+        form: Option<&Form>,
+        item: &Value,
+        (part, times): (usize, usize),
+        is_of_occurrences: bool,
+    ) -> usize {
         let (root, mut values) =
             (Copied { pointer: String::new(), value: item, name: "", item: None }, Vec::new());
         copied::collect(self.graph, form, root, &mut values);
-        // A word that is chosen or derived, such as a topic, stands for no row.
-        if values.is_empty() { item.is_string() } else { (self.is_retold)(part, &values) }
+        if values.is_empty() {
+            // A word that is chosen or derived, and that no part has twice, is a topic and no row's label.
+            return usize::from(item.is_string() && !is_of_occurrences);
+        }
+        (self.surplus)(&Repeat { part, times, values: &values, is_of_occurrences })
     }
 
     /// What most parts say, and of those the first.
@@ -129,6 +169,24 @@ impl Merger<'_> {
             self.conflicts.push((pointer.into(), said.collect()));
         }
         votes.first().map_or(found[0].1, |&(value, _)| value).clone()
+    }
+}
+
+fn count(spellings: &[String]) -> HashMap<&str, usize> {
+    let mut counts = HashMap::new();
+    for spelling in spellings {
+        *counts.entry(spelling.as_str()).or_default() += 1;
+    }
+    counts
+}
+
+/// Whether a part has found anything in it.
+fn says_something(value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::Object(fields) => fields.values().any(says_something),
+        Value::Array(items) => !items.is_empty(),
+        _ => true,
     }
 }
 

@@ -105,6 +105,12 @@ impl Form {
         })
     }
 
+    /// For a value that has not been checked.
+    fn takes(&self, graph: &Graph, value: &Value) -> bool {
+        let passes = |&node: &usize| graph.passes(node, value) == Some(true);
+        self.shape_of(graph, value).is_some_and(|shape| shape.nodes.iter().all(passes))
+    }
+
     fn shape_of(&self, graph: &Graph, value: &Value) -> Option<&Shape> {
         let has_kind = |shape: &&Shape| match &shape.kind {
             Kind::Listed(values) if value.is_string() => values.contains(value),

@@ -6,6 +6,7 @@ use ipc::job::Done;
 use super::Service;
 use crate::journal::{Account, Budgets, Stored};
 use crate::ledger::JobLedger;
+use crate::reuse::Sharing;
 use crate::scheduler::Place;
 use crate::sources::nats::fleet::{Opened, Unopened};
 use crate::sources::{Remote, Source};
@@ -16,6 +17,7 @@ struct Submitted<'a> {
     source: &'a dyn Remote,
     id: &'a str,
     capability: &'a Capability,
+    sharing: Option<Sharing<'a>>,
 }
 
 impl Source for Submitted<'_> {
@@ -29,6 +31,10 @@ impl Source for Submitted<'_> {
 
     fn capability(&self) -> Option<&Capability> {
         Some(self.capability)
+    }
+
+    fn sharing(&self) -> Option<Sharing<'_>> {
+        self.sharing
     }
 
     fn note(&self, done: &Done) {
@@ -48,15 +54,16 @@ impl Service<'_> {
     ) -> Option<Finished> {
         let message = self.journal.content(job.number).ok()??;
         let base = self.engine.capability(&job.capability)?;
-        let Opened { capability, input } = match source.open(message.bytes(), base, self.config) {
-            Ok(opened) => opened,
-            Err(Unopened::Refused(error)) => return Some(self.worker.refuse(job, error)),
-            Err(Unopened::Postponed) => return None,
-        };
+        let Opened { capability, input, sharing } =
+            match source.open(message.bytes(), base, self.config) {
+                Ok(opened) => opened,
+                Err(Unopened::Refused(error)) => return Some(self.worker.refuse(job, error)),
+                Err(Unopened::Postponed) => return None,
+            };
         if !self.journal.start(job.number).ok()? {
             return None;
         }
-        let source = Submitted { source, id: &job.id, capability: &capability };
+        let source = Submitted { source, id: &job.id, capability: &capability, sharing };
         self.worker.work(place, (&source, budgets), job, Some(input))
     }
 }

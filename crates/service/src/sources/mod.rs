@@ -16,6 +16,7 @@ use ipc::job::Done;
 use self::nats::fleet::{Opened, Unopened};
 use crate::journal::{Account, Offer};
 use crate::ledger::JobLedger;
+use crate::reuse::Sharing;
 
 pub(crate) trait Source: Sync {
     /// Who pays for this job. `account` is its place in this machine's journal.
@@ -36,6 +37,11 @@ pub(crate) trait Source: Sync {
 
     /// What its caller sets to cancel the job.
     fn stop(&self) -> Option<&Stop> {
+        None
+    }
+
+    /// Where the job finds and keeps replies, if not in the journal.
+    fn sharing(&self) -> Option<Sharing<'_>> {
         None
     }
 
@@ -63,7 +69,12 @@ pub(crate) trait Remote: Source {
     }
 
     /// Makes a job of `--fleet` ready to run. `base` is the capability that it names.
-    fn open(&self, _json: &[u8], _base: &Capability, _config: &Config) -> Result<Opened, Unopened> {
+    fn open(
+        &self,
+        _json: &[u8],
+        _base: &Capability,
+        _config: &Config,
+    ) -> Result<Opened<'_>, Unopened> {
         Err(crate::job::invalid("this source takes no job of --fleet").into())
     }
 

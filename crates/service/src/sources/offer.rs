@@ -68,14 +68,13 @@ pub(crate) fn offer(
 
 /// A job of `--fleet`, whose content is its whole message until it runs.
 pub(crate) fn of_submitter(id: String, json: &str, is_allowed: impl Fn(&str) -> bool) -> Offer {
+    // Its id stands for its content, and may come again with other limits.
+    let sha256 = crate::job::digest(id.as_bytes());
     let name = raw::field(json.as_bytes(), "capability");
     let name: String = name.and_then(|name| serde_json::from_slice(name).ok()).unwrap_or_default();
     let content =
         if is_allowed(&name) { Ok(Content::Text(json.into())) } else { Err(not_allowed()) };
-    Offer {
-        job: Job { id, capability: shown(&name), content },
-        sha256: crate::job::digest(json.as_bytes()),
-    }
+    Offer { job: Job { id, capability: shown(&name), content }, sha256 }
 }
 
 pub(crate) fn id_of(json: &str) -> Option<String> {

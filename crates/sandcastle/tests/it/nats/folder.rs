@@ -154,6 +154,49 @@ fn pages_rows_long_documents_and_the_review_page_come_out_as_on_one_machine() {
     });
 }
 
+/// Each command has a new worker, with an empty journal.
+#[test]
+#[ignore = "needs nats-server"]
+fn no_worker_pays_for_a_reply_that_another_has_had_unless_the_command_is_fresh() {
+    with_fleet(|world, fleet| {
+        let (is_down, is_renamed) = (Switch::default(), Switch::default());
+        let switches = (is_down.clone(), is_renamed.clone());
+        let model = world.provider(move |request| match model::user_text(request) {
+            text if text.contains("Clause 200.") && switches.0.is_on() => {
+                model::says(request, "no")
+            }
+            _ => {
+                model::says(request, json!({"law": if switches.1.is_on() { "new" } else { "old" }}))
+            }
+        });
+        let submitter = fleet.submitter("");
+        submitter.write(
+            "a.txt",
+            String::from_iter((0..400).map(|number| format!("Clause {number}.\n\n"))),
+        );
+        let submit = |more: &[&str]| {
+            let (worker, before) = (fleet.open_worker(""), model.request_count());
+            let serving =
+                worker.edit("name = 'model-1'", "name = 'model-1'\ncontext = 1000").serve();
+            let command = [&["extract", "--fields", "law:derived", "a.txt"], more, &FLEET].concat();
+            let result = submitter.call(&command).json();
+            serving.drain();
+            let said = result["result"]["law"].as_str().unwrap_or(code(&result)).to_owned();
+            (said, model.request_count() - before)
+        };
+        assert_eq!(submit(&["--max-parts", "2"]), ("input_too_large".into(), 0));
+        is_down.set(true);
+        let (failed, parts) = submit(&[]);
+        assert!(failed == "reply_invalid" && parts > 2);
+        is_down.set(false);
+        assert_eq!(submit(&[]), ("old".into(), 1));
+        is_renamed.set(true);
+        assert_eq!(submit(&["--check", "law != null", "--report", "page.html"]), ("old".into(), 0));
+        assert_eq!(submit(&["--fresh"]), ("new".into(), parts));
+        assert_eq!(submit(&["--max-parts", "99"]), ("new".into(), 0));
+    });
+}
+
 /// Promises S1, S4 and D4. The control is a command that is within all that the worker allows.
 #[test]
 #[ignore = "needs nats-server"]
@@ -191,6 +234,7 @@ fn a_worker_takes_only_the_questions_and_limits_that_its_own_configuration_allow
                 "capability_not_allowed",
                 "another model",
             ),
+            (&["run", "label", "--page-images"], "a", "capability_not_allowed", "on the workers"),
             (&["run", "label"], &large, "content_too_large", "limits.max_content"),
         ] {
             assert_failed(&submit(command, content).json(), code, cause);

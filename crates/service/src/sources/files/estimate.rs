@@ -21,6 +21,8 @@ pub struct Estimate {
     pub jobs: u64,
     /// Those with a stored answer, or the same content as an earlier one.
     pub reused: u64,
+    /// Those that would fail before a request, such as a damaged file or one past `max_parts`.
+    pub refused: u64,
     /// Those that are still to be paid for. A long document has several.
     pub requests: u64,
     pub expected_usd: f64,
@@ -49,7 +51,10 @@ impl Batch<'_> {
         let entries = self.entries(opened, false).map_err(Error::Input)?.entries;
         for entry in entries.take_while(|_| !stop.is_set()) {
             estimate.jobs += 1;
-            let Ok(content) = entry.job.content else { continue };
+            let Ok(content) = entry.job.content else {
+                estimate.refused += 1;
+                continue;
+            };
             let Forecast { key, requests } =
                 engine.forecast(capability, (content, entry.scope), journal, stop);
             let has_result = |is_current: IsCurrent| {
@@ -75,6 +80,7 @@ impl Batch<'_> {
                 }
             }
             estimate.requests += new;
+            estimate.refused += u64::from(model.is_some() && requests.is_empty() && !has_result);
             estimate.reused += u64::from(has_result || new == 0 && !requests.is_empty());
         }
         if stop.is_set() {

@@ -72,7 +72,12 @@ impl Remote for Member<'_> {
         }
     }
 
-    fn open(&self, json: &[u8], base: &Capability, config: &Config) -> Result<Opened, Unopened> {
+    fn open(
+        &self,
+        json: &[u8],
+        base: &Capability,
+        config: &Config,
+    ) -> Result<Opened<'_>, Unopened> {
         self.open_job(json, base, config)
     }
 

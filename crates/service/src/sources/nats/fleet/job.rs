@@ -15,6 +15,8 @@ pub(super) struct FleetJob {
     pub(super) capability: String,
     pub(super) settings: Settings,
     pub(super) scope: Scope,
+    /// Whether it is asked even if the fleet has a reply.
+    pub(super) is_fresh: bool,
     /// Whether the content is a string, and so no document.
     pub(super) is_text: bool,
     pub(super) content: Place,
@@ -33,7 +35,7 @@ pub(super) enum Place {
     },
 }
 
-/// A job that has failed is asked again under the next number.
+/// A job that has failed, or is to be asked anew, goes on under the next number.
 pub(super) fn id(digest: &str, attempt: u32) -> String {
     format!("{PREFIX}{digest}-{attempt}")
 }

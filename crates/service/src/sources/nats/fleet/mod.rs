@@ -7,6 +7,7 @@
 mod job;
 mod parcel;
 mod pieces;
+mod replies;
 mod result;
 mod settings;
 mod submit;

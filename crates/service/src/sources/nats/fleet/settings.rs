@@ -3,6 +3,7 @@
 use config::units::format_size;
 use config::{Capability, Config, Evidence, Kind, Ocr};
 use ipc::job::{Code, JobError};
+use schema::Schema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -31,6 +32,11 @@ pub struct Settings {
     pub max_parts: Option<u32>,
 }
 
+/// Whether a source may see the replies and the document's lines, beside the result with this schema.
+pub(super) fn hides_nothing(capability: &Capability, result: &Schema) -> bool {
+    capability.kind == Kind::BuiltIn && !capability.is_sealed && !result.has_handles()
+}
+
 fn not_allowed(message: impl AsRef<str>) -> JobError {
     JobError::permanent(Code::CapabilityNotAllowed, message)
 }
@@ -48,6 +54,11 @@ impl Settings {
     pub fn outline_of(capability: &Capability) -> String {
         let Capability { prompt, result_schema, evidence, checks, .. } = capability;
         digest(json!([prompt, result_schema, evidence, checks]).to_string().as_bytes())
+    }
+
+    /// Without the limits, which decide only whether a job fails.
+    pub(super) fn bearing_on_results(&self) -> Self {
+        Self { max_input: None, max_output_tokens: None, max_parts: None, ..self.clone() }
     }
 
     /// The worker's capability `base`, as the submitter wants it.
@@ -94,7 +105,12 @@ impl Settings {
     fn read(&self, own: &mut Capability, config: &Config) -> Result<(), JobError> {
         let has_vision = own.model.as_ref().is_some_and(|name| config.models[name].vision);
         let can_recognise = config.has_ocr() && own.ocr != Ocr::Never;
-        if self.ocr == Some(Ocr::Always) && !can_recognise {
+        let weakens_review = self.ocr == Some(Ocr::Never) && can_recognise;
+        if !own.is_internal && (weakens_review || self.page_images && !own.page_images) {
+            return Err(not_allowed(
+                "for a configured capability, set `ocr = \"never\"` and `page_images` on the workers",
+            ));
+        } else if self.ocr == Some(Ocr::Always) && !can_recognise {
             return Err(not_allowed(
                 "the worker has no OCR for this capability; run `sandcastle ocr install` there",
             ));
@@ -109,20 +125,19 @@ impl Settings {
     }
 
     /// The text that an operator's program works on may hold more than the source has sent, so the
-    /// source gets no look at it, and no question about it.
+    /// source may ask nothing about it.
     fn review(&self, own: &mut Capability) -> Result<(), JobError> {
-        let is_built_in = own.kind == Kind::BuiltIn;
-        own.shows_places = self.shows_places && is_built_in && !own.is_sealed;
+        let schema = own.compile_result().map_err(|why| invalid(format!("schema: {why}")))?;
+        own.shows_places = self.shows_places && hides_nothing(own, &schema);
         if !self.evidence && self.checks.is_empty() {
             return Ok(());
-        } else if !is_built_in {
+        } else if own.kind != Kind::BuiltIn {
             return Err(not_allowed(
                 "for a capability with a program, set `evidence` and `checks` on the workers",
             ));
         }
         own.evidence = if self.evidence { Evidence::Always } else { own.evidence };
         own.checks.extend_from_slice(&self.checks);
-        let schema = own.compile_result().map_err(|why| invalid(format!("schema: {why}")))?;
         own.max_bits.map_or(Ok(()), |most| own.bound(&schema, 0).within(most)).map_err(not_allowed)
     }
 }

@@ -1,5 +1,6 @@
 //! Handing one job to the fleet, and waiting for its result.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -8,7 +9,7 @@ use std::time::{Duration, Instant};
 use base64::Engine as _;
 use config::Config;
 use engine::{BASE64, Content, Engine, Scope, Stop, interrupted, lock};
-use ipc::job::{Code, JobError, JobResult, Outcome, Usage};
+use ipc::job::{Code, Done, JobError, JobResult, Outcome, Usage};
 use ipc::nats::{Operation, Stream};
 use serde_json::json;
 
@@ -38,13 +39,14 @@ pub(crate) struct Submitter<'a> {
     settings: &'a Settings,
     /// Stands for all that the batch's jobs share.
     question: String,
+    is_fresh: bool,
     max_file: u64,
     stop: &'a Stop,
     hand: Hand,
     watch: Watch,
     has_file_stream: OnceLock<Result<(), JobError>>,
-    /// The jobs whose cost a row has, so that another row with the same content does not show it again.
-    billed: Mutex<HashSet<String>>,
+    /// The jobs that this command has had answered. Another row with the same content shows no cost.
+    answered: Mutex<HashSet<String>>,
     given_up: OnceLock<JobError>,
 }
 
@@ -52,6 +54,7 @@ pub(crate) struct Submitter<'a> {
 pub(crate) struct Ticket {
     parcel: Arc<Parcel>,
     scope: Scope,
+    is_submitted: Cell<bool>,
 }
 
 impl<'a> Submitter<'a> {
@@ -64,20 +67,21 @@ impl<'a> Submitter<'a> {
     ) -> std::io::Result<Self> {
         let config::Source { limits, nats, .. } = &config.sources[source];
         let model = engine.capability(capability).and_then(|it| Some(it.question_key()?.0));
-        let run = fresh.then(|| jiff::Timestamp::now().to_string());
+        let question = json!([capability, settings.bearing_on_results(), model]).to_string();
         let bytes = BYTES_AT_ONCE.min(engine.supervisor.room.memory / 4) as usize;
         Ok(Self {
             // Never set, since files are also removed after a stop.
             store: Store::new(source, &engine.keep, Stop::new()?, false),
             capability,
             settings,
-            question: digest(json!([capability, settings, model, run]).to_string().as_bytes()),
+            question: digest(question.as_bytes()),
+            is_fresh: fresh,
             max_file: limits.max_file,
             stop,
             hand: Hand::new(JOBS_AT_ONCE.max(config.concurrency), bytes),
             watch: Watch::new(nats.as_ref().map(|nats| nats.ack_wait).unwrap_or_default()),
             has_file_stream: OnceLock::new(),
-            billed: Mutex::default(),
+            answered: Mutex::default(),
             given_up: OnceLock::new(),
         })
     }
@@ -104,12 +108,18 @@ impl<'a> Submitter<'a> {
         if content.bytes().len() as u64 > self.max_file {
             return Err(over_the_limit(self.max_file));
         }
-        Ok(Ticket { parcel: self.hand.take(content, self.stop).ok_or_else(interrupted)?, scope })
+        let parcel = self.hand.take(content, self.stop).ok_or_else(interrupted)?;
+        Ok(Ticket { parcel, scope, is_submitted: Cell::new(false) })
     }
 
     /// After an error the job may still be with the fleet, and the same command finds its result.
     pub(crate) fn answer(&self, ticket: Ticket) -> Result<(Outcome, Usage), JobError> {
-        let outcome = self.attempts(&ticket);
+        let outcome = self.attempts(&ticket).map_err(|mut error| {
+            if ticket.is_submitted.get() && error.code == Code::Interrupted {
+                error.message += "; the job stays with the fleet, and the same command collects it";
+            }
+            error
+        });
         let is_needed = self.stop.is_set() || self.given_up.get().is_some();
         self.hand.give_back(ticket.parcel, |name| {
             if !is_needed {
@@ -119,27 +129,28 @@ impl<'a> Submitter<'a> {
         outcome
     }
 
-    /// As on one machine, a job that failed in an earlier command is asked again. So is, once, a job
-    /// whose worker was lost.
+    /// As on one machine, the newest result counts, and a job that failed in an earlier command is asked
+    /// again. So is, once, a job whose worker was lost.
     fn attempts(&self, ticket: &Ticket) -> Result<(Outcome, Usage), JobError> {
-        let Ticket { parcel, scope } = ticket;
+        let Ticket { parcel, scope, .. } = ticket;
         let is_text = matches!(parcel.content, Content::Text(_));
-        let job =
-            digest(json!([self.question, parcel.sha256, is_text, scope]).to_string().as_bytes());
-        let (mut lost, mut attempt) = (None::<Usage>, 0);
+        let job = json!([self.question, parcel.sha256, is_text, scope.pages]).to_string();
+        let mut ids = (0..).map(|attempt| job::id(&digest(job.as_bytes()), attempt));
+        let mut lost = None::<Usage>;
         loop {
-            let id = job::id(&job, attempt);
-            attempt += 1;
-            let found = self.attempt(&id, ticket);
+            let (id, newest) = self.first_unused(&mut ids)?;
+            if let Some(done) = newest {
+                return Ok((Outcome::Ok(done.reused()), lost.unwrap_or_default()));
+            }
+            let arrivals = self.watch.expect(&id);
+            let result = self.attempt(&id, ticket, &arrivals);
             self.watch.forget(&id);
-            let (Some(JobResult { mut outcome, usage, .. }), is_new) = found? else { continue };
-            let is_own = is_new && lock(&self.billed).insert(id);
-            let usage = if is_own { usage } else { Usage::default() };
+            let JobResult { mut outcome, usage, .. } = result?;
+            let is_first = lock(&self.answered).insert(id);
+            let usage = if is_first { usage } else { Usage::default() };
             match &mut outcome {
-                Outcome::Ok(done) => done.notes.reused |= !is_own,
-                Outcome::Failed { error } if !is_new || error.code == Code::ResultErased => {
-                    continue;
-                }
+                Outcome::Ok(done) => done.notes.reused |= !is_first,
+                Outcome::Failed { error } if error.code == Code::ResultErased => continue,
                 Outcome::Failed { error } if error.code == Code::Interrupted && lost.is_none() => {
                     lost = Some(usage);
                     continue;
@@ -150,23 +161,49 @@ impl<'a> Submitter<'a> {
         }
     }
 
-    /// The result under this id, unless it has expired in part, and whether the job had to be submitted.
-    fn attempt(&self, id: &str, ticket: &Ticket) -> Result<(Option<JobResult>, bool), JobError> {
-        let arrivals = self.watch.expect(id);
-        if let Some(message) = self.stored(id)? {
-            return Ok((self.insist(|| self.store.whole_result(&message))?, false));
+    /// The first of the ids that has no result, and the result before it if that counts.
+    fn first_unused(
+        &self,
+        ids: &mut impl Iterator<Item = String>,
+    ) -> Result<(String, Option<Done>), JobError> {
+        let mut newest = None;
+        loop {
+            let id = ids.next().expect("the attempts have no end");
+            if let Some(message) = self.stored(&id)? {
+                let counts = !self.is_fresh || lock(&self.answered).contains(&id);
+                newest = counts.then_some(message);
+                continue;
+            }
+            let whole = newest.map(|message| self.insist(|| self.store.whole_result(&message)));
+            return Ok(match whole.transpose()?.flatten() {
+                Some(JobResult { outcome: Outcome::Ok(done), .. }) => (id, Some(done)),
+                _ => (id, None),
+            });
         }
+    }
+
+    fn attempt(
+        &self,
+        id: &str,
+        ticket: &Ticket,
+        arrivals: &Receiver<Vec<u8>>,
+    ) -> Result<JobResult, JobError> {
         while !self.watch.fleet().has_shown_life {
             self.go_on(TICK / 4)?;
         }
-        let message = self.submit_and_wait(id, ticket, &arrivals)?;
+        // A killed command's job may have ended since the last look.
+        let message = match self.stored(id)? {
+            Some(message) => message,
+            None => self.submit_and_wait(id, ticket, arrivals)?,
+        };
         if ticket.parcel.content.bytes().len() > INLINE && !is_shared(ticket) {
             // Its worker has done so, unless that was lost, or had answered before this copy came.
             self.store.remove_file(id);
         }
         let result = self.insist(|| self.store.whole_result(&message))?;
-        let damaged = || JobError::transient(Code::ResultInvalid, "the fleet's result is damaged");
-        Ok((Some(result.ok_or_else(damaged)?), true))
+        result.ok_or_else(|| {
+            JobError::transient(Code::ResultInvalid, "the fleet's result is damaged")
+        })
     }
 
     fn submit_and_wait(
@@ -176,6 +213,7 @@ impl<'a> Submitter<'a> {
         arrivals: &Receiver<Vec<u8>>,
     ) -> Result<Vec<u8>, JobError> {
         self.submit(id, ticket)?;
+        ticket.is_submitted.set(true);
         let (mut submitted, mut checked) = (Instant::now(), Instant::now());
         loop {
             let arrival = arrivals.recv_timeout(4 * TICK);
@@ -210,6 +248,7 @@ impl<'a> Submitter<'a> {
             capability: self.capability.into(),
             settings: self.settings.clone(),
             scope: ticket.scope.clone(),
+            is_fresh: self.is_fresh,
             is_text: matches!(ticket.parcel.content, Content::Text(_)),
             content: self.place(id, ticket)?,
         };

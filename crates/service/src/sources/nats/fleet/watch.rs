@@ -137,6 +137,9 @@ impl Watch {
 
     fn trouble(fleet: &Fleet, source: &str) -> String {
         match &fleet.failure {
+            Some(cause) if cause.contains("Authorization") => format!(
+                "the NATS server of sources.{source} refuses the login: {cause}; check the source's `user` and its destination's secret"
+            ),
             Some(cause) => format!("the NATS server of sources.{source} does not serve: {cause}"),
             None => format!(
                 "no worker takes the jobs of sources.{source}; start `sandcastle serve` for it, or see in a worker's `status` which limit holds it"

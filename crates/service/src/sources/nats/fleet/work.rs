@@ -11,13 +11,16 @@ use serde_json::json;
 
 use super::job::{FleetJob, Place};
 use super::pieces::PULSE;
+use super::settings::hides_nothing;
 use super::{Enclosure, is_fleet_id};
 use crate::job::{digest, invalid, too_large};
+use crate::reuse::Sharing;
 use crate::sources::nats::Member;
 
-pub(crate) struct Opened {
+pub(crate) struct Opened<'a> {
     pub(crate) capability: Arc<Capability>,
     pub(crate) input: Input,
+    pub(crate) sharing: Option<Sharing<'a>>,
 }
 
 pub(crate) enum Unopened {
@@ -39,8 +42,8 @@ impl Member<'_> {
         json: &[u8],
         base: &Capability,
         config: &Config,
-    ) -> Result<Opened, Unopened> {
-        let FleetJob { id, capability, settings, scope, is_text, content } =
+    ) -> Result<Opened<'_>, Unopened> {
+        let FleetJob { id, capability, settings, scope, is_fresh, is_text, content } =
             untrusted::json::read(json).map_err(|error| {
                 invalid("this worker does not understand the job; give it the submitter's version of sandcastle")
                     .because(error.to_string())
@@ -60,7 +63,13 @@ impl Member<'_> {
         } else {
             Content::Bytes(bytes)
         };
-        Ok(Opened { capability, input: Input::new(content, None).within(scope) })
+        let is_open = hides_nothing(&capability.config, &capability.result_schema);
+        let sharing = is_open.then_some(Sharing { replies: self, is_fresh });
+        Ok(Opened {
+            capability,
+            input: Input::new(content, None).within(scope).by_reply(),
+            sharing,
+        })
     }
 
     fn fetch(&self, place: Place, max_content: u64) -> Result<Vec<u8>, Unopened> {
