@@ -30,8 +30,8 @@ pub struct Builder {
     /// The page of the outermost document that is at hand, and `written` at its start.
     outer_page: u32,
     written_before_page: u64,
-    /// The page of the last table that had a place, and where its columns lie.
-    last_columns: Option<(u32, Vec<Range<f64>>)>,
+    /// Where the columns of the last table that was laid out lie, in shares of its page's width.
+    pub last_columns: Vec<Range<f64>>,
 }
 
 /// The text around a fragment, from [`Builder::suspend`].
@@ -75,7 +75,7 @@ impl Builder {
             wanted: None,
             outer_page: 1,
             written_before_page: 0,
-            last_columns: None,
+            last_columns: Vec::new(),
         }
     }
 
@@ -224,19 +224,6 @@ impl Builder {
     /// A table of one column, or one around others, only lays out a page: its cells are paragraphs.
     pub fn table(&mut self, rows: Vec<Row>) -> Result<(), Fault> {
         self.table_with(rows, 0..0)
-    }
-
-    /// Where the last table's columns lie, in shares of the page's width, if it was on the page before.
-    pub fn columns_on_page_before(&self) -> &[Range<f64>] {
-        match &self.last_columns {
-            Some((page, columns)) if self.page == Some(page + 1) => columns,
-            _ => &[],
-        }
-    }
-
-    /// Notes them for a table that may go on on the next page.
-    pub fn note_columns(&mut self, columns: Vec<Range<f64>>) {
-        self.last_columns = self.page.map(|page| (page, columns));
     }
 
     /// The `kept` columns are written even if they are empty.

@@ -161,5 +161,7 @@ fn spelling(cell: &str) -> Spelling {
 fn is_header<'t>(cells: &[&str], next: impl FnOnce() -> Vec<&'t str>) -> bool {
     let own = Vec::from_iter(cells.iter().copied().map(spelling));
     let is_like_next = || next().into_iter().map(spelling).eq(cells.iter().copied().map(spelling));
-    !own.contains(&Spelling::Figure) && !(own.contains(&Spelling::WordsAndDigits) && is_like_next())
+    let is_data = own.contains(&Spelling::Figure)
+        || own.contains(&Spelling::WordsAndDigits) && is_like_next();
+    !is_data
 }

@@ -32,11 +32,14 @@ pub(super) struct Pen<'a> {
     out: &'a mut Builder,
     /// The link whose words are being written, and its address.
     link: Option<(Link, usize)>,
+    /// The columns of the last table on the page before, until this page has a table.
+    earlier: Vec<Range<f64>>,
 }
 
 impl<'a> Pen<'a> {
     pub(super) fn new(page: &'a Page<'a>, out: &'a mut Builder) -> Self {
-        Self { page, out, link: None }
+        let earlier = page.size.map_or(Vec::new(), |_| std::mem::take(&mut out.last_columns));
+        Self { page, out, link: None, earlier }
     }
 
     /// Writes lines as they stand, since an address needs its breaks.
@@ -63,7 +66,7 @@ impl<'a> Pen<'a> {
         let phrases = table.rows.iter().flatten().flat_map(|cell| &cell.lines);
         let is_leftwards = bidi::reads_leftwards(phrases.flat_map(Phrase::letters));
         let own = self.page.size.map_or(Vec::new(), |size| table.columns.shares_of(size.width));
-        let earlier = self.out.columns_on_page_before().to_vec();
+        let earlier = std::mem::take(&mut self.earlier);
         let has_no_header = table.rows.iter().take(1).flatten().any(|it| it.first().is_value());
         let places = places_among(&own, &earlier).filter(|_| has_no_header && !is_leftwards);
         let mut rows = Vec::with_capacity(table.rows.len());
@@ -87,7 +90,7 @@ impl<'a> Pen<'a> {
             rows.push(row);
         }
         let kept = if places.is_some() { 0..earlier.len() } else { 0..0 };
-        self.out.note_columns(if places.is_some() { earlier } else { own });
+        self.out.last_columns = if places.is_some() { earlier } else { own };
         self.out.table_with(rows, kept)
     }
 

@@ -448,7 +448,6 @@ fn a_table_that_goes_on_keeps_the_columns_that_a_page_leaves_empty() {
     let credit = "2026-03-02    Wage                   950.00";
     let mut out = Builder::new(u64::MAX, true);
     for page in [[header, debit, credit, debit], [credit; 4], [debit; 4]] {
-        out.next_page().unwrap();
         Sketch::new(&page).write(&mut out);
     }
     let text = out.finish(Kind::Pdf).unwrap().text;

@@ -69,14 +69,21 @@ pub(super) fn from_format_2(db: &Connection) -> rusqlite::Result<()> {
 
 /// Has this connection read the answers of format 2, 3 or 4 as if they were migrated.
 pub(super) fn view(db: &Connection, format: usize) -> rusqlite::Result<()> {
-    let added_after = ["NULL AS author, NULL AS used", "NULL AS recognition", "NULL AS question"];
-    db.execute_batch(&format!(
+    db.execute_batch(
         "PRAGMA temp_store = MEMORY;
-         CREATE TEMP VIEW jobs AS SELECT *, {} FROM main.jobs;
          CREATE TEMP TABLE parts (job, piece, pieces, answer, author, question, finished, prompt_bytes,
              input_tokens, output_tokens, spent)",
-        added_after[format - 2..].join(", ")
-    ))
+    )?;
+    match format {
+        2 => db.execute_batch(
+            "CREATE TEMP VIEW jobs AS
+             SELECT *, NULL AS author, NULL AS used, NULL AS recognition, NULL AS question FROM main.jobs",
+        ),
+        3 => db.execute_batch(
+            "CREATE TEMP VIEW jobs AS SELECT *, NULL AS recognition, NULL AS question FROM main.jobs",
+        ),
+        _ => db.execute_batch("CREATE TEMP VIEW jobs AS SELECT *, NULL AS question FROM main.jobs"),
+    }
 }
 
 /// There, results stood in `jobs` and contents in a table of their own. Dropping the old tables zeroes their pages.
