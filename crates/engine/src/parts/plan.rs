@@ -88,9 +88,12 @@ impl<'a> Planner<'a> {
                 list_tokens: size.reply,
             }));
         }
-        let (question, system) = (capability.part_question(model)?, &capability.part_prompt);
-        let context = ask_context(Need::Surely);
-        self.in_parts(&scale, system, Room::new(question, size, context)).map(Plan::Parts)
+        let room = Room::new(capability.part_question(model)?, size, ask_context(Need::Surely));
+        let parts = self.in_parts(&scale, &capability.part_prompt, room)?;
+        Ok(match <[Part; 1]>::try_from(parts) {
+            Ok([only]) => Plan::Whole(Part { system, ..only }),
+            Err(parts) => Plan::Parts(parts),
+        })
     }
 
     fn in_parts(

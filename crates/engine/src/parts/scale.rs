@@ -78,7 +78,9 @@ impl<'a> Scale<'a> {
         let mut all = Vec::new();
         for block in blocks::of(self.text) {
             let size = self.of(&block);
-            if room.holds(size) {
+            // Cutting would not shorten the reply to one entry, but tear its item.
+            let is_entry = blocks::is_entry(&self.text[block.bytes.clone()]);
+            if room.holds(size) || is_entry && size.input <= room.for_text() {
                 all.push((block, size));
             } else if !block.is_row && self.images_in(&block.bytes).next().is_none() {
                 // No byte is more than a token, so several of these fit a request.
