@@ -74,6 +74,9 @@ fn a_cluster_gives_the_local_table_of_2000_documents_while_a_worker_and_the_subm
             workers.each_ref().map(|it| it.top(&format!("concurrency = {AT_ONCE}")).serve());
         let submitter = fleet.submitter("ack_wait = '5s'");
         link_inbox(&local, &submitter);
+        // A new cluster may drop the workers' first pulls, and they wait longer than a submitter does.
+        let probe = [&["extract", "--fields", "number", "inbox/damaged.pdf"][..], &FLEET].concat();
+        until("a worker", || submitter.call(&probe).stdout.contains("document_damaged"));
         let command = [&EXTRACT[..], &table, &FLEET].concat();
         let first = submitter.start(&command);
         until("a quarter", || model.request_count() > before + DOCUMENTS / 4);
